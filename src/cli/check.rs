@@ -1,0 +1,111 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::{FOUND, PolicyOption, UNUSABLE, print, runtime};
+use crate::cluster::live::Live;
+use crate::engine::patch::mend;
+use crate::engine::{Evidence, Pass, Request, User};
+use crate::inquiry::{Inquiry, Reads};
+use crate::manifests::facts::FileFacts;
+use crate::manifests::{Loaded, Manifest, Problem};
+use crate::model::evidence::NoFacts;
+use crate::model::text::printable;
+use crate::model::workload::Workload;
+use crate::output::{Format, Report, Row};
+use crate::policy::{Action, Mode, Policy};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Files, folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    policy: PolicyOption,
+    /// Judge in this mode, whatever the policy's
+    #[arg(long)]
+    mode: Option<Mode>,
+    /// The namespace of objects that name none [default: default]
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// How to print the findings
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+}
+
+pub fn run(options: Options) -> anyhow::Result<ExitCode> {
+    let report = runtime()?.block_on(check(&options))?;
+    report.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
+    report.errors.iter().for_each(|problem| eprintln!("error: {problem}"));
+    print(|out| report.write(options.output, out))?;
+    Ok(match (report.errors.is_empty(), report.count(Action::Deny)) {
+        (false, _) => UNUSABLE.into(),
+        (true, 0) => ExitCode::SUCCESS,
+        (true, _) => FOUND.into(),
+    })
+}
+
+async fn check(options: &Options) -> anyhow::Result<Report> {
+    let mut policy = options.policy.load()?;
+    policy.mode = options.mode.unwrap_or(policy.mode);
+    let live: Option<Live> = None;
+    let namespace = options.namespace.as_deref().unwrap_or("default");
+    let Loaded { manifests, problems } = Loaded::from_paths(&options.paths);
+    let files = FileFacts::of(&manifests, namespace, &policy.settings.workloads);
+    let mut inquiry =
+        Inquiry { known: &NoFacts, live: live.as_ref(), reads: Reads::Everything, answers: Default::default() };
+    let mut report = Report { errors: problems, ..Report::default() };
+    for manifest in &manifests {
+        let Some(request) = read_request(manifest, namespace, &policy, &mut report) else { continue };
+        let judge = |evidence: Evidence| {
+            mend(
+                &policy,
+                &request,
+                &manifest.json,
+                Evidence { facts: &files.over(evidence.facts), ..evidence },
+                Pass::All,
+            )
+        };
+        let mended = inquiry.settle(judge).await;
+        report.workloads += 1;
+        report.notes.extend(mended.verdict.notes.iter().map(|note| format!("{}: {note}", manifest.label())));
+        report.findings.extend(mended.verdict.findings.iter().chain(&mended.cured).map(|judged| Row {
+            file: Some(manifest.file.to_string()),
+            line: Some(manifest.position.line_of(&judged.finding.place.field)),
+            ..Row::new(&request.workload, &request.namespace, judged, mended.verdict.mode)
+        }));
+    }
+    Ok(report)
+}
+
+/// `None`, with a word in the report where one is due, if it is no workload to judge.
+pub fn read_request(
+    manifest: &Manifest,
+    default_namespace: &str,
+    policy: &Policy,
+    report: &mut Report,
+) -> Option<Request> {
+    let workload = match Workload::parse(&manifest.group, &manifest.kind, &manifest.json, &policy.settings.workloads)? {
+        Ok(workload) => workload,
+        Err(error) => {
+            let hint = if error.reason.ends_with("expected a string") { "; put it in quotes" } else { "" };
+            let message = format!("{} {:?}: {error}{hint}", manifest.kind, manifest.name);
+            report.errors.push(Problem {
+                file: manifest.file.to_string(),
+                line: Some(manifest.position.line_of(&error.field)),
+                message,
+            });
+            return None;
+        }
+    };
+    // A kustomize patch gives a part of a Pod spec, and what it leaves out is not absent.
+    if let Some(container) = workload.pod_spec().all_containers().find(|container| container.image.is_empty()) {
+        report.notes.push(format!(
+            "{}: not checked: container {:?} has no image, so this is a patch or the API server refuses it.",
+            manifest.label(),
+            container.name
+        ));
+        return None;
+    }
+    let namespace = manifest.namespace.as_deref().unwrap_or(default_namespace).to_owned();
+    Some(Request::new(workload, namespace, User::default(), &policy.settings))
+}

@@ -1,0 +1,25 @@
+//! An admission webhook and command line that refuse Kubernetes workloads which could never run.
+//!
+//! The interface is the `seaworthy` program; the library only lets another binary embed it.
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     seaworthy::run()
+//! }
+//! ```
+#![forbid(unsafe_code)]
+
+mod cli;
+mod cluster;
+mod engine;
+mod inquiry;
+mod manifests;
+mod model;
+mod output;
+mod policy;
+mod rules;
+#[cfg(test)]
+mod testing;
+mod webhook;
+
+pub use cli::run;

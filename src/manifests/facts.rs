@@ -1,0 +1,82 @@
+//! The other objects in the files, as evidence.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::ControlFlow;
+
+use super::Manifest;
+use crate::model::evidence::{Fact, Facts, Kind, Lookup, Visit};
+use crate::model::facts::summarize;
+use crate::model::settings::CustomWorkload;
+
+/// `None` for an object that the files give in two different forms, or in one that we cannot read.
+type Written<'a> = Option<(Fact, &'a str)>;
+
+#[derive(Default)]
+pub struct FileFacts<'a> {
+    objects: HashMap<(Kind, String), BTreeMap<&'a str, Written<'a>>>,
+}
+
+impl<'a> FileFacts<'a> {
+    pub fn of(manifests: &'a [Manifest], default_namespace: &str, custom: &[CustomWorkload]) -> Self {
+        let mut facts = Self::default();
+        for manifest in manifests {
+            // A Pod in a file is not running, so it proves nothing.
+            let Some(kind) = Kind::named(&manifest.group, &manifest.kind, custom)
+                .filter(|kind| !matches!(kind, Kind::Pod | Kind::Job))
+            else {
+                continue;
+            };
+            let namespace = if kind.resource().namespaced {
+                manifest.namespace.as_deref().unwrap_or(default_namespace)
+            } else {
+                ""
+            };
+            let written = summarize(&kind, &manifest.json).ok().map(|fact| (fact, manifest.json.as_str()));
+            let known =
+                facts.objects.entry((kind, namespace.to_owned())).or_default().entry(&manifest.name).or_insert(written);
+            known.take_if(|(_, json)| *json != manifest.json);
+        }
+        facts
+    }
+
+    fn written(&self, kind: &Kind, namespace: &str, name: &str) -> Option<&Written<'a>> {
+        self.objects.get(&(kind.clone(), namespace.to_owned()))?.get(name)
+    }
+
+    /// These objects, with `base` answering for all others.
+    pub fn over<'b>(&'b self, base: &'b dyn Facts) -> impl Facts + 'b {
+        Layered { files: self, base }
+    }
+}
+
+struct Layered<'a> {
+    files: &'a FileFacts<'a>,
+    base: &'a dyn Facts,
+}
+
+impl Facts for Layered<'_> {
+    fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
+        match self.files.written(kind, namespace, name) {
+            Some(Some((fact, _))) => Lookup::Present(fact.clone()),
+            Some(None) => Lookup::Unknown,
+            None => self.base.get(kind, namespace, name),
+        }
+    }
+
+    fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {
+        let Some((home, objects)) =
+            namespace.and_then(|home| Some((home, self.files.objects.get(&(kind.clone(), home.to_owned()))?)))
+        else {
+            return self.base.scan(kind, namespace, visit);
+        };
+        let stopped = objects
+            .iter()
+            .any(|(name, written)| written.as_ref().is_some_and(|(fact, _)| visit(home, name, fact).is_break()));
+        let rest_is_known = self.base.scan(kind, namespace, &mut |home, name, fact| match stopped {
+            true => ControlFlow::Break(()),
+            false if objects.contains_key(name) => ControlFlow::Continue(()),
+            false => visit(home, name, fact),
+        });
+        rest_is_known && objects.values().all(Option::is_some)
+    }
+}

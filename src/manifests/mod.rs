@@ -1,0 +1,189 @@
+//! Objects from files, folders and standard input.
+
+pub mod facts;
+pub mod yaml;
+
+use std::fmt;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use crate::model::spec::api_group;
+use crate::model::text::{decode, printable};
+use yaml::Position;
+
+pub const STDIN: &str = "-";
+
+/// One Kubernetes object, and where it is written.
+pub struct Manifest {
+    pub file: Arc<str>,
+    pub group: String,
+    pub kind: String,
+    pub name: String,
+    pub namespace: Option<String>,
+    pub json: String,
+    pub position: Position,
+}
+
+impl Manifest {
+    /// `app.yaml:12: Deployment "app"`
+    pub fn label(&self) -> String {
+        format!("{}:{}: {} {:?}", self.file, self.position.line, self.kind, self.name)
+    }
+}
+
+/// Input that could not be used.
+#[derive(Debug, serde::Serialize)]
+pub struct Problem {
+    pub file: String,
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        f.write_str(&printable(&format!("{}{line}: {}", self.file, self.message)))
+    }
+}
+
+#[derive(Default)]
+pub struct Loaded {
+    pub manifests: Vec<Manifest>,
+    pub problems: Vec<Problem>,
+}
+
+/// The files that the paths name, each once. Folders give their YAML and JSON files, but for hidden ones.
+pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<PathBuf> {
+    let is_manifest = |path: &Path| {
+        path.extension().is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known)))
+    };
+    let mut problem =
+        |path: &Path, message: String| problems.push(Problem { file: path.display().to_string(), line: None, message });
+    let mut found = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            found.push(path.clone());
+            continue;
+        }
+        let before = found.len();
+        let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        for entry in
+            walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        {
+            match entry {
+                Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => found.push(entry.into_path()),
+                Err(error)
+                    if error.loop_ancestor().is_none()
+                        && error.path().is_none_or(|path| is_manifest(path) || path.is_dir()) =>
+                {
+                    problem(
+                        error.path().unwrap_or(path),
+                        error.io_error().map_or_else(|| error.to_string(), ToString::to_string),
+                    );
+                }
+                _ => {}
+            }
+        }
+        if found.len() == before {
+            problem(path, "the folder has no .yaml, .yml or .json file".to_owned());
+        }
+    }
+    let mut seen = std::collections::HashSet::new();
+    found.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    found
+}
+
+pub fn read(path: &Path) -> std::io::Result<Vec<u8>> {
+    if path != Path::new(STDIN) {
+        return std::fs::read(path);
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+}
+
+impl Loaded {
+    pub fn from_paths(paths: &[PathBuf]) -> Self {
+        let mut loaded = Self::default();
+        for path in files(paths, &mut loaded.problems) {
+            let file = if path == Path::new(STDIN) { "<stdin>".to_owned() } else { path.display().to_string() };
+            match read(&path) {
+                Ok(bytes) => loaded.add_text(&file, &decode(&bytes)),
+                Err(error) => loaded.problems.push(Problem { file, line: None, message: error.to_string() }),
+            }
+        }
+        loaded
+    }
+
+    pub fn add_text(&mut self, file: &str, text: &str) {
+        let file: Arc<str> = file.into();
+        for document in yaml::documents(text) {
+            match document {
+                Ok((value, position)) => self.add(&file, value, position, None),
+                Err(error) => {
+                    let hint = if text.contains("{{") {
+                        ". If it is a template, check what it renders to: helm template … | seaworthy check -"
+                    } else {
+                        ""
+                    };
+                    self.problems.push(Problem {
+                        file: file.to_string(),
+                        line: Some(error.line),
+                        message: format!("{}{hint}", error.reason),
+                    });
+                }
+            }
+        }
+    }
+
+    /// `implied`: the apiVersion and kind of the items of a typed list, which need not repeat them.
+    fn add(&mut self, file: &Arc<str>, mut value: Value, mut position: Position, implied: Option<(&str, &str)>) {
+        let text = |pointer: &str| value.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
+        let (version, kind) = (
+            text("/apiVersion").or(implied.map(|pair| pair.0.to_owned())),
+            text("/kind").or(implied.map(|pair| pair.1.to_owned())),
+        );
+        let (name, namespace) =
+            (text("/metadata/name").unwrap_or_default(), text("/metadata/namespace").filter(|name| !name.is_empty()));
+        let mut problem = |message: &str| {
+            self.problems.push(Problem {
+                file: file.to_string(),
+                line: Some(position.line),
+                message: message.to_owned(),
+            })
+        };
+        match (version, kind) {
+            (version, Some(kind)) if kind.ends_with("List") && value["items"].is_array() => {
+                let implied = version.as_deref().zip(kind.strip_suffix("List").filter(|kind| !kind.is_empty()));
+                self.add_items(file, value["items"].take(), position.take("items"), implied);
+            }
+            (Some(version), Some(kind)) => {
+                let group = api_group(&version).to_owned();
+                self.manifests.push(Manifest {
+                    file: file.clone(),
+                    group,
+                    kind,
+                    name,
+                    namespace,
+                    json: value.to_string(),
+                    position,
+                });
+            }
+            (None, Some(_)) if value.get("spec").is_some() => problem("the object has no apiVersion"),
+            (Some(_), None) if value.get("spec").is_some() => problem("the object has no kind"),
+            _ if value.is_array() => self.add_items(file, value, position, None),
+            _ if value.is_string() && position.is_root => problem("this is plain text, not a Kubernetes object"),
+            // Such as a Helm values file.
+            _ => {}
+        }
+    }
+
+    fn add_items(&mut self, file: &Arc<str>, items: Value, mut position: Position, implied: Option<(&str, &str)>) {
+        let Value::Array(items) = items else { return };
+        for (index, item) in items.into_iter().enumerate() {
+            self.add(file, item, position.take(&index.to_string()), implied);
+        }
+    }
+}

@@ -1,0 +1,353 @@
+//! YAML and JSON read as kubectl reads them, with the position of every value.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use serde_json::{Map, Value};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle};
+
+use crate::model::workload::pointer;
+
+const MAX_DEPTH: usize = 100;
+/// How many bytes aliases may add to one document.
+const MAX_ALIAS_BYTES: usize = 16 << 20;
+
+#[derive(Debug)]
+pub struct SyntaxError {
+    pub line: usize,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Position {
+    /// Of its key, if it has one.
+    pub line: usize,
+    pub is_root: bool,
+    /// The bytes of the value in the file.
+    pub bytes: Range<usize>,
+    pub form: Form,
+    /// Other places may be aliases of it.
+    pub is_anchored: bool,
+    pub children: Vec<Child>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Child {
+    /// Its key, or its index in a list.
+    pub name: String,
+    /// The first byte of its key, or of the item.
+    pub start: usize,
+    pub position: Position,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Form {
+    #[default]
+    Scalar,
+    Alias,
+    Block,
+    Flow,
+}
+
+impl Position {
+    pub fn child(&self, name: &str) -> Option<&Position> {
+        self.children.iter().rev().find(|child| child.name == name).map(|child| &child.position)
+    }
+
+    pub fn take(&mut self, name: &str) -> Position {
+        let by_index = name
+            .parse::<usize>()
+            .ok()
+            .filter(|index| self.children.get(*index).is_some_and(|child| child.name == name));
+        let index = by_index.or_else(|| self.children.iter().rposition(|child| child.name == name));
+        index.map_or(Position { line: self.line, ..Position::default() }, |index| {
+            std::mem::take(&mut self.children[index].position)
+        })
+    }
+
+    /// The line of a field, or of the nearest thing around it that is written.
+    pub fn line_of(&self, field: &str) -> usize {
+        let path = pointer(field);
+        let mut names = path.split('/').skip(1);
+        std::iter::successors(Some(self), |position| position.child(names.next()?))
+            .last()
+            .map_or(self.line, |position| position.line)
+    }
+}
+
+pub type Document = Result<(Value, Position), SyntaxError>;
+
+/// Each document of a file. One that is broken does not spoil the others.
+pub fn documents(text: &str) -> Vec<Document> {
+    let (mut found, mut start, mut start_line, mut offset) = (Vec::new(), 0, 1, 0);
+    for (index, line) in text.split_inclusive('\n').enumerate() {
+        // Files that were joined with `cat` can have a byte-order mark before any document.
+        let bare = line.trim_start_matches('\u{feff}');
+        let is_separator =
+            bare.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
+        if is_separator && !text[start..offset].trim_start_matches('\u{feff}').starts_with('%') {
+            found.extend(chunk(text, start..offset, start_line));
+            (start, start_line) = (offset, index + 1);
+        }
+        offset += line.len();
+    }
+    found.extend(chunk(text, start..text.len(), start_line));
+    found
+}
+
+fn chunk(text: &str, range: Range<usize>, line: usize) -> Vec<Document> {
+    let body = text[range.clone()].trim_start_matches('\u{feff}');
+    let offset = range.end - body.len();
+    json_stream(body, offset, line).unwrap_or_else(|| parse(body, offset, line))
+}
+
+/// JSON allows what YAML does not: several objects in a row, and escaped surrogate pairs.
+fn json_stream(text: &str, offset: usize, mut line: usize) -> Option<Vec<Document>> {
+    text.trim_start().starts_with(['{', '[']).then_some(())?;
+    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let (mut found, mut start) = (Vec::new(), 0);
+    while let Some(value) = stream.next() {
+        let source = &text[start..stream.byte_offset()];
+        let value = match value {
+            Ok(value) => value,
+            Err(_) if found.is_empty() => return None,
+            Err(error) => {
+                found.push(Err(SyntaxError { line, reason: error.to_string() }));
+                break;
+            }
+        };
+        let located = parse(source, offset + start, line).pop().and_then(Result::ok);
+        found.push(Ok((value, located.map_or(Position { line, ..Position::default() }, |(_, position)| position))));
+        line += source.matches('\n').count();
+        start = stream.byte_offset();
+    }
+    Some(found)
+}
+
+fn parse(text: &str, offset: usize, first_line: usize) -> Vec<Document> {
+    let mut reader = Reader {
+        events: Parser::new_from_str(text),
+        anchors: HashMap::new(),
+        alias_bytes: 0,
+        weight: 0,
+        offset,
+        first_line,
+    };
+    let mut found = Vec::new();
+    loop {
+        let document = match reader.next() {
+            Ok((Event::StreamEnd { .. }, _)) => return found,
+            Ok((Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _)) => continue,
+            Ok(event) => reader.node(event, 0).map(|(value, position)| (value, Position { is_root: true, ..position })),
+            Err(error) => Err(error),
+        };
+        let is_broken = document.is_err();
+        found.push(document);
+        if is_broken {
+            return found;
+        }
+    }
+}
+
+struct Reader<Events> {
+    events: Events,
+    anchors: HashMap<usize, (Value, usize)>,
+    alias_bytes: usize,
+    /// Roughly the memory of all values so far.
+    weight: usize,
+    offset: usize,
+    first_line: usize,
+}
+
+impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), serde_saphyr::granit_parser::ScanError>>> Reader<Events> {
+    fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
+        match self.events.next() {
+            Some(Ok((Event::Comment { .. } | Event::Anchor { .. }, _))) => self.next(),
+            Some(Ok(event)) => Ok(event),
+            Some(Err(error)) => Err(SyntaxError {
+                line: self.first_line + error.marker().line().saturating_sub(1),
+                reason: error.info(),
+            }),
+            None => Err(SyntaxError { line: self.first_line, reason: "the document ends too early".to_owned() }),
+        }
+    }
+
+    fn bytes(&self, span: &Span) -> Range<usize> {
+        span.byte_range().map_or(0..0, |range| self.offset + range.start..self.offset + range.end)
+    }
+
+    fn node(&mut self, (event, span): (Event<'a>, Span), depth: usize) -> Document {
+        let line = self.first_line + span.start.line().saturating_sub(1);
+        let fail = |reason: &str| Err(SyntaxError { line, reason: reason.to_owned() });
+        let mut position = Position { line, bytes: self.bytes(&span), ..Position::default() };
+        let form = |style| if style == StructureStyle::Flow { Form::Flow } else { Form::Block };
+        let weight_before = self.weight;
+        self.weight += size_of::<Value>();
+        let (value, anchor) = match event {
+            _ if depth > MAX_DEPTH => return fail("the document is nested more than 100 deep"),
+            Event::Scalar { value, style, anchor_id, tag, .. } => {
+                self.weight += value.len();
+                let is_text =
+                    !matches!(style, ScalarStyle::Plain { .. }) || tag.is_some_and(|tag| tag.suffix() == "str");
+                (if is_text { Value::from(value) } else { plain_scalar(&value) }, anchor_id)
+            }
+            Event::Alias { anchor_id, .. } => {
+                let Some((value, weight)) = self.anchors.get(&anchor_id) else {
+                    return fail("an alias refers to the value that holds it");
+                };
+                (self.alias_bytes, self.weight) = (self.alias_bytes + weight, self.weight + weight);
+                if self.alias_bytes > MAX_ALIAS_BYTES {
+                    return fail("the document's aliases expand to more than 16 MiB");
+                } else if depth + nesting(value) > MAX_DEPTH {
+                    return fail("the document is nested more than 100 deep");
+                }
+                position.form = Form::Alias;
+                (value.clone(), 0)
+            }
+            Event::SequenceStart { style, anchor_id, .. } => {
+                position.form = form(style);
+                (self.sequence(&mut position, depth)?, anchor_id)
+            }
+            Event::MappingStart { style, anchor_id, .. } => {
+                position.form = form(style);
+                (self.mapping(&mut position, depth)?, anchor_id)
+            }
+            _ => return fail("a value is missing"),
+        };
+        if anchor != 0 {
+            position.is_anchored = true;
+            self.alias_bytes += self.weight - weight_before;
+            self.anchors.insert(anchor, (value.clone(), self.weight - weight_before));
+        }
+        Ok((value, position))
+    }
+
+    /// The next event of a collection, or `None` at its end.
+    fn within(&mut self, position: &mut Position) -> Result<Option<(Event<'a>, Span)>, SyntaxError> {
+        let event = self.next()?;
+        if !matches!(event.0, Event::SequenceEnd { .. } | Event::MappingEnd { .. }) {
+            return Ok(Some(event));
+        }
+        let last_child = position.children.last().map(|child| child.position.bytes.end);
+        position.bytes.end =
+            last_child.filter(|_| position.form == Form::Block).unwrap_or(self.bytes(&event.1).start + 1);
+        Ok(None)
+    }
+
+    fn sequence(&mut self, position: &mut Position, depth: usize) -> Result<Value, SyntaxError> {
+        let mut items = Vec::new();
+        while let Some(event) = self.within(position)? {
+            let (item, at) = self.node(event, depth + 1)?;
+            position.children.push(Child { name: items.len().to_string(), start: at.bytes.start, position: at });
+            items.push(item);
+        }
+        Ok(Value::Array(items))
+    }
+
+    fn mapping(&mut self, position: &mut Position, depth: usize) -> Result<Value, SyntaxError> {
+        let mut map = Map::new();
+        while let Some(event) = self.within(position)? {
+            let (key, key_at) = self.node(event, depth + 1)?;
+            let name = match key {
+                Value::String(name) => name,
+                Value::Array(_) | Value::Object(_) => {
+                    return Err(SyntaxError {
+                        line: key_at.line,
+                        reason: "a key must be text, not a list or map".to_owned(),
+                    });
+                }
+                other => other.to_string(),
+            };
+            let event = self.next()?;
+            let (value, at) = self.node(event, depth + 1)?;
+            if name == "<<" {
+                let sources = if let Value::Array(sources) = value { sources } else { vec![value] };
+                for (name, value) in sources
+                    .into_iter()
+                    .filter_map(|source| if let Value::Object(map) = source { Some(map) } else { None })
+                    .flatten()
+                {
+                    map.entry(name).or_insert(value);
+                }
+            } else {
+                map.insert(name.clone(), value);
+            }
+            position.children.push(Child {
+                name,
+                start: key_at.bytes.start,
+                position: Position { line: key_at.line, ..at },
+            });
+        }
+        Ok(Value::Object(map))
+    }
+}
+
+fn nesting(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(nesting).max().unwrap_or(0),
+        Value::Object(map) => 1 + map.values().map(nesting).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// kubectl speaks YAML 1.1, in which `yes` is true and `0755` is octal.
+pub fn plain_scalar(text: &str) -> Value {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => true.into(),
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => false.into(),
+        _ => number(text).unwrap_or_else(|| text.into()),
+    }
+}
+
+fn number(text: &str) -> Option<Value> {
+    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
+    let digits = unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.').then(|| unsigned.replace('_', ""))?;
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8)]
+        .into_iter()
+        .find_map(|(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
+    let whole = prefixed
+        .filter(|(rest, _)| !rest.starts_with(['-', '+']))
+        .and_then(|(rest, radix)| i64::from_str_radix(rest, radix).ok());
+    if let Some(whole) = whole.or_else(|| digits.parse().ok()) {
+        return Some((sign * whole).into());
+    }
+    let real = digits.parse::<f64>().ok().filter(|real| real.is_finite())? * sign as f64;
+    Some(if real.fract() == 0.0 && real.abs() < 1e15 { (real as i64).into() } else { real.into() })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn scalars_and_merges_read_as_in_kubectl() {
+        let (value, _) = documents("a: &a {m: 0755, t: yes, q: '1', v: 1.2.3}\nb: {<<: *a, t: ~}").remove(0).unwrap();
+        assert_eq!(value["b"], json!({"m": 493, "t": null, "q": "1", "v": "1.2.3"}));
+    }
+
+    #[test]
+    fn a_broken_document_does_not_spoil_the_next() {
+        let found = documents("a: 1\n---\nb: [\n--- # c\nc:\n  - d: é\n    e: 2\n");
+        assert!(found[0].is_ok() && found[1].is_err());
+        assert_eq!(found[2].as_ref().unwrap().1.line_of("c[0].e.f"), 7);
+    }
+
+    #[test]
+    fn json_objects_may_follow_each_other() {
+        let found = documents("{\n\t\"a\": \"\\ud83d\\ude00\"\n}\n{\n\t\"b\": 1}");
+        assert_eq!(found[0].as_ref().unwrap().0["a"], "😀");
+        assert_eq!(found[1].as_ref().unwrap().1.line_of("b"), 5);
+    }
+
+    #[test]
+    fn alias_bombs_are_refused() {
+        let levels =
+            (1..30).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{0}, *a{0}, *a{0}", level - 1)));
+        let error = documents(&format!("a0: &a0 x\n{}", levels.collect::<String>())).remove(0).unwrap_err();
+        assert!(error.reason.contains("aliases"), "{}", error.reason);
+    }
+}

@@ -1,0 +1,275 @@
+//! The files that a container sees: the image, what the runtime adds, and its volumes, stacked.
+
+use super::evidence::Lookup;
+use super::layer::{EntryKind, Layers};
+use super::paths::{self, below, is_within};
+use super::scope::{Scope, Subject};
+use super::spec::VolumeMount;
+use super::volume::{Listing, Source, Volume};
+
+pub const TOKEN_FOLDER: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
+const RUNTIME_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
+const RUNTIME_FILES: [&str; 3] = ["/etc/hosts", "/etc/hostname", "/etc/resolv.conf"];
+const MAX_LINKS: usize = 40;
+
+#[derive(Debug)]
+pub struct Mount<'a> {
+    pub spec: &'a VolumeMount,
+    pub index: usize,
+    /// Where it lands, with the image's links followed.
+    pub path: String,
+    /// `None` for a StatefulSet's claim template, or a volume that is added later.
+    pub volume: Option<&'a Volume>,
+}
+
+impl Mount<'_> {
+    pub fn is_projected(&self) -> bool {
+        self.volume.is_some_and(Volume::is_projected)
+    }
+
+    pub fn source(&self) -> &Source {
+        self.volume.map_or(&Source::Other, |volume| &volume.source)
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.spec.read_only || self.is_projected() || matches!(self.source(), Source::Claim(claim) if claim.read_only)
+    }
+
+    /// The path within the volume of what lies at `rest` below the mount.
+    pub fn within_volume(&self, rest: &str) -> String {
+        let path = paths::clean(&format!("{}/{rest}", self.spec.sub_path));
+        // The kubelet keeps the real files in `..data`, and links to them from the top.
+        below(&path, "/..data").unwrap_or(&path[1..]).to_owned()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Node {
+    Folder,
+    File {
+        executable: bool,
+    },
+    Script,
+    /// It is there, and that is all we know.
+    Something,
+}
+
+/// What decides whether a path is there.
+#[derive(Debug)]
+pub enum Provider<'v> {
+    /// The runtime, an injector, or the author's word that the image has it.
+    Given,
+    /// The ServiceAccount's token volume, and the setting that turns it off, if one does.
+    Token {
+        turned_off_by: Option<String>,
+    },
+    Mount {
+        mount: &'v Mount<'v>,
+        inner: String,
+        listing: Option<Listing>,
+    },
+    Image,
+}
+
+#[derive(Debug)]
+pub struct Located<'v> {
+    /// With links followed.
+    pub path: String,
+    pub provider: Provider<'v>,
+    pub node: Lookup<Node>,
+}
+
+/// Follows the image's links in a path, except below `is_covered` places, where the image is hidden.
+pub fn resolve(layers: Option<&Layers>, path: &str, is_covered: impl Fn(&str) -> bool) -> String {
+    let Some(layers) = layers else {
+        // Most images link /var/run to /run, so without the image the two cannot be told apart.
+        return below(path, "/var/run").map_or_else(|| path.to_owned(), |rest| paths::clean(&format!("/run/{rest}")));
+    };
+    let mut pending: Vec<&str> = paths::parts(path).rev().collect();
+    let (mut resolved, mut links) = (String::new(), 0);
+    while let Some(part) = pending.pop() {
+        let folder_length = resolved.len();
+        if part == ".." {
+            resolved.truncate(resolved.rfind('/').unwrap_or(0));
+            continue;
+        }
+        resolved.extend(["/", part]);
+        let target = layers.entry(&resolved).filter(|_| links < MAX_LINKS && !is_covered(&resolved)).and_then(
+            |entry| match entry.kind {
+                EntryKind::Symlink => Some(entry.target),
+                EntryKind::ImpliedFolder
+                    if pending.last().is_some_and(|next| layers.entry(&format!("{resolved}/{next}")).is_none()) =>
+                {
+                    layers.shadowed_link(&resolved)
+                }
+                _ => None,
+            },
+        );
+        if let Some(target) = target {
+            links += 1;
+            resolved.truncate(if target.starts_with('/') { 0 } else { folder_length });
+            pending.extend(paths::parts(target).rev());
+        }
+    }
+    paths::clean(&resolved)
+}
+
+#[derive(Clone, Copy)]
+pub struct FileView<'v> {
+    pub scope: &'v Scope<'v>,
+    pub container: &'v Subject<'v>,
+}
+
+impl<'v> FileView<'v> {
+    /// The innermost mount that holds a resolved path.
+    pub fn mount_at(&self, path: &str) -> Option<&'v Mount<'v>> {
+        self.container
+            .mounts
+            .iter()
+            .filter(|mount| mount.path != "/" && is_within(path, &mount.path))
+            .max_by_key(|mount| mount.path.len())
+    }
+
+    /// Whether another container can write to the volume.
+    pub fn is_shared_for_writing(&self, mount: &Mount) -> bool {
+        let others = self.scope.containers.iter().filter(|other| !other.is(self.container));
+        others
+            .flat_map(|other| &other.mounts)
+            .any(|theirs| theirs.spec.name == mount.spec.name && !theirs.spec.read_only)
+    }
+
+    pub fn resolve(&self, path: &str) -> String {
+        resolve(self.container.layers(), path, |path| self.mount_at(path).is_some() || is_runtime(path))
+    }
+
+    /// What the image alone has at a path, whatever is mounted over it.
+    pub fn in_image(&self, path: &str) -> Lookup<Node> {
+        let Some(layers) = self.container.layers() else { return Lookup::Unknown };
+        let path = resolve(Some(layers), path, is_runtime);
+        Lookup::Present(match layers.entry(&path).map(|entry| entry.kind) {
+            _ if path == "/" => Node::Folder,
+            None => return Lookup::Absent,
+            Some(EntryKind::Folder | EntryKind::ImpliedFolder) => Node::Folder,
+            Some(EntryKind::File) => Node::File { executable: false },
+            Some(EntryKind::Program) => Node::File { executable: true },
+            Some(EntryKind::Script) => Node::Script,
+            Some(_) => Node::Something,
+        })
+    }
+
+    pub fn locate(&self, written: &str) -> Located<'v> {
+        let path = self.resolve(written);
+        let given = |path, node| Located { path, provider: Provider::Given, node };
+        let mount = self.mount_at(&path);
+        if self.container.mounts.iter().any(|inner| inner.path != path && is_within(&inner.path, &path))
+            && mount.is_none()
+        {
+            return Located { path, provider: Provider::Image, node: Lookup::Present(Node::Folder) };
+        }
+        if path.contains("/secrets") {
+            let token_folder = self.resolve(TOKEN_FOLDER);
+            if let Some(file) =
+                below(&path, &token_folder).filter(|_| mount.is_none_or(|mount| !is_within(&mount.path, &token_folder)))
+            {
+                let (turned_off_by, node) = self.token(file);
+                if turned_off_by.is_none() || mount.is_none() {
+                    return Located { path, provider: Provider::Token { turned_off_by }, node };
+                }
+            }
+        }
+        let is_device =
+            self.container.spec.volume_devices.iter().any(|device| paths::clean(&device.device_path) == written);
+        let supplied = [written, &path].into_iter().filter_map(|path| self.scope.supplied.folder_of(path)).max();
+        match mount {
+            _ if is_device => given(path, Lookup::Present(Node::Something)),
+            Some(mount) if supplied.is_none_or(|length| length <= mount.spec.mount_path.len()) => {
+                self.in_mount(mount, path)
+            }
+            _ if supplied.is_some() || is_runtime(&path) || self.scope.is_vouched_for(written) => {
+                given(path, Lookup::Unknown)
+            }
+            _ => Located { node: self.in_image(&path), path, provider: Provider::Image },
+        }
+    }
+
+    fn token(&self, file: &str) -> (Option<String>, Lookup<Node>) {
+        let pod = self.scope.pod;
+        let turned_off_by = match pod.automount_service_account_token {
+            Some(automount) => (!automount).then(|| "The Pod".to_owned()),
+            None => (self.scope.cluster.service_account(pod.account()).present())
+                .filter(|account| account.automount_service_account_token == Some(false))
+                .map(|_| format!("ServiceAccount {:?}", pod.account())),
+        };
+        let node = match file {
+            _ if turned_off_by.is_some() => Lookup::Absent,
+            "" => Lookup::Present(Node::Folder),
+            "token" | "ca.crt" | "namespace" => Lookup::Present(Node::File { executable: false }),
+            // OpenShift adds it.
+            "service-ca.crt" => Lookup::Unknown,
+            _ if file.starts_with("..") => Lookup::Unknown,
+            _ => Lookup::Absent,
+        };
+        (turned_off_by, node)
+    }
+
+    fn in_mount(&self, mount: &'v Mount<'v>, path: String) -> Located<'v> {
+        let rest = below(&path, &mount.path).unwrap_or_default();
+        let inner = mount.within_volume(rest);
+        let listing = mount
+            .volume
+            .filter(|_| mount.spec.sub_path_expr.is_empty())
+            .and_then(|volume| volume.listing(&self.scope.cluster));
+        let holds_a_mount =
+            self.container.mounts.iter().any(|other| other.path != path && is_within(&other.path, &path));
+        let node = match &listing {
+            _ if holds_a_mount => Lookup::Present(Node::Folder),
+            Some(listing) => match listing.mode(&inner) {
+                Some(mode) => Lookup::Present(Node::File { executable: mode & 0o111 != 0 }),
+                None if listing.has_folder(&inner) => Lookup::Present(Node::Folder),
+                None if listing.open_ended => Lookup::Unknown,
+                None => Lookup::Absent,
+            },
+            None if rest.is_empty() => Lookup::Present(Node::Something),
+            None => Lookup::Unknown,
+        };
+        Located { path, provider: Provider::Mount { mount, inner, listing }, node }
+    }
+
+    /// The places where the runtime would find a program, in order. `None` if its PATH is unknown.
+    pub fn program_candidates(&self, program: &str) -> Option<Vec<String>> {
+        let launch = &self.container.launch;
+        let absolute = |path: &str| match path.starts_with('/') {
+            true => Some(paths::clean(path)),
+            false => Some(paths::clean(&format!("{}/{path}", launch.working_dir.as_ref()?))),
+        };
+        if program.contains('/') {
+            return Some(vec![absolute(program)?]);
+        }
+        self.container
+            .search_path(&self.scope.cluster)?
+            .split(':')
+            .take(64)
+            .map(|folder| absolute(&format!("{}/{program}", if folder.is_empty() { "." } else { folder })))
+            .collect()
+    }
+
+    /// The first place with something that could be run as `program`.
+    pub fn find_program(&self, program: &str) -> Lookup<Located<'v>> {
+        let Some(candidates) = self.program_candidates(program) else { return Lookup::Unknown };
+        let mut unusable = None;
+        for located in candidates.iter().map(|candidate| self.locate(candidate)) {
+            match located.node {
+                Lookup::Absent => {}
+                Lookup::Present(Node::Folder | Node::File { executable: false }) => {
+                    unusable = unusable.or(Some(located))
+                }
+                _ => return Lookup::Present(located),
+            }
+        }
+        unusable.map_or(Lookup::Absent, Lookup::Present)
+    }
+}
+
+fn is_runtime(path: &str) -> bool {
+    RUNTIME_FOLDERS.iter().any(|folder| is_within(path, folder)) || RUNTIME_FILES.contains(&path)
+}

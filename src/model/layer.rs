@@ -1,0 +1,200 @@
+//! The list of files in an image's layers, without their contents.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::paths;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum EntryKind {
+    Folder,
+    File,
+    /// A file with an execute bit.
+    Program,
+    /// A program that begins with `#!`. Its target is the interpreter.
+    Script,
+    Symlink,
+    /// Its target is another entry, which says what it is.
+    HardLink,
+    /// It removes its path from the layers below.
+    Whiteout,
+    /// It empties its folder in the layers below.
+    Opaque,
+    /// A folder that the archive implies but does not list.
+    ImpliedFolder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry<'a> {
+    pub kind: EntryKind,
+    pub target: &'a str,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Record {
+    start: u32,
+    path_length: u16,
+    target_length: u16,
+    kind: EntryKind,
+}
+
+/// One layer. All its paths share one string, since an image may have hundreds of thousands.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Layer {
+    text: String,
+    records: Vec<Record>,
+}
+
+impl Layer {
+    /// Adds an archive entry. Call [`Self::finish`] after the last.
+    pub fn add(&mut self, path: &str, kind: EntryKind, target: &str) {
+        let path = paths::clean(path);
+        let folder = paths::parent(&path);
+        self.imply(folder);
+        match paths::base_name(&path).strip_prefix(".wh.") {
+            Some(".wh..opq") => self.push(folder, EntryKind::Opaque, ""),
+            Some(name) => self.push(&paths::clean(&format!("{folder}/{name}")), EntryKind::Whiteout, ""),
+            None if kind == EntryKind::HardLink => self.push(&path, kind, &paths::clean(target)),
+            None => self.push(&path, kind, target),
+        }
+    }
+
+    /// Archives go folder by folder, so only the folders that the previous entry is not in can be new.
+    fn imply(&mut self, mut folder: &str) {
+        let nothing = Record { start: 0, path_length: 0, target_length: 0, kind: EntryKind::Folder };
+        let previous = self.records.last().copied().unwrap_or(nothing);
+        let is_folder = matches!(previous.kind, EntryKind::Folder | EntryKind::ImpliedFolder);
+        while folder != "/"
+            && !paths::below(self.path(&previous), folder).is_some_and(|rest| is_folder || !rest.is_empty())
+        {
+            self.push(folder, EntryKind::ImpliedFolder, "");
+            folder = paths::parent(folder);
+        }
+    }
+
+    fn push(&mut self, path: &str, kind: EntryKind, target: &str) {
+        let lengths = (u32::try_from(self.text.len()), u16::try_from(path.len()), u16::try_from(target.len()));
+        // No file system takes a path of 64 KiB, so such an entry cannot be in a container.
+        if let (Ok(start), Ok(path_length), Ok(target_length)) = lengths {
+            self.text.extend([path, target]);
+            self.records.push(Record { start, path_length, target_length, kind });
+        }
+    }
+
+    pub fn finish(mut self) -> Self {
+        let mut records = std::mem::take(&mut self.records);
+        records.sort_unstable_by_key(|record| (self.path(record), record.start));
+        records.shrink_to_fit();
+        self.text.shrink_to_fit();
+        Self { records, ..self }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.text.len() + self.records.len() * size_of::<Record>()
+    }
+
+    fn slice(&self, start: usize, length: u16) -> &str {
+        self.text.get(start..start + usize::from(length)).unwrap_or_default()
+    }
+
+    fn path(&self, record: &Record) -> &str {
+        self.slice(record.start as usize, record.path_length)
+    }
+
+    /// The entries for a path, in the archive's order.
+    fn entries<'a>(&'a self, path: &str) -> impl Iterator<Item = Entry<'a>> {
+        let first = self.records.partition_point(|record| self.path(record) < path);
+        self.records[first..].iter().take_while(move |record| self.path(record) == path).map(|record| Entry {
+            kind: record.kind,
+            target: self.slice(record.start as usize + usize::from(record.path_length), record.target_length),
+        })
+    }
+
+    fn own(&self, path: &str) -> Option<Entry<'_>> {
+        let real = self.entries(path).filter(|entry| !matches!(entry.kind, EntryKind::Whiteout | EntryKind::Opaque));
+        real.reduce(|earlier, later| if later.kind == EntryKind::ImpliedFolder { earlier } else { later })
+    }
+
+    /// Whether this layer removes what the layers below have at the path.
+    fn hides(&self, path: &str) -> bool {
+        let mut folders =
+            std::iter::successors(Some(path), |folder| (*folder != "/").then(|| paths::parent(folder))).skip(1);
+        self.entries(path).any(|entry| entry.kind == EntryKind::Whiteout)
+            || folders.any(|folder| {
+                self.entries(folder).any(|entry| !matches!(entry.kind, EntryKind::Folder | EntryKind::ImpliedFolder))
+            })
+    }
+}
+
+/// An image's layers, lowest first.
+#[derive(Clone, Debug, Default)]
+pub struct Layers(pub Vec<Arc<Layer>>);
+
+impl Layers {
+    /// What is at a clean path that has no symbolic link among its folders.
+    pub fn entry(&self, path: &str) -> Option<Entry<'_>> {
+        Self::find(&self.0, path, 8)
+    }
+
+    /// Where a lower layer's link leads, if a higher layer wrote through it without naming a folder there.
+    /// Runtimes differ on whether the link survives that.
+    pub fn shadowed_link(&self, path: &str) -> Option<&str> {
+        let named = self
+            .0
+            .iter()
+            .rev()
+            .filter_map(|layer| layer.own(path))
+            .find(|entry| entry.kind != EntryKind::ImpliedFolder)?;
+        (named.kind == EntryKind::Symlink).then_some(named.target)
+    }
+
+    fn find<'a>(layers: &'a [Arc<Layer>], path: &str, links_left: u8) -> Option<Entry<'a>> {
+        for (index, layer) in layers.iter().enumerate().rev() {
+            match layer.own(path) {
+                Some(link) if link.kind == EntryKind::HardLink => {
+                    let target =
+                        links_left.checked_sub(1).and_then(|left| Self::find(&layers[..=index], link.target, left));
+                    return target.or(Some(Entry { kind: EntryKind::Program, target: "" }));
+                }
+                Some(entry) => return Some(entry),
+                None if layer.hides(path) => return None,
+                None => {}
+            }
+        }
+        None
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::EntryKind::*;
+    use super::*;
+
+    fn stack(layers: &[&[(&str, EntryKind, &str)]]) -> Layers {
+        let build = |entries: &&[(&str, EntryKind, &str)]| {
+            let mut layer = Layer::default();
+            entries.iter().for_each(|(path, kind, target)| layer.add(path, *kind, target));
+            Arc::new(layer.finish())
+        };
+        Layers(layers.iter().map(build).collect())
+    }
+
+    #[test]
+    fn whiteouts_remove_only_from_lower_layers() {
+        let lower: &[_] = &[("./a/b/old", File, ""), ("c/old", File, ""), ("d/old", File, "")];
+        let layers = stack(&[
+            lower,
+            &[("a/.wh.b", File, ""), ("c/new", File, ""), ("c/.wh..wh..opq", File, ""), ("d", File, "")],
+        ]);
+        let found =
+            ["/a", "/a/b", "/a/b/old", "/c", "/c/old", "/c/new", "/d/old"].map(|path| layers.entry(path).is_some());
+        assert_eq!(found, [true, false, false, true, false, true, false]);
+    }
+
+    #[test]
+    fn a_hard_link_outlives_its_target() {
+        let layers = stack(&[&[("a", File, ""), ("b", HardLink, "./a")], &[(".wh.a", File, "")]]);
+        assert_eq!(layers.entry("/b").unwrap().kind, File);
+    }
+}

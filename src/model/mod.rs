@@ -1,0 +1,29 @@
+//! What a workload is, and what the kubelet would do with it. Nothing here does I/O.
+
+pub mod evidence;
+pub mod facts;
+pub mod file_view;
+pub mod finding;
+pub mod image;
+pub mod image_ref;
+pub mod keyring;
+pub mod launch;
+pub mod layer;
+pub mod path_role;
+pub mod path_use;
+pub mod paths;
+pub mod placement;
+pub mod pod_fact;
+pub mod programs;
+pub mod pull;
+pub mod quantity;
+pub mod scope;
+pub mod script;
+pub mod settings;
+pub mod shell_lexer;
+pub mod spec;
+pub mod supplied;
+pub mod text;
+pub mod variables;
+pub mod volume;
+pub mod workload;

@@ -1,0 +1,67 @@
+//! Paths inside a Linux container, whatever system we run on.
+
+/// Removes `.`, `..` and repeated slashes from a path, taking it as absolute.
+pub fn clean(path: &str) -> String {
+    let mut cleaned = String::with_capacity(path.len() + 1);
+    for part in parts(path) {
+        if part == ".." {
+            cleaned.truncate(cleaned.rfind('/').unwrap_or(0));
+        } else {
+            cleaned.push('/');
+            cleaned.push_str(part);
+        }
+    }
+    if cleaned.is_empty() { "/".to_owned() } else { cleaned }
+}
+
+pub fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split('/').filter(|part| !part.is_empty() && *part != ".")
+}
+
+/// What is left of `path` below `folder`; empty for the folder itself.
+pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+pub fn is_within(path: &str, folder: &str) -> bool {
+    below(path, folder).is_some()
+}
+
+pub fn base_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+pub fn parent(path: &str) -> &str {
+    path.rsplit_once('/').map(|(parent, _)| parent).filter(|parent| !parent.is_empty()).unwrap_or("/")
+}
+
+pub fn extension(path: &str) -> Option<&str> {
+    let (stem, extension) = base_name(path).rsplit_once('.')?;
+    (!stem.is_empty() && extension != "d" && extension.starts_with(char::is_alphabetic)).then_some(extension)
+}
+
+/// A folder that most images have and many programs share, so a mount on it says little and hides much.
+pub fn is_shared_folder(path: &str) -> bool {
+    const SHARED: &str = "/ /app /bin /etc /etc/ssl /etc/ssl/certs /home /lib /mnt /opt /root /run /sbin /srv /tmp \
+        /usr /usr/bin /usr/lib /usr/local /usr/local/bin /usr/share /var /var/lib /var/log /var/run /var/tmp";
+    SHARED.split(' ').any(|shared| shared == path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn untidy_paths_are_cleaned() {
+        assert_eq!(clean("/etc//app/./x/../a.yaml/"), "/etc/app/a.yaml");
+        assert_eq!(clean("/../.."), "/");
+    }
+
+    #[test]
+    fn a_string_prefix_is_not_a_parent() {
+        assert_eq!(below("/etc/app/a", "/etc/app"), Some("a"));
+        assert_eq!(below("/etc/app", "/"), Some("etc/app"));
+        assert_eq!(below("/etc/app-tls/a", "/etc/app"), None);
+    }
+}

@@ -1,0 +1,249 @@
+//! The few bytes that we keep of each Pod and Job.
+
+use std::sync::{Arc, LazyLock};
+
+use k8s_openapi::jiff::Timestamp;
+
+use super::image_ref::ImageRef;
+use super::launch::Launch;
+use super::placement::hash;
+use super::spec::{Container, Metadata, PodSpec, api_structs};
+use super::workload::{ParseError, decode};
+use super::{path_use, paths};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum State {
+    /// Neither ready, finished nor gated.
+    Starting,
+    Ready,
+    Gated,
+    /// It has ended, or is being deleted.
+    Finished,
+    /// It failed without running a container. `by_kubelet`: for a reason that its replacement would meet too.
+    Rejected {
+        by_kubelet: bool,
+    },
+}
+
+/// Who made an object, as hashes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Lineage {
+    pub uid: u64,
+    /// Zero if it has no owner.
+    pub owner: u64,
+    pub owner_kind: u64,
+    /// The client that wrote it, by its name as a field manager.
+    pub manager: u64,
+}
+
+impl Lineage {
+    pub fn of(metadata: &Metadata) -> Self {
+        let owner = metadata.controller().or(metadata.owner_references.first());
+        let manager = metadata.managed_fields.iter().find(|entry| entry.subresource.is_empty());
+        Self {
+            uid: hash(&metadata.uid),
+            owner: owner.map_or(0, |owner| hash(&(&owner.uid, &owner.name))),
+            owner_kind: owner.map_or(0, |owner| hash(&(owner.group(), &owner.kind))),
+            manager: manager.map_or(0, |entry| hash(&entry.manager)),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct PodFact {
+    pub lineage: Lineage,
+    pub state: State,
+    pub restarts: u32,
+    /// In seconds since 1970.
+    pub created: i64,
+    running: Option<Arc<Running>>,
+    pub oom_kills: Box<[OomKill]>,
+}
+
+/// What a ready Pod proves to work. Replicas share one.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Running {
+    pub images: Vec<ImageRef>,
+    pub pull_secrets: Vec<String>,
+    /// The [`unmounted_key`] of each input that it names and does not mount.
+    pub unmounted: Vec<u64>,
+}
+
+#[derive(Debug)]
+pub struct OomKill {
+    /// The kind and name of the workload that a person wrote.
+    pub workload: (String, String),
+    pub container: String,
+    pub limit: i128,
+}
+
+/// A Job, as a run of its CronJob.
+#[derive(Debug)]
+pub struct JobFact {
+    pub lineage: Lineage,
+    pub is_finished: bool,
+}
+
+api_structs! {
+    struct Observed<Spec: Default> {
+        metadata: Metadata,
+        spec: Spec,
+        status: Status,
+    }
+
+    struct Status {
+        phase: String,
+        reason: String,
+        conditions: Vec<Condition>,
+        container_statuses: Vec<ContainerStatus>,
+        init_container_statuses: Vec<ContainerStatus>,
+    }
+
+    struct Condition {
+        r#type: String,
+        status: String,
+    }
+
+    struct ContainerStatus {
+        name: String,
+        #[serde(rename = "containerID")]
+        container_id: String,
+        restart_count: u32,
+        state: ContainerState,
+        last_state: ContainerState,
+    }
+
+    struct ContainerState {
+        terminated: Option<Termination>,
+    }
+
+    struct Termination {
+        reason: String,
+        finished_at: Option<String>,
+    }
+}
+
+impl Status {
+    fn holds(&self, condition: &str) -> bool {
+        self.conditions.iter().any(|found| found.r#type == condition && found.status == "True")
+    }
+
+    fn containers(&self) -> impl Iterator<Item = &ContainerStatus> {
+        self.init_container_statuses.iter().chain(&self.container_statuses)
+    }
+}
+
+pub fn unmounted_key(image: &str, path: &str) -> u64 {
+    hash(&(image, path))
+}
+
+fn seconds(timestamp: Option<&String>) -> Option<i64> {
+    Some(timestamp?.parse::<Timestamp>().ok()?.as_second())
+}
+
+impl PodFact {
+    pub fn parse(json: &str) -> Result<Self, ParseError> {
+        let pod: Observed<PodSpec> = decode(json)?;
+        let status = &pod.status;
+        let state = match status.phase.as_str() {
+            "Failed" if status.containers().all(|container| container.container_id.is_empty()) => {
+                let is_about_the_node = matches!(
+                    status.reason.as_str(),
+                    "" | "Evicted" | "NodeLost" | "NodeShutdown" | "Terminated" | "DeadlineExceeded"
+                );
+                State::Rejected { by_kubelet: !is_about_the_node }
+            }
+            "Failed" | "Succeeded" => State::Finished,
+            _ if pod.metadata.deletion_timestamp.is_some() => State::Finished,
+            _ if !pod.spec.scheduling_gates.is_empty() => State::Gated,
+            _ if status.holds("Ready") => State::Ready,
+            _ => State::Starting,
+        };
+        let restarts = status.containers().fold(0u32, |sum, container| sum.saturating_add(container.restart_count));
+        let has_crashed =
+            restarts > 0 || status.container_statuses.iter().any(|container| container.state.terminated.is_some());
+        Ok(Self {
+            lineage: Lineage::of(&pod.metadata),
+            state,
+            restarts: restarts.max(u32::from(has_crashed)),
+            created: seconds(pod.metadata.creation_timestamp.as_ref()).unwrap_or(0),
+            running: (state == State::Ready).then(|| Running::shared(&pod.spec, has_crashed)),
+            oom_kills: oom_kills(&pod),
+        })
+    }
+
+    pub fn running(&self) -> Option<&Running> {
+        self.running.as_deref()
+    }
+}
+
+impl Running {
+    fn shared(pod: &PodSpec, has_crashed: bool) -> Arc<Self> {
+        static SHARED: LazyLock<moka::sync::Cache<u64, Arc<Running>>> = LazyLock::new(|| moka::sync::Cache::new(4096));
+        let running = Self {
+            images: pod.all_containers().filter_map(|container| ImageRef::parse(&container.image).ok()).collect(),
+            pull_secrets: pod.image_pull_secrets.iter().map(|secret| secret.name.clone()).collect(),
+            // A pod without probes is ready for a moment between its crashes.
+            unmounted: pod.all_containers().filter(|_| !has_crashed).flat_map(unmounted_inputs).collect(),
+        };
+        SHARED.get_with(hash(&running), || Arc::new(running))
+    }
+}
+
+fn unmounted_inputs(container: &Container) -> Vec<u64> {
+    let is_mounted = |path: &str| {
+        container.volume_mounts.iter().any(|mount| paths::is_within(path, &paths::clean(&mount.mount_path)))
+    };
+    let uses = path_use::collect(container, &Launch::of(container, None));
+    let inputs = uses.iter().filter(|found| !found.is_written() && !is_mounted(&found.path));
+    inputs.map(|found| unmounted_key(&container.image, &found.path)).collect()
+}
+
+fn oom_kills(pod: &Observed<PodSpec>) -> Box<[OomKill]> {
+    const STILL_HAPPENING_SECONDS: i64 = 24 * 3600;
+    let is_recent = |end: &Termination| {
+        seconds(end.finished_at.as_ref()).is_none_or(|at| Timestamp::now().as_second() - at < STILL_HAPPENING_SECONDS)
+    };
+    let kill = |status: &ContainerStatus| {
+        [&status.state, &status.last_state]
+            .iter()
+            .flat_map(|state| &state.terminated)
+            .find(|end| end.reason == "OOMKilled" && is_recent(end))?;
+        let limit = pod
+            .spec
+            .all_containers()
+            .find(|container| container.name == status.name)?
+            .resources
+            .limits
+            .get("memory")?;
+        Some(OomKill {
+            workload: written_workload(&pod.metadata),
+            container: status.name.clone(),
+            limit: limit.units(),
+        })
+    };
+    pod.status.containers().filter_map(kill).collect()
+}
+
+/// Controllers name what they derive after its source, which spares us a look-up of each ReplicaSet and Job.
+fn written_workload(pod: &Metadata) -> (String, String) {
+    let Some(owner) = pod.controller() else { return ("Pod".to_owned(), pod.name.clone()) };
+    let (stem, suffix) = owner.name.rsplit_once('-').unwrap_or_default();
+    let is_labelled = |label: &str| pod.labels.get(label).is_some_and(|value| value == suffix);
+    let (kind, name) = match owner.kind.as_str() {
+        "ReplicaSet" if is_labelled("pod-template-hash") => ("Deployment", stem),
+        "ReplicaSet" if is_labelled("rollouts-pod-template-hash") => ("Rollout", stem),
+        "Job" if suffix.len() == 8 && suffix.bytes().all(|byte| byte.is_ascii_digit()) => ("CronJob", stem),
+        kind => (kind, owner.name.as_str()),
+    };
+    (kind.to_owned(), name.to_owned())
+}
+
+impl JobFact {
+    pub fn parse(json: &str) -> Result<Self, ParseError> {
+        let job: Observed<super::spec::Marker> = decode(json)?;
+        let is_finished =
+            job.status.holds("Complete") || job.status.holds("Failed") || job.metadata.deletion_timestamp.is_some();
+        Ok(Self { lineage: Lineage::of(&job.metadata), is_finished })
+    }
+}

@@ -1,0 +1,101 @@
+//! The programs that are started in a container: by its command, its script, its probes and its hooks.
+
+use super::finding::{Claim, Finding, Place};
+use super::launch::{past_wrappers, script_operand};
+use super::path_use::may_write_anywhere;
+use super::scope::{Scope, Subject};
+use super::script::Script;
+use super::spec::Hook;
+
+pub struct Run {
+    pub program: String,
+    pub place: Place,
+    /// What a failure to start it claims, and what would then happen.
+    pub claim: Claim,
+    pub effect: &'static str,
+    pub hook: Option<Hook>,
+    /// A shell looks it up, and not the runtime.
+    pub in_script: bool,
+}
+
+impl Run {
+    pub fn finding(&self, evidence: String, fix: String) -> Finding {
+        let finding = Finding::new(self.claim, self.place.clone(), &self.program, evidence, fix);
+        let finding = finding.about(format!("{} {}", self.hook.map_or("command", Hook::field), self.program));
+        if matches!(self.hook, Some(Hook::Startup | Hook::Readiness)) {
+            finding.outcome("would never become ready")
+        } else {
+            finding
+        }
+    }
+}
+
+pub fn runs(scope: &Scope, container: &Subject) -> Vec<Run> {
+    let (launch, mut runs) = (&container.launch, Vec::new());
+    if scope.pod.is_windows() {
+        return runs;
+    }
+    if launch.program_known {
+        let script = launch.script.as_ref().zip(launch.script_index).filter(|_| launch.is_only_script());
+        for Started { program, index, in_script, is_decisive } in started(&launch.argv, script) {
+            let (place, claim) = (container.place(launch.origins[index]), Claim::doomed_if(is_decisive));
+            let effect = if in_script { "that command fails" } else { "the container cannot start" };
+            runs.push(Run { program, place, claim, effect, hook: None, in_script });
+        }
+    }
+    for (hook, handler) in container.spec.handlers() {
+        let Some(exec) = &handler.exec else { continue };
+        let start = past_wrappers(&exec.command);
+        let script = script_operand(&exec.command[start..])
+            .and_then(|(at, stops)| Some((Script::parse(&exec.command[start + at], stops, &|_| None)?, start + at)));
+        for Started { program, index, in_script, is_decisive } in
+            started(&exec.command, script.as_ref().map(|(script, at)| (script, *at)))
+        {
+            let (claim, effect) = scope.broken_hook(container, hook);
+            let place = container.place(format_args!("{}.exec.command[{index}]", hook.field()));
+            let claim = if is_decisive { claim } else { Claim::Probable };
+            runs.push(Run { program, place, claim, effect, hook: Some(hook), in_script });
+        }
+    }
+    runs
+}
+
+struct Started {
+    program: String,
+    /// Of the word that holds it.
+    index: usize,
+    in_script: bool,
+    is_decisive: bool,
+}
+
+fn started(argv: &[String], script: Option<(&Script, usize)>) -> Vec<Started> {
+    let start = past_wrappers(argv);
+    // These two change where the next word is looked up.
+    let is_plain_wrapper = |word: &String| !word.ends_with("busybox") && !word.starts_with("PATH=");
+    let wrapped = (start > 0 && argv[..start].iter().all(is_plain_wrapper)).then_some(start);
+    let direct = [0].into_iter().chain(wrapped).filter_map(|index| Some((argv.get(index)?, index)));
+    let mut found: Vec<_> = direct
+        .map(|(program, index)| Started { program: program.clone(), index, in_script: false, is_decisive: true })
+        .collect();
+    if let Some((script, index)) = script {
+        for step in &script.steps {
+            let program = step.words.get(usize::from(step.program() == "exec"));
+            // Only a full path is safe from the shell's functions, built-ins and changes of folder or PATH.
+            if let Some(program) =
+                program.filter(|program| program.starts_with('/') && !step.nested && step.joint != "||")
+            {
+                found.push(Started { program: program.clone(), index, in_script: true, is_decisive: step.decisive });
+            }
+            if step.is_test()
+                || may_write_anywhere(step)
+                || !step.writes.is_empty()
+                || matches!(step.program(), "cp" | "mv" | "ln" | "chmod")
+            {
+                break;
+            }
+        }
+    }
+    // `joined-arguments` and `unexpanded-variable` speak for these.
+    found.retain(|run| !run.program.contains(|c: char| c.is_whitespace() || matches!(c, '$' | '*')));
+    found
+}

@@ -1,0 +1,282 @@
+//! Everything that a rule may look at.
+
+use std::ops::ControlFlow;
+
+use super::evidence::{Cluster, Kind, Lookup};
+use super::file_view::{self, FileView, Mount};
+use super::finding::{Claim, Place};
+use super::image::{Access, Image, ImageConfig, Images, Manifest, NoImages, Variant};
+use super::image_ref::ImageRef;
+use super::launch::Launch;
+use super::layer::Layers;
+use super::path_use::{self, PathUse};
+use super::paths;
+use super::placement::{ARCHITECTURE_LABEL, Node, confined_to};
+use super::pull::{Pull, PullSecrets};
+use super::settings::Settings;
+use super::spec::{Container, Hook, KeyRef, PodSpec};
+use super::supplied::Supplied;
+use super::workload::{IMAGE_PATHS_ANNOTATION, Workload};
+
+/// What containerd searches when neither the image nor the container sets PATH.
+const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
+pub struct Scope<'a> {
+    pub workload: &'a Workload,
+    /// The object that this one replaces.
+    pub previous: Option<&'a Workload>,
+    pub pod: &'a PodSpec,
+    /// The API server has made this Pod, with its namespace's defaults.
+    pub is_admitted_pod: bool,
+    pub settings: &'a Settings,
+    pub cluster: Cluster<'a>,
+    pub images: &'a dyn Images,
+    pub supplied: Supplied<'a>,
+    pub pull_secrets: PullSecrets,
+    pub containers: Vec<Subject<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Duty {
+    Init,
+    Sidecar,
+    Main,
+}
+
+/// A container, with what we have worked out about it.
+pub struct Subject<'a> {
+    pub spec: &'a Container,
+    pub duty: Duty,
+    index: usize,
+    pod_field: &'a str,
+    /// `None` if its image name is malformed, or is replaced later.
+    pub pull: Option<Pull>,
+    pub image: Option<Image>,
+    pub launch: Launch<'a>,
+    pub paths: Vec<PathUse>,
+    pub mounts: Vec<Mount<'a>>,
+}
+
+/// How deep to look.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// Not into the Pod spec.
+    Object,
+    /// Only as far as needed to tell whether a pull secret should be attached. It never waits on layers.
+    Attach,
+    Full,
+}
+
+pub struct Sources<'a> {
+    pub settings: &'a Settings,
+    pub cluster: Cluster<'a>,
+    pub images: &'a dyn Images,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(
+        workload: &'a Workload,
+        previous: Option<&'a Workload>,
+        is_admitted_pod: bool,
+        depth: Depth,
+        sources: Sources<'a>,
+    ) -> Self {
+        let Sources { settings, cluster, images } = sources;
+        let pod = workload.pod_spec();
+        let has_pods = !pod.containers.is_empty() && depth != Depth::Object;
+        let supplied =
+            if has_pods { Supplied::to(workload, &settings.injectors, &cluster) } else { Supplied::default() };
+        let pull_secrets =
+            if has_pods { PullSecrets::of(pod, is_admitted_pod, &cluster) } else { PullSecrets::default() };
+        let mut scope = Self {
+            workload,
+            previous,
+            pod,
+            is_admitted_pod,
+            settings,
+            cluster,
+            images,
+            supplied,
+            pull_secrets,
+            containers: Vec::new(),
+        };
+        let duty = |init: &Container| if init.restart_policy == "Always" { Duty::Sidecar } else { Duty::Init };
+        let inits = pod.init_containers.iter().enumerate().map(|(index, spec)| (spec, duty(spec), index));
+        let mains = pod.containers.iter().enumerate().map(|(index, spec)| (spec, Duty::Main, index));
+        scope.containers = inits
+            .chain(mains)
+            .filter(|_| has_pods)
+            .map(|(spec, duty, index)| scope.subject(spec, duty, index, depth))
+            .collect();
+        scope
+    }
+
+    fn subject(&self, spec: &'a Container, duty: Duty, index: usize, depth: Depth) -> Subject<'a> {
+        let name = ImageRef::parse(&spec.image).ok().filter(|_| !self.supplied.image(&spec.image));
+        let never_pulls = spec.image_pull_policy == "Never";
+        let pull = name.map(|name| {
+            let is_worth_asking = self.images.is_enabled()
+                && (depth == Depth::Full || !self.pull_secrets.others_for(&name, &self.cluster).is_empty());
+            Pull::of(
+                name,
+                &self.pull_secrets,
+                &self.cluster,
+                if is_worth_asking && !never_pulls { self.images } else { &NoImages },
+            )
+        });
+        // Windows containers have another kind of path, which the file view does not model.
+        let reads_files = depth == Depth::Full && !self.pod.is_windows();
+        let image = pull.as_ref().filter(|_| reads_files).and_then(|pull| match &pull.best {
+            (Access::Open(manifest), login) => self.images.contents(&pull.image, login, self.variant(manifest)?),
+            _ => None,
+        });
+        let launch = Launch::of(spec, image.as_ref().map(|image| &*image.config));
+        let paths = if reads_files { path_use::collect(spec, &launch) } else { Vec::new() };
+        let layers = image.as_ref().and_then(|image| image.layers.as_ref());
+        let is_claim_template =
+            |name: &str| self.workload.controls.volume_claim_templates.iter().any(|claim| claim.metadata.name == name);
+        let is_in_another_mount = |path: &str| {
+            spec.volume_mounts
+                .iter()
+                .any(|outer| paths::below(path, &outer.mount_path).is_some_and(|rest| !rest.is_empty()))
+        };
+        let mounts = spec.volume_mounts.iter().filter(|_| reads_files).enumerate().map(|(index, mount)| Mount {
+            spec: mount,
+            index,
+            path: file_view::resolve(layers, &paths::clean(&mount.mount_path), is_in_another_mount),
+            volume: self.pod.volumes.iter().find(|volume| volume.name == mount.name && !is_claim_template(&mount.name)),
+        });
+        let mounts = mounts.collect();
+        Subject { spec, duty, index, pod_field: &self.workload.pod_field, pull, image, launch, paths, mounts }
+    }
+
+    /// The Linux image that the Pod's nodes would run: the first node's, or the usual one if we know no node.
+    fn variant<'m>(&self, manifest: &'m Manifest) -> Option<&'m Variant> {
+        let linux = || manifest.variants.iter().filter(|variant| matches!(variant.platform.os.as_str(), "linux" | ""));
+        let for_node = |architecture: &str| {
+            let exact = linux().find(|variant| variant.platform.architecture() == architecture);
+            exact.or_else(|| linux().find(|variant| variant.platform.runs_on(architecture)))
+        };
+        if linux().count() <= 1 {
+            return linux().next();
+        }
+        if let Some(architectures) = confined_to(self.pod, ARCHITECTURE_LABEL) {
+            return architectures.into_iter().find_map(for_node);
+        }
+        let mut chosen = None;
+        self.cluster.scan(&Kind::Node, |_, node: &Node| {
+            chosen = node.label(ARCHITECTURE_LABEL).filter(|_| node.admits(self.pod)).and_then(for_node);
+            if chosen.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        chosen.or_else(|| for_node("amd64")).or_else(|| linux().next())
+    }
+
+    pub fn files<'v>(&'v self, container: &'v Subject<'v>) -> FileView<'v> {
+        FileView { scope: self, container }
+    }
+
+    /// A field of the Pod spec.
+    pub fn place(&self, field: impl std::fmt::Display) -> Place {
+        Place { container: None, field: format!("{}.{field}", self.workload.pod_field), short_field: field.to_string() }
+    }
+
+    /// Whether the author says that the image has this path.
+    pub fn is_vouched_for(&self, path: &str) -> bool {
+        self.workload
+            .annotation_items(IMAGE_PATHS_ANNOTATION)
+            .any(|listed| paths::is_within(path, &paths::clean(listed)))
+    }
+
+    /// What it means for the Pod when a probe or hook can never be run, and what would then happen.
+    pub fn broken_hook(&self, container: &Subject, hook: Hook) -> (Claim, &'static str) {
+        let is_awaited =
+            !self.workload.runs_to_completion() || (hook == Hook::Startup && container.duty == Duty::Sidecar);
+        match hook {
+            Hook::Startup | Hook::Readiness if is_awaited => {
+                (Claim::Doomed, "the probe never passes, and the Pod never becomes ready")
+            }
+            Hook::Startup | Hook::Readiness => (Claim::Flawed, "the probe never passes"),
+            Hook::Liveness => (Claim::Flawed, "the probe never runs, and a hung container is never restarted"),
+            Hook::PostStart => (Claim::Doomed, "the hook fails, and the container is killed at each start"),
+            Hook::PreStop => (Claim::Flawed, "the hook fails, and the container is stopped without it"),
+        }
+    }
+}
+
+impl Place {
+    /// A field outside the Pod spec.
+    pub fn at(field: impl Into<String>) -> Self {
+        let field = field.into();
+        Self { container: None, short_field: field.clone(), field }
+    }
+}
+
+impl<'a> Subject<'a> {
+    pub fn place(&self, field: impl std::fmt::Display) -> Place {
+        let list = if self.duty == Duty::Main { "containers" } else { "initContainers" };
+        let full = format!("{}.{list}[{}].{field}", self.pod_field, self.index);
+        Place { container: Some(self.spec.name.clone()), field: full, short_field: field.to_string() }
+    }
+
+    pub fn config(&self) -> Option<&ImageConfig> {
+        self.image.as_ref().map(|image| &*image.config)
+    }
+
+    pub fn layers(&self) -> Option<&Layers> {
+        self.image.as_ref()?.layers.as_ref()
+    }
+
+    pub fn is(&self, other: &Subject) -> bool {
+        std::ptr::eq(self.spec, other.spec)
+    }
+
+    /// Each `envFrom` entry: its index, prefix, kind and reference.
+    pub fn env_sources(&self) -> impl Iterator<Item = (usize, &'a str, Kind, &'a KeyRef)> {
+        self.spec.env_from.iter().enumerate().filter_map(|(index, from)| {
+            let (kind, reference) = either(&from.config_map_ref, &from.secret_ref)?;
+            Some((index, from.prefix.as_str(), kind, reference))
+        })
+    }
+
+    /// Each `env` entry that reads a key: its index, kind and reference.
+    pub fn env_keys(&self) -> impl Iterator<Item = (usize, Kind, &'a KeyRef)> {
+        self.spec.env.iter().enumerate().filter_map(|(index, variable)| {
+            let source = variable.value_from.as_ref()?;
+            let (kind, reference) = either(&source.config_map_key_ref, &source.secret_key_ref)?;
+            Some((index, kind, reference))
+        })
+    }
+
+    /// Whether `envFrom` sets a variable.
+    pub fn inherits(&self, name: &str, cluster: &Cluster) -> Lookup<()> {
+        let mut answer = Lookup::Absent;
+        for (_, prefix, kind, reference) in self.env_sources() {
+            let Some(key) = name.strip_prefix(prefix) else { continue };
+            match cluster.keys(&kind, &reference.name) {
+                Lookup::Present(keys) if keys.text.iter().any(|found| **found == *key) => return Lookup::Present(()),
+                Lookup::Present(keys) if !keys.may_grow() => {}
+                _ => answer = Lookup::Unknown,
+            }
+        }
+        answer
+    }
+
+    /// The PATH in which the runtime looks for programs, if we know it.
+    pub fn search_path(&self, cluster: &Cluster) -> Option<&str> {
+        let environment = &self.launch.environment;
+        if environment.defines("PATH") {
+            let is_settled = |name: &str| !environment.defines(name) || name == "PATH";
+            let is_known = |path: &&str| {
+                super::variables::references(path)
+                    .all(|name| is_settled(name) && self.inherits(name, cluster).is_absent())
+            };
+            return environment.value("PATH").filter(is_known);
+        }
+        let config = self.config().filter(|_| self.inherits("PATH", cluster).is_absent())?;
+        Some(config.variable("PATH").unwrap_or(DEFAULT_PATH))
+    }
+}
+
+fn either<'a>(config_map: &'a Option<KeyRef>, secret: &'a Option<KeyRef>) -> Option<(Kind, &'a KeyRef)> {
+    config_map.as_ref().map(|found| (Kind::ConfigMap, found)).or(secret.as_ref().map(|found| (Kind::Secret, found)))
+}

@@ -1,0 +1,97 @@
+//! The parts of a policy that rules read.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::image_ref::ImageRef;
+use super::keyring::key_matches;
+use super::quantity::Quantity;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub max_replicas: i64,
+    pub hard_max_replicas: i64,
+    /// The first entry that matches an image speaks for it.
+    pub registries: Vec<Registry>,
+    pub injectors: Vec<Injector>,
+    pub workloads: Vec<CustomWorkload>,
+    /// Bytes a second at which nodes pull.
+    pub pull_bandwidth: Option<Quantity>,
+}
+
+impl Settings {
+    /// The entry that says how nodes log in for this image.
+    pub fn registry(&self, image: &ImageRef) -> Option<&Registry> {
+        let speaks_of_logins = |entry: &&Registry| entry.credentials.is_some() || entry.attach.is_some();
+        self.registries.iter().filter(speaks_of_logins).find(|entry| key_matches(&entry.host, image))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Registry {
+    /// Written as the keys of a pull secret are: globs, a port and a path are allowed.
+    pub host: String,
+    pub credentials: Option<Credentials>,
+    /// The pull secret to add to Pods that have none for this registry.
+    pub attach: Option<String>,
+    /// Hosts that nodes ask before this one.
+    #[serde(default)]
+    pub mirrors: Vec<String>,
+    /// Speak plain HTTP to it.
+    #[serde(default)]
+    pub plain_http: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Credentials {
+    /// Only a pull secret opens it.
+    Required,
+    /// Nodes may have a login of their own.
+    Node,
+}
+
+/// What another admission step or the runtime adds after we have seen a template.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Injector {
+    pub name: String,
+    /// No selector means every workload.
+    pub selector: Option<InjectorSelector>,
+    pub paths: Vec<String>,
+    /// Annotations whose values are further paths.
+    pub path_annotations: Vec<String>,
+    pub images: Vec<String>,
+    pub variables: Vec<String>,
+    /// It sets `runAsUser`.
+    pub user: bool,
+}
+
+/// Matches if any one entry does. Keys and values may hold `*`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct InjectorSelector {
+    pub annotations: BTreeMap<String, String>,
+    pub labels: BTreeMap<String, String>,
+    pub namespace_annotations: BTreeMap<String, String>,
+    pub namespace_labels: BTreeMap<String, String>,
+    pub resources: Vec<String>,
+    pub runtime_classes: Vec<String>,
+}
+
+/// A custom kind to judge as a workload.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct CustomWorkload {
+    pub group: String,
+    pub version: String,
+    pub kind: String,
+    /// The plural name in its URL.
+    pub resource: String,
+    /// The field with its count, such as `spec.replicas`.
+    pub replicas: Option<String>,
+    /// The field with its Pod template, such as `spec.template`.
+    pub template: Option<String>,
+}

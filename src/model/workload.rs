@@ -1,0 +1,288 @@
+//! One shape for every kind of object that we judge.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::settings::CustomWorkload;
+use super::spec::{IntOrString, Metadata, PodSpec, api_structs};
+use super::volume::ClaimTemplate;
+
+pub const MAX_REPLICAS_ANNOTATION: &str = "seaworthy.dev/max-replicas";
+pub const IMAGE_PATHS_ANNOTATION: &str = "seaworthy.dev/image-paths";
+pub const ALLOW_ANNOTATION: &str = "seaworthy.dev/allow";
+
+/// The built-in kinds that we judge: group, kind and resource.
+pub const BUILT_IN: [(&str, &str, &str); 9] = [
+    ("", "Pod", "pods"),
+    ("", "ReplicationController", "replicationcontrollers"),
+    ("apps", "Deployment", "deployments"),
+    ("apps", "StatefulSet", "statefulsets"),
+    ("apps", "DaemonSet", "daemonsets"),
+    ("apps", "ReplicaSet", "replicasets"),
+    ("batch", "Job", "jobs"),
+    ("batch", "CronJob", "cronjobs"),
+    ("autoscaling", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
+];
+
+#[derive(Clone, Debug, Default)]
+pub struct Workload {
+    pub group: String,
+    pub kind: String,
+    pub metadata: Metadata,
+    pub template: Template,
+    /// Where the Pod spec is written, such as `spec.template.spec`.
+    pub pod_field: String,
+    pub count: Option<Count>,
+    pub controls: Controls,
+    /// This is the `scale` subresource of the object that `kind` names.
+    pub is_scale: bool,
+}
+
+/// How many pods it asks for at once.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Count {
+    pub value: i64,
+    pub field: String,
+}
+
+api_structs! {
+    pub struct Template {
+        pub metadata: Metadata,
+        pub spec: PodSpec,
+    }
+
+    /// The fields of a controller's spec, whichever controller it is.
+    pub struct Controls {
+        replicas: Option<i64>,
+        template: Template,
+        job_template: Option<Box<Object<Controls>>>,
+        parallelism: Option<i64>,
+        max_replicas: Option<i64>,
+        pub min_replicas: Option<i64>,
+        pub scale_target_ref: Target,
+        pub completions: Option<i64>,
+        pub active_deadline_seconds: Option<i64>,
+        pub progress_deadline_seconds: Option<i64>,
+        pub strategy: Strategy,
+        pub update_strategy: Strategy,
+        pub volume_claim_templates: Vec<ClaimTemplate>,
+    }
+
+    pub struct Target {
+        pub api_version: String,
+        pub kind: String,
+        pub name: String,
+    }
+
+    pub struct Strategy {
+        pub r#type: String,
+        pub rolling_update: RollingUpdate,
+    }
+
+    pub struct RollingUpdate {
+        pub max_unavailable: Option<IntOrString>,
+        pub max_surge: Option<IntOrString>,
+    }
+
+    pub struct Object<Spec: Default> {
+        pub metadata: Metadata,
+        pub spec: Spec,
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{field}: {reason}")]
+pub struct ParseError {
+    pub field: String,
+    pub reason: String,
+}
+
+impl Workload {
+    /// Reads an object's JSON. `None` if it is of no kind that we judge.
+    pub fn parse(group: &str, kind: &str, json: &str, custom: &[CustomWorkload]) -> Option<Result<Self, ParseError>> {
+        let parsed = match custom.iter().find(|entry| entry.group == group && entry.kind == kind) {
+            Some(entry) => Self::custom(entry, json),
+            None if !BUILT_IN.iter().any(|known| (known.0, known.1) == (group, kind)) => return None,
+            None if kind == "Pod" => decode(json).map(Self::pod),
+            None => decode(json).map(|object| Self::controller(kind, object)),
+        };
+        Some(parsed.map(|workload| Self { group: group.to_owned(), kind: kind.to_owned(), ..workload }))
+    }
+
+    /// Reads the `scale` subresource of an object of this group and kind.
+    pub fn parse_scale(group: &str, kind: &str, json: &str) -> Result<Self, ParseError> {
+        let scale = Self::controller("Scale", decode(json)?);
+        Ok(Self { group: group.to_owned(), kind: kind.to_owned(), is_scale: true, ..scale })
+    }
+
+    /// Reads a changed copy of this object.
+    pub fn reread(&self, json: &str, custom: &[CustomWorkload]) -> Option<Self> {
+        if self.is_scale {
+            Self::parse_scale(&self.group, &self.kind, json)
+        } else {
+            Self::parse(&self.group, &self.kind, json, custom)?
+        }
+        .ok()
+    }
+
+    fn pod(Object { metadata, spec }: Object<PodSpec>) -> Self {
+        Self {
+            metadata,
+            template: Template { spec, ..Template::default() },
+            pod_field: "spec".to_owned(),
+            ..Self::default()
+        }
+    }
+
+    fn controller(kind: &str, Object { metadata, spec: mut controls }: Object<Controls>) -> Self {
+        let mut root = "spec";
+        if kind == "CronJob" {
+            controls = controls.job_template.unwrap_or_default().spec;
+            root = "spec.jobTemplate.spec";
+        }
+        let count = match kind {
+            "DaemonSet" => None,
+            "Job" | "CronJob" => Some((controls.parallelism.unwrap_or(1), "parallelism")),
+            "HorizontalPodAutoscaler" => Some((controls.max_replicas.unwrap_or(1), "maxReplicas")),
+            "Scale" => Some((controls.replicas.unwrap_or(0), "replicas")),
+            _ => Some((controls.replicas.unwrap_or(1), "replicas")),
+        };
+        Self {
+            metadata,
+            template: std::mem::take(&mut controls.template),
+            pod_field: format!("{root}.template.spec"),
+            count: count.map(|(value, name)| Count { value, field: format!("{root}.{name}") }),
+            controls,
+            ..Self::default()
+        }
+    }
+
+    fn custom(entry: &CustomWorkload, json: &str) -> Result<Self, ParseError> {
+        let object: Value = decode(json)?;
+        let mut workload = Self { metadata: decode_at(&object, "metadata")?.unwrap_or_default(), ..Self::default() };
+        if let Some(field) = &entry.replicas {
+            workload.count = decode_at(&object, field)?.map(|value| Count { value, field: field.clone() });
+        }
+        if let Some(field) = &entry.template {
+            workload.template = decode_at(&object, field)?.unwrap_or_default();
+            workload.pod_field = format!("{field}.spec");
+        }
+        Ok(workload)
+    }
+
+    pub fn pod_spec(&self) -> &PodSpec {
+        &self.template.spec
+    }
+
+    pub fn is_pod(&self) -> bool {
+        self.is("", "Pod")
+    }
+
+    pub fn is(&self, group: &str, kind: &str) -> bool {
+        self.group == group && self.kind == kind && !self.is_scale
+    }
+
+    pub fn is_job(&self) -> bool {
+        self.is("batch", "Job") || self.is("batch", "CronJob")
+    }
+
+    /// Whether its containers are meant to end.
+    pub fn runs_to_completion(&self) -> bool {
+        self.is_job() || matches!(self.pod_spec().restart_policy.as_str(), "Never" | "OnFailure")
+    }
+
+    pub fn name(&self) -> &str {
+        if self.metadata.name.is_empty() { &self.metadata.generate_name } else { &self.metadata.name }
+    }
+
+    /// The metadata that its Pods get.
+    pub fn pod_metadata(&self) -> &Metadata {
+        if self.is_pod() { &self.metadata } else { &self.template.metadata }
+    }
+
+    /// An annotation's values: the workload's, then its template's.
+    pub fn annotations<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        [&self.metadata, &self.template.metadata]
+            .into_iter()
+            .filter_map(move |metadata| metadata.annotations.get(key))
+            .map(String::as_str)
+    }
+
+    /// The items of an annotation that holds a list.
+    pub fn annotation_items<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        self.annotations(key).flat_map(list_items)
+    }
+}
+
+pub fn list_items(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
+}
+
+/// The JSON pointer for a field written as `spec.containers[0].args`.
+pub fn pointer(field: &str) -> String {
+    field.split(['.', '[']).flat_map(|part| ["/", part.trim_end_matches(']')]).collect()
+}
+
+/// Reads JSON as the API server does, for which `null` is the same as leaving a field out.
+pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, ParseError> {
+    serde_json::from_str(json).or_else(|_| {
+        let value = serde_json::from_str(json)
+            .map_err(|error| ParseError { field: ".".to_owned(), reason: error.to_string() })?;
+        decode_value(value, "")
+    })
+}
+
+fn decode_at<T: DeserializeOwned>(object: &Value, field: &str) -> Result<Option<T>, ParseError> {
+    let value = object.pointer(&pointer(field)).filter(|value| !value.is_null());
+    value.map(|value| decode_value(value.clone(), field)).transpose()
+}
+
+fn decode_value<T: DeserializeOwned>(mut value: Value, field: &str) -> Result<T, ParseError> {
+    drop_nulls(&mut value);
+    serde_path_to_error::deserialize(value).map_err(|error| ParseError {
+        field: format!("{field}.{}", error.path()).trim_matches('.').to_owned(),
+        reason: error.inner().to_string(),
+    })
+}
+
+fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(map) => {
+            map.retain(|_, value| !value.is_null());
+            for (key, value) in map {
+                // A null item becomes its type's zero value, so that the items after it keep their index.
+                let holds_text = matches!(key.as_str(), "command" | "args" | "values" | "accessModes");
+                for item in value.as_array_mut().into_iter().flatten().filter(|item| item.is_null()) {
+                    *item = if holds_text { Value::from("") } else { Value::Object(serde_json::Map::new()) };
+                }
+                drop_nulls(value);
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nulls_read_as_absent_fields() {
+        let json = r#"{"spec": {"volumes": null, "containers": [{"name": "a", "args": [null, "x"], "env": null}]}}"#;
+        let pod = Workload::parse("", "Pod", json, &[]).unwrap().unwrap();
+        assert_eq!(pod.pod_spec().containers[0].args, ["", "x"]);
+    }
+
+    #[test]
+    fn a_wrong_type_is_named_by_its_field() {
+        let error =
+            Workload::parse("", "Pod", r#"{"spec": {"containers": [{"args": [1]}]}}"#, &[]).unwrap().unwrap_err();
+        assert_eq!(error.field, "spec.containers[0].args[0]");
+    }
+
+    #[test]
+    fn a_namesake_from_another_group_is_not_judged() {
+        assert!(Workload::parse("batch.volcano.sh", "Job", "{}", &[]).is_none());
+    }
+}

@@ -1,0 +1,185 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::evidence::Lookup;
+use crate::model::file_view::{FileView, Mount, Node, Provider, TOKEN_FOLDER};
+use crate::model::finding::{Claim, Finding};
+use crate::model::paths::{self, below};
+use crate::model::scope::{Scope, Subject};
+use crate::model::variables::references;
+use crate::model::volume::Source;
+
+pub const RULE: Rule = Rule {
+    name: "bad-mount",
+    outcome: "would never start",
+    advisory: false,
+    manual: "\
+The runtime cannot make a mount.
+
+That is a mount on `/`; a single file inside a ConfigMap, Secret or projected volume; a mount inside
+a read-only emptyDir that lacks the folder; and a `subPathExpr` with an undefined variable. With the
+image, it is also a file over a folder, a folder over a file, and a read-only volume over the place
+where the ServiceAccount's token must go.",
+    example: Example {
+        fails: "volumeMounts: [{name: data, mountPath: /}]\nvolumes: [{name: data, emptyDir: {}}]",
+        passes: "volumeMounts: [{name: data, mountPath: /data}]\nvolumes: [{name: data, emptyDir: {}}]",
+    },
+    check: Check::Container(check),
+};
+
+/// What is wrong, and the cure.
+type Fault = Option<(String, String)>;
+
+fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+    let files = scope.files(container);
+    for mount in &container.mounts {
+        let outer = files.mount_at(paths::parent(&mount.path));
+        let fault = on_root(mount)
+            .or_else(|| undefined_in_sub_path(files, mount))
+            .or_else(|| outer.map_or_else(|| against_image(files, mount), |outer| nested(files, mount, outer)))
+            .or_else(|| over_token(files, mount));
+        if let Some((evidence, fix)) = fault {
+            let place = container.place(format_args!("volumeMounts[{}]", mount.index));
+            report.push(Finding::new(
+                Claim::Doomed,
+                place,
+                format!("{} at {}", mount.spec.name, mount.spec.mount_path),
+                evidence,
+                fix,
+            ));
+        }
+    }
+}
+
+fn on_root(mount: &Mount) -> Fault {
+    let fix = "mount it on a folder below /. For one file, add its name to mountPath and set subPath.";
+    (mount.path == "/" && !mount.spec.mount_path.is_empty())
+        .then(|| ("A volume cannot replace the root folder.".to_owned(), fix.to_owned()))
+}
+
+fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
+    let FileView { scope, container } = files;
+    let is_undefined = |name: &&str| {
+        let may_be_link = name.contains("_SERVICE_") || name.contains("_PORT");
+        !container.launch.environment.defines(name)
+            && !may_be_link
+            && !scope.supplied.variable(name)
+            && container.spec.env_from.is_empty()
+    };
+    let name = references(&mount.spec.sub_path_expr).find(is_undefined)?;
+    Some((format!("Its subPathExpr uses $({name}), which env does not define."), format!("define {name} in env.")))
+}
+
+/// Whether the mount is one file of a projected volume, as far as we can tell.
+fn is_file(files: FileView, mount: &Mount) -> Lookup<()> {
+    let listing = mount
+        .volume
+        .filter(|_| !mount.spec.sub_path.is_empty())
+        .and_then(|volume| volume.listing(&files.scope.cluster));
+    match listing {
+        Some(listing) if listing.mode(&mount.within_volume("")).is_some() => Lookup::Present(()),
+        Some(listing) if listing.open_ended && !listing.has_folder(&mount.within_volume("")) => Lookup::Unknown,
+        _ => Lookup::Absent,
+    }
+}
+
+fn nested(files: FileView, mount: &Mount, outer: &Mount) -> Fault {
+    let name = &outer.spec.name;
+    if outer.is_projected() && outer.spec.sub_path.is_empty() && !is_file(files, mount).is_absent() {
+        let evidence = format!(
+            "It is a single file inside volume {name:?}, where the kubelet can only make a folder to mount on."
+        );
+        return Some((
+            evidence,
+            format!("combine both in one projected volume at {}, or mount the file elsewhere.", outer.spec.mount_path),
+        ));
+    }
+    let is_empty_for_good =
+        *outer.source() == Source::EmptyDir && outer.spec.read_only && !files.is_shared_for_writing(outer);
+    let is_mounted_twice = files.container.mounts.iter().filter(|other| other.spec.name == *name).count() > 1;
+    (is_empty_for_good && !is_mounted_twice).then(|| {
+        (
+            format!("It lies inside the read-only emptyDir {name:?}, where the folder to mount on cannot be made."),
+            format!("drop readOnly from the mount of {name:?}."),
+        )
+    })
+}
+
+fn against_image(files: FileView, mount: &Mount) -> Fault {
+    let is_whole_volume = mount.spec.sub_path.is_empty() && mount.spec.sub_path_expr.is_empty();
+    match files.in_image(&mount.path).present()? {
+        Node::Folder if is_file(files, mount).is_present() => Some((
+            "It is a single file, but the image has a folder there.".to_owned(),
+            format!("set mountPath to {}/{}.", mount.path, paths::base_name(&mount.spec.sub_path)),
+        )),
+        Node::File { .. } | Node::Script
+            if is_whole_volume && (mount.is_projected() || *mount.source() == Source::EmptyDir) =>
+        {
+            Some((
+                "It is a folder, but the image has a file there.".to_owned(),
+                format!("add subPath: {} to mount one file.", paths::base_name(&mount.path)),
+            ))
+        }
+        _ => None,
+    }
+}
+
+/// The kubelet makes folders for nested mounts by their written paths, and so misses one that only a link brings inside.
+fn over_token(files: FileView, mount: &Mount) -> Fault {
+    let is_written_outside = below(TOKEN_FOLDER, &paths::clean(&mount.spec.mount_path)).is_none();
+    if !(mount.is_projected()
+        && is_written_outside
+        && files.container.layers().is_some()
+        && mount.path.starts_with("/run"))
+    {
+        return None;
+    }
+    let token = files.locate(TOKEN_FOLDER);
+    let is_mounted = match token.provider {
+        Provider::Token { turned_off_by } => {
+            turned_off_by.is_none()
+                && (files.scope.pod.automount_service_account_token.is_some()
+                    || files.scope.cluster.service_account(files.scope.pod.account()).is_present())
+        }
+        Provider::Mount { mount: own, .. } => own.index != mount.index,
+        _ => false,
+    };
+    (is_mounted && below(&token.path, &mount.path).is_some_and(|rest| !rest.is_empty())).then(|| (
+        "The image links /var/run to /run, so the ServiceAccount's token would have to be mounted inside this read-only volume.".to_owned(),
+        format!("mount it at /var{}, or set automountServiceAccountToken: false.", mount.path),
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect_with};
+
+    #[test]
+    fn mounts_that_cannot_be_made() {
+        let volumes = "volumes: [{name: c, configMap: {name: c}}, {name: s, secret: {secretName: s}}, {name: e}], given: [{configmap: c, keys: [a]}, {secret: s, keys: [k]}]";
+        expect_with(
+            &super::RULE,
+            Evidence::Image,
+            volumes,
+            &[
+                (
+                    Deny("single file inside"),
+                    "volumeMounts: [{name: c, mountPath: /c}, {name: s, mountPath: /c/k, subPath: k}]",
+                ),
+                (Silent, "volumeMounts: [{name: c, mountPath: /c}, {name: s, mountPath: /c/s}]"),
+                (
+                    Deny("read-only emptyDir"),
+                    "volumeMounts: [{name: e, mountPath: /e, readOnly: true}, {name: s, mountPath: /e/s}]",
+                ),
+                (Deny("$(POD)"), "volumeMounts: [{name: e, mountPath: /e, subPathExpr: $(POD)}]"),
+                (Deny("/app/a"), "volumeMounts: [{name: c, mountPath: /app, subPath: a}]"),
+                (Deny("subPath: passwd"), "volumeMounts: [{name: c, mountPath: /etc/passwd}]"),
+                (
+                    Deny("links /var/run"),
+                    "image: public.test/app:script, volumeMounts: [{name: s, mountPath: /run/secrets}]",
+                ),
+                (Silent, "image: public.test/app:script, volumeMounts: [{name: s, mountPath: /var/run/secrets}]"),
+                (Silent, "volumeMounts: [{name: s, mountPath: /run/secrets}]"),
+            ],
+        );
+    }
+}

@@ -1,0 +1,162 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::file_view::Provider;
+use crate::model::finding::{Claim, Finding};
+use crate::model::launch::{Origin, is_shell, past_wrappers};
+use crate::model::path_use::is_interpreter;
+use crate::model::paths::{base_name, parent};
+use crate::model::scope::{Duty, Scope, Subject};
+use crate::model::script::Script;
+
+pub const RULE: Rule = Rule {
+    name: "exits-at-once",
+    outcome: "would crash-loop",
+    advisory: false,
+    manual: "\
+A container that is restarted whenever it ends runs a command that ends at once.
+
+That is `echo`, `cp` and their like, a short `sleep`, a shell or interpreter with nothing to run and
+no `stdin`, a script made only of such commands, or a script that puts its server in the background
+and does not wait. Jobs, plain init containers and Pods that are not restarted are left alone.",
+    example: Example {
+        fails: "image: public.test/shell:1\ncommand: [echo, hello]",
+        passes: "kind: Job\nimage: public.test/shell:1\ncommand: [echo, hello]",
+    },
+    check: Check::Container(check),
+};
+
+/// A container that lasts longer than this does useful work between restarts.
+const BRIEF_SECONDS: f64 = 10.0;
+
+fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+    let launch = &container.launch;
+    let is_restarted = match container.duty {
+        Duty::Main => !scope.workload.runs_to_completion() && container.spec.restart_policy.is_empty(),
+        Duty::Sidecar => !scope.workload.runs_to_completion(),
+        Duty::Init => false,
+    };
+    if !is_restarted || !launch.program_known || launch.command().is_empty() {
+        return;
+    }
+    let site = Site { scope, container };
+    let program = base_name(&launch.command()[0]);
+    let (seconds, evidence, fix) = match &launch.script {
+        Some(script) if launch.is_only_script() && script.steps.iter().any(|step| step.joint == "&") => (
+            site.script_seconds(script),
+            "The script ends as soon as it has started its background command, and the container ends with it."
+                .to_owned(),
+            "drop the last &, or end the script with wait.",
+        ),
+        Some(script) if launch.is_only_script() => {
+            (site.script_seconds(script), "Every command of the script ends at once.".to_owned(), KEEP_RUNNING)
+        }
+        _ if reads_only_stdin(launch.command()) => (
+            site.seconds(launch.command()),
+            format!("With nothing to run and no stdin, {program} ends at once."),
+            "give it a command that keeps running, or set stdin: true and tty: true.",
+        ),
+        _ => (site.seconds(launch.command()), format!("{program} ends at once."), KEEP_RUNNING),
+    };
+    if seconds.is_some_and(|seconds| seconds <= BRIEF_SECONDS) {
+        let field = if launch.origins[0] == Origin::Image {
+            "image"
+        } else if container.spec.command.is_empty() {
+            "args"
+        } else {
+            "command"
+        };
+        let evidence = format!("{evidence} The kubelet restarts it each time, with a growing delay.");
+        report.push(Finding::new(Claim::Doomed, container.place(field), launch.argv.join(" "), evidence, fix));
+    }
+}
+
+const KEEP_RUNNING: &str = "run a command that keeps running, or move this one to a Job or an init container.";
+
+fn reads_only_stdin(words: &[String]) -> bool {
+    let is_idle_option =
+        |word: &String| is_shell(&words[0]) && matches!(word.as_str(), "-l" | "--login" | "-e" | "-x" | "-");
+    (is_interpreter(&words[0]) || base_name(&words[0]) == "cat") && words[1..].iter().all(is_idle_option)
+}
+
+struct Site<'a> {
+    scope: &'a Scope<'a>,
+    container: &'a Subject<'a>,
+}
+
+impl Site<'_> {
+    /// How long a command runs, if it is sure to end.
+    fn seconds(&self, words: &[String]) -> Option<f64> {
+        let Some((program, arguments)) = words.split_first() else { return Some(0.0) };
+        if program.contains('/') && !matches!(parent(program), "/bin" | "/usr/bin" | "/sbin" | "/usr/sbin") {
+            return None;
+        }
+        let spec = self.container.spec;
+        let is_plain_file = |path: &String| {
+            let located = self.scope.files(self.container).locate(path);
+            let may_be_pipe = matches!(located.provider, Provider::Given | Provider::Mount { listing: None, .. });
+            path.starts_with('/') && !path.contains('$') && !may_be_pipe
+        };
+        match base_name(program) {
+            _ if reads_only_stdin(words) => (!spec.stdin && !spec.tty).then_some(0.0),
+            "sleep" => arguments.iter().map(|time| time.trim_end_matches('s').parse::<f64>().ok()).sum(),
+            "cat" | "cp" => arguments
+                .iter()
+                .rev()
+                .skip(usize::from(base_name(program) == "cp"))
+                .all(|word| word.starts_with('-') || is_plain_file(word))
+                .then_some(0.0),
+            "env" if arguments.is_empty() => Some(0.0),
+            "echo" | "printf" | "true" | "false" | ":" | "exit" | "test" | "[" | "ls" | "pwd" | "date" | "hostname"
+            | "id" | "whoami" | "uname" | "printenv" | "mkdir" | "touch" | "mv" | "rm" | "ln" | "chmod" | "chown"
+            | "sysctl" | "cd" | "set" | "export" => Some(0.0),
+            _ => None,
+        }
+    }
+
+    fn script_seconds(&self, script: &Script) -> Option<f64> {
+        let may_block = |target: &String| {
+            !matches!(target.as_str(), "/dev/null" | "/dev/stdout" | "/dev/stderr") && target.starts_with("/dev/")
+        };
+        let is_quick = |command: &String| {
+            self.seconds(&command.split_whitespace().map(str::to_owned).collect::<Vec<_>>()) == Some(0.0)
+                && !command.contains(['|', ';', '&', '$'])
+        };
+        let foreground = script.steps.iter().filter(|step| step.joint != "&");
+        let seconds = foreground.map(|step| {
+            let is_plain =
+                !step.nested && !step.writes.iter().any(may_block) && step.substitutions.iter().all(is_quick);
+            self.seconds(&step.words[past_wrappers(&step.words)..]).filter(|_| is_plain)
+        });
+        seconds.sum::<Option<f64>>().filter(|_| script.loops.is_empty())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect};
+
+    #[test]
+    fn commands_that_end() {
+        expect(
+            &super::RULE,
+            Evidence::Spec,
+            &[
+                (Deny("true ends"), "command: [/bin/true]"),
+                (Deny("no stdin"), "kind: Pod, command: [bash]"),
+                (Deny("sleep"), "command: [sleep, '1']"),
+                (Deny("Every command"), "command: [sh, -c, 'mkdir -p /tmp/a && echo $(date) > /tmp/a/b']"),
+                (Deny("wait"), "command: [sh, -c, '/app/server &']"),
+                (Deny("\"side\""), "initContainers: [{name: side, image: a, restartPolicy: Always, command: [ls]}]"),
+                (Silent, "command: [sh, -c, '/app/server & wait']"),
+                (Silent, "command: [sh, -c, 'while true; do echo a; done']"),
+                (Silent, "command: [sh, -c, 'echo $(server)']"),
+                (Silent, "command: [cat], tty: true"),
+                (Silent, "command: [cat, /dev/kmsg]"),
+                (Silent, "command: [sleep, infinity]"),
+                (Silent, "command: [/app/echo]"),
+                (Silent, "args: [echo, hello]"),
+                (Silent, "kind: Pod, restartPolicy: OnFailure, command: [echo]"),
+            ],
+        );
+    }
+}

@@ -1,0 +1,209 @@
+//! The signs in a spec that a path under no mount was meant to have one.
+
+use serde_json::json;
+
+use crate::model::file_view::{FileView, Mount};
+use crate::model::finding::{Edit, Patch};
+use crate::model::path_role::{Role, Shape, is_path_noun, name_words, names_credential};
+use crate::model::path_use::PathUse;
+use crate::model::paths::{self, base_name, is_shared_folder, is_within};
+use crate::model::text::{distance, list};
+use crate::model::volume::{Source, Volume};
+
+pub enum Sign<'v> {
+    /// Volumes that no container mounts, and that are named after the path or its flag.
+    UnusedVolumes(Vec<&'v Volume>, &'v PathUse),
+    /// Another container's name, and its mount that holds the path.
+    MountedElsewhere(&'v str, &'v Mount<'v>),
+    /// A mount that no argument points into, at nearly that path.
+    NearMiss(&'v Mount<'v>),
+    OtherInputsMounted,
+}
+
+pub fn sign<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign<'v>> {
+    unused_volumes(files, used)
+        .or_else(|| mounted_elsewhere(files, used))
+        .or_else(|| near_miss(files, used))
+        .or_else(|| other_inputs_are_mounted(files, used).then_some(Sign::OtherInputsMounted))
+}
+
+/// A sentence on the sign, to follow the evidence, and the fix.
+pub fn explain(sign: Option<&Sign>, used: &PathUse) -> (String, String) {
+    let folder = Some(paths::parent(&used.path))
+        .filter(|parent| used.shape == Shape::File && !is_shared_folder(parent))
+        .unwrap_or(&used.path);
+    let source = if used.is_variable() {
+        "variable"
+    } else if used.name.is_empty() {
+        "argument"
+    } else {
+        "flag"
+    };
+    match sign {
+        Some(Sign::UnusedVolumes(volumes, _)) => {
+            let names = list(volumes.iter().map(|volume| format!("{:?}", volume.name)));
+            (
+                format!(" Declared but never mounted: {names}."),
+                format!("mount {names} at {folder}, or drop the {source}."),
+            )
+        }
+        Some(Sign::MountedElsewhere(container, mount)) => (
+            format!(" Only container {container:?} mounts it."),
+            format!("mount {:?} at {} in this container too.", mount.spec.name, mount.spec.mount_path),
+        ),
+        Some(Sign::NearMiss(mount)) => (
+            format!(" Nothing points into {}, which nearly matches.", mount.spec.mount_path),
+            format!("correct the {source}, or mount {:?} at {folder}.", mount.spec.name),
+        ),
+        Some(Sign::OtherInputsMounted) | None => {
+            (String::new(), format!("mount a volume at {folder}, or drop the {source}."))
+        }
+    }
+}
+
+impl Sign<'_> {
+    /// Whether it is about this path, and not only about the container's habits.
+    pub fn points_at_the_path(&self) -> bool {
+        !matches!(self, Self::OtherInputsMounted)
+    }
+
+    pub fn patch(&self, files: FileView) -> Option<Patch> {
+        let Self::UnusedVolumes(volumes, used) = self else { return None };
+        let [volume] = volumes.as_slice() else { return None };
+        let listing = volume.listing(&files.scope.cluster)?;
+        let (name, parent) = (base_name(&used.path), paths::parent(&used.path));
+        let is_file = listing.mode(name).is_some() || used.shape == Shape::File;
+        if is_file && listing.lacks(name) {
+            return None;
+        }
+        let hides_something = |folder: &str| {
+            is_shared_folder(folder)
+                || files.in_image(folder).is_present()
+                || files.container.launch.argv.first().is_some_and(|program| is_within(program, folder))
+                || files.container.mounts.iter().any(|mount| is_within(&mount.path, folder))
+        };
+        let mount = match is_file {
+            false if hides_something(&used.path) => return None,
+            false => json!({"name": volume.name, "mountPath": used.path}),
+            true if hides_something(parent) => json!({"name": volume.name, "mountPath": used.path, "subPath": name}),
+            true => json!({"name": volume.name, "mountPath": parent}),
+        };
+        let summary = format!(
+            "mounted volume {:?} at {} in container {:?}",
+            volume.name,
+            mount["mountPath"].as_str()?,
+            files.container.spec.name
+        );
+        Some(Patch::new(
+            summary,
+            vec![Edit::Append { field: files.container.place("volumeMounts").field, value: mount }],
+        ))
+    }
+}
+
+/// The words of a name that tell one volume from another.
+fn telling_words(name: &str) -> Vec<String> {
+    let is_filler = |word: &str| {
+        is_path_noun(word) || matches!(word, "volume" | "vol" | "cm" | "configmap" | "etc" | "var" | "mnt" | "run")
+    };
+    let stem = |word: String| match word.as_str() {
+        "conf" | "cfg" | "configuration" | "settings" => "config".to_owned(),
+        "certificate" | "certificates" | "crt" => "cert".to_owned(),
+        _ => word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(&word).to_owned(),
+    };
+    name_words(name).into_iter().filter(|word| !is_filler(word)).map(stem).collect()
+}
+
+fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign<'v>> {
+    let pod = files.scope.pod;
+    let mut unused = pod
+        .volumes
+        .iter()
+        .filter(|volume| volume.source != Source::EmptyDir && !pod.is_mounted(&volume.name))
+        .peekable();
+    unused.peek()?;
+    let wanted = [telling_words(&used.path), telling_words(&used.name)].concat();
+    let ignored = [telling_words(files.scope.workload.name()), vec!["secret".to_owned()]].concat();
+    // How many words of the volume's name match, if all do. Names often add the workload's own.
+    let fit = |name: &str| {
+        let words = telling_words(name);
+        let matched = words.iter().filter(|word| wanted.contains(word)).count();
+        if words.iter().all(|word| wanted.contains(word) || ignored.contains(word)) { matched } else { 0 }
+    };
+    let score = |volume: &Volume| {
+        let names = volume
+            .parts()
+            .iter()
+            .filter_map(|part| Some(part.object.as_ref()?.1.as_str()))
+            .chain([volume.name.as_str()]);
+        let has_item = volume
+            .parts()
+            .iter()
+            .flat_map(|part| &part.items)
+            .any(|item| used.path.ends_with(&format!("/{}", item.path)));
+        names.map(fit).max().unwrap_or(0) + usize::from(has_item)
+    };
+    let scored: Vec<_> = unused.map(|volume| (score(volume), volume)).collect();
+    let best = scored.iter().map(|(score, _)| *score).max().filter(|best| *best > 0)?;
+    Some(Sign::UnusedVolumes(
+        scored.into_iter().filter(|(score, _)| *score == best).map(|(_, volume)| volume).collect(),
+        used,
+    ))
+}
+
+fn mounted_elsewhere<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
+    let path = files.resolve(&used.path);
+    let mounts_too = |name: &str| files.container.mounts.iter().any(|own| own.spec.name == name);
+    // An init container often reads an image's own files in order to fill a volume that others mount over them.
+    let is_telling = |mount: &Mount| {
+        mount.is_projected()
+            || (matches!(used.role, Role::Input | Role::LikelyInput)
+                && !mounts_too(&mount.spec.name)
+                && !is_shared_folder(&mount.path))
+    };
+    files.scope.containers.iter().filter(|other| !other.is(files.container)).find_map(|other| {
+        let mount = other
+            .mounts
+            .iter()
+            .find(|mount| mount.path != "/" && is_within(&path, &mount.path) && is_telling(mount))?;
+        Some(Sign::MountedElsewhere(&other.spec.name, mount))
+    })
+}
+
+fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
+    let path = files.resolve(&used.path);
+    let is_used =
+        |mount: &Mount| files.container.paths.iter().any(|other| is_within(&files.resolve(&other.path), &mount.path));
+    let is_near = |mount: &Mount| {
+        let mut folders = std::iter::successors(Some(path.as_str()), |folder| Some(paths::parent(folder)))
+            .take_while(|folder| *folder != "/");
+        folders.any(|folder| {
+            let (ours, theirs) = (base_name(folder), base_name(&mount.path));
+            let is_typo = distance(folder, &mount.path) <= if ours.len().min(theirs.len()) > 4 { 2 } else { 1 };
+            let is_renamed =
+                paths::parent(folder) == paths::parent(&mount.path) && telling_words(ours) == telling_words(theirs);
+            // `/etc/app/conf.d` beside `/etc/app/conf` adds to the image's files by design.
+            !is_shared_folder(folder)
+                && !is_within(&mount.path, folder)
+                && !theirs.ends_with(".d")
+                && (is_typo || is_renamed || ours == theirs)
+        })
+    };
+    let may_be_meant = matches!(used.role, Role::Input | Role::LikelyInput | Role::Source | Role::Other);
+    files
+        .container
+        .mounts
+        .iter()
+        .find(|mount| may_be_meant && mount.is_projected() && is_near(mount) && !is_used(mount))
+        .map(Sign::NearMiss)
+}
+
+fn other_inputs_are_mounted(files: FileView, used: &PathUse) -> bool {
+    let is_where_programs_live = ["/app", "/opt", "/srv", "/usr"].iter().any(|folder| is_within(&used.path, folder));
+    let is_mounted_input = |other: &PathUse| {
+        matches!(other.role, Role::Input | Role::LikelyInput)
+            && (used.is_variable() || !other.is_variable())
+            && files.mount_at(&files.resolve(&other.path)).is_some()
+    };
+    (!is_where_programs_live || names_credential(&used.name)) && files.container.paths.iter().any(is_mounted_input)
+}

@@ -1,0 +1,106 @@
+use super::endless::{Wait, wait};
+use super::listening::main_port;
+use super::{Check, Example, Report, Rule};
+use crate::model::finding::{Claim, Finding};
+use crate::model::paths::base_name;
+use crate::model::scope::{Duty, Scope, Subject};
+
+pub const RULE: Rule = Rule {
+    name: "job-sidecar",
+    outcome: "would never finish",
+    advisory: true,
+    manual: "\
+A Job has a server among its ordinary containers, which holds it open when the work is done.
+
+A container counts as a server if it has ports or a readiness probe, runs a well-known proxy or log
+shipper, or loops for ever. The rule stays silent if the containers show a way of stopping each other,
+such as `quitquitquit` or `kill`.",
+    example: Example {
+        fails: "kind: Job\ncontainers: [{name: proxy, image: public.test/app:1, ports: [{containerPort: 8080}]}]",
+        passes: "kind: Job\ninitContainers: [{name: proxy, image: public.test/app:1, restartPolicy: Always}]",
+    },
+    check: Check::Pod(check),
+};
+
+const HELPERS: [&str; 12] = [
+    "cloud-sql-proxy",
+    "cloudsql-proxy",
+    "gce-proxy",
+    "alloydb-auth-proxy",
+    "proxyv2",
+    "envoy",
+    "pgbouncer",
+    "fluent-bit",
+    "fluentd",
+    "filebeat",
+    "promtail",
+    "opentelemetry-collector",
+];
+
+fn check(scope: &Scope, report: &mut Report) {
+    if !scope.workload.is_job() || scope.pod.containers.len() < 2 {
+        return;
+    }
+    let mains = || scope.containers.iter().filter(|container| container.duty == Duty::Main);
+    let stops_another = |word: &String| {
+        ["quitquitquit", "/quit", "shutdown", "kill", "scuttle", "linkerd-await"].iter().any(|sign| word.contains(sign))
+    };
+    if mains().any(|container| container.launch.argv.iter().any(stops_another)) {
+        return;
+    }
+    let signs: Vec<_> = mains().map(|container| (container, server_sign(container))).collect();
+    // Containers that all serve may be peers that end together, unless one is sure not to end.
+    let has_worker = signs.iter().any(|(_, sign)| sign.is_none());
+    for (container, sign) in signs {
+        if let Some((sign, _)) = sign.filter(|(_, is_sure)| has_worker || *is_sure) {
+            let evidence = format!(
+                "It {sign}, so it will outlive the work, and a Job is complete only when all its containers have ended."
+            );
+            let fix = "move it to initContainers, with restartPolicy: Always.";
+            report.push(Finding::new(Claim::Probable, container.place("name"), &container.spec.name, evidence, fix));
+        }
+    }
+}
+
+/// Why the container looks like a server, and whether it is sure not to end.
+fn server_sign(container: &Subject) -> Option<(&'static str, bool)> {
+    let spec = container.spec;
+    let image = container.pull.as_ref().map_or("", |pull| base_name(&pull.image.repository));
+    match wait(&container.launch) {
+        Some(Wait::Endless(_)) => Some(("never ends", true)),
+        _ if container.launch.script_index.is_some()
+            && !container.launch.script.as_ref().is_some_and(|script| script.steps.len() == 1) =>
+        {
+            None
+        }
+        _ if HELPERS.iter().any(|helper| image.starts_with(helper)) => Some(("runs a proxy or log shipper", true)),
+        _ if !spec.ports.is_empty() || spec.readiness_probe.is_some() || main_port(container).is_some() => {
+            Some(("serves a port or a probe", false))
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect};
+
+    #[test]
+    fn helpers_that_outlive_the_work() {
+        expect(
+            &super::RULE,
+            Evidence::Spec,
+            &[
+                (Warn("\"sql\""), "kind: CronJob, containers: [{name: sql, image: r.test/cloud-sql-proxy:2}]"),
+                (Warn("never ends"), "kind: Job, containers: [{name: logs, image: a, command: [tail, -F, /a]}]"),
+                (
+                    Silent,
+                    "kind: Job, command: [sh, -c, 'work; curl -XPOST localhost/quitquitquit'], containers: [{name: e, image: envoy}]",
+                ),
+                (Silent, "kind: Job, containers: [{name: second, image: a}]"),
+                (Silent, "containers: [{name: e, image: envoy}]"),
+            ],
+        );
+    }
+}

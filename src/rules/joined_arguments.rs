@@ -1,0 +1,212 @@
+use serde_json::Value;
+
+use super::{Check, Example, Report, Rule};
+use crate::model::evidence::Lookup;
+use crate::model::finding::{Claim, Edit, Finding, Patch};
+use crate::model::launch::{Origin, is_shell};
+use crate::model::paths::{base_name, parent};
+use crate::model::scope::{Scope, Subject};
+
+pub const RULE: Rule = Rule {
+    name: "joined-arguments",
+    outcome: "would crash-loop",
+    advisory: false,
+    manual: "\
+A command line is written as a shell would take it, but no shell splits it.
+
+Each item of `command` and `args` reaches the program as one argument. A whole command line in the
+first item names a program that does not exist, which denies, in probes and hooks too. A flag and its
+value in one item, a shell operator such as `&&` among the arguments, and a `sh -c` script that is
+spread over several items each get a warning.",
+    example: Example { fails: "command: [/app/server --port=8080]", passes: "command: [/app/server, --port=8080]" },
+    check: Check::Container(check),
+};
+
+fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+    if scope.pod.is_windows() {
+        return;
+    }
+    let spec = container.spec;
+    if let Some(is_sure) = spec.command.first().and_then(|program| is_command_line(scope, container, program)) {
+        report.push(joined_program(
+            container,
+            "command",
+            &spec.command,
+            Claim::doomed_if(is_sure),
+            "the container cannot start",
+        ));
+    }
+    for (hook, handler) in spec.handlers() {
+        let command = handler.exec.as_ref().map_or(&[][..], |exec| &exec.command);
+        if let Some(is_sure) = command.first().and_then(|program| is_command_line(scope, container, program)) {
+            let (claim, effect) = scope.broken_hook(container, hook);
+            let field = format!("{}.exec.command", hook.field());
+            report.push(
+                joined_program(container, &field, command, if is_sure { claim } else { Claim::Probable }, effect)
+                    .outcome("would never become ready"),
+            );
+        }
+    }
+    match container.launch.script_index {
+        Some(index) => report.extend(spread_script(container, index)),
+        // With an entrypoint that we have not seen, `-c` may be a shell's.
+        None if spec.command.is_empty() && spec.args.first().is_some_and(|first| first == "-c" || is_shell(first)) => {}
+        None => check_arguments(container, report),
+    }
+}
+
+/// Whether a program's name is really a command line, and whether that is sure.
+fn is_command_line(scope: &Scope, container: &Subject, program: &str) -> Option<bool> {
+    let (first, rest) =
+        program.trim().split_once(char::is_whitespace).or((program.trim() != program).then_some((program, "")))?;
+    if program.contains('\\') && !program.contains('\n') {
+        return None;
+    }
+    match scope.files(container).find_program(program) {
+        Lookup::Absent => Some(true),
+        Lookup::Present(found) if found.node.is_present() => None,
+        _ => {
+            // `/opt/My App/run` is a path with a space in it.
+            let may_be_path = first.contains('/') && rest.contains('/') && !parent(first).ends_with("bin");
+            Some(!may_be_path || rest.split_whitespace().any(|word| word.starts_with(['-', '/'])))
+        }
+    }
+}
+
+fn needs_shell(text: &str) -> bool {
+    text.replace("$(", "").contains(['"', '\'', '$', '`', '&', '|', ';', '<', '>', '*', '\\', '\n'])
+}
+
+/// Replaces one item of a list with its words.
+fn split(container: &Subject, field: &str, items: &[String], index: usize) -> Option<Patch> {
+    let item = items.get(index).filter(|item| !needs_shell(item))?;
+    let words = items[..index]
+        .iter()
+        .map(String::as_str)
+        .chain(item.split_whitespace())
+        .chain(items[index + 1..].iter().map(String::as_str));
+    let edit = Edit::Set { field: container.place(field).field, value: Value::from_iter(words) };
+    Some(Patch::new(format!("split {field}[{index}] of container {:?}", container.spec.name), vec![edit]))
+}
+
+fn joined_program(container: &Subject, field: &str, command: &[String], claim: Claim, effect: &str) -> Finding {
+    let line = &command[0];
+    let fix = match needs_shell(line) {
+        true => format!("run it through a shell: [sh, -c, {line:?}]."),
+        false => format!("give each word its own item: {:?}.", line.split_whitespace().collect::<Vec<_>>()),
+    };
+    let evidence = format!("The whole item is taken as the program's name, so {effect}.");
+    let patch = split(container, field, command, 0).filter(|_| claim != Claim::Probable);
+    Finding::new(claim, container.place(format_args!("{field}[0]")), format!("{line:?}"), evidence, fix).patch(patch)
+}
+
+fn spread_script(container: &Subject, index: usize) -> Option<Finding> {
+    let launch = &container.launch;
+    let (script, next) = (&launch.argv[index], launch.argv.get(index + 1)?);
+    let takes_arguments = script.contains('$') || script.trim().contains(char::is_whitespace);
+    (!takes_arguments && launch.origins[index] != Origin::Image).then(|| {
+        let evidence = format!("The shell runs only {script:?}. What follows, from {next:?} on, never reaches it.");
+        let fix = format!("join them into one item: {:?}.", launch.argv[index..].join(" "));
+        Finding::new(
+            Claim::Probable,
+            container.place(launch.origins[index]),
+            format!("-c {script} {next}"),
+            evidence,
+            fix,
+        )
+    })
+}
+
+fn check_arguments(container: &Subject, report: &mut Report) {
+    let (spec, launch) = (container.spec, &container.launch);
+    // These join their arguments again, or hand them to a shell.
+    let rejoins = |word: &String| {
+        matches!(base_name(word), "redis-server" | "valkey-server" | "ssh" | "watch" | "eval" | "echo" | "find" | "su")
+            || is_shell(word)
+    };
+    if launch.argv.iter().any(rejoins)
+        || (!launch.program_known && ["redis", "valkey"].iter().any(|name| spec.image.contains(name)))
+    {
+        return;
+    }
+    let mut follows_bare_flag = false;
+    for (field, items, skipped) in [("command", &spec.command, 1), ("args", &spec.args, 0)] {
+        for (index, item) in items.iter().enumerate().skip(skipped) {
+            let place = || container.place(format_args!("{field}[{index}]"));
+            let is_flag = |flag: &str| {
+                flag.starts_with('-')
+                    && flag.trim_start_matches('-').starts_with(char::is_alphabetic)
+                    && !flag.contains(['=', ':', '"', '\''])
+            };
+            let words: Vec<&str> = item.split_whitespace().collect();
+            let has_flags_run_together = words.len() > 1
+                && words.iter().all(|word| word.starts_with("--") && word.contains('='))
+                && !words[0].contains("=-");
+            if matches!(item.as_str(), "&&" | "||" | "|" | ">" | ">>" | "2>&1") && !follows_bare_flag {
+                let evidence = "No shell runs this command, so the program gets that as an argument.";
+                report.push(Finding::new(
+                    Claim::Probable,
+                    place(),
+                    item,
+                    evidence,
+                    "write the whole line as one item after [sh, -c].",
+                ));
+            } else if words.len() > 1
+                && (is_flag(words[0]) || has_flags_run_together)
+                && !(follows_bare_flag && is_passed_on(&items[..index]))
+            {
+                let evidence =
+                    "That is one argument, spaces and all, so the program sees a flag that it does not know.";
+                let fix = format!("give each word its own item: {words:?}.");
+                let patch =
+                    split(container, field, items, index).filter(|_| words.len() == 2 || has_flags_run_together);
+                report.push(Finding::new(Claim::Probable, place(), format!("{item:?}"), evidence, fix).patch(patch));
+            }
+            follows_bare_flag = words.len() == 1 && is_flag(item);
+        }
+    }
+}
+
+/// Whether the flag before takes a string of options for another program, as `--java-opts` does.
+fn is_passed_on(earlier: &[String]) -> bool {
+    earlier
+        .last()
+        .is_some_and(|flag| ["opt", "arg", "flag", "param", "command", "cmd"].iter().any(|word| flag.contains(word)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect, patched};
+
+    #[test]
+    fn joined_and_spread_words() {
+        expect(
+            &super::RULE,
+            Evidence::Spec,
+            &[
+                (Deny("[\"sleep\", \"3600\"]"), "command: [sleep 3600]"),
+                (Deny("/bin/sh -c"), "command: [/bin/sh -c, run]"),
+                (Deny("through a shell"), "command: ['a && b']"),
+                (Deny("never becomes ready"), "readinessProbe: {exec: {command: [cat /tmp/ready]}}"),
+                (Warn("never restarted"), "livenessProbe: {exec: {command: [cat /tmp/ready]}}"),
+                (Warn("My App"), "command: [/opt/My App/run]"),
+                (Warn("-c /etc/a"), "args: [-c /etc/a]"),
+                (Warn("--a=1 --b=2"), "args: [--a=1 --b=2]"),
+                (Warn("&&"), "command: [a, '&&', b]"),
+                (Warn("join them"), "command: [sh, -c, server, --port=1]"),
+                (Silent, "args: [--name=a b, --name, a b, --java-opts, -Xa -Xb, '- a: 1', '-- select 1']"),
+                (Silent, "command: [sh, -c, 'exec a \"$@\"', --, --b c]"),
+            ],
+        );
+    }
+
+    #[test]
+    fn the_patch_splits_the_item() {
+        let object = patched("args: [-v, --port 8080, x]", "rules: {joined-arguments: patch}");
+        assert_eq!(
+            object["spec"]["template"]["spec"]["containers"][0]["args"].to_string(),
+            r#"["-v","--port","8080","x"]"#
+        );
+    }
+}

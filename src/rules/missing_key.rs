@@ -1,0 +1,173 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::evidence::{Kind, Lookup};
+use crate::model::facts::Keys;
+use crate::model::file_view::Node;
+use crate::model::finding::{Claim, Finding, Place};
+use crate::model::path_role::{Role, Shape};
+use crate::model::paths::is_within;
+use crate::model::scope::{Scope, Subject};
+use crate::model::text::{list, nearest_first};
+
+pub const RULE: Rule = Rule {
+    name: "missing-key",
+    outcome: "would never start",
+    advisory: false,
+    manual: "\
+A variable, an `items` entry or a `subPath` names a key that its ConfigMap or Secret lacks.
+
+The first two keep the container from being created. A missing `subPath` mounts an empty folder,
+so it denies only if the container reads that path or the image has a file there.
+
+It only warns on a dry run, for an empty object, and for one that a controller fills, such as
+External Secrets or cert-manager. References marked `optional` are left alone.",
+    example: Example {
+        fails: "\
+env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: database, key: password}}}]
+given: [{secret: database, keys: [postgres-password, user]}]",
+        passes: "\
+env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: database, key: postgres-password}}}]
+given: [{secret: database, keys: [postgres-password, user]}]",
+    },
+    check: Check::Pod(check),
+};
+
+fn check(scope: &Scope, report: &mut Report) {
+    for container in &scope.containers {
+        check_variables(scope, container, report);
+        check_sub_paths(scope, container, report);
+    }
+    for (index, volume) in scope.pod.volumes.iter().enumerate().filter(|(_, volume)| scope.pod.is_mounted(&volume.name))
+    {
+        for part in volume.parts().iter().filter(|part| !part.optional && !part.items.is_empty()) {
+            let Some((kind, name)) = &part.object else { continue };
+            let Lookup::Present(keys) = scope.cluster.keys(kind, name) else { continue };
+            for (at, item) in part.items.iter().enumerate().filter(|(_, item)| !keys.all().any(|key| key == item.key)) {
+                let place = scope.place(format_args!("volumes[{index}].{}.items[{at}].key", part.field));
+                report.push(lacks(place, kind, name, &item.key, &keys));
+            }
+        }
+    }
+}
+
+fn check_variables(scope: &Scope, container: &Subject, report: &mut Report) {
+    for (index, kind, reference) in container.env_keys().filter(|(.., reference)| !reference.optional) {
+        let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else { continue };
+        if !keys.text.iter().any(|key| **key == reference.key) {
+            let mut finding = lacks(
+                container.place(format_args!("env[{index}].valueFrom")),
+                &kind,
+                &reference.name,
+                &reference.key,
+                &keys,
+            );
+            if keys.binary.iter().any(|key| **key == reference.key) {
+                finding.evidence =
+                    format!("{kind} {:?} has that key under binaryData, which variables cannot read.", reference.name);
+                finding.fix = "move the key to data, or mount it as a file.".to_owned();
+            }
+            report.push(finding);
+        }
+    }
+}
+
+fn lacks(place: Place, kind: &Kind, name: &str, key: &str, keys: &Keys) -> Finding {
+    let filler = keys
+        .filled_by
+        .as_ref()
+        .map(|filler| format!(" It is filled by {filler}, which may yet add it."))
+        .unwrap_or_default();
+    let evidence = format!("{kind} {name:?} has no such key. Keys: {}.{filler}", list(nearest_first(key, keys.all())));
+    let claim = if keys.may_grow() { Claim::Waiting } else { Claim::Contradicted };
+    let fix = format!("name one of its keys, add the key {key} to it, or set optional: true.");
+    Finding::new(claim, place, key, evidence, fix).about(format!("{kind}/{name}/{key}"))
+}
+
+fn check_sub_paths(scope: &Scope, container: &Subject, report: &mut Report) {
+    let files = scope.files(container);
+    for mount in container.mounts.iter().filter(|mount| !mount.spec.sub_path.is_empty()) {
+        let key = mount.within_volume("");
+        let Some(listing) =
+            mount.volume.and_then(|volume| volume.listing(&scope.cluster)).filter(|listing| listing.lacks(&key))
+        else {
+            continue;
+        };
+        let is_read = container.paths.iter().any(|used| {
+            matches!(used.role, Role::Input | Role::Source)
+                && used.shape != Shape::Folder
+                && is_within(&files.resolve(&used.path), &mount.path)
+        });
+        let is_run = container
+            .launch
+            .command()
+            .first()
+            .is_some_and(|program| program.starts_with('/') && files.resolve(program) == mount.path);
+        let covers_a_file = matches!(files.in_image(&mount.path), Lookup::Present(Node::File { .. } | Node::Script));
+        let claim = match (is_read || is_run || covers_a_file, listing.objects.is_empty()) {
+            (false, _) => Claim::Probable,
+            (true, true) => Claim::Doomed,
+            (true, false) if listing.unsettled => Claim::Waiting,
+            (true, false) => Claim::Contradicted,
+        };
+        let holder =
+            if listing.objects.is_empty() { format!("Volume {:?}", mount.spec.name) } else { list(&listing.objects) };
+        let held = list(nearest_first(&key, listing.names()));
+        let evidence = format!(
+            "{holder} has no such file, so {} would be an empty folder. It has: {held}.",
+            mount.spec.mount_path
+        );
+        let place = container.place(format_args!("volumeMounts[{}].subPath", mount.index));
+        let finding = Finding::new(claim, place, &key, evidence, format!("set subPath to one of those, or add {key}."));
+        report.push(finding.about(format!("{}/{key}", mount.spec.name)).outcome("would crash-loop"));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Evidence::*;
+    use crate::testing::Expect::*;
+    use crate::testing::{expect, expect_with};
+
+    #[test]
+    fn variables() {
+        expect_with(
+            &super::RULE,
+            Cluster,
+            "env: [{name: A, valueFrom: {configMapKeyRef: {name: c, key: key}}}]",
+            &[
+                (Deny("Keys: keys, aaa."), "given: [{configmap: c, keys: [aaa, keys]}]"),
+                (
+                    Deny("binaryData"),
+                    "given: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, binaryData: {key: eA==}}]",
+                ),
+                (Warn("Keys: none"), "given: [{configmap: c}]"),
+                (
+                    Warn("trust-manager"),
+                    "given: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c, labels: {trust.cert-manager.io/bundle: b}}, data: {a: b}}]",
+                ),
+                (Silent, "given: []"),
+            ],
+        );
+    }
+
+    #[test]
+    fn volumes() {
+        expect_with(
+            &super::RULE,
+            Cluster,
+            "given: [{secret: s, keys: [a]}]",
+            &[
+                (
+                    Deny("sources[0].secret.items[0]"),
+                    "volumeMounts: [{name: v, mountPath: /v}], volumes: [{name: v, projected: {sources: [{secret: {name: s, items: [{key: b, path: b}]}}]}}]",
+                ),
+                (Silent, "volumes: [{name: v, secret: {secretName: s, items: [{key: b, path: b}]}}]"),
+                (
+                    Warn("empty folder"),
+                    "volumeMounts: [{name: v, mountPath: /v, subPath: b}], volumes: [{name: v, secret: {secretName: s}}]",
+                ),
+            ],
+        );
+        let items = "args: [--key=/k.pem], volumeMounts: [{name: v, mountPath: /k.pem, subPath: a}], volumes: [{name: v, secret: {secretName: s, items: [{key: a, path: b}]}}]";
+        expect(&super::RULE, Spec, &[(Deny("It has: b"), items)]);
+    }
+}

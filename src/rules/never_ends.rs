@@ -1,0 +1,91 @@
+use super::endless::{Wait, wait};
+use super::{Check, Example, Report, Rule};
+use crate::model::finding::{Claim, Finding};
+use crate::model::launch::Origin;
+use crate::model::scope::{Duty, Scope, Subject};
+
+pub const RULE: Rule = Rule {
+    name: "never-ends",
+    outcome: "would never finish",
+    advisory: false,
+    manual: "\
+A Job may wait for ever, or an init container never ends.
+
+A Job with no `activeDeadlineSeconds` gets a warning if it sleeps for ever, follows a file, or polls
+in a loop that counts no attempts: it never fails, so nobody is told. A plain init container that can
+never end denies, because the Pod's other containers wait for it.",
+    example: Example {
+        fails: "kind: Job\nimage: public.test/shell:1\ncommand: [sh, -c, \"until test -f /tmp/done; do sleep 5; done\"]",
+        passes: "\
+kind: Job
+activeDeadlineSeconds: 600
+image: public.test/shell:1
+command: [sh, -c, \"until test -f /tmp/done; do sleep 5; done\"]",
+    },
+    check: Check::Container(check),
+};
+
+fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+    let (workload, launch) = (scope.workload, &container.launch);
+    let has_deadline = workload.controls.active_deadline_seconds.or(scope.pod.active_deadline_seconds).is_some();
+    let place = || container.place(launch.origins.get(launch.script_index.unwrap_or(0)).unwrap_or(&Origin::Image));
+    let is_in_job = workload.is_job() && container.duty != Duty::Sidecar;
+    if !is_in_job && container.duty != Duty::Init {
+        return;
+    }
+    match wait(launch) {
+        Some(Wait::Endless(text)) if container.duty == Duty::Init => {
+            let evidence = "This init container never ends, and the other containers start only when it has.";
+            let fix = "make it a sidecar with restartPolicy: Always, or let its command end.";
+            report.push(
+                Finding::new(Claim::doomed_if(launch.program_known), place(), text, evidence, fix)
+                    .outcome("would never start"),
+            );
+        }
+        // `job-sidecar` speaks for a helper that outlives the work.
+        Some(Wait::Endless(_)) if scope.pod.containers.len() > 1 => {}
+        Some(Wait::Endless(text) | Wait::Unbounded(text)) if is_in_job && !has_deadline => {
+            let evidence = "Nothing limits how long this waits, so the Job may neither finish nor fail.";
+            report.push(Finding::new(
+                Claim::Probable,
+                place(),
+                text,
+                evidence,
+                "set activeDeadlineSeconds on the Job, or count the attempts.",
+            ));
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect};
+
+    #[test]
+    fn waits() {
+        expect(
+            &super::RULE,
+            Evidence::Spec,
+            &[
+                (Warn("activeDeadlineSeconds"), "kind: CronJob, command: [sleep, infinity]"),
+                (Warn("while nc -z db"), "kind: Job, command: [sh, -c, 'while ! nc -z db; do sleep 1; done; migrate']"),
+                (Warn("while true"), "kind: Job, command: [sh, -c, 'while true; do ping && break; sleep 1; done']"),
+                (
+                    Silent,
+                    "kind: Job, command: [sh, -c, 'i=0; until ping || [ $i -ge 9 ]; do i=$((i+1)); sleep 1; done']",
+                ),
+                (Silent, "kind: Job, command: [sh, -c, 'ls | while read f; do sleep 1; done']"),
+                (Silent, "kind: Job, command: [sh, -c, 'while true; do sleep 1; done & work']"),
+                (Silent, "kind: Job, command: [timeout, '60', sh, -c, 'until ping; do sleep 1; done']"),
+                (
+                    Deny("restartPolicy: Always"),
+                    "initContainers: [{name: i, image: a, command: [sh, -c, 'echo a; tail -f /dev/null']}]",
+                ),
+                (Silent, "initContainers: [{name: i, image: a, command: [sh, -c, 'check || sleep infinity']}]"),
+                (Silent, "initContainers: [{name: i, image: a, command: [sh, -c, 'until ping; do sleep 1; done']}]"),
+            ],
+        );
+    }
+}

@@ -1,0 +1,110 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::evidence::Lookup;
+use crate::model::file_view::{Mount, Node, Provider};
+use crate::model::finding::{Claim, Edit, Finding, Patch};
+use crate::model::programs::{self, Run};
+use crate::model::scope::{Scope, Subject};
+use crate::model::volume::{Listing, Source};
+
+pub const RULE: Rule = Rule {
+    name: "not-executable",
+    outcome: "would crash-loop",
+    advisory: false,
+    manual: "\
+A command, probe or hook runs a file that has no execute bit.
+
+Files from a ConfigMap or Secret have mode 0644 unless `defaultMode` or an item's `mode` says
+otherwise. Modes are numbers: YAML reads `0755` as octal, but `755` and anything in JSON as decimal.
+With the image, its own files are checked too. Under `patch` it adds the execute bits.",
+    example: Example {
+        fails: "\
+command: [/scripts/run.sh]
+volumeMounts: [{name: scripts, mountPath: /scripts}]
+volumes: [{name: scripts, configMap: {name: scripts}}]
+given: [{configmap: scripts, keys: [run.sh]}]",
+        passes: "\
+command: [/scripts/run.sh]
+volumeMounts: [{name: scripts, mountPath: /scripts}]
+volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 0755}}]
+given: [{configmap: scripts, keys: [run.sh]}]",
+    },
+    check: Check::Container(check),
+};
+
+fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+    let files = scope.files(container);
+    for run in programs::runs(scope, container) {
+        let Lookup::Present(located) = files.find_program(&run.program) else { continue };
+        match (&located.provider, &located.node) {
+            // Whether or not the key is there, it cannot be run.
+            (
+                Provider::Mount { mount, inner, listing: Some(listing) },
+                Lookup::Present(Node::File { executable: false }) | Lookup::Unknown,
+            ) if listing.mode(inner).unwrap_or(listing.default_mode) & 0o111 == 0
+                && (run.program.contains('/') || located.node.is_present()) =>
+            {
+                report.extend(in_volume(scope, &run, mount, inner, listing));
+            }
+            (Provider::Image, Lookup::Present(Node::File { executable: false })) => {
+                let evidence = format!("{} has no execute bit in the image, so {}.", located.path, run.effect);
+                report.push(run.finding(
+                    evidence,
+                    "add chmod +x to the image's build, or run the file through its interpreter.".to_owned(),
+                ));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn in_volume(scope: &Scope, run: &Run, mount: &Mount, inner: &str, listing: &Listing) -> Option<Finding> {
+    let volume = mount.volume?;
+    let Source::Projected { parts, field, .. } = &volume.source else { return None };
+    let own_mode = parts.iter().find_map(|part| {
+        let index = part.items.iter().position(|item| item.path == inner && item.mode.is_some())?;
+        Some(format!("{}.items[{index}].mode", part.field))
+    });
+    let setting = own_mode.unwrap_or_else(|| format!("{field}.defaultMode"));
+    let mode = listing.mode(inner).unwrap_or(listing.default_mode);
+    let cured = if mode & 0o444 == 0 { 0o755 } else { mode | (mode & 0o444) >> 2 };
+    let index = scope.pod.volumes.iter().position(|declared| declared.name == volume.name)?;
+    let edit = Edit::Set { field: scope.place(format_args!("volumes[{index}].{setting}")).field, value: cured.into() };
+    let patch = Patch::new(format!("set {setting} of volume {:?} to 0{cured:o}", volume.name), vec![edit]);
+    let evidence =
+        format!("Volume {:?} gives that file mode 0{mode:o}, with no execute bit, so {}.", volume.name, run.effect);
+    let finding = run.finding(evidence, format!("set {setting}: 0{cured:o} on the volume ({cured} in JSON)."));
+    Some(finding.patch((run.claim != Claim::Probable).then_some(patch)))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Evidence::*;
+    use crate::testing::Expect::*;
+    use crate::testing::{expect, expect_with, patched};
+
+    #[test]
+    fn files_from_volumes() {
+        let mounted = "volumeMounts: [{name: s, mountPath: /s}], volumes: [{name: s, secret: {secretName: s}}]";
+        expect_with(
+            &super::RULE,
+            Spec,
+            mounted,
+            &[
+                (Deny("secret.defaultMode: 0755"), "command: [tini, --, /s/run]"),
+                (Deny("mode 0644"), "command: [sh, -c, 'echo hi; exec /s/run']"),
+                (Deny("mode 0644"), "workingDir: /s, command: [./run]"),
+                (Deny("never becomes ready"), "readinessProbe: {exec: {command: [/s/ready]}}"),
+                (Warn("stopped without it"), "lifecycle: {preStop: {exec: {command: [sh, -c, /s/stop]}}}"),
+                (Silent, "command: [sh, /s/run]"),
+            ],
+        );
+        let item = "command: [/run], volumeMounts: [{name: s, mountPath: /run, subPath: r}], volumes: [{name: s, configMap: {name: s, defaultMode: 0755, items: [{key: r, path: r, mode: 0440}]}}]";
+        let object = patched(item, "rules: {not-executable: patch}");
+        assert_eq!(object["spec"]["template"]["spec"]["volumes"][0]["configMap"]["items"][0]["mode"], 0o550);
+    }
+
+    #[test]
+    fn files_from_the_image() {
+        expect(&super::RULE, Image, &[(Deny("chmod"), "command: [/etc/passwd]"), (Silent, "command: [/app/server]")]);
+    }
+}

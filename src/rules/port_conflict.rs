@@ -1,0 +1,75 @@
+use std::collections::HashMap;
+
+use super::listening::main_port;
+use super::{Check, Example, Report, Rule};
+use crate::model::finding::{Claim, Finding};
+use crate::model::scope::{Duty, Scope, Subject};
+
+pub const RULE: Rule = Rule {
+    name: "port-conflict",
+    outcome: "would crash-loop",
+    advisory: true,
+    manual: "\
+Two containers of a Pod use the same port.
+
+They share one network, so the second to start cannot listen. It goes by `ports` and by flags such as
+`--port`. It warns, because a declared port may be one that nothing listens on.",
+    example: Example {
+        fails: "ports: [{containerPort: 8080}]\ncontainers: [{name: other, image: public.test/app:1, ports: [{containerPort: 8080}]}]",
+        passes: "ports: [{containerPort: 8080}]\ncontainers: [{name: other, image: public.test/app:1, ports: [{containerPort: 9090}]}]",
+    },
+    check: Check::Pod(check),
+};
+
+fn check(scope: &Scope, report: &mut Report) {
+    if scope.containers.len() < 2 {
+        return;
+    }
+    let mut users: HashMap<(i64, &str), &Subject> = HashMap::new();
+    for container in scope.containers.iter().filter(|container| container.duty != Duty::Init) {
+        let declared = container
+            .spec
+            .ports
+            .iter()
+            .enumerate()
+            .map(|(index, port)| ((port.container_port, port.protocol()), format!("ports[{index}]")));
+        let set = main_port(container)
+            .map(|(port, _)| ((port, "TCP"), if container.spec.args.is_empty() { "env" } else { "args" }.to_owned()));
+        for ((port, protocol), field) in declared.chain(set) {
+            let first = users.entry((port, protocol)).or_insert(container);
+            if !first.is(container) {
+                let evidence = format!(
+                    "Container {:?} uses that port too, and only one of them can listen on it.",
+                    first.spec.name
+                );
+                report.push(Finding::new(
+                    Claim::Probable,
+                    container.place(field),
+                    format!("{port}/{protocol}"),
+                    evidence,
+                    "give one of them another port.",
+                ));
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect_with};
+
+    #[test]
+    fn only_containers_that_run_together_on_one_protocol() {
+        expect_with(
+            &super::RULE,
+            Evidence::Spec,
+            "ports: [{containerPort: 53}]",
+            &[
+                (Warn("53/TCP"), "initContainers: [{name: b, image: b, restartPolicy: Always, args: [--port=53]}]"),
+                (Silent, "initContainers: [{name: b, image: b, ports: [{containerPort: 53}]}]"),
+                (Silent, "containers: [{name: b, image: b, ports: [{containerPort: 53, protocol: UDP}]}]"),
+            ],
+        );
+    }
+}

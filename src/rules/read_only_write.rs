@@ -1,0 +1,148 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::evidence::Lookup;
+use crate::model::file_view::{Node, Provider};
+use crate::model::finding::{Claim, Finding};
+use crate::model::launch::Origin;
+use crate::model::path_role::{Role, Shape};
+use crate::model::path_use::{Context, PathUse};
+use crate::model::paths::{is_within, parent};
+use crate::model::scope::{Scope, Subject};
+use crate::model::text::list;
+use crate::model::volume::Source;
+
+pub const RULE: Rule = Rule {
+    name: "read-only-write",
+    outcome: "would crash-loop",
+    advisory: false,
+    manual: "\
+A log, cache, data folder or other output lies in a place that cannot be written.
+
+Such places are the root file system under `readOnlyRootFilesystem`, a mount with `readOnly`, and
+every ConfigMap, Secret and projected volume. It denies a path in one of the last that is known not to
+be there, since it can then be neither read nor made. Elsewhere it warns: a program may do without its log.",
+    example: Example {
+        fails: "args: [--log-file=/tmp/app.log]\nsecurityContext: {readOnlyRootFilesystem: true}",
+        passes: "\
+args: [--log-file=/tmp/app.log]
+securityContext: {readOnlyRootFilesystem: true}
+volumeMounts: [{name: tmp, mountPath: /tmp}]
+volumes: [{name: tmp, emptyDir: {}}]",
+    },
+    check: Check::Container(check),
+};
+
+fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+    for used in container.paths.iter().filter(|used| used.is_written() && used.origin != Origin::Image) {
+        let located = scope.files(container).locate(&used.path);
+        // Data that is there may only be read, and `mkdir -p` leaves a folder that is there alone.
+        let is_empty_dir =
+            matches!(&located.provider, Provider::Mount { mount, .. } if *mount.source() == Source::EmptyDir);
+        if located.node.is_present() && ((used.role == Role::Data && !is_empty_dir) || used.program.ends_with("mkdir"))
+        {
+            continue;
+        }
+        let folder =
+            if used.shape == Shape::Folder || parent(&used.path) == "/" { &used.path } else { parent(&used.path) };
+        let (claim, evidence, fix) = match &located.provider {
+            Provider::Mount { mount, listing: Some(listing), .. } => {
+                let is_sure = located.node.is_absent() && is_needed(used) && !listing.unsettled;
+                let claim = if is_sure && !listing.objects.is_empty() {
+                    Claim::Contradicted
+                } else {
+                    Claim::doomed_if(is_sure)
+                };
+                let source =
+                    if listing.objects.is_empty() { String::new() } else { format!(" ({})", list(&listing.objects)) };
+                let evidence = format!(
+                    "It lies in volume {:?}{source}, and volumes of that kind are always read-only.",
+                    mount.spec.name
+                );
+                (claim, evidence, "point it at a writable volume, such as an emptyDir.".to_owned())
+            }
+            // Collectors read the logs and data of the node.
+            Provider::Mount { mount, .. } if mount.is_read_only() && *mount.source() != Source::HostPath => {
+                let may_be_read = used.role == Role::Data || used.shape == Shape::Folder;
+                if may_be_read
+                    && (*mount.source() != Source::EmptyDir || scope.files(container).is_shared_for_writing(mount))
+                {
+                    continue;
+                }
+                (
+                    Claim::Probable,
+                    format!("Volume {:?} is mounted read-only there.", mount.spec.name),
+                    "drop readOnly from that mount.".to_owned(),
+                )
+            }
+            Provider::Image
+                if is_root_read_only(container, &located.path)
+                    && !holds_a_mount(container, &located.path, &located.node) =>
+            {
+                let evidence = "readOnlyRootFilesystem is true, and no volume is mounted there.".to_owned();
+                (Claim::Probable, evidence, format!("mount an emptyDir at {folder}."))
+            }
+            _ => continue,
+        };
+        report.push(Finding::new(claim, container.place(used.origin), &used.text, evidence, fix).about(&used.path));
+    }
+}
+
+fn is_needed(used: &PathUse) -> bool {
+    used.context == Context::Direct && !used.is_variable()
+}
+
+fn is_root_read_only(container: &Subject, path: &str) -> bool {
+    let is_in_image_volume =
+        container.config().is_some_and(|config| config.volumes.keys().any(|folder| is_within(path, folder)));
+    container.spec.security_context.read_only_root_filesystem && !is_in_image_volume
+}
+
+fn holds_a_mount(container: &Subject, path: &str, node: &Lookup<Node>) -> bool {
+    node.is_present() && container.mounts.iter().any(|mount| is_within(&mount.path, path))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Evidence::*;
+    use crate::testing::Expect::*;
+    use crate::testing::{expect, expect_with};
+
+    #[test]
+    fn a_read_only_root() {
+        expect_with(
+            &super::RULE,
+            Spec,
+            "securityContext: {readOnlyRootFilesystem: true}",
+            &[
+                (Warn("emptyDir at /var/cache/app"), "args: [--cache-dir, /var/cache/app]"),
+                (Warn("> /tmp/a"), "command: [sh, -c, 'echo a > /tmp/a && exec app']"),
+                (Silent, "args: [--log-file=/dev/stdout, --pid-file=/dev/shm/pid, --metrics-path=/data]"),
+            ],
+        );
+    }
+
+    #[test]
+    fn read_only_volumes() {
+        let config = "volumeMounts: [{name: c, mountPath: /etc/c}], volumes: [{name: c, configMap: {name: c}}], given: [{configmap: c, keys: [a]}]";
+        expect_with(
+            &super::RULE,
+            Cluster,
+            config,
+            &[(Deny("always read-only"), "args: [--pid-file=/etc/c/pid]"), (Silent, "args: [--data-dir=/etc/c]")],
+        );
+        expect_with(&super::RULE, Spec, config, &[(Warn("always read-only"), "args: [--pid-file=/etc/c/pid]")]);
+        expect(
+            &super::RULE,
+            Spec,
+            &[
+                (
+                    Warn("drop readOnly"),
+                    "args: [--data-dir=/data/db], volumeMounts: [{name: e, mountPath: /data, readOnly: true}], volumes: [{name: e}]",
+                ),
+                (
+                    Silent,
+                    "args: [--log-file=/var/log/a], volumeMounts: [{name: h, mountPath: /var/log, readOnly: true}], volumes: [{name: h, hostPath: {path: /var/log}}]",
+                ),
+            ],
+        );
+    }
+}

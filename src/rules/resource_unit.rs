@@ -1,0 +1,120 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::finding::{Claim, Edit, Finding, Patch, Place};
+use crate::model::quantity::{MEBIBYTE, Quantity, split_unit};
+use crate::model::scope::Scope;
+use crate::model::spec::Requirements;
+
+pub const RULE: Rule = Rule {
+    name: "resource-unit",
+    outcome: "would never start",
+    advisory: false,
+    manual: "\
+A request or limit has the wrong unit, or none.
+
+`128m` of memory is 0.128 bytes and `512` is 512 bytes. No container starts under a memory limit below
+1Mi, which denies. Such a request, such a limit on ephemeral storage, and CPU in `M` or `Mi` each get
+a warning. Under `patch` it writes the unit that was meant, where that is plain.",
+    example: Example { fails: "resources: {limits: {memory: 128m}}", passes: "resources: {limits: {memory: 128Mi}}" },
+    check: Check::Pod(check),
+};
+
+fn check(scope: &Scope, report: &mut Report) {
+    check_resources(&scope.pod.resources, &|field| scope.place(field), report);
+    for container in &scope.containers {
+        check_resources(&container.spec.resources, &|field| container.place(field), report);
+    }
+}
+
+fn check_resources(resources: &Requirements, place: &dyn Fn(String) -> Place, report: &mut Report) {
+    for (side, amounts) in [("limits", &resources.limits), ("requests", &resources.requests)] {
+        for (name, amount) in amounts {
+            let Some((claim, evidence, meant)) = fault(side == "limits", name, amount) else { continue };
+            let place = place(format!("resources.{side}.{name}"));
+            // A lone limit is copied to the request of a Pod, so the two are one mistake with one cure.
+            let twin = resources.requests.get(name).filter(|request| resources.limits.get(name) == Some(request));
+            if twin.is_some() && side == "requests" {
+                continue;
+            }
+            let fields = [Some(place.field.clone()), twin.map(|_| place.field.replace(".limits.", ".requests."))];
+            let edits =
+                fields.into_iter().flatten().map(|field| Edit::Set { field, value: meant.as_str().into() }).collect();
+            let is_plain = amount.text.ends_with('m') && name != "cpu";
+            let patch =
+                is_plain.then(|| Patch::new(format!("changed {} from {amount} to {meant}", place.short_field), edits));
+            let finding = Finding::new(
+                claim,
+                place,
+                &amount.text,
+                evidence,
+                format!("write {meant}, if that is what was meant."),
+            );
+            report.push(finding.about(format!("{side}.{name} {}", amount.millis)).patch(patch));
+        }
+    }
+}
+
+/// The claim, the evidence, and the amount that was probably meant.
+fn fault(is_limit: bool, name: &str, amount: &Quantity) -> Option<(Claim, String, String)> {
+    let (number, unit) = split_unit(&amount.text);
+    if name == "cpu" && matches!(unit, "M" | "Mi" | "G" | "Gi") && amount.millis > 0 {
+        let (claim, effect) = if is_limit { (Claim::Probable, "") } else { (Claim::Waiting, ", which no node has") };
+        let meant = if unit.starts_with('M') { format!("{number}m") } else { number.to_owned() };
+        return Some((claim, format!("That is {} cores{effect}.", amount.units()), meant));
+    }
+    if !matches!(name, "memory" | "ephemeral-storage") || amount.millis <= 0 || amount.units() >= MEBIBYTE {
+        return None;
+    }
+    let (claim, effect) = match (is_limit, name) {
+        (true, "memory") => (Claim::Doomed, "No container can start in so little."),
+        (true, _) => (Claim::Probable, "The Pod is evicted as soon as it has written more."),
+        // A few kilobytes can be meant, to ask for next to nothing.
+        (false, _) if matches!(unit, "Ki" | "k") && amount.units() > 16_000 => return None,
+        (false, _) => (Claim::Flawed, "The scheduler sets next to nothing aside for it."),
+    };
+    // The API server rewrites 2000m as 2, and 2000 as 2k.
+    let meant = match (unit, number.parse::<f64>().unwrap_or(0.0)) {
+        ("", ..=16.0) => format!("{number}Gi"),
+        ("k", thousands @ ..=16.0) => format!("{}Mi", thousands * 1000.0),
+        _ => format!("{number}Mi"),
+    };
+    let size = format!(
+        "That is {} bytes{}.",
+        amount.millis as f64 / 1000.0,
+        if unit == "m" { ": m means a thousandth" } else { "" }
+    );
+    Some((claim, format!("{size} {effect}"), meant))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect, patched};
+
+    #[test]
+    fn units() {
+        expect(
+            &super::RULE,
+            Evidence::Spec,
+            &[
+                (Deny("2Gi"), "resources: {limits: {memory: 2}}"),
+                (Deny("256Mi"), "resources: {limits: {memory: 256Ki}}"),
+                (Deny("\"init\""), "initContainers: [{name: init, image: a, resources: {limits: {memory: 64m}}}]"),
+                (Warn("evicted"), "resources: {limits: {ephemeral-storage: 500m}}"),
+                (Warn("write 500m"), "resources: {requests: {cpu: 500Mi}}"),
+                (Silent, "resources: {limits: {memory: 128M, cpu: 100m}, requests: {memory: 134217728}}"),
+            ],
+        );
+    }
+
+    #[test]
+    fn the_patch_mends_request_and_limit_together() {
+        let object = patched(
+            "kind: Pod, resources: {limits: {memory: 64m}, requests: {memory: 64m}}",
+            "rules: {resource-unit: patch}",
+        );
+        assert_eq!(
+            object["spec"]["containers"][0]["resources"].to_string(),
+            r#"{"limits":{"memory":"64Mi"},"requests":{"memory":"64Mi"}}"#
+        );
+    }
+}

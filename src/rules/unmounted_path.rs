@@ -1,0 +1,402 @@
+use super::forgotten_mount::{self, Sign};
+use super::{Check, Example, Report, Rule};
+use crate::model::evidence::{Kind, Lookup};
+use crate::model::file_view::{FileView, Mount, Node, Provider};
+use crate::model::finding::{Claim, Finding};
+use crate::model::launch::{Origin, is_shell};
+use crate::model::path_role::{Role, Shape};
+use crate::model::path_use::{Context, PathUse};
+use crate::model::paths::{self, base_name, extension};
+use crate::model::pod_fact::{PodFact, unmounted_key};
+use crate::model::scope::{Scope, Subject};
+use crate::model::text::{list, nearest_first};
+use crate::model::volume::{Listing, Source};
+use crate::model::workload::IMAGE_PATHS_ANNOTATION;
+
+pub const RULE: Rule = Rule {
+    name: "unmounted-path",
+    outcome: "would crash-loop",
+    advisory: false,
+    manual: "\
+A path in command, args or env names a file that nothing provides.
+
+It reads `--flag=x`, `--flag x`, `-f x`, lists, `$(VAR)` and `sh -c` scripts, and looks for each
+path in the volumes (with `items`, `subPath`, projected and nested mounts) and in the image. URL
+paths, outputs, and files that a script, an init container or an injector supplies are left alone.
+
+Without the image, a config, certificate, key or token under no mount may be built in. The rule
+then denies only if the spec points to a forgotten mount: the container's other inputs are mounted,
+another container mounts that path, or an unused volume or mount nearly matches it. Otherwise it
+warns. Ready pods that run the same image with that path unmounted silence it, and so does the
+annotation `seaworthy.dev/image-paths`.
+
+With the image it is exact, relative paths included. Unless the spec points to a forgotten mount, it
+still only warns where the file may yet be made or not be needed: the entrypoint is a script, the
+path is in a writable volume, it is a folder, or it is in a variable whose name marks no required input.
+
+Under `patch` it mounts a declared, unmounted volume, if exactly one plainly belongs there.",
+    example: Example {
+        fails: "\
+args: [--config=/etc/app/config.yaml, --job-config-path=/etc/job-config]
+volumeMounts: [{name: config, mountPath: /etc/app}]
+volumes: [{name: config, configMap: {name: config}}, {name: job-config, configMap: {name: jobs}}]
+given: [{configmap: config, keys: [config.yaml]}, {configmap: jobs, keys: [jobs.yaml]}]",
+        passes: "\
+args: [--config=/etc/app/config.yaml, --job-config-path=/etc/job-config]
+volumeMounts: [{name: config, mountPath: /etc/app}, {name: job-config, mountPath: /etc/job-config}]
+volumes: [{name: config, configMap: {name: config}}, {name: job-config, configMap: {name: jobs}}]
+given: [{configmap: config, keys: [config.yaml]}, {configmap: jobs, keys: [jobs.yaml]}]",
+    },
+    check: Check::Container(check),
+};
+
+fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+    let files = scope.files(container);
+    let is_read = |used: &&PathUse| !used.is_written() && used.context != Context::Supplied;
+    let is_ours = |used: &&PathUse| used.origin != Origin::Image || matches!(used.role, Role::Input | Role::Source);
+    for used in container.paths.iter().filter(is_read).filter(is_ours) {
+        let located = files.locate(&used.path);
+        let site = Site { files, used };
+        report.extend(match (&located.provider, &located.node) {
+            (Provider::Token { turned_off_by }, Lookup::Absent) => {
+                Some(site.not_in_token_volume(turned_off_by.as_deref()))
+            }
+            (Provider::Mount { mount, inner, listing: Some(listing) }, Lookup::Absent) => {
+                site.not_in_volume(mount, inner, listing)
+            }
+            (Provider::Mount { mount, inner, .. }, Lookup::Present(_)) if inner.is_empty() => {
+                site.folder_for_file(mount)
+            }
+            (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => site.in_unfilled_folder(mount),
+            (Provider::Image, Lookup::Absent) => site.nowhere(true),
+            (Provider::Image, Lookup::Unknown) => site.nowhere(false),
+            _ => None,
+        });
+    }
+}
+
+struct Site<'v> {
+    files: FileView<'v>,
+    used: &'v PathUse,
+}
+
+impl Site<'_> {
+    fn finding(&self, claim: Claim, evidence: String, fix: String) -> Finding {
+        let claim = if claim.denies() && self.used.context != Context::Direct { Claim::Probable } else { claim };
+        Finding::new(claim, self.files.container.place(self.used.origin), &self.used.text, evidence, fix)
+            .about(&self.used.path)
+    }
+
+    fn is_required(&self) -> bool {
+        matches!(self.used.role, Role::Input | Role::Source)
+    }
+
+    fn is_probably_read(&self) -> bool {
+        self.is_required()
+            || (self.used.role == Role::LikelyInput && self.used.shape == Shape::File && !self.used.is_variable())
+    }
+
+    fn not_in_token_volume(&self, turned_off_by: Option<&str>) -> Finding {
+        let (evidence, fix) = match turned_off_by {
+            Some(who) => (
+                format!("{who} sets automountServiceAccountToken: false, so nothing is mounted there."),
+                "set automountServiceAccountToken: true on the Pod, or mount a projected token there.",
+            ),
+            None => (
+                "The ServiceAccount's volume holds only token, ca.crt and namespace.".to_owned(),
+                "name one of those files.",
+            ),
+        };
+        self.finding(Claim::doomed_if(self.is_required()), evidence, fix.to_owned())
+    }
+
+    fn not_in_volume(&self, mount: &Mount, inner: &str, listing: &Listing) -> Option<Finding> {
+        // A subPath that is itself missing is the cause, and `missing-key` reports it.
+        if listing.lacks(&mount.within_volume("")) {
+            return None;
+        }
+        let volume = &mount.spec.name;
+        let held = list(nearest_first(inner, listing.names()));
+        let hidden = match self.files.in_image(&self.used.path) {
+            Lookup::Present(_) => " The image has that file, but the mount hides it.",
+            _ => "",
+        };
+        let (claim, evidence, fix) = if listing.objects.is_empty() {
+            let evidence =
+                format!("Volume {volume:?} at {} holds only its items: {held}.{hidden}", mount.spec.mount_path);
+            (Claim::Doomed, evidence, format!("add an item with the path {inner}, or name one of those files."))
+        } else {
+            let evidence = format!(
+                "{inner} is not a key of {}, mounted at {}. Keys: {held}.{hidden}",
+                list(&listing.objects),
+                mount.spec.mount_path
+            );
+            let claim = if listing.unsettled { Claim::Waiting } else { Claim::Contradicted };
+            (claim, evidence, format!("add the key {inner}, or name one of those keys."))
+        };
+        let hint = (!hidden.is_empty())
+            .then(|| "To keep the image's files: mount each key by itself, with subPath.".to_owned());
+        Some(self.finding(if self.is_probably_read() { claim } else { Claim::Probable }, evidence, fix).hint(hint))
+    }
+
+    fn folder_for_file(&self, mount: &Mount) -> Option<Finding> {
+        let is_folder =
+            mount.spec.sub_path_expr.is_empty() && (mount.is_projected() || *mount.source() == Source::EmptyDir);
+        let has_extension = extension(&self.used.path).is_some();
+        let wants_file =
+            self.used.shape == Shape::File && (has_extension || self.used.name.to_lowercase().ends_with("file"));
+        (is_folder && wants_file && self.is_probably_read()).then(|| {
+            let evidence = format!(
+                "Volume {:?} is mounted at that very path with no subPath, which makes it a folder.",
+                mount.spec.name
+            );
+            let fix = format!(
+                "add subPath: {} to the mount, or mount the volume at {}.",
+                base_name(&self.used.path),
+                paths::parent(&self.used.path)
+            );
+            self.finding(Claim::doomed_if(has_extension && self.is_required()), evidence, fix)
+        })
+    }
+
+    fn in_unfilled_folder(&self, mount: &Mount) -> Option<Finding> {
+        let is_unfilled = *mount.source() == Source::EmptyDir && !self.files.is_shared_for_writing(mount);
+        (is_unfilled && self.is_required() && self.used.shape != Shape::Folder && self.used.context == Context::Direct)
+            .then(|| {
+                let evidence = format!(
+                    "It lies in the emptyDir {:?}, which starts empty and which no other container fills.",
+                    mount.spec.name
+                );
+                self.finding(
+                    Claim::Probable,
+                    evidence,
+                    "mount a ConfigMap or Secret there, or write the file from an init container.".to_owned(),
+                )
+            })
+    }
+
+    /// The path is under no mount.
+    fn nowhere(&self, image_lacks_it: bool) -> Option<Finding> {
+        let used = self.used;
+        if !image_lacks_it && (used.is_relative || is_usually_in_images(&used.path)) {
+            return None;
+        }
+        let sign = forgotten_mount::sign(self.files, used);
+        let claim = self.claim(sign.as_ref(), image_lacks_it)?;
+        if !image_lacks_it && self.ready_pods_do_without() {
+            return None;
+        }
+        let container = self.files.container;
+        let mut mounted: Vec<&str> = container.mounts.iter().map(|mount| mount.spec.mount_path.as_str()).collect();
+        mounted.sort_unstable();
+        let lack = match (image_lacks_it, used.is_relative) {
+            (true, true) => format!("That is {}, which is in no volume and not in the image.", used.path),
+            (true, false) => "No volume is mounted there, and the image does not have it.".to_owned(),
+            (false, _) => "No volume is mounted there.".to_owned(),
+        };
+        let (pointer, fix) = forgotten_mount::explain(sign.as_ref(), used);
+        let listed = if mounted.is_empty() { String::new() } else { format!(" Mounted: {}.", list(mounted)) };
+        let hint = match image_lacks_it {
+            true => format!("If it is made at start-up: annotate {IMAGE_PATHS_ANNOTATION}: {}", used.path),
+            false => format!("If the image holds it: annotate {IMAGE_PATHS_ANNOTATION}: {}", used.path),
+        };
+        let patch = sign.filter(|_| claim.denies()).and_then(|sign| sign.patch(self.files));
+        Some(self.finding(claim, format!("{lack}{listed}{pointer}"), fix).hint(Some(hint)).patch(patch))
+    }
+
+    fn claim(&self, sign: Option<&Sign>, image_lacks_it: bool) -> Option<Claim> {
+        let used = self.used;
+        let is_pointed_at = sign.is_some_and(Sign::points_at_the_path);
+        let is_sure = match used.role {
+            Role::Input if sign.is_some() => true,
+            Role::Input | Role::Source if image_lacks_it => {
+                is_pointed_at || (used.shape == Shape::File && !self.may_be_made_at_start())
+            }
+            Role::LikelyInput => is_pointed_at && self.is_probably_read(),
+            _ => false,
+        };
+        let is_likely = match used.role {
+            _ if is_pointed_at => true,
+            _ if used.context != Context::Direct && sign.is_none() => image_lacks_it && self.is_required(),
+            Role::Input => true,
+            Role::LikelyInput => image_lacks_it || sign.is_some(),
+            Role::Source | Role::Other => image_lacks_it,
+            _ => false,
+        };
+        (is_sure || is_likely).then(|| Claim::doomed_if(is_sure))
+    }
+
+    fn may_be_made_at_start(&self) -> bool {
+        let Self { files, used } = self;
+        let is_binary = |program: &str| {
+            files
+                .find_program(program)
+                .present()
+                .is_some_and(|found| matches!(found.node, Lookup::Present(Node::File { .. })))
+        };
+        let launch = &files.container.launch;
+        let has_own_entrypoint = launch.script_index.is_some() && !launch.is_only_script();
+        let is_in_image_volume = files
+            .container
+            .config()
+            .is_some_and(|config| config.volumes.keys().any(|folder| paths::is_within(&used.path, folder)));
+        let runs_shell_script = is_shell(&used.program) && used.role != Role::Source;
+        let is_supervised = used.program == "/init" || base_name(&used.program).starts_with("s6-");
+        has_own_entrypoint || is_in_image_volume || runs_shell_script || is_supervised || !is_binary(&used.program)
+    }
+
+    fn ready_pods_do_without(&self) -> bool {
+        let key = unmounted_key(&self.files.container.spec.image, &self.used.path);
+        let does_without = |pod: &PodFact| pod.running().is_some_and(|running| running.unmounted.contains(&key));
+        self.files.scope.cluster.any(&Kind::Pod, does_without).is_present()
+    }
+}
+
+fn is_usually_in_images(path: &str) -> bool {
+    let is_trust_store = matches!(
+        base_name(path),
+        "ca-certificates.crt" | "ca-bundle.crt" | "ca-bundle.pem" | "tls-ca-bundle.pem" | "cacerts" | "openssl.cnf"
+    );
+    is_trust_store
+        || paths::is_shared_folder(path)
+        || matches!(
+            path,
+            "/etc/ssl/cert.pem"
+                | "/etc/pki/tls/cert.pem"
+                | "/etc/pki/tls/certs"
+                | "/etc/passwd"
+                | "/etc/group"
+                | "/etc/os-release"
+        )
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Evidence::*;
+    use crate::testing::Expect::*;
+    use crate::testing::{expect, expect_with, patched};
+
+    const CONFIG: &str = "volumeMounts: [{name: c, mountPath: /etc/app}], volumes: [{name: c, configMap: {name: c}}], given: [{configmap: c, keys: [a.yaml]}]";
+
+    #[test]
+    fn beside_a_mounted_input() {
+        expect_with(
+            &super::RULE,
+            Spec,
+            CONFIG,
+            &[
+                (Deny("/etc/b/b.yaml"), "args: ['--config=/etc/app/a.yaml,/etc/b/b.yaml']"),
+                (Deny("/etc/tls/ca.crt"), "args: [-c, /etc/app/a.yaml, -ca-file, /etc/tls/ca.crt]"),
+                (
+                    Deny("/k/key.json"),
+                    "args: [-f, /etc/app/a.yaml], env: [{name: GOOGLE_APPLICATION_CREDENTIALS, value: /k/key.json}]",
+                ),
+                (
+                    Deny("/etc/tls/ca"),
+                    "command: [bash, -ec, 'D=/etc/tls; echo hi; app --config /etc/app/a.yaml --ca-file=$D/ca; echo bye']",
+                ),
+                (
+                    Warn("/etc/tls/ca"),
+                    "command: [sh, -c, '/setup && app --config /etc/app/a.yaml --ca-file=/etc/tls/ca']",
+                ),
+                (Warn("/opt/app/log.xml"), "args: [--config=/etc/app/a.yaml, --log-config=/opt/app/log.xml]"),
+                (
+                    Silent,
+                    "command: [sh, -c, 'mkdir /etc/tls; fetch -o /etc/tls/ca; app --config /etc/app/a.yaml --ca-file=/etc/tls/ca']",
+                ),
+                (
+                    Silent,
+                    "args: [--config=/etc/app/a.yaml, --ca-file=/etc/ssl/certs/ca-certificates.crt, --cert-dir=/tmp/certs]",
+                ),
+                (
+                    Silent,
+                    "args: [--config=/etc/app/a.yaml, --token-path=/oauth/token, --templates=/etc/pages, --kubeconfig=]",
+                ),
+                (
+                    Silent,
+                    "args: [--config=/etc/app/a.yaml, --key=/etc/k/k.pem], annotations: {seaworthy.dev/image-paths: '/x, /etc/k/'}",
+                ),
+                (
+                    Silent,
+                    "args: [--config=/etc/app/a.yaml, --token-file=/run/secrets/kubernetes.io/serviceaccount/token]",
+                ),
+            ],
+        );
+    }
+
+    #[test]
+    fn without_the_image_only_a_sign_denies() {
+        expect(
+            &super::RULE,
+            Spec,
+            &[
+                (Warn("image-paths"), "args: [--config=/etc/app/a.yaml]"),
+                (
+                    Deny("subPath: a.yaml"),
+                    "args: [--config=/c/a.yaml], volumeMounts: [{name: c, mountPath: /c/a.yaml}], volumes: [{name: c, configMap: {name: c}}]",
+                ),
+                (
+                    Deny("nearly"),
+                    "args: [--config=/etc/config/a.yaml], volumeMounts: [{name: c, mountPath: /config}], volumes: [{name: c, configMap: {name: c}}]",
+                ),
+                (
+                    Deny("only its items: t"),
+                    "args: [--token-file=/p/token], volumeMounts: [{name: p, mountPath: /p}], volumes: [{name: p, projected: {sources: [{serviceAccountToken: {path: t}}]}}]",
+                ),
+                (
+                    Warn("No volume"),
+                    "args: [--config=/etc/app/app.conf], volumeMounts: [{name: c, mountPath: /etc/app/conf.d}], volumes: [{name: c, configMap: {name: c}}]",
+                ),
+                (
+                    Silent,
+                    "args: [--config-dir=/etc/app], volumeMounts: [{name: c, mountPath: /etc/app/a, subPath: a}], volumes: [{name: c, configMap: {name: c}}]",
+                ),
+                (
+                    Silent,
+                    "kind: StatefulSet, args: [--config=/d/a.yaml], volumeMounts: [{name: d, mountPath: /d}], volumeClaimTemplates: [{metadata: {name: d}}]",
+                ),
+                (Silent, "command: [python, /app/main.py]"),
+            ],
+        );
+    }
+
+    #[test]
+    fn with_the_image_it_is_exact() {
+        expect(
+            &super::RULE,
+            Image,
+            &[
+                (Deny("/conf/a.yaml"), "args: [--config=conf/a.yaml]"),
+                (Deny("/run.sh"), "image: public.test/shell:1, command: [sh, /run.sh]"),
+                (Silent, "image: public.test/app:baked, workingDir: /etc, args: [--config=app/config.yaml]"),
+                (Warn("/etc/a.yaml"), "image: public.test/app:script, args: [--config=/etc/a.yaml]"),
+                (Warn("/etc/certs"), "args: [--cert-dir=/etc/certs]"),
+                (Warn("/etc/a.yaml"), "env: [{name: EXTRA_CONFIG, value: /etc/a.yaml}]"),
+            ],
+        );
+    }
+
+    #[test]
+    fn the_patch_mounts_the_one_volume_that_belongs() {
+        let mounts = |case| {
+            patched(case, "rules: {unmounted-path: patch}")["spec"]["template"]["spec"]["containers"][0]["volumeMounts"]
+                .to_string()
+        };
+        assert_eq!(
+            mounts(
+                "args: [--tls-cert=/etc/tls/a.crt, --tls-key=/etc/tls/a.key], volumes: [{name: tls, secret: {secretName: x}}]"
+            ),
+            r#"[{"mountPath":"/etc/tls","name":"tls"}]"#
+        );
+        assert_eq!(
+            mounts("args: [--config=/etc/app.yaml], volumes: [{name: app-config, configMap: {name: x}}]"),
+            r#"[{"mountPath":"/etc/app.yaml","name":"app-config","subPath":"app.yaml"}]"#
+        );
+        assert_eq!(
+            mounts(
+                "args: [--key=/etc/tls/a.key], volumes: [{name: tls, secret: {secretName: x}}, {name: other, secret: {secretName: tls}}]"
+            ),
+            "null"
+        );
+    }
+}

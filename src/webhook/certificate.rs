@@ -1,0 +1,148 @@
+//! Making, reading and serving TLS certificates.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use arc_swap::ArcSwapOption;
+use rcgen::{
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
+};
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+use time::{Duration, OffsetDateTime};
+use tokio_rustls::TlsAcceptor;
+
+pub const CA_FILE: &str = "ca.crt";
+pub const CERTIFICATE_FILE: &str = "tls.crt";
+pub const KEY_FILE: &str = "tls.key";
+
+#[derive(Debug, thiserror::Error)]
+pub enum CertificateError {
+    #[error("cannot make a certificate: {0}")]
+    Make(#[from] rcgen::Error),
+    #[error("cannot read {0}: {1}")]
+    Read(String, std::io::Error),
+    #[error("{0} holds no PEM {1}")]
+    Missing(&'static str, &'static str),
+    #[error("{CERTIFICATE_FILE} and {KEY_FILE} cannot be used together: {0}")]
+    Unusable(#[from] rustls::Error),
+}
+
+/// A serving certificate, its key, and the CAs that clients should trust, all as PEM.
+#[derive(Clone, PartialEq)]
+pub struct Bundle {
+    pub ca: String,
+    pub certificate: String,
+    pub key: String,
+}
+
+/// A certificate authority, as PEM.
+#[derive(Clone, PartialEq)]
+pub struct Authority {
+    pub certificate: String,
+    pub key: String,
+}
+
+fn params(names: Vec<String>, common_name: &str, days: u32) -> Result<CertificateParams, rcgen::Error> {
+    let mut params = CertificateParams::new(names)?;
+    params.distinguished_name.push(DnType::CommonName, common_name);
+    // An hour's grace for clocks that lag.
+    params.not_before = OffsetDateTime::now_utc() - Duration::hours(1);
+    params.not_after = OffsetDateTime::now_utc() + Duration::days(days.into());
+    Ok(params)
+}
+
+impl Authority {
+    pub fn new(days: u32) -> Result<Self, CertificateError> {
+        let mut params =
+            params(Vec::new(), &format!("seaworthy CA {}", OffsetDateTime::now_utc().unix_timestamp_nanos()), days)?;
+        params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
+        params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
+        let key = KeyPair::generate()?;
+        Ok(Self { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem() })
+    }
+
+    pub fn issue(&self, names: &[String], days: u32) -> Result<Bundle, CertificateError> {
+        let mut params = params(names.to_vec(), "seaworthy", days)?;
+        params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
+        params.use_authority_key_identifier_extension = true;
+        let (key, issuer) =
+            (KeyPair::generate()?, Issuer::from_ca_cert_pem(&self.certificate, KeyPair::from_pem(&self.key)?)?);
+        Ok(Bundle {
+            ca: self.certificate.clone(),
+            certificate: params.signed_by(&key, &issuer)?.pem(),
+            key: key.serialize_pem(),
+        })
+    }
+}
+
+impl Bundle {
+    /// With a CA of its own, whose key is then forgotten.
+    pub fn generate(names: &[String], days: u32) -> Result<Self, CertificateError> {
+        Authority::new(days)?.issue(names, days)
+    }
+
+    /// Without a `ca.crt`, clients are to trust the certificate itself.
+    pub fn read(folder: &Path) -> Result<Self, CertificateError> {
+        let read = |name: &str| {
+            let path = folder.join(name);
+            let bytes =
+                std::fs::read(&path).map_err(|error| CertificateError::Read(path.display().to_string(), error))?;
+            Ok::<_, CertificateError>(crate::model::text::decode(&bytes).trim_start_matches('\u{feff}').to_owned())
+        };
+        let certificate = read(CERTIFICATE_FILE)?;
+        Ok(Self { ca: read(CA_FILE).unwrap_or_else(|_| certificate.clone()), key: read(KEY_FILE)?, certificate })
+    }
+}
+
+/// When the first certificate in a PEM text ends, in seconds since 1970.
+pub fn expiry(pem: &str) -> Option<i64> {
+    let der = CertificateDer::from_pem_slice(pem.as_bytes()).ok()?;
+    Some(x509_parser::parse_x509_certificate(&der).ok()?.1.validity().not_after.timestamp())
+}
+
+/// The certificate that new connections get. It can be replaced while serving.
+#[derive(Debug, Default)]
+pub struct Serving(ArcSwapOption<CertifiedKey>);
+
+impl Serving {
+    pub fn set(&self, bundle: &Bundle) -> Result<(), CertificateError> {
+        let chain: Vec<_> = CertificateDer::pem_slice_iter(bundle.certificate.as_bytes()).flatten().collect();
+        if chain.is_empty() {
+            return Err(CertificateError::Missing(CERTIFICATE_FILE, "certificate"));
+        }
+        let key = PrivateKeyDer::from_pem_slice(bundle.key.as_bytes())
+            .map_err(|_| CertificateError::Missing(KEY_FILE, "private key"))?;
+        self.0.store(Some(Arc::new(CertifiedKey::from_der(chain, key, &rustls::crypto::ring::default_provider())?)));
+        Ok(())
+    }
+
+    pub fn acceptor(self: &Arc<Self>) -> TlsAcceptor {
+        let mut config = rustls::ServerConfig::builder().with_no_client_auth().with_cert_resolver(self.clone());
+        config.alpn_protocols = vec![b"http/1.1".to_vec()];
+        Arc::new(config).into()
+    }
+}
+
+impl ResolvesServerCert for Serving {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        self.0.load_full()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_of_another_certificate_is_refused() {
+        let [one, other] = [(); 2].map(|()| Bundle::generate(&["localhost".to_owned()], 1).unwrap());
+        assert!(Serving::default().set(&one).is_ok());
+        assert!(matches!(
+            Serving::default().set(&Bundle { key: other.key, ..one }),
+            Err(CertificateError::Unusable(_))
+        ));
+    }
+}

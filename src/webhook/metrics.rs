@@ -1,0 +1,110 @@
+//! Prometheus metrics. Labels take their values from the policy and the program, never from a request.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::{Metric, Registry};
+
+use super::protocol::Response;
+use super::review::Hook;
+use crate::engine::Judged;
+use crate::policy::Mode;
+
+type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
+
+pub struct Metrics {
+    registry: Registry,
+    reviews: Family<Labels<2>, Counter>,
+    findings: Family<Labels<3>, Counter>,
+    duration: Family<Labels<1>, Histogram>,
+    panics: Family<Labels<1>, Counter>,
+    pub unparsed: Counter,
+    pub certificate_expiry: Gauge,
+    pub policy_is_current: Gauge,
+}
+
+fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let mut all = Registry::with_prefix("seaworthy");
+        let buckets: fn() -> Histogram =
+            || Histogram::new([0.0001, 0.00025, 0.001, 0.005, 0.025, 0.1, 0.5, 1.0, 2.5, 5.0]);
+        Self {
+            reviews: add(&mut all, "reviews", "Reviews, by hook and verdict", Family::default()),
+            findings: add(
+                &mut all,
+                "findings",
+                "Findings, by rule, mode and the action that enforce takes",
+                Family::default(),
+            ),
+            duration: add(
+                &mut all,
+                "review_duration_seconds",
+                "Time from a review's last byte to its answer",
+                Family::new_with_constructor(buckets),
+            ),
+            panics: add(&mut all, "rule_panics", "Faults in a rule, which was then left out", Family::default()),
+            unparsed: add(
+                &mut all,
+                "unparsed_objects",
+                "Objects admitted because they could not be read",
+                Counter::default(),
+            ),
+            certificate_expiry: add(
+                &mut all,
+                "certificate_expiry_timestamp_seconds",
+                "When the serving certificate ends",
+                Gauge::default(),
+            ),
+            policy_is_current: add(
+                &mut all,
+                "policy_is_current",
+                "0 while a bad policy file is being ignored",
+                Gauge::default(),
+            ),
+            registry: all,
+        }
+    }
+}
+
+impl Metrics {
+    pub(super) fn count_review(&self, hook: Hook, response: &Response, took: Duration) {
+        let verdict = match response {
+            Response { denial: Some(_), .. } => "denied",
+            _ if !response.patch.is_empty() => "patched",
+            _ if !response.warnings.is_empty() => "warned",
+            _ => "allowed",
+        };
+        self.reviews.get_or_create(&[("hook", hook.name().into()), ("verdict", verdict.into())]).inc();
+        self.duration.get_or_create(&[("hook", hook.name().into())]).observe(took.as_secs_f64());
+    }
+
+    pub fn count_finding(&self, judged: &Judged, mode: Mode) {
+        self.findings
+            .get_or_create(&[
+                ("rule", judged.rule.clone()),
+                ("action", judged.action.name().into()),
+                ("mode", mode.name().into()),
+            ])
+            .inc();
+    }
+
+    pub fn count_panic(&self, rule: &'static str) {
+        self.panics.get_or_create(&[("rule", rule.into())]).inc();
+    }
+
+    pub fn render(&self) -> String {
+        let mut text = String::new();
+        // Writing to a String cannot fail.
+        let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        text
+    }
+}

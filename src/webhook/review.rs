@@ -1,0 +1,207 @@
+//! One review, from the request to the response.
+
+use k8s_openapi::api::core::v1::ObjectReference;
+use serde_json::json;
+
+use super::Server;
+use super::answer::{self, respond};
+use super::configuration::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
+use super::protocol::{AdmissionRequest, Response};
+use crate::engine::patch::{Mended, annotate, mend};
+use crate::engine::{self, Author, Evidence, Judged, Pass, Request, Verdict};
+use crate::inquiry::{Inquiry, Reads};
+use crate::model::evidence::NoFacts;
+use crate::model::text::printable;
+use crate::model::workload::{BUILT_IN, ParseError, Workload};
+use crate::policy::{Action, Mode, Policy};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hook {
+    Mutate,
+    Validate,
+}
+
+impl Hook {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mutate => "mutate",
+            Self::Validate => "validate",
+        }
+    }
+}
+
+impl Server {
+    pub(super) async fn review(&self, hook: Hook, admission: AdmissionRequest<'_>) -> Response {
+        let policy = self.policy.load_full();
+        let is_new_pod = admission.kind.kind == "Pod" && admission.operation == "CREATE";
+        let may_be_canary = admission.dry_run == Some(true);
+        let has_no_patches =
+            hook == Hook::Mutate && !is_new_pod && !may_be_canary && !engine::patches_workloads(&policy);
+        if has_no_patches || !matches!(admission.operation.as_str(), "CREATE" | "UPDATE") {
+            return Response::default();
+        }
+        let json = admission.object.map_or("null", |object| object.get());
+        let request = match read_request(&admission, &policy) {
+            None => return Response::default(),
+            Some(Ok(request)) => request,
+            Some(Err(error)) => return self.unreadable(hook, &error.to_string()),
+        };
+        if let Some(state) = request.workload.metadata.annotations.get(CANARY_ANNOTATION).filter(|_| request.dry_run) {
+            return canary(hook, state, json);
+        }
+        let Mended { verdict, cured, operations } = self
+            .inquire(&request, |evidence| match hook {
+                Hook::Mutate => mend(&policy, &request, json, evidence, Pass::Patches),
+                Hook::Validate => {
+                    Mended { verdict: engine::evaluate(&policy, &request, evidence, Pass::All), ..Mended::default() }
+                }
+            })
+            .await;
+        let Verdict { mode, mut findings, mut notes, panicked, .. } = verdict;
+        panicked.into_iter().for_each(|rule| self.metrics.count_panic(rule));
+        match hook {
+            // Validation reports all else. It does not judge a controller's Pod, so what we would do to one is said here.
+            Hook::Mutate if mode == Mode::Enforce || request.author == Author::Controller => {
+                (findings, notes) = (cured, Vec::new())
+            }
+            Hook::Mutate => return Response::default(),
+            // A patch that is still due here was not made, or was undone by a later webhook.
+            Hook::Validate if mode == Mode::Enforce => {
+                findings
+                    .iter_mut()
+                    .filter(|judged| judged.patches(&request.workload))
+                    .for_each(|judged| judged.action = judged.unpatched);
+            }
+            Hook::Validate => {}
+        }
+        let mut response = respond(&request.workload, mode, &findings, &notes);
+        if mode == Mode::Enforce {
+            response.patch = operations;
+        }
+        if !findings.is_empty() {
+            self.record(hook, &admission, &request, mode, &findings, &response);
+        }
+        response
+    }
+
+    async fn inquire(&self, request: &Request, judge: impl Fn(Evidence) -> Mended) -> Mended {
+        let reads = if request.author == Author::Controller { Reads::Sparing } else { Reads::Bounded };
+        let live = self.cluster.as_ref().map(|cluster| &cluster.live);
+        Inquiry { known: &NoFacts, live, reads, answers: Default::default() }.settle(judge).await
+    }
+
+    pub(super) fn unreadable(&self, hook: Hook, reason: &str) -> Response {
+        // Both hooks see the object, and one word on it is enough.
+        if hook == Hook::Mutate {
+            return Response::default();
+        }
+        self.metrics.unparsed.inc();
+        let reason = printable(&crate::model::text::shorten(reason, 300)).into_owned();
+        tracing::warn!(reason, "admitted an object that could not be read");
+        let warning = (self.policy.load().mode != Mode::Audit)
+            .then(|| format!("seaworthy: admitted without checks, since it could not be read: {reason}"));
+        Response { warnings: warning.into_iter().collect(), ..Response::default() }
+    }
+
+    fn record(
+        &self,
+        hook: Hook,
+        admission: &AdmissionRequest,
+        request: &Request,
+        mode: Mode,
+        findings: &[Judged],
+        response: &Response,
+    ) {
+        let workload = &request.workload;
+        let entry = |judged: &Judged| {
+            let (finding, place) = (&judged.finding, &judged.finding.place);
+            json!({"rule": judged.rule, "action": judged.action, "container": place.container, "field": place.field, "message": finding.message()})
+        };
+        tracing::info!(
+            hook = hook.name(),
+            uid = admission.uid,
+            operation = admission.operation,
+            kind = workload.kind,
+            namespace = request.namespace,
+            name = workload.name(),
+            user = request.user.username,
+            dry_run = request.dry_run,
+            mode = mode.name(),
+            allowed = response.denial.is_none(),
+            findings = %serde_json::Value::from_iter(findings.iter().map(entry)),
+            "review"
+        );
+        findings.iter().for_each(|judged| self.metrics.count_finding(judged, mode));
+        let is_unattended = request.author == Author::Operator
+            && !request.dry_run
+            && response.denial.is_none()
+            && hook == Hook::Validate;
+        if let Some(cluster) = self.cluster.as_ref().filter(|_| is_unattended) {
+            for judged in findings.iter().filter(|judged| mode.soften(judged.action) >= Action::Warn && !judged.is_old)
+            {
+                cluster.events.warn(&reference(admission, request), &judged.rule, &answer::line(judged));
+            }
+        }
+    }
+}
+
+fn reference(admission: &AdmissionRequest, request: &Request) -> ObjectReference {
+    let (kind, metadata) = (&admission.kind, &request.workload.metadata);
+    ObjectReference {
+        api_version: Some(format!("{}/{}", kind.group, kind.version).trim_start_matches('/').to_owned()),
+        kind: Some(kind.kind.clone()),
+        namespace: Some(request.namespace.clone()),
+        name: Some(metadata.name.clone()),
+        uid: Some(metadata.uid.clone()),
+        ..ObjectReference::default()
+    }
+}
+
+/// `None` if it is not about anything that we judge.
+fn read_request(admission: &AdmissionRequest, policy: &Policy) -> Option<Result<Request, ParseError>> {
+    let custom = &policy.settings.workloads;
+    let parse = |json: &str| match admission.sub_resource.as_deref().unwrap_or_default() {
+        "" => Workload::parse(&admission.kind.group, &admission.kind.kind, json, custom),
+        "scale" => {
+            let custom =
+                custom.iter().map(|entry| (entry.group.as_str(), entry.kind.as_str(), entry.resource.as_str()));
+            let wanted = (admission.resource.group.as_str(), admission.resource.resource.as_str());
+            let (group, kind, _) =
+                BUILT_IN.into_iter().chain(custom).find(|(group, _, resource)| (*group, *resource) == wanted)?;
+            Some(Workload::parse_scale(group, kind, json))
+        }
+        _ => None,
+    };
+    let workload = parse(admission.object.map_or("null", |object| object.get()))?;
+    Some(workload.and_then(|mut workload| {
+        if workload.metadata.name.is_empty() {
+            workload.metadata.name = admission.name.clone().unwrap_or_default();
+        }
+        let namespace = admission
+            .namespace
+            .clone()
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| workload.metadata.namespace.clone());
+        let mut request = Request::new(workload, namespace, admission.user_info.clone(), &policy.settings);
+        // Without the old object we could not tell new findings from old ones.
+        request.previous = admission.old_object.and_then(|old| parse(old.get())).transpose()?;
+        (request.dry_run, request.is_live) = (admission.dry_run == Some(true), true);
+        Ok(request)
+    }))
+}
+
+/// A dry run that asks whether we are reached. It is answered in every mode, and stores nothing.
+fn canary(hook: Hook, state: &str, json: &str) -> Response {
+    match hook {
+        Hook::Mutate => {
+            let operation = serde_json::from_str(json)
+                .ok()
+                .and_then(|mut object| annotate(&mut object, CANARY_ANNOTATION, CANARY_MUTATED));
+            Response { patch: operation.into_iter().collect(), ..Response::default() }
+        }
+        Hook::Validate => {
+            let state = if state == CANARY_MUTATED { CANARY_MUTATED } else { "only validated" };
+            Response { denial: Some(format!("{CANARY_REPLY} {state}")), ..Response::default() }
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The HTTP routes, and the limits on what a request may send.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use futures::{FutureExt, StreamExt};
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use super::Server;
+use super::protocol::{self, Unreadable};
+use super::review::Hook;
+
+const MAX_BODY_BYTES: usize = 32 << 20;
+/// Bodies up to this size need no share of [`LARGE_BODY_BYTES`], so large ones cannot crowd out ordinary reviews.
+const SMALL_BODY_BYTES: usize = 128 << 10;
+static LARGE_BODY_BYTES: Semaphore = Semaphore::const_new(96 << 20);
+const BODY_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub fn router(server: Arc<Server>) -> Router {
+    Router::new()
+        .route("/validate", post(|State(server), request| admit(server, Hook::Validate, request)))
+        .route("/mutate", post(|State(server), request| admit(server, Hook::Mutate, request)))
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready))
+        .route("/metrics", get(metrics))
+        .with_state(server)
+}
+
+async fn ready(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) {
+    if server.is_ready.load(Ordering::Relaxed) {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "starting or stopping\n")
+    }
+}
+
+async fn metrics(State(server): State<Arc<Server>>) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], server.metrics.render())
+}
+
+async fn admit(server: Arc<Server>, hook: Hook, request: Request) -> Response {
+    let (body, _share) = match tokio::time::timeout(BODY_TIMEOUT, read_body(request)).await {
+        Ok(Ok(read)) => read,
+        Ok(Err(refusal)) => return refusal.into_response(),
+        Err(_) => return (StatusCode::REQUEST_TIMEOUT, "the body took more than 10 s to arrive\n").into_response(),
+    };
+    let started = Instant::now();
+    let (uid, response) = match protocol::read(&body) {
+        Err(Unreadable::NoReview(reason)) => {
+            return (StatusCode::BAD_REQUEST, format!("the body is no AdmissionReview: {reason}\n")).into_response();
+        }
+        Err(Unreadable::Odd { uid, reason }) => (uid, server.unreadable(hook, &reason)),
+        Ok(admission) => {
+            let uid = admission.uid.clone();
+            let response = AssertUnwindSafe(server.review(hook, admission)).catch_unwind().await;
+            (uid, response.unwrap_or_else(|_| server.unreadable(hook, "it set off a fault in seaworthy")))
+        }
+    };
+    server.metrics.count_review(hook, &response, started.elapsed());
+    match response.to_json(&uid) {
+        Ok(json) => ([(header::CONTENT_TYPE, "application/json")], json).into_response(),
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+    }
+}
+
+async fn read_body(request: Request) -> Result<(Vec<u8>, Vec<SemaphorePermit<'static>>), (StatusCode, &'static str)> {
+    let too_large = (StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 32 MiB\n");
+    let declared = request
+        .headers()
+        .get(header::CONTENT_LENGTH)
+        .and_then(|length| length.to_str().ok()?.parse().ok())
+        .unwrap_or(0);
+    if declared > MAX_BODY_BYTES {
+        return Err(too_large);
+    }
+    let (mut body, mut shares) = (Vec::with_capacity(declared.min(SMALL_BODY_BYTES)), Vec::<SemaphorePermit>::new());
+    let mut chunks = request.into_body().into_data_stream();
+    while let Some(chunk) = chunks.next().await {
+        let chunk = chunk.map_err(|_| (StatusCode::BAD_REQUEST, "the body was cut short\n"))?;
+        if body.len() + chunk.len() > MAX_BODY_BYTES {
+            return Err(too_large);
+        } else if body.len() + chunk.len() > SMALL_BODY_BYTES {
+            let share = LARGE_BODY_BYTES.try_acquire_many(chunk.len() as u32);
+            let share = share.map_err(|_| (StatusCode::TOO_MANY_REQUESTS, "too many large bodies are in flight\n"))?;
+            match shares.first_mut() {
+                Some(held) => held.merge(share),
+                None => shares.push(share),
+            }
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok((body, shares))
+}
