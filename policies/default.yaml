@@ -24,10 +24,32 @@ rules:
   heap-over-limit: warn
   never-ends: deny
   job-sidecar: warn
+  missing-object: warn
+  limit-range: deny
+  resource-quota: deny
+  no-node-fits: warn
+  rollout-blocked: warn
+  oom-limit: warn
+  required-crd: deny
+  never-pulled: warn
+  pod-storm: deny
 
 replicas:
   max: 100
   hardMax: 1000
+
+# The pod-storm breaker. 0 turns a limit off. maxPodsPerOwner is replicas.hardMax unless it is set.
+storms:
+  maxOwners: 100
+  maxPods: 0
+  maxFailed: 50
+  maxCronRuns: 100
+
+# Custom kinds that are judged as workloads.
+workloads:
+  - {group: argoproj.io, version: v1alpha1, kind: Rollout, resource: rollouts, replicas: spec.replicas, template: spec.template}
+  - {group: apps.kruise.io, version: v1alpha1, kind: CloneSet, resource: clonesets, replicas: spec.replicas, template: spec.template}
+  - {group: actions.summerwind.dev, version: v1alpha1, kind: RunnerDeployment, resource: runnerdeployments, replicas: spec.replicas}
 
 # Cloud registries that nodes usually log in to by themselves.
 registries:

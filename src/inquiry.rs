@@ -58,6 +58,14 @@ impl Inquiry<'_> {
         mended
     }
 
+    /// What could not be found out, for a report's notes.
+    pub fn gaps(&self) -> Vec<String> {
+        let kinds = self.answers.unknown_kinds();
+        Vec::from_iter((!kinds.is_empty()).then(|| {
+            format!("Some objects could not be read from the cluster, and count as unknown: {}.", kinds.join(", "))
+        }))
+    }
+
     fn run(&self, judge: &impl Fn(Evidence) -> Mended) -> Mended {
         judge(Evidence { facts: &self.answers.over(self.known), images: &NoImages })
     }

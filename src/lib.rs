@@ -8,6 +8,7 @@
 //! }
 //! ```
 #![forbid(unsafe_code)]
+#![allow(dead_code)]
 
 mod cli;
 mod cluster;

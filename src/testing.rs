@@ -60,7 +60,8 @@ pub fn expect_with(rule: &Rule, evidence: Evidence, base: &str, cases: &[(Expect
 
 pub fn judge(case: &str, evidence: Evidence, policy: &str) -> Vec<Judged> {
     with_case(case, evidence, policy, |policy, request, _, evidence| {
-        engine::evaluate(policy, request, evidence, Pass::All).findings
+        engine::evaluate(policy, request, evidence, if request.census.is_some() { Pass::Storm } else { Pass::All })
+            .findings
     })
 }
 
@@ -94,6 +95,8 @@ pub fn with_case<T>(
     };
     let object = workload(&case);
     let mut request = Request::new(parse(&object), "default".to_owned(), User::default(), &policy.settings);
+    request.is_live = !request.workload.is_pod();
+    request.census = case.get("census").map(|census| serde_json::from_value(census.clone()).unwrap());
     request.dry_run = case["dryRun"] == true;
     request.previous = case.get("was").map(|was| {
         let mut old = case.clone();
@@ -139,7 +142,7 @@ pub fn workload(case: &Value) -> Value {
         (json!({"name": "app", "image": "public.test/app:1"}), json!({}), json!({}));
     for (key, value) in case.as_object().unwrap() {
         match key.as_str() {
-            "kind" | "annotations" | "given" | "policy" | "dryRun" | "was" | "owner" | "containers" => {}
+            "kind" | "annotations" | "given" | "policy" | "dryRun" | "was" | "owner" | "census" | "containers" => {}
             "podSecurityContext" => pod["securityContext"] = value.clone(),
             key if CONTAINER.split(' ').any(|known| known == key) => container[key] = value.clone(),
             key if CONTROLLER.split(' ').any(|known| known == key) => spec[key] = value.clone(),
@@ -191,6 +194,21 @@ fn given_object(short: &Value) -> Value {
             "Node",
             name,
             json!({"metadata": {"labels": labels}, "spec": {"taints": short["taints"]}, "status": status}),
+        )
+    } else if let Some(name) = short.get("crd") {
+        let versions: Value =
+            short["served"].as_array().unwrap().iter().map(|name| json!({"name": name, "served": true})).collect();
+        json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": name}, "spec": {"versions": versions}})
+    } else if let Some(deployment) = short["oomKilledPod"].as_str() {
+        let owner = json!({"kind": "ReplicaSet", "name": format!("{deployment}-5d8"), "controller": true});
+        object(
+            "Pod",
+            &json!("killed"),
+            json!({
+                "metadata": {"labels": {"pod-template-hash": "5d8"}, "ownerReferences": [owner]},
+                "spec": {"containers": [{"name": "app", "resources": {"limits": {"memory": short["limit"]}}}]},
+                "status": {"containerStatuses": [{"name": "app", "lastState": {"terminated": {"reason": "OOMKilled"}}}]},
+            }),
         )
     } else if let Some(name) = short.get("readyPod") {
         object(

@@ -9,8 +9,8 @@ use crate::inquiry::{Inquiry, Reads};
 use crate::manifests::facts::FileFacts;
 use crate::manifests::{Loaded, Manifest, Problem};
 use crate::model::evidence::NoFacts;
-use crate::model::text::printable;
-use crate::model::workload::Workload;
+use crate::model::text::{distance, printable};
+use crate::model::workload::{BUILT_IN, Workload};
 use crate::output::{Format, Report, Row};
 use crate::policy::{Action, Mode, Policy};
 
@@ -21,10 +21,16 @@ pub struct Options {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     policy: PolicyOption,
+    /// Also ask the cluster of your kubeconfig about objects that are not in the files
+    #[arg(long)]
+    cluster: bool,
+    /// The kubeconfig's context to use
+    #[arg(long, requires = "cluster")]
+    context: Option<String>,
     /// Judge in this mode, whatever the policy's
     #[arg(long)]
     mode: Option<Mode>,
-    /// The namespace of objects that name none [default: default]
+    /// The namespace of objects that name none [default: the context's with --cluster, else default]
     #[arg(short, long)]
     namespace: Option<String>,
     /// How to print the findings
@@ -47,8 +53,9 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
 async fn check(options: &Options) -> anyhow::Result<Report> {
     let mut policy = options.policy.load()?;
     policy.mode = options.mode.unwrap_or(policy.mode);
-    let live: Option<Live> = None;
-    let namespace = options.namespace.as_deref().unwrap_or("default");
+    let live = if options.cluster { Some(Live::reach(options.context.clone()).await?) } else { None };
+    let namespace =
+        options.namespace.as_deref().or(live.as_ref().map(|live| live.0.default_namespace())).unwrap_or("default");
     let Loaded { manifests, problems } = Loaded::from_paths(&options.paths);
     let files = FileFacts::of(&manifests, namespace, &policy.settings.workloads);
     let mut inquiry =
@@ -74,6 +81,7 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
             ..Row::new(&request.workload, &request.namespace, judged, mended.verdict.mode)
         }));
     }
+    report.notes.extend(inquiry.gaps());
     Ok(report)
 }
 
@@ -84,6 +92,19 @@ pub fn read_request(
     policy: &Policy,
     report: &mut Report,
 ) -> Option<Request> {
+    let is_misspelt = |(group, kind, _): &(&str, &str, &str)| {
+        *group == manifest.group
+            && *kind != manifest.kind
+            && distance(&kind.to_lowercase(), &manifest.kind.to_lowercase()) <= 1
+    };
+    if let Some((_, kind, _)) = BUILT_IN.into_iter().find(is_misspelt) {
+        let line = Some(manifest.position.line_of("kind"));
+        report.errors.push(Problem {
+            file: manifest.file.to_string(),
+            line,
+            message: crate::policy::unknown("kind", &manifest.kind, &[kind]),
+        });
+    }
     let workload = match Workload::parse(&manifest.group, &manifest.kind, &manifest.json, &policy.settings.workloads)? {
         Ok(workload) => workload,
         Err(error) => {

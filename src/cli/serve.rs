@@ -12,8 +12,6 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
 use super::{PolicyOption, log, runtime};
-use crate::cluster::events::Events;
-use crate::cluster::live::Live;
 use crate::cluster::{connect, describe};
 use crate::policy::Mode;
 use crate::webhook::certificate::Bundle;
@@ -45,6 +43,9 @@ pub struct Options {
     /// Read no evidence from the cluster
     #[arg(long)]
     no_cluster: bool,
+    /// Do not try to read Secrets, which then count as unknown
+    #[arg(long)]
+    no_secrets: bool,
     /// Read no evidence from registries
     #[arg(long)]
     no_images: bool,
@@ -83,10 +84,8 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let listener =
         TcpListener::bind(options.listen).await.with_context(|| format!("cannot listen on {}", options.listen))?;
     let client = cluster_client(&options).await?;
-    let cluster = client
-        .clone()
-        .filter(|_| !options.no_cluster)
-        .map(|client| ClusterAccess { live: Live(client.clone()), events: Events::start(client) });
+    let cluster =
+        client.clone().filter(|_| !options.no_cluster).map(|client| ClusterAccess::start(client, !options.no_secrets));
     let server = Arc::new(Server {
         policy: Arc::new(policy).into(),
         cluster,
@@ -107,6 +106,9 @@ async fn serve(options: Options) -> anyhow::Result<()> {
         let work = async {
             if let Some(registration) = &registration {
                 register(registration, &server, &reloader.bundle.ca).await?;
+            }
+            while server.cluster.as_ref().is_some_and(|cluster| !cluster.index.has_synced()) {
+                sleep(Duration::from_millis(20)).await;
             }
             server.is_ready.store(true, Ordering::Relaxed);
             tracing::info!("ready");

@@ -1,6 +1,7 @@
 //! Reads straight from the API server.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use kube::Client;
 use kube::api::{GetParams, ListParams};
@@ -9,7 +10,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::answers::Answer;
-use super::{api_resource, status_of};
+use super::{ConnectError, api_resource, connect, describe, status_of};
 use crate::model::evidence::{Kind, Lookup, Query, Resource};
 use crate::model::facts::summarize;
 use crate::model::keyring::{CONFIG_JSON_TYPE, LEGACY_TYPE};
@@ -53,6 +54,16 @@ fn is_safe_name(name: &str) -> bool {
 }
 
 impl Live {
+    /// Connects, and makes sure that the cluster answers: a report from one that does not would be empty and look clean.
+    pub async fn reach(context: Option<String>) -> Result<Self, ConnectError> {
+        let client = connect(context).await?;
+        match tokio::time::timeout(Duration::from_secs(20), client.list_core_api_versions()).await {
+            Ok(Ok(_)) => Ok(Self(client)),
+            Ok(Err(error)) => Err(ConnectError(describe(&error))),
+            Err(_) => Err(ConnectError("it did not answer within 20 s".to_owned())),
+        }
+    }
+
     /// An object's JSON.
     pub async fn get(&self, resource: Resource<'_>, namespace: &str, name: &str) -> Lookup<String> {
         let request = request(resource, namespace).get(name, &GetParams::default());

@@ -2,7 +2,10 @@
 
 pub mod answers;
 pub mod events;
+pub mod index;
 pub mod live;
+pub mod tally;
+pub mod watch;
 
 use std::time::Duration;
 
@@ -13,7 +16,7 @@ use kube::{Client, Config};
 use crate::model::evidence::Resource;
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot set up a connection to the cluster: {0}")]
+#[error("cannot connect to the cluster: {0}")]
 pub struct ConnectError(String);
 
 /// A client from the kubeconfig, or from the Pod's ServiceAccount.

@@ -30,6 +30,8 @@ pub struct Evidence<'a> {
 pub enum Pass {
     /// Only those that may patch this object.
     Patches,
+    /// Only the storm breaker.
+    Storm,
     All,
 }
 
@@ -138,6 +140,7 @@ fn applies(rule: &Rule, policy: &Policy, request: &Request, pass: Pass) -> bool 
     let action = policy.action(rule.name);
     let patches_this_pod = rule.name == rules::PULL_SECRET.name && request.is_new_pod() && action >= Action::Patch;
     match (request.author, pass) {
+        (_, Pass::Storm) => rule.name == rules::POD_STORM.name && action != Action::Off,
         (Author::Controller, Pass::All) => false,
         (Author::Controller, Pass::Patches) => patches_this_pod,
         (_, Pass::Patches) => patches_this_pod || (action == Action::Patch && rule.name != rules::PULL_SECRET.name),
@@ -173,8 +176,14 @@ impl Run<'_> {
         let depth =
             if self.rules.iter().all(|rule| matches!(rule.check, Check::Object(_))) { Depth::Object } else { depth };
         let cluster = Cluster::new(self.evidence.facts, &self.request.namespace);
-        let sources = Sources { settings: &self.policy.settings, cluster, images: self.evidence.images };
-        let scope = Scope::new(workload, previous, self.request.is_live && workload.is_pod(), depth, sources);
+        let (request, settings, images) = (self.request, &self.policy.settings, self.evidence.images);
+        let (is_new, is_admitted_pod) =
+            (request.is_live && request.previous.is_none(), request.is_live && workload.is_pod());
+        let scope = Scope::new(
+            workload,
+            depth,
+            Sources { settings, cluster, images, previous, is_new, is_admitted_pod, census: request.census },
+        );
         let shared = scope.cluster.take_asked();
         let mut findings: Vec<Judged> = Vec::new();
         for rule in self.rules {
@@ -205,8 +214,7 @@ impl Run<'_> {
 fn settle(judged: &mut Judged, policy: &Policy, request: &Request) {
     let claim = judged.finding.claim;
     let is_spared = judged.is_old
-        || request.author == Author::Controller
-        || (request.author == Author::Operator && claim != Claim::OverLimit)
+        || (request.author != Author::Person && claim != Claim::OverLimit)
         || (request.dry_run && claim == Claim::Contradicted);
     if is_spared {
         judged.unpatched = judged.unpatched.min(Action::Warn);

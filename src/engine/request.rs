@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::census::Census;
 use crate::model::settings::Settings;
 use crate::model::workload::Workload;
 
@@ -45,6 +46,7 @@ pub struct Request {
     pub dry_run: bool,
     /// It comes from the API server, which has applied its own admission steps.
     pub is_live: bool,
+    pub census: Option<Census>,
 }
 
 impl Request {
@@ -61,7 +63,7 @@ impl Request {
                 if is_judged { Author::Controller } else { Author::Operator }
             }
         };
-        Self { workload, previous: None, namespace, user, author, dry_run: false, is_live: false }
+        Self { workload, previous: None, namespace, user, author, dry_run: false, is_live: false, census: None }
     }
 
     pub fn is_new_pod(&self) -> bool {

@@ -130,7 +130,7 @@ impl Finding {
 
     /// The headline and the evidence, on one line.
     pub fn message(&self) -> String {
-        format!("{}: {}", self.headline(), shown(&self.evidence))
+        format!("{} — {}", self.headline(), shown(&self.evidence))
     }
 
     /// The fix and its alternative, on one line.

@@ -1,9 +1,12 @@
 //! What a workload is, and what the kubelet would do with it. Nothing here does I/O.
 
+pub mod census;
+pub mod demand;
 pub mod evidence;
 pub mod facts;
 pub mod file_view;
 pub mod finding;
+pub mod fit;
 pub mod image;
 pub mod image_ref;
 pub mod keyring;

@@ -132,7 +132,7 @@ fn is_elsewhere(word: &str) -> bool {
     ) || matches!(word, "url" | "uri" | "route" | "endpoint" | "oauth" | "oidc")
 }
 
-fn has_input_extension(path: &str) -> bool {
+pub fn has_input_extension(path: &str) -> bool {
     let is_config = |end| {
         matches!(end, "yaml" | "yml" | "json" | "toml" | "conf" | "cfg" | "ini" | "properties" | "xml" | "hcl" | "cnf")
     };

@@ -48,6 +48,11 @@ pub fn is_shared_folder(path: &str) -> bool {
     SHARED.split(' ').any(|shared| shared == path)
 }
 
+/// Where images keep a program together with the files that it ships with.
+pub fn is_where_programs_live(path: &str) -> bool {
+    ["/app", "/opt", "/srv", "/usr"].iter().any(|folder| is_within(path, folder))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

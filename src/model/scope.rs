@@ -2,6 +2,8 @@
 
 use std::ops::ControlFlow;
 
+use super::census::Census;
+use super::demand::Demand;
 use super::evidence::{Cluster, Kind, Lookup};
 use super::file_view::{self, FileView, Mount};
 use super::finding::{Claim, Place};
@@ -34,6 +36,11 @@ pub struct Scope<'a> {
     pub supplied: Supplied<'a>,
     pub pull_secrets: PullSecrets,
     pub containers: Vec<Subject<'a>>,
+    pub demand: Demand,
+    /// It is known to be created just now, so nothing in the cluster is its own.
+    pub is_new: bool,
+    /// Only for an object that the storm breaker counts.
+    pub census: Option<Census>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,38 +74,44 @@ pub enum Depth {
     Full,
 }
 
+/// What a scope needs besides the workload.
 pub struct Sources<'a> {
     pub settings: &'a Settings,
     pub cluster: Cluster<'a>,
     pub images: &'a dyn Images,
+    pub previous: Option<&'a Workload>,
+    pub is_new: bool,
+    pub is_admitted_pod: bool,
+    pub census: Option<Census>,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(
-        workload: &'a Workload,
-        previous: Option<&'a Workload>,
-        is_admitted_pod: bool,
-        depth: Depth,
-        sources: Sources<'a>,
-    ) -> Self {
-        let Sources { settings, cluster, images } = sources;
+    pub fn new(workload: &'a Workload, depth: Depth, sources: Sources<'a>) -> Self {
+        let Sources { settings, cluster, images, previous, is_new, is_admitted_pod, census } = sources;
         let pod = workload.pod_spec();
         let has_pods = !pod.containers.is_empty() && depth != Depth::Object;
-        let supplied =
-            if has_pods { Supplied::to(workload, &settings.injectors, &cluster) } else { Supplied::default() };
-        let pull_secrets =
-            if has_pods { PullSecrets::of(pod, is_admitted_pod, &cluster) } else { PullSecrets::default() };
         let mut scope = Self {
+            supplied: if has_pods {
+                Supplied::to(workload, &settings.injectors, &cluster)
+            } else {
+                Supplied::default()
+            },
+            pull_secrets: if has_pods {
+                PullSecrets::of(pod, is_admitted_pod, &cluster)
+            } else {
+                PullSecrets::default()
+            },
+            containers: Vec::new(),
+            demand: Demand::default(),
             workload,
             previous,
             pod,
+            is_new,
             is_admitted_pod,
+            census,
             settings,
             cluster,
             images,
-            supplied,
-            pull_secrets,
-            containers: Vec::new(),
         };
         let duty = |init: &Container| if init.restart_policy == "Always" { Duty::Sidecar } else { Duty::Init };
         let inits = pod.init_containers.iter().enumerate().map(|(index, spec)| (spec, duty(spec), index));
@@ -108,6 +121,9 @@ impl<'a> Scope<'a> {
             .filter(|_| has_pods)
             .map(|(spec, duty, index)| scope.subject(spec, duty, index, depth))
             .collect();
+        if has_pods && depth == Depth::Full {
+            scope.demand = Demand::of(&scope);
+        }
         scope
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::census::StormLimits;
 use super::image_ref::ImageRef;
 use super::keyring::key_matches;
 use super::quantity::Quantity;
@@ -16,6 +17,7 @@ pub struct Settings {
     pub registries: Vec<Registry>,
     pub injectors: Vec<Injector>,
     pub workloads: Vec<CustomWorkload>,
+    pub storms: StormLimits,
     /// Bytes a second at which nodes pull.
     pub pull_bandwidth: Option<Quantity>,
 }

@@ -61,6 +61,7 @@ api_structs! {
         pub storage_class_name: Option<String>,
         pub access_modes: Vec<String>,
         pub volume_name: String,
+        pub resources: super::spec::Requirements,
     }
 
     struct Ephemeral {

@@ -166,6 +166,9 @@ impl Workload {
         if let Some(field) = &entry.template {
             workload.template = decode_at(&object, field)?.unwrap_or_default();
             workload.pod_field = format!("{field}.spec");
+            // Kinds that have these copy a StatefulSet, and their templates mount them by name.
+            workload.controls.volume_claim_templates =
+                decode_at(&object, "spec.volumeClaimTemplates").ok().flatten().unwrap_or_default();
         }
         Ok(workload)
     }

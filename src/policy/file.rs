@@ -7,6 +7,7 @@ use serde::de::{Deserializer, Error as _};
 use serde_saphyr::Spanned;
 
 use super::{Action, Mode, Policy};
+use crate::model::census::StormLimits;
 use crate::model::finding::Claim;
 use crate::model::settings::{CustomWorkload, Injector, Registry};
 use crate::model::text::{nearest_first, printable};
@@ -38,6 +39,7 @@ pub struct PolicyFile {
     rules: Option<BTreeMap<RuleName, Action>>,
     also_deny: Option<Vec<Claim>>,
     replicas: Option<Spanned<Replicas>>,
+    storms: Option<StormLimits>,
     registries: Option<Vec<Registry>>,
     injectors: Option<Vec<Injector>>,
     workloads: Option<Vec<Spanned<CustomWorkload>>>,
@@ -79,6 +81,15 @@ pub fn unknown(what: &str, name: &str, valid: &[&str]) -> String {
     }
 }
 
+/// The parser's message, without its place and its names for types.
+fn plain_reason(message: &str) -> String {
+    match message.split(" at line ").next().unwrap_or(message) {
+        reason if reason.starts_with("invalid u") => "expected a whole number, 0 or more".to_owned(),
+        reason if reason.starts_with("externally tagged") => "expected a single word".to_owned(),
+        reason => reason.to_owned(),
+    }
+}
+
 impl PolicyFile {
     pub fn parse(text: &str, name: &str) -> Result<Self, PolicyError> {
         let parsed = serde_saphyr::from_str::<Option<Self>>(text.trim_start_matches('\u{feff}'));
@@ -89,7 +100,7 @@ impl PolicyFile {
                 serde_saphyr::Error::SerdeUnknownVariant { variant, expected, .. } => {
                     unknown("value", variant, expected)
                 }
-                other => other.render_with_formatter(&serde_saphyr::UserMessageFormatter),
+                other => plain_reason(&other.render_with_formatter(&serde_saphyr::UserMessageFormatter)),
             };
             PolicyError::new(name, error.location().map(|location| location.line()), reason)
         })
@@ -138,6 +149,7 @@ impl Policy {
         let replicas = file.replicas.map(|replicas| replicas.value).unwrap_or_default();
         settings.hard_max_replicas = replicas.hard_max.map_or(settings.hard_max_replicas, i64::from);
         settings.max_replicas = replicas.max.map_or(settings.max_replicas, i64::from).min(settings.hard_max_replicas);
+        settings.storms = file.storms.unwrap_or_default().or(settings.storms);
         settings.registries.splice(..0, file.registries.into_iter().flatten());
         let injectors = file.injectors.unwrap_or_default();
         settings.injectors.retain(|old| !injectors.iter().any(|new| new.name == old.name));

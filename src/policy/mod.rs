@@ -147,20 +147,17 @@ mod tests {
 
     #[test]
     fn mistakes_are_named_with_their_line_and_the_nearest_name() {
-        insta::assert_snapshot!(
-            [
-                "mode: warn\nreplica: {max: 5}",
-                "replicas:\n  max: 5\n  hardmax: 6",
-                "rules:\n  probe-port: warn\n  unmounted-paths: deny",
-                "rules:\n  probe-port: deny\n  bad-mount: warning",
-                "registries:\n  - host: a\n    credential: required",
-                "\nreplicas: {max: 5, hardMax: 4}",
-                "replicas: {max: lots}",
-                "apiVersion: v1",
-                "mode: [",
-            ]
-            .map(error)
-            .join("\n")
-        );
+        let mistakes = [
+            "mode: warn\nreplica: {max: 5}",
+            "replicas:\n  max: 5\n  hardmax: 6",
+            "rules:\n  probe-port: warn\n  unmounted-paths: deny",
+            "rules:\n  probe-port: deny\n  bad-mount: warning",
+            "registries:\n  - host: a\n    credential: required",
+            "\nreplicas: {max: 5, hardMax: 4}",
+            "replicas: {max: lots}",
+            "apiVersion: v1",
+            "mode: [",
+        ];
+        insta::assert_snapshot!(mistakes.map(error).join("\n"));
     }
 }

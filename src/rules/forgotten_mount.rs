@@ -199,11 +199,11 @@ fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
 }
 
 fn other_inputs_are_mounted(files: FileView, used: &PathUse) -> bool {
-    let is_where_programs_live = ["/app", "/opt", "/srv", "/usr"].iter().any(|folder| is_within(&used.path, folder));
     let is_mounted_input = |other: &PathUse| {
         matches!(other.role, Role::Input | Role::LikelyInput)
             && (used.is_variable() || !other.is_variable())
             && files.mount_at(&files.resolve(&other.path)).is_some()
     };
-    (!is_where_programs_live || names_credential(&used.name)) && files.container.paths.iter().any(is_mounted_input)
+    (!paths::is_where_programs_live(&used.path) || names_credential(&used.name))
+        && files.container.paths.iter().any(is_mounted_input)
 }

@@ -8,23 +8,33 @@ mod heap_over_limit;
 mod invalid_image;
 mod job_sidecar;
 mod joined_arguments;
+mod limit_range;
 mod listening;
 mod missing_key;
+mod missing_object;
 mod never_ends;
+mod never_pulled;
+mod no_node_fits;
 mod non_root_user;
 mod not_executable;
+mod oom_limit;
+mod pod_storm;
 mod port_conflict;
 mod probe_port;
 mod pull_secret;
 mod read_only_write;
 mod replica_ceiling;
+mod required_crd;
+mod resource_quota;
 mod resource_unit;
+mod rollout_blocked;
 mod unexpanded_variable;
 mod unmounted_path;
 
 use crate::model::finding::Finding;
 use crate::model::scope::{Scope, Subject};
 
+pub use pod_storm::RULE as POD_STORM;
 pub use pull_secret::RULE as PULL_SECRET;
 
 pub const ALL: &[&Rule] = &[
@@ -46,6 +56,15 @@ pub const ALL: &[&Rule] = &[
     &heap_over_limit::RULE,
     &never_ends::RULE,
     &job_sidecar::RULE,
+    &missing_object::RULE,
+    &limit_range::RULE,
+    &resource_quota::RULE,
+    &no_node_fits::RULE,
+    &rollout_blocked::RULE,
+    &oom_limit::RULE,
+    &required_crd::RULE,
+    &never_pulled::RULE,
+    &pod_storm::RULE,
 ];
 
 pub type Report = Vec<Finding>;

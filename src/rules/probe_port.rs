@@ -70,7 +70,13 @@ fn listens_elsewhere(scope: &Scope, container: &Subject, probed: i64) -> Option<
         return None;
     }
     // With both declared, the program has a second port that needs no setting.
-    main_port(container).filter(|(listening, _)| !(declares(container, *listening) && declares(container, probed)))
+    let is_for_metrics = |number| {
+        let mut names = container.spec.ports.iter().filter(|port| port.container_port == number).map(|port| &port.name);
+        names.any(|name| name.contains("metric") || name.contains("monitor"))
+    };
+    main_port(container).filter(|(listening, _)| {
+        !(declares(container, *listening) && declares(container, probed) || is_for_metrics(*listening))
+    })
 }
 
 #[cfg(test)]

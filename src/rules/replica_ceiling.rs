@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
 Replicas, a Job's parallelism, `kubectl scale` or an HPA's maxReplicas is above the ceiling.
 
 The ceiling is `replicas.max` in the policy, 100 by default. The annotation
-`seaworthy.dev/max-replicas` sets it for one workload, up to `replicas.hardMax`. A Scale and an HPA
+`seaworthy.dev/max-replicas` raises it for one workload, up to `replicas.hardMax`. A Scale and an HPA
 go by the annotation on the workload that they scale; an HPA may also have its own.
 
 Lowering a count always passes, and so does scaling within the range of an existing HPA. A Job counts
@@ -37,7 +37,7 @@ fn check(scope: &Scope, report: &mut Report) {
     let before =
         scope.previous.and_then(|old| Some(pods_of(old.count.as_ref()?.value, old.controls.completions))).unwrap_or(0);
     let own = workload.annotations(MAX_REPLICAS_ANNOTATION).next();
-    if wanted <= before || (own.is_none() && wanted <= settings.max_replicas) {
+    if wanted <= before || wanted <= settings.max_replicas {
         return;
     }
     let is_autoscaler = workload.is("autoscaling", "HorizontalPodAutoscaler");
@@ -57,7 +57,7 @@ fn check(scope: &Scope, report: &mut Report) {
     }
     let annotation = own.or(parent.as_ref().and_then(|parent| parent.max_replicas.as_deref()));
     let raised = annotation.and_then(|text| text.trim().parse::<i64>().ok()).filter(|number| *number >= 0);
-    let ceiling = raised.unwrap_or(settings.max_replicas).min(settings.hard_max_replicas);
+    let ceiling = raised.unwrap_or(0).max(settings.max_replicas).min(settings.hard_max_replicas);
     if wanted <= ceiling {
         return;
     }

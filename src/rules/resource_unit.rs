@@ -11,12 +11,15 @@ pub const RULE: Rule = Rule {
     manual: "\
 A request or limit has the wrong unit, or none.
 
-`128m` of memory is 0.128 bytes and `512` is 512 bytes. No container starts under a memory limit below
-1Mi, which denies. Such a request, such a limit on ephemeral storage, and CPU in `M` or `Mi` each get
+`128m` of memory is 0.128 bytes and `512` is 512 bytes. No container starts under a memory limit of 2Mi
+or less, which denies. Such a request, such a limit on ephemeral storage, and CPU in `M` or `Mi` each get
 a warning. Under `patch` it writes the unit that was meant, where that is plain.",
     example: Example { fails: "resources: {limits: {memory: 128m}}", passes: "resources: {limits: {memory: 128Mi}}" },
     check: Check::Pod(check),
 };
+
+/// In the lab, runc fails to start a container in 2Mi and succeeds in 4Mi.
+const TOO_LITTLE_TO_START: i128 = 2 * MEBIBYTE;
 
 fn check(scope: &Scope, report: &mut Report) {
     check_resources(&scope.pod.resources, &|field| scope.place(field), report);
@@ -61,7 +64,8 @@ fn fault(is_limit: bool, name: &str, amount: &Quantity) -> Option<(Claim, String
         let meant = if unit.starts_with('M') { format!("{number}m") } else { number.to_owned() };
         return Some((claim, format!("That is {} cores{effect}.", amount.units()), meant));
     }
-    if !matches!(name, "memory" | "ephemeral-storage") || amount.millis <= 0 || amount.units() >= MEBIBYTE {
+    let is_tiny = amount.units() < MEBIBYTE || (is_limit && name == "memory" && amount.units() <= TOO_LITTLE_TO_START);
+    if !matches!(name, "memory" | "ephemeral-storage") || amount.millis <= 0 || !is_tiny {
         return None;
     }
     let (claim, effect) = match (is_limit, name) {
@@ -73,7 +77,7 @@ fn fault(is_limit: bool, name: &str, amount: &Quantity) -> Option<(Claim, String
     };
     // The API server rewrites 2000m as 2, and 2000 as 2k.
     let meant = match (unit, number.parse::<f64>().unwrap_or(0.0)) {
-        ("", ..=16.0) => format!("{number}Gi"),
+        ("" | "M" | "Mi", ..=16.0) => format!("{number}Gi"),
         ("k", thousands @ ..=16.0) => format!("{}Mi", thousands * 1000.0),
         _ => format!("{number}Mi"),
     };

@@ -4,9 +4,9 @@ use crate::model::evidence::{Kind, Lookup};
 use crate::model::file_view::{FileView, Mount, Node, Provider};
 use crate::model::finding::{Claim, Finding};
 use crate::model::launch::{Origin, is_shell};
-use crate::model::path_role::{Role, Shape};
+use crate::model::path_role::{Role, Shape, has_input_extension};
 use crate::model::path_use::{Context, PathUse};
-use crate::model::paths::{self, base_name, extension};
+use crate::model::paths::{self, base_name, extension, is_where_programs_live};
 use crate::model::pod_fact::{PodFact, unmounted_key};
 use crate::model::scope::{Scope, Subject};
 use crate::model::text::{list, nearest_first};
@@ -219,11 +219,19 @@ impl Site<'_> {
             _ if is_pointed_at => true,
             _ if used.context != Context::Direct && sign.is_none() => image_lacks_it && self.is_required(),
             Role::Input => true,
-            Role::LikelyInput => image_lacks_it || sign.is_some(),
+            Role::LikelyInput => image_lacks_it || sign.is_some() || self.is_config_file_in_a_usual_mount(),
             Role::Source | Role::Other => image_lacks_it,
             _ => false,
         };
         (is_sure || is_likely).then(|| Claim::doomed_if(is_sure))
+    }
+
+    fn is_config_file_in_a_usual_mount(&self) -> bool {
+        let path = &self.used.path;
+        self.is_probably_read()
+            && has_input_extension(path)
+            && !is_where_programs_live(path)
+            && !paths::is_within(path, "/tmp")
     }
 
     fn may_be_made_at_start(&self) -> bool {

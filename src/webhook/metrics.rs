@@ -11,6 +11,7 @@ use prometheus_client::registry::{Metric, Registry};
 
 use super::protocol::Response;
 use super::review::Hook;
+use crate::cluster::index::{Health, Index};
 use crate::engine::Judged;
 use crate::policy::Mode;
 
@@ -22,6 +23,11 @@ pub struct Metrics {
     findings: Family<Labels<3>, Counter>,
     duration: Family<Labels<1>, Histogram>,
     panics: Family<Labels<1>, Counter>,
+    unknown: Family<Labels<1>, Counter>,
+    trips: Family<Labels<1>, Counter>,
+    index_objects: Family<Labels<1>, Gauge>,
+    index_withheld: Family<Labels<1>, Gauge>,
+    index_current: Family<Labels<1>, Gauge>,
     pub unparsed: Counter,
     pub certificate_expiry: Gauge,
     pub policy_is_current: Gauge,
@@ -67,9 +73,19 @@ impl Default for Metrics {
             policy_is_current: add(
                 &mut all,
                 "policy_is_current",
-                "0 while a bad policy file is being ignored",
+                "Zero while a bad policy file is being ignored",
                 Gauge::default(),
             ),
+            unknown: add(&mut all, "unknown_evidence", "Look-ups that had no answer, by source", Family::default()),
+            trips: add(
+                &mut all,
+                "breaker_trips",
+                "Objects past a limit of the storm breaker, by limit",
+                Family::default(),
+            ),
+            index_objects: add(&mut all, "index_objects", "Objects in the index, by kind", Family::default()),
+            index_withheld: add(&mut all, "index_withheld", "Whether RBAC keeps a kind from us", Family::default()),
+            index_current: add(&mut all, "index_current", "Whether a kind's watch is running", Family::default()),
             registry: all,
         }
     }
@@ -99,6 +115,23 @@ impl Metrics {
 
     pub fn count_panic(&self, rule: &'static str) {
         self.panics.get_or_create(&[("rule", rule.into())]).inc();
+    }
+
+    pub fn count_unknown(&self, source: &str) {
+        self.unknown.get_or_create(&[("source", source.to_owned().into())]).inc();
+    }
+
+    pub fn count_trip(&self, limit: &str) {
+        self.trips.get_or_create(&[("limit", limit.to_owned().into())]).inc();
+    }
+
+    pub fn measure(&self, index: &Index) {
+        for kind in index.kinds() {
+            let (labels, health) = ([("kind", kind.to_string().into())], index.health(kind));
+            self.index_objects.get_or_create(&labels).set(index.count(kind) as i64);
+            self.index_withheld.get_or_create(&labels).set((health == Health::Withheld).into());
+            self.index_current.get_or_create(&labels).set((health == Health::Current).into());
+        }
     }
 
     pub fn render(&self) -> String {

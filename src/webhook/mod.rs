@@ -1,6 +1,7 @@
 //! The admission server.
 
 mod answer;
+mod breaker;
 pub mod certificate;
 pub mod configuration;
 mod listener;
@@ -10,11 +11,13 @@ pub mod reload;
 mod review;
 mod routes;
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use arc_swap::ArcSwap;
 
 use crate::cluster::events::Events;
+use crate::cluster::index::Index;
 use crate::cluster::live::Live;
 use crate::policy::Policy;
 use metrics::Metrics;
@@ -31,6 +34,16 @@ pub struct Server {
 }
 
 pub struct ClusterAccess {
+    pub index: Arc<Index>,
     pub live: Live,
     pub events: Events,
+}
+
+impl ClusterAccess {
+    /// Starts the watches that fill the index.
+    pub fn start(client: kube::Client, with_secrets: bool) -> Self {
+        let index = Arc::new(Index::new(with_secrets));
+        crate::cluster::watch::start(&index, &client);
+        Self { index, live: Live(client.clone()), events: Events::start(client) }
+    }
 }

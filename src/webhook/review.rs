@@ -3,14 +3,14 @@
 use k8s_openapi::api::core::v1::ObjectReference;
 use serde_json::json;
 
-use super::Server;
 use super::answer::{self, respond};
 use super::configuration::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
 use super::protocol::{AdmissionRequest, Response};
+use super::{Server, breaker};
 use crate::engine::patch::{Mended, annotate, mend};
 use crate::engine::{self, Author, Evidence, Judged, Pass, Request, Verdict};
 use crate::inquiry::{Inquiry, Reads};
-use crate::model::evidence::NoFacts;
+use crate::model::evidence::{Facts, NoFacts};
 use crate::model::text::printable;
 use crate::model::workload::{BUILT_IN, ParseError, Workload};
 use crate::policy::{Action, Mode, Policy};
@@ -41,7 +41,7 @@ impl Server {
             return Response::default();
         }
         let json = admission.object.map_or("null", |object| object.get());
-        let request = match read_request(&admission, &policy) {
+        let mut request = match read_request(&admission, &policy) {
             None => return Response::default(),
             Some(Ok(request)) => request,
             Some(Err(error)) => return self.unreadable(hook, &error.to_string()),
@@ -57,7 +57,8 @@ impl Server {
                 }
             })
             .await;
-        let Verdict { mode, mut findings, mut notes, panicked, .. } = verdict;
+        let Verdict { mut mode, mut findings, mut notes, panicked, unanswered, .. } = verdict;
+        unanswered.iter().for_each(|query| self.metrics.count_unknown(query.kind.resource().kind));
         panicked.into_iter().for_each(|rule| self.metrics.count_panic(rule));
         match hook {
             // Validation reports all else. It does not judge a controller's Pod, so what we would do to one is said here.
@@ -74,6 +75,16 @@ impl Server {
             }
             Hook::Validate => {}
         }
+        let is_denied = findings.iter().any(|judged| mode.soften(judged.action) == Action::Deny);
+        let counted = self.cluster.as_ref().filter(|_| hook == Hook::Validate && !is_denied);
+        if let Some(storm) = counted
+            .and_then(|cluster| breaker::pass(&cluster.index, &policy, &mut request))
+            .filter(|storm| !storm.findings.is_empty())
+        {
+            self.metrics.count_trip(&storm.findings[0].finding.value);
+            mode = storm.mode;
+            findings.extend(storm.findings);
+        }
         let mut response = respond(&request.workload, mode, &findings, &notes);
         if mode == Mode::Enforce {
             response.patch = operations;
@@ -87,7 +98,8 @@ impl Server {
     async fn inquire(&self, request: &Request, judge: impl Fn(Evidence) -> Mended) -> Mended {
         let reads = if request.author == Author::Controller { Reads::Sparing } else { Reads::Bounded };
         let live = self.cluster.as_ref().map(|cluster| &cluster.live);
-        Inquiry { known: &NoFacts, live, reads, answers: Default::default() }.settle(judge).await
+        let known = self.cluster.as_ref().map_or(&NoFacts as &dyn Facts, |cluster| &*cluster.index);
+        Inquiry { known, live, reads, answers: Default::default() }.settle(judge).await
     }
 
     pub(super) fn unreadable(&self, hook: Hook, reason: &str) -> Response {

@@ -42,6 +42,7 @@ async fn ready(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) 
 }
 
 async fn metrics(State(server): State<Arc<Server>>) -> impl IntoResponse {
+    server.cluster.iter().for_each(|cluster| server.metrics.measure(&cluster.index));
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], server.metrics.render())
 }
 

@@ -1,0 +1,151 @@
+//! What we know of the cluster. It is a plain structure that watches feed, so its tests need no cluster.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::{Mutex, RwLock};
+
+use super::answers::{Objects, scan_objects};
+use super::tally::Tally;
+use crate::model::evidence::{Fact, Facts, Kind, Lookup, Visit};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Health {
+    #[default]
+    Syncing,
+    Current,
+    /// Its watch broke. The last facts stay, since whatever rests on them is confirmed by a live read.
+    Stale,
+    /// RBAC does not let us see it.
+    Withheld,
+}
+
+#[derive(Default)]
+struct Store {
+    health: Health,
+    objects: Option<Objects>,
+}
+
+pub struct Index {
+    stores: HashMap<Kind, RwLock<Store>>,
+    pub pods: Mutex<Tally>,
+    pub jobs: Mutex<Tally>,
+    changes: AtomicU64,
+}
+
+impl Index {
+    /// ReplicaSets are many and large, and seldom scaled by hand, so such a Scale's parent is read live.
+    pub fn new(with_secrets: bool) -> Self {
+        let is_watched = |kind: &&Kind| {
+            !matches!(kind, Kind::ReplicaSet | Kind::ReplicationController) && (with_secrets || **kind != Kind::Secret)
+        };
+        let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), RwLock::default())).collect();
+        Self { stores, pods: Mutex::default(), jobs: Mutex::default(), changes: AtomicU64::new(0) }
+    }
+
+    pub fn kinds(&self) -> impl Iterator<Item = &Kind> {
+        self.stores.keys()
+    }
+
+    pub fn tally(&self, kind: &Kind) -> Option<&Mutex<Tally>> {
+        match kind {
+            Kind::Pod => Some(&self.pods),
+            Kind::Job => Some(&self.jobs),
+            _ => None,
+        }
+    }
+
+    pub fn health(&self, kind: &Kind) -> Health {
+        self.stores.get(kind).map_or(Health::Withheld, |store| store.read().health)
+    }
+
+    pub fn has_synced(&self) -> bool {
+        self.kinds().all(|kind| self.health(kind) != Health::Syncing)
+    }
+
+    pub fn count(&self, kind: &Kind) -> usize {
+        self.stores
+            .get(kind)
+            .map_or(0, |store| store.read().objects.iter().flat_map(HashMap::values).map(HashMap::len).sum())
+    }
+
+    /// A number that grows whenever evidence other than pods and Jobs changes.
+    pub fn changes(&self) -> u64 {
+        self.changes.load(Ordering::Relaxed)
+    }
+
+    /// What `change` returns is dropped after the lock is released.
+    fn change<T>(&self, kind: &Kind, change: impl FnOnce(&mut Store) -> T) {
+        let _replaced = self.stores.get(kind).map(|store| change(&mut store.write()));
+        self.changes.fetch_add(u64::from(self.tally(kind).is_none()), Ordering::Relaxed);
+    }
+
+    pub fn apply(&self, kind: &Kind, namespace: String, name: String, fact: Fact) {
+        self.change(kind, |store| {
+            store.objects.as_mut().map(|objects| objects.entry(namespace).or_default().insert(name, fact))
+        });
+    }
+
+    pub fn delete(&self, kind: &Kind, namespace: &str, name: &str) {
+        self.change(kind, |store| {
+            let objects = store.objects.as_mut()?;
+            let named = objects.get_mut(namespace)?;
+            named.remove(name);
+            named.is_empty().then(|| objects.remove(namespace))
+        });
+    }
+
+    /// A relist tells of no deletions, so it takes the old facts' place as a whole.
+    pub fn replace(&self, kind: &Kind, objects: Objects) {
+        self.change(kind, |store| std::mem::replace(store, Store { health: Health::Current, objects: Some(objects) }));
+    }
+
+    pub fn mark_stale(&self, kind: &Kind) {
+        self.change(kind, |store| store.health = if store.objects.is_some() { Health::Stale } else { store.health });
+    }
+
+    pub fn withhold(&self, kind: &Kind) {
+        self.change(kind, |store| std::mem::replace(store, Store { health: Health::Withheld, objects: None }));
+    }
+}
+
+impl Facts for Index {
+    fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
+        let Some(store) = self.stores.get(kind).map(RwLock::read) else { return Lookup::Unknown };
+        let Some(objects) = &store.objects else { return Lookup::Unknown };
+        objects.get(namespace).and_then(|named| named.get(name)).cloned().map_or(Lookup::Absent, Lookup::Present)
+    }
+
+    fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {
+        let Some(store) = self.stores.get(kind).map(RwLock::read) else { return false };
+        store.objects.as_ref().inspect(|objects| scan_objects(objects, namespace, visit)).is_some()
+            && store.health == Health::Current
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+
+    #[test]
+    fn an_object_is_absent_only_while_its_kind_is_listed() {
+        let (index, kind) = (Index::new(true), Kind::ConfigMap);
+        let state = || match index.get(&kind, "a", "b") {
+            Lookup::Present(_) => "present",
+            Lookup::Absent => "absent",
+            Lookup::Unknown => "unknown",
+        };
+        assert_eq!(state(), "unknown");
+        index.replace(&kind, Objects::new());
+        assert_eq!(state(), "absent");
+        index.apply(&kind, "a".into(), "b".into(), Arc::new(()));
+        index.mark_stale(&kind);
+        assert_eq!(state(), "present");
+        index.replace(&kind, Objects::new());
+        assert_eq!(state(), "absent");
+        index.withhold(&kind);
+        assert_eq!(state(), "unknown");
+    }
+}

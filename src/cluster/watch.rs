@@ -1,0 +1,159 @@
+//! Feeds the index from one watch for each kind.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures::TryStreamExt;
+use kube::api::{ApiResource, ObjectMeta};
+use kube::core::DynamicResourceScope;
+use kube::runtime::watcher::{self, Event};
+use kube::{Api, Client, Resource};
+use serde::de::{Deserialize, Deserializer, Error as _};
+use serde_json::value::RawValue;
+
+use super::answers::Objects;
+use super::index::{Health, Index};
+use super::live::Identified;
+use super::{api_resource, describe, status_of};
+use crate::model::evidence::{Fact, Kind};
+use crate::model::facts::summarize;
+
+const FIRST_RETRY: Duration = Duration::from_millis(250);
+const LONGEST_RETRY: Duration = Duration::from_secs(15);
+
+/// An object as the API server sent it. It lives only until it is summarised.
+#[derive(Clone)]
+struct Sent {
+    metadata: ObjectMeta,
+    json: Box<RawValue>,
+}
+
+impl std::fmt::Debug for Sent {
+    // The JSON may be a Secret's.
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.metadata.name.fmt(f)
+    }
+}
+
+impl<'de> Deserialize<'de> for Sent {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        let identity = serde_json::from_str::<Identified>(json.get()).map_err(D::Error::custom)?.metadata;
+        let (name, namespace, resource_version) =
+            (Some(identity.name), Some(identity.namespace), Some(identity.resource_version));
+        Ok(Self { metadata: ObjectMeta { name, namespace, resource_version, ..ObjectMeta::default() }, json })
+    }
+}
+
+impl Resource for Sent {
+    type DynamicType = ApiResource;
+    type Scope = DynamicResourceScope;
+
+    fn kind(resource: &ApiResource) -> Cow<'_, str> {
+        resource.kind.as_str().into()
+    }
+
+    fn group(resource: &ApiResource) -> Cow<'_, str> {
+        resource.group.as_str().into()
+    }
+
+    fn version(resource: &ApiResource) -> Cow<'_, str> {
+        resource.version.as_str().into()
+    }
+
+    fn plural(resource: &ApiResource) -> Cow<'_, str> {
+        resource.plural.as_str().into()
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.metadata
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.metadata
+    }
+}
+
+impl Sent {
+    /// One that we cannot read still exists, and is unknown in every other way.
+    fn summarize(self, kind: &Kind) -> (String, String, Fact) {
+        let fact = summarize(kind, self.json.get()).unwrap_or_else(|_| Arc::new(()));
+        (self.metadata.namespace.unwrap_or_default(), self.metadata.name.unwrap_or_default(), fact)
+    }
+}
+
+pub fn start(index: &Arc<Index>, client: &Client) {
+    for kind in index.kinds() {
+        tokio::spawn(keep_current(index.clone(), client.clone(), kind.clone()));
+    }
+}
+
+async fn keep_current(index: Arc<Index>, client: Client, kind: Kind) {
+    let mut retry = FIRST_RETRY;
+    loop {
+        let Err(error) = feed(&index, &client, &kind).await else { continue };
+        let before = index.health(&kind);
+        let code = match &error {
+            watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error) => status_of(error),
+            _ => None,
+        };
+        if matches!(code, Some(403 | 404)) {
+            index.withhold(&kind);
+            if before != Health::Withheld {
+                tracing::warn!(
+                    kind = kind.to_string(),
+                    error = describe(&error),
+                    "cannot watch this kind, so it counts as unknown"
+                );
+            }
+        } else {
+            index.mark_stale(&kind);
+            if before == Health::Current || retry == FIRST_RETRY {
+                tracing::info!(kind = kind.to_string(), error = describe(&error), "the watch broke; listing again");
+            }
+        }
+        retry = if before == Health::Current { FIRST_RETRY } else { retry };
+        tokio::time::sleep(retry).await;
+        retry = (retry * 2).min(LONGEST_RETRY);
+    }
+}
+
+/// Lists and then watches, until the first error. Starting afresh after one is how we know when we are current again.
+async fn feed(index: &Index, client: &Client, kind: &Kind) -> Result<(), watcher::Error> {
+    // A page is held whole, and these kinds run to a megabyte an object.
+    let page_size =
+        if matches!(kind, Kind::Secret | Kind::ConfigMap | Kind::CustomResourceDefinition) { 50 } else { 500 };
+    let api = Api::<Sent>::all_with(client.clone(), &api_resource(kind.resource()));
+    let mut events = std::pin::pin!(watcher::watcher(api, watcher::Config::default().page_size(page_size)));
+    let (mut listed, tally) = (Objects::new(), index.tally(kind));
+    while let Some(event) = events.try_next().await? {
+        let (is_listing, now) = (matches!(event, Event::InitApply(_)), Instant::now());
+        match event {
+            Event::Init => {
+                listed.clear();
+                tally.inspect(|tally| tally.lock().begin_relist());
+            }
+            Event::InitApply(sent) | Event::Apply(sent) => {
+                let (namespace, name, fact) = sent.summarize(kind);
+                tally.inspect(|tally| tally.lock().observe(&namespace, &fact, now));
+                match is_listing {
+                    true => drop(listed.entry(namespace).or_default().insert(name, fact)),
+                    false => index.apply(kind, namespace, name, fact),
+                }
+            }
+            Event::Delete(sent) => {
+                let (namespace, name, fact) = sent.summarize(kind);
+                tally.inspect(|tally| tally.lock().forget(&fact, now));
+                index.delete(kind, &namespace, &name);
+            }
+            Event::InitDone => {
+                tally.inspect(|tally| tally.lock().end_relist(now));
+                index.replace(kind, std::mem::take(&mut listed));
+            }
+        }
+        // A page arrives all at once, and reviews must not wait until it is worked off.
+        tokio::task::coop::consume_budget().await;
+    }
+    Ok(())
+}

@@ -1,0 +1,167 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::evidence::Kind;
+use crate::model::finding::{Claim, Finding, Place};
+use crate::model::scope::Scope;
+use crate::model::volume::{ClaimSpec, Source};
+
+pub const RULE: Rule = Rule {
+    name: "missing-object",
+    outcome: "cannot start yet",
+    advisory: true,
+    manual: "\
+The workload names an object that does not exist.
+
+That is a ConfigMap, Secret, pull secret, ServiceAccount, claim, StorageClass, PriorityClass or
+RuntimeClass. It warns, since the object may be later in the same apply. References marked `optional`,
+and a ConfigMap or Secret volume that nothing mounts, are left alone.",
+    example: Example {
+        fails: "envFrom: [{configMapRef: {name: settings}}]",
+        passes: "envFrom: [{configMapRef: {name: settings}}]\ngiven: [{configmap: settings, keys: [PORT]}]",
+    },
+    check: Check::Pod(check),
+};
+
+fn check(scope: &Scope, report: &mut Report) {
+    let mut needs = Needs { scope, report };
+    needs.of_containers();
+    needs.of_volumes();
+    needs.of_the_pod();
+}
+
+struct Needs<'a> {
+    scope: &'a Scope<'a>,
+    report: &'a mut Report,
+}
+
+impl Needs<'_> {
+    fn object(&mut self, kind: &Kind, name: &str, effect: &str, place: impl FnOnce() -> Place) {
+        // Controllers make these two in every namespace, a moment after the namespace itself.
+        let is_automatic =
+            matches!((kind, name), (Kind::ServiceAccount, "default") | (Kind::ConfigMap, "kube-root-ca.crt"));
+        if name.is_empty() || is_automatic || !self.scope.cluster.find(kind, name).is_absent() {
+            return;
+        }
+        let home = if kind.resource().namespaced {
+            format!("Namespace {:?}", self.scope.cluster.namespace)
+        } else {
+            "The cluster".to_owned()
+        };
+        let fix = format!("create it, or correct the name (kubectl get {} lists them).", kind.resource().plural);
+        self.report.push(
+            Finding::new(Claim::Waiting, place(), name, format!("{home} has no such {kind}, so {effect}."), fix)
+                .about(format!("{kind}/{name}")),
+        );
+    }
+
+    fn of_containers(&mut self) {
+        const EFFECT: &str = "the container cannot be created";
+        for container in &self.scope.containers {
+            for (index, kind, reference) in container.env_keys().filter(|(.., reference)| !reference.optional) {
+                self.object(&kind, &reference.name, EFFECT, || container.place(format_args!("env[{index}].valueFrom")));
+            }
+            for (index, _, kind, reference) in container.env_sources().filter(|(.., reference)| !reference.optional) {
+                self.object(&kind, &reference.name, EFFECT, || container.place(format_args!("envFrom[{index}]")));
+            }
+        }
+    }
+
+    fn of_volumes(&mut self) {
+        let scope = self.scope;
+        let templates = &scope.workload.controls.volume_claim_templates;
+        for (index, template) in templates.iter().enumerate() {
+            self.storage_class(&template.spec, || {
+                Place::at(format!("spec.volumeClaimTemplates[{index}].spec.storageClassName"))
+            });
+        }
+        for (index, volume) in scope
+            .pod
+            .volumes
+            .iter()
+            .enumerate()
+            .filter(|(_, volume)| !templates.iter().any(|template| template.metadata.name == volume.name))
+        {
+            let place = |field: &str| scope.place(format_args!("volumes[{index}].{field}"));
+            for part in volume.parts().iter().filter(|part| !part.optional && scope.pod.is_mounted(&volume.name)) {
+                part.object.iter().for_each(|(kind, name)| {
+                    self.object(kind, name, "the Pod waits in ContainerCreating", || place(&part.field))
+                });
+            }
+            match &volume.source {
+                Source::Claim(claim) => {
+                    let place = || place("persistentVolumeClaim.claimName");
+                    self.object(&Kind::PersistentVolumeClaim, &claim.claim_name, "the Pod cannot be scheduled", place);
+                    if let Some(spec) =
+                        scope.cluster.get::<ClaimSpec>(&Kind::PersistentVolumeClaim, &claim.claim_name).present()
+                    {
+                        self.storage_class(&spec, place);
+                    }
+                }
+                Source::Ephemeral(template) => {
+                    self.storage_class(&template.spec, || place("ephemeral.volumeClaimTemplate.spec.storageClassName"))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn storage_class(&mut self, claim: &ClaimSpec, place: impl FnOnce() -> Place) {
+        if let Some(name) = claim.storage_class_name.as_ref().filter(|_| claim.volume_name.is_empty()) {
+            self.object(
+                &Kind::StorageClass,
+                name,
+                "the claim stays Pending unless a volume of that class is made by hand",
+                place,
+            );
+        }
+    }
+
+    fn of_the_pod(&mut self) {
+        const EFFECT: &str = "the API server will refuse its Pods";
+        let (scope, pod) = (self.scope, self.scope.pod);
+        self.object(&Kind::ServiceAccount, pod.account(), EFFECT, || scope.place("serviceAccountName"));
+        self.object(&Kind::PriorityClass, &pod.priority_class_name, EFFECT, || scope.place("priorityClassName"));
+        self.object(&Kind::RuntimeClass, &pod.runtime_class_name, EFFECT, || scope.place("runtimeClassName"));
+        for (index, (name, _)) in scope.pull_secrets.named.iter().enumerate() {
+            let (effect, field) = match scope.pull_secrets.inherited {
+                true => (
+                    "images are pulled without this pull secret of the ServiceAccount",
+                    "serviceAccountName".to_owned(),
+                ),
+                false => ("images are pulled without it", format!("imagePullSecrets[{index}]")),
+            };
+            self.object(&Kind::Secret, name, effect, || scope.place(field));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect};
+
+    #[test]
+    fn only_what_is_needed_and_known_to_be_absent() {
+        expect(
+            &super::RULE,
+            Evidence::Cluster,
+            &[
+                (Warn("no such RuntimeClass"), "runtimeClassName: kata"),
+                (
+                    Warn("sources[0].secret"),
+                    "volumeMounts: [{name: v, mountPath: /v}], volumes: [{name: v, projected: {sources: [{secret: {name: s}}]}}]",
+                ),
+                (Silent, "volumes: [{name: v, configMap: {name: unmounted}}]"),
+                (Warn("cannot be scheduled"), "volumes: [{name: v, persistentVolumeClaim: {claimName: unmounted}}]"),
+                (
+                    Warn("gp3"),
+                    "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}], given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {storageClassName: gp3}}]",
+                ),
+                (
+                    Silent,
+                    "kind: StatefulSet, volumes: [{name: v, persistentVolumeClaim: {claimName: v}}], volumeClaimTemplates: [{metadata: {name: v}, spec: {storageClassName: ''}}]",
+                ),
+            ],
+        );
+        expect(&super::RULE, Evidence::Spec, &[(Silent, "serviceAccountName: unseen")]);
+    }
+}

@@ -1,0 +1,112 @@
+use std::ops::ControlFlow;
+
+use super::{Check, Example, Report, Rule};
+use crate::model::evidence::Kind;
+use crate::model::finding::{Claim, Finding};
+use crate::model::fit::{Fit, Misfit};
+use crate::model::placement::Node;
+use crate::model::quantity::show;
+use crate::model::scope::Scope;
+use crate::model::text::{counted, list};
+
+pub const RULE: Rule = Rule {
+    name: "no-node-fits",
+    outcome: "cannot be scheduled",
+    advisory: true,
+    manual: "\
+No node of the cluster could take the Pod, even if it were empty.
+
+It tests `nodeName`, `nodeSelector`, required node affinity, taints and size, and names the nearest
+miss. It warns, since an autoscaler may add a node that fits. Cordons and other passing taints do not
+count, and a cluster with no nodes at all gives no finding.",
+    example: Example {
+        fails: "nodeSelector: {pool: gpu}",
+        passes: "nodeSelector: {pool: gpu}\ngiven: [{node: a, labels: {pool: gpu}}]",
+    },
+    check: Check::Pod(check),
+};
+
+fn check(scope: &Scope, report: &mut Report) {
+    let (fit, pod) = (Fit::of(scope), scope.pod);
+    let (mut nearest, mut nodes) = (None::<Misfit>, 0);
+    let is_known = scope.cluster.scan(&Kind::Node, |_, node: &Node| {
+        let Some(misfit) = fit.misfit(node) else {
+            nearest = None;
+            return ControlFlow::Break(());
+        };
+        nodes += 1;
+        nearest = nearest.take().filter(|nearest| nearest.nearness() >= misfit.nearness()).or(Some(misfit));
+        ControlFlow::Continue(())
+    });
+    let Some(nearest) = nearest.filter(|_| is_known) else { return };
+    let (field, subject, fault, fix) = match nearest {
+        Misfit::Name => {
+            ("nodeName", pod.node_name.clone(), "has that name".to_owned(), "correct or drop nodeName.".to_owned())
+        }
+        Misfit::Selector => {
+            let of_class = fit.class.iter().flat_map(|class| &class.scheduling.node_selector);
+            let labels = list(pod.node_selector.iter().chain(of_class).map(|(key, value)| format!("{key}={value}")));
+            (
+                "nodeSelector",
+                labels,
+                "has those labels".to_owned(),
+                "correct the selector, or label a node (kubectl get nodes --show-labels).".to_owned(),
+            )
+        }
+        Misfit::Affinity => {
+            let terms = pod.affinity.node_affinity.required.node_selector_terms.iter();
+            let wanted = terms.flat_map(|term| term.match_expressions.iter().chain(&term.match_fields));
+            let subject =
+                list(wanted.map(|wanted| format!("{} {} [{}]", wanted.key, wanted.operator, wanted.values.join(" "))));
+            (
+                "affinity.nodeAffinity",
+                subject,
+                "meets that".to_owned(),
+                "loosen the required affinity, or label a node.".to_owned(),
+            )
+        }
+        Misfit::Taint(taint) => (
+            "tolerations",
+            format!("{}={}:{}", taint.key, taint.value, taint.effect).replace("=:", ":"),
+            "that it may use is free of such a taint".to_owned(),
+            format!("tolerate {}, or select other nodes.", taint.key),
+        ),
+        Misfit::Size(resource, has) => (
+            "containers",
+            format!("requests {} of {resource}", show(&resource, fit.requests[&resource])),
+            format!("that it may use is large enough: the nearest has {}", show(&resource, has)),
+            format!("request less {resource}, or add a larger node."),
+        ),
+    };
+    let evidence = format!("Of the cluster's {}, none {fault}. No Pod runs until one does.", counted(nodes, "node"));
+    report.push(Finding::new(Claim::Waiting, scope.place(field), subject, evidence, fix));
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect_with};
+
+    #[test]
+    fn the_nearest_miss_is_named() {
+        let nodes = "given: [{node: a, labels: {zone: east}, taints: [{key: node.kubernetes.io/unschedulable, effect: NoSchedule}]}, {node: b, labels: {pool: db}, taints: [{key: db, effect: NoSchedule}]}]";
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            nodes,
+            &[
+                (Silent, ""),
+                (Warn("db:NoSchedule"), "nodeSelector: {pool: db}"),
+                (Silent, "nodeSelector: {pool: db}, tolerations: [{key: db, operator: Exists}]"),
+                (Silent, "nodeName: b"),
+                (Warn("has that name"), "nodeName: c"),
+                (
+                    Warn("zone In [west]"),
+                    "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [west]}]}]}}}",
+                ),
+                (Warn("the nearest has 16Gi"), "resources: {limits: {memory: 64Gi}}"),
+                (Warn("nvidia.com/gpu"), "resources: {limits: {nvidia.com/gpu: 1}}"),
+            ],
+        );
+    }
+}

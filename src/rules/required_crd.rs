@@ -1,0 +1,78 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::evidence::{Kind, Lookup};
+use crate::model::facts::Definition;
+use crate::model::finding::{Claim, Finding, Place};
+use crate::model::scope::Scope;
+use crate::model::text::list;
+
+pub const RULE: Rule = Rule {
+    name: "required-crd",
+    outcome: "would not find an API that it needs",
+    advisory: false,
+    manual: "\
+A CRD that the workload says it needs is absent, or does not serve the version that it needs.
+
+List them in the annotation `seaworthy.dev/requires`, as `plural.group` or `plural.group/version`. An
+absent CRD gets a warning, since it may be later in the same apply. One that does not serve the version
+denies: Helm, for one, never upgrades the CRDs that it has installed.",
+    example: Example {
+        fails: "annotations: {seaworthy.dev/requires: runners.example.com/v2}\ngiven: [{crd: runners.example.com, served: [v1]}]",
+        passes: "annotations: {seaworthy.dev/requires: runners.example.com/v2}\ngiven: [{crd: runners.example.com, served: [v1, v2]}]",
+    },
+    check: Check::Object(check),
+};
+
+const ANNOTATION: &str = "seaworthy.dev/requires";
+
+fn check(scope: &Scope, report: &mut Report) {
+    for wanted in scope.workload.annotation_items(ANNOTATION).take(64) {
+        let (name, version) = wanted.split_once(['/', '@', ':']).unwrap_or((wanted, ""));
+        let (claim, evidence, fix) = match scope.cluster.get::<Definition>(&Kind::CustomResourceDefinition, name) {
+            _ if !name.contains('.') || name.contains(char::is_uppercase) => (
+                Claim::Flawed,
+                "That is not the name of a CRD.".to_owned(),
+                "write it as kubectl get crd shows it: plural.group, with /version if one is needed.",
+            ),
+            Lookup::Absent => (Claim::Waiting, "The cluster has no such CRD.".to_owned(), "install it first."),
+            Lookup::Present(definition) if !version.is_empty() => {
+                let served: Vec<_> =
+                    definition.versions.iter().filter(|found| found.served).map(|found| found.name.as_str()).collect();
+                if served.contains(&version) {
+                    continue;
+                }
+                (
+                    Claim::Contradicted,
+                    format!("The CRD does not serve {version}. It serves: {}.", list(served)),
+                    "apply the newer CRD first; helm upgrade does not.",
+                )
+            }
+            _ => continue,
+        };
+        report.push(Finding::new(
+            claim,
+            Place { short_field: ANNOTATION.to_owned(), ..Place::at("metadata.annotations") },
+            wanted,
+            evidence,
+            fix,
+        ));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect_with};
+
+    #[test]
+    fn requirements() {
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            "given: [{crd: as.example.com, served: [v1]}]",
+            &[
+                (Warn("bs.example.com"), "annotations: {seaworthy.dev/requires: 'as.example.com, bs.example.com/v1'}"),
+                (Warn("not the name"), "annotations: {seaworthy.dev/requires: ServiceMonitor}"),
+            ],
+        );
+    }
+}

@@ -1,0 +1,218 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::demand::Side;
+use crate::model::evidence::Kind;
+use crate::model::facts::{PriorityClass, Quota};
+use crate::model::finding::{Claim, Finding, Place};
+use crate::model::placement::Requirement;
+use crate::model::quantity::{Quantity, show};
+use crate::model::scope::Scope;
+
+pub const RULE: Rule = Rule {
+    name: "resource-quota",
+    outcome: "would never get a Pod",
+    advisory: false,
+    manual: "\
+A ResourceQuota will refuse the template's Pods.
+
+It denies if a container leaves unset a CPU or memory value that the quota tracks and no LimitRange
+fills in, or if a single Pod is larger than the whole quota. It warns if the replicas together are, or
+if a new workload does not fit in what is left. Quotas apply by their scopes.",
+    example: Example {
+        fails: "given: [{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota}, spec: {hard: {limits.memory: 1Gi}}}]",
+        passes: "\
+resources: {limits: {memory: 256Mi}}
+given: [{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota}, spec: {hard: {limits.memory: 1Gi}}}]",
+    },
+    check: Check::Pod(check),
+};
+
+fn check(scope: &Scope, report: &mut Report) {
+    // The API server refuses a Pod by itself, right after us.
+    if scope.is_admitted_pod {
+        return;
+    }
+    let (quotas, _) = scope.cluster.collect(&Kind::ResourceQuota, |quota: &Quota| Some(quota.clone()));
+    for (name, quota) in quotas.iter().filter(|(_, quota)| covers(scope, quota)) {
+        for (key, hard) in &quota.spec.hard {
+            let site = Site { scope, name, key, hard, used: quota.status.used.get(key).map_or(0, |used| used.millis) };
+            let tracked = match key.split_once('.') {
+                Some(("requests", resource)) => Some((Side::Requests, resource)),
+                Some(("limits", resource)) => Some((Side::Limits, resource)),
+                _ if matches!(key.as_str(), "cpu" | "memory" | "ephemeral-storage")
+                    || key.starts_with("hugepages-") =>
+                {
+                    Some((Side::Requests, key.as_str()))
+                }
+                _ => None,
+            };
+            match tracked {
+                Some((side, resource)) => {
+                    site.unset(side, resource, report);
+                    report
+                        .extend(scope.demand.charged(scope, side).get(resource).and_then(|each| site.exceeded(*each)));
+                }
+                None if matches!(key.as_str(), "pods" | "count/pods") => report.extend(site.exceeded(1000)),
+                None => {}
+            }
+        }
+    }
+}
+
+/// Whether the quota is known to apply to the Pod.
+fn covers(scope: &Scope, quota: &Quota) -> bool {
+    let (pod, demand) = (scope.pod, &scope.demand);
+    let is_best_effort = [Side::Requests, Side::Limits]
+        .iter()
+        .flat_map(|side| demand.total(scope, *side))
+        .all(|(name, amount)| amount == 0 || !matches!(name.as_str(), "cpu" | "memory"));
+    let holds = |wanted: &Requirement| match wanted.key.as_str() {
+        "Terminating" => pod.active_deadline_seconds.is_some(),
+        "NotTerminating" => pod.active_deadline_seconds.is_none(),
+        "BestEffort" => is_best_effort && demand.has_all_ranges && demand.contested.is_empty(),
+        "NotBestEffort" => !is_best_effort,
+        "PriorityClass" if !pod.priority_class_name.is_empty() => wanted.admits(Some(&pod.priority_class_name)),
+        "PriorityClass" => {
+            let (defaults, is_known) =
+                scope.cluster.collect(&Kind::PriorityClass, |class: &PriorityClass| class.global_default.then_some(()));
+            is_known && wanted.admits(defaults.first().map(|(name, ())| name.as_str()))
+        }
+        "CrossNamespacePodAffinity" => {
+            let mut terms = pod.affinity.pod_affinity.required.iter().chain(&pod.affinity.pod_anti_affinity.required);
+            terms.any(|term| !term.namespaces.is_empty() || term.namespace_selector.is_some())
+        }
+        _ => false,
+    };
+    let plain = quota.spec.scopes.iter().map(|name| Requirement {
+        key: name.clone(),
+        operator: "Exists".to_owned(),
+        values: Vec::new(),
+    });
+    plain.chain(quota.spec.scope_selector.match_expressions.iter().cloned()).all(|wanted| holds(&wanted))
+}
+
+struct Site<'a> {
+    scope: &'a Scope<'a>,
+    name: &'a str,
+    key: &'a str,
+    hard: &'a Quantity,
+    used: i128,
+}
+
+impl Site<'_> {
+    fn unset(&self, side: Side, resource: &str, report: &mut Report) {
+        let Self { scope, name, key, .. } = self;
+        if !matches!(resource, "cpu" | "memory") || scope.pod.resources != Default::default() {
+            return;
+        }
+        let demand = &scope.demand;
+        let (claim, doubt) = if demand.has_all_ranges {
+            (Claim::Contradicted, "no LimitRange fills it in")
+        } else {
+            (Claim::Probable, "no LimitRange in sight fills it in")
+        };
+        for (container, _) in
+            scope.containers.iter().zip(&demand.containers).filter(|(_, own)| !own.side(side).contains_key(resource))
+        {
+            let field = format!("resources.{}.{resource}", side.field());
+            let evidence =
+                format!("ResourceQuota {name:?} tracks {key} and {doubt}, so the API server will refuse its Pods.");
+            report.push(
+                Finding::new(
+                    claim,
+                    container.place(&field),
+                    "not set",
+                    evidence,
+                    format!("set {field}, or give the namespace a LimitRange with a default."),
+                )
+                .about(field),
+            );
+        }
+    }
+
+    fn exceeded(&self, each: i128) -> Option<Finding> {
+        let Self { scope, name, key, hard, used } = self;
+        let count = scope.workload.count.as_ref();
+        let pods = i128::from(
+            count.map_or(1, |count| count.value.min(scope.workload.controls.completions.unwrap_or(i64::MAX))),
+        );
+        let total = each.saturating_mul(pods);
+        // What is in use may be this workload's own, unless we know that it is new.
+        let left =
+            if scope.is_new && !scope.workload.is("batch", "CronJob") { hard.millis - used } else { hard.millis };
+        if total <= left || total == 0 {
+            return None;
+        }
+        let finding = if each > hard.millis {
+            let evidence = format!(
+                "One Pod needs that, and ResourceQuota {name:?} allows {hard} in all, so the API server will refuse every one."
+            );
+            Finding::new(
+                Claim::Contradicted,
+                scope.place("containers"),
+                format!("{key} {}", show(key, each)),
+                evidence,
+                "ask for less, or raise the quota.",
+            )
+        } else {
+            let room = if total > hard.millis {
+                format!("allows {hard} in all")
+            } else {
+                format!("has {} of {hard} left", show(key, left.max(0)))
+            };
+            let evidence =
+                format!("ResourceQuota {name:?} {room}, so the API server will refuse the Pods that do not fit.");
+            let place = count.map_or_else(|| scope.place("containers"), |count| Place::at(&count.field));
+            Finding::new(
+                Claim::Waiting,
+                place,
+                format!("{pods} × {key} {}", show(key, each)),
+                evidence,
+                "ask for fewer or smaller Pods, or raise the quota.",
+            )
+        };
+        Some(finding.about(format!("{key} {each}")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::{self, *};
+    use crate::testing::{Evidence, expect_with};
+
+    fn under(quota: &str, cases: &[(Expect, &str)]) {
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            &format!("given: [{{apiVersion: v1, kind: ResourceQuota, metadata: {{name: q}}, {quota}}}]"),
+            cases,
+        );
+    }
+
+    #[test]
+    fn amounts() {
+        under(
+            "spec: {hard: {cpu: 2}}, status: {used: {cpu: 1}}",
+            &[
+                (Silent, "resources: {limits: {cpu: 1}}"),
+                (Deny("One Pod needs"), "resources: {requests: {cpu: 3}}"),
+                (Warn("allows 2 in all"), "replicas: 3, resources: {requests: {cpu: 1}}"),
+                (Warn("has 1 of 2 left"), "replicas: 2, resources: {requests: {cpu: 1}}"),
+                (Silent, "replicas: 2, resources: {requests: {cpu: 1}}, was: {replicas: 1}"),
+                (Deny("\"init\""), "resources: {requests: {cpu: 1}}, initContainers: [{name: init, image: a}]"),
+            ],
+        );
+    }
+
+    #[test]
+    fn scopes() {
+        under(
+            "spec: {hard: {pods: 0}, scopes: [BestEffort]}",
+            &[(Deny("pods 1"), ""), (Silent, "resources: {requests: {cpu: 1}}")],
+        );
+        under("spec: {hard: {cpu: 1}, scopes: [Terminating]}", &[(Silent, "kind: Job, activeDeadlineSeconds: 5")]);
+        under(
+            "spec: {hard: {cpu: 1}, scopeSelector: {matchExpressions: [{scopeName: PriorityClass, operator: In, values: [high]}]}}",
+            &[(Silent, ""), (Deny("requests.cpu"), "priorityClassName: high")],
+        );
+    }
+}

@@ -1,0 +1,35 @@
+//! Puts each new Pod, and each run of a CronJob, to the `pod-storm` rule.
+
+use std::time::Instant;
+
+use k8s_openapi::jiff::Timestamp;
+
+use crate::cluster::index::{Health, Index};
+use crate::engine::{self, Evidence, Pass, Request, Verdict};
+use crate::model::evidence::Kind;
+use crate::model::image::NoImages;
+use crate::model::pod_fact::Lineage;
+use crate::policy::{Action, Policy};
+
+/// `None` if it is not counted, or if the counts cannot be trusted.
+pub fn pass(index: &Index, policy: &Policy, request: &mut Request) -> Option<Verdict> {
+    let workload = &request.workload;
+    let is_cron_run =
+        workload.is("batch", "Job") && workload.metadata.controller().is_some_and(|owner| owner.kind == "CronJob");
+    let kind = if workload.is_pod() { Kind::Pod } else { is_cron_run.then_some(Kind::Job)? };
+    if request.previous.is_some() || index.health(&kind) != Health::Current {
+        return None;
+    }
+    let (lineage, is_gated, now) =
+        (Lineage::of(&workload.metadata), !workload.pod_spec().scheduling_gates.is_empty(), Instant::now());
+    // One lock from the count to the admission, or parallel clients would all see the same free place.
+    let mut tally = index.tally(&kind)?.lock();
+    request.census =
+        Some(tally.census(&request.namespace, lineage, &request.user.username, now, Timestamp::now().as_second()));
+    let verdict = engine::evaluate(policy, request, Evidence { facts: index, images: &NoImages }, Pass::Storm);
+    let is_refused = verdict.findings.iter().any(|judged| verdict.mode.soften(judged.action) == Action::Deny);
+    if !is_refused && !request.dry_run {
+        tally.admit(&request.namespace, lineage, &request.user.username, is_gated, now);
+    }
+    Some(verdict)
+}

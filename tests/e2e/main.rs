@@ -1,0 +1,8 @@
+//! The real program, driven as its users drive it: from a shell, and through kubectl and a real API server.
+
+mod admission;
+mod command_line;
+mod evidence;
+mod harness;
+mod server;
+mod storms;
