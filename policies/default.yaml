@@ -33,6 +33,10 @@ rules:
   required-crd: deny
   never-pulled: warn
   pod-storm: deny
+  image-not-found: deny
+  image-platform: deny
+  command-not-found: deny
+  pull-stall: warn
 
 replicas:
   max: 100
@@ -50,6 +54,10 @@ workloads:
   - {group: argoproj.io, version: v1alpha1, kind: Rollout, resource: rollouts, replicas: spec.replicas, template: spec.template}
   - {group: apps.kruise.io, version: v1alpha1, kind: CloneSet, resource: clonesets, replicas: spec.replicas, template: spec.template}
   - {group: actions.summerwind.dev, version: v1alpha1, kind: RunnerDeployment, resource: runnerdeployments, replicas: spec.replicas}
+
+images:
+  deadline: 2s
+  cacheSize: 64Mi
 
 # Cloud registries that nodes usually log in to by themselves.
 registries:

@@ -8,7 +8,6 @@
 //! }
 //! ```
 #![forbid(unsafe_code)]
-#![allow(dead_code)]
 
 mod cli;
 mod cluster;
@@ -18,9 +17,11 @@ mod manifests;
 mod model;
 mod output;
 mod policy;
+mod registry;
 mod rules;
 #[cfg(test)]
 mod testing;
+mod tls;
 mod webhook;
 
 pub use cli::run;

@@ -258,7 +258,7 @@ impl Images for Registries {
             "public.test" | "private.test" => {
                 Access::Open(Arc::new(Manifest { variants: vec![variant], is_index: true }))
             }
-            _ => Access::Failed("connection refused".into()),
+            _ => Access::Failed { reason: "connection refused".into(), is_outage: true },
         }
     }
 
@@ -290,13 +290,8 @@ impl Images for Registries {
             }
             _ => {}
         }
+        layer.users = vec![("app".to_owned(), 1000)];
         let layers = Some(Layers(vec![Arc::new(layer.finish())]));
-        Some(Image {
-            config: Arc::new(config),
-            size: 1 << 30,
-            layers,
-            users: Some([("app".to_owned(), 1000)].into()),
-            unreadable: None,
-        })
+        Some(Image { config: Arc::new(config), size: 1 << 30, layers })
     }
 }

@@ -1,14 +1,15 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{FOUND, PolicyOption, UNUSABLE, print, runtime};
+use super::sources::Sources;
+use super::{FOUND, PolicyOption, UNUSABLE, block_on, print};
 use crate::cluster::live::Live;
 use crate::engine::patch::mend;
 use crate::engine::{Evidence, Pass, Request, User};
-use crate::inquiry::{Inquiry, Reads};
+use crate::inquiry::Outcome;
 use crate::manifests::facts::FileFacts;
 use crate::manifests::{Loaded, Manifest, Problem};
-use crate::model::evidence::NoFacts;
+use crate::model::keyring::Logins;
 use crate::model::text::{distance, printable};
 use crate::model::workload::{BUILT_IN, Workload};
 use crate::output::{Format, Report, Row};
@@ -24,6 +25,9 @@ pub struct Options {
     /// Also ask the cluster of your kubeconfig about objects that are not in the files
     #[arg(long)]
     cluster: bool,
+    /// Also read the images, with the Pod's pull secrets or else your Docker logins
+    #[arg(long)]
+    images: bool,
     /// The kubeconfig's context to use
     #[arg(long, requires = "cluster")]
     context: Option<String>,
@@ -39,7 +43,7 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let report = runtime()?.block_on(check(&options))?;
+    let report = block_on(check(&options))?;
     report.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
     report.errors.iter().for_each(|problem| eprintln!("error: {problem}"));
     print(|out| report.write(options.output, out))?;
@@ -58,10 +62,18 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         options.namespace.as_deref().or(live.as_ref().map(|live| live.0.default_namespace())).unwrap_or("default");
     let Loaded { manifests, problems } = Loaded::from_paths(&options.paths);
     let files = FileFacts::of(&manifests, namespace, &policy.settings.workloads);
-    let mut inquiry =
-        Inquiry { known: &NoFacts, live: live.as_ref(), reads: Reads::Everything, answers: Default::default() };
+    let secrets =
+        manifests.iter().filter(|manifest| options.images && manifest.group.is_empty() && manifest.kind == "Secret");
+    let logins = secrets.map(|secret| {
+        (
+            (secret.namespace.as_deref().unwrap_or(namespace).to_owned(), secret.name.clone()),
+            Logins::of_secret(&secret.json),
+        )
+    });
+    let sources = Sources::new(&policy, live.clone(), options.images.then(|| logins.collect()))?;
+    let (mut inquiry, progress) = (sources.inquiry(&policy), sources.progress(manifests.len()));
     let mut report = Report { errors: problems, ..Report::default() };
-    for manifest in &manifests {
+    for manifest in progress.wrap_iter(manifests.iter()) {
         let Some(request) = read_request(manifest, namespace, &policy, &mut report) else { continue };
         let judge = |evidence: Evidence| {
             mend(
@@ -72,7 +84,8 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
                 Pass::All,
             )
         };
-        let mended = inquiry.settle(judge).await;
+        let Outcome { mended, image_gaps, .. } = inquiry.settle(judge).await;
+        report.note_once(image_gaps);
         report.workloads += 1;
         report.notes.extend(mended.verdict.notes.iter().map(|note| format!("{}: {note}", manifest.label())));
         report.findings.extend(mended.verdict.findings.iter().chain(&mended.cured).map(|judged| Row {
@@ -81,7 +94,7 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
             ..Row::new(&request.workload, &request.namespace, judged, mended.verdict.mode)
         }));
     }
-    report.notes.extend(inquiry.gaps());
+    report.notes.extend(inquiry.cluster_gaps());
     Ok(report)
 }
 

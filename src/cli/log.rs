@@ -38,7 +38,7 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>, N: for<'a> FormatFields<'a> + 'stat
     fn format_event(&self, _: &FmtContext<'_, S, N>, mut writer: Writer<'_>, event: &Event<'_>) -> fmt::Result {
         let mut fields = Fields::default();
         event.record(&mut fields);
-        fields.0.insert("time".to_owned(), k8s_openapi::jiff::Timestamp::now().to_string().into());
+        fields.0.insert("time".to_owned(), jiff::Timestamp::now().to_string().into());
         fields.0.insert("level".to_owned(), event.metadata().level().as_str().to_lowercase().into());
         writeln!(writer, "{}", Value::Object(fields.0))
     }

@@ -6,6 +6,7 @@ mod explain;
 mod log;
 mod rules;
 mod serve;
+mod sources;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
@@ -56,7 +57,7 @@ impl PolicyOption {
 /// Runs the `seaworthy` program with this process's arguments.
 pub fn run() -> ExitCode {
     // It fails only if the program that embeds us has chosen a provider, which then serves as well.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = (*crate::tls::provider()).clone().install_default();
     let outcome = match Cli::parse().command {
         Command::Serve(options) => serve::run(options),
         Command::Check(options) => check::run(options),
@@ -79,8 +80,12 @@ fn print(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> std::io::Re
         .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
-fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+/// Downloads that are still under way when the work is done are dropped, not awaited.
+fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     // A webhook's work fits a few cores, and a thread for each of a large node's would only cost memory.
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
-    tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let outcome = runtime.block_on(work);
+    runtime.shutdown_background();
+    outcome
 }

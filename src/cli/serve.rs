@@ -11,9 +11,11 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
-use super::{PolicyOption, log, runtime};
+use super::{PolicyOption, block_on, log};
 use crate::cluster::{connect, describe};
 use crate::policy::Mode;
+use crate::registry::Registries;
+use crate::registry::keychain::Keychain;
 use crate::webhook::certificate::Bundle;
 use crate::webhook::configuration::{Canary, Registration, send_canary};
 use crate::webhook::reload::Reloader;
@@ -67,10 +69,7 @@ fn https_url(text: &str) -> Result<Uri, String> {
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     log::start();
-    let runtime = runtime()?;
-    let outcome = runtime.block_on(serve(options));
-    runtime.shutdown_background();
-    outcome.map(|()| ExitCode::SUCCESS)
+    block_on(serve(options)).map(|()| ExitCode::SUCCESS)
 }
 
 async fn serve(options: Options) -> anyhow::Result<()> {
@@ -86,9 +85,12 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let client = cluster_client(&options).await?;
     let cluster =
         client.clone().filter(|_| !options.no_cluster).map(|client| ClusterAccess::start(client, !options.no_secrets));
+    let keychain = Keychain { live: cluster.as_ref().map(|cluster| cluster.live.clone()), ..Keychain::default() };
+    let registries = (!options.no_images).then(|| Registries::new(&policy.settings, keychain, None)).transpose()?;
     let server = Arc::new(Server {
         policy: Arc::new(policy).into(),
         cluster,
+        registries,
         metrics: Default::default(),
         is_ready: false.into(),
     });

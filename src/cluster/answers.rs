@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::evidence::{Fact, Facts, Kind, Lookup, Query, Visit};
+use crate::model::evidence::{Fact, Facts, Kind, Lookup, NodePlatforms, Query, Visit};
 
 /// Facts by namespace and name.
 pub type Objects = HashMap<String, HashMap<String, Fact>>;
@@ -70,6 +70,10 @@ struct Layered<'a> {
 }
 
 impl Facts for Layered<'_> {
+    fn node_platforms(&self) -> Option<NodePlatforms> {
+        self.base.node_platforms()
+    }
+
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
         if self.answers.0.is_empty() {
             return self.base.get(kind, namespace, name);

@@ -1,13 +1,14 @@
 //! What we know of the cluster. It is a plain structure that watches feed, so its tests need no cluster.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::{Mutex, RwLock};
 
 use super::answers::{Objects, scan_objects};
 use super::tally::Tally;
-use crate::model::evidence::{Fact, Facts, Kind, Lookup, Visit};
+use crate::model::evidence::{Fact, Facts, Kind, Lookup, NodePlatforms, Visit};
+use crate::model::placement::{ARCHITECTURE_LABEL, Node, OS_LABEL};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Health {
@@ -31,6 +32,8 @@ pub struct Index {
     pub pods: Mutex<Tally>,
     pub jobs: Mutex<Tally>,
     changes: AtomicU64,
+    /// Of every node since the last relist. One that has left only costs a scan.
+    platforms: RwLock<NodePlatforms>,
 }
 
 impl Index {
@@ -40,7 +43,13 @@ impl Index {
             !matches!(kind, Kind::ReplicaSet | Kind::ReplicationController) && (with_secrets || **kind != Kind::Secret)
         };
         let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), RwLock::default())).collect();
-        Self { stores, pods: Mutex::default(), jobs: Mutex::default(), changes: AtomicU64::new(0) }
+        Self {
+            stores,
+            pods: Mutex::default(),
+            jobs: Mutex::default(),
+            changes: AtomicU64::new(0),
+            platforms: RwLock::default(),
+        }
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &Kind> {
@@ -81,6 +90,7 @@ impl Index {
     }
 
     pub fn apply(&self, kind: &Kind, namespace: String, name: String, fact: Fact) {
+        self.note_platforms([&fact], false);
         self.change(kind, |store| {
             store.objects.as_mut().map(|objects| objects.entry(namespace).or_default().insert(name, fact))
         });
@@ -97,7 +107,21 @@ impl Index {
 
     /// A relist tells of no deletions, so it takes the old facts' place as a whole.
     pub fn replace(&self, kind: &Kind, objects: Objects) {
+        if *kind == Kind::Node {
+            self.note_platforms(objects.values().flat_map(HashMap::values), true);
+        }
         self.change(kind, |store| std::mem::replace(store, Store { health: Health::Current, objects: Some(objects) }));
+    }
+
+    fn note_platforms<'a>(&self, facts: impl IntoIterator<Item = &'a Fact>, are_all: bool) {
+        let platform =
+            |node: &Node| (node.label(OS_LABEL).map(str::to_owned), node.label(ARCHITECTURE_LABEL).map(str::to_owned));
+        let mut found: BTreeSet<_> = facts.into_iter().filter_map(|fact| fact.downcast_ref()).map(platform).collect();
+        if are_all || !found.is_empty() {
+            let mut platforms = self.platforms.write();
+            found.extend(platforms.iter().filter(|_| !are_all).cloned());
+            *platforms = found.into_iter().collect();
+        }
     }
 
     pub fn mark_stale(&self, kind: &Kind) {
@@ -110,6 +134,10 @@ impl Index {
 }
 
 impl Facts for Index {
+    fn node_platforms(&self) -> Option<NodePlatforms> {
+        Some(self.platforms.read().clone())
+    }
+
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
         let Some(store) = self.stores.get(kind).map(RwLock::read) else { return Lookup::Unknown };
         let Some(objects) = &store.objects else { return Lookup::Unknown };

@@ -212,9 +212,9 @@ impl Tally {
         add_if(member.standing == Standing::Ready, &mut owned.ready);
         match member.standing {
             Standing::Failed { created, by_kubelet } if step > 0 => {
-                drop(owned.failed.insert(uid, (created, by_kubelet)))
+                _ = owned.failed.insert(uid, (created, by_kubelet));
             }
-            _ => drop(owned.failed.remove(&uid)),
+            _ => _ = owned.failed.remove(&uid),
         }
         if owned.unfinished == 0 && owned.failed.is_empty() {
             self.owners.remove(&member.owner);

@@ -69,10 +69,6 @@ impl Verdict {
             }
         }
     }
-
-    pub fn has(&self, action: Action) -> bool {
-        self.findings.iter().any(|judged| judged.action == action)
-    }
 }
 
 impl Judged {

@@ -345,8 +345,7 @@ mod tests {
 
     #[test]
     fn alias_bombs_are_refused() {
-        let levels =
-            (1..30).map(|level| format!("a{level}: &a{level} [{}]\n", format!("*a{0}, *a{0}, *a{0}", level - 1)));
+        let levels = (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
         let error = documents(&format!("a0: &a0 x\n{}", levels.collect::<String>())).remove(0).unwrap_err();
         assert!(error.reason.contains("aliases"), "{}", error.reason);
     }

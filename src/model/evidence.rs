@@ -119,12 +119,20 @@ pub type Fact = Arc<dyn Any + Send + Sync>;
 /// Called with an object's namespace, name and fact. It must make no look-up of its own.
 pub type Visit<'a> = &'a mut dyn FnMut(&str, &str, &Fact) -> ControlFlow<()>;
 
+/// Operating systems and architectures, as node labels give them.
+pub type NodePlatforms = Arc<[(Option<String>, Option<String>)]>;
+
 /// A store of facts. Objects outside any namespace have the namespace `""`.
 pub trait Facts: Send + Sync {
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact>;
 
     /// Visits the known objects of one namespace, or of all. Returns whether there can be no others.
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool;
+
+    /// The platforms of all nodes, if it can say so without a scan.
+    fn node_platforms(&self) -> Option<NodePlatforms> {
+        None
+    }
 }
 
 /// Cluster evidence that is turned off.
@@ -245,6 +253,10 @@ impl<'a> Cluster<'a> {
         let found = theirs.keys(&Kind::Secret, name);
         self.asked.borrow_mut().extend(theirs.take_asked());
         found
+    }
+
+    pub fn node_platforms(&self) -> Option<NodePlatforms> {
+        self.facts.node_platforms()
     }
 
     pub fn keys(&self, kind: &Kind, name: &str) -> Lookup<Arc<Keys>> {

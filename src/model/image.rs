@@ -27,8 +27,11 @@ pub enum Access {
     Open(Arc<Manifest>),
     Refused,
     NotFound,
-    /// It did not give an answer, for this reason.
-    Failed(Arc<str>),
+    /// It gave no answer that we can use. `is_outage`: a node would fare no better.
+    Failed {
+        reason: Arc<str>,
+        is_outage: bool,
+    },
     /// It was not asked, or the answer is still on its way.
     Unknown,
 }
@@ -103,10 +106,6 @@ pub struct Image {
     pub size: u64,
     /// `None` until every layer has been read.
     pub layers: Option<Layers>,
-    /// The names and numbers in its `/etc/passwd`, if known.
-    pub users: Option<Arc<[(String, u32)]>>,
-    /// Why its layers could not be read.
-    pub unreadable: Option<Arc<str>>,
 }
 
 pub trait Images: Send + Sync {

@@ -44,6 +44,8 @@ struct Record {
 pub struct Layer {
     text: String,
     records: Vec<Record>,
+    /// The names and IDs in its `/etc/passwd`, if it has one.
+    pub users: Vec<(String, u32)>,
 }
 
 impl Layer {
@@ -132,6 +134,20 @@ impl Layer {
 pub struct Layers(pub Vec<Arc<Layer>>);
 
 impl Layers {
+    pub fn user_id(&self, name: &str) -> Option<u32> {
+        let users = &self.0.iter().rev().find(|layer| !layer.users.is_empty())?.users;
+        users.iter().find(|(user, _)| user == name).map(|(_, id)| *id)
+    }
+
+    /// The path of some program with this file name.
+    pub fn program_named(&self, name: &str) -> Option<&str> {
+        let all = self.0.iter().rev().flat_map(|layer| layer.records.iter().map(|record| layer.path(record)));
+        let is_program = |path: &&str| {
+            self.entry(path).is_some_and(|entry| matches!(entry.kind, EntryKind::Program | EntryKind::Script))
+        };
+        all.filter(|path| path.strip_suffix(name).is_some_and(|folder| folder.ends_with('/'))).find(is_program)
+    }
+
     /// What is at a clean path that has no symbolic link among its folders.
     pub fn entry(&self, path: &str) -> Option<Entry<'_>> {
         Self::find(&self.0, path, 8)

@@ -220,9 +220,8 @@ impl Name {
         let is_surely_file =
             is_named_a_file || has_input_extension(path) || (has_file_system_root(path) && !self.has(is_elsewhere));
         let is_scratch = ["/tmp", "/run", "/var/run", "/var/tmp"].iter().any(|folder| is_within(path, folder));
-        let role = if self.has(|word| matches!(word, "host" | "hostpath" | "kubelet")) && !is_input(topic) {
-            return None;
-        } else if is_no_file(topic) && !is_named_a_file {
+        let is_on_the_node = self.has(|word| matches!(word, "host" | "hostpath" | "kubelet")) && !is_input(topic);
+        let role = if is_on_the_node || (is_no_file(topic) && !is_named_a_file) {
             return None;
         } else if self.has(says_written) || is_output(topic) || self.words.first().is_some_and(|word| word == "write") {
             if is_surely_file || extension(path).is_some() { Role::Output } else { Role::Doubtful }

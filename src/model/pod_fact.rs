@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 
 use super::image_ref::ImageRef;
 use super::launch::Launch;

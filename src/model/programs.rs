@@ -7,6 +7,10 @@ use super::scope::{Scope, Subject};
 use super::script::Script;
 use super::spec::Hook;
 
+const BUILT_INS: &str = ". : [ [[ alias bg break builtin caller cd command compgen complete continue coproc declare dirs disown echo enable \
+    eval exec exit export false fg getopts hash help history jobs kill let local logout mapfile popd printf pushd pwd read \
+    readarray readonly return set shift shopt source test time times trap true type typeset ulimit umask unalias unset wait";
+
 pub struct Run {
     pub program: String,
     pub place: Place,
@@ -14,8 +18,8 @@ pub struct Run {
     pub claim: Claim,
     pub effect: &'static str,
     pub hook: Option<Hook>,
-    /// A shell looks it up, and not the runtime.
-    pub in_script: bool,
+    /// The shell that looks it up, if the runtime does not.
+    pub shell: Option<String>,
 }
 
 impl Run {
@@ -37,10 +41,10 @@ pub fn runs(scope: &Scope, container: &Subject) -> Vec<Run> {
     }
     if launch.program_known {
         let script = launch.script.as_ref().zip(launch.script_index).filter(|_| launch.is_only_script());
-        for Started { program, index, in_script, is_decisive } in started(&launch.argv, script) {
+        for Started { program, index, shell, is_decisive } in started(&launch.argv, script) {
             let (place, claim) = (container.place(launch.origins[index]), Claim::doomed_if(is_decisive));
-            let effect = if in_script { "that command fails" } else { "the container cannot start" };
-            runs.push(Run { program, place, claim, effect, hook: None, in_script });
+            let effect = if shell.is_some() { "that command fails" } else { "the container cannot start" };
+            runs.push(Run { program, place, claim, effect, hook: None, shell });
         }
     }
     for (hook, handler) in container.spec.handlers() {
@@ -48,13 +52,13 @@ pub fn runs(scope: &Scope, container: &Subject) -> Vec<Run> {
         let start = past_wrappers(&exec.command);
         let script = script_operand(&exec.command[start..])
             .and_then(|(at, stops)| Some((Script::parse(&exec.command[start + at], stops, &|_| None)?, start + at)));
-        for Started { program, index, in_script, is_decisive } in
+        for Started { program, index, shell, is_decisive } in
             started(&exec.command, script.as_ref().map(|(script, at)| (script, *at)))
         {
             let (claim, effect) = scope.broken_hook(container, hook);
             let place = container.place(format_args!("{}.exec.command[{index}]", hook.field()));
             let claim = if is_decisive { claim } else { Claim::Probable };
-            runs.push(Run { program, place, claim, effect, hook: Some(hook), in_script });
+            runs.push(Run { program, place, claim, effect, hook: Some(hook), shell });
         }
     }
     runs
@@ -64,7 +68,7 @@ struct Started {
     program: String,
     /// Of the word that holds it.
     index: usize,
-    in_script: bool,
+    shell: Option<String>,
     is_decisive: bool,
 }
 
@@ -75,16 +79,26 @@ fn started(argv: &[String], script: Option<(&Script, usize)>) -> Vec<Started> {
     let wrapped = (start > 0 && argv[..start].iter().all(is_plain_wrapper)).then_some(start);
     let direct = [0].into_iter().chain(wrapped).filter_map(|index| Some((argv.get(index)?, index)));
     let mut found: Vec<_> = direct
-        .map(|(program, index)| Started { program: program.clone(), index, in_script: false, is_decisive: true })
+        .map(|(program, index)| Started { program: program.clone(), index, shell: None, is_decisive: true })
         .collect();
     if let Some((script, index)) = script {
+        // Functions, profiles and assignments can all give a bare name another meaning.
+        let is_plain = !argv[index].contains("PATH")
+            && !argv[index].contains("()")
+            && !argv[start + 1..index].iter().any(|option| option.contains(['l', 'i']));
+        let is_on_path =
+            |program: &str| is_plain && !program.contains('/') && !BUILT_INS.split(' ').any(|name| name == program);
         for step in &script.steps {
             let program = step.words.get(usize::from(step.program() == "exec"));
-            // Only a full path is safe from the shell's functions, built-ins and changes of folder or PATH.
-            if let Some(program) =
-                program.filter(|program| program.starts_with('/') && !step.nested && step.joint != "||")
-            {
-                found.push(Started { program: program.clone(), index, in_script: true, is_decisive: step.decisive });
+            if let Some(program) = program.filter(|program| {
+                (program.starts_with('/') || is_on_path(program)) && !step.nested && step.joint != "||"
+            }) {
+                found.push(Started {
+                    program: program.clone(),
+                    index,
+                    shell: Some(argv[start].clone()),
+                    is_decisive: step.decisive,
+                });
             }
             if step.is_test()
                 || may_write_anywhere(step)

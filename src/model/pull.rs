@@ -83,7 +83,7 @@ fn first_open(images: &dyn Images, image: &ImageRef, mut logins: Vec<Login>) -> 
     for login in logins {
         match (images.access(image, &login), &best.0) {
             (open @ Access::Open(_), _) => return (open, login),
-            (Access::Refused, _) | (Access::NotFound, Access::Failed(_) | Access::Unknown) => {}
+            (Access::Refused, _) | (Access::NotFound, Access::Failed { .. } | Access::Unknown) => {}
             (answer, _) => best = (answer, login),
         }
     }
@@ -130,8 +130,7 @@ impl Pull {
         let image = &self.image;
         let credentials = settings.registry(image).and_then(|entry| entry.credentials);
         let always_pulls = image.pull_policy(written_policy) == "Always";
-        let has_answered_a_login = matches!(self.access, Access::NotFound) && self.best.1 != Login::Anonymous;
-        if credentials == Some(Credentials::Node) && !has_answered_a_login {
+        if credentials == Some(Credentials::Node) {
             Some(format!("nodes often have a login of their own for {}", image.host))
         } else if image.hostless && !always_pulls {
             Some("an image with no host may have been loaded onto the nodes".to_owned())
@@ -178,11 +177,9 @@ impl Pull {
             let secrets = PullSecrets { named, ..PullSecrets::default() };
             // An answer that is still on its way might be a refusal.
             secrets.are_all_seen()
-                && matches!(
-                    first_open(images, image, secrets.logins(namespace, image)).0,
-                    Access::Refused | Access::NotFound | Access::Unknown
-                )
+                && !matches!(first_open(images, image, secrets.logins(namespace, image)).0, Access::Open(_))
         };
+        // All are asked for at once, so that they are fetched side by side.
         samples.iter().filter(|sample| is_out_of_reach(sample)).count() > 0
     }
 }

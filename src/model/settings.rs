@@ -1,6 +1,8 @@
 //! The parts of a policy that rules read.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::Deserialize;
 
@@ -18,8 +20,43 @@ pub struct Settings {
     pub injectors: Vec<Injector>,
     pub workloads: Vec<CustomWorkload>,
     pub storms: StormLimits,
+    pub images: ImageSettings,
+}
+
+/// What is unset comes from the policy below.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct ImageSettings {
+    /// How long a review waits for a registry, such as `2s`.
+    deadline: Option<jiff::SignedDuration>,
+    /// The memory for lists of files.
+    cache_size: Option<Quantity>,
+    /// Contact only these registries.
+    pub only: Option<Vec<String>>,
+    /// Files with further CAs to trust.
+    pub ca_files: Option<Vec<PathBuf>>,
     /// Bytes a second at which nodes pull.
     pub pull_bandwidth: Option<Quantity>,
+}
+
+impl ImageSettings {
+    pub fn or(self, base: Self) -> Self {
+        Self {
+            deadline: self.deadline.or(base.deadline),
+            cache_size: self.cache_size.or(base.cache_size),
+            only: self.only.or(base.only),
+            ca_files: self.ca_files.or(base.ca_files),
+            pull_bandwidth: self.pull_bandwidth.or(base.pull_bandwidth),
+        }
+    }
+
+    pub fn deadline(&self) -> Duration {
+        self.deadline.and_then(|deadline| deadline.try_into().ok()).unwrap_or_default()
+    }
+
+    pub fn cache_bytes(&self) -> u64 {
+        self.cache_size.as_ref().and_then(|size| size.units().try_into().ok()).unwrap_or(0)
+    }
 }
 
 impl Settings {

@@ -24,7 +24,7 @@ pub enum Source {
         field: &'static str,
     },
     Claim(ClaimRef),
-    Ephemeral(ClaimTemplate),
+    Ephemeral(Box<ClaimTemplate>),
     HostPath,
     /// Storage that we cannot look into.
     Other,
@@ -65,7 +65,7 @@ api_structs! {
     }
 
     struct Ephemeral {
-        volume_claim_template: ClaimTemplate,
+        volume_claim_template: Box<ClaimTemplate>,
     }
 
     struct Written {

@@ -74,6 +74,14 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn note_once(&mut self, notes: Vec<String>) {
+        for note in notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+    }
+
     pub fn count(&self, action: Action) -> usize {
         self.findings.iter().filter(|row| row.action == action).count()
     }

@@ -9,7 +9,7 @@ use serde_saphyr::Spanned;
 use super::{Action, Mode, Policy};
 use crate::model::census::StormLimits;
 use crate::model::finding::Claim;
-use crate::model::settings::{CustomWorkload, Injector, Registry};
+use crate::model::settings::{CustomWorkload, ImageSettings, Injector, Registry};
 use crate::model::text::{nearest_first, printable};
 use crate::rules;
 
@@ -40,6 +40,7 @@ pub struct PolicyFile {
     also_deny: Option<Vec<Claim>>,
     replicas: Option<Spanned<Replicas>>,
     storms: Option<StormLimits>,
+    images: Option<ImageSettings>,
     registries: Option<Vec<Registry>>,
     injectors: Option<Vec<Injector>>,
     workloads: Option<Vec<Spanned<CustomWorkload>>>,
@@ -145,7 +146,8 @@ impl Policy {
         self.mode = file.mode.unwrap_or(self.mode);
         self.actions.extend(file.rules.into_iter().flatten().map(|(name, action)| (name.0, action)));
         self.also_deny.extend(file.also_deny.into_iter().flatten());
-        let settings = &mut self.settings;
+        let settings = std::sync::Arc::make_mut(&mut self.settings);
+        settings.images = file.images.unwrap_or_default().or(settings.images.clone());
         let replicas = file.replicas.map(|replicas| replicas.value).unwrap_or_default();
         settings.hard_max_replicas = replicas.hard_max.map_or(settings.hard_max_replicas, i64::from);
         settings.max_replicas = replicas.max.map_or(settings.max_replicas, i64::from).min(settings.hard_max_replicas);

@@ -5,6 +5,7 @@ mod file;
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -88,7 +89,7 @@ pub struct Policy {
     actions: HashMap<String, Action>,
     /// Claims that deny under `deny` and `patch`, besides those that always do.
     pub also_deny: Vec<Claim>,
-    pub settings: Settings,
+    pub settings: Arc<Settings>,
 }
 
 impl Policy {

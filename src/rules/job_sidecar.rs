@@ -69,7 +69,7 @@ fn server_sign(container: &Subject) -> Option<(&'static str, bool)> {
     match wait(&container.launch) {
         Some(Wait::Endless(_)) => Some(("never ends", true)),
         _ if container.launch.script_index.is_some()
-            && !container.launch.script.as_ref().is_some_and(|script| script.steps.len() == 1) =>
+            && container.launch.script.as_ref().is_none_or(|script| script.steps.len() != 1) =>
         {
             None
         }

@@ -1,10 +1,13 @@
 //! The rules: one a file, each a pure function with its manual page and its tests.
 
 mod bad_mount;
+mod command_not_found;
 mod endless;
 mod exits_at_once;
 mod forgotten_mount;
 mod heap_over_limit;
+mod image_not_found;
+mod image_platform;
 mod invalid_image;
 mod job_sidecar;
 mod joined_arguments;
@@ -22,6 +25,7 @@ mod pod_storm;
 mod port_conflict;
 mod probe_port;
 mod pull_secret;
+mod pull_stall;
 mod read_only_write;
 mod replica_ceiling;
 mod required_crd;
@@ -65,6 +69,10 @@ pub const ALL: &[&Rule] = &[
     &required_crd::RULE,
     &never_pulled::RULE,
     &pod_storm::RULE,
+    &image_not_found::RULE,
+    &image_platform::RULE,
+    &command_not_found::RULE,
+    &pull_stall::RULE,
 ];
 
 pub type Report = Vec<Finding>;

@@ -47,7 +47,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
 fn image_user(scope: &Scope, container: &Subject) -> Option<Finding> {
     let image = container.image.as_ref().filter(|_| scope.supplied.user != Some(Lookup::Present(())))?;
     let user = image.config.user.split(':').next().unwrap_or_default();
-    let known_id = image.users.iter().flat_map(|users| users.iter()).find(|(name, _)| name == user).map(|(_, id)| *id);
+    let known_id = image.layers.as_ref().and_then(|layers| layers.user_id(user));
     let (fault, fix) = match (user, user.parse::<u32>()) {
         (_, Ok(1..)) => return None,
         ("" | "root", _) | (_, Ok(0)) => (

@@ -93,7 +93,8 @@ impl Site<'_> {
             _ => false,
         };
         let is_open = matches!(pull.access, Access::Open(_)) && attach.is_none();
-        if !(is_refused || (is_required && !may_have_login && !is_open)) {
+        let lacks_required_login = is_required && !may_have_login && !is_open;
+        if !is_refused && !lacks_required_login {
             return None;
         }
         let reason = if is_refused {

@@ -13,10 +13,13 @@ const MAX_DENIALS_SHOWN: usize = 25;
 pub fn respond(workload: &Workload, mode: Mode, findings: &[Judged], notes: &[String]) -> Response {
     let mut response = Response::default();
     let denials: Vec<_> = findings.iter().filter(|judged| mode.soften(judged.action) == Action::Deny).collect();
-    response.denial = denials.first().map(|first| denial(workload, first.outcome, &denials));
+    response.denial = denials.first().map(|first| denial(workload, first.outcome, &denials, notes));
 
     let is_warning = |judged: &&Judged| matches!(mode.soften(judged.action), Action::Warn | Action::Patch);
-    let notes = notes.iter().filter(|_| mode != Mode::Audit).map(|note| format!("seaworthy: {}", printable(note)));
+    let notes = notes
+        .iter()
+        .filter(|_| mode != Mode::Audit && denials.is_empty())
+        .map(|note| format!("seaworthy: {}", printable(note)));
     response.warnings =
         fit(findings.iter().filter(is_warning).map(|judged| warning(workload, mode, judged)).chain(notes).collect());
 
@@ -30,7 +33,7 @@ pub fn respond(workload: &Workload, mode: Mode, findings: &[Judged], notes: &[St
     response
 }
 
-fn denial(workload: &Workload, outcome: &str, denials: &[&Judged]) -> String {
+fn denial(workload: &Workload, outcome: &str, denials: &[&Judged], notes: &[String]) -> String {
     let mut text = format!("\n{} {:?} {outcome}:", workload.kind, workload.name());
     for judged in denials.iter().take(MAX_DENIALS_SHOWN) {
         text += &format!(
@@ -43,7 +46,7 @@ fn denial(workload: &Workload, outcome: &str, denials: &[&Judged]) -> String {
     if let Some(more @ 1..) = denials.len().checked_sub(MAX_DENIALS_SHOWN) {
         text += &format!("\n  And {more} more, which `seaworthy check` lists.");
     }
-    text
+    notes.iter().fold(text, |text, note| format!("{text}\n  Note: {}", printable(note)))
 }
 
 pub fn line(judged: &Judged) -> String {

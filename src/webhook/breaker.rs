@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 
 use crate::cluster::index::{Health, Index};
 use crate::engine::{self, Evidence, Pass, Request, Verdict};

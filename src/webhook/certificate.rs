@@ -60,7 +60,7 @@ impl Authority {
             params(Vec::new(), &format!("seaworthy CA {}", OffsetDateTime::now_utc().unix_timestamp_nanos()), days)?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
-        let key = KeyPair::generate()?;
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         Ok(Self { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem() })
     }
 
@@ -68,8 +68,10 @@ impl Authority {
         let mut params = params(names.to_vec(), "seaworthy", days)?;
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
         params.use_authority_key_identifier_extension = true;
-        let (key, issuer) =
-            (KeyPair::generate()?, Issuer::from_ca_cert_pem(&self.certificate, KeyPair::from_pem(&self.key)?)?);
+        let (key, issuer) = (
+            KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?,
+            Issuer::from_ca_cert_pem(&self.certificate, KeyPair::from_pem(&self.key)?)?,
+        );
         Ok(Bundle {
             ca: self.certificate.clone(),
             certificate: params.signed_by(&key, &issuer)?.pem(),
@@ -115,12 +117,12 @@ impl Serving {
         }
         let key = PrivateKeyDer::from_pem_slice(bundle.key.as_bytes())
             .map_err(|_| CertificateError::Missing(KEY_FILE, "private key"))?;
-        self.0.store(Some(Arc::new(CertifiedKey::from_der(chain, key, &rustls::crypto::ring::default_provider())?)));
+        self.0.store(Some(Arc::new(CertifiedKey::from_der(chain, key, &crate::tls::provider())?)));
         Ok(())
     }
 
     pub fn acceptor(self: &Arc<Self>) -> TlsAcceptor {
-        let mut config = rustls::ServerConfig::builder().with_no_client_auth().with_cert_resolver(self.clone());
+        let mut config = crate::tls::server().with_no_client_auth().with_cert_resolver(self.clone());
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
         Arc::new(config).into()
     }

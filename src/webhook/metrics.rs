@@ -28,6 +28,7 @@ pub struct Metrics {
     index_objects: Family<Labels<1>, Gauge>,
     index_withheld: Family<Labels<1>, Gauge>,
     index_current: Family<Labels<1>, Gauge>,
+    pub image_cache: Gauge,
     pub unparsed: Counter,
     pub certificate_expiry: Gauge,
     pub policy_is_current: Gauge,
@@ -86,6 +87,12 @@ impl Default for Metrics {
             index_objects: add(&mut all, "index_objects", "Objects in the index, by kind", Family::default()),
             index_withheld: add(&mut all, "index_withheld", "Whether RBAC keeps a kind from us", Family::default()),
             index_current: add(&mut all, "index_current", "Whether a kind's watch is running", Family::default()),
+            image_cache: add(
+                &mut all,
+                "image_cache_bytes",
+                "Memory held by the lists of files in layers",
+                Gauge::default(),
+            ),
             registry: all,
         }
     }

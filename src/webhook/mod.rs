@@ -4,6 +4,7 @@ mod answer;
 mod breaker;
 pub mod certificate;
 pub mod configuration;
+mod follow_up;
 mod listener;
 pub mod metrics;
 mod protocol;
@@ -19,7 +20,10 @@ use arc_swap::ArcSwap;
 use crate::cluster::events::Events;
 use crate::cluster::index::Index;
 use crate::cluster::live::Live;
+use crate::inquiry::{Inquiry, Patience, Reads};
+use crate::model::evidence::{Facts, NoFacts};
 use crate::policy::Policy;
+use crate::registry::Registries;
 use metrics::Metrics;
 
 pub use listener::serve;
@@ -29,8 +33,25 @@ pub struct Server {
     pub policy: ArcSwap<Policy>,
     /// `None` when cluster evidence is off.
     pub cluster: Option<ClusterAccess>,
+    /// `None` when image evidence is off.
+    pub registries: Option<Arc<Registries>>,
     pub metrics: Metrics,
     pub is_ready: AtomicBool,
+}
+
+impl Server {
+    pub fn inquiry<'a>(&'a self, policy: &'a Policy, reads: Reads, patience: Patience) -> Inquiry<'a> {
+        Inquiry {
+            known: self.cluster.as_ref().map_or(&NoFacts as &dyn Facts, |cluster| &*cluster.index),
+            live: self.cluster.as_ref().map(|cluster| &cluster.live),
+            registries: self.registries.as_ref(),
+            settings: &policy.settings,
+            answers: Default::default(),
+            began: tokio::time::Instant::now(),
+            reads,
+            patience,
+        }
+    }
 }
 
 pub struct ClusterAccess {

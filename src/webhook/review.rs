@@ -1,16 +1,18 @@
 //! One review, from the request to the response.
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use k8s_openapi::api::core::v1::ObjectReference;
 use serde_json::json;
 
 use super::answer::{self, respond};
 use super::configuration::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
 use super::protocol::{AdmissionRequest, Response};
-use super::{Server, breaker};
+use super::{Server, breaker, follow_up};
 use crate::engine::patch::{Mended, annotate, mend};
 use crate::engine::{self, Author, Evidence, Judged, Pass, Request, Verdict};
-use crate::inquiry::{Inquiry, Reads};
-use crate::model::evidence::{Facts, NoFacts};
+use crate::inquiry::{Outcome, Patience, Reads};
 use crate::model::text::printable;
 use crate::model::workload::{BUILT_IN, ParseError, Workload};
 use crate::policy::{Action, Mode, Policy};
@@ -31,7 +33,12 @@ impl Hook {
 }
 
 impl Server {
-    pub(super) async fn review(&self, hook: Hook, admission: AdmissionRequest<'_>) -> Response {
+    pub(super) async fn review(
+        self: &Arc<Self>,
+        hook: Hook,
+        admission: AdmissionRequest<'_>,
+        timeout: Duration,
+    ) -> Response {
         let policy = self.policy.load_full();
         let is_new_pod = admission.kind.kind == "Pod" && admission.operation == "CREATE";
         let may_be_canary = admission.dry_run == Some(true);
@@ -49,14 +56,17 @@ impl Server {
         if let Some(state) = request.workload.metadata.annotations.get(CANARY_ANNOTATION).filter(|_| request.dry_run) {
             return canary(hook, state, json);
         }
-        let Mended { verdict, cured, operations } = self
-            .inquire(&request, |evidence| match hook {
-                Hook::Mutate => mend(&policy, &request, json, evidence, Pass::Patches),
-                Hook::Validate => {
-                    Mended { verdict: engine::evaluate(&policy, &request, evidence, Pass::All), ..Mended::default() }
-                }
-            })
-            .await;
+        let reads = if request.author == Author::Controller { Reads::Sparing } else { Reads::Confirming };
+        let is_hurried = request.workload.is_pod() && request.author != Author::Person;
+        let judge = |evidence: Evidence| match hook {
+            Hook::Mutate => mend(&policy, &request, json, evidence, Pass::Patches),
+            Hook::Validate => {
+                Mended { verdict: engine::evaluate(&policy, &request, evidence, Pass::All), ..Mended::default() }
+            }
+        };
+        let patience = Patience::of_review(timeout, &policy.settings, !is_hurried);
+        let Outcome { mended: Mended { verdict, cured, operations }, image_gaps, is_provisional } =
+            self.inquiry(&policy, reads, patience).settle(judge).await;
         let Verdict { mut mode, mut findings, mut notes, panicked, unanswered, .. } = verdict;
         unanswered.iter().for_each(|query| self.metrics.count_unknown(query.kind.resource().kind));
         panicked.into_iter().for_each(|rule| self.metrics.count_panic(rule));
@@ -85,6 +95,9 @@ impl Server {
             mode = storm.mode;
             findings.extend(storm.findings);
         }
+        image_gaps.iter().for_each(|_| self.metrics.count_unknown("image"));
+        // With nothing found there is no message for it to qualify.
+        notes.extend(image_gaps.into_iter().filter(|_| hook == Hook::Validate && !findings.is_empty()));
         let mut response = respond(&request.workload, mode, &findings, &notes);
         if mode == Mode::Enforce {
             response.patch = operations;
@@ -92,14 +105,11 @@ impl Server {
         if !findings.is_empty() {
             self.record(hook, &admission, &request, mode, &findings, &response);
         }
+        if is_provisional && hook == Hook::Validate && response.denial.is_none() && !request.dry_run {
+            let object = reference(&admission, &request);
+            follow_up::start(self.clone(), policy, request, object, findings);
+        }
         response
-    }
-
-    async fn inquire(&self, request: &Request, judge: impl Fn(Evidence) -> Mended) -> Mended {
-        let reads = if request.author == Author::Controller { Reads::Sparing } else { Reads::Bounded };
-        let live = self.cluster.as_ref().map(|cluster| &cluster.live);
-        let known = self.cluster.as_ref().map_or(&NoFacts as &dyn Facts, |cluster| &*cluster.index);
-        Inquiry { known, live, reads, answers: Default::default() }.settle(judge).await
     }
 
     pub(super) fn unreadable(&self, hook: Hook, reason: &str) -> Response {

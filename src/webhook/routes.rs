@@ -21,6 +21,8 @@ const MAX_BODY_BYTES: usize = 32 << 20;
 /// Bodies up to this size need no share of [`LARGE_BODY_BYTES`], so large ones cannot crowd out ordinary reviews.
 const SMALL_BODY_BYTES: usize = 128 << 10;
 static LARGE_BODY_BYTES: Semaphore = Semaphore::const_new(96 << 20);
+/// The API server's own default; it allows three times that at most.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn router(server: Arc<Server>) -> Router {
@@ -42,11 +44,17 @@ async fn ready(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) 
 }
 
 async fn metrics(State(server): State<Arc<Server>>) -> impl IntoResponse {
+    server.metrics.image_cache.set(server.registries.as_ref().map_or(0, |registries| registries.cached_bytes() as i64));
     server.cluster.iter().for_each(|cluster| server.metrics.measure(&cluster.index));
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], server.metrics.render())
 }
 
 async fn admit(server: Arc<Server>, hook: Hook, request: Request) -> Response {
+    let asked = request.uri().query().and_then(|query| {
+        query.split('&').find_map(|pair| pair.strip_prefix("timeout="))?.parse::<jiff::SignedDuration>().ok()
+    });
+    let timeout =
+        asked.and_then(|asked| Duration::try_from(asked).ok()).unwrap_or(DEFAULT_TIMEOUT).min(3 * DEFAULT_TIMEOUT);
     let (body, _share) = match tokio::time::timeout(BODY_TIMEOUT, read_body(request)).await {
         Ok(Ok(read)) => read,
         Ok(Err(refusal)) => return refusal.into_response(),
@@ -60,7 +68,7 @@ async fn admit(server: Arc<Server>, hook: Hook, request: Request) -> Response {
         Err(Unreadable::Odd { uid, reason }) => (uid, server.unreadable(hook, &reason)),
         Ok(admission) => {
             let uid = admission.uid.clone();
-            let response = AssertUnwindSafe(server.review(hook, admission)).catch_unwind().await;
+            let response = AssertUnwindSafe(server.review(hook, admission, timeout)).catch_unwind().await;
             (uid, response.unwrap_or_else(|_| server.unreadable(hook, "it set off a fault in seaworthy")))
         }
     };

@@ -4,5 +4,7 @@ mod admission;
 mod command_line;
 mod evidence;
 mod harness;
+mod images;
+mod registries;
 mod server;
 mod storms;

@@ -1,0 +1,141 @@
+//! Indexes, manifests and configs, each checked against its digest.
+
+use std::collections::BTreeMap;
+
+use reqwest::Method;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::Failure;
+use super::session::{Session, read_document};
+use super::unpack::Hasher;
+use crate::model::image::{ImageConfig, Manifest, Platform, Variant};
+use crate::model::image_ref::is_valid_digest;
+use crate::model::workload::decode;
+
+/// How many manifests may be read to resolve one name: nested indexes, and entries that give no platform.
+const MAX_MANIFESTS: usize = 16;
+
+/// A manifest or an index, in OCI's format or Docker's.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Document {
+    manifests: Option<Vec<Descriptor>>,
+    config: Descriptor,
+    pub layers: Vec<Descriptor>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Descriptor {
+    media_type: String,
+    pub digest: String,
+    pub size: u64,
+    platform: Option<Platform>,
+    annotations: BTreeMap<String, String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    #[serde(flatten)]
+    platform: Platform,
+    pub config: ImageConfig,
+}
+
+impl Descriptor {
+    fn is_attestation(&self) -> bool {
+        self.platform.as_ref().is_some_and(|platform| platform.os == "unknown")
+            || self.annotations.get("vnd.docker.reference.type").is_some_and(|kind| kind == "attestation-manifest")
+    }
+
+    fn is_index(&self) -> bool {
+        self.media_type.contains(".index.") || self.media_type.contains(".list.")
+    }
+
+    pub fn is_archive(&self) -> bool {
+        self.media_type.contains(".tar") && !self.media_type.contains("encrypted")
+    }
+}
+
+fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
+    decode(&String::from_utf8_lossy(bytes))
+        .map_err(|error| Failure::unusable(format!("it sent a malformed document ({})", error.field)))
+}
+
+impl Session {
+    /// The digest that a tag or digest stands for. Registries do not count a HEAD against their rate limits.
+    pub async fn digest_of(&self, version: &str) -> Result<String, Failure> {
+        let path = format!("manifests/{version}");
+        match self.request(Method::HEAD, &path).await {
+            Ok(_) if is_valid_digest(version) => return Ok(version.to_owned()),
+            Ok(response) => {
+                let digest = response.headers().get("docker-content-digest").and_then(|value| value.to_str().ok());
+                if let Some(digest) = digest.filter(|digest| is_valid_digest(digest)) {
+                    return Ok(digest.to_owned());
+                }
+            }
+            Err(Failure::Unusable(reason)) if reason.contains("405") => {}
+            Err(failure) => return Err(failure),
+        }
+        Ok(Hasher::digest_of("sha256:", &read_document(self.request(Method::GET, &path).await?).await?))
+    }
+
+    /// Something that a manifest names. If that is missing, the registry is at fault and the image's name is not.
+    pub async fn part(&self, folder: &str, digest: &str) -> Result<reqwest::Response, Failure> {
+        if !is_valid_digest(digest) {
+            return Err(Failure::unusable("it is not a container image of a format that we read"));
+        }
+        self.request(Method::GET, &format!("{folder}/{digest}")).await.map_err(|failure| match failure {
+            Failure::NotFound | Failure::Refused => Failure::unusable(format!("it does not serve {digest}")),
+            other => other,
+        })
+    }
+
+    async fn verified<T: DeserializeOwned>(&self, folder: &str, digest: &str) -> Result<T, Failure> {
+        let bytes = read_document(self.part(folder, digest).await?).await?;
+        if Hasher::digest_of(digest, &bytes) != digest {
+            return Err(Failure::unusable(format!("what it serves as {digest} has another digest")));
+        }
+        parse(&bytes)
+    }
+
+    pub async fn document(&self, digest: &str) -> Result<Document, Failure> {
+        self.verified("manifests", digest).await
+    }
+
+    pub async fn config(&self, document: &Document) -> Result<Config, Failure> {
+        if !document.config.media_type.contains("image") && document.config.media_type != "application/octet-stream" {
+            return Err(Failure::unusable("it is not a container image of a format that we read"));
+        }
+        self.verified("blobs", &document.config.digest).await
+    }
+
+    /// The platforms that a digest offers. `remember` is given each manifest and config that had to be read for it.
+    pub async fn manifest(
+        &self,
+        digest: &str,
+        mut remember: impl FnMut(&str, Document, Config),
+    ) -> Result<Manifest, Failure> {
+        let mut manifest = Manifest { variants: Vec::new(), is_index: false };
+        let mut unread = vec![digest.to_owned()];
+        for _ in 0..MAX_MANIFESTS {
+            let Some(digest) = unread.pop() else { return Ok(manifest) };
+            let mut document = self.document(&digest).await?;
+            let Some(entries) = document.manifests.take() else {
+                let config = self.config(&document).await?;
+                manifest.variants.push(Variant { platform: config.platform.clone(), digest: digest.clone() });
+                remember(&digest, document, config);
+                continue;
+            };
+            manifest.is_index = true;
+            for entry in entries.into_iter().filter(|entry| !entry.is_attestation()).take(64) {
+                match entry.platform.clone().filter(|_| !entry.is_index()) {
+                    Some(platform) => manifest.variants.push(Variant { platform, digest: entry.digest }),
+                    None => unread.push(entry.digest),
+                }
+            }
+        }
+        Err(Failure::unusable("its index has more than 16 nested or unlabelled entries"))
+    }
+}

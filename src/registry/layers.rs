@@ -1,0 +1,126 @@
+//! Layer indexes: made once for each digest, shared between images, and bounded in bytes.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use futures::TryStreamExt;
+use moka::policy::EvictionPolicy;
+use reqwest::Method;
+use tokio::sync::Semaphore;
+use tokio_util::io::{StreamReader, SyncIoBridge};
+
+use super::Failure;
+use super::disk::DiskCache;
+use super::documents::Descriptor;
+use super::session::Session;
+use super::unpack::{MAX_LAYER_BYTES, index_layer};
+use crate::model::image::Login;
+use crate::model::image_ref::is_valid_digest;
+use crate::model::layer::Layer;
+
+const PARALLEL_DOWNLOADS: usize = 4;
+
+/// A digest, and the registry that this copy is kept for. Empty for the first copy, whoever fetched it.
+pub type LayerKey = (String, String);
+
+#[derive(Clone)]
+struct Fetched {
+    layer: Arc<Layer>,
+    origin: String,
+    login: Login,
+}
+
+pub struct LayerStore {
+    cache: moka::sync::Cache<LayerKey, Fetched>,
+    /// A lock for each download, so that images which share a layer wait for one.
+    turns: moka::sync::Cache<LayerKey, Arc<tokio::sync::Mutex<()>>>,
+    downloads: Semaphore,
+    disk: Option<DiskCache>,
+    pub capacity: u64,
+    pub downloaded_bytes: Arc<AtomicU64>,
+}
+
+impl LayerStore {
+    pub fn new(capacity: u64, disk: Option<DiskCache>) -> Self {
+        let weigh = |_: &LayerKey, fetched: &Fetched| u32::try_from(fetched.layer.bytes() + 512).unwrap_or(u32::MAX);
+        let cache = moka::sync::Cache::builder()
+            .max_capacity(capacity)
+            .weigher(weigh)
+            .eviction_policy(EvictionPolicy::lru())
+            .build();
+        let turns = moka::sync::Cache::builder().max_capacity(1024).eviction_policy(EvictionPolicy::lru()).build();
+        Self {
+            cache,
+            turns,
+            downloads: Semaphore::new(PARALLEL_DOWNLOADS),
+            disk,
+            capacity,
+            downloaded_bytes: Arc::default(),
+        }
+    }
+
+    pub fn get(&self, key: &LayerKey) -> Option<Arc<Layer>> {
+        Some(self.cache.get(key)?.layer)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.cache.run_pending_tasks();
+        self.cache.weighted_size()
+    }
+
+    /// Anyone can put any digest in a manifest of their own. So a layer that took a login is shared only with
+    /// those to whom the same registry would give it.
+    pub async fn fetch(&self, session: &Session, descriptor: &Descriptor) -> Result<(LayerKey, usize), Failure> {
+        let digest = &descriptor.digest;
+        if descriptor.size > MAX_LAYER_BYTES {
+            return Err(Failure::unusable("a layer is larger than 4 GiB"));
+        } else if !descriptor.is_archive() || !is_valid_digest(digest) {
+            return Err(Failure::unusable("a layer is not a tar archive"));
+        }
+        for kept_for in ["", &session.origin] {
+            let key = (digest.clone(), kept_for.to_owned());
+            let turn = self.turns.get_with_by_ref(&key, Arc::default);
+            let _turn = turn.lock().await;
+            let Some(known) = self.cache.get(&key) else {
+                let layer = Arc::new(self.download(session, digest).await?);
+                self.cache.insert(
+                    key.clone(),
+                    Fetched { layer: layer.clone(), origin: session.origin.clone(), login: session.login.clone() },
+                );
+                self.cache.run_pending_tasks();
+                return Ok((key, layer.bytes()));
+            };
+            if known.login == Login::Anonymous || known.origin == session.origin {
+                if ![&Login::Anonymous, &session.login].contains(&&known.login) {
+                    session.request(Method::HEAD, &format!("blobs/{digest}")).await?;
+                }
+                return Ok((key, known.layer.bytes()));
+            }
+        }
+        Err(Failure::unusable("a layer could not be kept"))
+    }
+
+    async fn download(&self, session: &Session, digest: &str) -> Result<Layer, Failure> {
+        if let Some(layer) = self.disk.as_ref().and_then(|disk| disk.load(digest)) {
+            return Ok(layer);
+        }
+        let _slot = self.downloads.acquire().await;
+        let counter = self.downloaded_bytes.clone();
+        let chunks = session
+            .part("blobs", digest)
+            .await?
+            .bytes_stream()
+            .map_err(|error| std::io::Error::other(Failure::from(error)));
+        let blob = SyncIoBridge::new(StreamReader::new(
+            chunks.inspect_ok(move |chunk| _ = counter.fetch_add(chunk.len() as u64, Ordering::Relaxed)),
+        ));
+        let (digest, disk) = (digest.to_owned(), self.disk.clone());
+        let indexing = tokio::task::spawn_blocking(move || {
+            let layer = index_layer(blob, &digest)
+                .map_err(|error| Failure::unusable(format!("layer {} cannot be read: {error}", &digest[..19])))?;
+            disk.and_then(|disk| disk.store(&digest, &layer));
+            Ok(layer)
+        });
+        indexing.await.map_err(Failure::unusable)?
+    }
+}

@@ -1,0 +1,231 @@
+//! Requests to one repository as one login: challenges, tokens and back-off.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use reqwest::header::{HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
+use reqwest::{Method, Response, StatusCode};
+use serde::Deserialize;
+use url::Url;
+
+use super::Failure;
+use super::transport::Transport;
+use crate::model::image::Login;
+use crate::model::keyring::Password;
+use crate::model::settings::Settings;
+
+const MAX_DOCUMENT_BYTES: usize = 4 << 20;
+const UNREACHABLE_PAUSE: Duration = Duration::from_secs(5);
+const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(30);
+const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
+
+/// What sessions remember between them.
+pub struct Client {
+    transport: Transport,
+    /// By repository URL and login. One that has run out is simply challenged again.
+    authorizations: moka::sync::Cache<(String, Login), HeaderValue>,
+    pauses: moka::sync::Cache<(String, Login), (Instant, Failure)>,
+}
+
+impl Client {
+    pub fn new(transport: Transport) -> Self {
+        let authorizations =
+            moka::sync::Cache::builder().max_capacity(1024).time_to_live(Duration::from_secs(240)).build();
+        Self {
+            transport,
+            authorizations,
+            pauses: moka::sync::Cache::builder().max_capacity(1024).time_to_live(LONGEST_PAUSE).build(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Session {
+    pub client: Arc<Client>,
+    pub settings: Arc<Settings>,
+    /// Scheme, host and port.
+    pub origin: String,
+    pub repository: String,
+    pub login: Login,
+    pub passwords: Vec<Password>,
+}
+
+impl Session {
+    fn url(&self, path: &str) -> Result<Url, Failure> {
+        Url::parse(&format!("{}/v2/{path}", self.origin)).map_err(Failure::unusable)
+    }
+
+    /// A successful response for `manifests/…` or `blobs/…`.
+    pub async fn request(&self, method: Method, path: &str) -> Result<Response, Failure> {
+        let pause_key = (self.origin.clone(), self.login.clone());
+        if let Some((_, failure)) = self.client.pauses.get(&pause_key).filter(|(until, _)| Instant::now() < *until) {
+            return Err(failure);
+        }
+        let outcome = self.exchange(&method, self.url(&format!("{}/{path}", self.repository))?).await;
+        let pause = match &outcome {
+            Err(Failure::Unreachable(_)) => Some(UNREACHABLE_PAUSE),
+            Err(Failure::RateLimited(pause)) => Some(*pause),
+            _ => None,
+        };
+        if let (Some(pause), Err(failure)) = (pause, &outcome) {
+            self.client.pauses.insert(pause_key, (Instant::now() + pause, failure.clone()));
+        }
+        outcome
+    }
+
+    async fn send(&self, method: &Method, url: &Url, authorization: Option<&HeaderValue>) -> Result<Response, Failure> {
+        self.client.transport.send(method, url.clone(), authorization, &self.settings).await
+    }
+
+    async fn exchange(&self, method: &Method, url: Url) -> Result<Response, Failure> {
+        let key = (format!("{}/{}", self.origin, self.repository), self.login.clone());
+        let mut response = self.send(method, &url, self.client.authorizations.get(&key).as_ref()).await?;
+        if response.status() == StatusCode::FORBIDDEN && self.client.authorizations.remove(&key).is_some() {
+            response = self.send(method, &url, None).await?;
+        }
+        if response.status() != StatusCode::UNAUTHORIZED {
+            let is_registry = response.headers().contains_key("docker-distribution-api-version");
+            return match expect_success(response) {
+                Err(Failure::Refused | Failure::NotFound) if !is_registry && !self.speaks_as_registry().await => {
+                    Err(Failure::unusable("what answers there is no registry"))
+                }
+                outcome => outcome,
+            };
+        }
+        let mut challenges = response
+            .headers()
+            .get_all(WWW_AUTHENTICATE)
+            .iter()
+            .filter_map(|value| Challenge::parse(value.to_str().ok()?));
+        let challenge =
+            challenges.next().ok_or_else(|| Failure::unusable("it asks for a kind of login that we do not know"))?;
+        let passwords = self.passwords.iter().map(Some).chain(self.passwords.is_empty().then_some(None));
+        for password in passwords {
+            let attempt = async {
+                let authorization = self.authorize(&challenge, password).await?;
+                let response = self.send(method, &url, Some(&authorization)).await?;
+                self.client.authorizations.insert(key.clone(), authorization);
+                expect_success(response)
+            };
+            match attempt.await {
+                Err(Failure::Refused) => self.client.authorizations.invalidate(&key),
+                outcome => return outcome,
+            }
+        }
+        Err(Failure::Refused)
+    }
+
+    /// A firewall's 403 or a load balancer's 404 says nothing about the image.
+    async fn speaks_as_registry(&self) -> bool {
+        let Ok(url) = self.url("") else { return false };
+        self.send(&Method::GET, &url, None)
+            .await
+            .is_ok_and(|response| matches!(response.status(), StatusCode::OK | StatusCode::UNAUTHORIZED))
+    }
+
+    async fn authorize(&self, challenge: &Challenge, password: Option<&Password>) -> Result<HeaderValue, Failure> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Grant {
+            token: String,
+            access_token: String,
+        }
+        let basic = password
+            .map(|login| {
+                secret_header(&format!(
+                    "Basic {}",
+                    BASE64_STANDARD.encode(format!("{}:{}", login.user, login.password))
+                ))
+            })
+            .transpose()?;
+        let Challenge::Bearer { realm, service } = challenge else { return basic.ok_or(Failure::Refused) };
+        let mut url = Url::parse(realm).map_err(|_| Failure::unusable("its token service has no valid URL"))?;
+        if url.scheme() != "https" && self.origin.starts_with("https") && !super::guard::is_listed(&url, &self.settings)
+        {
+            return Err(Failure::unusable("its token service is not on https"));
+        }
+        url.query_pairs_mut()
+            .extend_pairs(service.iter().map(|service| ("service", service)))
+            .append_pair("scope", &format!("repository:{}:pull", self.repository));
+        let response = match expect_success(self.send(&Method::GET, &url, basic.as_ref()).await?) {
+            Err(Failure::NotFound) => Err(Failure::unusable("its token service answered 404")),
+            outcome => outcome,
+        };
+        let grant: Grant = serde_json::from_slice(&read_document(response?).await?).unwrap_or_default();
+        let token = [grant.token, grant.access_token].into_iter().find(|token| !token.is_empty());
+        secret_header(&format!("Bearer {}", token.ok_or_else(|| Failure::unusable("its token service gave no token"))?))
+    }
+}
+
+fn secret_header(text: &str) -> Result<HeaderValue, Failure> {
+    let mut value = HeaderValue::from_str(text).map_err(Failure::unusable)?;
+    value.set_sensitive(true);
+    Ok(value)
+}
+
+fn expect_success(response: Response) -> Result<Response, Failure> {
+    match response.status() {
+        StatusCode::OK => Ok(response),
+        StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err(Failure::Refused),
+        StatusCode::NOT_FOUND => Err(Failure::NotFound),
+        StatusCode::TOO_MANY_REQUESTS => {
+            let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+            Err(Failure::RateLimited(asked.map_or(RATE_LIMIT_PAUSE, Duration::from_secs).min(LONGEST_PAUSE)))
+        }
+        status if status.is_server_error() => Err(Failure::Outage(format!("it answered {status}").into())),
+        status => Err(Failure::unusable(format!("it answered {status}"))),
+    }
+}
+
+pub async fn read_document(mut response: Response) -> Result<Vec<u8>, Failure> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_DOCUMENT_BYTES {
+            return Err(Failure::unusable("it sent a document of more than 4 MiB"));
+        }
+    }
+    Ok(body)
+}
+
+#[derive(Debug, PartialEq)]
+enum Challenge {
+    Basic,
+    Bearer { realm: String, service: Option<String> },
+}
+
+impl Challenge {
+    fn parse(header: &str) -> Option<Self> {
+        let (scheme, mut rest) = header.trim().split_once(' ').unwrap_or((header, ""));
+        let mut parameters = HashMap::new();
+        while let Some((name, after)) = rest.split_once('=') {
+            let value;
+            (value, rest) = match after.trim_start().strip_prefix('"') {
+                Some(quoted) => quoted.split_once('"')?,
+                None => after.split_once(',').unwrap_or((after, "")),
+            };
+            parameters.entry(name.trim_matches([',', ' ']).to_lowercase()).or_insert_with(|| value.trim().to_owned());
+        }
+        match scheme.to_lowercase().as_str() {
+            "basic" => Some(Self::Basic),
+            "bearer" => {
+                Some(Self::Bearer { realm: parameters.remove("realm")?, service: parameters.remove("service") })
+            }
+            _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Challenge;
+
+    #[test]
+    fn challenges_are_read_with_commas_inside_quotes() {
+        let parsed = Challenge::parse(r#"bearer scope="repository:a:pull,push", Realm="https://a/t?x=1",service=r"#);
+        assert_eq!(parsed, Some(Challenge::Bearer { realm: "https://a/t?x=1".into(), service: Some("r".into()) }));
+        assert_eq!((Challenge::parse("Basic"), Challenge::parse("Negotiate")), (Some(Challenge::Basic), None));
+    }
+}

@@ -1,0 +1,194 @@
+//! Reads a layer's archive as it streams by, and keeps only its list of files.
+
+use std::cell::Cell;
+use std::io::{self, BufRead, BufReader, Read};
+
+use ring::digest::{Context, SHA256, SHA384, SHA512};
+use tar::EntryType;
+
+use crate::model::layer::{EntryKind, Layer};
+
+pub const MAX_LAYER_BYTES: u64 = 4 << 30;
+const MAX_UNPACKED_BYTES: u64 = 16 << 30;
+const MAX_ENTRIES: usize = 500_000;
+const MAX_INDEX_BYTES: usize = 48 << 20;
+/// The archive reader holds an entry's long name and extended headers in memory, so it gets no more than this for them.
+const MAX_HEADER_BYTES: u64 = 1 << 20;
+const BUFFER_BYTES: usize = 128 << 10;
+
+/// Hashes what is read through it.
+pub struct Hasher<R> {
+    inner: R,
+    algorithm: &'static str,
+    context: Context,
+}
+
+impl<R> Hasher<R> {
+    /// With the algorithm that `like` uses.
+    fn new(like: &str, inner: R) -> Self {
+        let known = [("sha512", &SHA512), ("sha384", &SHA384)].into_iter().find(|(name, _)| like.starts_with(name));
+        let (algorithm, function) = known.unwrap_or(("sha256", &SHA256));
+        Self { inner, algorithm, context: Context::new(function) }
+    }
+
+    fn finish(self) -> String {
+        self.context
+            .finish()
+            .as_ref()
+            .iter()
+            .fold(format!("{}:", self.algorithm), |text, byte| text + &format!("{byte:02x}"))
+    }
+}
+
+impl Hasher<()> {
+    pub fn digest_of(like: &str, bytes: &[u8]) -> String {
+        let mut hasher = Self::new(like, ());
+        hasher.context.update(bytes);
+        hasher.finish()
+    }
+}
+
+impl<R: Read> Read for Hasher<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.inner.read(buffer).inspect(|count| self.context.update(&buffer[..*count]))
+    }
+}
+
+/// Fails, where `Read::take` would look like a clean end, once its allowance is spent.
+struct Allowance<'a, R>(R, &'a Cell<u64>);
+
+impl<R: Read> Read for Allowance<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.set(
+            self.1
+                .get()
+                .checked_sub(count as u64)
+                .ok_or_else(|| io::Error::other("an entry's headers are larger than 1 MiB"))?,
+        );
+        Ok(count)
+    }
+}
+
+pub fn index_layer(blob: impl Read, digest: &str) -> io::Result<Layer> {
+    let mut hashed = BufReader::with_capacity(BUFFER_BYTES, Hasher::new(digest, blob.take(MAX_LAYER_BYTES)));
+    let mut magic = Vec::new();
+    hashed.by_ref().take(4).read_to_end(&mut magic)?;
+    let whole = magic.as_slice().chain(&mut hashed);
+    // Media types are sometimes wrong, and the first bytes never are.
+    let layer = match magic.as_slice() {
+        [0x1f, 0x8b, ..] => index_archive(flate2::bufread::MultiGzDecoder::new(whole)),
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => index_archive(zstd::Decoder::with_buffer(whole)?),
+        _ => index_archive(whole),
+    }?;
+    io::copy(&mut hashed, &mut io::sink())?;
+    if hashed.into_inner().finish() == digest {
+        Ok(layer)
+    } else {
+        Err(io::Error::other("its content does not match its digest"))
+    }
+}
+
+fn index_archive(unpacked: impl Read) -> io::Result<Layer> {
+    let allowance = Cell::new(MAX_HEADER_BYTES);
+    let mut archive = tar::Archive::new(Allowance(BufReader::with_capacity(BUFFER_BYTES, unpacked), &allowance));
+    let (mut layer, mut unpacked_bytes) = (Layer::default(), 0u64);
+    for (count, entry) in archive.entries()?.enumerate() {
+        let mut entry = entry?;
+        let entry_type = entry.header().entry_type();
+        let stored = if entry_type.is_gnu_sparse() { entry.header().entry_size()? } else { entry.size() };
+        unpacked_bytes =
+            unpacked_bytes.saturating_add(stored).saturating_add(MAX_HEADER_BYTES.saturating_sub(allowance.get()));
+        if unpacked_bytes > MAX_UNPACKED_BYTES {
+            return Err(io::Error::other("it unpacks to more than 16 GiB"));
+        } else if count >= MAX_ENTRIES || layer.bytes() > MAX_INDEX_BYTES {
+            return Err(io::Error::other("it has more than 500,000 entries, or 48 MiB of names"));
+        }
+        allowance.set(stored + MAX_HEADER_BYTES);
+        let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        let link = entry.link_name_bytes().map(|name| String::from_utf8_lossy(&name).into_owned()).unwrap_or_default();
+        match entry_type {
+            EntryType::XGlobalHeader => {}
+            EntryType::Directory => layer.add(&path, EntryKind::Folder, ""),
+            EntryType::Symlink => layer.add(&path, EntryKind::Symlink, &link),
+            EntryType::Link => layer.add(&path, EntryKind::HardLink, &link),
+            _ if path.ends_with('/') => layer.add(&path, EntryKind::Folder, ""),
+            _ if entry.header().mode().is_ok_and(|mode| mode & 0o111 == 0) => layer.add(&path, EntryKind::File, ""),
+            _ => match interpreter(&mut entry)? {
+                Some(interpreter) => layer.add(&path, EntryKind::Script, &interpreter),
+                None => layer.add(&path, EntryKind::Program, ""),
+            },
+        }
+        if path.trim_start_matches(['.', '/']) == "etc/passwd" {
+            layer.users = users(entry);
+        }
+    }
+    Ok(layer.finish())
+}
+
+/// The program that a `#!` line names. A carriage return stays part of it, as it does for the kernel.
+fn interpreter(file: impl Read) -> io::Result<Option<String>> {
+    let mut head = Vec::with_capacity(256);
+    file.take(256).read_to_end(&mut head)?;
+    let line = head
+        .strip_prefix(b"#!")
+        .map(|rest| String::from_utf8_lossy(rest.split(|byte| *byte == b'\n').next().unwrap_or(rest)));
+    Ok(line.map(|line| line.split([' ', '\t']).find(|word| !word.is_empty()).unwrap_or_default().to_owned()))
+}
+
+fn users(passwd: impl Read) -> Vec<(String, u32)> {
+    let user = |line: String| {
+        let mut fields = line.split(':');
+        Some((fields.next()?.to_owned(), fields.nth(1)?.parse().ok()?))
+    };
+    BufReader::new(passwd.take(16 << 10)).lines().map_while(Result::ok).filter_map(user).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::model::layer::Layers;
+
+    fn archive(files: &[(&str, u32, &str)]) -> Vec<u8> {
+        let mut builder = tar::Builder::new(Vec::new());
+        for (path, mode, content) in files {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(content.len() as u64);
+            header.set_mode(*mode);
+            builder.append_data(&mut header, path, content.as_bytes()).unwrap();
+        }
+        builder.into_inner().unwrap()
+    }
+
+    fn index(blob: &[u8]) -> io::Result<Layer> {
+        index_layer(blob, &Hasher::digest_of("sha256", blob))
+    }
+
+    #[test]
+    fn each_compression_gives_the_same_files() {
+        let long = "d/".repeat(100) + "file";
+        let plain = archive(&[
+            ("run", 0o755, "#! /bin/sh\r\n"),
+            (&long, 0o644, ""),
+            ("etc/passwd", 0o644, "app:x:7:7::/:/bin/sh\n"),
+        ]);
+        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        gzip.write_all(&plain).unwrap();
+        for blob in [gzip.finish().unwrap(), zstd::encode_all(plain.as_slice(), 1).unwrap(), plain] {
+            let layers = Layers(vec![Arc::new(index(&blob).unwrap())]);
+            assert_eq!(layers.entry("/run").unwrap().target, "/bin/sh\r");
+            assert_eq!(layers.entry(&format!("/{long}")).unwrap().kind, EntryKind::File);
+            assert_eq!(layers.user_id("app"), Some(7));
+        }
+    }
+
+    #[test]
+    fn a_layer_that_is_cut_short_or_has_a_huge_name_is_an_error() {
+        let whole = archive(&[("a", 0o644, "x"), ("b", 0o644, "y")]);
+        assert!(index_layer(&whole[..1024], &Hasher::digest_of("sha256", &whole)).is_err());
+        assert!(index(&archive(&[(&"a".repeat(2 << 20), 0o644, "")])).unwrap_err().to_string().contains("1 MiB"));
+    }
+}

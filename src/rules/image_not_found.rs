@@ -1,0 +1,71 @@
+use super::{Check, Example, Report, Rule};
+use crate::model::finding::{Claim, Finding};
+use crate::model::image::Access;
+use crate::model::scope::{Scope, Subject};
+
+pub const RULE: Rule = Rule {
+    name: "image-not-found",
+    outcome: "could not pull its image",
+    advisory: false,
+    manual: "\
+The registry has no such tag or digest.
+
+The registry is asked again before each denial, since the image may just have been pushed. It only
+warns where nodes may get the image in a way that we cannot see, on the same grounds as `pull-secret`.",
+    example: Example { fails: "image: public.test/app:v9.9.9", passes: "image: public.test/app:1" },
+    check: Check::Container(check),
+};
+
+fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+    let Some(pull) = container
+        .pull
+        .as_ref()
+        .filter(|pull| matches!(pull.access, Access::NotFound) && !matches!(pull.best.0, Access::Open(_)))
+    else {
+        return;
+    };
+    let image = &pull.image;
+    // Some registries say "not found" to those who may not look.
+    let unseen = scope
+        .pull_secrets
+        .named
+        .iter()
+        .find(|(_, found)| !found.is_present())
+        .map(|(name, _)| format!("pull secret {name:?}, which is not to be seen, may open it"));
+    let untried =
+        || (!matches!(pull.best.0, Access::NotFound)).then(|| "another Secret of the namespace may open it".to_owned());
+    let doubt = unseen.or_else(untried).or_else(|| {
+        pull.node_advantage(&container.spec.image_pull_policy, scope.settings, &scope.cluster, scope.images)
+    });
+    let what = if image.digest.is_some() { "digest" } else { "tag" };
+    let aside = doubt.as_ref().map(|why| format!(" It may still start: {why}.")).unwrap_or_default();
+    let evidence = format!("{} has no {what} {} in {}.{aside}", image.host, image.version(), image.repository);
+    let fix = format!("correct the name or the {what}, or push the image first.");
+    report.push(Finding::new(
+        Claim::doomed_if(doubt.is_none()),
+        container.place("image"),
+        &container.spec.image,
+        evidence,
+        fix,
+    ));
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect};
+
+    #[test]
+    fn only_a_plain_absence_denies() {
+        expect(
+            &super::RULE,
+            Evidence::Image,
+            &[
+                (Warn("already holds"), "image: public.test/app:v9, given: [{node: a, images: [public.test/app:v9]}]"),
+                (Warn("\"later\""), "image: public.test/app:v9, imagePullSecrets: [{name: later}]"),
+                (Silent, "image: public.test/app:v9, imagePullPolicy: Never"),
+                (Silent, "image: nowhere.test/app:v9"),
+            ],
+        );
+    }
+}
