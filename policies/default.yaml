@@ -4,6 +4,9 @@ apiVersion: seaworthy.dev/v1alpha1
 kind: Policy
 mode: enforce
 
+# Namespaces that a platform fills, where a refusal would only break its upgrades. `enforce` warns there.
+warnOnlyNamespaces: [openshift, "openshift-*", "gke-*", "gmp-*", "aks-*", "azure-arc*", "amazon-*", "kube-*", "cattle-*"]
+
 # deny | patch | warn | audit | off. `deny` refuses only what is sure to fail, and warns of the rest.
 rules:
   unmounted-path: deny

@@ -2,6 +2,7 @@
 
 mod certs;
 mod check;
+mod doctor;
 mod explain;
 mod log;
 mod rules;
@@ -39,6 +40,8 @@ enum Command {
     Explain(explain::Options),
     /// Make a CA and a serving certificate for `serve --cert-dir`
     Certs(certs::Options),
+    /// Send a canary through the API server, and say why if it does not reach the webhook
+    Doctor(doctor::Options),
 }
 
 #[derive(Args)]
@@ -63,6 +66,7 @@ pub fn run() -> ExitCode {
         Command::Check(options) => check::run(options),
         Command::Rules(options) => rules::run(options),
         Command::Explain(options) => explain::run(options),
+        Command::Doctor(options) => doctor::run(options),
         Command::Certs(options) => certs::run(options),
     };
     outcome.unwrap_or_else(|error| {

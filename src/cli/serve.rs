@@ -7,18 +7,22 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow};
 use axum::http::Uri;
+use futures::future::OptionFuture;
+use kube::Client;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
 use super::{PolicyOption, block_on, log};
 use crate::cluster::{connect, describe};
-use crate::policy::Mode;
+use crate::policy::{Mode, Policy};
 use crate::registry::Registries;
 use crate::registry::keychain::Keychain;
 use crate::webhook::certificate::Bundle;
+use crate::webhook::certificate_keeper::CertificateKeeper;
 use crate::webhook::configuration::{Canary, Registration, send_canary};
-use crate::webhook::reload::Reloader;
+use crate::webhook::reload::follow_policy;
+use crate::webhook::trust::{SecretName, Trust};
 use crate::webhook::{self, ClusterAccess, Server};
 
 const API_TIMEOUT: Duration = Duration::from_secs(15);
@@ -36,6 +40,21 @@ pub struct Options {
     /// A folder with tls.crt, tls.key and, optionally, ca.crt [default: make a certificate]
     #[arg(long, value_name = "DIR")]
     cert_dir: Option<PathBuf>,
+    /// Share a CA and certificate with the other replicas in this Secret, and renew them
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["cert_dir", "register"])]
+    cert_secret: Option<String>,
+    /// The Service that the certificate in --cert-secret is for
+    #[arg(long, value_name = "NAME", default_value = "seaworthy")]
+    service: String,
+    /// Keep the caBundle right in the two webhook configurations of this name
+    #[arg(long, value_name = "NAME", conflicts_with = "register")]
+    configuration: Option<String>,
+    /// Audit running workloads in the background, while holding the Lease of this name
+    #[arg(long, value_name = "NAME", conflicts_with = "no_cluster")]
+    audit_lease: Option<String>,
+    /// A namespace for the background audit to leave out; may be repeated
+    #[arg(long, value_name = "NAMESPACE", requires = "audit_lease")]
+    audit_exclude: Vec<String>,
     /// Create both webhook configurations for this https URL, and remove them on exit
     #[arg(long, value_name = "URL", value_parser = https_url)]
     register: Option<Uri>,
@@ -57,7 +76,7 @@ pub struct Options {
 }
 
 fn socket_address(text: &str) -> Result<SocketAddr, String> {
-    let full = if text.starts_with(':') { format!("0.0.0.0{text}") } else { text.to_owned() };
+    let full = if text.starts_with(':') { format!("[::]{text}") } else { text.to_owned() };
     let mut found = std::net::ToSocketAddrs::to_socket_addrs(&full).into_iter().flatten();
     found.next().ok_or_else(|| "write it as HOST:PORT, such as 127.0.0.1:8443".to_owned())
 }
@@ -75,49 +94,22 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
 async fn serve(options: Options) -> anyhow::Result<()> {
     let mut policy = options.policy.load()?;
     policy.mode = options.mode.unwrap_or(policy.mode);
-    let bundle = match &options.cert_dir {
-        Some(folder) => Bundle::read(folder)?,
-        None => Bundle::generate(&own_names(&options), 3650)?,
-    };
     let stop_signal = stop_signal()?;
-    let listener =
-        TcpListener::bind(options.listen).await.with_context(|| format!("cannot listen on {}", options.listen))?;
+    let listener = listen(options.listen).await?;
     let client = cluster_client(&options).await?;
-    let cluster =
-        client.clone().filter(|_| !options.no_cluster).map(|client| ClusterAccess::start(client, !options.no_secrets));
-    let keychain = Keychain { live: cluster.as_ref().map(|cluster| cluster.live.clone()), ..Keychain::default() };
-    let registries = (!options.no_images).then(|| Registries::new(&policy.settings, keychain, None)).transpose()?;
-    let server = Arc::new(Server {
-        policy: Arc::new(policy).into(),
-        cluster,
-        registries,
-        metrics: Default::default(),
-        is_ready: false.into(),
-    });
-    let registration = options.register.as_ref().zip(client).map(|(url, client)| Registration {
+    let server = Arc::new(build_server(&options, policy, client.clone())?);
+    let registration = options.register.as_ref().zip(client.clone());
+    let registration = registration.map(|(url, client)| Registration {
         client,
         url: url.to_string(),
         own_namespace: options.namespace.clone(),
     });
-    let mut reloader =
-        Reloader::new(server.clone(), bundle, options.cert_dir.clone(), options.policy.path.clone(), options.mode)?;
     tracing::info!(address = listener.local_addr()?.to_string(), mode = server.policy.load().mode.name(), "listening");
 
-    let (acceptor, mut outcome) = (reloader.serving.acceptor(), Ok(()));
+    let mut outcome = Ok(());
     let life = async {
-        let work = async {
-            if let Some(registration) = &registration {
-                register(registration, &server, &reloader.bundle.ca).await?;
-            }
-            while server.cluster.as_ref().is_some_and(|cluster| !cluster.index.has_synced()) {
-                sleep(Duration::from_millis(20)).await;
-            }
-            server.is_ready.store(true, Ordering::Relaxed);
-            tracing::info!("ready");
-            reloader.run(registration.as_ref()).await
-        };
         outcome = tokio::select! {
-            failure = work => failure,
+            ended = work(&options, &server, client, registration.as_ref()) => ended,
             () = stop_signal => Ok(()),
         };
         server.is_ready.store(false, Ordering::Relaxed);
@@ -128,8 +120,77 @@ async fn serve(options: Options) -> anyhow::Result<()> {
         }
         sleep(Duration::from_secs(options.drain)).await;
     };
-    webhook::serve(server.clone(), listener, acceptor, life).await;
+    webhook::serve(server.clone(), listener, life).await;
     outcome
+}
+
+/// `:PORT` means every address, on a machine without IPv6 too.
+async fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    match TcpListener::bind(address).await {
+        Err(_) if address.is_ipv6() && address.ip().is_unspecified() => {
+            TcpListener::bind(("0.0.0.0", address.port())).await
+        }
+        bound => bound,
+    }
+    .with_context(|| format!("cannot listen on {address}"))
+}
+
+fn build_server(options: &Options, policy: Policy, client: Option<Client>) -> anyhow::Result<Server> {
+    let cluster =
+        client.filter(|_| !options.no_cluster).map(|client| ClusterAccess::start(client, !options.no_secrets));
+    let keychain = Keychain { live: cluster.as_ref().map(|cluster| cluster.live.clone()), ..Keychain::default() };
+    let registries = (!options.no_images).then(|| Registries::new(&policy.settings, keychain, None)).transpose()?;
+    let server = Server {
+        policy: Arc::new(policy).into(),
+        cluster,
+        registries,
+        serving: Arc::default(),
+        metrics: Default::default(),
+        is_ready: false.into(),
+    };
+    match &options.cert_dir {
+        Some(folder) => server.use_certificate(Bundle::read(folder)?)?,
+        None if options.cert_secret.is_none() => {
+            server.use_certificate(Bundle::generate(&own_names(options), 3650)?)?
+        }
+        None => {}
+    }
+    Ok(server)
+}
+
+/// Gets ready, and then keeps things current. It ends only on an error.
+async fn work(
+    options: &Options,
+    server: &Arc<Server>,
+    client: Option<Client>,
+    registration: Option<&Registration>,
+) -> anyhow::Result<()> {
+    let namespace = &options.namespace;
+    let secret = options.cert_secret.clone().map(|name| SecretName {
+        namespace: namespace.clone(),
+        name,
+        service: format!("{}.{namespace}.svc", options.service),
+    });
+    let trust = client
+        .filter(|_| secret.is_some() || options.configuration.is_some())
+        .map(|client| Trust::new(client, secret, options.configuration.clone()));
+    let mut certificates = CertificateKeeper { server: server.clone(), folder: options.cert_dir.clone(), trust };
+    certificates.start().await;
+    let registered = Registration::wanted(server);
+    if let Some(registration) = registration {
+        bounded(registration.apply(&registered)).await.context("cannot register the webhooks")?;
+        await_canary(registration).await;
+    }
+    while server.cluster.as_ref().is_some_and(|cluster| !cluster.index.has_synced()) {
+        sleep(Duration::from_millis(20)).await;
+    }
+    server.is_ready.store(true, Ordering::Relaxed);
+    tracing::info!("ready");
+    let policy =
+        OptionFuture::from(options.policy.path.clone().map(|path| follow_policy(server.clone(), path, options.mode)));
+    let registration = OptionFuture::from(registration.map(|registration| registration.follow(server, registered)));
+    tokio::join!(certificates.run(), policy, registration);
+    Ok(())
 }
 
 fn own_names(options: &Options) -> Vec<String> {
@@ -138,12 +199,16 @@ fn own_names(options: &Options) -> Vec<String> {
     ["localhost", "127.0.0.1", "::1"].map(str::to_owned).into_iter().chain(registered).chain(listening).collect()
 }
 
-async fn cluster_client(options: &Options) -> anyhow::Result<Option<kube::Client>> {
-    if options.no_cluster && options.register.is_none() {
+async fn cluster_client(options: &Options) -> anyhow::Result<Option<Client>> {
+    let is_needed = options.register.is_some()
+        || options.cert_secret.is_some()
+        || options.configuration.is_some()
+        || options.audit_lease.is_some();
+    if options.no_cluster && !is_needed {
         return Ok(None);
     }
     match connect(None).await {
-        Err(error) if options.register.is_none() => {
+        Err(error) if !is_needed => {
             tracing::warn!(error = error.to_string(), "going on without cluster evidence");
             Ok(None)
         }
@@ -172,11 +237,8 @@ async fn bounded(call: impl Future<Output = Result<(), kube::Error>>) -> anyhow:
         .map_err(|error| anyhow!(describe(&error)))
 }
 
-async fn register(registration: &Registration, server: &Server, ca: &str) -> anyhow::Result<()> {
-    bounded(registration.apply(ca, &server.policy.load_full().settings.workloads))
-        .await
-        .context("cannot register the webhooks")?;
-    // The API server takes up a new configuration a moment after it has stored it.
+/// The API server takes up a new configuration a moment after it has stored it.
+async fn await_canary(registration: &Registration) {
     let is_reached = timeout(Duration::from_secs(5), async {
         while matches!(send_canary(&registration.client, "default").await, Canary::Unanswered | Canary::OnlyValidated) {
             sleep(Duration::from_millis(50)).await;
@@ -185,5 +247,4 @@ async fn register(registration: &Registration, server: &Server, ca: &str) -> any
     if is_reached.await.is_err() {
         tracing::warn!(url = registration.url, "registered, but the API server does not reach us at this URL");
     }
-    Ok(())
 }

@@ -6,6 +6,7 @@ pub mod index;
 pub mod live;
 pub mod tally;
 pub mod watch;
+pub mod webhooks;
 
 use std::time::Duration;
 

@@ -124,7 +124,9 @@ pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, pass: Pa
 /// The namespace's label, or else the policy's mode.
 pub fn mode(policy: &Policy, cluster: &Cluster) -> Mode {
     let namespace = cluster.own_namespace().present();
-    namespace.and_then(|namespace| Mode::named(namespace.labels.get(MODE_LABEL)?)).unwrap_or(policy.mode)
+    namespace
+        .and_then(|namespace| Mode::named(namespace.labels.get(MODE_LABEL)?))
+        .unwrap_or_else(|| policy.mode_in(cluster.namespace))
 }
 
 /// Whether the mutating webhook has anything to do for objects other than new Pods.

@@ -36,6 +36,7 @@ pub struct PolicyFile {
     kind: Option<PolicyKind>,
     metadata: Option<serde::de::IgnoredAny>,
     mode: Option<Mode>,
+    warn_only_namespaces: Option<Vec<String>>,
     rules: Option<BTreeMap<RuleName, Action>>,
     also_deny: Option<Vec<Claim>>,
     replicas: Option<Spanned<Replicas>>,
@@ -144,6 +145,7 @@ impl Policy {
     /// Single values are replaced. The entries of lists go before those that are there, and so win.
     pub(super) fn overlay(&mut self, file: PolicyFile) {
         self.mode = file.mode.unwrap_or(self.mode);
+        self.warn_only_namespaces = file.warn_only_namespaces.unwrap_or_else(|| self.warn_only_namespaces.clone());
         self.actions.extend(file.rules.into_iter().flatten().map(|(name, action)| (name.0, action)));
         self.also_deny.extend(file.also_deny.into_iter().flatten());
         let settings = std::sync::Arc::make_mut(&mut self.settings);

@@ -86,6 +86,7 @@ impl fmt::Display for Action {
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub mode: Mode,
+    warn_only_namespaces: Vec<String>,
     actions: HashMap<String, Action>,
     /// Claims that deny under `deny` and `patch`, besides those that always do.
     pub also_deny: Vec<Claim>,
@@ -113,6 +114,13 @@ impl Policy {
         let name = path.display().to_string();
         let bytes = std::fs::read(path).map_err(|error| PolicyError::new(&name, None, error.to_string()))?;
         Self::parse(&crate::model::text::decode(&bytes), &name)
+    }
+
+    /// The mode in a namespace that has no label for it.
+    pub fn mode_in(&self, namespace: &str) -> Mode {
+        let is_spared = self.mode == Mode::Enforce
+            && self.warn_only_namespaces.iter().any(|pattern| crate::model::text::glob(pattern, namespace));
+        if is_spared { Mode::Warn } else { self.mode }
     }
 
     pub fn action(&self, rule: &str) -> Action {

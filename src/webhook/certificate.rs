@@ -4,11 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use rcgen::{
     BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
 };
 use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use time::{Duration, OffsetDateTime};
@@ -17,6 +18,8 @@ use tokio_rustls::TlsAcceptor;
 pub const CA_FILE: &str = "ca.crt";
 pub const CERTIFICATE_FILE: &str = "tls.crt";
 pub const KEY_FILE: &str = "tls.key";
+/// Certificates are valid from this long before they are made, for clocks that lag.
+pub const CLOCK_GRACE_SECONDS: i64 = 3600;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CertificateError {
@@ -48,8 +51,7 @@ pub struct Authority {
 fn params(names: Vec<String>, common_name: &str, days: u32) -> Result<CertificateParams, rcgen::Error> {
     let mut params = CertificateParams::new(names)?;
     params.distinguished_name.push(DnType::CommonName, common_name);
-    // An hour's grace for clocks that lag.
-    params.not_before = OffsetDateTime::now_utc() - Duration::hours(1);
+    params.not_before = OffsetDateTime::now_utc() - Duration::seconds(CLOCK_GRACE_SECONDS);
     params.not_after = OffsetDateTime::now_utc() + Duration::days(days.into());
     Ok(params)
 }
@@ -99,17 +101,66 @@ impl Bundle {
     }
 }
 
-/// When the first certificate in a PEM text ends, in seconds since 1970.
-pub fn expiry(pem: &str) -> Option<i64> {
+/// When the first certificate in a PEM text is valid, in seconds since 1970.
+pub fn validity(pem: &str) -> Option<std::ops::Range<i64>> {
     let der = CertificateDer::from_pem_slice(pem.as_bytes()).ok()?;
-    Some(x509_parser::parse_x509_certificate(&der).ok()?.1.validity().not_after.timestamp())
+    let (_, parsed) = x509_parser::parse_x509_certificate(&der).ok()?;
+    Some(parsed.validity().not_before.timestamp()..parsed.validity().not_after.timestamp())
+}
+
+/// The certificates of a PEM text, each as PEM.
+pub fn blocks(pem: &str) -> impl Iterator<Item = &str> {
+    pem.split_inclusive("-----END CERTIFICATE-----\n").filter(|block| block.contains("-----BEGIN CERTIFICATE-----"))
+}
+
+/// Whether a client that trusts `authorities` would take the chain for `name`.
+pub fn verify(chain: &str, authorities: &str, name: &str) -> Result<(), String> {
+    let read = |pem: &str| CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect::<Vec<_>>();
+    let (chain, authorities) = (read(chain), read(authorities));
+    let (leaf, intermediates) = chain.split_first().ok_or("there is no certificate")?;
+    let name = ServerName::try_from(name).map_err(|error| error.to_string())?;
+    let parsed = rustls::server::ParsedCertificate::try_from(leaf).map_err(|error| error.to_string())?;
+    rustls::client::verify_server_name(&parsed, &name).map_err(|error| error.to_string())?;
+    // The API server also takes a certificate that is its own CA.
+    if authorities.contains(leaf) {
+        return Ok(());
+    }
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add_parsable_certificates(authorities);
+    let algorithms = crate::tls::provider().signature_verification_algorithms.all;
+    rustls::client::verify_server_cert_signed_by_trust_anchor(
+        &parsed,
+        &roots,
+        intermediates,
+        UnixTime::now(),
+        algorithms,
+    )
+    .map_err(|error| error.to_string())
 }
 
 /// The certificate that new connections get. It can be replaced while serving.
-#[derive(Debug, Default)]
-pub struct Serving(ArcSwapOption<CertifiedKey>);
+#[derive(Default)]
+pub struct Serving(ArcSwapOption<(Arc<CertifiedKey>, Bundle)>);
+
+impl std::fmt::Debug for Serving {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Serving")
+    }
+}
 
 impl Serving {
+    pub fn bundle(&self) -> Option<Bundle> {
+        Some(self.0.load().as_ref()?.1.clone())
+    }
+
+    /// Made from what is sent in a handshake, since a certificate's file may hold its key too.
+    pub fn public_chain(&self) -> String {
+        let encode = |der: &CertificateDer| {
+            format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", BASE64_STANDARD.encode(der))
+        };
+        self.0.load().iter().flat_map(|served| &served.0.cert).map(encode).collect()
+    }
+
     pub fn set(&self, bundle: &Bundle) -> Result<(), CertificateError> {
         let chain: Vec<_> = CertificateDer::pem_slice_iter(bundle.certificate.as_bytes()).flatten().collect();
         if chain.is_empty() {
@@ -117,7 +168,8 @@ impl Serving {
         }
         let key = PrivateKeyDer::from_pem_slice(bundle.key.as_bytes())
             .map_err(|_| CertificateError::Missing(KEY_FILE, "private key"))?;
-        self.0.store(Some(Arc::new(CertifiedKey::from_der(chain, key, &crate::tls::provider())?)));
+        let certified = Arc::new(CertifiedKey::from_der(chain, key, &crate::tls::provider())?);
+        self.0.store(Some(Arc::new((certified, bundle.clone()))));
         Ok(())
     }
 
@@ -130,7 +182,7 @@ impl Serving {
 
 impl ResolvesServerCert for Serving {
     fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        self.0.load_full()
+        Some(self.0.load().as_ref()?.0.clone())
     }
 }
 

@@ -5,13 +5,14 @@ use kube::api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams
 use kube::{Api, Client};
 use serde_json::{Value, json};
 
-use crate::cluster::status_of;
+use super::Server;
+use super::certificate_keeper::POLL;
+use crate::cluster::webhooks::{MUTATING, VALIDATING};
+use crate::cluster::{describe, status_of};
 use crate::model::settings::CustomWorkload;
 
 /// Not the chart's name, so that a trial run never replaces or removes an installation.
 const REGISTERED_NAME: &str = "seaworthy-registered";
-pub const MUTATING: &str = "MutatingWebhookConfiguration";
-pub const VALIDATING: &str = "ValidatingWebhookConfiguration";
 
 pub const CANARY_ANNOTATION: &str = "seaworthy.dev/canary";
 pub const CANARY_MUTATED: &str = "mutated and validated";
@@ -22,6 +23,11 @@ pub fn api(client: &Client, kind: &str) -> Api<DynamicObject> {
         client.clone(),
         &ApiResource::from_gvk(&GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind)),
     )
+}
+
+pub fn ca_bundle(webhook: &Value) -> String {
+    let bytes = BASE64_STANDARD.decode(webhook["clientConfig"]["caBundle"].as_str().unwrap_or_default());
+    String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
 }
 
 fn rules(custom: &[CustomWorkload]) -> Vec<Value> {
@@ -70,7 +76,29 @@ pub struct Registration {
 }
 
 impl Registration {
-    pub async fn apply(&self, ca: &str, custom: &[CustomWorkload]) -> Result<(), kube::Error> {
+    /// The CAs to trust, and the custom kinds to cover.
+    pub fn wanted(server: &Server) -> (String, Vec<CustomWorkload>) {
+        (
+            server.serving.bundle().map(|bundle| bundle.ca).unwrap_or_default(),
+            server.policy.load().settings.workloads.clone(),
+        )
+    }
+
+    /// Applies it again whenever a new certificate or policy changes it.
+    pub async fn follow(&self, server: &Server, mut applied: (String, Vec<CustomWorkload>)) {
+        loop {
+            tokio::time::sleep(POLL).await;
+            let wanted = Self::wanted(server);
+            if wanted != applied {
+                match self.apply(&wanted).await {
+                    Ok(()) => applied = wanted,
+                    Err(error) => tracing::warn!(error = describe(&error), "cannot update the webhook configurations"),
+                }
+            }
+        }
+    }
+
+    pub async fn apply(&self, (ca, custom): &(String, Vec<CustomWorkload>)) -> Result<(), kube::Error> {
         for (kind, hook) in [(MUTATING, "mutate"), (VALIDATING, "validate")] {
             let left_out = json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["kube-system", self.own_namespace]});
             let mut webhook = json!({

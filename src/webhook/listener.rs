@@ -30,9 +30,14 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 static REQUESTS: AtomicU64 = AtomicU64::new(1);
 
 /// Serves until `stop` is done, and then until the requests in flight are.
-pub async fn serve(server: Arc<Server>, listener: TcpListener, tls: TlsAcceptor, stop: impl Future<Output = ()>) {
+pub async fn serve(server: Arc<Server>, listener: TcpListener, stop: impl Future<Output = ()>) {
     let (stopping, stopped) = watch::channel(false);
-    let shared = Shared { routes: TowerToHyperService::new(router(server.clone())), server, tls, stopped };
+    let shared = Shared {
+        routes: TowerToHyperService::new(router(server.clone())),
+        tls: server.serving.acceptor(),
+        server,
+        stopped,
+    };
     let mut tasks = JoinSet::new();
     let mut open: HashMap<Id, (AbortHandle, Arc<AtomicU64>, u64)> = HashMap::new();
     let (mut stop, mut accepted) = (std::pin::pin!(stop), 0);

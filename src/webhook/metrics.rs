@@ -28,6 +28,7 @@ pub struct Metrics {
     index_objects: Family<Labels<1>, Gauge>,
     index_withheld: Family<Labels<1>, Gauge>,
     index_current: Family<Labels<1>, Gauge>,
+    pub audit_findings: Family<Labels<2>, Gauge>,
     pub image_cache: Gauge,
     pub unparsed: Counter,
     pub certificate_expiry: Gauge,
@@ -44,7 +45,7 @@ impl Default for Metrics {
         let mut all = Registry::with_prefix("seaworthy");
         let buckets: fn() -> Histogram =
             || Histogram::new([0.0001, 0.00025, 0.001, 0.005, 0.025, 0.1, 0.5, 1.0, 2.5, 5.0]);
-        Self {
+        let metrics = Self {
             reviews: add(&mut all, "reviews", "Reviews, by hook and verdict", Family::default()),
             findings: add(
                 &mut all,
@@ -93,12 +94,42 @@ impl Default for Metrics {
                 "Memory held by the lists of files in layers",
                 Gauge::default(),
             ),
+            audit_findings: add(
+                &mut all,
+                "audit_findings",
+                "What the background audit finds now, by rule and action",
+                Family::default(),
+            ),
             registry: all,
-        }
+        };
+        metrics.start_at_zero();
+        metrics
     }
 }
 
 impl Metrics {
+    /// A series that begins with its first event hides that event from `increase`, and an alert on silence needs zeros.
+    fn start_at_zero(&self) {
+        self.policy_is_current.set(1);
+        for hook in [Hook::Mutate, Hook::Validate].map(Hook::name) {
+            let _ = self.duration.get_or_create(&[("hook", hook.into())]);
+            for verdict in ["allowed", "warned", "patched", "denied"] {
+                let _ = self.reviews.get_or_create(&[("hook", hook.into()), ("verdict", verdict.into())]);
+            }
+        }
+        for rule in crate::rules::ALL {
+            let (name, action) =
+                (("rule", rule.name.into()), ("action", if rule.advisory { "warn" } else { "deny" }.into()));
+            let _ = self.findings.get_or_create(&[name.clone(), action.clone(), ("mode", "enforce".into())]);
+            let _ = self.audit_findings.get_or_create(&[name.clone(), action]);
+            let _ = self.panics.get_or_create(&[name]);
+        }
+        for limit in ["maxOwners", "maxPodsPerOwner", "maxPods", "maxFailed", "maxCronRuns"] {
+            let _ = self.trips.get_or_create(&[("limit", limit.into())]);
+        }
+        let _ = self.unknown.get_or_create(&[("source", "image".into())]);
+    }
+
     pub(super) fn count_review(&self, hook: Hook, response: &Response, took: Duration) {
         let verdict = match response {
             Response { denial: Some(_), .. } => "denied",

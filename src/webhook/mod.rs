@@ -3,14 +3,18 @@
 mod answer;
 mod breaker;
 pub mod certificate;
+pub mod certificate_keeper;
 pub mod configuration;
+pub mod diagnosis;
 mod follow_up;
 mod listener;
 pub mod metrics;
 mod protocol;
 pub mod reload;
 mod review;
+mod rotation;
 mod routes;
+pub mod trust;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -35,6 +39,7 @@ pub struct Server {
     pub cluster: Option<ClusterAccess>,
     /// `None` when image evidence is off.
     pub registries: Option<Arc<Registries>>,
+    pub serving: Arc<certificate::Serving>,
     pub metrics: Metrics,
     pub is_ready: AtomicBool,
 }

@@ -31,6 +31,7 @@ pub fn router(server: Arc<Server>) -> Router {
         .route("/mutate", post(|State(server), request| admit(server, Hook::Mutate, request)))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
+        .route("/certificate", get(certificate))
         .route("/metrics", get(metrics))
         .with_state(server)
 }
@@ -41,6 +42,11 @@ async fn ready(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) 
     } else {
         (StatusCode::SERVICE_UNAVAILABLE, "starting or stopping\n")
     }
+}
+
+/// For `doctor`, which reaches us through the API server's proxy and so does not see the handshake.
+async fn certificate(State(server): State<Arc<Server>>) -> String {
+    server.serving.public_chain()
 }
 
 async fn metrics(State(server): State<Arc<Server>>) -> impl IntoResponse {

@@ -75,6 +75,8 @@ fn only_what_a_person_wrote_is_denied() {
         cluster.kubectl("get events --field-selector involvedObject.name=operated").stdout.contains("128Mi")
     });
     cluster.apply(&owned_by(replicas("flood", 4000), "example.com/v1", "Database", "db")).denied("4000");
+    cluster.enter("openshift-monitoring");
+    cluster.dry_run(&deployment("platform", doomed())).warned("would be denied");
     cluster.namespace = "kube-system".to_owned();
     cluster.dry_run(&deployment("system", doomed())).silent();
 }

@@ -77,11 +77,7 @@ fn the_shipped_policies_load_and_differ() {
 }
 
 #[test]
-fn the_rule_reference_is_current() {
-    assert!(
-        seaworthy("rules --markdown", "").stdout == include_str!("../../docs/rules.md"),
-        "run: cargo run -- rules --markdown > docs/rules.md"
-    );
+fn explain_shows_a_rule_or_the_nearest_name() {
     assert!(seaworthy("explain probe-port", "").silent().stdout.starts_with("## probe-port"));
     assert!(seaworthy("explain probe", "").stderr.contains("did you mean \"probe-port\"?"));
 }

@@ -5,6 +5,7 @@ mod command_line;
 mod evidence;
 mod harness;
 mod images;
+mod install;
 mod registries;
 mod server;
 mod storms;

@@ -1,0 +1,72 @@
+{{- /* docs/install.md explains each permission. */ -}}
+{{- $name := include "seaworthy.name" . -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "seaworthy.metadata" (list . "") | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps, serviceaccounts, persistentvolumeclaims, limitranges, resourcequotas, services, namespaces]
+    verbs: [get, list, watch]
+  {{- if .Values.secretAccess }}
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+  {{- end }}
+  - {apiGroups: [""], resources: [pods, nodes], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get, list, watch]}
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
+  {{- $read := ternary "[get, list]" "[get]" .Values.backgroundAudit }}
+  - {apiGroups: [""], resources: [replicationcontrollers], verbs: {{ $read }}}
+  - {apiGroups: [apps], resources: [replicasets], verbs: {{ $read }}}
+  {{- range include "seaworthy.workloads" . | fromYamlArray }}
+  - {apiGroups: [{{ .group }}], resources: [{{ .resource }}], verbs: {{ $read }}}
+  {{- end }}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  {{- if ne .Values.certificates.source "cert-manager" }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [get, list, watch, patch]
+  {{- end }}
+  {{- if .Values.backgroundAudit }}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [cronjobs], verbs: [list, watch]}
+  - {apiGroups: [openreports.io], resources: [reports], verbs: [list, create, patch, delete]}
+  - {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
+  {{- end }}
+---
+{{ include "seaworthy.binding" (list . "" "ClusterRole" "") }}
+{{- if or (eq .Values.certificates.source "self") .Values.backgroundAudit }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- include "seaworthy.metadata" (list . "") | nindent 2 }}
+rules:
+  {{- if eq .Values.certificates.source "self" }}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [{{ $name }}-tls], verbs: [get, list, watch, update]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  {{- end }}
+  {{- if .Values.backgroundAudit }}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
+  {{- end }}
+---
+{{ include "seaworthy.binding" (list . "" "Role" .Release.Namespace) }}
+{{- end }}
+{{- if .Values.backgroundAudit }}
+---
+# The replica that holds it runs the background audit. It is here so that an uninstall removes it.
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  {{- include "seaworthy.metadata" (list . "") | nindent 2 }}
+{{- end }}

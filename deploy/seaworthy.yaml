@@ -1,0 +1,351 @@
+# Written by scripts/generate. Do not edit.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: seaworthy-system
+  labels: {pod-security.kubernetes.io/enforce: restricted}
+---
+# Source: seaworthy/templates/deployment.yaml
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: seaworthy
+  namespace: seaworthy-system
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  # A broken replica must never hold up a node's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: seaworthy
+      app.kubernetes.io/instance: seaworthy
+---
+# Source: seaworthy/templates/rbac.yaml
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: seaworthy
+  namespace: seaworthy-system
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+---
+# Source: seaworthy/templates/certificates.yaml
+# The replicas fill it. It is here so that an uninstall removes it.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: seaworthy-tls
+  namespace: seaworthy-system
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+---
+# Source: seaworthy/templates/policy.yaml
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: seaworthy
+  namespace: seaworthy-system
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+data:
+  policy.yaml: |
+    apiVersion: seaworthy.dev/v1alpha1
+    kind: Policy
+    mode: enforce
+---
+# Source: seaworthy/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: seaworthy
+rules:
+  - apiGroups: [""]
+    resources: [configmaps, serviceaccounts, persistentvolumeclaims, limitranges, resourcequotas, services, namespaces]
+    verbs: [get, list, watch]
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [pods, nodes], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
+  - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get, list, watch]}
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
+  - {apiGroups: [""], resources: [replicationcontrollers], verbs: [get, list]}
+  - {apiGroups: [apps], resources: [replicasets], verbs: [get, list]}
+  - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list]}
+  - {apiGroups: [apps.kruise.io], resources: [clonesets], verbs: [get, list]}
+  - {apiGroups: [actions.summerwind.dev], resources: [runnerdeployments], verbs: [get, list]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [seaworthy]
+    verbs: [get, list, watch, patch]
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [batch], resources: [cronjobs], verbs: [list, watch]}
+  - {apiGroups: [openreports.io], resources: [reports], verbs: [list, create, patch, delete]}
+  - {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
+---
+# Source: seaworthy/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: seaworthy
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: seaworthy}
+subjects:
+  - {kind: ServiceAccount, name: seaworthy, namespace: seaworthy-system}
+---
+# Source: seaworthy/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: seaworthy
+  namespace: seaworthy-system
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - {apiGroups: [""], resources: [secrets], resourceNames: [seaworthy-tls], verbs: [get, list, watch, update]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [seaworthy], verbs: [get, update]}
+---
+# Source: seaworthy/templates/rbac.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: seaworthy
+  namespace: seaworthy-system
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: seaworthy}
+subjects:
+  - {kind: ServiceAccount, name: seaworthy, namespace: seaworthy-system}
+---
+# Source: seaworthy/templates/network.yaml
+apiVersion: v1
+kind: Service
+metadata:
+  name: seaworthy
+  namespace: seaworthy-system
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+  ports:
+    - {name: https, port: 443, targetPort: https}
+---
+# Source: seaworthy/templates/deployment.yaml
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: seaworthy
+  namespace: seaworthy-system
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  minReadySeconds: 3
+  strategy:
+    # On the host's network, a new pod cannot start beside an old one.
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: seaworthy
+      app.kubernetes.io/instance: seaworthy
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/instance: seaworthy
+        app.kubernetes.io/name: seaworthy
+        app.kubernetes.io/version: 0.1.0
+      annotations:
+        # These are read only at start-up.
+        checksum/registry-trust: 799c55d702efedb7750db18b36386fc3a3f4be7dddcfb649adeb41a3ed0da228
+    spec:
+      serviceAccountName: seaworthy
+      enableServiceLinks: false
+      nodeSelector: {"kubernetes.io/os":"linux"}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: seaworthy
+              app.kubernetes.io/instance: seaworthy
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: seaworthy
+              app.kubernetes.io/instance: seaworthy
+      containers:
+        - name: seaworthy
+          image: "seaworthy:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --listen=:10250
+            - --policy=/etc/seaworthy/policy.yaml
+            - --drain=8
+            - --cert-secret=seaworthy-tls
+            - --service=seaworthy
+            - --configuration=seaworthy
+            - --audit-lease=seaworthy
+          env:
+            - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+          ports:
+            - {name: https, containerPort: 10250}
+          startupProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            periodSeconds: 2
+            failureThreshold: 90
+          readinessProbe:
+            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            periodSeconds: 2
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet: {path: /healthz, port: https, scheme: HTTPS}
+            timeoutSeconds: 5
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 50m
+              memory: 64Mi
+          securityContext:
+            runAsNonRoot: true
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            - {name: policy, mountPath: /etc/seaworthy, readOnly: true}
+      volumes:
+        - {name: policy, configMap: {name: seaworthy}}
+---
+# Source: seaworthy/templates/rbac.yaml
+# The replica that holds it runs the background audit. It is here so that an uninstall removes it.
+apiVersion: coordination.k8s.io/v1
+kind: Lease
+metadata:
+  name: seaworthy
+  namespace: seaworthy-system
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+---
+# Source: seaworthy/templates/webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: seaworthy
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: mutate.seaworthy.dev
+    # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
+    clientConfig:
+      service: {name: seaworthy, namespace: seaworthy-system, path: /mutate, port: 443}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    reinvocationPolicy: IfNeeded
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","seaworthy-system"]
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [pods, replicationcontrollers, replicationcontrollers/scale]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [deployments, deployments/scale, statefulsets, statefulsets/scale, replicasets, replicasets/scale, daemonsets]}
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [jobs, cronjobs]}
+      - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [horizontalpodautoscalers]}
+      - {apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [rollouts, rollouts/scale]}
+      - {apiGroups: [apps.kruise.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [clonesets, clonesets/scale]}
+      - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [runnerdeployments, runnerdeployments/scale]}
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: not-a-pod-with-the-same-spec
+        expression: "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec"
+      - name: not-from-a-node
+        expression: "!request.userInfo.username.startsWith('system:node:')"
+      - name: not-from-the-deployment-controller
+        expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
+---
+# Source: seaworthy/templates/webhooks.yaml
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: seaworthy
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: validate.seaworthy.dev
+    # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
+    clientConfig:
+      service: {name: seaworthy, namespace: seaworthy-system, path: /validate, port: 443}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","seaworthy-system"]
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [pods, replicationcontrollers, replicationcontrollers/scale]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [deployments, deployments/scale, statefulsets, statefulsets/scale, replicasets, replicasets/scale, daemonsets]}
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [jobs, cronjobs]}
+      - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [horizontalpodautoscalers]}
+      - {apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [rollouts, rollouts/scale]}
+      - {apiGroups: [apps.kruise.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [clonesets, clonesets/scale]}
+      - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
+         resources: [runnerdeployments, runnerdeployments/scale]}
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: not-a-pod-with-the-same-spec
+        expression: "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec"
+      - name: not-from-a-node
+        expression: "!request.userInfo.username.startsWith('system:node:')"
+      - name: not-from-the-deployment-controller
+        expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"

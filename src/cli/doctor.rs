@@ -1,0 +1,32 @@
+use std::io::Write;
+use std::process::ExitCode;
+
+use super::{FOUND, block_on, print};
+use crate::cluster::live::Live;
+use crate::model::text::printable;
+use crate::webhook::diagnosis::{Grade, diagnose};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Where to send the canary, a dry run that stores nothing
+    #[arg(short, long, default_value = "default")]
+    namespace: String,
+    /// The kubeconfig's context to use
+    #[arg(long)]
+    context: Option<String>,
+}
+
+pub fn run(options: Options) -> anyhow::Result<ExitCode> {
+    let results = block_on(async { Ok(diagnose(&Live::reach(options.context).await?, &options.namespace).await) })?;
+    print(|out| {
+        results.iter().try_for_each(|(grade, topic, text)| {
+            let mark = match grade {
+                Grade::Good => "ok",
+                Grade::Unknown => "?",
+                Grade::Bad => "FAIL",
+            };
+            writeln!(out, "{mark:<5}{topic:<14}{}", printable(text))
+        })
+    })?;
+    Ok(if results.iter().any(|(grade, ..)| *grade == Grade::Bad) { FOUND.into() } else { ExitCode::SUCCESS })
+}
