@@ -113,3 +113,8 @@ injectors:
   - name: gpu-runtime
     selector: {resources: ["nvidia.com/*"], runtimeClasses: ["nvidia*"]}
     paths: [/usr/local/nvidia, "/usr/bin/nvidia-*"]
+
+waivers:
+  - name: velero
+    reason: A restore puts back what was running, in an order of its own.
+    users: ["system:serviceaccount:velero:*", "system:serviceaccount:openshift-adp:velero"]

@@ -4,6 +4,7 @@ apiVersion: seaworthy.dev/v1alpha1
 kind: Policy
 mode: enforce
 alsoDeny: [probable, flawed]
+neverWaiveByAnnotation: [replica-ceiling, pod-storm]
 rules:
   pull-secret: deny
   unexpanded-variable: deny

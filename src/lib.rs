@@ -9,9 +9,11 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod audit;
 mod cli;
 mod cluster;
 mod engine;
+mod fix;
 mod inquiry;
 mod manifests;
 mod model;

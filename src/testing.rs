@@ -91,12 +91,13 @@ pub fn with_case<T>(
     let policy = Policy::parse(&case.get("policy").map_or(policy.to_owned(), Value::to_string), "test").unwrap();
     let parse = |object: &Value| {
         let (group, kind) = (api_group(object["apiVersion"].as_str().unwrap()), object["kind"].as_str().unwrap());
-        Workload::parse(group, kind, &object.to_string(), &policy.settings.workloads).unwrap().unwrap()
+        Workload::parse(group, kind, &object.to_string(), &policy.settings).unwrap().unwrap()
     };
     let object = workload(&case);
     let mut request = Request::new(parse(&object), "default".to_owned(), User::default(), &policy.settings);
     request.is_live = !request.workload.is_pod();
     request.census = case.get("census").map(|census| serde_json::from_value(census.clone()).unwrap());
+    request.is_new = request.is_live && case.get("was").is_none();
     request.dry_run = case["dryRun"] == true;
     request.previous = case.get("was").map(|was| {
         let mut old = case.clone();

@@ -1,19 +1,19 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::reporting::Reporting;
 use super::sources::Sources;
-use super::{FOUND, PolicyOption, UNUSABLE, block_on, print};
-use crate::cluster::live::Live;
+use super::{ClusterOptions, PolicyOption, block_on};
 use crate::engine::patch::mend;
 use crate::engine::{Evidence, Pass, Request, User};
 use crate::inquiry::Outcome;
 use crate::manifests::facts::FileFacts;
 use crate::manifests::{Loaded, Manifest, Problem};
 use crate::model::keyring::Logins;
-use crate::model::text::{distance, printable};
+use crate::model::text::{distance, unknown};
 use crate::model::workload::{BUILT_IN, Workload};
-use crate::output::{Format, Report, Row};
-use crate::policy::{Action, Mode, Policy};
+use crate::output::{Report, Row};
+use crate::policy::{Mode, Policy};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -28,36 +28,26 @@ pub struct Options {
     /// Also read the images, with the Pod's pull secrets or else your Docker logins
     #[arg(long)]
     images: bool,
-    /// The kubeconfig's context to use
-    #[arg(long, requires = "cluster")]
-    context: Option<String>,
+    #[command(flatten)]
+    connection: ClusterOptions,
     /// Judge in this mode, whatever the policy's
     #[arg(long)]
     mode: Option<Mode>,
     /// The namespace of objects that name none [default: the context's with --cluster, else default]
     #[arg(short, long)]
     namespace: Option<String>,
-    /// How to print the findings
-    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
+    #[command(flatten)]
+    reporting: Reporting,
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let report = block_on(check(&options))?;
-    report.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
-    report.errors.iter().for_each(|problem| eprintln!("error: {problem}"));
-    print(|out| report.write(options.output, out))?;
-    Ok(match (report.errors.is_empty(), report.count(Action::Deny)) {
-        (false, _) => UNUSABLE.into(),
-        (true, 0) => ExitCode::SUCCESS,
-        (true, _) => FOUND.into(),
-    })
+    options.reporting.run(|| block_on(check(&options)))
 }
 
 async fn check(options: &Options) -> anyhow::Result<Report> {
     let mut policy = options.policy.load()?;
     policy.mode = options.mode.unwrap_or(policy.mode);
-    let live = if options.cluster { Some(Live::reach(options.context.clone()).await?) } else { None };
+    let live = if options.cluster { Some(options.connection.reach().await?) } else { None };
     let namespace =
         options.namespace.as_deref().or(live.as_ref().map(|live| live.0.default_namespace())).unwrap_or("default");
     let Loaded { manifests, problems } = Loaded::from_paths(&options.paths);
@@ -87,24 +77,18 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         let Outcome { mended, image_gaps, .. } = inquiry.settle(judge).await;
         report.note_once(image_gaps);
         report.workloads += 1;
-        report.notes.extend(mended.verdict.notes.iter().map(|note| format!("{}: {note}", manifest.label())));
-        report.findings.extend(mended.verdict.findings.iter().chain(&mended.cured).map(|judged| Row {
+        report.add(&request.workload, &request.namespace, &mended, mended.verdict.mode, |row| Row {
             file: Some(manifest.file.to_string()),
-            line: Some(manifest.position.line_of(&judged.finding.place.field)),
-            ..Row::new(&request.workload, &request.namespace, judged, mended.verdict.mode)
-        }));
+            line: Some(manifest.position.line_of(&row.field)),
+            ..row
+        });
     }
     report.notes.extend(inquiry.cluster_gaps());
     Ok(report)
 }
 
 /// `None`, with a word in the report where one is due, if it is no workload to judge.
-pub fn read_request(
-    manifest: &Manifest,
-    default_namespace: &str,
-    policy: &Policy,
-    report: &mut Report,
-) -> Option<Request> {
+fn read_request(manifest: &Manifest, default_namespace: &str, policy: &Policy, report: &mut Report) -> Option<Request> {
     let is_misspelt = |(group, kind, _): &(&str, &str, &str)| {
         *group == manifest.group
             && *kind != manifest.kind
@@ -115,10 +99,10 @@ pub fn read_request(
         report.errors.push(Problem {
             file: manifest.file.to_string(),
             line,
-            message: crate::policy::unknown("kind", &manifest.kind, &[kind]),
+            message: unknown("kind", &manifest.kind, &[kind]),
         });
     }
-    let workload = match Workload::parse(&manifest.group, &manifest.kind, &manifest.json, &policy.settings.workloads)? {
+    let workload = match Workload::parse(&manifest.group, &manifest.kind, &manifest.json, &policy.settings)? {
         Ok(workload) => workload,
         Err(error) => {
             let hint = if error.reason.ends_with("expected a string") { "; put it in quotes" } else { "" };
@@ -132,11 +116,11 @@ pub fn read_request(
         }
     };
     // A kustomize patch gives a part of a Pod spec, and what it leaves out is not absent.
-    if let Some(container) = workload.pod_spec().all_containers().find(|container| container.image.is_empty()) {
+    if let Some(container) = workload.imageless_container() {
         report.notes.push(format!(
             "{}: not checked: container {:?} has no image, so this is a patch or the API server refuses it.",
             manifest.label(),
-            container.name
+            container
         ));
         return None;
     }

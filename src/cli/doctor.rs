@@ -1,8 +1,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use super::{FOUND, block_on, print};
-use crate::cluster::live::Live;
+use super::{ClusterOptions, FOUND, block_on, print};
 use crate::model::text::printable;
 use crate::webhook::diagnosis::{Grade, diagnose};
 
@@ -11,13 +10,12 @@ pub struct Options {
     /// Where to send the canary, a dry run that stores nothing
     #[arg(short, long, default_value = "default")]
     namespace: String,
-    /// The kubeconfig's context to use
-    #[arg(long)]
-    context: Option<String>,
+    #[command(flatten)]
+    cluster: ClusterOptions,
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let results = block_on(async { Ok(diagnose(&Live::reach(options.context).await?, &options.namespace).await) })?;
+    let results = block_on(async { Ok(diagnose(&options.cluster.reach().await?, &options.namespace).await) })?;
     print(|out| {
         results.iter().try_for_each(|(grade, topic, text)| {
             let mark = match grade {

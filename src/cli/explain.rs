@@ -4,7 +4,8 @@ use std::process::ExitCode;
 use anyhow::Context;
 
 use super::{PolicyOption, print};
-use crate::policy::{Policy, unknown};
+use crate::model::text::unknown;
+use crate::policy::Policy;
 use crate::rules::{self, Rule};
 
 #[derive(clap::Args)]
@@ -17,6 +18,19 @@ pub struct Options {
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let policy = options.policy.load()?;
+    if let Some(own) = policy.custom_rules.iter().find(|rule| rule.name == options.rule) {
+        let (name, action) = (&own.name, policy.action(&own.name));
+        print(|out| {
+            writeln!(
+                out,
+                "## {name}\n\n{}\n\nFix: {}\n\nAction: `{action}`.\n\n```\n{}\n```",
+                own.message,
+                own.fix,
+                own.source.trim()
+            )
+        })?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let rule = rules::named(&options.rule)
         .with_context(|| unknown("rule", &options.rule, &rules::names().collect::<Vec<_>>()))?;
     print(|out| write_page(rule, &policy, out))?;

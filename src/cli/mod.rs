@@ -1,20 +1,27 @@
 //! The command line: one file a command.
 
+mod audit;
 mod certs;
 mod check;
 mod doctor;
 mod explain;
+mod fix;
 mod log;
+mod reporting;
 mod rules;
 mod serve;
 mod sources;
+mod test;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
+use crate::cluster::ConnectError;
+use crate::cluster::live::Live;
 use crate::policy::{Policy, PolicyError};
 
 const FOUND: u8 = 1;
@@ -34,6 +41,16 @@ enum Command {
     Serve(serve::Options),
     /// Check manifests. Exits 1 if any would be denied, 2 if some input is unusable
     Check(check::Options),
+    /// Scan a live cluster, read-only, and say what enforcing would refuse
+    Audit(audit::Options),
+    /// Make the safe fixes to manifests, and leave every other byte as it is
+    Fix(fix::Options),
+    /// Run the examples of a policy's own rules
+    Test(test::Options),
+    /// Print the JSON Schema of a policy file
+    Schema,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
     /// List the rules, and what the policy does about each
     Rules(rules::Options),
     /// Show a rule's manual page
@@ -57,13 +74,50 @@ impl PolicyOption {
     }
 }
 
+#[derive(Args)]
+struct ClusterOptions {
+    /// The kubeconfig's context to use
+    #[arg(long)]
+    context: Option<String>,
+    /// The kubeconfig to use [default: as kubectl finds it]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+}
+
+impl ClusterOptions {
+    async fn reach(&self) -> Result<Live, ConnectError> {
+        Live::reach(self.context.clone(), self.kubeconfig.as_deref()).await
+    }
+}
+
+/// `kubectl seaworthy -A` means `seaworthy audit -A`.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    let is_plugin = arguments
+        .first()
+        .and_then(|program| Path::new(program).file_stem())
+        .is_some_and(|name| name == "kubectl-seaworthy");
+    let is_audit_flag = |word: &str| word.starts_with('-') && !matches!(word, "-h" | "--help" | "-V" | "--version");
+    if is_plugin && arguments.get(1).is_none_or(|word| is_audit_flag(&word.to_string_lossy())) {
+        arguments.insert(1, "audit".into());
+    }
+    arguments
+}
+
 /// Runs the `seaworthy` program with this process's arguments.
 pub fn run() -> ExitCode {
     // It fails only if the program that embeds us has chosen a provider, which then serves as well.
     let _ = (*crate::tls::provider()).clone().install_default();
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::parse_from(arguments()).command {
         Command::Serve(options) => serve::run(options),
         Command::Check(options) => check::run(options),
+        Command::Audit(options) => audit::run(options),
+        Command::Fix(options) => fix::run(options),
+        Command::Test(options) => test::run(options),
+        Command::Schema => show(|out| out.extend(format!("{:#}\n", crate::policy::schema()).bytes())),
+        Command::Completions { shell } => {
+            show(|out| clap_complete::generate(shell, &mut Cli::command(), "seaworthy", out))
+        }
         Command::Rules(options) => rules::run(options),
         Command::Explain(options) => explain::run(options),
         Command::Doctor(options) => doctor::run(options),
@@ -75,13 +129,41 @@ pub fn run() -> ExitCode {
     })
 }
 
-/// Writes to standard output, in colour if that is a terminal. A reader that leaves early, as `head` does, is no error.
+/// Writes to standard output, in colour if that is a terminal.
 fn print(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> std::io::Result<()> {
     let mut text = Vec::new();
     write(&mut text)?;
+    write_stdout(&text)
+}
+
+fn show(write: impl FnOnce(&mut Vec<u8>)) -> anyhow::Result<ExitCode> {
+    let mut text = Vec::new();
+    write(&mut text);
+    Ok(write_stdout(&text).map(|()| ExitCode::SUCCESS)?)
+}
+
+/// A reader that leaves early, as `head` does, is no error.
+fn write_stdout(text: &[u8]) -> std::io::Result<()> {
     anstream::stdout()
-        .write_all(&text)
+        .write_all(text)
         .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// A crash leaves the old file or the new one, whole. A link stays a link, and a file keeps its mode and owner.
+fn write_atomically(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let old = target.metadata().ok();
+    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
+        return Err(std::io::Error::other("it is read-only, or no plain file"));
+    }
+    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+    file.write_all(bytes)?;
+    // Only root may give a file away, and for anyone else it is theirs already.
+    let _ = old.as_ref().map(|old| std::os::unix::fs::fchown(file.as_file(), Some(old.uid()), Some(old.gid())));
+    file.as_file().set_permissions(old.map_or(PermissionsExt::from_mode(0o644), |old| old.permissions()))?;
+    file.as_file().sync_all()?;
+    file.persist(target).map(drop).map_err(Into::into)
 }
 
 /// Downloads that are still under way when the work is done are dropped, not awaited.

@@ -20,11 +20,15 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
                 out,
                 "# Rules\n\nThis page is the output of `seaworthy rules --markdown`. `seaworthy explain RULE` shows one rule."
             )?;
+            return crate::rules::ALL
+                .iter()
+                .try_for_each(|rule| writeln!(out).and_then(|()| super::explain::write_page(rule, &policy, out)));
         }
-        crate::rules::ALL.iter().try_for_each(|rule| match options.markdown {
-            true => writeln!(out).and_then(|()| super::explain::write_page(rule, &policy, out)),
-            false => writeln!(out, "{:<20} {:<6} {}", rule.name, policy.action(rule.name), rule.summary()),
-        })
+        let built_in = crate::rules::ALL.iter().map(|rule| (rule.name, rule.summary()));
+        let mut all = built_in
+            .map(|(name, summary)| (name as &str, summary))
+            .chain(policy.custom_rules.iter().map(|rule| (rule.name.as_str(), rule.message.clone())));
+        all.try_for_each(|(name, summary)| writeln!(out, "{name:<20} {:<6} {summary}", policy.action(name)))
     })?;
     Ok(ExitCode::SUCCESS)
 }

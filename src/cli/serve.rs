@@ -14,7 +14,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
 use super::{PolicyOption, block_on, log};
-use crate::cluster::{connect, describe};
+use crate::audit::{Election, background};
+use crate::cluster::index::AUDIT_KINDS;
+use crate::cluster::{connect, describe, watch};
+use crate::model::evidence::{Facts, Kind};
 use crate::policy::{Mode, Policy};
 use crate::registry::Registries;
 use crate::registry::keychain::Keychain;
@@ -49,11 +52,14 @@ pub struct Options {
     /// Keep the caBundle right in the two webhook configurations of this name
     #[arg(long, value_name = "NAME", conflicts_with = "register")]
     configuration: Option<String>,
-    /// Audit running workloads in the background, while holding the Lease of this name
+    /// Run no background audit
+    #[arg(long, conflicts_with = "audit_lease")]
+    no_audit: bool,
+    /// Run the background audit while holding this Lease [default: run it once a Report CRD is installed]
     #[arg(long, value_name = "NAME", conflicts_with = "no_cluster")]
     audit_lease: Option<String>,
     /// A namespace for the background audit to leave out; may be repeated
-    #[arg(long, value_name = "NAMESPACE", requires = "audit_lease")]
+    #[arg(long, value_name = "NAMESPACE")]
     audit_exclude: Vec<String>,
     /// Create both webhook configurations for this https URL, and remove them on exit
     #[arg(long, value_name = "URL", value_parser = https_url)]
@@ -106,10 +112,10 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     });
     tracing::info!(address = listener.local_addr()?.to_string(), mode = server.policy.load().mode.name(), "listening");
 
-    let mut outcome = Ok(());
+    let (mut outcome, mut election) = (Ok(()), None);
     let life = async {
         outcome = tokio::select! {
-            ended = work(&options, &server, client, registration.as_ref()) => ended,
+            ended = work(&options, &server, client, registration.as_ref(), &mut election) => ended,
             () = stop_signal => Ok(()),
         };
         server.is_ready.store(false, Ordering::Relaxed);
@@ -118,7 +124,10 @@ async fn serve(options: Options) -> anyhow::Result<()> {
             let removed = bounded(registration.remove()).await.context("cannot remove the webhook configurations");
             outcome = std::mem::replace(&mut outcome, Ok(())).and(removed);
         }
-        sleep(Duration::from_secs(options.drain)).await;
+        // If this fails, the Lease runs out by itself.
+        let resigning =
+            OptionFuture::from(election.as_ref().map(|election| timeout(Duration::from_secs(2), election.resign())));
+        tokio::join!(resigning, sleep(Duration::from_secs(options.drain)));
     };
     webhook::serve(server.clone(), listener, life).await;
     outcome
@@ -164,6 +173,7 @@ async fn work(
     server: &Arc<Server>,
     client: Option<Client>,
     registration: Option<&Registration>,
+    election: &mut Option<Election>,
 ) -> anyhow::Result<()> {
     let namespace = &options.namespace;
     let secret = options.cert_secret.clone().map(|name| SecretName {
@@ -189,8 +199,29 @@ async fn work(
     let policy =
         OptionFuture::from(options.policy.path.clone().map(|path| follow_policy(server.clone(), path, options.mode)));
     let registration = OptionFuture::from(registration.map(|registration| registration.follow(server, registered)));
-    tokio::join!(certificates.run(), policy, registration);
+    tokio::join!(certificates.run(), policy, registration, audit_in_background(options, server, election));
     Ok(())
+}
+
+/// It leaves its election in `election`, for the caller to resign from.
+async fn audit_in_background(options: &Options, server: &Server, election: &mut Option<Election>) {
+    let Some(cluster) = server.cluster.as_ref().filter(|_| !options.no_audit) else { return };
+    while options.audit_lease.is_none() && !background::has_reports(&cluster.index) {
+        sleep(Duration::from_secs(1)).await;
+    }
+    watch::start(&cluster.index, &cluster.live.0, &AUDIT_KINDS);
+    // Run from outside the cluster, we may have no namespace.
+    let home = if cluster.index.get(&Kind::Namespace, "", &options.namespace).is_absent() {
+        "kube-system"
+    } else {
+        &options.namespace
+    };
+    let name = options.audit_lease.clone().unwrap_or_else(|| "seaworthy-registered".to_owned());
+    let excluded = [&options.audit_exclude[..], &["kube-system".to_owned(), options.namespace.clone()]].concat();
+    election
+        .insert(Election::new(cluster.live.0.clone(), home, name))
+        .lead(async || background::run(server, cluster, &excluded).await)
+        .await;
 }
 
 fn own_names(options: &Options) -> Vec<String> {
@@ -207,7 +238,7 @@ async fn cluster_client(options: &Options) -> anyhow::Result<Option<Client>> {
     if options.no_cluster && !is_needed {
         return Ok(None);
     }
-    match connect(None).await {
+    match connect(None, None).await {
         Err(error) if !is_needed => {
             tracing::warn!(error = error.to_string(), "going on without cluster evidence");
             Ok(None)

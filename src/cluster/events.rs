@@ -11,6 +11,7 @@ use tokio::sync::mpsc;
 use super::{describe, status_of};
 use crate::model::placement::hash;
 use crate::model::text::shorten;
+use crate::model::workload::Workload;
 
 /// Writes in the background. Under a flood it drops Events sooner than add to the API server's load.
 #[derive(Clone)]
@@ -67,5 +68,17 @@ impl Events {
             last_timestamp: now,
             ..Default::default()
         });
+    }
+}
+
+/// Without its apiVersion, which a workload does not keep.
+pub fn reference(workload: &Workload, namespace: &str) -> ObjectReference {
+    let (kind, name, uid) = (workload.kind.clone(), workload.metadata.name.clone(), workload.metadata.uid.clone());
+    ObjectReference {
+        kind: Some(kind),
+        namespace: Some(namespace.to_owned()),
+        name: Some(name),
+        uid: Some(uid),
+        ..ObjectReference::default()
     }
 }

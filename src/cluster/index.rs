@@ -1,14 +1,15 @@
 //! What we know of the cluster. It is a plain structure that watches feed, so its tests need no cluster.
 
-use std::collections::{BTreeSet, HashMap};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use parking_lot::{Mutex, RwLock};
 
 use super::answers::{Objects, scan_objects};
 use super::tally::Tally;
 use crate::model::evidence::{Fact, Facts, Kind, Lookup, NodePlatforms, Visit};
+use crate::model::facts::differs;
 use crate::model::placement::{ARCHITECTURE_LABEL, Node, OS_LABEL};
+use crate::model::pod_fact::PodFact;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Health {
@@ -19,6 +20,8 @@ pub enum Health {
     Stale,
     /// RBAC does not let us see it.
     Withheld,
+    /// Nothing has needed it yet.
+    Unwatched,
 }
 
 #[derive(Default)]
@@ -27,11 +30,15 @@ struct Store {
     objects: Option<Objects>,
 }
 
+/// Watched only so that the background audit hears of their changes.
+pub const AUDIT_KINDS: [Kind; 2] = [Kind::DaemonSet, Kind::CronJob];
+
 pub struct Index {
     stores: HashMap<Kind, RwLock<Store>>,
     pub pods: Mutex<Tally>,
     pub jobs: Mutex<Tally>,
-    changes: AtomicU64,
+    /// The namespaces whose evidence has changed, `""` for all. `None` until somebody asks.
+    changed: Mutex<Option<HashSet<String>>>,
     /// Of every node since the last relist. One that has left only costs a scan.
     platforms: RwLock<NodePlatforms>,
 }
@@ -42,18 +49,22 @@ impl Index {
         let is_watched = |kind: &&Kind| {
             !matches!(kind, Kind::ReplicaSet | Kind::ReplicationController) && (with_secrets || **kind != Kind::Secret)
         };
-        let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), RwLock::default())).collect();
+        let store = |kind: &Kind| Store {
+            health: if AUDIT_KINDS.contains(kind) { Health::Unwatched } else { Health::Syncing },
+            objects: None,
+        };
+        let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), store(kind).into())).collect();
         Self {
             stores,
             pods: Mutex::default(),
             jobs: Mutex::default(),
-            changes: AtomicU64::new(0),
+            changed: Mutex::default(),
             platforms: RwLock::default(),
         }
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &Kind> {
-        self.stores.keys()
+        self.stores.keys().filter(|kind| self.health(kind) != Health::Unwatched)
     }
 
     pub fn tally(&self, kind: &Kind) -> Option<&Mutex<Tally>> {
@@ -78,31 +89,44 @@ impl Index {
             .map_or(0, |store| store.read().objects.iter().flat_map(HashMap::values).map(HashMap::len).sum())
     }
 
-    /// A number that grows whenever evidence other than pods and Jobs changes.
-    pub fn changes(&self) -> u64 {
-        self.changes.load(Ordering::Relaxed)
+    pub fn take_changed(&self) -> HashSet<String> {
+        self.changed.lock().replace(HashSet::new()).unwrap_or_default()
     }
 
-    /// What `change` returns is dropped after the lock is released.
-    fn change<T>(&self, kind: &Kind, change: impl FnOnce(&mut Store) -> T) {
-        let _replaced = self.stores.get(kind).map(|store| change(&mut store.write()));
-        self.changes.fetch_add(u64::from(self.tally(kind).is_none()), Ordering::Relaxed);
+    fn note_change(&self, kind: &Kind, namespace: &str, name: &str, old: Option<&Fact>, new: Option<&Fact>) {
+        let is_derived_pod =
+            |fact: &Fact| fact.downcast_ref::<PodFact>().is_some_and(|pod| pod.is_derived && pod.oom_kills.is_empty());
+        if let Some(changed) = self.changed.lock().as_mut()
+            && old.zip(new).map_or_else(|| !old.or(new).is_some_and(is_derived_pod), |(old, new)| differs(old, new))
+        {
+            changed.insert(if *kind == Kind::Namespace { name } else { namespace }.to_owned());
+        }
+    }
+
+    /// What `change` returns outlives the lock, so that freeing a large list holds up no review.
+    fn change<T>(&self, kind: &Kind, change: impl FnOnce(&mut Store) -> T) -> Option<T> {
+        self.stores.get(kind).map(|store| change(&mut store.write()))
     }
 
     pub fn apply(&self, kind: &Kind, namespace: String, name: String, fact: Fact) {
         self.note_platforms([&fact], false);
-        self.change(kind, |store| {
-            store.objects.as_mut().map(|objects| objects.entry(namespace).or_default().insert(name, fact))
+        let old = self.change(kind, |store| {
+            store.objects.as_mut()?.entry(namespace.clone()).or_default().insert(name.clone(), fact.clone())
         });
+        self.note_change(kind, &namespace, &name, old.flatten().as_ref(), Some(&fact));
     }
 
     pub fn delete(&self, kind: &Kind, namespace: &str, name: &str) {
-        self.change(kind, |store| {
+        let old = self.change(kind, |store| {
             let objects = store.objects.as_mut()?;
             let named = objects.get_mut(namespace)?;
-            named.remove(name);
-            named.is_empty().then(|| objects.remove(namespace))
+            let old = named.remove(name);
+            if named.is_empty() {
+                objects.remove(namespace);
+            }
+            old
         });
+        self.note_change(kind, namespace, name, old.flatten().as_ref(), None);
     }
 
     /// A relist tells of no deletions, so it takes the old facts' place as a whole.
@@ -111,6 +135,7 @@ impl Index {
             self.note_platforms(objects.values().flat_map(HashMap::values), true);
         }
         self.change(kind, |store| std::mem::replace(store, Store { health: Health::Current, objects: Some(objects) }));
+        self.note_change(kind, "", "", None, None);
     }
 
     fn note_platforms<'a>(&self, facts: impl IntoIterator<Item = &'a Fact>, are_all: bool) {

@@ -55,13 +55,19 @@ fn is_safe_name(name: &str) -> bool {
 
 impl Live {
     /// Connects, and makes sure that the cluster answers: a report from one that does not would be empty and look clean.
-    pub async fn reach(context: Option<String>) -> Result<Self, ConnectError> {
-        let client = connect(context).await?;
+    pub async fn reach(context: Option<String>, file: Option<&std::path::Path>) -> Result<Self, ConnectError> {
+        let client = connect(context, file).await?;
         match tokio::time::timeout(Duration::from_secs(20), client.list_core_api_versions()).await {
             Ok(Ok(_)) => Ok(Self(client)),
             Ok(Err(error)) => Err(ConnectError(describe(&error))),
             Err(_) => Err(ConnectError("it did not answer within 20 s".to_owned())),
         }
+    }
+
+    /// Whether the cluster has this group and version. Anyone may ask.
+    pub async fn serves(&self, resource: Resource<'_>) -> bool {
+        let listed = self.0.list_api_group_resources(&api_resource(resource).api_version).await;
+        !listed.is_err_and(|error| status_of(&error) == Some(404))
     }
 
     /// An object's JSON.

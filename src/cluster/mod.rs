@@ -8,9 +8,10 @@ pub mod tally;
 pub mod watch;
 pub mod webhooks;
 
+use std::path::Path;
 use std::time::Duration;
 
-use kube::config::KubeConfigOptions;
+use kube::config::{KubeConfigOptions, Kubeconfig};
 use kube::core::{ApiResource, GroupVersionKind};
 use kube::{Client, Config};
 
@@ -21,13 +22,19 @@ use crate::model::evidence::Resource;
 pub struct ConnectError(String);
 
 /// A client from the kubeconfig, or from the Pod's ServiceAccount.
-pub async fn connect(context: Option<String>) -> Result<Client, ConnectError> {
+pub async fn connect(context: Option<String>, file: Option<&Path>) -> Result<Client, ConnectError> {
     let fail = |error: &dyn std::error::Error| ConnectError(error.to_string());
-    let mut config = match context {
-        None => Config::infer().await.map_err(|error| fail(&error))?,
-        context => Config::from_kubeconfig(&KubeConfigOptions { context, ..Default::default() })
-            .await
-            .map_err(|error| fail(&error))?,
+    let options = KubeConfigOptions { context, ..Default::default() };
+    let mut config = match file {
+        Some(file) => {
+            Config::from_custom_kubeconfig(Kubeconfig::read_from(file).map_err(|error| fail(&error))?, &options)
+                .await
+                .map_err(|error| fail(&error))?
+        }
+        None if options.context.is_some() => Config::from_kubeconfig(&options).await.map_err(|error| fail(&error))?,
+        None => Config::infer().await.map_err(|_| {
+            ConnectError("there is no usable kubeconfig, and this is no Pod. Set KUBECONFIG".to_owned())
+        })?,
     };
     config.connect_timeout = Some(Duration::from_secs(5));
     // A proxy in the environment is for registries. The API server is reached directly, unless the kubeconfig says otherwise.

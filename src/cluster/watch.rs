@@ -83,8 +83,8 @@ impl Sent {
     }
 }
 
-pub fn start(index: &Arc<Index>, client: &Client) {
-    for kind in index.kinds() {
+pub fn start<'a>(index: &Arc<Index>, client: &Client, kinds: impl IntoIterator<Item = &'a Kind>) {
+    for kind in kinds {
         tokio::spawn(keep_current(index.clone(), client.clone(), kind.clone()));
     }
 }

@@ -58,7 +58,7 @@ pub fn mend(policy: &Policy, request: &Request, json: &str, evidence: Evidence, 
         let mut changed = object.clone();
         let edits = judged.finding.patch.iter().flat_map(|patch| &patch.edits);
         let Some(operations) = edits.map(|edit| apply(&mut changed, edit)).collect::<Option<Vec<_>>>() else { break };
-        let Some(workload) = request.workload.reread(&changed.to_string(), &policy.settings.workloads) else { break };
+        let Some(workload) = request.workload.reread(&changed.to_string(), &policy.settings) else { break };
         (object, request.workload) = (changed, workload);
         mended.operations.extend(operations);
         mended.cured.push(judged);

@@ -46,6 +46,8 @@ pub struct Request {
     pub dry_run: bool,
     /// It comes from the API server, which has applied its own admission steps.
     pub is_live: bool,
+    /// It is being created, so nothing in the cluster is its own yet.
+    pub is_new: bool,
     pub census: Option<Census>,
 }
 
@@ -63,7 +65,17 @@ impl Request {
                 if is_judged { Author::Controller } else { Author::Operator }
             }
         };
-        Self { workload, previous: None, namespace, user, author, dry_run: false, is_live: false, census: None }
+        Self {
+            workload,
+            previous: None,
+            namespace,
+            user,
+            author,
+            dry_run: false,
+            is_live: false,
+            is_new: false,
+            census: None,
+        }
     }
 
     pub fn is_new_pod(&self) -> bool {

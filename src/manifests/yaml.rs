@@ -26,8 +26,6 @@ pub struct Position {
     /// The bytes of the value in the file.
     pub bytes: Range<usize>,
     pub form: Form,
-    /// Other places may be aliases of it.
-    pub is_anchored: bool,
     pub children: Vec<Child>,
 }
 
@@ -79,6 +77,11 @@ pub type Document = Result<(Value, Position), SyntaxError>;
 
 /// Each document of a file. One that is broken does not spoil the others.
 pub fn documents(text: &str) -> Vec<Document> {
+    chunks(text).into_iter().flat_map(|(range, line)| chunk(text, range, line)).collect()
+}
+
+/// The bytes and first line of each part between `---` lines, which kubectl reads by itself.
+pub fn chunks(text: &str) -> Vec<(Range<usize>, usize)> {
     let (mut found, mut start, mut start_line, mut offset) = (Vec::new(), 0, 1, 0);
     for (index, line) in text.split_inclusive('\n').enumerate() {
         // Files that were joined with `cat` can have a byte-order mark before any document.
@@ -86,12 +89,12 @@ pub fn documents(text: &str) -> Vec<Document> {
         let is_separator =
             bare.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
         if is_separator && !text[start..offset].trim_start_matches('\u{feff}').starts_with('%') {
-            found.extend(chunk(text, start..offset, start_line));
+            found.push((start..offset, start_line));
             (start, start_line) = (offset, index + 1);
         }
         offset += line.len();
     }
-    found.extend(chunk(text, start..text.len(), start_line));
+    found.push((start..text.len(), start_line));
     found
 }
 
@@ -215,7 +218,6 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), serde_saphyr::granit_
             _ => return fail("a value is missing"),
         };
         if anchor != 0 {
-            position.is_anchored = true;
             self.alias_bytes += self.weight - weight_before;
             self.anchors.insert(anchor, (value.clone(), self.weight - weight_before));
         }

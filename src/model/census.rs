@@ -1,5 +1,6 @@
 //! How many siblings a new Pod or Job has, and how many it may have.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -19,7 +20,7 @@ pub struct Census {
 }
 
 /// Zero turns a limit off. What is unset comes from the policy below.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct StormLimits {
     pub max_owners: Option<u32>,

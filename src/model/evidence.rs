@@ -6,9 +6,10 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::facts::{Keys, Namespace, ServiceAccount};
+use super::facts::{Keys, Namespace, Scalable, ServiceAccount};
 use super::pod_fact::PodFact;
 use super::settings::CustomWorkload;
+use super::workload::Workload;
 
 /// The answer to every look-up. No rule may read `Unknown` as `Absent`.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,6 +82,8 @@ kinds! {
     Deployment: "apps" "v1" "deployments" true,
     StatefulSet: "apps" "v1" "statefulsets" true,
     ReplicaSet: "apps" "v1" "replicasets" true,
+    DaemonSet: "apps" "v1" "daemonsets" true,
+    CronJob: "batch" "v1" "cronjobs" true,
     Job: "batch" "v1" "jobs" true,
     HorizontalPodAutoscaler: "autoscaling" "v2" "horizontalpodautoscalers" true,
     Namespace: "" "v1" "namespaces" false,
@@ -265,6 +268,15 @@ impl<'a> Cluster<'a> {
 
     pub fn service_account(&self, name: &str) -> Lookup<Arc<ServiceAccount>> {
         self.get(&Kind::ServiceAccount, name)
+    }
+
+    /// The workload that a Scale or an HPA scales.
+    pub fn parent_of(&self, workload: &Workload, custom: &[CustomWorkload]) -> Option<Arc<Scalable>> {
+        let (group, kind, name) = workload.scaled();
+        let kind = (workload.is_scale || workload.is_autoscaler())
+            .then(|| Kind::named(group, kind, custom))?
+            .filter(Kind::is_scalable)?;
+        self.get(&kind, name).present()
     }
 
     pub fn own_namespace(&self) -> Lookup<Arc<Namespace>> {

@@ -12,7 +12,7 @@ use super::pod_fact::{JobFact, PodFact};
 use super::quantity::Resources;
 use super::spec::{Labels, Metadata, Named, api_structs};
 use super::volume::ClaimSpec;
-use super::workload::{ALLOW_ANNOTATION, MAX_REPLICAS_ANNOTATION, Object, ParseError, Target, Template, decode};
+use super::workload::{Object, ParseError, Target, Workload, decode};
 
 /// The key names of a ConfigMap or Secret.
 #[derive(Debug, Default)]
@@ -44,11 +44,12 @@ impl Keys {
     }
 }
 
-/// The annotations of a scalable workload that its `scale` subresource obeys.
-#[derive(Debug, Default)]
+/// What is kept of a workload.
+#[derive(Debug, Default, PartialEq)]
 pub struct Scalable {
-    pub max_replicas: Option<String>,
-    pub allow: Vec<String>,
+    /// Ours, on it or its template. Its `scale` subresource and its HPA obey them.
+    pub annotations: Labels,
+    generation: i64,
 }
 
 api_structs! {
@@ -174,22 +175,50 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
             annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
             Arc::new(Namespace { labels, annotations })
         }
-        Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet | Kind::ReplicationController => {
+        Kind::Deployment
+        | Kind::StatefulSet
+        | Kind::DaemonSet
+        | Kind::CronJob
+        | Kind::ReplicaSet
+        | Kind::ReplicationController => {
             let object = decode::<Object<WithTemplate>>(json)?;
             Arc::new(scalable([&object.metadata, &object.spec.template.metadata]))
         }
         Kind::Custom(entry) => {
-            let parsed = super::workload::Workload::parse(&entry.group, &entry.kind, json, std::slice::from_ref(entry));
-            let workload = parsed.transpose()?.unwrap_or_default();
-            let Template { metadata, .. } = &workload.template;
-            Arc::new(scalable([&workload.metadata, metadata]))
+            let workload = Workload::custom(entry, json)?;
+            Arc::new(scalable([&workload.metadata, &workload.template.metadata]))
         }
     })
 }
 
-fn scalable(metadata: [&Metadata; 2]) -> Scalable {
-    let values = |key| metadata.into_iter().filter_map(move |metadata| metadata.annotations.get(key)).cloned();
-    Scalable { max_replicas: values(MAX_REPLICAS_ANNOTATION).next(), allow: values(ALLOW_ANNOTATION).collect() }
+fn scalable([own, template]: [&Metadata; 2]) -> Scalable {
+    let ours = template.annotations.iter().chain(&own.annotations).filter(|(key, _)| key.starts_with("seaworthy.dev/"));
+    Scalable {
+        annotations: ours.map(|(key, value)| (key.clone(), value.clone())).collect(),
+        generation: own.generation,
+    }
+}
+
+/// Whether an object's change could change a finding. Most are only news of its status.
+pub fn differs(old: &Fact, new: &Fact) -> bool {
+    fn by<T: 'static>(old: &Fact, new: &Fact, is_same: fn(&T, &T) -> bool) -> Option<bool> {
+        Some(is_same(old.downcast_ref()?, new.downcast_ref()?))
+    }
+    let is_same = by::<Keys>(old, new, |old, new| {
+        (&old.text, &old.binary) == (&new.text, &new.binary)
+            && new.secret.as_ref().is_none_or(|secret| secret.keyring.is_none())
+    })
+    .or_else(|| by::<Scalable>(old, new, PartialEq::eq))
+    .or_else(|| by::<Autoscaler>(old, new, PartialEq::eq))
+    .or_else(|| by::<Quota>(old, new, |old, new| old.spec == new.spec))
+    .or_else(|| {
+        by::<Node>(old, new, |old, new| {
+            (&old.labels, &old.taints, &old.allocatable) == (&new.labels, &new.taints, &new.allocatable)
+        })
+    })
+    .or_else(|| by::<PodFact>(old, new, |old, new| old.oom_kills.len() == new.oom_kills.len()))
+    .or_else(|| by::<JobFact>(old, new, |_, _| true));
+    is_same != Some(true)
 }
 
 fn keys(kind: &Kind, json: &str) -> Result<Keys, ParseError> {

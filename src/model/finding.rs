@@ -1,12 +1,13 @@
 //! What a rule has to say about a workload.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::text::{printable, shorten};
 
 /// What a finding claims, which decides whether it may deny.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Claim {
     /// It cannot run as written.

@@ -54,6 +54,8 @@ pub struct PodFact {
     pub lineage: Lineage,
     pub state: State,
     pub restarts: u32,
+    /// A built-in controller made it from a template.
+    pub is_derived: bool,
     /// In seconds since 1970.
     pub created: i64,
     running: Option<Arc<Running>>,
@@ -165,6 +167,7 @@ impl PodFact {
         Ok(Self {
             lineage: Lineage::of(&pod.metadata),
             state,
+            is_derived: pod.metadata.controller().is_some_and(|owner| owner.is_built_in()),
             restarts: restarts.max(u32::from(has_crashed)),
             created: seconds(pod.metadata.creation_timestamp.as_ref()).unwrap_or(0),
             running: (state == State::Ready).then(|| Running::shared(&pod.spec, has_crashed)),

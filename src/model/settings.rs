@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::census::StormLimits;
@@ -20,14 +21,16 @@ pub struct Settings {
     pub injectors: Vec<Injector>,
     pub workloads: Vec<CustomWorkload>,
     pub storms: StormLimits,
+    pub keeps_json: bool,
     pub images: ImageSettings,
 }
 
 /// What is unset comes from the policy below.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct ImageSettings {
     /// How long a review waits for a registry, such as `2s`.
+    #[schemars(with = "Option<String>")]
     deadline: Option<jiff::SignedDuration>,
     /// The memory for lists of files.
     cache_size: Option<Quantity>,
@@ -67,7 +70,7 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Registry {
     /// Written as the keys of a pull secret are: globs, a port and a path are allowed.
@@ -83,7 +86,7 @@ pub struct Registry {
     pub plain_http: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Credentials {
     /// Only a pull secret opens it.
@@ -93,7 +96,7 @@ pub enum Credentials {
 }
 
 /// What another admission step or the runtime adds after we have seen a template.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Injector {
     pub name: String,
@@ -109,7 +112,7 @@ pub struct Injector {
 }
 
 /// Matches if any one entry does. Keys and values may hold `*`.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct InjectorSelector {
     pub annotations: BTreeMap<String, String>,
@@ -121,7 +124,7 @@ pub struct InjectorSelector {
 }
 
 /// A custom kind to judge as a workload.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct CustomWorkload {
     pub group: String,

@@ -29,6 +29,8 @@ api_structs! {
         pub namespace: String,
         pub uid: String,
         pub resource_version: String,
+        pub generation: i64,
+        pub finalizers: Vec<String>,
         pub labels: Labels,
         pub annotations: Labels,
         pub owner_references: Vec<Owner>,

@@ -31,6 +31,14 @@ pub fn nearest_first<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a 
     sorted
 }
 
+/// An error for a name that is not one of the valid ones.
+pub fn unknown(what: &str, name: &str, valid: &[&str]) -> String {
+    match nearest_first(name, valid.iter().copied()).first() {
+        Some(nearest) => format!("unknown {what} {name:?}; did you mean {nearest:?}?"),
+        None => format!("unknown {what} {name:?}"),
+    }
+}
+
 /// A comma-separated list that stays short however many items there are.
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 8;

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::settings::CustomWorkload;
+use super::settings::{CustomWorkload, Settings};
 use super::spec::{IntOrString, Metadata, PodSpec, api_structs};
 use super::volume::ClaimTemplate;
 
@@ -36,6 +36,8 @@ pub struct Workload {
     pub controls: Controls,
     /// This is the `scale` subresource of the object that `kind` names.
     pub is_scale: bool,
+    /// The whole object, if the policy has rules of its own that may read any of it.
+    pub json: Option<std::sync::Arc<str>>,
 }
 
 /// How many pods it asks for at once.
@@ -99,14 +101,15 @@ pub struct ParseError {
 
 impl Workload {
     /// Reads an object's JSON. `None` if it is of no kind that we judge.
-    pub fn parse(group: &str, kind: &str, json: &str, custom: &[CustomWorkload]) -> Option<Result<Self, ParseError>> {
-        let parsed = match custom.iter().find(|entry| entry.group == group && entry.kind == kind) {
+    pub fn parse(group: &str, kind: &str, json: &str, settings: &Settings) -> Option<Result<Self, ParseError>> {
+        let parsed = match settings.workloads.iter().find(|entry| entry.group == group && entry.kind == kind) {
             Some(entry) => Self::custom(entry, json),
             None if !BUILT_IN.iter().any(|known| (known.0, known.1) == (group, kind)) => return None,
             None if kind == "Pod" => decode(json).map(Self::pod),
             None => decode(json).map(|object| Self::controller(kind, object)),
         };
-        Some(parsed.map(|workload| Self { group: group.to_owned(), kind: kind.to_owned(), ..workload }))
+        let json = settings.keeps_json.then(|| json.into());
+        Some(parsed.map(|workload| Self { group: group.to_owned(), kind: kind.to_owned(), json, ..workload }))
     }
 
     /// Reads the `scale` subresource of an object of this group and kind.
@@ -116,11 +119,11 @@ impl Workload {
     }
 
     /// Reads a changed copy of this object.
-    pub fn reread(&self, json: &str, custom: &[CustomWorkload]) -> Option<Self> {
+    pub fn reread(&self, json: &str, settings: &Settings) -> Option<Self> {
         if self.is_scale {
             Self::parse_scale(&self.group, &self.kind, json)
         } else {
-            Self::parse(&self.group, &self.kind, json, custom)?
+            Self::parse(&self.group, &self.kind, json, settings)?
         }
         .ok()
     }
@@ -157,7 +160,7 @@ impl Workload {
         }
     }
 
-    fn custom(entry: &CustomWorkload, json: &str) -> Result<Self, ParseError> {
+    pub fn custom(entry: &CustomWorkload, json: &str) -> Result<Self, ParseError> {
         let object: Value = decode(json)?;
         let mut workload = Self { metadata: decode_at(&object, "metadata")?.unwrap_or_default(), ..Self::default() };
         if let Some(field) = &entry.replicas {
@@ -175,6 +178,28 @@ impl Workload {
 
     pub fn pod_spec(&self) -> &PodSpec {
         &self.template.spec
+    }
+
+    /// The API server refuses such a container, so in a file it marks a kustomize patch.
+    pub fn imageless_container(&self) -> Option<&str> {
+        self.pod_spec()
+            .all_containers()
+            .find(|container| container.image.is_empty())
+            .map(|container| container.name.as_str())
+    }
+
+    /// The group, kind and name of the workload whose count this sets.
+    pub fn scaled(&self) -> (&str, &str, &str) {
+        let target = &self.controls.scale_target_ref;
+        if self.is_autoscaler() {
+            (super::spec::api_group(&target.api_version), &target.kind, &target.name)
+        } else {
+            (&self.group, &self.kind, self.name())
+        }
+    }
+
+    pub fn is_autoscaler(&self) -> bool {
+        self.is("autoscaling", "HorizontalPodAutoscaler")
     }
 
     pub fn is_pod(&self) -> bool {
@@ -273,19 +298,20 @@ mod tests {
     #[test]
     fn nulls_read_as_absent_fields() {
         let json = r#"{"spec": {"volumes": null, "containers": [{"name": "a", "args": [null, "x"], "env": null}]}}"#;
-        let pod = Workload::parse("", "Pod", json, &[]).unwrap().unwrap();
+        let pod = Workload::parse("", "Pod", json, &Settings::default()).unwrap().unwrap();
         assert_eq!(pod.pod_spec().containers[0].args, ["", "x"]);
     }
 
     #[test]
     fn a_wrong_type_is_named_by_its_field() {
-        let error =
-            Workload::parse("", "Pod", r#"{"spec": {"containers": [{"args": [1]}]}}"#, &[]).unwrap().unwrap_err();
+        let error = Workload::parse("", "Pod", r#"{"spec": {"containers": [{"args": [1]}]}}"#, &Settings::default())
+            .unwrap()
+            .unwrap_err();
         assert_eq!(error.field, "spec.containers[0].args[0]");
     }
 
     #[test]
     fn a_namesake_from_another_group_is_not_judged() {
-        assert!(Workload::parse("batch.volcano.sh", "Job", "{}", &[]).is_none());
+        assert!(Workload::parse("batch.volcano.sh", "Job", "{}", &Settings::default()).is_none());
     }
 }

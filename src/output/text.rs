@@ -5,54 +5,74 @@ use std::io::{self, Write};
 use anstyle::{AnsiColor, Style};
 
 use super::{Report, Row};
-use crate::model::text::{counted, printable};
+use crate::model::text::{counted, list, printable};
 use crate::policy::Action;
 
 const BOLD: Style = Style::new().bold();
 
-fn style(action: Action) -> Style {
-    let colour = match action {
-        Action::Deny => AnsiColor::Red,
-        Action::Warn => AnsiColor::Yellow,
-        _ => AnsiColor::Cyan,
+fn badge(row: &Row) -> String {
+    let (colour, name) = match row.action {
+        _ if row.waiver.is_some() => (AnsiColor::Green, "waived"),
+        Action::Deny => (AnsiColor::Red, "deny"),
+        Action::Warn => (AnsiColor::Yellow, "warn"),
+        other => (AnsiColor::Cyan, other.name()),
     };
-    colour.on_default().bold()
+    let style = colour.on_default().bold();
+    format!("{style}{name}{style:#}")
 }
 
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    for row in &report.findings {
-        write_row(row, out)?;
-    }
-    let counts = [
-        (Action::Deny, "denial"),
-        (Action::Patch, "patched fault"),
-        (Action::Warn, "warning"),
-        (Action::Audit, "audit finding"),
-    ];
-    let counts = counts.map(|(action, noun)| (report.count(action), noun)).into_iter().filter(|(count, _)| *count > 0);
-    let counts: Vec<_> = counts.map(|(count, noun)| counted(count, noun)).collect();
-    let counts = if counts.is_empty() { "no findings".to_owned() } else { counts.join(", ") };
-    let errors = if report.errors.is_empty() {
-        String::new()
-    } else {
-        format!("; {} in the input", counted(report.errors.len(), "error"))
+    let Some(refusals) = report.refusals() else {
+        report.findings.iter().try_for_each(|row| in_file(row, out))?;
+        return writeln!(out, "{}", report.totals());
     };
-    writeln!(out, "Checked {}: {counts}{errors}.", counted(report.workloads, "workload"))
+    report
+        .findings
+        .chunk_by(Row::is_on_same_object)
+        .chain(report.waived.chunk_by(Row::is_on_same_object))
+        .try_for_each(|rows| in_cluster(rows, out))?;
+    let refused = if refusals.is_empty() {
+        "nothing.".to_owned()
+    } else {
+        format!("{}, by namespace:", counted(refusals.values().map(Vec::len).sum(), "workload"))
+    };
+    writeln!(out, "{}\n\n{BOLD}Enforcing would refuse {refused}{BOLD:#}", report.totals())?;
+    let width = refusals.keys().map(|namespace| namespace.len()).max().unwrap_or(0);
+    refusals.iter().try_for_each(|(namespace, names)| {
+        writeln!(out, "  {namespace:<width$}  {:>3}  {}", names.len(), printable(&list(names)))
+    })
 }
 
-fn write_row(row: &Row, out: &mut impl Write) -> io::Result<()> {
-    let colour = style(row.action);
+fn in_file(row: &Row, out: &mut impl Write) -> io::Result<()> {
     let place =
         row.file.as_ref().zip(row.line).map(|(file, line)| format!("{}:{line}: ", printable(file))).unwrap_or_default();
     let outcome = if row.action == Action::Deny { format!(" {}", row.outcome) } else { String::new() };
     writeln!(
         out,
-        "{place}{colour}{}{colour:#}: {BOLD}{} {:?}{outcome}{BOLD:#}",
-        row.action,
+        "{place}{}: {BOLD}{} {:?}{outcome}{BOLD:#}\n  [{}] {}",
+        badge(row),
         printable(&row.kind),
-        row.name
+        row.name,
+        row.rule,
+        row.headline
     )?;
-    writeln!(out, "  [{}] {}", row.rule, row.headline)?;
-    row.details.iter().try_for_each(|line| writeln!(out, "    {line}"))?;
+    details(row, out)?;
     writeln!(out)
+}
+
+fn in_cluster(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
+    let pods = rows
+        .iter()
+        .find_map(|row| row.pods.as_ref())
+        .map(|pods| format!("  ({})", printable(pods)))
+        .unwrap_or_default();
+    writeln!(out, "{BOLD}{}{BOLD:#}{pods}", rows[0].object())?;
+    rows.iter().try_for_each(|row| {
+        writeln!(out, "  {} [{}] {}", badge(row), row.rule, row.headline).and_then(|()| details(row, out))
+    })?;
+    writeln!(out)
+}
+
+fn details(row: &Row, out: &mut impl Write) -> io::Result<()> {
+    row.details.iter().try_for_each(|line| writeln!(out, "    {line}"))
 }

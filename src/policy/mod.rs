@@ -1,25 +1,28 @@
 //! The policy: the embedded default, overlaid with the user's file.
 
 mod file;
+pub mod waiver;
 
 use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::finding::Claim;
 use crate::model::settings::Settings;
+use crate::rules::custom::CustomRule;
 use file::PolicyFile;
 
-pub use file::{PolicyError, unknown};
+pub use file::{PolicyError, schema};
 
 const DEFAULT: &str = include_str!("../../policies/default.yaml");
 
 pub const MODE_LABEL: &str = "seaworthy.dev/mode";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
 pub enum Mode {
     /// Deny and patch
@@ -55,7 +58,7 @@ impl Mode {
 }
 
 /// From the mildest to the harshest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     Off,
@@ -90,6 +93,9 @@ pub struct Policy {
     actions: HashMap<String, Action>,
     /// Claims that deny under `deny` and `patch`, besides those that always do.
     pub also_deny: Vec<Claim>,
+    pub waivers: Vec<waiver::Waiver>,
+    pub never_waive_by_annotation: Vec<String>,
+    pub custom_rules: Vec<Arc<CustomRule>>,
     pub settings: Arc<Settings>,
 }
 
@@ -103,7 +109,8 @@ impl Policy {
     /// The embedded policy, overlaid with `text`. `name` is what errors call it.
     pub fn parse(text: &str, name: &str) -> Result<Self, PolicyError> {
         let mut policy = Self::embedded();
-        let file = PolicyFile::parse(text, name)?;
+        let mut file = PolicyFile::parse(text, name)?;
+        policy.add_custom_rules(&mut file, name)?;
         file.check_against(&policy, name)?;
         policy.overlay(file);
         Ok(policy)
@@ -116,11 +123,20 @@ impl Policy {
         Self::parse(&crate::model::text::decode(&bytes), &name)
     }
 
-    /// The mode in a namespace that has no label for it.
-    pub fn mode_in(&self, namespace: &str) -> Mode {
-        let is_spared = self.mode == Mode::Enforce
-            && self.warn_only_namespaces.iter().any(|pattern| crate::model::text::glob(pattern, namespace));
-        if is_spared { Mode::Warn } else { self.mode }
+    pub fn only_warns_in(&self, namespace: &str) -> bool {
+        self.warn_only_namespaces.iter().any(|pattern| crate::model::text::glob(pattern, namespace))
+    }
+
+    /// A copy in which these rules patch, unless they are off, and no other runs.
+    pub fn patching_only(&self, rules: &[&str]) -> Self {
+        let actions =
+            rules.iter().filter(|rule| self.action(rule) != Action::Off).map(|rule| (rule.to_string(), Action::Patch));
+        Self { actions: actions.collect(), ..self.clone() }
+    }
+
+    /// A copy in which this rule denies, and no other runs.
+    pub fn with_only(&self, rule: &str) -> Self {
+        Self { actions: [(rule.to_owned(), Action::Deny)].into(), ..self.clone() }
     }
 
     pub fn action(&self, rule: &str) -> Action {

@@ -2,6 +2,7 @@
 
 mod bad_mount;
 mod command_not_found;
+pub mod custom;
 mod endless;
 mod exits_at_once;
 mod forgotten_mount;

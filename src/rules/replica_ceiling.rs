@@ -1,10 +1,9 @@
 use super::{Check, Example, Report, Rule};
 use crate::model::evidence::{Kind, Lookup};
-use crate::model::facts::{Autoscaler, Scalable};
+use crate::model::facts::Autoscaler;
 use crate::model::finding::{Claim, Edit, Finding, Patch, Place};
 use crate::model::scope::Scope;
-use crate::model::spec::api_group;
-use crate::model::workload::{MAX_REPLICAS_ANNOTATION, list_items};
+use crate::model::workload::MAX_REPLICAS_ANNOTATION;
 
 pub const RULE: Rule = Rule {
     name: "replica-ceiling",
@@ -40,22 +39,10 @@ fn check(scope: &Scope, report: &mut Report) {
     if wanted <= before || wanted <= settings.max_replicas {
         return;
     }
-    let is_autoscaler = workload.is("autoscaling", "HorizontalPodAutoscaler");
-    let target = &workload.controls.scale_target_ref;
-    let (group, kind, name) = match is_autoscaler {
-        true => (api_group(&target.api_version), target.kind.as_str(), target.name.as_str()),
-        false => (workload.group.as_str(), workload.kind.as_str(), workload.name()),
-    };
-    let parent_kind = Kind::named(group, kind, &settings.workloads)
-        .filter(|kind| kind.is_scalable() && (workload.is_scale || is_autoscaler));
-    let parent = parent_kind.map_or(Lookup::Unknown, |kind| scope.cluster.get::<Scalable>(&kind, name)).present();
-    if parent
-        .as_ref()
-        .is_some_and(|parent| parent.allow.iter().flat_map(|rules| list_items(rules)).any(|rule| rule == RULE.name))
-    {
-        return;
-    }
-    let annotation = own.or(parent.as_ref().and_then(|parent| parent.max_replicas.as_deref()));
+    let (is_autoscaler, (_, kind, name)) = (workload.is_autoscaler(), workload.scaled());
+    let parent = scope.cluster.parent_of(workload, &settings.workloads);
+    let annotation =
+        own.or(parent.as_ref().and_then(|parent| Some(parent.annotations.get(MAX_REPLICAS_ANNOTATION)?.as_str())));
     let raised = annotation.and_then(|text| text.trim().parse::<i64>().ok()).filter(|number| *number >= 0);
     let ceiling = raised.unwrap_or(0).max(settings.max_replicas).min(settings.hard_max_replicas);
     if wanted <= ceiling {

@@ -1,7 +1,7 @@
 //! Words a verdict for kubectl and for the audit log.
 
 use super::protocol::Response;
-use crate::engine::Judged;
+use crate::engine::{Judged, Verdict};
 use crate::model::text::{printable, shorten};
 use crate::model::workload::Workload;
 use crate::policy::{Action, Mode};
@@ -10,7 +10,8 @@ use crate::policy::{Action, Mode};
 const WARNING_BUDGET: usize = 3600;
 const MAX_DENIALS_SHOWN: usize = 25;
 
-pub fn respond(workload: &Workload, mode: Mode, findings: &[Judged], notes: &[String]) -> Response {
+pub fn respond(workload: &Workload, verdict: &Verdict) -> Response {
+    let (mode, findings, notes) = (verdict.mode, &verdict.findings, &verdict.notes);
     let mut response = Response::default();
     let denials: Vec<_> = findings.iter().filter(|judged| mode.soften(judged.action) == Action::Deny).collect();
     response.denial = denials.first().map(|first| denial(workload, first.outcome, &denials, notes));
@@ -24,12 +25,16 @@ pub fn respond(workload: &Workload, mode: Mode, findings: &[Judged], notes: &[St
         fit(findings.iter().filter(is_warning).map(|judged| warning(workload, mode, judged)).chain(notes).collect());
 
     for action in [Action::Deny, Action::Patch, Action::Warn, Action::Audit] {
-        let lines: Vec<_> = findings.iter().filter(|judged| judged.action == action).map(line).collect();
+        let lines: Vec<_> = findings.iter().filter(|judged| judged.action == action).map(Judged::line).collect();
         if !lines.is_empty() {
             response.audit_annotations.insert("mode", mode.name().to_owned());
             response.audit_annotations.insert(action.name(), shorten(&lines.join(" | "), 4096).into_owned());
         }
     }
+    let waived: Vec<_> = verdict.waived.iter().map(|(judged, grant)| format!("[{}] {grant}", judged.rule)).collect();
+    response
+        .audit_annotations
+        .extend((!waived.is_empty()).then(|| ("waived", shorten(&waived.join(" | "), 4096).into_owned())));
     response
 }
 
@@ -49,10 +54,6 @@ fn denial(workload: &Workload, outcome: &str, denials: &[&Judged], notes: &[Stri
     notes.iter().fold(text, |text, note| format!("{text}\n  Note: {}", printable(note)))
 }
 
-pub fn line(judged: &Judged) -> String {
-    format!("[{}] {} Fix: {}", judged.rule, judged.finding.message(), judged.finding.cure())
-}
-
 fn warning(workload: &Workload, mode: Mode, judged: &Judged) -> String {
     let done = match (judged.action, mode) {
         (Action::Deny, _) => "would be denied: ".to_owned(),
@@ -60,7 +61,7 @@ fn warning(workload: &Workload, mode: Mode, judged: &Judged) -> String {
         _ if judged.is_old => "as before: ".to_owned(),
         _ => String::new(),
     };
-    printable(&format!("{} {:?}: {done}{}", workload.kind, workload.name(), line(judged))).into_owned()
+    printable(&format!("{} {:?}: {done}{}", workload.kind, workload.name(), judged.line())).into_owned()
 }
 
 fn fit(mut warnings: Vec<String>) -> Vec<String> {
@@ -86,7 +87,7 @@ mod tests {
     fn many_warnings_stay_within_what_the_api_server_passes_on() {
         let args: Vec<_> = (0..40).map(|index| format!("\"--flag{index} a\\tb\"")).collect();
         let findings = judge(&format!("args: [{}]", args.join(", ")), Evidence::Spec, "");
-        let warnings = respond(&Workload::default(), Mode::Enforce, &findings, &[]).warnings;
+        let warnings = respond(&Workload::default(), &Verdict { findings, ..Verdict::default() }).warnings;
         assert!(warnings.concat().chars().count() < 4096 && !warnings.concat().contains(char::is_control));
         assert!(warnings.last().unwrap().contains(&format!("and {} more", 41 - warnings.len())));
     }

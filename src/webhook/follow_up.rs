@@ -5,7 +5,7 @@ use std::sync::Arc;
 use k8s_openapi::api::core::v1::ObjectReference;
 use tokio::sync::Semaphore;
 
-use super::{Server, answer};
+use super::Server;
 use crate::engine::patch::Mended;
 use crate::engine::{self, Judged, Pass, Request};
 use crate::inquiry::{Patience, Reads};
@@ -32,7 +32,7 @@ pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object:
                 && !judged.is_old
         };
         for judged in verdict.findings.iter().filter(is_doom).filter(is_news) {
-            let (workload, line) = (&request.workload, answer::line(judged));
+            let (workload, line) = (&request.workload, judged.line());
             tracing::info!(
                 kind = workload.kind,
                 namespace = request.namespace,

@@ -1,6 +1,7 @@
 //! Prometheus metrics. Labels take their values from the policy and the program, never from a request.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use prometheus_client::metrics::counter::Counter;
@@ -12,8 +13,8 @@ use prometheus_client::registry::{Metric, Registry};
 use super::protocol::Response;
 use super::review::Hook;
 use crate::cluster::index::{Health, Index};
-use crate::engine::Judged;
-use crate::policy::Mode;
+use crate::engine::{Judged, Verdict};
+use crate::policy::{Action, Mode};
 
 type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
 
@@ -28,7 +29,7 @@ pub struct Metrics {
     index_objects: Family<Labels<1>, Gauge>,
     index_withheld: Family<Labels<1>, Gauge>,
     index_current: Family<Labels<1>, Gauge>,
-    pub audit_findings: Family<Labels<2>, Gauge>,
+    audit_findings: Family<Labels<2>, Gauge>,
     pub image_cache: Gauge,
     pub unparsed: Counter,
     pub certificate_expiry: Gauge,
@@ -111,6 +112,7 @@ impl Metrics {
     /// A series that begins with its first event hides that event from `increase`, and an alert on silence needs zeros.
     fn start_at_zero(&self) {
         self.policy_is_current.set(1);
+        self.set_audit_findings(std::iter::empty());
         for hook in [Hook::Mutate, Hook::Validate].map(Hook::name) {
             let _ = self.duration.get_or_create(&[("hook", hook.into())]);
             for verdict in ["allowed", "warned", "patched", "denied"] {
@@ -120,8 +122,7 @@ impl Metrics {
         for rule in crate::rules::ALL {
             let (name, action) =
                 (("rule", rule.name.into()), ("action", if rule.advisory { "warn" } else { "deny" }.into()));
-            let _ = self.findings.get_or_create(&[name.clone(), action.clone(), ("mode", "enforce".into())]);
-            let _ = self.audit_findings.get_or_create(&[name.clone(), action]);
+            let _ = self.findings.get_or_create(&[name.clone(), action, ("mode", "enforce".into())]);
             let _ = self.panics.get_or_create(&[name]);
         }
         for limit in ["maxOwners", "maxPodsPerOwner", "maxPods", "maxFailed", "maxCronRuns"] {
@@ -151,12 +152,28 @@ impl Metrics {
             .inc();
     }
 
-    pub fn count_panic(&self, rule: &'static str) {
-        self.panics.get_or_create(&[("rule", rule.into())]).inc();
+    /// What a verdict had to do without.
+    pub fn count_gaps(&self, verdict: &Verdict, unread_images: usize) {
+        let kinds = verdict.unanswered.iter().map(|query| query.kind.to_string().into());
+        for source in kinds.chain(std::iter::repeat_n("image".into(), unread_images)) {
+            self.unknown.get_or_create(&[("source", source)]).inc();
+        }
+        for rule in &verdict.panicked {
+            self.panics.get_or_create(&[("rule", rule.clone())]).inc();
+        }
     }
 
-    pub fn count_unknown(&self, source: &str) {
-        self.unknown.get_or_create(&[("source", source.to_owned().into())]).inc();
+    /// Takes each finding's rule and action.
+    pub fn set_audit_findings<'a>(&self, findings: impl Iterator<Item = &'a (String, Action)>) {
+        let mut counts: BTreeMap<(&str, Action), i64> =
+            crate::rules::names().map(|rule| ((rule as &str, Action::Deny), 0)).collect();
+        findings.for_each(|(rule, action)| *counts.entry((rule, *action)).or_default() += 1);
+        self.audit_findings.clear();
+        for ((rule, action), count) in counts {
+            self.audit_findings
+                .get_or_create(&[("rule", rule.to_owned().into()), ("action", action.name().into())])
+                .set(count);
+        }
     }
 
     pub fn count_trip(&self, limit: &str) {

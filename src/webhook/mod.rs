@@ -69,7 +69,7 @@ impl ClusterAccess {
     /// Starts the watches that fill the index.
     pub fn start(client: kube::Client, with_secrets: bool) -> Self {
         let index = Arc::new(Index::new(with_secrets));
-        crate::cluster::watch::start(&index, &client);
+        crate::cluster::watch::start(&index, &client, index.kinds());
         Self { index, live: Live(client.clone()), events: Events::start(client) }
     }
 }

@@ -6,10 +6,11 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::ObjectReference;
 use serde_json::json;
 
-use super::answer::{self, respond};
+use super::answer::respond;
 use super::configuration::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
 use super::protocol::{AdmissionRequest, Response};
 use super::{Server, breaker, follow_up};
+use crate::cluster::events;
 use crate::engine::patch::{Mended, annotate, mend};
 use crate::engine::{self, Author, Evidence, Judged, Pass, Request, Verdict};
 use crate::inquiry::{Outcome, Patience, Reads};
@@ -67,49 +68,39 @@ impl Server {
         let patience = Patience::of_review(timeout, &policy.settings, !is_hurried);
         let Outcome { mended: Mended { verdict, cured, operations }, image_gaps, is_provisional } =
             self.inquiry(&policy, reads, patience).settle(judge).await;
-        let Verdict { mut mode, mut findings, mut notes, panicked, unanswered, .. } = verdict;
-        unanswered.iter().for_each(|query| self.metrics.count_unknown(query.kind.resource().kind));
-        panicked.into_iter().for_each(|rule| self.metrics.count_panic(rule));
-        match hook {
-            // Validation reports all else. It does not judge a controller's Pod, so what we would do to one is said here.
-            Hook::Mutate if mode == Mode::Enforce || request.author == Author::Controller => {
-                (findings, notes) = (cured, Vec::new())
-            }
-            Hook::Mutate => return Response::default(),
-            // A patch that is still due here was not made, or was undone by a later webhook.
-            Hook::Validate if mode == Mode::Enforce => {
-                findings
-                    .iter_mut()
-                    .filter(|judged| judged.patches(&request.workload))
-                    .for_each(|judged| judged.action = judged.unpatched);
-            }
-            Hook::Validate => {}
+        let Some(mut verdict) = reportable(hook, &request, verdict, cured) else { return Response::default() };
+        if hook == Hook::Validate {
+            self.add_storm(&policy, &mut request, &mut verdict);
         }
-        let is_denied = findings.iter().any(|judged| mode.soften(judged.action) == Action::Deny);
-        let counted = self.cluster.as_ref().filter(|_| hook == Hook::Validate && !is_denied);
-        if let Some(storm) = counted
-            .and_then(|cluster| breaker::pass(&cluster.index, &policy, &mut request))
-            .filter(|storm| !storm.findings.is_empty())
-        {
-            self.metrics.count_trip(&storm.findings[0].finding.value);
-            mode = storm.mode;
-            findings.extend(storm.findings);
-        }
-        image_gaps.iter().for_each(|_| self.metrics.count_unknown("image"));
+        self.metrics.count_gaps(&verdict, image_gaps.len());
         // With nothing found there is no message for it to qualify.
-        notes.extend(image_gaps.into_iter().filter(|_| hook == Hook::Validate && !findings.is_empty()));
-        let mut response = respond(&request.workload, mode, &findings, &notes);
-        if mode == Mode::Enforce {
+        verdict.notes.extend(image_gaps.into_iter().filter(|_| hook == Hook::Validate && !verdict.findings.is_empty()));
+        let mut response = respond(&request.workload, &verdict);
+        if verdict.mode == Mode::Enforce {
             response.patch = operations;
         }
-        if !findings.is_empty() {
-            self.record(hook, &admission, &request, mode, &findings, &response);
+        if !(verdict.findings.is_empty() && verdict.waived.is_empty()) {
+            self.record(hook, &admission, &request, &verdict, &response);
         }
         if is_provisional && hook == Hook::Validate && response.denial.is_none() && !request.dry_run {
             let object = reference(&admission, &request);
-            follow_up::start(self.clone(), policy, request, object, findings);
+            follow_up::start(self.clone(), policy, request, object, verdict.findings);
         }
         response
+    }
+
+    fn add_storm(&self, policy: &Policy, request: &mut Request, verdict: &mut Verdict) {
+        let is_denied = verdict.findings.iter().any(|judged| verdict.mode.soften(judged.action) == Action::Deny);
+        let storm = self
+            .cluster
+            .as_ref()
+            .filter(|_| !is_denied)
+            .and_then(|cluster| breaker::pass(&cluster.index, policy, request));
+        if let Some(storm) = storm.filter(|storm| !storm.findings.is_empty()) {
+            self.metrics.count_trip(&storm.findings[0].finding.value);
+            verdict.mode = storm.mode;
+            verdict.findings.extend(storm.findings);
+        }
     }
 
     pub(super) fn unreadable(&self, hook: Hook, reason: &str) -> Response {
@@ -130,11 +121,11 @@ impl Server {
         hook: Hook,
         admission: &AdmissionRequest,
         request: &Request,
-        mode: Mode,
-        findings: &[Judged],
+        verdict: &Verdict,
         response: &Response,
     ) {
-        let workload = &request.workload;
+        let (workload, mode, findings) = (&request.workload, verdict.mode, &verdict.findings);
+        let waived = verdict.waived.iter().map(|(judged, grant)| json!({"rule": judged.rule, "container": judged.finding.place.container, "waiver": grant}));
         let entry = |judged: &Judged| {
             let (finding, place) = (&judged.finding, &judged.finding.place);
             json!({"rule": judged.rule, "action": judged.action, "container": place.container, "field": place.field, "message": finding.message()})
@@ -151,6 +142,7 @@ impl Server {
             mode = mode.name(),
             allowed = response.denial.is_none(),
             findings = %serde_json::Value::from_iter(findings.iter().map(entry)),
+            waived = %serde_json::Value::from_iter(waived),
             "review"
         );
         findings.iter().for_each(|judged| self.metrics.count_finding(judged, mode));
@@ -161,29 +153,43 @@ impl Server {
         if let Some(cluster) = self.cluster.as_ref().filter(|_| is_unattended) {
             for judged in findings.iter().filter(|judged| mode.soften(judged.action) >= Action::Warn && !judged.is_old)
             {
-                cluster.events.warn(&reference(admission, request), &judged.rule, &answer::line(judged));
+                cluster.events.warn(&reference(admission, request), &judged.rule, &judged.line());
             }
         }
     }
 }
 
-fn reference(admission: &AdmissionRequest, request: &Request) -> ObjectReference {
-    let (kind, metadata) = (&admission.kind, &request.workload.metadata);
-    ObjectReference {
-        api_version: Some(format!("{}/{}", kind.group, kind.version).trim_start_matches('/').to_owned()),
-        kind: Some(kind.kind.clone()),
-        namespace: Some(request.namespace.clone()),
-        name: Some(metadata.name.clone()),
-        uid: Some(metadata.uid.clone()),
-        ..ObjectReference::default()
+/// What of a verdict this hook has to tell. `None` if it is to do nothing.
+fn reportable(hook: Hook, request: &Request, mut verdict: Verdict, cured: Vec<Judged>) -> Option<Verdict> {
+    match hook {
+        // Validation tells all else. It does not judge a controller's Pod, so what we would do to one is said here.
+        Hook::Mutate if verdict.mode == Mode::Enforce || request.author == Author::Controller => {
+            (verdict.findings, verdict.waived, verdict.notes) = (cured, Vec::new(), Vec::new());
+        }
+        Hook::Mutate => return None,
+        // A patch that is still due here was not made, or was undone by a later webhook.
+        Hook::Validate if verdict.mode == Mode::Enforce => {
+            verdict
+                .findings
+                .iter_mut()
+                .filter(|judged| judged.patches(&request.workload))
+                .for_each(|judged| judged.action = judged.unpatched);
+        }
+        Hook::Validate => {}
     }
+    Some(verdict)
+}
+
+fn reference(admission: &AdmissionRequest, request: &Request) -> ObjectReference {
+    let api_version = format!("{}/{}", admission.kind.group, admission.kind.version).trim_start_matches('/').to_owned();
+    ObjectReference { api_version: Some(api_version), ..events::reference(&request.workload, &request.namespace) }
 }
 
 /// `None` if it is not about anything that we judge.
 fn read_request(admission: &AdmissionRequest, policy: &Policy) -> Option<Result<Request, ParseError>> {
     let custom = &policy.settings.workloads;
     let parse = |json: &str| match admission.sub_resource.as_deref().unwrap_or_default() {
-        "" => Workload::parse(&admission.kind.group, &admission.kind.kind, json, custom),
+        "" => Workload::parse(&admission.kind.group, &admission.kind.kind, json, &policy.settings),
         "scale" => {
             let custom =
                 custom.iter().map(|entry| (entry.group.as_str(), entry.kind.as_str(), entry.resource.as_str()));
@@ -207,7 +213,8 @@ fn read_request(admission: &AdmissionRequest, policy: &Policy) -> Option<Result<
         let mut request = Request::new(workload, namespace, admission.user_info.clone(), &policy.settings);
         // Without the old object we could not tell new findings from old ones.
         request.previous = admission.old_object.and_then(|old| parse(old.get())).transpose()?;
-        (request.dry_run, request.is_live) = (admission.dry_run == Some(true), true);
+        (request.dry_run, request.is_live, request.is_new) =
+            (admission.dry_run == Some(true), true, request.previous.is_none());
         Ok(request)
     }))
 }

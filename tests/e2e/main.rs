@@ -1,6 +1,8 @@
 //! The real program, driven as its users drive it: from a shell, and through kubectl and a real API server.
 
 mod admission;
+mod audit;
+mod ci;
 mod command_line;
 mod evidence;
 mod harness;

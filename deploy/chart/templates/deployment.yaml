@@ -67,6 +67,8 @@ spec:
             {{- range .Values.excludedNamespaces }}
             - --audit-exclude={{ . }}
             {{- end }}
+            {{- else }}
+            - --no-audit
             {{- end }}
             {{- if not .Values.secretAccess }}
             - --no-secrets

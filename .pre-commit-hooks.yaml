@@ -1,0 +1,10 @@
+- id: seaworthy
+  name: seaworthy check
+  description: Refuses Kubernetes workloads that could never run
+  entry: seaworthy check
+  language: rust
+  files: \.(ya?ml|json)$
+  # Helm templates are not YAML until they are rendered.
+  exclude: (^|/)templates/
+  # The files are evidence for each other.
+  require_serial: true

@@ -1,0 +1,64 @@
+//! The options and the exit status that `check` and `audit` share.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::{FOUND, UNUSABLE, print, write_atomically};
+use crate::model::text::{counted, decode, printable};
+use crate::output::baseline::Baseline;
+use crate::output::{Format, Report};
+use crate::policy::Action;
+
+#[derive(clap::Args)]
+pub struct Reporting {
+    /// How to print the findings
+    #[arg(short, long, value_name = "FORMAT", default_value = "text")]
+    output: Format,
+    /// Exit 1 on warnings too
+    #[arg(long)]
+    fail_on_warnings: bool,
+    /// Leave out the findings that this file lists
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Accept all present findings, by writing them to this file
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    write_baseline: Option<PathBuf>,
+}
+
+impl Reporting {
+    /// The baseline is read first, so that a bad one costs no scan.
+    pub fn run(&self, scan: impl FnOnce() -> anyhow::Result<Report>) -> anyhow::Result<ExitCode> {
+        let read = |path: &PathBuf| {
+            let parsed = std::fs::read(path)
+                .map_err(|error| error.to_string())
+                .and_then(|bytes| Baseline::parse(&decode(&bytes)));
+            parsed.map_err(|why| {
+                anyhow!("cannot use {} as a baseline: {why}. --write-baseline makes one", path.display())
+            })
+        };
+        let mut baseline = self.baseline.as_ref().map(read).transpose()?;
+        let mut report = scan()?;
+        report.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
+        report.errors.iter().for_each(|problem| eprintln!("error: {problem}"));
+        if let Some(path) = &self.write_baseline {
+            ensure!(
+                report.errors.is_empty(),
+                "{} was not written, since it would lack the findings of the unusable input",
+                path.display()
+            );
+            let json = serde_json::to_string_pretty(baseline.insert(Baseline::of(&report)))? + "\n";
+            write_atomically(path, json.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
+            eprintln!("Wrote {} to {}.", counted(report.findings.len(), "finding"), path.display());
+        }
+        baseline.into_iter().for_each(|baseline| baseline.subtract_from(&mut report));
+        let failing = if self.fail_on_warnings { Action::Warn } else { Action::Deny };
+        print(|out| report.write(self.output, failing, out))?;
+        Ok(match (report.errors.is_empty(), report.findings.iter().any(|row| row.action >= failing)) {
+            (false, _) => UNUSABLE.into(),
+            (true, true) => FOUND.into(),
+            (true, false) => ExitCode::SUCCESS,
+        })
+    }
+}

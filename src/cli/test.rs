@@ -1,0 +1,108 @@
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::ensure;
+use serde_json::{Value, json};
+
+use super::{FOUND, PolicyOption, print};
+use crate::engine::{Evidence, Pass, Request, User, evaluate};
+use crate::manifests::Loaded;
+use crate::manifests::facts::FileFacts;
+use crate::model::evidence::NoFacts;
+use crate::model::image::{Access, Image, Images, Login, Manifest, Variant};
+use crate::model::image_ref::ImageRef;
+use crate::model::layer::{EntryKind, Layer, Layers};
+use crate::model::spec::api_group;
+use crate::model::text::printable;
+use crate::model::workload::Workload;
+use crate::policy::Policy;
+use crate::rules::custom::{CustomExample, ExampleImage};
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Policy files
+    #[arg(value_name = "FILE", required_unless_present = "path")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    policy: PolicyOption,
+}
+
+pub fn run(options: Options) -> anyhow::Result<ExitCode> {
+    let (mut lines, mut passed) = (Vec::new(), 0);
+    for path in options.files.iter().chain(&options.policy.path) {
+        let policy = Policy::load(Some(path))?;
+        for rule in &policy.custom_rules {
+            let alone = policy.with_only(&rule.name);
+            for (list, examples) in [("fails", &rule.examples.fails), ("passes", &rule.examples.passes)] {
+                let mut fail =
+                    |what: String| lines.push(format!("FAIL {}: {}: examples.{list}{what}", path.display(), rule.name));
+                if examples.is_empty() {
+                    fail(" is empty".to_owned());
+                }
+                for (index, example) in examples.iter().enumerate() {
+                    match is_found(&alone, example) {
+                        Ok(found) if found == (list == "fails") => passed += 1,
+                        Ok(found) => fail(format!("[{index}] {}", if found { "fails" } else { "passes" })),
+                        Err(error) => fail(format!("[{index}]: {error}")),
+                    }
+                }
+            }
+        }
+    }
+    print(|out| {
+        lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
+        writeln!(out, "Examples: {passed} right, {} wrong.", lines.len())
+    })?;
+    Ok(if lines.is_empty() { ExitCode::SUCCESS } else { FOUND.into() })
+}
+
+fn is_found(policy: &Policy, example: &CustomExample) -> anyhow::Result<bool> {
+    let deployment = |pod: &Value| json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "example"}, "spec": {"template": {"spec": pod}}});
+    let object = example.object.clone().or(example.pod_spec.as_ref().map(deployment)).unwrap_or_default();
+    let parse = |object: &Value| {
+        let (version, kind) =
+            (object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap_or_default());
+        let parsed = Workload::parse(api_group(version), kind, &object.to_string(), &policy.settings);
+        anyhow::Ok(parsed.ok_or_else(|| anyhow::anyhow!("it needs a podSpec, or an object of a kind that is judged"))??)
+    };
+    let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
+    let mut request = Request::new(parse(&object)?, namespace.to_owned(), User::default(), &policy.settings);
+    request.previous = example.old_object.as_ref().map(parse).transpose()?;
+    let mut given = Loaded::default();
+    given.add_text("given", &Value::from(example.given.clone()).to_string());
+    let files = FileFacts::of(&given.manifests, namespace, &policy.settings.workloads);
+    let verdict = evaluate(
+        policy,
+        &request,
+        Evidence { facts: &files.over(&NoFacts), images: &Described(&example.images) },
+        Pass::All,
+    );
+    ensure!(verdict.notes.is_empty(), "{}", verdict.notes.join(" "));
+    Ok(!verdict.findings.is_empty() || !verdict.waived.is_empty())
+}
+
+/// The images that an example describes. All others are unknown.
+struct Described<'a>(&'a BTreeMap<String, ExampleImage>);
+
+impl Images for Described<'_> {
+    fn access(&self, _: &ImageRef, _: &Login) -> Access {
+        Access::Open(Arc::new(Manifest {
+            variants: vec![Variant { platform: Default::default(), digest: String::new() }],
+            is_index: false,
+        }))
+    }
+
+    fn contents(&self, image: &ImageRef, _: &Login, _: &Variant) -> Option<Image> {
+        let (_, described) = self.0.iter().find(|(name, _)| ImageRef::parse(name).as_ref() == Ok(image))?;
+        let mut layer = Layer::default();
+        described.files.iter().for_each(|path| layer.add(path, EntryKind::Program, ""));
+        Some(Image {
+            config: Arc::new(described.config.clone()),
+            size: 0,
+            layers: Some(Layers(vec![Arc::new(layer.finish())])),
+        })
+    }
+}

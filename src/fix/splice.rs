@@ -1,0 +1,147 @@
+//! Changes one value in YAML or JSON text, in the style of what is around it.
+
+use std::ops::Range;
+
+use serde_json::{Value, json};
+
+use crate::manifests::yaml::{Form, Position, plain_scalar};
+use crate::model::workload::pointer;
+
+struct Text<'a> {
+    text: &'a str,
+    is_json: bool,
+    newline: &'static str,
+}
+
+/// Makes `field`, which is `old`, into `new`. The caller checks the result by reading it.
+pub fn edit(text: &str, root: &Position, field: &str, old: &Value, new: &Value) -> Option<String> {
+    let is_json = serde_json::from_str::<serde::de::IgnoredAny>(text.get(root.bytes.clone())?).is_ok();
+    let source = Text { text, is_json, newline: if text.contains("\r\n") { "\r\n" } else { "\n" } };
+    let path = pointer(field);
+    let names: Vec<&str> = path.split('/').skip(1).collect();
+    let written: Vec<&Position> = std::iter::successors(Some((root, 0)), |(position, depth)| {
+        Some((position.child(names.get(*depth)?)?, depth + 1))
+    })
+    .map(|found| found.0)
+    .collect();
+    let (nearest, missing) = (*written.last()?, &names[written.len() - 1..]);
+    let is_mode = names.last().is_some_and(|name| name.to_lowercase().ends_with("mode"));
+    let (range, replacement) = match (missing.split_first(), old.as_array().zip(new.as_array())) {
+        _ if nearest.form == Form::Alias => return None,
+        (Some((key, inner)), _) => source.add_key(
+            nearest,
+            key,
+            &inner.iter().rfold(new.clone(), |value, name| json!({*name: value})),
+            is_mode,
+        )?,
+        (None, Some((old, new))) => source.change_list(nearest, old, new)?,
+        (None, None) if text[nearest.bytes.clone()].trim_matches([':', ' ']).is_empty() => {
+            let key = written[written.len() - 2]
+                .children
+                .iter()
+                .rfind(|child| Some(&child.name.as_str()) == names.last())?
+                .start;
+            let end = key + text[key..].find(':')? + 1;
+            (end..end, format!(" {}", source.inline(new, "", is_mode)))
+        }
+        (None, None) => (nearest.bytes.clone(), source.inline(new, &text[nearest.bytes.clone()], is_mode)),
+    };
+    Some([text.get(..range.start)?, &replacement, text.get(range.end..)?].concat())
+}
+
+impl Text<'_> {
+    /// A value on one line, quoted as `like` is.
+    fn inline(&self, value: &Value, like: &str, is_mode: bool) -> String {
+        let is_bare = |text: &str| {
+            plain_scalar(text).is_string()
+                && text != "-"
+                && !text.starts_with("---")
+                && text.chars().all(|c| c.is_alphanumeric() || "-_./=+".contains(c))
+        };
+        let each = |items: Vec<String>| items.join(", ");
+        match value {
+            _ if self.is_json => value.to_string(),
+            Value::Number(number) if is_mode && (like.is_empty() || like.starts_with('0')) => {
+                format!("0{:o}", number.as_u64().unwrap_or(0))
+            }
+            Value::String(text) if like.starts_with('\'') => format!("'{}'", text.replace('\'', "''")),
+            Value::String(text) if is_bare(text) && !like.starts_with('"') => text.clone(),
+            Value::Array(items) => {
+                format!("[{}]", each(items.iter().map(|item| self.inline(item, "", false)).collect()))
+            }
+            Value::Object(_) => format!("{{{}}}", each(self.pairs(value))),
+            other => other.to_string(),
+        }
+    }
+
+    fn pairs(&self, object: &Value) -> Vec<String> {
+        let mut pairs: Vec<_> = object.as_object().into_iter().flatten().collect();
+        pairs.sort_by_key(|(key, _)| *key != "name");
+        pairs.into_iter().map(|(key, value)| format!("{key}: {}", self.inline(value, "", false))).collect()
+    }
+
+    /// A line break, and spaces up to the column of `offset`.
+    fn break_to(&self, offset: usize) -> String {
+        let line = self.text[..offset].rsplit('\n').next().unwrap_or_default();
+        format!("{}{}", self.newline, " ".repeat(line.trim_start_matches('\u{feff}').chars().count()))
+    }
+
+    /// The end of the line on which a value ends, past any comment.
+    fn line_end(&self, position: &Position) -> Range<usize> {
+        let end = self.text[..position.bytes.end].trim_end().len();
+        let end = self.text[end..].find(['\r', '\n']).map_or(self.text.len(), |length| end + length);
+        end..end
+    }
+
+    fn add_in_flow(&self, collection: &Position, item: String) -> (Range<usize>, String) {
+        match collection.children.last() {
+            Some(last) => (last.position.bytes.end..last.position.bytes.end, format!(", {item}")),
+            None => (collection.bytes.end - 1..collection.bytes.end - 1, item),
+        }
+    }
+
+    /// A block list's item, for a dash at the column of `indent`.
+    fn block_item(&self, item: &Value, indent: &str) -> String {
+        let body =
+            if item.is_object() { self.pairs(item).join(&format!("{indent}  ")) } else { self.inline(item, "", false) };
+        format!("{indent}- {body}")
+    }
+
+    fn add_key(&self, map: &Position, key: &str, value: &Value, is_mode: bool) -> Option<(Range<usize>, String)> {
+        if map.form == Form::Flow {
+            return Some(self.add_in_flow(
+                map,
+                format!("{}: {}", self.inline(&key.into(), "", false), self.inline(value, "", is_mode)),
+            ));
+        }
+        let indent = self.break_to(map.children.first()?.start);
+        let body = match value.as_array() {
+            Some(items) => items.iter().map(|item| self.block_item(item, &format!("{indent}  "))).collect(),
+            None => format!(" {}", self.inline(value, "", is_mode)),
+        };
+        Some((self.line_end(map), format!("{indent}{key}:{body}")))
+    }
+
+    /// Adds one item at the end, or puts several in the place of one.
+    fn change_list(&self, list: &Position, old: &[Value], new: &[Value]) -> Option<(Range<usize>, String)> {
+        let index = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+        let dash = || Some(self.break_to(self.text[..list.children.first()?.start].rfind('-')?));
+        let Some(item) = list.children.get(index) else {
+            let added = new.get(index)?;
+            return match list.form {
+                Form::Flow => Some(self.add_in_flow(list, self.inline(added, "", false))),
+                _ => Some((self.line_end(list), self.block_item(added, &dash()?))),
+            };
+        };
+        let like = self.text.get(item.position.bytes.clone())?;
+        let words: Vec<_> = new
+            .get(index..=index + new.len().checked_sub(old.len())?)?
+            .iter()
+            .map(|word| self.inline(word, like, false))
+            .collect();
+        Some((
+            item.position.bytes.clone(),
+            words.join(&if list.form == Form::Flow { ", ".to_owned() } else { dash()? + "- " }),
+        ))
+    }
+}

@@ -1,0 +1,75 @@
+//! Findings that a team has accepted for now, so that only new ones fail.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Report, Row};
+use crate::policy::Action;
+
+const VERSION: u32 = 1;
+
+/// A finding's identity. It has no file, line or message, so moving things around breaks nothing.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Identity {
+    namespace: String,
+    kind: String,
+    name: String,
+    rule: String,
+    container: Option<String>,
+    value: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    #[serde(flatten)]
+    identity: Identity,
+    action: Action,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Baseline {
+    version: u32,
+    findings: Vec<Entry>,
+}
+
+impl Row {
+    pub fn identity(&self) -> Identity {
+        let Row { namespace, kind, name, rule, container, value, .. } = self.clone();
+        Identity { namespace, kind, name, rule, container, value }
+    }
+}
+
+impl Baseline {
+    pub fn of(report: &Report) -> Self {
+        let mut sorted: Vec<_> = report.findings.iter().map(|row| (row.identity(), row.action)).collect();
+        sorted.sort();
+        sorted.dedup();
+        Self {
+            version: VERSION,
+            findings: sorted.into_iter().map(|(identity, action)| Entry { identity, action }).collect(),
+        }
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        match serde_json::from_str(text) {
+            Ok(Versioned { version }) if version != VERSION => {
+                Err(format!("it is of version {version}, which a later seaworthy wrote"))
+            }
+            _ => serde_json::from_str(text).map_err(|error| error.to_string()),
+        }
+    }
+
+    /// A warning that has become a denial is new.
+    pub fn subtract_from(self, report: &mut Report) {
+        let accepted: BTreeMap<_, _> = self.findings.into_iter().map(|entry| (entry.identity, entry.action)).collect();
+        let before = report.findings.len();
+        report.findings.retain(|row| accepted.get(&row.identity()).is_none_or(|action| row.action > *action));
+        report.baselined = before - report.findings.len();
+    }
+}

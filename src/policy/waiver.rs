@@ -1,0 +1,57 @@
+//! Waivers in the policy, and when any waiver ends.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+/// It holds where all that it names matches. Values may hold `*`.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Waiver {
+    /// A waiver replaces one of the same name in the embedded policy.
+    pub name: Option<String>,
+    pub reason: String,
+    /// A date, which counts to its end in UTC, or an RFC 3339 time.
+    #[schemars(with = "Option<String>")]
+    pub expires: Option<Expiry>,
+    pub rules: Option<Vec<String>>,
+    pub containers: Option<Vec<String>>,
+    pub namespaces: Option<Vec<String>>,
+    pub labels: Option<BTreeMap<String, String>>,
+    pub images: Option<Vec<String>>,
+    pub users: Option<Vec<String>>,
+    pub groups: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(try_from = "String")]
+pub struct Expiry {
+    pub text: String,
+    end: Timestamp,
+}
+
+impl TryFrom<String> for Expiry {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let end_of_day =
+            || Some(text.trim().parse::<Date>().ok()?.tomorrow().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp());
+        let end = text
+            .trim()
+            .parse()
+            .ok()
+            .or_else(end_of_day)
+            .ok_or_else(|| format!("{text:?} is no date such as 2030-01-31"))?;
+        Ok(Self { text, end })
+    }
+}
+
+impl Expiry {
+    pub fn has_passed(&self) -> bool {
+        Timestamp::now() >= self.end
+    }
+}

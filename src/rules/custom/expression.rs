@@ -1,0 +1,148 @@
+//! Compiles CEL, and builds a meter into it: the interpreter has no cost limit of its own.
+
+use std::sync::{Arc, LazyLock};
+
+use cel::common::ast::{CallExpr, EntryExpr, Expr};
+use cel::{Context, Env, IdedExpr};
+
+use super::functions::{CHARGE, OWN_FUNCTIONS, TICK};
+use crate::model::text::unknown;
+
+const MAX_SOURCE_BYTES: usize = 8192;
+/// Names that CEL itself gives a meaning.
+const RESERVED: [&str; 13] = [
+    "int",
+    "uint",
+    "double",
+    "bool",
+    "string",
+    "bytes",
+    "list",
+    "map",
+    "type",
+    "null_type",
+    "dyn",
+    "optional",
+    "strings",
+];
+
+pub static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
+    let mut environment = Env::stdlib().with_optional_support(true);
+    environment.add_extension(cel::extensions::strings).expect("the string functions clash with no standard one");
+    Arc::new(environment)
+});
+
+#[derive(Debug)]
+pub struct Expression {
+    pub tree: IdedExpr,
+    variables: Vec<String>,
+}
+
+impl Expression {
+    /// The error has a line of the source, counted from 1, and a reason.
+    pub fn compile(source: &str, known: &[&str]) -> Result<Self, (u64, String)> {
+        if source.len() > MAX_SOURCE_BYTES {
+            return Err((1, "the expression is longer than 8 KiB".to_owned()));
+        }
+        // The parser recurses deeply, and a thread of our own is the only way to know how much stack it has.
+        let parsed = std::thread::scope(|scope| {
+            let parser = std::thread::Builder::new()
+                .stack_size(64 << 20)
+                .spawn_scoped(scope, || ENVIRONMENT.compile(source).map(|program| program.expression().clone()));
+            parser.ok()?.join().ok()
+        });
+        let mut tree = parsed.ok_or((1, "the expression cannot be parsed".to_owned()))?.map_err(|errors| {
+            errors.errors.first().map_or((1, String::new()), |error| {
+                (error.pos.0.max(1) as u64, error.msg.split(" expecting {").next().unwrap_or_default().to_owned())
+            })
+        })?;
+        let mut walk = Walk { known, bound: Vec::new(), used: Vec::new() };
+        walk.visit(&mut tree, 0).map_err(|(name, reason)| {
+            (source.lines().position(|line| line.contains(&name)).unwrap_or(0) as u64 + 1, reason)
+        })?;
+        Ok(Self { tree, variables: walk.used })
+    }
+
+    pub fn uses(&self, variable: &str) -> bool {
+        self.variables.iter().any(|used| used == variable)
+    }
+}
+
+struct Walk<'a> {
+    known: &'a [&'a str],
+    bound: Vec<String>,
+    used: Vec<String>,
+}
+
+fn call(name: &str, args: Vec<IdedExpr>) -> IdedExpr {
+    IdedExpr { id: 0, expr: Expr::Call(CallExpr { func_name: name.to_owned(), target: None, args }) }
+}
+
+fn is_function(name: &str) -> bool {
+    let is_standard = || Context::with_env(ENVIRONMENT.clone()).add_function(name, || true).is_err();
+    !name.starts_with(char::is_alphabetic) || OWN_FUNCTIONS.contains(&name) || RESERVED.contains(&name) || is_standard()
+}
+
+impl Walk<'_> {
+    /// The error has the name at fault, and a reason.
+    fn visit(&mut self, node: &mut IdedExpr, depth: usize) -> Result<(), (String, String)> {
+        let is_constant = |node: &IdedExpr| matches!(node.expr, Expr::Literal(_));
+        let is_accumulator = |node: &IdedExpr| matches!(&node.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
+        let (children, may_grow): (Vec<&mut IdedExpr>, bool) = match &mut node.expr {
+            _ if depth > 48 => {
+                return Err((
+                    String::new(),
+                    "the expression is nested more than 48 deep; move parts of it to variables".to_owned(),
+                ));
+            }
+            Expr::Ident(name) if self.bound.contains(name) || RESERVED.contains(&name.as_str()) => return Ok(()),
+            Expr::Ident(name) if self.known.contains(&name.as_str()) => {
+                self.used.push(name.clone());
+                return Ok(());
+            }
+            Expr::Ident(name) => return Err((name.clone(), unknown("variable", name, self.known))),
+            Expr::Call(found) => {
+                let is_namespaced = found.target.as_ref().is_some_and(
+                    |target| matches!(&target.expr, Expr::Ident(name) if RESERVED.contains(&name.as_str())),
+                );
+                if !is_namespaced && !is_function(&found.func_name) {
+                    return Err((found.func_name.clone(), format!("unknown function {:?}", found.func_name)));
+                }
+                let may_grow = matches!(found.func_name.as_str(), "_+_" | "replace" | "join" | "format" | "split")
+                    && !found.args.first().is_some_and(is_accumulator);
+                (found.target.as_deref_mut().into_iter().chain(&mut found.args).collect(), may_grow)
+            }
+            Expr::Select(select) => (vec![&mut select.operand], false),
+            Expr::List(list) => {
+                let may_grow = list.elements.len() > 1 && !list.elements.iter().all(is_constant);
+                (list.elements.iter_mut().collect(), may_grow)
+            }
+            Expr::Map(map) => {
+                let entries = map.entries.iter_mut().filter_map(|entry| {
+                    if let EntryExpr::MapEntry(entry) = &mut entry.expr { Some(entry) } else { None }
+                });
+                (entries.flat_map(|entry| [&mut entry.key, &mut entry.value]).collect(), true)
+            }
+            Expr::Comprehension(found) => {
+                self.visit(&mut found.iter_range, depth + 1)?;
+                let outer = self.bound.len();
+                self.bound.extend(
+                    [found.iter_var.clone(), found.accu_var.clone()].into_iter().chain(found.iter_var2.clone()),
+                );
+                [&mut found.accu_init, &mut found.loop_step, &mut found.result]
+                    .into_iter()
+                    .try_for_each(|part| self.visit(part, depth + 1))?;
+                self.bound.truncate(outer);
+                found.loop_cond = call("_&&_", vec![call(TICK, Vec::new()), std::mem::take(&mut found.loop_cond)]);
+                return Ok(());
+            }
+            Expr::Struct(_) => return Err((String::new(), "there are no message types to construct".to_owned())),
+            _ => return Ok(()),
+        };
+        children.into_iter().try_for_each(|child| self.visit(child, depth + 1))?;
+        if may_grow {
+            *node = call(CHARGE, vec![std::mem::take(node)]);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,153 @@
+//! The functions through which CEL sees our evidence, and the meter that bounds its cost.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use cel::{Context, ExecutionError, Value};
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::expression::{ENVIRONMENT, Expression};
+use super::to_cel;
+use crate::model::evidence::Kind;
+use crate::model::quantity::Quantity;
+use crate::model::scope::Scope;
+
+pub const TICK: &str = "@tick";
+pub const CHARGE: &str = "@charge";
+pub const OWN_FUNCTIONS: [&str; 5] = ["imageConfig", "imageHasFile", "configMapKeys", "secretKeys", "amount"];
+
+/// For one rule on one object. A loop's turn costs one, and so does each item, or 64 bytes, that it builds.
+const BUDGET: usize = 20_000;
+const MAX_LOOK_UPS: usize = 64;
+
+pub enum Stop {
+    Unknown,
+    Error(String),
+}
+
+type Question = (&'static str, Arc<String>, Arc<String>);
+
+/// Functions may not borrow the scope. So they note what they are asked, and the expression runs again with the answer.
+#[derive(Default)]
+struct Shared {
+    spent: usize,
+    answers: HashMap<Question, Option<Value>>,
+    unanswered: Vec<Question>,
+    met_unknown: bool,
+}
+
+pub struct Run {
+    pub context: Context<'static, 'static>,
+    shared: Arc<Mutex<Shared>>,
+}
+
+fn weight(value: &Value) -> usize {
+    1 + match value {
+        Value::String(text) => text.len() / 64,
+        Value::Bytes(bytes) => bytes.len() / 64,
+        Value::List(items) => items.iter().map(weight).sum(),
+        Value::Map(map) => map.map.values().map(weight).sum(),
+        _ => 0,
+    }
+}
+
+impl Shared {
+    fn spend(&mut self, cost: usize) -> bool {
+        self.spent += cost;
+        self.spent <= BUDGET
+    }
+
+    fn ask(&mut self, question: Question) -> Result<Value, ExecutionError> {
+        let answer = self.answers.get(&question).cloned();
+        self.met_unknown |= matches!(answer, Some(None));
+        self.unanswered.extend(answer.is_none().then(|| question.clone()));
+        answer.flatten().ok_or_else(|| ExecutionError::function_error(question.0, "unknown"))
+    }
+}
+
+impl Run {
+    pub fn new() -> Self {
+        let (mut context, shared) = (Context::with_env(ENVIRONMENT.clone()), Arc::<Mutex<Shared>>::default());
+        let [tick, charge, file] = [(); 3].map(|()| shared.clone());
+        let mut added = vec![
+            context.add_function(TICK, move || tick.lock().spend(1)),
+            context.add_function(CHARGE, move |value: Value| {
+                if charge.lock().spend(weight(&value)) {
+                    Ok(value)
+                } else {
+                    Err(ExecutionError::function_error(CHARGE, ""))
+                }
+            }),
+            context.add_function("imageHasFile", move |image: Arc<String>, path: Arc<String>| {
+                file.lock().ask(("imageHasFile", image, path))
+            }),
+            context.add_function("amount", amount),
+        ];
+        for name in ["imageConfig", "configMapKeys", "secretKeys"] {
+            let shared = shared.clone();
+            added
+                .push(context.add_function(name, move |subject: Arc<String>| {
+                    shared.lock().ask((name, subject, Arc::default()))
+                }));
+        }
+        debug_assert!(added.iter().all(Result::is_ok));
+        Self { context, shared }
+    }
+
+    pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Result<Value, Stop> {
+        loop {
+            self.shared.lock().met_unknown = false;
+            let result = self.context.resolve(&expression.tree);
+            let mut shared = self.shared.lock();
+            let questions = std::mem::take(&mut shared.unanswered);
+            if shared.spent > BUDGET || shared.answers.len() + questions.len() > MAX_LOOK_UPS {
+                return Err(Stop::Error("it ran past its cost limit".to_owned()));
+            }
+            match result {
+                Ok(value) => return Ok(value),
+                Err(_) if !questions.is_empty() => shared
+                    .answers
+                    .extend(questions.into_iter().map(|question| (question.clone(), answer(scope, &question)))),
+                Err(_) if shared.met_unknown => return Err(Stop::Unknown),
+                Err(error) => {
+                    return Err(Stop::Error(crate::model::text::shorten(&error.to_string(), 200).into_owned()));
+                }
+            }
+        }
+    }
+}
+
+/// An absent object has no keys to judge, and may yet arrive, so it is unknown too.
+fn answer(scope: &Scope, (function, subject, path): &Question) -> Option<Value> {
+    let container = || scope.containers.iter().find(|container| container.spec.image == **subject);
+    match *function {
+        "imageConfig" => {
+            let config = container()?.config()?;
+            Some(to_cel(
+                &json!({"user": config.user, "entrypoint": config.entrypoint, "cmd": config.cmd, "env": config.env, "workingDir": config.working_dir}),
+            ))
+        }
+        "imageHasFile" => container()
+            .filter(|container| container.layers().is_some())
+            .map(|container| scope.files(container).in_image(path).is_present().into()),
+        _ => {
+            let keys = scope
+                .cluster
+                .keys(if *function == "secretKeys" { &Kind::Secret } else { &Kind::ConfigMap }, subject)
+                .present()?;
+            Some(keys.all().map(Value::from).collect::<Vec<_>>().into())
+        }
+    }
+}
+
+/// A quantity as a number, so that `500m` and `1` can be compared.
+fn amount(quantity: Value) -> Result<Value, ExecutionError> {
+    let number = match &quantity {
+        Value::String(text) => Quantity::parse(text).map(|quantity| quantity.millis as f64 / 1000.0),
+        Value::Int(whole) => Some(*whole as f64),
+        Value::Float(real) => Some(*real),
+        _ => None,
+    };
+    number.map(Value::Float).ok_or_else(|| ExecutionError::function_error("amount", "its argument is no quantity"))
+}

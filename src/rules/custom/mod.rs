@@ -1,0 +1,352 @@
+//! Rules that a policy defines in CEL.
+
+mod defaults;
+mod expression;
+mod functions;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use cel::Value as Cel;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use serde_saphyr::Spanned;
+
+use super::Report;
+use crate::model::finding::{Claim, Finding, Place};
+use crate::model::image::ImageConfig;
+use crate::model::scope::{Scope, Subject};
+use crate::model::workload::pointer;
+use expression::Expression;
+use functions::{Run, Stop};
+
+/// A rule as the policy writes it.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "CustomRule")]
+pub struct Definition {
+    #[schemars(with = "String")]
+    pub name: Spanned<String>,
+    /// By default, every kind with a Pod template.
+    #[serde(default)]
+    kinds: Vec<String>,
+    /// Judge each of these containers by itself, as `container`.
+    for_each: Option<Containers>,
+    /// Each is `variables.NAME` in the expressions after it.
+    #[serde(default)]
+    variables: Vec<Variable>,
+    /// True if the object is fine.
+    #[schemars(with = "String")]
+    expression: Spanned<String>,
+    message: String,
+    /// Gives a message that holds values from the object.
+    #[schemars(with = "Option<String>")]
+    message_expression: Option<Spanned<String>>,
+    fix: String,
+    #[serde(default)]
+    examples: Examples,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+enum Containers {
+    /// Init, sidecar and ordinary containers.
+    Container,
+    OrdinaryContainer,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Variable {
+    name: String,
+    #[schemars(with = "String")]
+    expression: Spanned<String>,
+}
+
+/// What `seaworthy test` runs.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Examples {
+    pub fails: Vec<CustomExample>,
+    pub passes: Vec<CustomExample>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct CustomExample {
+    /// A whole object.
+    pub object: Option<Value>,
+    /// Short for a Deployment with this Pod spec.
+    pub pod_spec: Option<Value>,
+    pub old_object: Option<Value>,
+    /// Other objects of the cluster.
+    pub given: Vec<Value>,
+    pub images: BTreeMap<String, ExampleImage>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ExampleImage {
+    /// As in an image's config: `User`, `Entrypoint`, `Cmd`, `Env` and `WorkingDir`.
+    #[schemars(with = "Value")]
+    pub config: ImageConfig,
+    pub files: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct CustomRule {
+    pub name: String,
+    kinds: Vec<String>,
+    for_each: Option<Containers>,
+    variables: Vec<(String, Expression)>,
+    expression: Expression,
+    pub source: String,
+    pub message: String,
+    message_expression: Option<Expression>,
+    pub fix: String,
+    pub examples: Examples,
+}
+
+/// The request, as expressions see it.
+pub struct Input {
+    pub object: Value,
+    pub old_object: Value,
+    pub request: Value,
+}
+
+impl Input {
+    /// `is_defaulted`: the API server has filled in its defaults.
+    pub fn new(scope: &Scope, object: &str, old_object: Option<&str>, request: Value, is_defaulted: bool) -> Self {
+        let mut object = serde_json::from_str(object).unwrap_or_default();
+        if !is_defaulted {
+            defaults::apply(&mut object, scope.workload, scope.cluster.namespace);
+        }
+        Self {
+            object,
+            old_object: old_object.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default(),
+            request,
+        }
+    }
+}
+
+impl Definition {
+    /// The error has a line and a reason.
+    pub fn compile(self) -> Result<CustomRule, (u64, String)> {
+        let name = self.name.value;
+        if name.is_empty()
+            || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+            || super::named(&name).is_some()
+        {
+            return Err((
+                self.name.referenced.line(),
+                format!("{name:?} must be lower-case letters, digits and dashes, and no built-in rule's name"),
+            ));
+        }
+        let mut known =
+            vec!["object", "oldObject", "request", "namespaceObject", "params", "variables", "podSpec", "containers"];
+        known.extend(self.for_each.map(|_| "container"));
+        let compile = |source: &Spanned<String>| {
+            Expression::compile(&source.value, &known)
+                .map_err(|(line, reason)| (source.referenced.line() + line - 1, format!("rule {name}: {reason}")))
+        };
+        Ok(CustomRule {
+            variables: self
+                .variables
+                .iter()
+                .map(|variable| Ok((variable.name.clone(), compile(&variable.expression)?)))
+                .collect::<Result<_, _>>()?,
+            expression: compile(&self.expression)?,
+            message_expression: self.message_expression.as_ref().map(compile).transpose()?,
+            source: self.expression.value,
+            kinds: self.kinds,
+            for_each: self.for_each,
+            message: self.message,
+            fix: self.fix,
+            examples: self.examples,
+            name,
+        })
+    }
+}
+
+impl CustomRule {
+    pub fn applies_to(&self, scope: &Scope) -> bool {
+        let workload = scope.workload;
+        !workload.is_scale
+            && if self.kinds.is_empty() { !scope.containers.is_empty() } else { self.kinds.contains(&workload.kind) }
+    }
+
+    fn uses(&self, variable: &str) -> bool {
+        let mut all = self
+            .variables
+            .iter()
+            .map(|(_, expression)| expression)
+            .chain(&self.message_expression)
+            .chain([&self.expression]);
+        all.any(|expression| expression.uses(variable))
+    }
+
+    /// The error says why it could not be evaluated. Unknown evidence is no error: it gives no finding.
+    pub fn run(&self, scope: &Scope, input: &Input) -> Result<Report, String> {
+        let pod = input.object.pointer(&pointer(&scope.workload.pod_field)).unwrap_or(&Value::Null);
+        let containers: Vec<&Value> =
+            ["initContainers", "containers"].iter().filter_map(|list| pod[list].as_array()).flatten().collect();
+        let mut run = Run::new();
+        for (name, value) in [
+            ("object", &input.object),
+            ("oldObject", &input.old_object),
+            ("request", &input.request),
+            ("podSpec", pod),
+            ("params", &Value::Null),
+        ] {
+            if self.uses(name) {
+                run.context.add_variable_from_value(name, to_cel(value));
+            }
+        }
+        if self.uses("containers") {
+            run.context
+                .add_variable_from_value("containers", containers.iter().copied().map(to_cel).collect::<Vec<_>>());
+        }
+        if self.uses("namespaceObject") {
+            let Some(namespace) = scope.cluster.own_namespace().present() else { return Ok(Report::new()) };
+            let metadata = json!({"name": scope.cluster.namespace, "labels": namespace.labels, "annotations": namespace.annotations});
+            run.context.add_variable_from_value("namespaceObject", to_cel(&json!({"metadata": metadata})));
+        }
+        let Some(which) = self.for_each else { return self.judge(&mut run, scope, None).map(Report::from_iter) };
+        let mut report = Report::new();
+        for (container, json) in scope.containers.iter().zip(containers) {
+            if which == Containers::Container || container.duty == crate::model::scope::Duty::Main {
+                run.context.add_variable_from_value("container", to_cel(json));
+                report.extend(self.judge(&mut run, scope, Some(container))?);
+            }
+        }
+        Ok(report)
+    }
+
+    fn judge(&self, run: &mut Run, scope: &Scope, container: Option<&Subject>) -> Result<Option<Finding>, String> {
+        let mut variables = HashMap::<String, Cel>::new();
+        let mut verdict = || {
+            for (name, expression) in &self.variables {
+                run.context.add_variable_from_value("variables", variables.clone());
+                variables.insert(name.clone(), run.evaluate(expression, scope)?);
+            }
+            run.context.add_variable_from_value("variables", variables.clone());
+            run.evaluate(&self.expression, scope)
+        };
+        match verdict() {
+            Ok(Cel::Bool(false)) => {}
+            Ok(Cel::Bool(true)) | Err(Stop::Unknown) => return Ok(None),
+            Ok(_) => return Err("its expression gives neither true nor false".to_owned()),
+            Err(Stop::Error(reason)) => return Err(reason),
+        }
+        let message = match self.message_expression.as_ref().map(|expression| run.evaluate(expression, scope)) {
+            Some(Ok(Cel::String(text))) => text.to_string(),
+            _ => self.message.clone(),
+        };
+        let (place, subject) = container.map_or((Place::at("spec"), scope.workload.name()), |container| {
+            (container.place("image"), &container.spec.image)
+        });
+        // Its identity is the message, so that a new image is no new fault of a rule that is not about images.
+        Ok(Some(Finding::new(Claim::Doomed, place, subject, &message, &self.fix).about(message)))
+    }
+}
+
+/// Whole numbers become ints, as in Kubernetes' own CEL.
+fn to_cel(value: &Value) -> Cel {
+    match value {
+        Value::Null => Cel::Null,
+        Value::Bool(flag) => Cel::Bool(*flag),
+        Value::Number(number) => {
+            number.as_i64().map_or_else(|| Cel::Float(number.as_f64().unwrap_or(f64::NAN)), Cel::Int)
+        }
+        Value::String(text) => Cel::String(Arc::new(text.clone())),
+        Value::Array(items) => items.iter().map(to_cel).collect::<Vec<_>>().into(),
+        Value::Object(map) => map
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key.clone(), to_cel(value)))
+            .collect::<HashMap<_, _>>()
+            .into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::engine::{Pass, evaluate};
+    use crate::policy::Policy;
+    use crate::testing::{Evidence, with_case};
+
+    /// `deny`, `pass`, or the note on why it was left out.
+    fn outcome(expression: &str, case: &str, evidence: Evidence) -> String {
+        let policy =
+            serde_json::json!({"customRules": [{"name": "own", "expression": expression, "message": "m", "fix": "f"}]});
+        let verdict = with_case(case, evidence, &policy.to_string(), |policy, request, _, evidence| {
+            evaluate(policy, request, evidence, Pass::All)
+        });
+        let found = verdict.findings.iter().find(|judged| judged.rule == "own").map(|judged| judged.action.to_string());
+        found.or(verdict.notes.first().cloned()).unwrap_or("pass".to_owned())
+    }
+
+    #[test]
+    fn unknown_evidence_skips_the_rule() {
+        let given = "given: [{configmap: c, keys: [a]}]";
+        for expression in [
+            "containers.all(c, imageConfig(c.image).user == '0')",
+            "containers.all(c, imageHasFile(c.image, '/bin/sh'))",
+            "'b' in configMapKeys('c')",
+            "namespaceObject.metadata.name != 'default'",
+        ] {
+            assert_eq!(
+                [Evidence::Image, Evidence::Spec].map(|level| outcome(expression, given, level)),
+                ["deny", "pass"],
+                "{expression}"
+            );
+        }
+    }
+
+    #[test]
+    fn files_get_the_api_servers_defaults_and_old_faults_only_warn() {
+        assert_eq!(
+            outcome(
+                "containers.all(c, c.imagePullPolicy == 'IfNotPresent' && !has(c.resources.limits))",
+                "kind: Pod",
+                Evidence::Spec
+            ),
+            "pass"
+        );
+        assert_eq!(outcome("object.spec.replicas < 2", "replicas: 3, was: {replicas: 2}", Evidence::Spec), "warn");
+        assert_eq!(
+            outcome(
+                "oldObject == null || object.spec.replicas <= oldObject.spec.replicas",
+                "replicas: 3, was: {replicas: 2}",
+                Evidence::Spec
+            ),
+            "deny"
+        );
+        assert!(outcome("podSpec.missing", "", Evidence::Spec).contains("missing"));
+    }
+
+    #[test]
+    fn cost_is_bounded() {
+        let ten = "[0,1,2,3,4,5,6,7,8,9]";
+        let loops = "abcdefghij".chars().fold("true".to_owned(), |inner, name| format!("{ten}.all({name}, {inner})"));
+        let doubling = format!("['x']{}.size() == 1", ".map(s, s + s + s + s)".repeat(20));
+        for expression in [loops, doubling] {
+            assert!(outcome(&expression, "", Evidence::Spec).contains("cost limit"), "{expression}");
+        }
+    }
+
+    #[test]
+    fn mistakes_are_found_at_load_with_their_line() {
+        let error = |expression: &str| {
+            Policy::parse(&format!("customRules:\n- name: a\n  message: m\n  fix: f\n  expression: {expression}"), "p")
+                .unwrap_err()
+                .to_string()
+        };
+        insta::assert_snapshot!(
+            ["podspec.a", "size(object) > 1 && object.lenght() > 1", "|\n    true &&\n    && false"]
+                .map(error)
+                .join("\n")
+        );
+    }
+}

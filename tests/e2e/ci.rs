@@ -1,0 +1,127 @@
+//! The commands and formats for pipelines.
+
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::{Value, json};
+
+use crate::command_line::seaworthy;
+use crate::harness::*;
+
+const HOSTILE: &str = "<script>&\"']]>\u{1b}[2J\n::error::%0A";
+
+/// One denial whose text tries to break out of every format, and one warning.
+fn hostile(format: &str) -> Reply {
+    let reply = seaworthy(
+        &format!("check - missing.yaml -o {format}"),
+        &pod(HOSTILE, json!({"name": HOSTILE, "image": HOSTILE, "args": ["--port 1"]})).to_string(),
+    );
+    assert!(!reply.stdout.contains('\u{1b}'), "{format}");
+    reply
+}
+
+#[test]
+fn sarif_is_valid() {
+    let log: serde_sarif::sarif::Sarif = serde_json::from_str(&hostile("sarif").stdout).unwrap();
+    let results = log.runs[0].results.as_ref().unwrap();
+    assert_eq!(
+        results.iter().map(|result| serde_json::to_value(result.level).unwrap()).collect::<Vec<_>>(),
+        ["error", "warning"]
+    );
+    assert!(
+        log.version == "2.1.0"
+            && log.runs[0].tool.driver.rules.as_ref().unwrap().len() == 2
+            && !log.runs[0].invocations.as_ref().unwrap()[0].execution_successful
+    );
+    let example = seaworthy("check ./examples/statusreconciler.yaml -o sarif", "").json();
+    assert_eq!(
+        example["runs"][0]["results"][0]["locations"][0]["physicalLocation"],
+        json!({"artifactLocation": {"uri": "examples/statusreconciler.yaml"}, "region": {"startLine": 22}})
+    );
+}
+
+#[test]
+fn junit_and_html_are_well_formed_and_keep_text_as_text() {
+    let count = |text: &str, tag: &str| {
+        let document = roxmltree::Document::parse_with_options(
+            text,
+            roxmltree::ParsingOptions { allow_dtd: true, ..Default::default() },
+        )
+        .unwrap();
+        document.descendants().filter(|node| node.has_tag_name(tag)).count()
+    };
+    let (junit, html) = (hostile("junit").stdout, hostile("html").stdout);
+    assert_eq!(["testcase", "failure", "error", "script"].map(|tag| count(&junit, tag)), [3, 1, 1, 0]);
+    assert!(junit.contains(r#"tests="3" failures="1" errors="1""#));
+    assert_eq!(["section", "script"].map(|tag| count(&html, tag)), [1, 0]);
+}
+
+#[test]
+fn github_annotations_are_one_line_each() {
+    let lines = hostile("github").stdout;
+    assert_eq!(
+        lines.lines().map(|line| line.split(',').next().unwrap()).collect::<Vec<_>>(),
+        ["::error file=<stdin>", "::warning file=<stdin>", "::error file=missing.yaml"]
+    );
+    assert!(lines.contains("%250A") && hostile("text").stdout.lines().all(|line| !line.starts_with("::")));
+}
+
+#[test]
+fn a_baseline_hides_only_what_it_lists() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("baseline.json").display().to_string();
+    let warned = pod("warned", json!({"args": ["--port 1"]}));
+    let check = |flags: &str, objects: &[Value]| {
+        seaworthy(&format!("check - {flags}"), &list(objects.to_vec()).to_string()).code
+    };
+    let old = [pod("old", doomed()), warned.clone()];
+    assert_eq!([check("", &old[1..]), check("--fail-on-warnings", &old[1..])], [0, 1]);
+    assert_eq!(check(&format!("--write-baseline {path}"), &old), 0);
+    insta::assert_snapshot!(std::fs::read_to_string(&path).unwrap());
+    assert_eq!(check(&format!("--baseline {path} --fail-on-warnings"), &[warned, old[0].clone()]), 0);
+    assert_eq!(check(&format!("--baseline {path}"), &[pod("new", doomed())]), 1);
+    assert_eq!(check(&format!("--baseline {path} --policy policies/strict.yaml"), &old), 1);
+    assert_eq!(check("--baseline Cargo.toml", &old), 2);
+}
+
+#[test]
+fn fix_keeps_every_other_byte_and_the_file_itself() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("real"), folder.path().join("link.yaml"));
+    let text = |memory: &str| {
+        [b"# caf\xe9 \x93\r\nkind: Pod\r\napiVersion: v1\r\nspec:\r\n  containers:\r\n  - {name: a, image: a, resources: {limits: {memory: ", memory.as_bytes(), b"}}}  # x"].concat()
+    };
+    std::fs::write(&file, text("128m")).unwrap();
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
+    std::os::unix::fs::symlink(&file, &link).unwrap();
+    let fix = |flags: &str| seaworthy(&format!("fix {} {flags}", folder.path().display()), "").ok();
+    assert!(fix("--diff").stdout.contains("+  - {name: a, image: a, resources: {limits: {memory: 128Mi"));
+    assert_eq!(std::fs::read(&file).unwrap(), text("128m"));
+    assert!(fix("").stderr.contains("Mended 1 fault") && fix("").stderr.contains("Mended 0 faults"));
+    assert_eq!(
+        (std::fs::read(&file).unwrap(), file.metadata().unwrap().permissions().mode() & 0o777, link.is_symlink()),
+        (text("128Mi"), 0o640, true)
+    );
+}
+
+#[test]
+fn test_runs_the_examples_of_a_policy() {
+    assert!(seaworthy("test policies/house-rules.yaml", "").silent().stdout.contains("0 wrong"));
+    let inverted = include_str!("../../policies/house-rules.yaml")
+        .replace("\"!has(container.ports) || has(container.readinessProbe)\"", "'true'");
+    let reply = seaworthy("test --policy /dev/stdin", &inverted);
+    assert!(reply.code == 1 && reply.stdout.contains("required-probes: examples.fails[0] passes"), "{reply:?}");
+}
+
+#[test]
+fn the_schema_takes_the_shipped_policies_and_refuses_mistakes() {
+    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    compiler.add_resource("urn:policy", seaworthy("schema", "").json()).unwrap();
+    let schema = compiler.compile("urn:policy", &mut schemas).unwrap();
+    let is_valid = |text: &str| schemas.validate(&serde_saphyr::from_str::<Value>(text).unwrap(), schema).is_ok();
+    for name in ["default", "strict", "audit", "house-rules", "break-glass"] {
+        assert!(is_valid(&std::fs::read_to_string(format!("{ROOT}/policies/{name}.yaml")).unwrap()), "{name}");
+        seaworthy(&format!("rules --policy policies/{name}.yaml"), "").silent();
+    }
+    assert!(!["mod: warn", "rules: {bad-mount: never}", "waivers: [{users: [a]}]"].into_iter().any(is_valid));
+    assert!(seaworthy("completions bash", "").silent().stdout.contains("--fail-on-warnings"));
+}
