@@ -10,6 +10,7 @@ use super::{Author, Evidence, Judged, Pass, Request, Verdict};
 use crate::model::evidence::Cluster;
 use crate::model::scope::{Depth, Scope, Sources};
 use crate::model::spec::Container;
+use crate::model::text::shorten;
 use crate::model::workload::Workload;
 use crate::policy::{Action, Policy};
 use crate::rules::custom::{CustomRule, Input};
@@ -92,6 +93,13 @@ impl<'a> Run<'a> {
         };
         let scope = Scope::new(workload, self.depth(), sources);
         let shared = scope.cluster.take_asked();
+        let past_limits = scope
+            .containers
+            .iter()
+            .filter_map(|container| Some((&container.spec.name, container.launch.past_limit()?)));
+        verdict.notes.extend(past_limits.take(4).map(|(name, what)| {
+            format!("Container {:?} has {what}, which is more than is analysed.", shorten(name, 63))
+        }));
         let mut tally = Findings { policy, scope: &scope, verdict, found: Vec::new() };
         for rule in &self.rules {
             tally.run(rule.name.into(), rule.outcome, rule.advisory, || Ok(rule.run(&scope)));

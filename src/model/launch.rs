@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::image::ImageConfig;
 use super::paths::base_name;
-use super::script::Script;
+use super::script::{MAX_SCRIPT_BYTES, Script};
 use super::spec::Container;
 use super::variables::Environment;
 
@@ -83,6 +83,14 @@ impl<'a> Launch<'a> {
             script_index: found.map(|found| found.0),
             script,
         }
+    }
+
+    /// What was too large to work out, if anything was.
+    pub fn past_limit(&self) -> Option<&'static str> {
+        let has_long_script = self.script_index.is_some_and(|index| self.argv[index].len() > MAX_SCRIPT_BYTES);
+        has_long_script
+            .then_some("a script of more than 128 KiB")
+            .or(self.environment.is_exhausted().then_some("variables that expand to more than 1 MiB"))
     }
 
     /// The real program and its arguments.

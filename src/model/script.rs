@@ -6,7 +6,7 @@ use super::paths::base_name;
 use super::shell_lexer::{RawWord, Token, UNKNOWN, WordPart, tokenize};
 
 /// Longer scripts, and longer values within one, are unknown.
-const MAX_SCRIPT_BYTES: usize = 128 << 10;
+pub const MAX_SCRIPT_BYTES: usize = 128 << 10;
 const MAX_VALUE_BYTES: usize = 4096;
 const MAX_STEPS: usize = 1000;
 

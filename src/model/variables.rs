@@ -81,9 +81,13 @@ impl<'a> Environment<'a> {
         expanded
     }
 
+    pub fn is_exhausted(&self) -> bool {
+        self.spent.get() > EXPANSION_BUDGET
+    }
+
     fn spend(&self, bytes: usize) -> bool {
         self.spent.set(self.spent.get().saturating_add(bytes));
-        self.spent.get() <= EXPANSION_BUDGET
+        !self.is_exhausted()
     }
 }
 

@@ -18,6 +18,9 @@ use crate::model::text::printable;
 use crate::model::workload::{BUILT_IN, ParseError, Workload};
 use crate::policy::{Action, Mode, Policy};
 
+/// An empty container is three bytes to send and a kilobyte to hold, so large objects are counted before they are read.
+const MAX_VALUES: usize = 200_000;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hook {
     Mutate,
@@ -189,6 +192,11 @@ fn reference(admission: &AdmissionRequest, request: &Request) -> ObjectReference
 fn read_request(admission: &AdmissionRequest, policy: &Policy) -> Option<Result<Request, ParseError>> {
     let custom = &policy.settings.workloads;
     let parse = |json: &str| match admission.sub_resource.as_deref().unwrap_or_default() {
+        _ if json.len() > MAX_VALUES
+            && json.bytes().filter(|byte| matches!(byte, b',' | b'{')).count() > MAX_VALUES =>
+        {
+            Some(Err(ParseError { field: "object".to_owned(), reason: "it has more than 200,000 values".to_owned() }))
+        }
         "" => Workload::parse(&admission.kind.group, &admission.kind.kind, json, &policy.settings),
         "scale" => {
             let custom =

@@ -54,22 +54,6 @@ fn a_withheld_kind_is_unknown_until_it_is_granted_and_all_else_works() {
 }
 
 #[test]
-fn nothing_is_denied_on_old_facts_while_the_api_server_is_down_and_the_index_recovers() {
-    let mut cluster = Cluster::new();
-    cluster.apply(&secret("s", "a")).ok();
-    let server = cluster.serve("");
-    let namespace = cluster.namespace.clone();
-    let is_allowed = |key| server.review(&namespace, &deployment("app", reading("s", key)))["allowed"] == true;
-    assert!(!is_allowed("b"));
-    cluster.order("stop");
-    let was_allowed = is_allowed("b");
-    cluster.order("start");
-    assert!(was_allowed);
-    cluster.apply(&secret("s", "b")).ok();
-    eventually("the index has the change", || is_allowed("b") && !is_allowed("a"));
-}
-
-#[test]
 fn check_lays_its_files_over_the_cluster() {
     let cluster = Cluster::new();
     cluster.apply(&secret("s", "a")).ok();

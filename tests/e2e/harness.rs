@@ -227,6 +227,10 @@ impl Server {
         server
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn log(&self) -> String {
         std::fs::read_to_string(self.folder.path().join("log")).unwrap()
     }
@@ -250,12 +254,16 @@ impl Server {
 
     /// The response to a CREATE, straight from the server.
     pub fn review(&self, namespace: &str, object: &Value) -> Value {
+        self.send("/validate", namespace, object)
+    }
+
+    pub fn send(&self, path: &str, namespace: &str, object: &Value) -> Value {
         let (group, version) = object["apiVersion"].as_str().unwrap().rsplit_once('/').unwrap_or(("", "v1"));
         let kind = json!({"group": group, "version": version, "kind": object["kind"]});
         let request =
             json!({"uid": "u", "kind": kind, "namespace": namespace, "operation": "CREATE", "object": object});
         let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
-        serde_json::from_str::<Value>(&self.curl("/validate", Some(&review.to_string())).1).unwrap()["response"].take()
+        serde_json::from_str::<Value>(&self.curl(path, Some(&review.to_string())).1).unwrap()["response"].take()
     }
 
     pub fn metrics(&self) -> String {
@@ -265,7 +273,7 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        Command::new("kill").arg(self.child.id().to_string()).status().unwrap();
+        Command::new("kill").arg(self.pid().to_string()).status().unwrap();
         self.child.wait().unwrap();
     }
 }
