@@ -101,21 +101,21 @@ pub fn run() {
         (load::review(load::workload(&registry.host)), load::review(load::controllers_pod(&registry.host)));
     let (validate, mutate) = (format!("{}/validate", server.url), format!("{}/mutate", server.url));
     let subjects = [
-        ("do-nothing", idle.child.id(), &idle.url, &deployment, 30_000),
-        ("seaworthy, a Deployment", server.pid(), &validate, &deployment, 30_000),
-        ("OPA", opa.child.id(), &opa.url, &deployment, 3000),
-        ("seaworthy, mutating a controller's Pod", server.pid(), &mutate, &pod, 10_000),
-        ("seaworthy, validating it", server.pid(), &validate, &pod, 10_000),
+        ("do-nothing", idle.child.id(), &idle.url, 30_000),
+        ("seaworthy", server.pid(), &validate, 30_000),
+        ("OPA", opa.child.id(), &opa.url, 3000),
     ];
-    subjects[..3].iter().for_each(|(_, _, url, review, _)| load::send(url, review, 1000));
+    subjects.iter().for_each(|(_, _, url, _)| load::send(url, &deployment, 1000));
     let rounds: Vec<_> =
-        (0..5).map(|_| subjects.map(|(_, pid, url, review, count)| cpu_a_review(pid, url, review, count))).collect();
+        (0..5).map(|_| subjects.map(|(_, pid, url, count)| cpu_a_review(pid, url, &deployment, count))).collect();
     let median = |subject: usize| percentile(&mut rounds.iter().map(|round| round[subject]).collect::<Vec<_>>(), 0.5);
-    println!("A review of {} bytes; the median of 5 rounds.", deployment.len());
+    println!("A Deployment's review of {} bytes; the median of 5 rounds.", deployment.len());
     for (index, (name, pid, ..)) in subjects.iter().enumerate() {
         println!("{name}: {:.0} µs of CPU a review, peak {:.0} MiB", median(index), mebibytes(*pid, "VmHWM"));
     }
     judge("times the do-nothing server", median(1) / median(0), 3.0);
     judge("times OPA", median(1) / median(2), 0.1);
     judge("peak MiB", mebibytes(server.pid(), "VmHWM"), 40.0);
+    let [mutating, validating] = [mutate, validate].map(|url| cpu_a_review(server.pid(), &url, &pod, 30_000));
+    println!("a controller's Pod: {mutating:.0} µs to mutate, {validating:.0} µs to validate");
 }

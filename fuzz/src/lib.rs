@@ -66,7 +66,8 @@ pub fn layer(data: &[u8]) {
 }
 
 pub fn yaml(data: &[u8]) {
-    for (_, position) in yaml::documents(&model::text::decode(data)).into_iter().flatten() {
+    let text = model::text::decode(data);
+    for (_, position) in yaml::chunks(&text).into_iter().flat_map(|(range, line)| yaml::chunk(&text, range, line)).flatten() {
         assert!(position.line_of("spec.containers[0]") >= 1);
     }
 }

@@ -48,7 +48,7 @@ impl Inventory {
             .chain(custom.iter().map(Kind::resource))
         {
             if resource.kind == "Pod" {
-                inventory.pod_facts = Some(Objects::new());
+                inventory.pod_facts = Some(Objects::default());
             }
             match live
                 .list(resource, namespace, "", |identity, json| {

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 
 use crate::engine::patch::PATCHED_ANNOTATION;
 use crate::model::evidence::Fact;
-use crate::model::spec::{Metadata, api_structs};
+use crate::model::spec::{Marker, Metadata};
+use crate::model::status::Observed;
 use crate::model::text::counted;
 use crate::model::workload::{Workload, decode};
 
@@ -24,48 +25,14 @@ pub struct Seen {
     pub is_active: bool,
 }
 
-api_structs! {
-    struct WithStatus {
-        status: Status,
-    }
-
-    struct Status {
-        phase: String,
-        reason: String,
-        conditions: Vec<Condition>,
-        container_statuses: Vec<ContainerStatus>,
-        init_container_statuses: Vec<ContainerStatus>,
-        start_time: Option<Timestamp>,
-        completion_time: Option<Timestamp>,
-    }
-
-    pub struct Condition {
-        pub r#type: String,
-        pub status: String,
-        pub reason: String,
-        pub message: String,
-    }
-
-    struct ContainerStatus {
-        restart_count: u64,
-        state: State,
-    }
-
-    struct State {
-        waiting: Condition,
-        terminated: Condition,
-    }
-}
-
 impl Seen {
     pub fn new(workload: &Workload, json: &str, fact: Fact) -> Self {
-        let status = decode::<WithStatus>(json).unwrap_or_default().status;
-        let containers = || status.init_container_statuses.iter().chain(&status.container_statuses);
-        let holds = |name: &str| {
-            status.conditions.iter().any(|condition| condition.r#type == name && condition.status == "True")
-        };
-        let of_containers =
-            containers().flat_map(|container| [&container.state.waiting.reason, &container.state.terminated.reason]);
+        let status = decode::<Observed<Marker>>(json).unwrap_or_default().status;
+        let holds = |name: &str| status.holds(name);
+        let of_containers = status
+            .containers()
+            .flat_map(|container| container.state.waiting.iter().chain(&container.state.terminated))
+            .map(|pause| &pause.reason);
         let unscheduled = status
             .conditions
             .iter()
@@ -85,7 +52,7 @@ impl Seen {
                 .or(workload.pod_spec().active_deadline_seconds)
                 .is_some(),
             trouble: (!holds("Ready") && status.phase != "Succeeded").then(|| trouble.to_owned()),
-            restarts: containers().map(|container| container.restart_count).sum(),
+            restarts: status.restarts().into(),
             started: status.start_time,
             completed: status.completion_time,
             is_active: !["Complete", "Failed", "Suspended"].into_iter().any(holds),

@@ -6,7 +6,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 
 use super::inventory::Inventory;
-use super::pods::{Condition, Doing, Seen};
+use super::pods::{Doing, Seen};
 use crate::cluster::live::Live;
 use crate::cluster::tally::Tally;
 use crate::cluster::webhooks::Backing;
@@ -16,7 +16,8 @@ use crate::inquiry::Inquiry;
 use crate::model::evidence::Kind;
 use crate::model::finding::{Claim, Finding, Place};
 use crate::model::pod_fact::Lineage;
-use crate::model::spec::{Metadata, api_structs};
+use crate::model::spec::Metadata;
+use crate::model::status::Observed;
 use crate::model::text::list;
 use crate::model::workload::{Workload, decode};
 use crate::output::Row;
@@ -186,21 +187,10 @@ pub fn stuck_pods(inventory: &Inventory) -> Vec<Row> {
     stuck.collect()
 }
 
-api_structs! {
-    struct NamespaceObject {
-        metadata: Metadata,
-        spec: Metadata,
-        status: NamespaceStatus,
-    }
-
-    struct NamespaceStatus {
-        conditions: Vec<Condition>,
-    }
-}
-
 pub async fn stuck_namespaces(live: &Live, only: &str) -> Result<Vec<Row>, kube::Error> {
     let examine = |json: &str| {
-        let NamespaceObject { metadata, spec, status } = decode(json).ok()?;
+        // Its spec has only finalizers, which read as those of metadata do.
+        let Observed::<Metadata> { metadata, spec, status } = decode(json).ok()?;
         let causes: Vec<_> = status.conditions.iter().filter(|condition| condition.status == "True").collect();
         // Content that is merely being deleted is no cause yet.
         let is_held =

@@ -79,7 +79,7 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         report.workloads += 1;
         report.add(&request.workload, &request.namespace, &mended, mended.verdict.mode, |row| Row {
             file: Some(manifest.file.to_string()),
-            line: Some(manifest.position.line_of(&row.field)),
+            line: Some(manifest.position().line_of(&row.field)),
             ..row
         });
     }
@@ -95,7 +95,7 @@ fn read_request(manifest: &Manifest, default_namespace: &str, policy: &Policy, r
             && distance(&kind.to_lowercase(), &manifest.kind.to_lowercase()) <= 1
     };
     if let Some((_, kind, _)) = BUILT_IN.into_iter().find(is_misspelt) {
-        let line = Some(manifest.position.line_of("kind"));
+        let line = Some(manifest.position().line_of("kind"));
         report.errors.push(Problem {
             file: manifest.file.to_string(),
             line,
@@ -109,7 +109,7 @@ fn read_request(manifest: &Manifest, default_namespace: &str, policy: &Policy, r
             let message = format!("{} {:?}: {error}{hint}", manifest.kind, manifest.name);
             report.errors.push(Problem {
                 file: manifest.file.to_string(),
-                line: Some(manifest.position.line_of(&error.field)),
+                line: Some(manifest.position().line_of(&error.field)),
                 message,
             });
             return None;

@@ -66,7 +66,7 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
         fixed.left.iter().for_each(|(line, what)| {
             eprintln!(
                 "{}",
-                printable(&format!("{name}:{line}: left for you, since an anchor or alias shares that place: {what}"))
+                printable(&format!("{name}:{line}: left for you, since it cannot be written there without changing something else: {what}"))
             )
         });
         count += fixed.done.len();

@@ -249,14 +249,11 @@ async fn cluster_client(options: &Options) -> anyhow::Result<Option<Client>> {
 
 /// Installs the handlers at once, so that no signal finds us registered and unprepared.
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let [terminate, interrupt, hangup] =
-        [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
-    let (mut terminate, mut interrupt, mut hangup) = (terminate?, interrupt?, hangup?);
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}
             _ = interrupt.recv() => {}
-            _ = hangup.recv() => {}
         }
     })
 }

@@ -1,6 +1,6 @@
 //! The results of live reads, laid over other facts.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::model::evidence::{Fact, Facts, Kind, Lookup, NodePlatforms, Query, Visit};
 

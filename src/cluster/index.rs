@@ -1,6 +1,8 @@
 //! What we know of the cluster. It is a plain structure that watches feed, so its tests need no cluster.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
+
+use foldhash::HashMap;
 
 use parking_lot::{Mutex, RwLock};
 
@@ -191,12 +193,12 @@ mod tests {
             Lookup::Unknown => "unknown",
         };
         assert_eq!(state(), "unknown");
-        index.replace(&kind, Objects::new());
+        index.replace(&kind, Objects::default());
         assert_eq!(state(), "absent");
         index.apply(&kind, "a".into(), "b".into(), Arc::new(()));
         index.mark_stale(&kind);
         assert_eq!(state(), "present");
-        index.replace(&kind, Objects::new());
+        index.replace(&kind, Objects::default());
         assert_eq!(state(), "absent");
         index.withhold(&kind);
         assert_eq!(state(), "unknown");

@@ -1,6 +1,5 @@
 //! Reads straight from the API server.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use kube::Client;
@@ -9,7 +8,7 @@ use kube::core::{DynamicObject, Request, Resource as _};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::answers::Answer;
+use super::answers::{Answer, Objects};
 use super::{ConnectError, api_resource, connect, describe, status_of};
 use crate::model::evidence::{Kind, Lookup, Query, Resource};
 use crate::model::facts::summarize;
@@ -126,7 +125,7 @@ impl Live {
         } else {
             vec![String::new()]
         };
-        let (mut objects, mut is_whole) = (HashMap::<_, HashMap<_, _>>::new(), is_safe_name(namespace));
+        let (mut objects, mut is_whole) = (Objects::default(), is_safe_name(namespace));
         for fields in selectors.iter().filter(|_| is_safe_name(namespace)) {
             let listed = self.list(kind.resource(), namespace, fields, |identity, json| match summarize(kind, json) {
                 Ok(fact) => drop(objects.entry(identity.namespace).or_default().insert(identity.name, fact)),

@@ -1,6 +1,7 @@
 //! Running counts of pods, or of Jobs, by group and owner. A census costs the same however many there are.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use foldhash::HashMap;
+use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use crate::model::census::Census;

@@ -126,7 +126,7 @@ async fn feed(index: &Index, client: &Client, kind: &Kind) -> Result<(), watcher
         if matches!(kind, Kind::Secret | Kind::ConfigMap | Kind::CustomResourceDefinition) { 50 } else { 500 };
     let api = Api::<Sent>::all_with(client.clone(), &api_resource(kind.resource()));
     let mut events = std::pin::pin!(watcher::watcher(api, watcher::Config::default().page_size(page_size)));
-    let (mut listed, tally) = (Objects::new(), index.tally(kind));
+    let (mut listed, tally) = (Objects::default(), index.tally(kind));
     while let Some(event) = events.try_next().await? {
         let (is_listing, now) = (matches!(event, Event::InitApply(_)), Instant::now());
         match event {

@@ -86,11 +86,15 @@ pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, pass: Pa
     if request.always_passes() {
         return verdict;
     }
-    let run = Run::select(policy, request, evidence, pass, &mut verdict);
-    let mut findings = run.findings(&request.workload, request.previous.as_ref(), &mut verdict);
-    if findings.is_empty() && verdict.notes.is_empty() {
-        return verdict;
+    let mut run = Run::select(policy, request, evidence, pass, &mut verdict);
+    // Nearly every object is sound, so only one that is not is judged again to learn what its findings rest on.
+    let mut trial = Verdict::default();
+    let is_sound = run.is_empty() || run.findings(&request.workload, request.previous.as_ref(), &mut trial).is_empty();
+    if is_sound && verdict.notes.is_empty() && trial.notes.is_empty() {
+        return Verdict { unanswered: trial.unanswered, ..verdict };
     }
+    run.is_traced = true;
+    let mut findings = run.findings(&request.workload, request.previous.as_ref(), &mut verdict);
     if let Some(previous) = request.previous.as_ref().filter(|previous| run::is_within_limits(previous)) {
         let told = verdict.notes.len();
         let old = run.findings(previous, None, &mut verdict);
@@ -100,7 +104,7 @@ pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, pass: Pa
             judged.is_old = old.iter().any(|old| old.is_same_as(judged));
         }
     }
-    let cluster = Cluster::new(evidence.facts, &request.namespace);
+    let cluster = Cluster::new(evidence.facts, &request.namespace).traced(true);
     let parent = cluster.parent_of(&request.workload, &policy.settings.workloads);
     verdict.mode = mode(policy, &cluster);
     verdict.record(cluster.take_asked(), true);

@@ -14,10 +14,7 @@ use crate::model::text::shorten;
 use crate::model::workload::Workload;
 use crate::policy::{Action, Policy};
 use crate::rules::custom::{CustomRule, Input};
-use crate::rules::{self, Check, Report, Rule};
-
-/// Findings past this many, for one rule on one object, are dropped.
-const MAX_FINDINGS: usize = 50;
+use crate::rules::{self, Check, MAX_FINDINGS, Report, Rule};
 
 pub struct Run<'a> {
     policy: &'a Policy,
@@ -25,6 +22,7 @@ pub struct Run<'a> {
     evidence: Evidence<'a>,
     rules: Vec<&'static Rule>,
     custom: Vec<&'a CustomRule>,
+    pub is_traced: bool,
 }
 
 fn applies(rule: &Rule, policy: &Policy, request: &Request, pass: Pass) -> bool {
@@ -45,6 +43,7 @@ pub fn is_within_limits(workload: &Workload) -> bool {
         && pod.volumes.len() + pod.image_pull_secrets.len() + workload.controls.volume_claim_templates.len() <= 1000
         && pod.volumes.iter().flat_map(|volume| volume.parts()).map(|part| 1 + part.items.len()).sum::<usize>() <= 5000
         && total(|container| container.volume_mounts.len() + container.ports.len()) <= 2000
+        && pod.all_containers().all(|container| container.volume_mounts.len() <= 256)
         && total(|container| container.env.len() + container.env_from.len()) <= 10_000
         && total(|container| container.command.len() + container.args.len()) <= 10_000
 }
@@ -68,7 +67,11 @@ impl<'a> Run<'a> {
             rules.retain(|rule| matches!(rule.check, Check::Object(_)));
             custom.clear();
         }
-        Self { policy, request, evidence, rules, custom }
+        Self { policy, request, evidence, rules, custom, is_traced: false }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_empty() && self.custom.is_empty()
     }
 
     fn depth(&self) -> Depth {
@@ -84,7 +87,7 @@ impl<'a> Run<'a> {
         let Self { request, policy, evidence, .. } = self;
         let sources = Sources {
             settings: &policy.settings,
-            cluster: Cluster::new(evidence.facts, &request.namespace),
+            cluster: Cluster::new(evidence.facts, &request.namespace).traced(self.is_traced),
             images: evidence.images,
             previous,
             is_new: request.is_new,

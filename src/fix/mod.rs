@@ -44,7 +44,7 @@ pub fn fix(text: &str, namespace: &str, policy: &Policy, evidence: Evidence) -> 
             });
             let Some((index, judged)) = next else { break };
             let Some(patch) = &judged.finding.patch else { break };
-            let line = first_line - 1 + manifests[index].position.line_of(&judged.finding.place.field);
+            let line = first_line - 1 + manifests[index].position().line_of(&judged.finding.place.field);
             let edited = patch.edits.iter().try_fold(chunk.clone(), |text, edit| checked_edit(&text, index, edit));
             let list = if edited.is_some() { &mut fixed.done } else { &mut fixed.left };
             list.push((line, format!("[{}] {}", judged.rule, patch.summary)));
@@ -93,7 +93,7 @@ fn checked_edit(text: &str, index: usize, edit: &Edit) -> Option<String> {
     if old == new {
         return Some(text.to_owned());
     }
-    let edited = splice::edit(text, &manifests[index].position, field, &old, &new)?;
+    let edited = splice::edit(text, &manifests[index].position(), field, &old, &new)?;
     // Where an anchor holds the faulty value, its aliases have the same fault and get the same cure.
     let may_spread = matches!(edit, Edit::Set { .. }).then_some((&old, &new));
     agrees(&expected.into(), &objects(&read(&edited))?.into(), may_spread).then_some(edited)
@@ -174,6 +174,16 @@ untouched:   [ yes ]"#;
             run(&format!("\u{feff}{}", BLOCK.replace('\n', "\r\n"))).text,
             format!("\u{feff}{}", run(BLOCK).text.replace('\n', "\r\n"))
         );
+    }
+
+    #[test]
+    fn a_block_scalar_keeps_its_line_end() {
+        let text = |memory| {
+            format!(
+                "kind: Pod\napiVersion: v1\nspec:\n  containers:\n  - image: a\n    resources:\n      limits:\n        memory: >-\n          {memory}\n"
+            )
+        };
+        assert_eq!(run(&text("128m")).text, text("128Mi"));
     }
 
     #[test]

@@ -44,7 +44,11 @@ pub fn edit(text: &str, root: &Position, field: &str, old: &Value, new: &Value) 
             let end = key + text[key..].find(':')? + 1;
             (end..end, format!(" {}", source.inline(new, "", is_mode)))
         }
-        (None, None) => (nearest.bytes.clone(), source.inline(new, &text[nearest.bytes.clone()], is_mode)),
+        (None, None) => {
+            // A block scalar's bytes run on to the next key.
+            let written = text[nearest.bytes.clone()].trim_end();
+            (nearest.bytes.start..nearest.bytes.start + written.len(), source.inline(new, written, is_mode))
+        }
     };
     Some([text.get(..range.start)?, &replacement, text.get(range.end..)?].concat())
 }

@@ -1,6 +1,7 @@
 //! The other objects in the files, as evidence.
 
-use std::collections::{BTreeMap, HashMap};
+use foldhash::HashMap;
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use super::Manifest;
@@ -19,11 +20,15 @@ pub struct FileFacts<'a> {
 impl<'a> FileFacts<'a> {
     pub fn of(manifests: &'a [Manifest], default_namespace: &str, custom: &[CustomWorkload]) -> Self {
         let mut facts = Self::default();
+        // Of the objects in files, only an HPA asks about a workload.
+        let has_autoscaler = manifests.iter().any(|manifest| manifest.kind == "HorizontalPodAutoscaler");
+        let is_evidence = |kind: &Kind| {
+            !matches!(kind, Kind::Pod | Kind::Job | Kind::DaemonSet | Kind::CronJob)
+                && (has_autoscaler || !kind.is_scalable())
+        };
         for manifest in manifests {
             // A Pod in a file is not running, so it proves nothing.
-            let Some(kind) = Kind::named(&manifest.group, &manifest.kind, custom)
-                .filter(|kind| !matches!(kind, Kind::Pod | Kind::Job))
-            else {
+            let Some(kind) = Kind::named(&manifest.group, &manifest.kind, custom).filter(is_evidence) else {
                 continue;
             };
             let namespace = if kind.resource().namespaced {

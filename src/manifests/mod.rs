@@ -3,8 +3,10 @@
 pub mod facts;
 pub mod yaml;
 
+use std::borrow::Cow;
 use std::fmt;
 use std::io::Read;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -15,6 +17,7 @@ use crate::model::text::{decode, printable};
 use yaml::Position;
 
 pub const STDIN: &str = "-";
+const TEMPLATE_HINT: &str = ". If it is a template, check what it renders to: helm template … | seaworthy check -";
 
 /// One Kubernetes object, and where it is written.
 pub struct Manifest {
@@ -24,13 +27,31 @@ pub struct Manifest {
     pub name: String,
     pub namespace: Option<String>,
     pub json: String,
-    pub position: Position,
+    pub line: usize,
+    positions: Positions,
+}
+
+/// Positions take several times the memory of the text, and few objects have a finding that needs them.
+enum Positions {
+    Kept(Position),
+    /// The text of the file, and the bytes and first line of the part that holds just this object.
+    InText(Arc<str>, Range<usize>, usize),
 }
 
 impl Manifest {
     /// `app.yaml:12: Deployment "app"`
     pub fn label(&self) -> String {
-        format!("{}:{}: {} {:?}", self.file, self.position.line, self.kind, self.name)
+        format!("{}:{}: {} {:?}", self.file, self.line, self.kind, self.name)
+    }
+
+    pub fn position(&self) -> Cow<'_, Position> {
+        match &self.positions {
+            Positions::Kept(position) => Cow::Borrowed(position),
+            Positions::InText(text, range, line) => {
+                let again = yaml::chunk(text, range.clone(), *line).pop().and_then(Result::ok);
+                Cow::Owned(again.map(|(_, position)| position).unwrap_or_default())
+            }
+        }
     }
 }
 
@@ -118,22 +139,28 @@ impl Loaded {
     }
 
     pub fn add_text(&mut self, file: &str, text: &str) {
-        let file: Arc<str> = file.into();
-        for document in yaml::documents(text) {
-            match document {
-                Ok((value, position)) => self.add(&file, value, position, None),
-                Err(error) => {
-                    let hint = if text.contains("{{") {
-                        ". If it is a template, check what it renders to: helm template … | seaworthy check -"
-                    } else {
-                        ""
-                    };
-                    self.problems.push(Problem {
-                        file: file.to_string(),
-                        line: Some(error.line),
-                        message: format!("{}{hint}", error.reason),
-                    });
+        let (file, text): (Arc<str>, Arc<str>) = (file.into(), text.into());
+        for (range, line) in yaml::chunks(&text) {
+            let (documents, before) = (yaml::chunk(&text, range.clone(), line), self.manifests.len());
+            let is_alone = documents.len() == 1;
+            for document in documents {
+                match document {
+                    Ok((value, position)) => self.add(&file, value, position, None),
+                    Err(error) => {
+                        let hint = if text[range.clone()].contains("{{") { TEMPLATE_HINT } else { "" };
+                        self.problems.push(Problem {
+                            file: file.to_string(),
+                            line: Some(error.line),
+                            message: format!("{}{hint}", error.reason),
+                        });
+                    }
                 }
+            }
+            if let [only] = &mut self.manifests[before..]
+                && is_alone
+                && matches!(&only.positions, Positions::Kept(position) if position.is_root)
+            {
+                only.positions = Positions::InText(text.clone(), range, line);
             }
         }
     }
@@ -167,8 +194,9 @@ impl Loaded {
                     kind,
                     name,
                     namespace,
-                    json: value.to_string(),
-                    position,
+                    json: serde_json::to_string(&value).unwrap_or_default(),
+                    line: position.line,
+                    positions: Positions::Kept(position),
                 });
             }
             (None, Some(_)) if value.get("spec").is_some() => problem("the object has no apiVersion"),

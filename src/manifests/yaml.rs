@@ -75,12 +75,13 @@ impl Position {
 
 pub type Document = Result<(Value, Position), SyntaxError>;
 
-/// Each document of a file. One that is broken does not spoil the others.
+#[cfg(test)]
 pub fn documents(text: &str) -> Vec<Document> {
     chunks(text).into_iter().flat_map(|(range, line)| chunk(text, range, line)).collect()
 }
 
 /// The bytes and first line of each part between `---` lines, which kubectl reads by itself.
+/// So one that is broken does not spoil the others.
 pub fn chunks(text: &str) -> Vec<(Range<usize>, usize)> {
     let (mut found, mut start, mut start_line, mut offset) = (Vec::new(), 0, 1, 0);
     for (index, line) in text.split_inclusive('\n').enumerate() {
@@ -98,7 +99,8 @@ pub fn chunks(text: &str) -> Vec<(Range<usize>, usize)> {
     found
 }
 
-fn chunk(text: &str, range: Range<usize>, line: usize) -> Vec<Document> {
+/// The documents of one of a text's [`chunks`].
+pub fn chunk(text: &str, range: Range<usize>, line: usize) -> Vec<Document> {
     let body = text[range.clone()].trim_start_matches('\u{feff}');
     let offset = range.end - body.len();
     json_stream(body, offset, line).unwrap_or_else(|| parse(body, offset, line))

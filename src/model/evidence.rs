@@ -169,12 +169,18 @@ pub struct Asked {
 pub struct Cluster<'a> {
     facts: &'a dyn Facts,
     pub namespace: &'a str,
+    /// Remember the look-ups that had an answer too. Only a finding makes them worth the cost.
+    pub is_traced: bool,
     asked: RefCell<Vec<Asked>>,
 }
 
 impl<'a> Cluster<'a> {
     pub fn new(facts: &'a dyn Facts, namespace: &'a str) -> Self {
-        Self { facts, namespace, asked: RefCell::default() }
+        Self { facts, namespace, is_traced: false, asked: RefCell::default() }
+    }
+
+    pub fn traced(self, is_traced: bool) -> Self {
+        Self { is_traced, ..self }
     }
 
     pub fn take_asked(&self) -> Vec<Asked> {
@@ -186,6 +192,9 @@ impl<'a> Cluster<'a> {
     }
 
     fn remember(&self, kind: &Kind, name: Option<&str>, answered: bool) {
+        if answered && !self.is_traced {
+            return;
+        }
         let query =
             Query { kind: kind.clone(), namespace: self.home_of(kind).to_owned(), name: name.map(str::to_owned) };
         self.asked.borrow_mut().push(Asked { query, answered });
@@ -252,7 +261,7 @@ impl<'a> Cluster<'a> {
 
     /// A Secret of another namespace. What it opens is only ever used to soften a finding.
     pub fn foreign_secret(&self, namespace: &str, name: &str) -> Lookup<Arc<Keys>> {
-        let theirs = Cluster::new(self.facts, namespace);
+        let theirs = Cluster::new(self.facts, namespace).traced(self.is_traced);
         let found = theirs.keys(&Kind::Secret, name);
         self.asked.borrow_mut().extend(theirs.take_asked());
         found

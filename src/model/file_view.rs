@@ -1,6 +1,9 @@
 //! The files that a container sees: the image, what the runtime adds, and its volumes, stacked.
 
-use super::evidence::Lookup;
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::evidence::{Cluster, Lookup};
 use super::layer::{EntryKind, Layers};
 use super::paths::{self, below, is_within};
 use super::scope::{Scope, Subject};
@@ -20,9 +23,16 @@ pub struct Mount<'a> {
     pub path: String,
     /// `None` for a StatefulSet's claim template, or a volume that is added later.
     pub volume: Option<&'a Volume>,
+    pub known_listing: OnceCell<Option<Rc<Listing>>>,
 }
 
 impl Mount<'_> {
+    /// Worked out once, unless each rule's look-ups are being traced.
+    pub fn listing(&self, cluster: &Cluster) -> Option<Rc<Listing>> {
+        let list = || self.volume?.listing(cluster).map(Rc::new);
+        if cluster.is_traced { list() } else { self.known_listing.get_or_init(list).clone() }
+    }
+
     pub fn is_projected(&self) -> bool {
         self.volume.is_some_and(Volume::is_projected)
     }
@@ -66,7 +76,7 @@ pub enum Provider<'v> {
     Mount {
         mount: &'v Mount<'v>,
         inner: String,
-        listing: Option<Listing>,
+        listing: Option<Rc<Listing>>,
     },
     Image,
 }
@@ -94,7 +104,7 @@ pub fn resolve(layers: Option<&Layers>, path: &str, is_covered: impl Fn(&str) ->
             continue;
         }
         resolved.extend(["/", part]);
-        let target = layers.entry(&resolved).filter(|_| links < MAX_LINKS && !is_covered(&resolved)).and_then(
+        let target = (links < MAX_LINKS && !is_covered(&resolved)).then(|| layers.entry(&resolved)).flatten().and_then(
             |entry| match entry.kind {
                 EntryKind::Symlink => Some(entry.target),
                 EntryKind::ImpliedFolder
@@ -139,6 +149,10 @@ impl<'v> FileView<'v> {
     }
 
     pub fn resolve(&self, path: &str) -> String {
+        // A mount's own path has no links left in it, and below it the image has no say.
+        if self.mount_at(path).is_some() {
+            return path.to_owned();
+        }
         resolve(self.container.layers(), path, |path| self.mount_at(path).is_some() || is_runtime(path))
     }
 
@@ -215,10 +229,7 @@ impl<'v> FileView<'v> {
     fn in_mount(&self, mount: &'v Mount<'v>, path: String) -> Located<'v> {
         let rest = below(&path, &mount.path).unwrap_or_default();
         let inner = mount.within_volume(rest);
-        let listing = mount
-            .volume
-            .filter(|_| mount.spec.sub_path_expr.is_empty())
-            .and_then(|volume| volume.listing(&self.scope.cluster));
+        let listing = mount.spec.sub_path_expr.is_empty().then(|| mount.listing(&self.scope.cluster)).flatten();
         let holds_a_mount =
             self.container.mounts.iter().any(|other| other.path != path && is_within(&other.path, &path));
         let node = match &listing {

@@ -115,6 +115,10 @@ fn split_key(key: &str) -> (&str, &str) {
 /// Whether a key such as `*.example.com:5000/team` covers an image.
 pub fn key_matches(key: &str, image: &ImageRef) -> bool {
     let (host, path) = split_key(key);
+    // Most keys are told from a host by their last character, and the policy has many.
+    if !host.ends_with('*') && host.as_bytes().last() != image.host.as_bytes().last() {
+        return false;
+    }
     let is_hub_default = host == "index.docker.io" && path.is_empty() && image.host == "docker.io";
     is_hub_default || (host_matches(host, &image.host) && image.repository.starts_with(path))
 }

@@ -28,7 +28,7 @@ impl fmt::Display for Origin {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Launch<'a> {
     /// With references expanded as far as we can.
     pub argv: Vec<String>,

@@ -33,10 +33,17 @@ pub struct Entry<'a> {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Record {
+    /// Records are sorted by it, so that a search compares numbers and not long, alike paths.
+    hash: u32,
     start: u32,
     path_length: u16,
     target_length: u16,
     kind: EntryKind,
+}
+
+/// FNV-1a. It must not change, since layers are kept on disk.
+fn hash(path: &str) -> u32 {
+    path.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
 /// One layer. All its paths share one string, since an image may have hundreds of thousands.
@@ -64,7 +71,7 @@ impl Layer {
 
     /// Archives go folder by folder, so only the folders that the previous entry is not in can be new.
     fn imply(&mut self, mut folder: &str) {
-        let nothing = Record { start: 0, path_length: 0, target_length: 0, kind: EntryKind::Folder };
+        let nothing = Record { hash: 0, start: 0, path_length: 0, target_length: 0, kind: EntryKind::Folder };
         let previous = self.records.last().copied().unwrap_or(nothing);
         let is_folder = matches!(previous.kind, EntryKind::Folder | EntryKind::ImpliedFolder);
         while folder != "/"
@@ -80,13 +87,13 @@ impl Layer {
         // No file system takes a path of 64 KiB, so such an entry cannot be in a container.
         if let (Ok(start), Ok(path_length), Ok(target_length)) = lengths {
             self.text.extend([path, target]);
-            self.records.push(Record { start, path_length, target_length, kind });
+            self.records.push(Record { hash: hash(path), start, path_length, target_length, kind });
         }
     }
 
     pub fn finish(mut self) -> Self {
         let mut records = std::mem::take(&mut self.records);
-        records.sort_unstable_by_key(|record| (self.path(record), record.start));
+        records.sort_unstable_by_key(|record| (record.hash, record.start));
         records.shrink_to_fit();
         self.text.shrink_to_fit();
         Self { records, ..self }
@@ -106,8 +113,11 @@ impl Layer {
 
     /// The entries for a path, in the archive's order.
     fn entries<'a>(&'a self, path: &str) -> impl Iterator<Item = Entry<'a>> {
-        let first = self.records.partition_point(|record| self.path(record) < path);
-        self.records[first..].iter().take_while(move |record| self.path(record) == path).map(|record| Entry {
+        let hash = hash(path);
+        let alike = self.records[self.records.partition_point(|record| record.hash < hash)..]
+            .iter()
+            .take_while(move |record| record.hash == hash);
+        alike.filter(move |record| self.path(record) == path).map(|record| Entry {
             kind: record.kind,
             target: self.slice(record.start as usize + usize::from(record.path_length), record.target_length),
         })
@@ -174,7 +184,7 @@ impl Layers {
                     return target.or(Some(Entry { kind: EntryKind::Program, target: "" }));
                 }
                 Some(entry) => return Some(entry),
-                None if layer.hides(path) => return None,
+                None if index > 0 && layer.hides(path) => return None,
                 None => {}
             }
         }

@@ -25,6 +25,7 @@ pub mod script;
 pub mod settings;
 pub mod shell_lexer;
 pub mod spec;
+pub mod status;
 pub mod supplied;
 pub mod text;
 pub mod variables;

@@ -55,7 +55,17 @@ fn is_single_file(word: &str) -> bool {
 fn says_written(word: &str) -> bool {
     matches!(
         word,
-        "out" | "output" | "dump" | "save" | "dest" | "destination" | "dst" | "generate" | "generated" | "export"
+        "out"
+            | "output"
+            | "keyout"
+            | "dump"
+            | "save"
+            | "dest"
+            | "destination"
+            | "dst"
+            | "generate"
+            | "generated"
+            | "export"
     )
 }
 
@@ -153,26 +163,18 @@ fn has_file_system_root(path: &str) -> bool {
 
 /// The lower-case words of `--tls-cert-file`, `config.filePath` or `CONFIG_FILE`.
 pub fn name_words(name: &str) -> Vec<String> {
-    let mut words = vec![String::new()];
-    let mut after_lower = false;
-    for c in name.chars() {
-        if !c.is_ascii_alphanumeric() || (after_lower && c.is_ascii_uppercase()) {
-            words.push(String::new());
-        }
-        words
-            .last_mut()
-            .into_iter()
-            .for_each(|word| word.extend(c.is_ascii_alphanumeric().then(|| c.to_ascii_lowercase())));
-        after_lower = c.is_ascii_lowercase();
+    let is_known = |stem: &str| is_input(stem) || is_output(stem) || is_data(stem) || says_written(stem);
+    let is_one_word = |a: &u8, b: &u8| !(a.is_ascii_lowercase() && b.is_ascii_uppercase());
+    let mut words = Vec::with_capacity(6);
+    for bytes in name.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).flat_map(|part| part.chunk_by(is_one_word))
+    {
+        let mut word = String::from_utf8_lossy(bytes).to_ascii_lowercase();
+        let noun = ["file", "path", "dir"].into_iter().find(|noun| word.strip_suffix(noun).is_some_and(is_known));
+        word.truncate(word.len() - noun.map_or(0, str::len));
+        words.push(word);
+        words.extend(noun.map(str::to_owned));
     }
-    let split = |word: String| {
-        let is_known = |stem: &str| is_input(stem) || is_output(stem) || is_data(stem) || says_written(stem);
-        let parts = ["file", "path", "dir"]
-            .into_iter()
-            .find_map(|end| Some((word.strip_suffix(end).filter(|stem| is_known(stem))?, end)));
-        parts.map_or_else(|| vec![word.clone()], |(stem, end)| vec![stem.to_owned(), end.to_owned()])
-    };
-    words.into_iter().filter(|word| !word.is_empty()).flat_map(split).collect()
+    words
 }
 
 pub fn is_path_noun(word: &str) -> bool {
@@ -197,7 +199,7 @@ struct Name {
 
 impl Name {
     fn of(name: &str) -> Self {
-        let words = name_words(name);
+        let words = name_words(&name.replace("Store", "store"));
         let topic = words.iter().rev().find(|word| !is_path_noun(word)).cloned().unwrap_or_default();
         let nouns = || words.iter().rev().map_while(|word| noun_shape(word));
         let noun = nouns().find(|shape| *shape != Shape::Either).or(nouns().next());
@@ -221,7 +223,11 @@ impl Name {
             is_named_a_file || has_input_extension(path) || (has_file_system_root(path) && !self.has(is_elsewhere));
         let is_scratch = ["/tmp", "/run", "/var/run", "/var/tmp"].iter().any(|folder| is_within(path, folder));
         let is_on_the_node = self.has(|word| matches!(word, "host" | "hostpath" | "kubelet")) && !is_input(topic);
-        let role = if is_on_the_node || (is_no_file(topic) && !is_named_a_file) {
+        let is_for_other_pods = self
+            .words
+            .windows(2)
+            .any(|pair| pair[0] == "spark" && matches!(pair[1].as_str(), "executor" | "kubernetes"));
+        let role = if is_on_the_node || is_for_other_pods || (is_no_file(topic) && !is_named_a_file) {
             return None;
         } else if self.has(says_written) || is_output(topic) || self.words.first().is_some_and(|word| word == "write") {
             if is_surely_file || extension(path).is_some() { Role::Output } else { Role::Doubtful }
@@ -230,8 +236,9 @@ impl Name {
         } else if is_data(topic) || (shape == Shape::Folder && is_scratch) {
             Role::Data
         } else if is_input(topic) {
-            let is_hedged =
-                self.has(|word| matches!(word, "optional" | "default" | "fallback" | "override" | "host" | "watch"));
+            let is_hedged = self.has(|word| {
+                matches!(word, "optional" | "local" | "default" | "fallback" | "override" | "host" | "watch")
+            });
             if is_hedged { Role::Other } else { Role::Input }
         } else if shape == Shape::File && (is_named_a_file || has_input_extension(path)) {
             Role::LikelyInput

@@ -31,7 +31,9 @@ pub struct PathUse {
 pub enum Context {
     /// Nothing runs before it, and the container fails if it does.
     Direct,
-    /// It may not be reached, its failure may be ignored, or an earlier program may make the file.
+    /// The container fails if it does, but an earlier program may make the file where that is possible.
+    AfterOthers,
+    /// It may not be reached, or its failure may be ignored.
     Uncertain,
     /// An earlier command makes the file, or looks whether it is there.
     Supplied,
@@ -99,6 +101,17 @@ pub fn collect(container: &Container, launch: &Launch) -> Vec<PathUse> {
             _ => Context::Uncertain,
         };
     }
+    // A templating wrapper's `source:target`, or a postStart hook, names the file that it makes.
+    let hook = container.lifecycle.post_start.iter().flat_map(|hook| &hook.exec).flat_map(|exec| &exec.command);
+    for found in collector.uses.iter_mut().filter(|found| !found.is_written()) {
+        let is_target = |word: &String| {
+            !word.starts_with('-')
+                && word.strip_suffix(&found.path).is_some_and(|rest| rest.starts_with('/') && rest.ends_with(':'))
+        };
+        if launch.argv.iter().any(is_target) || hook.clone().any(|word| word.contains(&found.path)) {
+            found.context = Context::Supplied;
+        }
+    }
     collector.uses
 }
 
@@ -117,7 +130,10 @@ impl Collector<'_> {
                 ("mkdir", _) => Some((Role::Output, Shape::Folder)),
                 ("touch" | "tee", _) => Some((Role::Output, Shape::File)),
                 ("cp" | "mv" | "ln" | "install", _) if index == last => Some((Role::Output, Shape::Either)),
-                ("cp" | "cat" | "source" | ".", _) => Some((Role::Other, Shape::Either)),
+                ("source" | ".", _) if index == 1 => Some((Role::Source, Shape::File)),
+                ("cp" | "cat", _) => {
+                    Some((Role::Other, if paths::extension(path).is_some() { Shape::File } else { Shape::Either }))
+                }
                 _ if is_inert(program) || is_file_tool(program) => None,
                 (_, None) if index == 1 && is_interpreter(program) => Some((Role::Source, Shape::File)),
                 (_, Some(flag)) => path_role::of_flag(flag, path),
@@ -136,9 +152,9 @@ impl Collector<'_> {
     fn add(&mut self, site: &Site, value: &str, classify: impl Fn(&str) -> Option<(Role, Shape)>) {
         let value = value.strip_prefix("file://").or(value.strip_prefix("file:")).unwrap_or(value);
         if value.len() > 4096
+            || !value.contains(['/', '.'])
             || value.contains(char::is_whitespace)
             || value.contains("://")
-            || !value.contains(['/', '.'])
         {
             return;
         }
@@ -197,10 +213,12 @@ fn context(script: &Script, index: usize, found: &PathUse) -> Context {
     let earlier = &script.steps[..index];
     if !found.is_written() && earlier.iter().any(|step| mentions(step, &found.path)) {
         Context::Supplied
-    } else if script.steps[index].decisive && !earlier.iter().any(may_write_anywhere) {
-        Context::Direct
-    } else {
+    } else if !script.steps[index].decisive {
         Context::Uncertain
+    } else if earlier.iter().any(may_write_anywhere) {
+        Context::AfterOthers
+    } else {
+        Context::Direct
     }
 }
 

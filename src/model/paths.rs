@@ -50,7 +50,7 @@ pub fn is_shared_folder(path: &str) -> bool {
 
 /// Where images keep a program together with the files that it ships with.
 pub fn is_where_programs_live(path: &str) -> bool {
-    ["/app", "/opt", "/srv", "/usr"].iter().any(|folder| is_within(path, folder))
+    ["/app", "/code", "/opt", "/srv", "/usr"].iter().any(|folder| is_within(path, folder))
 }
 
 #[cfg(test)]

@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use super::image_ref::ImageRef;
 use super::launch::Launch;
 use super::placement::hash;
-use super::spec::{Container, Metadata, PodSpec, api_structs};
+use super::spec::{Container, Metadata, PodSpec};
+use super::status::{ContainerStatus, Observed, Pause};
 use super::workload::{ParseError, decode};
 use super::{path_use, paths};
 
@@ -86,55 +87,6 @@ pub struct JobFact {
     pub is_finished: bool,
 }
 
-api_structs! {
-    struct Observed<Spec: Default> {
-        metadata: Metadata,
-        spec: Spec,
-        status: Status,
-    }
-
-    struct Status {
-        phase: String,
-        reason: String,
-        conditions: Vec<Condition>,
-        container_statuses: Vec<ContainerStatus>,
-        init_container_statuses: Vec<ContainerStatus>,
-    }
-
-    struct Condition {
-        r#type: String,
-        status: String,
-    }
-
-    struct ContainerStatus {
-        name: String,
-        #[serde(rename = "containerID")]
-        container_id: String,
-        restart_count: u32,
-        state: ContainerState,
-        last_state: ContainerState,
-    }
-
-    struct ContainerState {
-        terminated: Option<Termination>,
-    }
-
-    struct Termination {
-        reason: String,
-        finished_at: Option<String>,
-    }
-}
-
-impl Status {
-    fn holds(&self, condition: &str) -> bool {
-        self.conditions.iter().any(|found| found.r#type == condition && found.status == "True")
-    }
-
-    fn containers(&self) -> impl Iterator<Item = &ContainerStatus> {
-        self.init_container_statuses.iter().chain(&self.container_statuses)
-    }
-}
-
 pub fn unmounted_key(image: &str, path: &str) -> u64 {
     hash(&(image, path))
 }
@@ -161,7 +113,7 @@ impl PodFact {
             _ if status.holds("Ready") => State::Ready,
             _ => State::Starting,
         };
-        let restarts = status.containers().fold(0u32, |sum, container| sum.saturating_add(container.restart_count));
+        let restarts = status.restarts();
         let has_crashed =
             restarts > 0 || status.container_statuses.iter().any(|container| container.state.terminated.is_some());
         Ok(Self {
@@ -204,8 +156,8 @@ fn unmounted_inputs(container: &Container) -> Vec<u64> {
 
 fn oom_kills(pod: &Observed<PodSpec>) -> Box<[OomKill]> {
     const STILL_HAPPENING_SECONDS: i64 = 24 * 3600;
-    let is_recent = |end: &Termination| {
-        seconds(end.finished_at.as_ref()).is_none_or(|at| Timestamp::now().as_second() - at < STILL_HAPPENING_SECONDS)
+    let is_recent = |end: &Pause| {
+        end.finished_at.is_none_or(|at| Timestamp::now().as_second() - at.as_second() < STILL_HAPPENING_SECONDS)
     };
     let kill = |status: &ContainerStatus| {
         [&status.state, &status.last_state]

@@ -1,5 +1,6 @@
 //! The programs that are started in a container: by its command, its script, its probes and its hooks.
 
+use super::file_view::Mount;
 use super::finding::{Claim, Finding, Place};
 use super::launch::{past_wrappers, script_operand};
 use super::path_use::may_write_anywhere;
@@ -39,9 +40,13 @@ pub fn runs(scope: &Scope, container: &Subject) -> Vec<Run> {
     if scope.pod.is_windows() {
         return runs;
     }
+    let files = scope.files(container);
+    let is_unwritable = |program: &str| {
+        program.starts_with('/') && files.mount_at(&files.resolve(program)).is_some_and(Mount::is_projected)
+    };
     if launch.program_known {
         let script = launch.script.as_ref().zip(launch.script_index).filter(|_| launch.is_only_script());
-        for Started { program, index, shell, is_decisive } in started(&launch.argv, script) {
+        for Started { program, index, shell, is_decisive } in started(&launch.argv, script, &is_unwritable) {
             let (place, claim) = (container.place(launch.origins[index]), Claim::doomed_if(is_decisive));
             let effect = if shell.is_some() { "that command fails" } else { "the container cannot start" };
             runs.push(Run { program, place, claim, effect, hook: None, shell });
@@ -53,7 +58,7 @@ pub fn runs(scope: &Scope, container: &Subject) -> Vec<Run> {
         let script = script_operand(&exec.command[start..])
             .and_then(|(at, stops)| Some((Script::parse(&exec.command[start + at], stops, &|_| None)?, start + at)));
         for Started { program, index, shell, is_decisive } in
-            started(&exec.command, script.as_ref().map(|(script, at)| (script, *at)))
+            started(&exec.command, script.as_ref().map(|(script, at)| (script, *at)), &is_unwritable)
         {
             let (claim, effect) = scope.broken_hook(container, hook);
             let place = container.place(format_args!("{}.exec.command[{index}]", hook.field()));
@@ -72,7 +77,7 @@ struct Started {
     is_decisive: bool,
 }
 
-fn started(argv: &[String], script: Option<(&Script, usize)>) -> Vec<Started> {
+fn started(argv: &[String], script: Option<(&Script, usize)>, is_unwritable: &dyn Fn(&str) -> bool) -> Vec<Started> {
     let start = past_wrappers(argv);
     // These two change where the next word is looked up.
     let is_plain_wrapper = |word: &String| !word.ends_with("busybox") && !word.starts_with("PATH=");
@@ -88,8 +93,10 @@ fn started(argv: &[String], script: Option<(&Script, usize)>) -> Vec<Started> {
             && !argv[start + 1..index].iter().any(|option| option.contains(['l', 'i']));
         let is_on_path =
             |program: &str| is_plain && !program.contains('/') && !BUILT_INS.split(' ').any(|name| name == program);
+        let mut may_be_installed = false;
         for step in &script.steps {
             let program = step.words.get(usize::from(step.program() == "exec"));
+            let program = program.filter(|program| !may_be_installed || (step.decisive && is_unwritable(program)));
             if let Some(program) = program.filter(|program| {
                 (program.starts_with('/') || is_on_path(program)) && !step.nested && step.joint != "||"
             }) {
@@ -105,7 +112,7 @@ fn started(argv: &[String], script: Option<(&Script, usize)>) -> Vec<Started> {
                 || !step.writes.is_empty()
                 || matches!(step.program(), "cp" | "mv" | "ln" | "chmod")
             {
-                break;
+                may_be_installed = true;
             }
         }
     }

@@ -146,7 +146,11 @@ impl<'a> Scope<'a> {
             (Access::Open(manifest), login) => self.images.contents(&pull.image, login, self.variant(manifest)?),
             _ => None,
         });
-        let launch = Launch::of(spec, image.as_ref().map(|image| &*image.config));
+        let launch = if depth == Depth::Full {
+            Launch::of(spec, image.as_ref().map(|image| &*image.config))
+        } else {
+            Launch::default()
+        };
         let paths = if reads_files { path_use::collect(spec, &launch) } else { Vec::new() };
         let layers = image.as_ref().and_then(|image| image.layers.as_ref());
         let is_claim_template =
@@ -158,6 +162,7 @@ impl<'a> Scope<'a> {
         };
         let mounts = spec.volume_mounts.iter().filter(|_| reads_files).enumerate().map(|(index, mount)| Mount {
             spec: mount,
+            known_listing: Default::default(),
             index,
             path: file_view::resolve(layers, &paths::clean(&mount.mount_path), is_in_another_mount),
             volume: self.pod.volumes.iter().find(|volume| volume.name == mount.name && !is_claim_template(&mount.name)),

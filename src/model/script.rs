@@ -27,6 +27,8 @@ pub struct Step {
     pub writes: Vec<String>,
     /// The commands whose output its words hold.
     pub substitutions: Vec<String>,
+    /// It has a redirection or a pipe that may feed its standard input.
+    pub is_fed: bool,
     /// It is within a condition, loop, function or subshell.
     pub nested: bool,
     /// The operator that follows it; empty after the last step.
@@ -97,6 +99,7 @@ impl Script {
                     let Token::Word(target) = tokens.next()? else { return None };
                     let target = parser.text(&target);
                     parser.step.writes.extend(writes.then_some(target));
+                    parser.step.is_fed |= !writes;
                 }
             }
         }
@@ -218,7 +221,8 @@ impl Parser<'_> {
         let joint = if matches!(operator, "\n" | "(" | ")") { ";" } else { operator };
         let step = std::mem::take(&mut self.step);
         if !(step.words.is_empty() && step.writes.is_empty() && step.substitutions.is_empty()) {
-            self.script.steps.push(Step { nested: !self.blocks.is_empty(), joint, ..step });
+            let is_fed = step.is_fed || self.script.steps.last().is_some_and(|previous| previous.joint == "|");
+            self.script.steps.push(Step { nested: !self.blocks.is_empty(), joint, is_fed, ..step });
         } else if let Some(previous) = self.script.steps.last_mut().filter(|_| joint != ";") {
             // It follows a block or an assignment.
             previous.joint = joint;

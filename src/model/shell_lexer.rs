@@ -102,6 +102,7 @@ impl Lexer<'_> {
                 self.rest = self.rest.trim_start_matches([' ', '\t']);
                 let Some(WordPart::Text(marker)) = self.word()?.parts.pop() else { return None };
                 self.here_documents.push(marker);
+                self.tokens.extend([Token::Redirect { writes: false }, Token::Word(RawWord::default())]);
             }
             Some(operator) => self.tokens.push(Token::Redirect { writes: operator.contains('>') && operator != ">&" }),
             None => self.rest = start,

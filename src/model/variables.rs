@@ -1,6 +1,6 @@
 //! `$(VAR)` references, expanded as the kubelet expands them.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::spec::Container;
 
@@ -68,6 +68,9 @@ impl<'a> Environment<'a> {
 
     /// Fills in the references whose values we know, and leaves the others as written.
     pub fn expand(&self, text: &str) -> String {
+        if !text.contains('$') {
+            return text.to_owned();
+        }
         let mut expanded = String::with_capacity(text.len());
         for piece in pieces(text) {
             match piece {

@@ -170,13 +170,28 @@ pub struct Listing {
     pub default_mode: i64,
     /// Some source is unknown, so there may be more files.
     pub open_ended: bool,
-    /// The objects whose keys it rests on, as `ConfigMap "name"`.
-    pub objects: Vec<String>,
+    /// The objects whose keys it rests on.
+    pub objects: Vec<Described>,
     /// A source is optional, empty or filled by a controller, so the files may yet change.
     pub unsettled: bool,
 }
 
+#[derive(Debug)]
+pub struct Described {
+    kind: Kind,
+    name: String,
+    is_absent: bool,
+}
+
 impl Listing {
+    /// `ConfigMap "a", Secret "b"`
+    pub fn sources(&self) -> String {
+        let describe = |Described { kind, name, is_absent }: &Described| {
+            format!("{}{kind} {name:?}", if *is_absent { "the absent, optional " } else { "" })
+        };
+        super::text::list(self.objects.iter().map(describe))
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.files.iter().map(|(name, _)| name.as_str())
     }
@@ -224,11 +239,11 @@ impl Volume {
                 Lookup::Present(keys) => {
                     listing.files.extend(keys.all().map(|key| (key.to_owned(), default_mode)));
                     listing.unsettled |= part.optional || keys.may_grow();
-                    listing.objects.push(format!("{kind} {name:?}"));
+                    listing.objects.push(Described { kind: kind.clone(), name: name.clone(), is_absent: false });
                 }
                 Lookup::Absent if part.optional => {
                     listing.unsettled = true;
-                    listing.objects.push(format!("the absent, optional {kind} {name:?}"));
+                    listing.objects.push(Described { kind: kind.clone(), name: name.clone(), is_absent: true });
                 }
                 Lookup::Absent | Lookup::Unknown => listing.open_ended = true,
             }

@@ -3,7 +3,7 @@
 mod file;
 pub mod waiver;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -136,7 +136,7 @@ impl Policy {
 
     /// A copy in which this rule denies, and no other runs.
     pub fn with_only(&self, rule: &str) -> Self {
-        Self { actions: [(rule.to_owned(), Action::Deny)].into(), ..self.clone() }
+        Self { actions: HashMap::from_iter([(rule.to_owned(), Action::Deny)]), ..self.clone() }
     }
 
     pub fn action(&self, rule: &str) -> Action {

@@ -70,10 +70,7 @@ fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
 
 /// Whether the mount is one file of a projected volume, as far as we can tell.
 fn is_file(files: FileView, mount: &Mount) -> Lookup<()> {
-    let listing = mount
-        .volume
-        .filter(|_| !mount.spec.sub_path.is_empty())
-        .and_then(|volume| volume.listing(&files.scope.cluster));
+    let listing = (!mount.spec.sub_path.is_empty()).then(|| mount.listing(&files.scope.cluster)).flatten();
     match listing {
         Some(listing) if listing.mode(&mount.within_volume("")).is_some() => Lookup::Present(()),
         Some(listing) if listing.open_ended && !listing.has_folder(&mount.within_volume("")) => Lookup::Unknown,

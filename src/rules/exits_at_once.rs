@@ -86,7 +86,9 @@ impl Site<'_> {
     /// How long a command runs, if it is sure to end.
     fn seconds(&self, words: &[String]) -> Option<f64> {
         let Some((program, arguments)) = words.split_first() else { return Some(0.0) };
-        if program.contains('/') && !matches!(parent(program), "/bin" | "/usr/bin" | "/sbin" | "/usr/sbin") {
+        if matches!(arguments, [only] if only == "--version" || only == "--help") {
+            return Some(0.0);
+        } else if program.contains('/') && !matches!(parent(program), "/bin" | "/usr/bin" | "/sbin" | "/usr/sbin") {
             return None;
         }
         let spec = self.container.spec;
@@ -122,8 +124,12 @@ impl Site<'_> {
         };
         let foreground = script.steps.iter().filter(|step| step.joint != "&");
         let seconds = foreground.map(|step| {
-            let is_plain =
-                !step.nested && !step.writes.iter().any(may_block) && step.substitutions.iter().all(is_quick);
+            let runs_its_input = step.is_fed
+                && step.words.get(past_wrappers(&step.words)).is_some_and(|program| is_interpreter(program));
+            let is_plain = !step.nested
+                && !runs_its_input
+                && !step.writes.iter().any(may_block)
+                && step.substitutions.iter().all(is_quick);
             self.seconds(&step.words[past_wrappers(&step.words)..]).filter(|_| is_plain)
         });
         seconds.sum::<Option<f64>>().filter(|_| script.loops.is_empty())
@@ -150,6 +156,9 @@ mod tests {
                 (Silent, "command: [sh, -c, '/app/server & wait']"),
                 (Silent, "command: [sh, -c, 'while true; do echo a; done']"),
                 (Silent, "command: [sh, -c, 'echo $(server)']"),
+                (Silent, "command: [sh, -c, 'echo $SCRIPT | python3']"),
+                (Silent, "command: [sh, -c, \"bash <<E\\nserver\\nE\"]"),
+                (Deny("python ends"), "command: [python, --version]"),
                 (Silent, "command: [cat], tty: true"),
                 (Silent, "command: [cat, /dev/kmsg]"),
                 (Silent, "command: [sleep, infinity]"),

@@ -137,10 +137,8 @@ fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign<'v>
             .filter_map(|part| Some(part.object.as_ref()?.1.as_str()))
             .chain([volume.name.as_str()]);
         let has_item = volume
-            .parts()
-            .iter()
-            .flat_map(|part| &part.items)
-            .any(|item| used.path.ends_with(&format!("/{}", item.path)));
+            .listing(&files.scope.cluster)
+            .is_some_and(|listing| listing.names().any(|name| used.path.ends_with(&format!("/{name}"))));
         names.map(fit).max().unwrap_or(0) + usize::from(has_item)
     };
     let scored: Vec<_> = unused.map(|volume| (score(volume), volume)).collect();
@@ -176,7 +174,8 @@ fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
         |mount: &Mount| files.container.paths.iter().any(|other| is_within(&files.resolve(&other.path), &mount.path));
     let is_near = |mount: &Mount| {
         let mut folders = std::iter::successors(Some(path.as_str()), |folder| Some(paths::parent(folder)))
-            .take_while(|folder| *folder != "/");
+            .take_while(|folder| *folder != "/")
+            .take(6);
         folders.any(|folder| {
             let (ours, theirs) = (base_name(folder), base_name(&mount.path));
             let is_typo = distance(folder, &mount.path) <= if ours.len().min(theirs.len()) > 4 { 2 } else { 1 };
@@ -202,8 +201,21 @@ fn other_inputs_are_mounted(files: FileView, used: &PathUse) -> bool {
     let is_mounted_input = |other: &PathUse| {
         matches!(other.role, Role::Input | Role::LikelyInput)
             && (used.is_variable() || !other.is_variable())
+            // A flag that is given twice lays a mounted file over one of the image's.
+            && (other.name != used.name || other.origin == used.origin || used.name.is_empty())
             && files.mount_at(&files.resolve(&other.path)).is_some()
     };
-    (!paths::is_where_programs_live(&used.path) || names_credential(&used.name))
-        && files.container.paths.iter().any(is_mounted_input)
+    let may_be_shipped = (paths::is_where_programs_live(&used.path) || is_named_after_image(files, used))
+        && !names_credential(&used.name);
+    let is_programs_state = is_within(&used.path, "/var/lib") && is_named_after_image(files, used);
+    !may_be_shipped && !is_programs_state && files.container.paths.iter().any(is_mounted_input)
+}
+
+/// Such as `/etc/loki/…` in an image of Loki: where a published image keeps its stock configuration.
+fn is_named_after_image(files: FileView, used: &PathUse) -> bool {
+    let Some(pull) = &files.container.pull else { return false };
+    let (name, folders) = (name_words(base_name(&pull.image.repository)), name_words(paths::parent(&used.path)));
+    name.first().is_some_and(|word| {
+        !matches!(word.as_str(), "app" | "api" | "web" | "server" | "service" | "config") && folders.contains(word)
+    })
 }

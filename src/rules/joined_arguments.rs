@@ -47,6 +47,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             );
         }
     }
+    report.extend(shell_without_script(container));
     match container.launch.script_index {
         Some(index) => report.extend(spread_script(container, index)),
         // With an entrypoint that we have not seen, `-c` may be a shell's.
@@ -74,7 +75,9 @@ fn is_command_line(scope: &Scope, container: &Subject, program: &str) -> Option<
 }
 
 fn needs_shell(text: &str) -> bool {
-    text.replace("$(", "").contains(['"', '\'', '$', '`', '&', '|', ';', '<', '>', '*', '\\', '\n'])
+    let sets_variable =
+        text.split_whitespace().next().is_some_and(|first| first.contains('=') && !first.starts_with('-'));
+    sets_variable || text.replace("$(", "").contains(['"', '\'', '$', '`', '&', '|', ';', '<', '>', '*', '\\', '\n'])
 }
 
 /// Replaces one item of a list with its words.
@@ -96,8 +99,24 @@ fn joined_program(container: &Subject, field: &str, command: &[String], claim: C
         false => format!("give each word its own item: {:?}.", line.split_whitespace().collect::<Vec<_>>()),
     };
     let evidence = format!("The whole item is taken as the program's name, so {effect}.");
-    let patch = split(container, field, command, 0).filter(|_| claim != Claim::Probable);
+    let patch = split(container, field, command, 0).filter(|_| claim != Claim::Probable && !line.contains(", "));
     Finding::new(claim, container.place(format_args!("{field}[0]")), format!("{line:?}"), evidence, fix).patch(patch)
+}
+
+fn shell_without_script(container: &Subject) -> Option<Finding> {
+    let launch = &container.launch;
+    let [shell, option] = launch.command() else { return None };
+    (launch.program_known && is_shell(shell) && (option == "-c" || option.starts_with("-c "))).then(|| {
+        let evidence = "The shell needs -c and its script as two items, so it stops with an error.";
+        let fix = format!("write [{shell}, -c, {:?}].", option.get(3..).unwrap_or("…"));
+        Finding::new(
+            Claim::Doomed,
+            container.place(launch.origins[launch.start + 1]),
+            format!("{option:?}"),
+            evidence,
+            fix,
+        )
+    })
 }
 
 fn spread_script(container: &Subject, index: usize) -> Option<Finding> {
@@ -190,6 +209,8 @@ mod tests {
                 (Deny("through a shell"), "command: ['a && b']"),
                 (Deny("never becomes ready"), "readinessProbe: {exec: {command: [cat /tmp/ready]}}"),
                 (Warn("never restarted"), "livenessProbe: {exec: {command: [cat /tmp/ready]}}"),
+                (Deny("two items"), "command: [sh, -c app]"),
+                (Deny("through a shell"), "command: [A=1 app]"),
                 (Warn("My App"), "command: [/opt/My App/run]"),
                 (Warn("-c /etc/a"), "args: [-c /etc/a]"),
                 (Warn("--a=1 --b=2"), "args: [--a=1 --b=2]"),

@@ -36,7 +36,8 @@ fn setting((name, value): (&str, &str)) -> Option<(i64, String)> {
 
 /// Whether the number stands anywhere in the container's command line or variables.
 pub fn mentions(container: &Subject, port: i64) -> bool {
-    let port = port.to_string();
     let texts = container.launch.argv.iter().chain(container.spec.env.iter().map(|variable| &variable.value));
-    texts.flat_map(|text| text.split(|c: char| !c.is_ascii_digit())).any(|number| number == port)
+    texts
+        .flat_map(|text| text.split(|c: char| !c.is_ascii_digit()))
+        .any(|number| !number.is_empty() && number.parse() == Ok(port))
 }

@@ -86,9 +86,7 @@ fn check_sub_paths(scope: &Scope, container: &Subject, report: &mut Report) {
     let files = scope.files(container);
     for mount in container.mounts.iter().filter(|mount| !mount.spec.sub_path.is_empty()) {
         let key = mount.within_volume("");
-        let Some(listing) =
-            mount.volume.and_then(|volume| volume.listing(&scope.cluster)).filter(|listing| listing.lacks(&key))
-        else {
+        let Some(listing) = mount.listing(&scope.cluster).filter(|listing| listing.lacks(&key)) else {
             continue;
         };
         let is_read = container.paths.iter().any(|used| {
@@ -109,7 +107,7 @@ fn check_sub_paths(scope: &Scope, container: &Subject, report: &mut Report) {
             (true, false) => Claim::Contradicted,
         };
         let holder =
-            if listing.objects.is_empty() { format!("Volume {:?}", mount.spec.name) } else { list(&listing.objects) };
+            if listing.objects.is_empty() { format!("Volume {:?}", mount.spec.name) } else { listing.sources() };
         let held = list(nearest_first(&key, listing.names()));
         let evidence = format!(
             "{holder} has no such file, so {} would be an empty folder. It has: {held}.",

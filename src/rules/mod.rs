@@ -76,6 +76,9 @@ pub const ALL: &[&Rule] = &[
     &pull_stall::RULE,
 ];
 
+/// Findings past this many, for one rule on one object, are dropped.
+pub const MAX_FINDINGS: usize = 50;
+
 pub type Report = Vec<Finding>;
 
 pub struct Rule {
@@ -115,7 +118,11 @@ impl Rule {
             Check::Pod(_) if scope.containers.is_empty() => {}
             Check::Pod(check) => check(scope, &mut report),
             Check::Container(check) => {
-                scope.containers.iter().for_each(|container| check(scope, container, &mut report))
+                for container in &scope.containers {
+                    if report.len() < MAX_FINDINGS {
+                        check(scope, container, &mut report);
+                    }
+                }
             }
         }
         report

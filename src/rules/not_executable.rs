@@ -66,7 +66,7 @@ fn in_volume(scope: &Scope, run: &Run, mount: &Mount, inner: &str, listing: &Lis
     });
     let setting = own_mode.unwrap_or_else(|| format!("{field}.defaultMode"));
     let mode = listing.mode(inner).unwrap_or(listing.default_mode);
-    let cured = if mode & 0o444 == 0 { 0o755 } else { mode | (mode & 0o444) >> 2 };
+    let cured = if mode & 0o444 == 0 || !(0..=0o777).contains(&mode) { 0o755 } else { mode | (mode & 0o444) >> 2 };
     let index = scope.pod.volumes.iter().position(|declared| declared.name == volume.name)?;
     let edit = Edit::Set { field: scope.place(format_args!("volumes[{index}].{setting}")).field, value: cured.into() };
     let patch = Patch::new(format!("set {setting} of volume {:?} to 0{cured:o}", volume.name), vec![edit]);
@@ -95,6 +95,11 @@ mod tests {
                 (Deny("mode 0644"), "workingDir: /s, command: [./run]"),
                 (Deny("never becomes ready"), "readinessProbe: {exec: {command: [/s/ready]}}"),
                 (Warn("stopped without it"), "lifecycle: {preStop: {exec: {command: [sh, -c, /s/stop]}}}"),
+                (Deny("mode 0644"), "command: [sh, -c, 'chmod +x /s/run && /s/run']"),
+                (
+                    Deny("defaultMode: 0755"),
+                    "command: [/s/run], volumes: [{name: s, secret: {secretName: s, defaultMode: 644}}]",
+                ),
                 (Silent, "command: [sh, /s/run]"),
             ],
         );

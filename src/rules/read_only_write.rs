@@ -7,7 +7,6 @@ use crate::model::path_role::{Role, Shape};
 use crate::model::path_use::{Context, PathUse};
 use crate::model::paths::{is_within, parent};
 use crate::model::scope::{Scope, Subject};
-use crate::model::text::list;
 use crate::model::volume::Source;
 
 pub const RULE: Rule = Rule {
@@ -52,7 +51,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
                     Claim::doomed_if(is_sure)
                 };
                 let source =
-                    if listing.objects.is_empty() { String::new() } else { format!(" ({})", list(&listing.objects)) };
+                    if listing.objects.is_empty() { String::new() } else { format!(" ({})", listing.sources()) };
                 let evidence = format!(
                     "It lies in volume {:?}{source}, and volumes of that kind are always read-only.",
                     mount.spec.name

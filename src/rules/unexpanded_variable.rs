@@ -30,13 +30,13 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
     let values = spec.env.iter().enumerate().map(|(index, variable)| (Origin::Env(index), &variable.value));
     let may_reach_shell = launch.argv.iter().any(|word| is_shell(word))
         || (!launch.program_known && spec.args.first().is_some_and(|first| first == "-c"));
-    for (origin, text) in commands.chain(args).chain(values).filter(|(_, text)| text.contains('$')) {
+    for (origin, text) in commands.chain(args).chain(values).filter(|(_, text)| text.contains('$')).take(256) {
         let site = Site { scope, container, origin };
         let is_script = may_reach_shell || text.contains('\n');
-        let first_fault = references(text).take(64).find_map(|name| site.undefined(name, is_script));
+        let first_fault = references(text).take(32).find_map(|name| site.undefined(name, is_script));
         report.extend(first_fault.or_else(|| {
             shell_references(text)
-                .take(64)
+                .take(32)
                 .filter(|_| !is_script)
                 .find_map(|(name, written)| site.needs_shell(name, written))
         }));

@@ -82,7 +82,11 @@ struct Site<'v> {
 
 impl Site<'_> {
     fn finding(&self, claim: Claim, evidence: String, fix: String) -> Finding {
-        let claim = if claim.denies() && self.used.context != Context::Direct { Claim::Probable } else { claim };
+        let is_unwritable =
+            || self.files.mount_at(&self.files.resolve(&self.used.path)).is_some_and(Mount::is_projected);
+        let is_sure =
+            self.used.context == Context::Direct || (self.used.context == Context::AfterOthers && is_unwritable());
+        let claim = if claim.denies() && !is_sure { Claim::Probable } else { claim };
         Finding::new(claim, self.files.container.place(self.used.origin), &self.used.text, evidence, fix)
             .about(&self.used.path)
     }
@@ -112,7 +116,10 @@ impl Site<'_> {
 
     fn not_in_volume(&self, mount: &Mount, inner: &str, listing: &Listing) -> Option<Finding> {
         // A subPath that is itself missing is the cause, and `missing-key` reports it.
-        if listing.lacks(&mount.within_volume("")) {
+        // Nor is a folder of unknown use missed by most programs.
+        if listing.lacks(&mount.within_volume(""))
+            || (self.used.role == Role::Other && self.used.shape == Shape::Either)
+        {
             return None;
         }
         let volume = &mount.spec.name;
@@ -128,7 +135,7 @@ impl Site<'_> {
         } else {
             let evidence = format!(
                 "{inner} is not a key of {}, mounted at {}. Keys: {held}.{hidden}",
-                list(&listing.objects),
+                listing.sources(),
                 mount.spec.mount_path
             );
             let claim = if listing.unsettled { Claim::Waiting } else { Claim::Contradicted };
@@ -266,6 +273,8 @@ fn is_usually_in_images(path: &str) -> bool {
         "ca-certificates.crt" | "ca-bundle.crt" | "ca-bundle.pem" | "tls-ca-bundle.pem" | "cacerts" | "openssl.cnf"
     );
     is_trust_store
+        || ["-ca-bundle.pem", "-snakeoil.pem", "-snakeoil.key"].iter().any(|end| path.ends_with(end))
+        || paths::is_within(path, "/usr/local/share/ca-certificates")
         || paths::is_shared_folder(path)
         || matches!(
             path,
@@ -306,6 +315,24 @@ mod tests {
                 (
                     Warn("/etc/tls/ca"),
                     "command: [sh, -c, '/setup && app --config /etc/app/a.yaml --ca-file=/etc/tls/ca']",
+                ),
+                (
+                    Deny("only its items"),
+                    "command: [sh, -c, 'migrate && app --key=/k/b.pem'], volumeMounts: [{name: k, mountPath: /k}], volumes: [{name: k, secret: {items: [{path: a}]}}]",
+                ),
+                (Deny("/tls/k.jks"), "args: [--config=/etc/app/a.yaml, -Djavax.net.ssl.keyStore=/tls/k.jks]"),
+                (Warn("/etc/base.yaml"), "args: [--config=/etc/base.yaml, --config=/etc/app/a.yaml]"),
+                (
+                    Warn("/etc/loki/local.yaml"),
+                    "image: grafana/loki:3, args: [-config.file=/etc/loki/local.yaml, -runtime-config.file=/etc/app/a.yaml]",
+                ),
+                (
+                    Silent,
+                    "command: [dockerize, -template, '/t/c:/etc/c.yaml', app, --config=/etc/c.yaml, --rules=/etc/app/a.yaml]",
+                ),
+                (
+                    Silent,
+                    "args: [--config=/etc/app/a.yaml, --conf, spark.executorEnv.GOOGLE_APPLICATION_CREDENTIALS=/mnt/key.json]",
                 ),
                 (Warn("/opt/app/log.xml"), "args: [--config=/etc/app/a.yaml, --log-config=/opt/app/log.xml]"),
                 (

@@ -69,11 +69,13 @@ pub fn read(body: &[u8]) -> Result<AdmissionRequest<'_>, Unreadable> {
             ))),
         }
     }
-    match serde_json::from_slice::<Envelope<AdmissionRequest>>(body) {
+    // Checking the encoding once, here, spares the parser doing so for each string and each raw object.
+    let body = std::str::from_utf8(body).map_err(|error| Unreadable::NoReview(error.to_string()))?;
+    match serde_json::from_str::<Envelope<AdmissionRequest>>(body) {
         Ok(envelope) => open(envelope, |request| &request.uid),
         Err(error) => {
-            let envelope = serde_json::from_slice::<Envelope<Uid>>(body)
-                .map_err(|error| Unreadable::NoReview(error.to_string()))?;
+            let envelope =
+                serde_json::from_str::<Envelope<Uid>>(body).map_err(|error| Unreadable::NoReview(error.to_string()))?;
             Err(Unreadable::Odd { uid: open(envelope, |request| &request.uid)?.uid, reason: error.to_string() })
         }
     }

@@ -9,7 +9,6 @@ import sys
 import time
 from typing import Any
 
-sys.dont_write_bytecode = True
 import caselib as lab
 
 PREFIX = "audit-"

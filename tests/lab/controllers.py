@@ -1,9 +1,7 @@
 #!/usr/bin/env python3
 """What only real controllers and a real kubelet can show. Runs inside the lab, with a seaworthy registered."""
-import sys
 from typing import Any
 
-sys.dont_write_bytecode = True
 import caselib as lab
 
 

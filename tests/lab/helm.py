@@ -12,7 +12,6 @@ import threading
 import time
 from pathlib import Path
 
-sys.dont_write_bytecode = True
 import caselib as lab
 
 ROOT = Path(__file__).resolve().parents[2]
