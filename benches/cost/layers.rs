@@ -52,10 +52,10 @@ pub fn run() {
     let image = Image::new(&layers);
     let mock = Mock::start(move |asked| image.answer(&asked.path));
     let server = Server::start(&policy(&[&mock.host]), "--no-cluster", |command| command);
-    let doomed = deployment("app", json!({"image": format!("{}/app:1", mock.host), "command": ["/bin/sh"]}));
+    let doomed = deployment("app", json!({"image": format!("{}/app:1", mock.host), "command": ["/bin/absent"]}));
     let (before, cpu_before, started) =
         (mebibytes(server.pid(), "VmRSS"), crate::load::ticks(server.pid(), [14, 15]), Instant::now());
-    eventually("the image is read", || server.review("default", &doomed)["allowed"] == false);
+    eventually("the image is read", || server.review("default", &doomed).to_string().contains("not in the image"));
     let (seconds, cpu) =
         (started.elapsed().as_secs_f64(), (crate::load::ticks(server.pid(), [14, 15]) - cpu_before).as_secs_f64());
     println!(

@@ -24,6 +24,8 @@ fn review_cost(server: &Server, registry: &Mock) -> f64 {
 }
 
 fn relist(source: &Synthetic, server: &Server, configs: usize) {
+    // A watch begins a moment after its list has ended.
+    std::thread::sleep(Duration::from_secs(2));
     let before = source.pod_lists();
     source.expire_watches(configs);
     eventually("it has listed again", || {

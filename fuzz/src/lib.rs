@@ -27,21 +27,33 @@ pub fn arguments(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let variable = |(name, value): (&str, &str)| EnvVar { name: name.into(), value: value.into(), value_from: None };
     let env = text.lines().filter_map(|line| line.split_once('=')).map(variable).collect();
-    paths_are_clean(&Container { command: text.lines().map(Into::into).collect(), env, working_dir: "/w".into(), ..Container::default() });
+    paths_are_clean(&Container {
+        command: text.lines().map(Into::into).collect(),
+        env,
+        working_dir: "/w".into(),
+        ..Container::default()
+    });
 }
 
 pub fn shell(data: &[u8]) {
-    paths_are_clean(&Container { command: vec!["sh".into(), "-c".into(), String::from_utf8_lossy(data).into()], ..Container::default() });
+    paths_are_clean(&Container {
+        command: vec!["sh".into(), "-c".into(), String::from_utf8_lossy(data).into()],
+        ..Container::default()
+    });
 }
 
 pub fn quantity(data: &[u8]) {
-    if let Some(parsed) = Quantity::parse(&String::from_utf8_lossy(data)).filter(|parsed| parsed.millis.abs() < u64::MAX.into()) {
+    if let Some(parsed) =
+        Quantity::parse(&String::from_utf8_lossy(data)).filter(|parsed| parsed.millis.abs() < u64::MAX.into())
+    {
         assert_eq!(Quantity::parse(&show("memory", parsed.millis)), Some(parsed));
     }
 }
 
 pub fn image_name(data: &[u8]) {
-    if let Some(parsed) = ImageRef::parse(&String::from_utf8_lossy(data)).ok().filter(|parsed| parsed.repository.len() <= 255) {
+    if let Some(parsed) =
+        ImageRef::parse(&String::from_utf8_lossy(data)).ok().filter(|parsed| parsed.repository.len() <= 255)
+    {
         assert_eq!(ImageRef::parse(&parsed.to_string()).unwrap().to_string(), parsed.to_string());
     }
 }
@@ -49,7 +61,8 @@ pub fn image_name(data: &[u8]) {
 /// As an archive, and as lines of entries, since checksums keep a fuzzer from making many of the first.
 pub fn layer(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
-    let mut layers = Vec::from_iter(unpack::index_layer(data, &unpack::Hasher::digest_of("sha256", data)).ok().map(Arc::new));
+    let mut layers =
+        Vec::from_iter(unpack::index_layer(data, &unpack::Hasher::digest_of("sha256", data)).ok().map(Arc::new));
     for part in text.split("\n\n").take(8) {
         let mut layer = Layer::default();
         for line in part.lines() {
@@ -67,7 +80,9 @@ pub fn layer(data: &[u8]) {
 
 pub fn yaml(data: &[u8]) {
     let text = model::text::decode(data);
-    for (_, position) in yaml::chunks(&text).into_iter().flat_map(|(range, line)| yaml::chunk(&text, range, line)).flatten() {
+    for (_, position) in
+        yaml::chunks(&text).into_iter().flat_map(|(range, line)| yaml::chunk(&text, range, line)).flatten()
+    {
         assert!(position.line_of("spec.containers[0]") >= 1);
     }
 }

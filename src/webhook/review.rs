@@ -210,7 +210,12 @@ fn read_request(admission: &AdmissionRequest, policy: &Policy) -> Option<Result<
     };
     let workload = parse(admission.object.map_or("null", |object| object.get()))?;
     Some(workload.and_then(|mut workload| {
-        if workload.metadata.name.is_empty() {
+        // Custom kinds may do without a template, and a Scale and an HPA have none.
+        let needs_containers =
+            BUILT_IN.iter().any(|(group, kind, _)| workload.is(group, kind)) && !workload.is_autoscaler();
+        if needs_containers && workload.pod_spec().containers.is_empty() {
+            return Err(ParseError { field: workload.pod_field, reason: "it has no containers".to_owned() });
+        } else if workload.metadata.name.is_empty() {
             workload.metadata.name = admission.name.clone().unwrap_or_default();
         }
         let namespace = admission

@@ -68,8 +68,12 @@ fn watches_expire() {
     let has_secrets = |count: usize| server.metrics().contains(&format!("index_objects{{kind=\"Secret\"}} {count}\n"));
     under_load(&server, "team-0", &deployment("app", reading("credentials-0", "password")), || {
         for count in [4, 8, 2] {
-            source.expire_watches(2 * count);
-            eventually("the relist is in the index", || has_secrets(count));
+            // Again and again, since a watch begins a moment after its list has ended.
+            eventually("the relist is in the index", || {
+                source.expire_watches(2 * count);
+                std::thread::sleep(std::time::Duration::from_millis(600));
+                has_secrets(count)
+            });
         }
         assert!(source.pod_lists() > 1);
         eventually("events arrive again", || {
@@ -90,7 +94,7 @@ fn the_registry_vanishes() {
     let server = Server::start(&policy(&[&mock.host]), "--no-cluster", |command| command);
     let running =
         |program: &str| deployment("app", json!({"image": format!("{}/app:1", mock.host), "command": [program]}));
-    let is_denied = || server.review("default", &running("/bin/sh"))["allowed"] == false;
+    let is_denied = || server.review("default", &running("/bin/absent"))["allowed"] == false;
     under_load(&server, "default", &running("/app/server"), || {
         assert!(is_denied());
         is_gone.store(true, Ordering::Relaxed);
