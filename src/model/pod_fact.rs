@@ -134,13 +134,17 @@ impl PodFact {
 
 impl Running {
     fn shared(pod: &PodSpec, has_crashed: bool) -> Arc<Self> {
-        static SHARED: LazyLock<moka::sync::Cache<u64, Arc<Running>>> = LazyLock::new(|| moka::sync::Cache::new(4096));
-        let running = Self {
+        static SHARED: LazyLock<moka::sync::Cache<u64, Arc<Running>>> = LazyLock::new(|| {
+            // The default policy admits nothing new to a full cache, and then no later replicas would share.
+            moka::sync::Cache::builder().max_capacity(4096).eviction_policy(moka::policy::EvictionPolicy::lru()).build()
+        });
+        let mut running = Self {
             images: pod.all_containers().filter_map(|container| ImageRef::parse(&container.image).ok()).collect(),
             pull_secrets: pod.image_pull_secrets.iter().map(|secret| secret.name.clone()).collect(),
             // A pod without probes is ready for a moment between its crashes.
             unmounted: pod.all_containers().filter(|_| !has_crashed).flat_map(unmounted_inputs).collect(),
         };
+        running.images.shrink_to_fit();
         SHARED.get_with(hash(&running), || Arc::new(running))
     }
 }
@@ -200,5 +204,24 @@ impl JobFact {
         let is_finished =
             job.status.holds("Complete") || job.status.holds("Failed") || job.metadata.deletion_timestamp.is_some();
         Ok(Self { lineage: Lineage::of(&job.metadata), is_finished })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn replicas_share_what_they_prove_however_many_workloads_came_before() {
+        let shared = |number: usize| {
+            let container = Container { image: format!("app-{number}"), ..Container::default() };
+            Running::shared(&PodSpec { containers: vec![container], ..PodSpec::default() }, false)
+        };
+        for number in 0..6000 {
+            let first = shared(number);
+            // Another workload's pods come in between, as they do in a list.
+            (0..3).for_each(|other| drop(shared(100_000 + other)));
+            assert!(Arc::ptr_eq(&first, &shared(number)), "{number}");
+        }
     }
 }
