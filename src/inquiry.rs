@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::future::join_all;
+use futures::future::{join, join_all};
 use tokio::time::{Instant, timeout_at};
 
 use crate::cluster::answers::{Answer, Answers};
@@ -94,13 +94,17 @@ impl Inquiry<'_> {
             let mended = judge(Evidence { facts: &self.answers.over(self.known), images });
             let (lacking, mut image_gaps) =
                 view.as_ref().map(|view| (view.take_lacking(), view.take_failures())).unwrap_or_default();
+            if mended.verdict.is_plain() && lacking.is_empty() {
+                return Outcome { mended, image_gaps, is_provisional: false };
+            }
             let queries = self.wanted(&mended.verdict);
             let is_strict = view.as_ref().is_some_and(|view| view.is_strict);
             let wants: Vec<_> =
                 lacking.iter().filter(|want| !fetched.contains(&((*want).clone(), is_strict))).cloned().collect();
             if round < MAX_ROUNDS && !(queries.is_empty() && wants.is_empty()) {
-                let answers = self.read(queries, reads_made, start);
-                let (answers, ()) = tokio::join!(answers, self.fetch(&wants, start));
+                // Boxed, or every review would carry room for a wait that few have.
+                let (answers, ()) =
+                    Box::pin(join(self.read(queries, reads_made, start), self.fetch(&wants, start))).await;
                 reads_made += answers.len();
                 answers.into_iter().for_each(|(query, answer)| self.answers.insert(query, answer));
                 fetched.extend(wants.into_iter().map(|want| (want, is_strict)));

@@ -69,7 +69,7 @@ pub fn judge(case: &str, evidence: Evidence, policy: &str) -> Vec<Judged> {
 pub fn patched(case: &str, policy: &str) -> Value {
     with_case(case, Evidence::Cluster, policy, |policy, request, object, evidence| {
         let (mended, mut object) =
-            (mend(policy, request, &object.to_string(), evidence, Pass::Patches), object.clone());
+            (mend(policy, request, || Some(object.clone()), evidence, Pass::Patches), object.clone());
         assert!(!mended.verdict.findings.iter().any(|judged| judged.patches(&request.workload)));
         json_patch::patch(&mut object, &mended.operations).unwrap();
         object
@@ -102,7 +102,7 @@ pub fn with_case<T>(
     request.previous = case.get("was").map(|was| {
         let mut old = case.clone();
         json_patch::merge(&mut old, was);
-        parse(&workload(&old))
+        Box::new(parse(&workload(&old)))
     });
     let mut given: Vec<Value> = case["given"].as_array().into_iter().flatten().map(given_object).collect();
     for (kind, short) in [("ServiceAccount", json!({})), ("Namespace", json!({})), ("Node", json!({"node": "lab"}))] {

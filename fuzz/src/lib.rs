@@ -74,7 +74,7 @@ pub fn layer(data: &[u8]) {
     }
     let layers = Layers(layers);
     for path in text.split_whitespace().take(16) {
-        layers.entry(&model::file_view::resolve(Some(&layers), &model::paths::clean(path), |_| false));
+        layers.entry(&model::file_view::resolve(Some(&layers), &model::paths::clean(path), &|_| false));
     }
 }
 

@@ -9,6 +9,7 @@ use crate::cluster::{describe, status_of};
 use crate::engine::{Author, Request, User};
 use crate::model::evidence::{Kind, Resource};
 use crate::model::facts::summarize;
+use crate::model::text::Text;
 use crate::model::workload::{BUILT_IN, Workload};
 use crate::policy::Policy;
 
@@ -24,7 +25,7 @@ pub struct Inventory {
     pub pods: Vec<Seen>,
     pub jobs: Vec<Seen>,
     /// By uid: the controller of each ReplicaSet and Job that has one of ours.
-    parents: HashMap<String, String>,
+    parents: HashMap<Text, Text>,
     pod_facts: Option<Objects>,
     pub kinds_listed: usize,
     /// A sentence for each kind that could not be listed.
@@ -88,7 +89,7 @@ impl Inventory {
             let (list, facts) =
                 if kind == Kind::Pod { (&mut self.pods, self.pod_facts.as_mut()) } else { (&mut self.jobs, None) };
             facts.map(|facts| {
-                facts.entry(namespace.clone()).or_default().insert(workload.metadata.name.clone(), fact.clone())
+                facts.entry(namespace.clone()).or_default().insert(workload.metadata.name.to_string(), fact.clone())
             });
             list.push(Seen::new(&workload, json, fact));
         }

@@ -59,8 +59,8 @@ pub async fn scan(
         let owner =
             workload.metadata.controller().filter(|_| workload.is_pod() && written.request.author == Author::Operator);
         report.add(workload, namespace, &mended, mode, |row| {
-            let (kind, name) =
-                owner.map_or((row.kind.clone(), row.name.clone()), |owner| (owner.kind.clone(), owner.name.clone()));
+            let (kind, name) = owner
+                .map_or((row.kind.clone(), row.name.clone()), |owner| (owner.kind.to_string(), owner.name.to_string()));
             Row {
                 kind,
                 name,

@@ -45,7 +45,7 @@ impl Seen {
         let mut metadata = Metadata { labels: Default::default(), ..workload.metadata.clone() };
         metadata.annotations.retain(|key, _| key == PATCHED_ANNOTATION);
         Self {
-            node_name: workload.pod_spec().node_name.clone(),
+            node_name: workload.pod_spec().node_name.to_string(),
             has_deadline: workload
                 .controls
                 .active_deadline_seconds

@@ -18,7 +18,7 @@ use crate::model::finding::{Claim, Finding, Place};
 use crate::model::pod_fact::Lineage;
 use crate::model::spec::Metadata;
 use crate::model::status::Observed;
-use crate::model::text::list;
+use crate::model::text::{Text, list};
 use crate::model::workload::{Workload, decode};
 use crate::output::Row;
 use crate::policy::Policy;
@@ -59,13 +59,13 @@ pub fn patched(inventory: &Inventory, doings: &HashMap<&str, Doing>) -> Vec<Row>
             .flat_map(|doing| &doing.0)
             .filter_map(|pod| pod.metadata.annotations.get(PATCHED_ANNOTATION));
         // Pods from before the lasting fix still carry the record.
-        let is_still_needed = |record: &&String| {
+        let is_still_needed = |record: &&Text| {
             !workload.pod_spec().image_pull_secrets.iter().any(|secret| record.contains(&format!("{:?}", secret.name)))
         };
         let record =
             workload.metadata.annotations.get(PATCHED_ANNOTATION).or(of_pods.into_iter().find(is_still_needed))?;
         let texts = [
-            record.clone(),
+            record.to_string(),
             "Without seaworthy, its next Pod or its next apply lacks that patch.".to_owned(),
             "make the same change in its manifest.".to_owned(),
         ];
@@ -91,17 +91,13 @@ pub async fn storms(inventory: &Inventory, policy: &Policy, inquiry: &mut Inquir
             else {
                 continue;
             };
-            let mut workload = Workload {
-                group: group.to_owned(),
-                kind: kind.to_owned(),
-                metadata: metadata.clone(),
-                ..Workload::default()
-            };
-            (workload.template.spec.node_name, workload.metadata.deletion_timestamp) = (node_name.clone(), None);
+            let mut workload =
+                Workload { group: group.into(), kind: kind.into(), metadata: metadata.clone(), ..Workload::default() };
+            (workload.template.spec.node_name, workload.metadata.deletion_timestamp) = (node_name.into(), None);
             let census = Some(tally.census(&metadata.namespace, lineage, "", now, Timestamp::now().as_second()));
             let request = Request {
                 census,
-                ..Request::new(workload, metadata.namespace.clone(), User::default(), &policy.settings)
+                ..Request::new(workload, metadata.namespace.to_string(), User::default(), &policy.settings)
             };
             let outcome = inquiry
                 .settle(|evidence| Mended {
@@ -240,7 +236,7 @@ pub async fn dead_webhooks(live: &Live) -> Result<Vec<Row>, kube::Error> {
             format!("Its Service {}/{} {state}. {effect}", service.namespace, service.name),
             fix,
         ];
-        let metadata = Metadata { name: webhook.configuration.clone(), ..Metadata::default() };
+        let metadata = Metadata { name: webhook.configuration.as_str().into(), ..Metadata::default() };
         rows.push(Row {
             is_hurting: webhook.fails_closed(),
             ..row("dead-webhook", webhook.kind, &metadata, "webhooks", texts)

@@ -69,7 +69,7 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
             mend(
                 &policy,
                 &request,
-                &manifest.json,
+                || serde_json::from_str(&manifest.json).ok(),
                 Evidence { facts: &files.over(evidence.facts), ..evidence },
                 Pass::All,
             )

@@ -70,7 +70,7 @@ fn is_found(policy: &Policy, example: &CustomExample) -> anyhow::Result<bool> {
     };
     let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
     let mut request = Request::new(parse(&object)?, namespace.to_owned(), User::default(), &policy.settings);
-    request.previous = example.old_object.as_ref().map(parse).transpose()?;
+    request.previous = example.old_object.as_ref().map(parse).transpose()?.map(Box::new);
     let mut given = Loaded::default();
     given.add_text("given", &Value::from(example.given.clone()).to_string());
     let files = FileFacts::of(&given.manifests, namespace, &policy.settings.workloads);

@@ -73,7 +73,8 @@ impl Events {
 
 /// Without its apiVersion, which a workload does not keep.
 pub fn reference(workload: &Workload, namespace: &str) -> ObjectReference {
-    let (kind, name, uid) = (workload.kind.clone(), workload.metadata.name.clone(), workload.metadata.uid.clone());
+    let (kind, name, uid) =
+        (workload.kind.to_string(), workload.metadata.name.to_string(), workload.metadata.uid.to_string());
     ObjectReference {
         kind: Some(kind),
         namespace: Some(namespace.to_owned()),

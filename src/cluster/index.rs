@@ -12,6 +12,7 @@ use crate::model::evidence::{Fact, Facts, Kind, Lookup, NodePlatforms, Visit};
 use crate::model::facts::differs;
 use crate::model::placement::{ARCHITECTURE_LABEL, Node, OS_LABEL};
 use crate::model::pod_fact::PodFact;
+use crate::model::pull::keyring;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Health {
@@ -30,6 +31,43 @@ pub enum Health {
 struct Store {
     health: Health,
     objects: Option<Objects>,
+    /// Those of the objects that are pull secrets. Each new Pod looks through its namespace's, beside which there may be thousands of other Secrets.
+    pull_secrets: Objects,
+}
+
+impl Store {
+    fn listed(objects: Objects) -> Self {
+        let mut pull_secrets = Objects::default();
+        for (namespace, named) in &objects {
+            for (name, fact) in named.iter().filter(|(_, fact)| is_pull_secret(fact)) {
+                pull_secrets.entry(namespace.clone()).or_default().insert(name.clone(), fact.clone());
+            }
+        }
+        Self { health: Health::Current, objects: Some(objects), pull_secrets }
+    }
+
+    /// Puts a fact in an object's place, or none, and returns the old one.
+    fn set(&mut self, namespace: &str, name: &str, fact: Option<&Fact>) -> Option<Fact> {
+        let old = set(self.objects.as_mut()?, namespace, name, fact);
+        set(&mut self.pull_secrets, namespace, name, fact.filter(|fact| is_pull_secret(fact)));
+        old
+    }
+}
+
+fn is_pull_secret(fact: &Fact) -> bool {
+    fact.downcast_ref().and_then(keyring).is_some()
+}
+
+fn set(objects: &mut Objects, namespace: &str, name: &str, fact: Option<&Fact>) -> Option<Fact> {
+    if let Some(fact) = fact {
+        return objects.entry(namespace.to_owned()).or_default().insert(name.to_owned(), fact.clone());
+    }
+    let named = objects.get_mut(namespace)?;
+    let old = named.remove(name);
+    if named.is_empty() {
+        objects.remove(namespace);
+    }
+    old
 }
 
 /// Watched only so that the background audit hears of their changes.
@@ -53,7 +91,7 @@ impl Index {
         };
         let store = |kind: &Kind| Store {
             health: if AUDIT_KINDS.contains(kind) { Health::Unwatched } else { Health::Syncing },
-            objects: None,
+            ..Store::default()
         };
         let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), store(kind).into())).collect();
         Self {
@@ -112,22 +150,12 @@ impl Index {
 
     pub fn apply(&self, kind: &Kind, namespace: String, name: String, fact: Fact) {
         self.note_platforms([&fact], false);
-        let old = self.change(kind, |store| {
-            store.objects.as_mut()?.entry(namespace.clone()).or_default().insert(name.clone(), fact.clone())
-        });
+        let old = self.change(kind, |store| store.set(&namespace, &name, Some(&fact)));
         self.note_change(kind, &namespace, &name, old.flatten().as_ref(), Some(&fact));
     }
 
     pub fn delete(&self, kind: &Kind, namespace: &str, name: &str) {
-        let old = self.change(kind, |store| {
-            let objects = store.objects.as_mut()?;
-            let named = objects.get_mut(namespace)?;
-            let old = named.remove(name);
-            if named.is_empty() {
-                objects.remove(namespace);
-            }
-            old
-        });
+        let old = self.change(kind, |store| store.set(namespace, name, None));
         self.note_change(kind, namespace, name, old.flatten().as_ref(), None);
     }
 
@@ -136,7 +164,8 @@ impl Index {
         if *kind == Kind::Node {
             self.note_platforms(objects.values().flat_map(HashMap::values), true);
         }
-        self.change(kind, |store| std::mem::replace(store, Store { health: Health::Current, objects: Some(objects) }));
+        let listed = Store::listed(objects);
+        self.change(kind, |store| std::mem::replace(store, listed));
         self.note_change(kind, "", "", None, None);
     }
 
@@ -156,7 +185,7 @@ impl Index {
     }
 
     pub fn withhold(&self, kind: &Kind) {
-        self.change(kind, |store| std::mem::replace(store, Store { health: Health::Withheld, objects: None }));
+        self.change(kind, |store| std::mem::replace(store, Store { health: Health::Withheld, ..Store::default() }));
     }
 }
 
@@ -173,8 +202,9 @@ impl Facts for Index {
 
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {
         let Some(store) = self.stores.get(kind).map(RwLock::read) else { return false };
-        store.objects.as_ref().inspect(|objects| scan_objects(objects, namespace, visit)).is_some()
-            && store.health == Health::Current
+        let Some(objects) = &store.objects else { return false };
+        scan_objects(if *kind == Kind::Secret { &store.pull_secrets } else { objects }, namespace, visit);
+        store.health == Health::Current
     }
 }
 
@@ -183,6 +213,9 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
+    use crate::model::evidence::Cluster;
+    use crate::model::facts::{Keys, summarize};
+    use crate::model::keyring::CONFIG_JSON_TYPE;
 
     #[test]
     fn an_object_is_absent_only_while_its_kind_is_listed() {
@@ -202,5 +235,26 @@ mod tests {
         assert_eq!(state(), "absent");
         index.withhold(&kind);
         assert_eq!(state(), "unknown");
+    }
+
+    #[test]
+    fn a_scan_of_secrets_follows_the_pull_secrets_alone() {
+        let (index, kind) = (Index::new(true), Kind::Secret);
+        let of_type = |name: &str| summarize(&kind, &format!(r#"{{"type": "{name}"}}"#)).unwrap();
+        let scanned = || {
+            Cluster::new(&index, "a")
+                .collect(&kind, |_: &Keys| Some(()))
+                .0
+                .into_iter()
+                .map(|(name, ())| name)
+                .collect::<Vec<_>>()
+        };
+        let listed = [("listed".to_owned(), of_type(CONFIG_JSON_TYPE)), ("plain".to_owned(), of_type("Opaque"))];
+        index.replace(&kind, Objects::from_iter([("a".to_owned(), HashMap::from_iter(listed))]));
+        index.apply(&kind, "a".into(), "new".into(), of_type(CONFIG_JSON_TYPE));
+        assert_eq!(scanned(), ["listed", "new"]);
+        index.apply(&kind, "a".into(), "listed".into(), of_type("Opaque"));
+        index.delete(&kind, "a", "new");
+        assert!(scanned().is_empty() && index.get(&kind, "a", "listed").is_present());
     }
 }

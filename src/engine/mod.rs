@@ -59,6 +59,11 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// It found nothing, and leaves no look-up to make or repeat.
+    pub fn is_plain(&self) -> bool {
+        self.findings.is_empty() && self.unanswered.is_empty() && self.rests_on.is_empty()
+    }
+
     fn record(&mut self, asked: Vec<Asked>, is_basis: bool) {
         for Asked { query, answered } in asked {
             let list = if answered { &mut self.rests_on } else { &mut self.unanswered };
@@ -89,13 +94,14 @@ pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, pass: Pa
     let mut run = Run::select(policy, request, evidence, pass, &mut verdict);
     // Nearly every object is sound, so only one that is not is judged again to learn what its findings rest on.
     let mut trial = Verdict::default();
-    let is_sound = run.is_empty() || run.findings(&request.workload, request.previous.as_ref(), &mut trial).is_empty();
+    let is_sound =
+        run.is_empty() || run.findings(&request.workload, request.previous.as_deref(), &mut trial).is_empty();
     if is_sound && verdict.notes.is_empty() && trial.notes.is_empty() {
         return Verdict { unanswered: trial.unanswered, ..verdict };
     }
     run.is_traced = true;
-    let mut findings = run.findings(&request.workload, request.previous.as_ref(), &mut verdict);
-    if let Some(previous) = request.previous.as_ref().filter(|previous| run::is_within_limits(previous)) {
+    let mut findings = run.findings(&request.workload, request.previous.as_deref(), &mut verdict);
+    if let Some(previous) = request.previous.as_deref().filter(|previous| run::is_within_limits(previous)) {
         let told = verdict.notes.len();
         let old = run.findings(previous, None, &mut verdict);
         verdict.notes.truncate(told);
@@ -132,7 +138,7 @@ fn mode(policy: &Policy, cluster: &Cluster) -> Mode {
 
 /// Whether the mutating webhook has anything to do for objects other than new Pods.
 pub fn patches_workloads(policy: &Policy) -> bool {
-    rules::names().any(|name| name != rules::PULL_SECRET.name && policy.action(name) == Action::Patch)
+    policy.built_in_rules().any(|(rule, action)| action == Action::Patch && rule.name != rules::PULL_SECRET.name)
 }
 
 /// Lowers an action as far as doing no harm asks, and decides whether to patch instead.

@@ -43,12 +43,19 @@ impl Judged {
 }
 
 /// Patches one finding at a time and judges again, since one patch may cure or move another's finding.
-pub fn mend(policy: &Policy, request: &Request, json: &str, evidence: Evidence, pass: Pass) -> Mended {
+/// `object` gives the whole object, and is called only if there is something to patch.
+pub fn mend(
+    policy: &Policy,
+    request: &Request,
+    object: impl FnOnce() -> Option<Value>,
+    evidence: Evidence,
+    pass: Pass,
+) -> Mended {
     let mut mended = Mended { verdict: evaluate(policy, request, evidence, pass), ..Mended::default() };
     if !mended.verdict.findings.iter().any(|judged| judged.patches(&request.workload)) {
         return mended;
     }
-    let Ok(mut object) = serde_json::from_str::<Value>(json) else { return mended };
+    let Some(mut object) = object() else { return mended };
     let mut request = request.clone();
     while mended.cured.len() < MAX_PATCHES {
         let is_due = |judged: &&Judged| {
@@ -59,7 +66,7 @@ pub fn mend(policy: &Policy, request: &Request, json: &str, evidence: Evidence, 
         let edits = judged.finding.patch.iter().flat_map(|patch| &patch.edits);
         let Some(operations) = edits.map(|edit| apply(&mut changed, edit)).collect::<Option<Vec<_>>>() else { break };
         let Some(workload) = request.workload.reread(&changed.to_string(), &policy.settings) else { break };
-        (object, request.workload) = (changed, workload);
+        (object, *request.workload) = (changed, workload);
         mended.operations.extend(operations);
         mended.cured.push(judged);
         let earlier = std::mem::replace(&mut mended.verdict, evaluate(policy, &request, evidence, pass));

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::census::Census;
 use crate::model::settings::Settings;
+use crate::model::text::Text;
 use crate::model::workload::Workload;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -18,8 +19,8 @@ pub enum Author {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct User {
-    pub username: String,
-    pub groups: Vec<String>,
+    pub username: Text,
+    pub groups: Vec<Text>,
 }
 
 impl User {
@@ -38,8 +39,8 @@ impl User {
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    pub workload: Workload,
-    pub previous: Option<Workload>,
+    pub workload: Box<Workload>,
+    pub previous: Option<Box<Workload>>,
     pub namespace: String,
     pub user: User,
     pub author: Author,
@@ -52,7 +53,8 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn new(workload: Workload, namespace: String, user: User, settings: &Settings) -> Self {
+    pub fn new(workload: impl Into<Box<Workload>>, namespace: String, user: User, settings: &Settings) -> Self {
+        let workload = workload.into();
         let author = match workload.metadata.controller() {
             _ if user.is_built_in_controller() => Author::Controller,
             None => Author::Person,

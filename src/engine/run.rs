@@ -25,14 +25,13 @@ pub struct Run<'a> {
     pub is_traced: bool,
 }
 
-fn applies(rule: &Rule, policy: &Policy, request: &Request, pass: Pass) -> bool {
-    let (action, is_pull_secret) = (|| policy.action(rule.name), rule.name == rules::PULL_SECRET.name);
+fn applies(rule: &Rule, action: Action, request: &Request, pass: Pass) -> bool {
     match (request.author, pass) {
-        (_, Pass::Storm) => rule.name == rules::POD_STORM.name && action() != Action::Off,
-        (_, Pass::Patches) if is_pull_secret => request.is_new_pod() && action() >= Action::Patch,
+        (_, Pass::Storm) => rule.name == rules::POD_STORM.name && action != Action::Off,
+        (_, Pass::Patches) if rule.name == rules::PULL_SECRET.name => request.is_new_pod() && action >= Action::Patch,
         (Author::Controller, _) => false,
-        (_, Pass::Patches) => action() == Action::Patch,
-        (_, Pass::All) => action() != Action::Off,
+        (_, Pass::Patches) => action == Action::Patch,
+        (_, Pass::All) => action != Action::Off,
     }
 }
 
@@ -56,8 +55,13 @@ impl<'a> Run<'a> {
         pass: Pass,
         verdict: &mut Verdict,
     ) -> Self {
-        let mut rules: Vec<_> =
-            rules::ALL.iter().copied().filter(|rule| applies(rule, policy, request, pass)).collect();
+        let mut rules = Vec::with_capacity(rules::ALL.len());
+        rules.extend(
+            policy
+                .built_in_rules()
+                .filter(|(rule, action)| applies(rule, *action, request, pass))
+                .map(|(rule, _)| rule),
+        );
         let runs_custom = |rule: &&CustomRule| {
             pass == Pass::All && request.author != Author::Controller && policy.action(&rule.name) != Action::Off
         };
@@ -96,10 +100,8 @@ impl<'a> Run<'a> {
         };
         let scope = Scope::new(workload, self.depth(), sources);
         let shared = scope.cluster.take_asked();
-        let past_limits = scope
-            .containers
-            .iter()
-            .filter_map(|container| Some((&container.spec.name, container.launch.past_limit()?)));
+        let past_limits =
+            scope.containers.iter().filter_map(|container| Some((&container.spec.name, container.past_limit()?)));
         verdict.notes.extend(past_limits.take(4).map(|(name, what)| {
             format!("Container {:?} has {what}, which is more than is analysed.", shorten(name, 63))
         }));
@@ -160,6 +162,9 @@ impl Findings<'_> {
             Report::new()
         });
         self.verdict.record(self.scope.cluster.take_asked(), !report.is_empty());
+        if report.is_empty() {
+            return;
+        }
         for finding in report.into_iter().take(MAX_FINDINGS) {
             let (action, outcome) = (self.policy.action(&rule), finding.outcome.unwrap_or(outcome));
             let denies = finding.claim.denies() || is_advisory || self.policy.also_deny.contains(&finding.claim);

@@ -2,7 +2,7 @@
 
 use super::{Judged, Request};
 use crate::model::spec::Labels;
-use crate::model::text::glob;
+use crate::model::text::{Text, glob};
 use crate::model::workload::{ALLOW_ANNOTATION, list_items};
 use crate::policy::Policy;
 use crate::policy::waiver::{Expiry, Waiver};
@@ -68,13 +68,12 @@ fn annotation(annotations: &Labels, judged: &Judged, policy: &Policy) -> Option<
         }
         let expires = annotations
             .get(UNTIL_ANNOTATION)
-            .cloned()
-            .map(Expiry::try_from)
+            .map(|text| Expiry::try_from(text.to_string()))
             .transpose()
             .map_err(|why| format!("Its waiver does not hold: {why}."))?;
         grant(
             "annotation",
-            annotations.get(REASON_ANNOTATION).map_or("no reason given", String::as_str),
+            annotations.get(REASON_ANNOTATION).map_or("no reason given", Text::as_str),
             expires.as_ref(),
         )
     })
@@ -95,14 +94,14 @@ fn covers(waiver: &Waiver, judged: &Judged, request: &Request) -> bool {
     let has_label = |(key, pattern): (&String, &String)| {
         [&workload.metadata, &workload.template.metadata]
             .iter()
-            .any(|metadata| metadata.labels.get(key).is_some_and(|value| glob(pattern, value)))
+            .any(|metadata| metadata.labels.get(key.as_str()).is_some_and(|value| glob(pattern, value)))
     };
     admits(&waiver.rules, [&*judged.rule])
         && admits(&waiver.containers, container)
         && admits(&waiver.namespaces, [request.namespace.as_str()])
         && admits(&waiver.images, images)
         && admits(&waiver.users, Some(request.user.username.as_str()).filter(|name| !name.is_empty()))
-        && admits(&waiver.groups, request.user.groups.iter().map(String::as_str))
+        && admits(&waiver.groups, request.user.groups.iter().map(Text::as_str))
         && waiver.labels.iter().flatten().all(has_label)
 }
 

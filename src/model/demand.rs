@@ -1,14 +1,16 @@
 //! The resources that a Pod will ask for, once the API server has filled in its defaults.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::evidence::{Kind, Lookup};
 use super::facts::{Limit, LimitRange, RuntimeClass};
 use super::quantity::Resources;
 use super::scope::{Duty, Scope};
+use super::text::Text;
 
 /// In thousandths, by resource.
-pub type Amounts = BTreeMap<String, i128>;
+pub type Amounts = BTreeMap<Text, i128>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
@@ -42,10 +44,10 @@ pub struct Demand {
     /// There can be no other LimitRange, so what is unset now stays unset.
     pub has_all_ranges: bool,
     /// Resources for which LimitRanges give different defaults. Which one wins is not defined.
-    pub contested: BTreeSet<String>,
+    pub contested: BTreeSet<Text>,
 }
 
-fn amounts(resources: &Resources) -> impl Iterator<Item = (String, i128)> {
+fn amounts(resources: &Resources) -> impl Iterator<Item = (Text, i128)> {
     resources.iter().map(|(name, amount)| (name.clone(), amount.millis))
 }
 
@@ -67,11 +69,11 @@ impl Demand {
         let mut demand = Self { ranges, has_all_ranges, ..Self::default() };
         for container in &scope.containers {
             let written = &container.spec.resources;
-            let mut own = ContainerDemand {
-                limits: amounts(&written.limits).collect(),
-                requests: amounts(&written.limits).chain(amounts(&written.requests)).collect(),
-            };
-            for (side, filled) in [(Side::Requests, &mut own.requests), (Side::Limits, &mut own.limits)] {
+            let mut own = ContainerDemand::default();
+            own.limits.extend(amounts(&written.limits));
+            own.requests.extend(amounts(&written.limits).chain(amounts(&written.requests)));
+            let sides = [(Side::Requests, &mut own.requests), (Side::Limits, &mut own.limits)];
+            for (side, filled) in sides.into_iter().filter(|_| !demand.ranges.is_empty()) {
                 let entries = demand
                     .ranges
                     .iter()
@@ -93,7 +95,12 @@ impl Demand {
     }
 
     /// For the whole Pod: the larger of all that run together, and of each init container with the sidecars before it.
-    pub fn total(&self, scope: &Scope, side: Side) -> Amounts {
+    pub fn total(&self, scope: &Scope, side: Side) -> Cow<'_, Amounts> {
+        let pod_level =
+            if side == Side::Requests { &scope.pod.resources.requests } else { &scope.pod.resources.limits };
+        if let ([only], true) = (self.containers.as_slice(), pod_level.is_empty() && self.contested.is_empty()) {
+            return Cow::Borrowed(only.side(side));
+        }
         let (mut running, mut peak) = (Amounts::new(), Amounts::new());
         for (container, demand) in scope.containers.iter().zip(&self.containers) {
             for (name, amount) in demand.side(side) {
@@ -105,22 +112,18 @@ impl Demand {
                 *most = together.max(*most);
             }
         }
-        peak.extend(amounts(if side == Side::Requests {
-            &scope.pod.resources.requests
-        } else {
-            &scope.pod.resources.limits
-        }));
+        peak.extend(amounts(pod_level));
         peak.retain(|name, _| !self.contested.contains(name));
-        peak
+        Cow::Owned(peak)
     }
 
     /// What the scheduler and quotas count: the total, and the runtime's overhead.
-    pub fn charged(&self, scope: &Scope, side: Side) -> Amounts {
+    pub fn charged(&self, scope: &Scope, side: Side) -> Cow<'_, Amounts> {
         let mut total = self.total(scope, side);
         let class = runtime_class(scope).present();
         for (name, overhead) in amounts(class.as_ref().map_or(&scope.pod.overhead, |class| &class.overhead.pod_fixed)) {
             if side == Side::Requests || total.contains_key(&name) {
-                *total.entry(name).or_default() += overhead;
+                *total.to_mut().entry(name).or_default() += overhead;
             }
         }
         total

@@ -130,6 +130,7 @@ pub trait Facts: Send + Sync {
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact>;
 
     /// Visits the known objects of one namespace, or of all. Returns whether there can be no others.
+    /// Of Secrets, it may leave out all but pull secrets.
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool;
 
     /// The platforms of all nodes, if it can say so without a scan.

@@ -8,6 +8,7 @@ use super::layer::{EntryKind, Layers};
 use super::paths::{self, below, is_within};
 use super::scope::{Scope, Subject};
 use super::spec::VolumeMount;
+use super::text::Text;
 use super::volume::{Listing, Source, Volume};
 
 pub const TOKEN_FOLDER: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -20,7 +21,7 @@ pub struct Mount<'a> {
     pub spec: &'a VolumeMount,
     pub index: usize,
     /// Where it lands, with the image's links followed.
-    pub path: String,
+    pub path: Text,
     /// `None` for a StatefulSet's claim template, or a volume that is added later.
     pub volume: Option<&'a Volume>,
     pub known_listing: OnceCell<Option<Rc<Listing>>>,
@@ -46,10 +47,10 @@ impl Mount<'_> {
     }
 
     /// The path within the volume of what lies at `rest` below the mount.
-    pub fn within_volume(&self, rest: &str) -> String {
-        let path = paths::clean(&format!("{}/{rest}", self.spec.sub_path));
+    pub fn within_volume(&self, rest: &str) -> Text {
+        let path = paths::clean(&Text::from_iter([&self.spec.sub_path, "/", rest]));
         // The kubelet keeps the real files in `..data`, and links to them from the top.
-        below(&path, "/..data").unwrap_or(&path[1..]).to_owned()
+        below(&path, "/..data").unwrap_or(&path[1..]).into()
     }
 }
 
@@ -75,7 +76,7 @@ pub enum Provider<'v> {
     },
     Mount {
         mount: &'v Mount<'v>,
-        inner: String,
+        inner: Text,
         listing: Option<Rc<Listing>>,
     },
     Image,
@@ -84,44 +85,45 @@ pub enum Provider<'v> {
 #[derive(Debug)]
 pub struct Located<'v> {
     /// With links followed.
-    pub path: String,
+    pub path: Text,
     pub provider: Provider<'v>,
     pub node: Lookup<Node>,
 }
 
 /// Follows the image's links in a path, except below `is_covered` places, where the image is hidden.
-pub fn resolve(layers: Option<&Layers>, path: &str, is_covered: impl Fn(&str) -> bool) -> String {
+pub fn resolve(layers: Option<&Layers>, path: &str, is_covered: &dyn Fn(&str) -> bool) -> Text {
     let Some(layers) = layers else {
         // Most images link /var/run to /run, so without the image the two cannot be told apart.
-        return below(path, "/var/run").map_or_else(|| path.to_owned(), |rest| paths::clean(&format!("/run/{rest}")));
+        return below(path, "/var/run").map_or_else(|| path.into(), |rest| paths::clean(&format!("/run/{rest}")));
     };
-    let mut pending: Vec<&str> = paths::parts(path).rev().collect();
-    let (mut resolved, mut links) = (String::new(), 0);
-    while let Some(part) = pending.pop() {
+    let (mut resolved, mut links) = (Text::default(), 0);
+    let mut redirected: String;
+    let mut pending = path;
+    while let Some((part, rest)) = paths::first_part(pending) {
+        pending = rest;
         let folder_length = resolved.len();
         if part == ".." {
             resolved.truncate(resolved.rfind('/').unwrap_or(0));
             continue;
         }
-        resolved.extend(["/", part]);
-        let target = (links < MAX_LINKS && !is_covered(&resolved)).then(|| layers.entry(&resolved)).flatten().and_then(
-            |entry| match entry.kind {
-                EntryKind::Symlink => Some(entry.target),
-                EntryKind::ImpliedFolder
-                    if pending.last().is_some_and(|next| layers.entry(&format!("{resolved}/{next}")).is_none()) =>
-                {
-                    layers.shadowed_link(&resolved)
-                }
-                _ => None,
-            },
-        );
-        if let Some(target) = target {
+        resolved.push('/');
+        resolved.push_str(part);
+        let entry = layers.entry(&resolved).filter(|_| links < MAX_LINKS);
+        let target = entry.and_then(|entry| match entry.kind {
+            EntryKind::Symlink => Some(entry.target),
+            EntryKind::ImpliedFolder => layers.shadowed_link(&resolved).filter(|_| {
+                paths::first_part(rest).is_some_and(|(next, _)| layers.entry(&format!("{resolved}/{next}")).is_none())
+            }),
+            _ => None,
+        });
+        if let Some(target) = target.filter(|_| !is_covered(&resolved)) {
             links += 1;
             resolved.truncate(if target.starts_with('/') { 0 } else { folder_length });
-            pending.extend(paths::parts(target).rev());
+            redirected = format!("{target}/{rest}");
+            pending = &redirected;
         }
     }
-    paths::clean(&resolved)
+    if resolved.is_empty() { "/".into() } else { resolved }
 }
 
 #[derive(Clone, Copy)]
@@ -148,19 +150,23 @@ impl<'v> FileView<'v> {
             .any(|theirs| theirs.spec.name == mount.spec.name && !theirs.spec.read_only)
     }
 
-    pub fn resolve(&self, path: &str) -> String {
+    pub fn resolve(&self, path: &str) -> Text {
         // A mount's own path has no links left in it, and below it the image has no say.
         if self.mount_at(path).is_some() {
-            return path.to_owned();
+            return path.into();
         }
-        resolve(self.container.layers(), path, |path| self.mount_at(path).is_some() || is_runtime(path))
+        resolve(self.container.layers(), path, &|path| self.mount_at(path).is_some() || is_runtime(path))
     }
 
     /// What the image alone has at a path, whatever is mounted over it.
     pub fn in_image(&self, path: &str) -> Lookup<Node> {
+        self.in_image_at(&resolve(self.container.layers(), path, &is_runtime))
+    }
+
+    /// As [`Self::in_image`], for a path that is resolved already.
+    pub fn in_image_at(&self, path: &str) -> Lookup<Node> {
         let Some(layers) = self.container.layers() else { return Lookup::Unknown };
-        let path = resolve(Some(layers), path, is_runtime);
-        Lookup::Present(match layers.entry(&path).map(|entry| entry.kind) {
+        Lookup::Present(match layers.entry(path).map(|entry| entry.kind) {
             _ if path == "/" => Node::Folder,
             None => return Lookup::Absent,
             Some(EntryKind::Folder | EntryKind::ImpliedFolder) => Node::Folder,
@@ -175,12 +181,10 @@ impl<'v> FileView<'v> {
         let path = self.resolve(written);
         let given = |path, node| Located { path, provider: Provider::Given, node };
         let mount = self.mount_at(&path);
-        if self.container.mounts.iter().any(|inner| inner.path != path && is_within(&inner.path, &path))
-            && mount.is_none()
-        {
+        if mount.is_none() && self.holds_a_mount(&path) {
             return Located { path, provider: Provider::Image, node: Lookup::Present(Node::Folder) };
         }
-        if path.contains("/secrets") {
+        if paths::parts(&path).any(|part| part == "secrets") {
             let token_folder = self.resolve(TOKEN_FOLDER);
             if let Some(file) =
                 below(&path, &token_folder).filter(|_| mount.is_none_or(|mount| !is_within(&mount.path, &token_folder)))
@@ -193,7 +197,8 @@ impl<'v> FileView<'v> {
         }
         let is_device =
             self.container.spec.volume_devices.iter().any(|device| paths::clean(&device.device_path) == written);
-        let supplied = [written, &path].into_iter().filter_map(|path| self.scope.supplied.folder_of(path)).max();
+        let supplier = |path| self.scope.supplied.folder_of(path);
+        let supplied = if path == written { supplier(written) } else { supplier(written).max(supplier(&path)) };
         match mount {
             _ if is_device => given(path, Lookup::Present(Node::Something)),
             Some(mount) if supplied.is_none_or(|length| length <= mount.spec.mount_path.len()) => {
@@ -202,8 +207,12 @@ impl<'v> FileView<'v> {
             _ if supplied.is_some() || is_runtime(&path) || self.scope.is_vouched_for(written) => {
                 given(path, Lookup::Unknown)
             }
-            _ => Located { node: self.in_image(&path), path, provider: Provider::Image },
+            _ => Located { node: self.in_image_at(&path), path, provider: Provider::Image },
         }
+    }
+
+    fn holds_a_mount(&self, path: &str) -> bool {
+        self.container.mounts.iter().any(|mount| below(&mount.path, path).is_some_and(|rest| !rest.is_empty()))
     }
 
     fn token(&self, file: &str) -> (Option<String>, Lookup<Node>) {
@@ -226,14 +235,13 @@ impl<'v> FileView<'v> {
         (turned_off_by, node)
     }
 
-    fn in_mount(&self, mount: &'v Mount<'v>, path: String) -> Located<'v> {
+    fn in_mount(&self, mount: &'v Mount<'v>, path: Text) -> Located<'v> {
         let rest = below(&path, &mount.path).unwrap_or_default();
         let inner = mount.within_volume(rest);
         let listing = mount.spec.sub_path_expr.is_empty().then(|| mount.listing(&self.scope.cluster)).flatten();
-        let holds_a_mount =
-            self.container.mounts.iter().any(|other| other.path != path && is_within(&other.path, &path));
+
         let node = match &listing {
-            _ if holds_a_mount => Lookup::Present(Node::Folder),
+            _ if self.holds_a_mount(&path) => Lookup::Present(Node::Folder),
             Some(listing) => match listing.mode(&inner) {
                 Some(mode) => Lookup::Present(Node::File { executable: mode & 0o111 != 0 }),
                 None if listing.has_folder(&inner) => Lookup::Present(Node::Folder),
@@ -247,7 +255,7 @@ impl<'v> FileView<'v> {
     }
 
     /// The places where the runtime would find a program, in order. `None` if its PATH is unknown.
-    pub fn program_candidates(&self, program: &str) -> Option<Vec<String>> {
+    pub fn program_candidates(&self, program: &str) -> Option<Vec<Text>> {
         let launch = &self.container.launch;
         let absolute = |path: &str| match path.starts_with('/') {
             true => Some(paths::clean(path)),

@@ -88,11 +88,11 @@ impl Finding {
     pub fn new(
         claim: Claim,
         place: Place,
-        subject: impl Into<String>,
+        subject: impl AsRef<str>,
         evidence: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        let value = subject.into();
+        let value = subject.as_ref().to_owned();
         let subject = shorten(&value, 200).into_owned();
         Self {
             claim,
@@ -107,8 +107,8 @@ impl Finding {
         }
     }
 
-    pub fn about(self, value: impl Into<String>) -> Self {
-        Self { value: value.into(), ..self }
+    pub fn about(self, value: impl AsRef<str>) -> Self {
+        Self { value: value.as_ref().to_owned(), ..self }
     }
 
     pub fn hint(self, hint: Option<String>) -> Self {

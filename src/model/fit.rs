@@ -1,5 +1,6 @@
 //! Whether a Pod fits a node that has nothing else on it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::demand::{Amounts, Side, runtime_class};
@@ -7,6 +8,7 @@ use super::facts::RuntimeClass;
 use super::placement::{Node, Taint, Toleration};
 use super::scope::Scope;
 use super::spec::PodSpec;
+use super::text::Text;
 
 /// In the order in which they are tested, so a later one is a nearer miss.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,25 +18,24 @@ pub enum Misfit {
     Affinity,
     Taint(Taint),
     /// A resource, and how much of it the node has.
-    Size(String, i128),
+    Size(Text, i128),
 }
 
 pub struct Fit<'a> {
     pod: &'a PodSpec,
     pub class: Option<Arc<RuntimeClass>>,
-    pub requests: Amounts,
+    pub requests: Cow<'a, Amounts>,
     added_tolerations: Vec<Toleration>,
 }
 
 impl<'a> Fit<'a> {
-    pub fn of(scope: &Scope<'a>) -> Self {
+    pub fn of(scope: &'a Scope) -> Self {
         let (class, requests) = (runtime_class(scope).present(), scope.demand.charged(scope, Side::Requests));
         // Clouds taint GPU nodes with the resource's name, and add this toleration to the Pods that ask for it.
-        let for_resources = requests.keys().filter(|name| name.contains('/')).map(|name| Toleration {
-            key: name.clone(),
-            operator: "Exists".to_owned(),
-            ..Toleration::default()
-        });
+        let for_resources = requests
+            .keys()
+            .filter(|name| name.bytes().any(|byte| byte == b'/'))
+            .map(|name| Toleration { key: name.clone(), operator: "Exists".into(), ..Toleration::default() });
         let added_tolerations =
             for_resources.chain(class.iter().flat_map(|class| class.scheduling.tolerations.clone())).collect();
         Self { pod: scope.pod, class, requests, added_tolerations }
@@ -55,8 +56,8 @@ impl<'a> Fit<'a> {
         }
         self.requests.iter().find_map(|(resource, wanted)| {
             // A node that has yet to report its size may be any size.
-            let unreported = (resource.contains('/') && !node.allocatable.is_empty()).then_some(0);
-            let has = node.allocatable.get(resource).map(|amount| amount.millis).or(unreported)?;
+            let unreported = || (resource.contains('/') && !node.allocatable.is_empty()).then_some(0);
+            let has = node.allocatable.get(resource).map(|amount| amount.millis).or_else(unreported)?;
             (has < *wanted).then(|| Misfit::Size(resource.clone(), has))
         })
     }

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use super::text::{Text, split_at_byte, split_at_last_byte, split_on_byte};
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ImageRef {
-    pub host: String,
-    pub repository: String,
-    pub tag: Option<String>,
-    pub digest: Option<String>,
+    pub host: Text,
+    pub repository: Text,
+    pub tag: Option<Text>,
+    pub digest: Option<Text>,
     /// The name did not say its host, and so means Docker Hub or an image loaded onto the node.
     pub hostless: bool,
 }
@@ -34,28 +36,28 @@ pub enum NameError {
 
 impl ImageRef {
     pub fn parse(text: &str) -> Result<Self, NameError> {
-        if text.contains(['$', '{', '<', '%']) {
+        if text.bytes().any(|byte| matches!(byte, b'$' | b'{' | b'<' | b'%')) {
             return Err(NameError::Placeholder);
         } else if text.contains(char::is_whitespace) {
             return Err(NameError::Space);
-        } else if text.contains("://") {
+        } else if text.as_bytes().windows(3).any(|three| three == b"://") {
             return Err(NameError::Scheme);
         }
-        let (name, digest) = text.split_once('@').map_or((text, None), |(name, digest)| (name, Some(digest)));
+        let (name, digest) = split_at_byte(text, b'@').map_or((text, None), |(name, digest)| (name, Some(digest)));
         let is_host =
             |first: &str| first.contains(['.', ':']) || first == "localhost" || first.contains(char::is_uppercase);
-        let (host, path) = name
-            .split_once('/')
+        let (host, path) = split_at_byte(name, b'/')
             .filter(|(first, _)| is_host(first))
             .map_or((None, name), |(host, path)| (Some(host), path));
-        let (repository, tag) = path.split_once(':').map_or((path, None), |(repository, tag)| (repository, Some(tag)));
+        let (repository, tag) =
+            split_at_byte(path, b':').map_or((path, None), |(repository, tag)| (repository, Some(tag)));
 
         // The grammar also lets a first part such as `my_team.io` pass, as a piece of the path.
         if let Some(host) = host.filter(|host| !is_valid_host(host) && !is_valid_component(host)) {
             return Err(NameError::Host(host.to_owned()));
         } else if repository.contains(char::is_uppercase) {
             return Err(NameError::Capitals(repository.to_owned()));
-        } else if repository.len() > 255 || !repository.split('/').all(is_valid_component) {
+        } else if repository.len() > 255 || !split_on_byte(repository, b'/').all(is_valid_component) {
             return Err(NameError::Repository(repository.to_owned()));
         } else if let Some(tag) = tag.filter(|tag| !is_valid_tag(tag)) {
             return Err(NameError::Tag(tag.to_owned()));
@@ -65,10 +67,10 @@ impl ImageRef {
         let full_host = host.filter(|host| *host != "index.docker.io").unwrap_or("docker.io");
         let library = if full_host == "docker.io" && !repository.contains('/') { "library/" } else { "" };
         Ok(Self {
-            host: full_host.to_owned(),
-            repository: format!("{library}{repository}"),
-            tag: tag.map(str::to_owned),
-            digest: digest.map(str::to_owned),
+            host: full_host.into(),
+            repository: Text::from_iter([library, repository]),
+            tag: tag.map(Text::from),
+            digest: digest.map(Text::from),
             hostless: host.is_none(),
         })
     }
@@ -99,22 +101,22 @@ impl fmt::Display for ImageRef {
 
 fn is_valid_host(host: &str) -> bool {
     let is_port = |port: &str| !port.is_empty() && port.bytes().all(|byte| byte.is_ascii_digit());
-    let name = host.rsplit_once(':').filter(|(_, port)| is_port(port)).map_or(host, |(name, _)| name);
+    let name = split_at_last_byte(host, b':').filter(|(_, port)| is_port(port)).map_or(host, |(name, _)| name);
     let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
+        !(label.is_empty() || label.starts_with('-') || label.ends_with('-'))
             && label.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
     match name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
         Some(address) => address.parse::<std::net::Ipv6Addr>().is_ok(),
-        None => name.split('.').all(is_label),
+        None => split_on_byte(name, b'.').all(is_label),
     }
 }
 
 fn is_valid_component(part: &str) -> bool {
-    let is_word = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_joint = |joint: &str| matches!(joint, "." | "_" | "__") || joint.bytes().all(|byte| byte == b'-');
-    part.starts_with(is_word) && part.ends_with(is_word) && part.split(is_word).all(is_joint)
+    let is_word = |byte: &u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
+    let is_joint = |joint: &[u8]| matches!(joint, b"." | b"_" | b"__") || joint.iter().all(|byte| *byte == b'-');
+    let bytes = part.as_bytes();
+    bytes.first().is_some_and(is_word) && bytes.last().is_some_and(is_word) && bytes.split(is_word).all(is_joint)
 }
 
 fn is_valid_tag(tag: &str) -> bool {

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use serde::Deserialize;
 
 use super::image_ref::ImageRef;
-use super::text::glob;
+use super::text::{glob, split_at_byte};
 use super::workload::decode;
 
 pub const CONFIG_JSON_TYPE: &str = "kubernetes.io/dockerconfigjson";
@@ -108,7 +108,7 @@ impl Logins {
 
 fn split_key(key: &str) -> (&str, &str) {
     let key = key.strip_prefix("https://").or(key.strip_prefix("http://")).unwrap_or(key);
-    let (host, path) = key.split_once('/').unwrap_or((key, ""));
+    let (host, path) = split_at_byte(key, b'/').unwrap_or((key, ""));
     (host, path.strip_prefix("v1/").or(path.strip_prefix("v2/")).unwrap_or(path))
 }
 

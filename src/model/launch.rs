@@ -4,8 +4,9 @@ use std::fmt;
 
 use super::image::ImageConfig;
 use super::paths::base_name;
-use super::script::{MAX_SCRIPT_BYTES, Script};
+use super::script::{Script, Unread};
 use super::spec::Container;
+use super::text::{Text, split_at_byte};
 use super::variables::Environment;
 
 /// Where a word of the command line is written.
@@ -38,40 +39,48 @@ pub struct Launch<'a> {
     /// Where the real program begins in `argv`, past wrappers such as `tini --`.
     pub start: usize,
     pub environment: Environment<'a>,
-    pub working_dir: Option<String>,
+    pub working_dir: Option<Text>,
     /// The index in `argv` of a `sh -c` script.
     pub script_index: Option<usize>,
     /// That script, if we could read it.
     pub script: Option<Script>,
+    has_long_script: bool,
 }
 
 impl<'a> Launch<'a> {
     pub fn of(container: &'a Container, image: Option<&ImageConfig>) -> Self {
         let environment = Environment::of(container);
-        let written = |words: &[String], origin: fn(usize) -> Origin| -> Vec<(String, Origin)> {
-            words.iter().enumerate().map(|(index, word)| (environment.expand(word), origin(index))).collect()
-        };
-        let baked = |words: &[String]| words.iter().map(|word| (word.clone(), Origin::Image)).collect::<Vec<_>>();
-        let mut words = written(&container.command, Origin::Command);
-        if let Some(image) = image.filter(|_| container.command.is_empty()) {
-            if image.entrypoint != [""] {
-                words = baked(&image.entrypoint);
-            }
-            if container.args.is_empty() {
-                words.extend(baked(&image.cmd));
+        let baked = image.filter(|_| container.command.is_empty());
+        let entrypoint =
+            baked.map(|image| &image.entrypoint).filter(|words| **words != [""]).map_or(&[][..], Vec::as_slice);
+        let cmd = baked.filter(|_| container.args.is_empty()).map_or(&[][..], |image| &image.cmd);
+        let sources = [
+            (container.command.as_slice(), Origin::Command as fn(usize) -> Origin),
+            (entrypoint, |_| Origin::Image),
+            (cmd, |_| Origin::Image),
+            (&container.args, Origin::Args),
+        ];
+        let length = sources.iter().map(|(words, _)| words.len()).sum();
+        let (mut argv, mut origins) = (Vec::with_capacity(length), Vec::with_capacity(length));
+        for (words, origin) in sources {
+            for (index, word) in words.iter().enumerate() {
+                argv.push(if origin(index) == Origin::Image {
+                    word.clone()
+                } else {
+                    environment.expand(word).into_owned()
+                });
+                origins.push(origin(index));
             }
         }
-        words.extend(written(&container.args, Origin::Args));
-        let (argv, origins): (Vec<_>, Vec<_>) = words.into_iter().unzip();
 
         let start = past_wrappers(&argv);
         let found = (start..argv.len().min(start + 3))
             .find_map(|at| script_operand(&argv[at..]).map(|(index, stops)| (at + index, stops)));
         let inherited = |name: &str| variable(container, &environment, image, name).map(str::to_owned);
-        let script = found.and_then(|(index, stops_on_error)| Script::parse(&argv[index], stops_on_error, &inherited));
+        let script = found.map(|(index, stops_on_error)| Script::parse(&argv[index], stops_on_error, &inherited));
         let baked_dir = image.map(|image| if image.working_dir.is_empty() { "/" } else { &image.working_dir });
         let working_dir =
-            Some(container.working_dir.as_str()).filter(|dir| !dir.is_empty()).or(baked_dir).map(str::to_owned);
+            Some(container.working_dir.as_str()).filter(|dir| !dir.is_empty()).or(baked_dir).map(Text::from);
         let program_known = image.is_some() || !container.command.is_empty();
         Self {
             argv,
@@ -81,15 +90,15 @@ impl<'a> Launch<'a> {
             environment,
             working_dir,
             script_index: found.map(|found| found.0),
-            script,
+            has_long_script: matches!(script, Some(Err(Unread::TooLong))),
+            script: script.and_then(Result::ok),
         }
     }
 
     /// What was too large to work out, if anything was.
     pub fn past_limit(&self) -> Option<&'static str> {
-        let has_long_script = self.script_index.is_some_and(|index| self.argv[index].len() > MAX_SCRIPT_BYTES);
-        has_long_script
-            .then_some("a script of more than 128 KiB")
+        self.has_long_script
+            .then_some("a script of more than 128 KiB or 1,000 commands")
             .or(self.environment.is_exhausted().then_some("variables that expand to more than 1 MiB"))
     }
 
@@ -104,19 +113,14 @@ impl<'a> Launch<'a> {
     }
 
     /// Each command that it runs, with where each of its words is written.
-    pub fn commands(&self) -> Vec<(&[String], CommandOrigin<'_>)> {
-        match (self.script_index, &self.script) {
-            (None, _) => vec![(self.command(), CommandOrigin::Words(&self.origins[self.start..]))],
-            (Some(_), None) => Vec::new(),
-            (Some(index), Some(script)) => {
-                let steps = script.steps.iter().enumerate();
-                steps
-                    .map(|(step, found)| {
-                        (&found.words[past_wrappers(&found.words)..], CommandOrigin::Script(self.origins[index], step))
-                    })
-                    .collect()
-            }
-        }
+    pub fn commands(&self) -> impl DoubleEndedIterator<Item = (&[String], CommandOrigin<'_>)> {
+        let direct =
+            self.script_index.is_none().then(|| (self.command(), CommandOrigin::Words(&self.origins[self.start..])));
+        let steps = self.script.as_ref().map_or(&[][..], |script| &script.steps).iter().enumerate();
+        direct.into_iter().chain(steps.map(|(index, step)| {
+            let origin = self.origins[self.script_index.unwrap_or_default()];
+            (&step.words[past_wrappers(&step.words)..], CommandOrigin::Script(origin, index))
+        }))
     }
 }
 
@@ -150,7 +154,7 @@ pub fn variable<'a>(
 }
 
 pub fn is_shell(program: &str) -> bool {
-    matches!(base_name(program), "sh" | "bash" | "ash" | "dash" | "zsh" | "ksh")
+    program.ends_with("sh") && matches!(base_name(program), "sh" | "bash" | "ash" | "dash" | "zsh" | "ksh")
 }
 
 /// For `sh -c SCRIPT`: the script's index, and whether `-e` is set.
@@ -208,10 +212,11 @@ pub struct Argument<'a> {
 /// Reads `--flag=x`, `--flag x`, `-f x` and `name=x`. We cannot know which flags take no value,
 /// so a word that follows a bare flag is read as its value.
 pub fn arguments(words: &[String]) -> impl Iterator<Item = Argument<'_>> {
-    let is_name = |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.:".contains(&byte));
+    let is_name =
+        |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b':'));
     let is_bare_flag = move |word: &str| word.starts_with('-') && is_name(word) && !word.trim_matches('-').is_empty();
     words.iter().enumerate().filter_map(move |(index, word)| {
-        match word.split_once('=').filter(|(name, _)| is_name(name)) {
+        match split_at_byte(word, b'=').filter(|(name, _)| is_name(name)) {
             Some((flag, value)) => Some(Argument { flag: Some(flag), value, index, apart: false }),
             None if word.starts_with('-') => None,
             None => {

@@ -130,12 +130,17 @@ impl Layer {
 
     /// Whether this layer removes what the layers below have at the path.
     fn hides(&self, path: &str) -> bool {
-        let mut folders =
-            std::iter::successors(Some(path), |folder| (*folder != "/").then(|| paths::parent(folder))).skip(1);
+        let is_a_bar = |entry: Entry| !matches!(entry.kind, EntryKind::Folder | EntryKind::ImpliedFolder);
+        for (at, _) in path.bytes().enumerate().filter(|(at, byte)| *byte == b'/' && at + 1 < path.len()) {
+            let mut entries = self.entries(&path[..at.max(1)]).peekable();
+            // Every folder above an entry is listed or implied, so the layer has nothing below one that is neither.
+            if at > 0 && entries.peek().is_none() {
+                return false;
+            } else if entries.any(is_a_bar) {
+                return true;
+            }
+        }
         self.entries(path).any(|entry| entry.kind == EntryKind::Whiteout)
-            || folders.any(|folder| {
-                self.entries(folder).any(|entry| !matches!(entry.kind, EntryKind::Folder | EntryKind::ImpliedFolder))
-            })
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the name of a flag or variable says about the path that it is given.
 
 use super::paths::{extension, is_within, parts};
+use super::text::Text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -162,17 +163,24 @@ fn has_file_system_root(path: &str) -> bool {
 }
 
 /// The lower-case words of `--tls-cert-file`, `config.filePath` or `CONFIG_FILE`.
-pub fn name_words(name: &str) -> Vec<String> {
+pub fn name_words(name: &str) -> Vec<Text> {
     let is_known = |stem: &str| is_input(stem) || is_output(stem) || is_data(stem) || says_written(stem);
-    let is_one_word = |a: &u8, b: &u8| !(a.is_ascii_lowercase() && b.is_ascii_uppercase());
-    let mut words = Vec::with_capacity(6);
-    for bytes in name.as_bytes().split(|byte| !byte.is_ascii_alphanumeric()).flat_map(|part| part.chunk_by(is_one_word))
-    {
-        let mut word = String::from_utf8_lossy(bytes).to_ascii_lowercase();
-        let noun = ["file", "path", "dir"].into_iter().find(|noun| word.strip_suffix(noun).is_some_and(is_known));
-        word.truncate(word.len() - noun.map_or(0, str::len));
-        words.push(word);
-        words.extend(noun.map(str::to_owned));
+    let is_one_word = |a: &u8, b: &u8| {
+        a.is_ascii_alphanumeric() == b.is_ascii_alphanumeric() && !(a.is_ascii_lowercase() && b.is_ascii_uppercase())
+    };
+    let (mut words, mut end) = (Vec::with_capacity(6), 0);
+    for bytes in name.as_bytes().chunk_by(is_one_word) {
+        end += bytes.len();
+        if !bytes[0].is_ascii_alphanumeric() {
+            continue;
+        }
+        let mut word = Text::from(&name[end - bytes.len()..end]);
+        word.make_ascii_lowercase();
+        let halves = |noun| Some([word.strip_suffix(noun).filter(|stem| !stem.is_empty() && is_known(stem))?, noun]);
+        match halves("file").or_else(|| halves("path")).or_else(|| halves("dir")) {
+            Some(halves) => words.extend(halves.map(Text::from)),
+            None => words.push(word),
+        }
     }
     words
 }
@@ -192,14 +200,15 @@ fn noun_shape(word: &str) -> Option<Shape> {
 
 /// A name, taken apart: `--log-config-file` is about a `config`, which is a file.
 struct Name {
-    words: Vec<String>,
-    topic: String,
+    words: Vec<Text>,
+    topic: Text,
     noun: Option<Shape>,
 }
 
 impl Name {
     fn of(name: &str) -> Self {
-        let words = name_words(&name.replace("Store", "store"));
+        let has_store = name.bytes().any(|byte| byte == b'S') && name.contains("Store");
+        let words = if has_store { name_words(&name.replace("Store", "store")) } else { name_words(name) };
         let topic = words.iter().rev().find(|word| !is_path_noun(word)).cloned().unwrap_or_default();
         let nouns = || words.iter().rev().map_while(|word| noun_shape(word));
         let noun = nouns().find(|shape| *shape != Shape::Either).or(nouns().next());

@@ -4,25 +4,27 @@ use super::launch::{Argument, CommandOrigin, Launch, Origin, arguments, is_shell
 use super::path_role::{self, Role, Shape};
 use super::paths::{self, base_name};
 use super::script::{Script, Step};
-use super::spec::Container;
+use super::spec::{Container, EnvVar};
+use super::text::{Text, split_on_byte};
 
 /// Paths past this many in one container are not looked at.
-const MAX_USES: usize = 256;
+pub const MAX_USES: usize = 256;
 
 #[derive(Debug)]
 pub struct PathUse {
     /// Absolute and clean.
-    pub path: String,
+    pub path: Text,
     pub role: Role,
     pub shape: Shape,
     /// The flag or variable that names it; empty for an operand.
-    pub name: String,
+    pub name: Text,
     pub origin: Origin,
-    /// As shown in a message: `--config=/etc/app.yaml`.
-    pub text: String,
+    /// What stands between the name and the path, and the path as written.
+    joint: &'static str,
+    written: Text,
     pub is_relative: bool,
     /// The program that is given it; empty if we do not know.
-    pub program: String,
+    pub program: Text,
     pub context: Context,
 }
 
@@ -40,6 +42,11 @@ pub enum Context {
 }
 
 impl PathUse {
+    /// As shown in a message: `--config=/etc/app.yaml`.
+    pub fn text(&self) -> String {
+        format!("{}{}{}", self.name, if self.name.is_empty() { "" } else { self.joint }, self.written)
+    }
+
     pub fn is_variable(&self) -> bool {
         matches!(self.origin, Origin::Env(_))
     }
@@ -56,7 +63,7 @@ struct Collector<'a> {
 
 struct Site<'a> {
     name: &'a str,
-    joint: &'a str,
+    joint: &'static str,
     program: &'a str,
     origin: Origin,
 }
@@ -82,9 +89,10 @@ pub fn collect(container: &Container, launch: &Launch) -> Vec<PathUse> {
     }
     let first = collector.uses.len();
     collector.working_dir = None;
-    let last_command = launch.commands().pop().filter(|_| launch.program_known);
+    let last_command = launch.commands().next_back().filter(|_| launch.program_known);
     let program = last_command.and_then(|(words, _)| words.first()).map_or("", String::as_str);
-    for (index, variable) in container.env.iter().enumerate() {
+    let may_be_path = |variable: &EnvVar| variable.value.starts_with(['/', '$']);
+    for (index, variable) in container.env.iter().enumerate().filter(|(_, variable)| may_be_path(variable)) {
         let is_overridden =
             || container.env[index + 1..].iter().take(MAX_USES).any(|later| later.name == variable.name);
         if let Some(value) =
@@ -106,9 +114,11 @@ pub fn collect(container: &Container, launch: &Launch) -> Vec<PathUse> {
     for found in collector.uses.iter_mut().filter(|found| !found.is_written()) {
         let is_target = |word: &String| {
             !word.starts_with('-')
-                && word.strip_suffix(&found.path).is_some_and(|rest| rest.starts_with('/') && rest.ends_with(':'))
+                && word
+                    .strip_suffix(found.path.as_str())
+                    .is_some_and(|rest| rest.starts_with('/') && rest.ends_with(':'))
         };
-        if launch.argv.iter().any(is_target) || hook.clone().any(|word| word.contains(&found.path)) {
+        if launch.argv.iter().any(is_target) || hook.clone().any(|word| word.contains(found.path.as_str())) {
             found.context = Context::Supplied;
         }
     }
@@ -119,7 +129,7 @@ impl Collector<'_> {
     fn command(&mut self, words: &[String], origin: CommandOrigin, has_program: bool) {
         let program_path = words.first().filter(|_| has_program).map_or("", String::as_str);
         let program = base_name(program_path);
-        if takes_foreign_paths(program) || words.iter().any(|word| matches!(base_name(word), "nsenter" | "chroot")) {
+        if takes_foreign_paths(program) || words.iter().any(|word| changes_root(word)) {
             return;
         }
         let last = words.len().saturating_sub(1);
@@ -151,22 +161,24 @@ impl Collector<'_> {
 
     fn add(&mut self, site: &Site, value: &str, classify: impl Fn(&str) -> Option<(Role, Shape)>) {
         let value = value.strip_prefix("file://").or(value.strip_prefix("file:")).unwrap_or(value);
-        if value.len() > 4096
-            || !value.contains(['/', '.'])
-            || value.contains(char::is_whitespace)
-            || value.contains("://")
-        {
+        let has_name = value.bytes().any(|byte| matches!(byte, b'/' | b'.'));
+        if value.len() > 4096 || !has_name || value.contains(char::is_whitespace) {
             return;
         }
-        let is_search_path = value.contains(':') && value.split(':').all(|item| item.starts_with('/'));
-        let separator = if is_search_path { ':' } else { ',' };
-        for item in value.split(separator).take(MAX_USES.saturating_sub(self.uses.len())) {
-            if item.contains([':', '=', '^', '|', '\\', '"', '\'', '@']) || item.starts_with(['~', '$']) {
+        let has_colon = value.bytes().any(|byte| byte == b':');
+        if has_colon && value.contains("://") {
+            return;
+        }
+        let is_search_path = has_colon && value.split(':').all(|item| item.starts_with('/'));
+        let separator = if is_search_path { b':' } else { b',' };
+        for item in split_on_byte(value, separator).take(MAX_USES.saturating_sub(self.uses.len())) {
+            let is_syntax = |byte| matches!(byte, b':' | b'=' | b'^' | b'|' | b'\\' | b'"' | b'\'' | b'@');
+            if item.bytes().any(is_syntax) || item.starts_with(['~', '$']) {
                 continue;
             }
             let Some((mut role, mut shape)) = classify(item) else { continue };
             // Of a pattern, or of a name that is made at run time, only the folder is known.
-            let wildcard = item.find(['*', '?', '[', '{', '$', '%', '(']);
+            let wildcard = item.bytes().position(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'$' | b'%' | b'('));
             let known = wildcard.map_or(item, |at| &item[..item[..at].rfind('/').unwrap_or(0)]);
             if wildcard.is_some() {
                 shape = Shape::Folder;
@@ -182,18 +194,16 @@ impl Collector<'_> {
                 Some(dir) if names_relative_file(role, item) => paths::clean(&format!("{dir}/{known}")),
                 _ => continue,
             };
-            let text =
-                if site.name.is_empty() { item.to_owned() } else { format!("{}{}{item}", site.name, site.joint) };
-            let (name, program) = (site.name.to_owned(), site.program.to_owned());
             self.uses.push(PathUse {
                 path,
                 role,
                 shape,
-                name,
+                name: site.name.into(),
                 origin: site.origin,
-                text,
+                joint: site.joint,
+                written: item.into(),
                 is_relative,
-                program,
+                program: site.program.into(),
                 context: Context::Direct,
             });
         }
@@ -291,6 +301,10 @@ fn is_file_tool(program: &str) -> bool {
         program,
         "tar" | "mknod" | "mkfifo" | "mount" | "umount" | "cut" | "wc" | "touch" | "inotifywait" | "keytool"
     )
+}
+
+fn changes_root(word: &str) -> bool {
+    word.ends_with(['r', 't']) && matches!(base_name(word), "nsenter" | "chroot")
 }
 
 fn takes_foreign_paths(program: &str) -> bool {

@@ -1,7 +1,13 @@
 //! Paths inside a Linux container, whatever system we run on.
 
+use super::text::{Text, split_at_byte, split_at_last_byte, split_on_byte};
+
 /// Removes `.`, `..` and repeated slashes from a path, taking it as absolute.
-pub fn clean(path: &str) -> String {
+pub fn clean(path: &str) -> Text {
+    let has_only_names = !path.as_bytes().windows(2).any(|pair| matches!(pair, b"//" | b"/."));
+    if path.starts_with('/') && !path.ends_with('/') && has_only_names {
+        return path.into();
+    }
     let mut cleaned = String::with_capacity(path.len() + 1);
     for part in parts(path) {
         if part == ".." {
@@ -11,17 +17,33 @@ pub fn clean(path: &str) -> String {
             cleaned.push_str(part);
         }
     }
-    if cleaned.is_empty() { "/".to_owned() } else { cleaned }
+    if cleaned.is_empty() { "/".into() } else { cleaned.into() }
 }
 
-pub fn parts(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.split('/').filter(|part| !part.is_empty() && *part != ".")
+pub fn parts(path: &str) -> impl Iterator<Item = &str> {
+    split_on_byte(path, b'/').filter(|part| !matches!(*part, "" | "."))
+}
+
+/// The first name in a path, and what follows it.
+pub fn first_part(mut path: &str) -> Option<(&str, &str)> {
+    while !path.is_empty() {
+        let (part, rest) = split_at_byte(path, b'/').unwrap_or((path, ""));
+        if !matches!(part, "" | ".") {
+            return Some((part, rest));
+        }
+        path = rest;
+    }
+    None
 }
 
 /// What is left of `path` below `folder`; empty for the folder itself.
-pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    let rest = path.strip_prefix(folder.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+pub fn below<'a>(path: &'a str, mut folder: &str) -> Option<&'a str> {
+    while let Some(shorter) = folder.strip_suffix('/') {
+        folder = shorter;
+    }
+    // Most paths fail here, with no text compared.
+    let is_at_a_boundary = path.as_bytes().get(folder.len()).is_none_or(|byte| *byte == b'/');
+    (is_at_a_boundary && path.starts_with(folder)).then(|| path.get(folder.len() + 1..).unwrap_or_default())
 }
 
 pub fn is_within(path: &str, folder: &str) -> bool {
@@ -29,15 +51,15 @@ pub fn is_within(path: &str, folder: &str) -> bool {
 }
 
 pub fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    split_at_last_byte(path, b'/').map_or(path, |(_, name)| name)
 }
 
 pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map(|(parent, _)| parent).filter(|parent| !parent.is_empty()).unwrap_or("/")
+    split_at_last_byte(path, b'/').map(|(parent, _)| parent).filter(|parent| !parent.is_empty()).unwrap_or("/")
 }
 
 pub fn extension(path: &str) -> Option<&str> {
-    let (stem, extension) = base_name(path).rsplit_once('.')?;
+    let (stem, extension) = split_at_last_byte(base_name(path), b'.')?;
     (!stem.is_empty() && extension != "d" && extension.starts_with(char::is_alphabetic)).then_some(extension)
 }
 

@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use super::image_ref::ImageRef;
 use super::quantity::Resources;
 use super::spec::{Labels, Metadata, PodSpec, api_structs};
+use super::text::Text;
 use super::workload::{ParseError, decode};
 
 pub const ARCHITECTURE_LABEL: &str = "kubernetes.io/arch";
@@ -53,16 +54,16 @@ api_structs! {
     }
 
     pub struct Toleration {
-        pub key: String,
-        pub operator: String,
-        pub value: String,
-        pub effect: String,
+        pub key: Text,
+        pub operator: Text,
+        pub value: Text,
+        pub effect: Text,
     }
 
     pub struct Taint {
-        pub key: String,
-        pub value: String,
-        pub effect: String,
+        pub key: Text,
+        pub value: Text,
+        pub effect: Text,
     }
 
     struct NodeObject {
@@ -87,7 +88,7 @@ api_structs! {
 
 #[derive(Debug, Default)]
 pub struct Node {
-    pub name: String,
+    pub name: Text,
     pub labels: Labels,
     /// Those that keep pods off and will not pass by themselves.
     pub taints: Vec<Taint>,
@@ -110,7 +111,7 @@ impl Node {
     }
 
     pub fn label(&self, key: &str) -> Option<&str> {
-        self.labels.get(key).map(String::as_str)
+        self.labels.get(key).map(Text::as_str)
     }
 
     pub fn has_labels(&self, wanted: &Labels) -> bool {
@@ -184,7 +185,10 @@ impl Requirement {
 impl LabelSelector {
     pub fn matches(&self, labels: &Labels) -> bool {
         self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
-            && self.match_expressions.iter().all(|wanted| wanted.admits(labels.get(&wanted.key).map(String::as_str)))
+            && self
+                .match_expressions
+                .iter()
+                .all(|wanted| wanted.admits(labels.get(wanted.key.as_str()).map(Text::as_str)))
     }
 }
 

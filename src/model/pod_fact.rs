@@ -9,6 +9,7 @@ use super::launch::Launch;
 use super::placement::hash;
 use super::spec::{Container, Metadata, PodSpec};
 use super::status::{ContainerStatus, Observed, Pause};
+use super::text::Text;
 use super::workload::{ParseError, decode};
 use super::{path_use, paths};
 
@@ -67,7 +68,7 @@ pub struct PodFact {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Running {
     pub images: Vec<ImageRef>,
-    pub pull_secrets: Vec<String>,
+    pub pull_secrets: Vec<Text>,
     /// The [`unmounted_key`] of each input that it names and does not mount.
     pub unmounted: Vec<u64>,
 }
@@ -91,7 +92,7 @@ pub fn unmounted_key(image: &str, path: &str) -> u64 {
     hash(&(image, path))
 }
 
-fn seconds(timestamp: Option<&String>) -> Option<i64> {
+fn seconds(timestamp: Option<&Text>) -> Option<i64> {
     Some(timestamp?.parse::<Timestamp>().ok()?.as_second())
 }
 
@@ -171,7 +172,7 @@ fn oom_kills(pod: &Observed<PodSpec>) -> Box<[OomKill]> {
         let limit = pod
             .spec
             .all_containers()
-            .find(|container| container.name == status.name)?
+            .find(|container| container.name == *status.name)?
             .resources
             .limits
             .get("memory")?;
@@ -186,7 +187,7 @@ fn oom_kills(pod: &Observed<PodSpec>) -> Box<[OomKill]> {
 
 /// Controllers name what they derive after its source, which spares us a look-up of each ReplicaSet and Job.
 fn written_workload(pod: &Metadata) -> (String, String) {
-    let Some(owner) = pod.controller() else { return ("Pod".to_owned(), pod.name.clone()) };
+    let Some(owner) = pod.controller() else { return ("Pod".to_owned(), pod.name.to_string()) };
     let (stem, suffix) = owner.name.rsplit_once('-').unwrap_or_default();
     let is_labelled = |label: &str| pod.labels.get(label).is_some_and(|value| value == suffix);
     let (kind, name) = match owner.kind.as_str() {
@@ -214,7 +215,7 @@ mod tests {
     #[test]
     fn replicas_share_what_they_prove_however_many_workloads_came_before() {
         let shared = |number: usize| {
-            let container = Container { image: format!("app-{number}"), ..Container::default() };
+            let container = Container { image: format!("app-{number}").into(), ..Container::default() };
             Running::shared(&PodSpec { containers: vec![container], ..PodSpec::default() }, false)
         };
         for number in 0..6000 {

@@ -1,6 +1,6 @@
 //! The programs that are started in a container: by its command, its script, its probes and its hooks.
 
-use super::file_view::Mount;
+use super::file_view::{Mount, Node};
 use super::finding::{Claim, Finding, Place};
 use super::launch::{past_wrappers, script_operand};
 use super::path_use::may_write_anywhere;
@@ -35,18 +35,21 @@ impl Run {
     }
 }
 
-pub fn runs(scope: &Scope, container: &Subject) -> Vec<Run> {
-    let (launch, mut runs) = (&container.launch, Vec::new());
-    if scope.pod.is_windows() {
-        return runs;
-    }
-    let files = scope.files(container);
+/// Those that are not known to be an executable file.
+pub fn doubtful_runs(scope: &Scope, container: &Subject) -> Vec<Run> {
+    let (launch, files, mut runs) = (&container.launch, scope.files(container), Vec::new());
+    let doubtful = |found: Vec<Started>| {
+        found.into_iter().filter(|started| {
+            let node = files.find_program(&started.program).present().and_then(|located| located.node.present());
+            node != Some(Node::File { executable: true })
+        })
+    };
     let is_unwritable = |program: &str| {
         program.starts_with('/') && files.mount_at(&files.resolve(program)).is_some_and(Mount::is_projected)
     };
     if launch.program_known {
         let script = launch.script.as_ref().zip(launch.script_index).filter(|_| launch.is_only_script());
-        for Started { program, index, shell, is_decisive } in started(&launch.argv, script, &is_unwritable) {
+        for Started { program, index, shell, is_decisive } in doubtful(started(&launch.argv, script, &is_unwritable)) {
             let (place, claim) = (container.place(launch.origins[index]), Claim::doomed_if(is_decisive));
             let effect = if shell.is_some() { "that command fails" } else { "the container cannot start" };
             runs.push(Run { program, place, claim, effect, hook: None, shell });
@@ -55,10 +58,11 @@ pub fn runs(scope: &Scope, container: &Subject) -> Vec<Run> {
     for (hook, handler) in container.spec.handlers() {
         let Some(exec) = &handler.exec else { continue };
         let start = past_wrappers(&exec.command);
-        let script = script_operand(&exec.command[start..])
-            .and_then(|(at, stops)| Some((Script::parse(&exec.command[start + at], stops, &|_| None)?, start + at)));
+        let script = script_operand(&exec.command[start..]).and_then(|(at, stops)| {
+            Some((Script::parse(&exec.command[start + at], stops, &|_| None).ok()?, start + at))
+        });
         for Started { program, index, shell, is_decisive } in
-            started(&exec.command, script.as_ref().map(|(script, at)| (script, *at)), &is_unwritable)
+            doubtful(started(&exec.command, script.as_ref().map(|(script, at)| (script, *at)), &is_unwritable))
         {
             let (claim, effect) = scope.broken_hook(container, hook);
             let place = container.place(format_args!("{}.exec.command[{index}]", hook.field()));

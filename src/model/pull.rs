@@ -11,6 +11,7 @@ use super::keyring::Keyring;
 use super::placement::Node;
 use super::settings::{Credentials, Settings};
 use super::spec::PodSpec;
+use super::text::Text;
 
 /// How many other Secrets, or other pods' images, are tried for one image.
 const MAX_TRIALS: usize = 4;
@@ -18,7 +19,7 @@ const MAX_TRIALS: usize = 4;
 /// The pull secrets that a Pod will have.
 #[derive(Debug, Default)]
 pub struct PullSecrets {
-    pub named: Vec<(String, Lookup<Arc<Keys>>)>,
+    pub named: Vec<(Text, Lookup<Arc<Keys>>)>,
     /// They are the ServiceAccount's.
     pub inherited: bool,
     /// The ServiceAccount is absent or unknown, so there may be others.
@@ -152,13 +153,13 @@ impl Pull {
     }
 
     fn pods_run_what_we_cannot_fetch(&self, cluster: &Cluster, images: &dyn Images) -> bool {
-        let mut samples: Vec<(String, ImageRef, Vec<String>)> = Vec::new();
+        let mut samples: Vec<(String, ImageRef, Vec<Text>)> = Vec::new();
         cluster.scan_all_pods(|namespace, pod| {
             let Some(running) = pod.running() else { return };
             for image in running.images.iter().filter(|image| image.host == self.image.host) {
                 let sample = (namespace.to_owned(), image.clone(), running.pull_secrets.clone());
                 // The same few each time, with those that have no secret first: they say most about the nodes.
-                let rank = |(namespace, image, secrets): &(String, ImageRef, Vec<String>)| {
+                let rank = |(namespace, image, secrets): &(String, ImageRef, Vec<Text>)| {
                     (
                         !secrets.is_empty(),
                         image.repository != self.image.repository,
@@ -172,7 +173,7 @@ impl Pull {
                 }
             }
         });
-        let is_out_of_reach = |(namespace, image, names): &(String, ImageRef, Vec<String>)| {
+        let is_out_of_reach = |(namespace, image, names): &(String, ImageRef, Vec<Text>)| {
             let named = names.iter().map(|name| (name.clone(), cluster.foreign_secret(namespace, name))).collect();
             let secrets = PullSecrets { named, ..PullSecrets::default() };
             // An answer that is still on its way might be a refusal.

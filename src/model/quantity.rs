@@ -5,14 +5,16 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
+use super::text::{Text, split_at_byte};
+
 pub const MEBIBYTE: i128 = 1 << 20;
 
-pub type Resources = BTreeMap<String, Quantity>;
+pub type Resources = BTreeMap<Text, Quantity>;
 
 /// An amount as it was written, and its value in thousandths.
 #[derive(Clone, Debug)]
 pub struct Quantity {
-    pub text: String,
+    pub text: Text,
     pub millis: i128,
 }
 
@@ -21,16 +23,18 @@ impl Quantity {
         let text = text.trim();
         let (number, suffix) = split_unit(text);
         let digits = number.strip_prefix(['+', '-']).unwrap_or(number);
-        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+        let (whole, fraction) = split_at_byte(digits, b'.').unwrap_or((digits, ""));
         let (binary, decimal) = scale(suffix)?;
-        let mantissa: u64 = format!("{whole}{fraction}").parse().ok()?;
+        let mut digits = whole.bytes().chain(fraction.bytes()).map(|byte| char::from(byte).to_digit(10).map(u64::from));
+        let first = digits.next()??;
+        let mantissa = digits.try_fold(first, |number, digit| number.checked_mul(10)?.checked_add(digit?))?;
         let scaled = u128::from(mantissa) << binary;
         let exponent = i64::from(decimal) + 3 - fraction.len() as i64;
         let power = 10u128.saturating_pow(exponent.unsigned_abs().min(64) as u32);
         let millis = if exponent < 0 { scaled.div_ceil(power) } else { scaled.saturating_mul(power) };
         // The API server's own cap, which also keeps sums and products of quantities from overflowing.
         let millis = millis.min(i64::MAX as u128 * 1000) as i128;
-        Some(Self { text: text.to_owned(), millis: if number.starts_with('-') { -millis } else { millis } })
+        Some(Self { text: text.into(), millis: if number.starts_with('-') { -millis } else { millis } })
     }
 
     /// Whole bytes or cores, rounded up as the kubelet does.

@@ -14,6 +14,7 @@ use super::layer::Layers;
 use super::path_use::{self, PathUse};
 use super::paths;
 use super::placement::{ARCHITECTURE_LABEL, Node, confined_to};
+use super::programs::{self, Run};
 use super::pull::{Pull, PullSecrets};
 use super::settings::Settings;
 use super::spec::{Container, Hook, KeyRef, PodSpec};
@@ -62,6 +63,8 @@ pub struct Subject<'a> {
     pub launch: Launch<'a>,
     pub paths: Vec<PathUse>,
     pub mounts: Vec<Mount<'a>>,
+    /// The programs that are started in it, but for those that are plainly there and can be run.
+    pub doubtful_runs: Vec<Run>,
 }
 
 /// How deep to look.
@@ -164,11 +167,17 @@ impl<'a> Scope<'a> {
             spec: mount,
             known_listing: Default::default(),
             index,
-            path: file_view::resolve(layers, &paths::clean(&mount.mount_path), is_in_another_mount),
+            path: file_view::resolve(layers, &paths::clean(&mount.mount_path), &is_in_another_mount),
             volume: self.pod.volumes.iter().find(|volume| volume.name == mount.name && !is_claim_template(&mount.name)),
         });
         let mounts = mounts.collect();
-        Subject { spec, duty, index, pod_field: &self.workload.pod_field, pull, image, launch, paths, mounts }
+        let pod_field = &self.workload.pod_field;
+        let mut subject =
+            Subject { spec, duty, index, pod_field, pull, image, launch, paths, mounts, doubtful_runs: Vec::new() };
+        if reads_files {
+            subject.doubtful_runs = programs::doubtful_runs(self, &subject);
+        }
+        subject
     }
 
     /// The Linux image that the Pod's nodes would run: the first node's, or the usual one if we know no node.
@@ -226,8 +235,8 @@ impl<'a> Scope<'a> {
 
 impl Place {
     /// A field outside the Pod spec.
-    pub fn at(field: impl Into<String>) -> Self {
-        let field = field.into();
+    pub fn at(field: impl AsRef<str>) -> Self {
+        let field = field.as_ref().to_owned();
         Self { container: None, short_field: field.clone(), field }
     }
 }
@@ -236,7 +245,12 @@ impl<'a> Subject<'a> {
     pub fn place(&self, field: impl std::fmt::Display) -> Place {
         let list = if self.duty == Duty::Main { "containers" } else { "initContainers" };
         let full = format!("{}.{list}[{}].{field}", self.pod_field, self.index);
-        Place { container: Some(self.spec.name.clone()), field: full, short_field: field.to_string() }
+        Place { container: Some(self.spec.name.to_string()), field: full, short_field: field.to_string() }
+    }
+
+    /// What was too large to work out, if anything was.
+    pub fn past_limit(&self) -> Option<&'static str> {
+        self.launch.past_limit().or((self.paths.len() >= path_use::MAX_USES).then_some("256 paths or more"))
     }
 
     pub fn config(&self) -> Option<&ImageConfig> {

@@ -6,7 +6,7 @@ use super::paths::base_name;
 use super::shell_lexer::{RawWord, Token, UNKNOWN, WordPart, tokenize};
 
 /// Longer scripts, and longer values within one, are unknown.
-pub const MAX_SCRIPT_BYTES: usize = 128 << 10;
+const MAX_SCRIPT_BYTES: usize = 128 << 10;
 const MAX_VALUE_BYTES: usize = 4096;
 const MAX_STEPS: usize = 1000;
 
@@ -60,6 +60,14 @@ impl Step {
     }
 }
 
+/// Why a script is unknown.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unread {
+    TooLong,
+    /// It uses syntax that we do not follow, or is broken.
+    Syntax,
+}
+
 enum Block {
     Loop(usize),
     Subshell,
@@ -77,10 +85,10 @@ struct Parser<'a> {
 }
 
 impl Script {
-    /// `None` if the script is beyond us. `inherited` gives the known values of environment variables.
-    pub fn parse(text: &str, stops_on_error: bool, inherited: &dyn Fn(&str) -> Option<String>) -> Option<Self> {
+    /// `inherited` gives the known values of environment variables.
+    pub fn parse(text: &str, stops_on_error: bool, inherited: &dyn Fn(&str) -> Option<String>) -> Result<Self, Unread> {
         if text.len() > MAX_SCRIPT_BYTES {
-            return None;
+            return Err(Unread::TooLong);
         }
         let mut parser = Parser {
             script: Self::default(),
@@ -90,13 +98,13 @@ impl Script {
             inherited,
             in_header: false,
         };
-        let mut tokens = tokenize(text)?.into_iter();
+        let mut tokens = tokenize(text).ok_or(Unread::Syntax)?.into_iter();
         while let Some(token) = tokens.next() {
             match token {
                 Token::Word(word) => parser.word(&word),
                 Token::Operator(operator) => parser.operator(operator),
                 Token::Redirect { writes } => {
-                    let Token::Word(target) = tokens.next()? else { return None };
+                    let Some(Token::Word(target)) = tokens.next() else { return Err(Unread::Syntax) };
                     let target = parser.text(&target);
                     parser.step.writes.extend(writes.then_some(target));
                     parser.step.is_fed |= !writes;
@@ -105,10 +113,13 @@ impl Script {
         }
         parser.operator(";");
         let mut script = parser.script;
-        (parser.blocks.is_empty() && script.steps.len() <= MAX_STEPS).then(|| {
-            script.mark_decisive(stops_on_error);
-            script
-        })
+        if script.steps.len() > MAX_STEPS {
+            return Err(Unread::TooLong);
+        } else if !parser.blocks.is_empty() {
+            return Err(Unread::Syntax);
+        }
+        script.mark_decisive(stops_on_error);
+        Ok(script)
     }
 
     fn mark_decisive(&mut self, mut stops_on_error: bool) {
@@ -273,7 +284,7 @@ mod tests {
     #[test]
     fn unbalanced_scripts_are_unknown() {
         for text in ["echo 'a", "if a; then b", "echo $(a", "a >"] {
-            assert!(Script::parse(text, false, &|_| None).is_none(), "{text}");
+            assert!(Script::parse(text, false, &|_| None).is_err(), "{text}");
         }
     }
 }

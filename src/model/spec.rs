@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, Unexpected, Visitor};
 
 use super::placement::{Affinity, Toleration};
 use super::quantity::Resources;
+use super::text::Text;
 use super::volume::Volume;
 
-pub type Labels = BTreeMap<String, String>;
+pub type Labels = BTreeMap<Text, Text>;
 
 /// Declares structs that read as API objects do: camelCase names, and every field optional.
 macro_rules! api_structs {
@@ -24,36 +24,36 @@ pub(crate) use api_structs;
 
 api_structs! {
     pub struct Metadata {
-        pub name: String,
-        pub generate_name: String,
-        pub namespace: String,
-        pub uid: String,
-        pub resource_version: String,
+        pub name: Text,
+        pub generate_name: Text,
+        pub namespace: Text,
+        pub uid: Text,
+        pub resource_version: Text,
         pub generation: i64,
-        pub finalizers: Vec<String>,
+        pub finalizers: Vec<Text>,
         pub labels: Labels,
         pub annotations: Labels,
         pub owner_references: Vec<Owner>,
         pub managed_fields: Vec<FieldManager>,
-        pub creation_timestamp: Option<String>,
-        pub deletion_timestamp: Option<String>,
+        pub creation_timestamp: Option<Text>,
+        pub deletion_timestamp: Option<Text>,
     }
 
     pub struct Owner {
-        pub api_version: String,
-        pub kind: String,
-        pub name: String,
-        pub uid: String,
+        pub api_version: Text,
+        pub kind: Text,
+        pub name: Text,
+        pub uid: Text,
         pub controller: bool,
     }
 
     pub struct FieldManager {
-        pub manager: String,
-        pub subresource: String,
+        pub manager: Text,
+        pub subresource: Text,
     }
 
     pub struct Named {
-        pub name: String,
+        pub name: Text,
     }
 
     pub struct PodSpec {
@@ -61,10 +61,10 @@ api_structs! {
         pub init_containers: Vec<Container>,
         pub volumes: Vec<Volume>,
         pub image_pull_secrets: Vec<Named>,
-        pub restart_policy: String,
+        pub restart_policy: Text,
         pub active_deadline_seconds: Option<i64>,
-        pub service_account_name: String,
-        pub service_account: String,
+        pub service_account_name: Text,
+        pub service_account: Text,
         pub automount_service_account_token: Option<bool>,
         pub enable_service_links: Option<bool>,
         pub security_context: SecurityContext,
@@ -72,23 +72,23 @@ api_structs! {
         pub os: Named,
         pub resources: Requirements,
         pub overhead: Resources,
-        pub priority_class_name: String,
-        pub runtime_class_name: String,
-        pub scheduler_name: String,
+        pub priority_class_name: Text,
+        pub runtime_class_name: Text,
+        pub scheduler_name: Text,
         pub scheduling_gates: Vec<Named>,
-        pub node_name: String,
+        pub node_name: Text,
         pub node_selector: Labels,
         pub affinity: Affinity,
         pub tolerations: Vec<Toleration>,
     }
 
     pub struct Container {
-        pub name: String,
-        pub image: String,
-        pub image_pull_policy: String,
+        pub name: Text,
+        pub image: Text,
+        pub image_pull_policy: Text,
         pub command: Vec<String>,
         pub args: Vec<String>,
-        pub working_dir: String,
+        pub working_dir: Text,
         pub env: Vec<EnvVar>,
         pub env_from: Vec<EnvFrom>,
         pub ports: Vec<Port>,
@@ -96,19 +96,19 @@ api_structs! {
         pub volume_devices: Vec<VolumeDevice>,
         pub resources: Requirements,
         pub security_context: SecurityContext,
-        pub restart_policy: String,
+        pub restart_policy: Text,
         pub stdin: bool,
         pub tty: bool,
-        pub startup_probe: Option<Handler>,
-        pub readiness_probe: Option<Handler>,
-        pub liveness_probe: Option<Handler>,
+        pub startup_probe: Option<Box<Handler>>,
+        pub readiness_probe: Option<Box<Handler>>,
+        pub liveness_probe: Option<Box<Handler>>,
         pub lifecycle: Lifecycle,
     }
 
     pub struct EnvVar {
-        pub name: String,
-        pub value: String,
-        pub value_from: Option<EnvSource>,
+        pub name: Text,
+        pub value: Text,
+        pub value_from: Option<Box<EnvSource>>,
     }
 
     pub struct EnvSource {
@@ -117,35 +117,35 @@ api_structs! {
     }
 
     pub struct EnvFrom {
-        pub prefix: String,
+        pub prefix: Text,
         pub config_map_ref: Option<KeyRef>,
         pub secret_ref: Option<KeyRef>,
     }
 
     pub struct KeyRef {
-        pub name: String,
-        pub key: String,
+        pub name: Text,
+        pub key: Text,
         pub optional: bool,
     }
 
     pub struct Port {
-        pub name: String,
+        pub name: Text,
         pub container_port: i64,
         pub host_port: i64,
-        pub protocol: String,
+        pub protocol: Text,
     }
 
     pub struct VolumeMount {
-        pub name: String,
-        pub mount_path: String,
-        pub sub_path: String,
-        pub sub_path_expr: String,
+        pub name: Text,
+        pub mount_path: Text,
+        pub sub_path: Text,
+        pub sub_path_expr: Text,
         pub read_only: bool,
     }
 
     pub struct VolumeDevice {
-        pub name: String,
-        pub device_path: String,
+        pub name: Text,
+        pub device_path: Text,
     }
 
     pub struct Requirements {
@@ -160,8 +160,8 @@ api_structs! {
     }
 
     pub struct Lifecycle {
-        pub post_start: Option<Handler>,
-        pub pre_stop: Option<Handler>,
+        pub post_start: Option<Box<Handler>>,
+        pub pre_stop: Option<Box<Handler>>,
     }
 
     /// What a probe or a lifecycle hook does.
@@ -177,16 +177,44 @@ api_structs! {
     }
 
     pub struct Dial {
-        pub host: String,
+        pub host: Text,
         pub port: Option<IntOrString>,
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(untagged, expecting = "expected a whole number or a string")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum IntOrString {
     Int(i64),
-    String(String),
+    String(Text),
+}
+
+// By hand, because an untagged enum words an error for each variant that it passes over.
+impl<'de> Deserialize<'de> for IntOrString {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(IntOrStringVisitor)
+    }
+}
+
+struct IntOrStringVisitor;
+
+impl Visitor<'_> for IntOrStringVisitor {
+    type Value = IntOrString;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a whole number or a string")
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<IntOrString, E> {
+        Ok(IntOrString::String(text.into()))
+    }
+
+    fn visit_i64<E: Error>(self, number: i64) -> Result<IntOrString, E> {
+        Ok(IntOrString::Int(number))
+    }
+
+    fn visit_u64<E: Error>(self, number: u64) -> Result<IntOrString, E> {
+        number.try_into().map(IntOrString::Int).map_err(|_| E::invalid_value(Unexpected::Unsigned(number), &self))
+    }
 }
 
 impl fmt::Display for IntOrString {
@@ -282,7 +310,7 @@ impl Container {
             (Hook::PreStop, &self.lifecycle.pre_stop),
         ]
         .into_iter()
-        .filter_map(|(hook, handler)| Some((hook, handler.as_ref()?)))
+        .filter_map(|(hook, handler)| Some((hook, handler.as_deref()?)))
     }
 }
 

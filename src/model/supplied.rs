@@ -20,7 +20,7 @@ pub struct Supplied<'a> {
 impl<'a> Supplied<'a> {
     pub fn to(workload: &'a Workload, injectors: &'a [Injector], cluster: &Cluster) -> Self {
         let namespace = cluster.own_namespace().present();
-        let mut supplied = Self::default();
+        let mut supplied = Self { injectors: Vec::with_capacity(injectors.len()), ..Self::default() };
         for injector in injectors {
             let selects = injector.selector.as_ref().map_or(Lookup::Present(()), |selector| {
                 let asks_namespace =

@@ -2,10 +2,39 @@
 
 use std::borrow::Cow;
 
+/// A string that needs no allocation up to 24 bytes, which most names and paths in a spec stay within.
+pub type Text = compact_str::CompactString;
+
+/// Splits at the first such ASCII character. On a short text it costs a fraction of [`str::split_once`].
+pub fn split_at_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// As [`split_at_byte`], at the last.
+pub fn split_at_last_byte(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let at = text.bytes().rposition(|byte| byte == separator)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
+/// As [`split_at_byte`], at each.
+pub fn split_on_byte(text: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let mut left = Some(text);
+    std::iter::from_fn(move || {
+        let (item, rest) = split_at_byte(left?, separator).unzip();
+        item.or(left).inspect(|_| left = rest)
+    })
+}
+
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else { return pattern == text };
-    let Some(mut rest) = text.strip_prefix(head) else { return false };
+    let head =
+        pattern.bytes().zip(text.bytes()).take_while(|(wanted, found)| wanted == found && *wanted != b'*').count();
+    match pattern.as_bytes().get(head) {
+        Some(b'*') => {}
+        next => return next.is_none() && head == text.len(),
+    }
+    let (tail, mut rest) = (&pattern[head + 1..], &text[head..]);
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
     for part in middle.split('*') {
         match rest.find(part) {
@@ -92,6 +121,7 @@ mod tests {
     #[test]
     fn globs_match_whole_texts() {
         assert!(glob("*", "") && glob("a*c*e", "abcde") && glob("gke-*", "gke-system"));
+        assert!(glob("é*", "éa") && glob("a*", "a*b") && !glob("é*", "è") && !glob("ab", "a"));
         assert!(!glob("a*a", "a") && !glob("a", "ab") && !glob("*b*c", "cb"));
     }
 

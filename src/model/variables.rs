@@ -1,5 +1,7 @@
 //! `$(VAR)` references, expanded as the kubelet expands them.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use super::spec::Container;
@@ -10,7 +12,7 @@ const EXPANSION_BUDGET: usize = 1 << 20;
 /// The variables that a container's `env` sets. A value of `None` is known only at run time.
 #[derive(Debug, Default)]
 pub struct Environment<'a> {
-    values: HashMap<&'a str, Option<String>>,
+    values: HashMap<&'a str, Option<Cow<'a, str>>>,
     spent: std::cell::Cell<usize>,
 }
 
@@ -41,6 +43,10 @@ pub fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
     })
 }
 
+pub fn has_dollar(text: &str) -> bool {
+    text.bytes().any(|byte| byte == b'$')
+}
+
 pub fn references(text: &str) -> impl Iterator<Item = &str> {
     pieces(text).filter_map(|piece| match piece {
         Piece::Reference(name) => Some(name),
@@ -51,6 +57,7 @@ pub fn references(text: &str) -> impl Iterator<Item = &str> {
 impl<'a> Environment<'a> {
     pub fn of(container: &'a Container) -> Self {
         let mut environment = Self::default();
+        environment.values.reserve(container.env.len());
         for variable in &container.env {
             let value = variable.value_from.is_none().then(|| environment.expand(&variable.value));
             environment.values.insert(&variable.name, value);
@@ -67,9 +74,9 @@ impl<'a> Environment<'a> {
     }
 
     /// Fills in the references whose values we know, and leaves the others as written.
-    pub fn expand(&self, text: &str) -> String {
-        if !text.contains('$') {
-            return text.to_owned();
+    pub fn expand<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if !has_dollar(text) {
+            return text.into();
         }
         let mut expanded = String::with_capacity(text.len());
         for piece in pieces(text) {
@@ -81,7 +88,7 @@ impl<'a> Environment<'a> {
                 },
             }
         }
-        expanded
+        expanded.into()
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -107,11 +114,8 @@ mod tests {
     use crate::model::spec::EnvVar;
 
     fn container(pairs: &[(&str, &str)]) -> Container {
-        let env = pairs.iter().map(|(name, value)| EnvVar {
-            name: name.to_string(),
-            value: value.to_string(),
-            value_from: None,
-        });
+        let env =
+            pairs.iter().map(|(name, value)| EnvVar { name: (*name).into(), value: (*value).into(), value_from: None });
         Container { env: env.collect(), ..Container::default() }
     }
 

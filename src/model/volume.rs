@@ -5,10 +5,11 @@ use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 use super::evidence::{Cluster, Kind, Lookup};
 use super::paths;
 use super::spec::{Marker, api_structs};
+use super::text::Text;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Volume {
-    pub name: String,
+    pub name: Text,
     pub source: Source,
 }
 
@@ -33,22 +34,22 @@ pub enum Source {
 /// One ConfigMap, Secret or set of generated files within a projected volume.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
-    pub object: Option<(Kind, String)>,
+    pub object: Option<(Kind, Text)>,
     pub items: Vec<Item>,
     pub optional: bool,
     /// Where it is written, below the volume.
-    pub field: String,
+    pub field: Text,
 }
 
 api_structs! {
     pub struct Item {
-        pub key: String,
-        pub path: String,
+        pub key: Text,
+        pub path: Text,
         pub mode: Option<i64>,
     }
 
     pub struct ClaimRef {
-        pub claim_name: String,
+        pub claim_name: Text,
         pub read_only: bool,
     }
 
@@ -58,9 +59,9 @@ api_structs! {
     }
 
     pub struct ClaimSpec {
-        pub storage_class_name: Option<String>,
-        pub access_modes: Vec<String>,
-        pub volume_name: String,
+        pub storage_class_name: Option<Text>,
+        pub access_modes: Vec<Text>,
+        pub volume_name: Text,
         pub resources: super::spec::Requirements,
     }
 
@@ -70,9 +71,9 @@ api_structs! {
 
     struct Written {
         #[serde(alias = "secretName")]
-        name: String,
+        name: Text,
         items: Vec<Item>,
-        path: String,
+        path: Text,
         optional: bool,
         default_mode: Option<i64>,
         sources: Vec<WrittenSource>,
@@ -90,7 +91,7 @@ api_structs! {
 }
 
 impl Written {
-    fn into_part(mut self, kind: Option<Kind>, field: String) -> Part {
+    fn into_part(mut self, kind: Option<Kind>, field: Text) -> Part {
         if !self.path.is_empty() {
             self.items.push(Item { path: self.path, ..Item::default() });
         }
@@ -98,16 +99,12 @@ impl Written {
     }
 
     fn into_source(self, kind: Option<Kind>, field: &'static str) -> Source {
-        Source::Projected {
-            default_mode: self.default_mode,
-            parts: vec![self.into_part(kind, field.to_owned())],
-            field,
-        }
+        Source::Projected { default_mode: self.default_mode, parts: vec![self.into_part(kind, field.into())], field }
     }
 
     fn into_projection(self) -> Source {
         let part = |(index, source): (usize, WrittenSource)| {
-            let field = |name: &str| format!("projected.sources[{index}].{name}");
+            let field = |name: &str| format!("projected.sources[{index}].{name}").into();
             match source {
                 WrittenSource { config_map: Some(map), .. } => map.into_part(Some(Kind::ConfigMap), field("configMap")),
                 WrittenSource { secret: Some(secret), .. } => secret.into_part(Some(Kind::Secret), field("secret")),
@@ -115,7 +112,7 @@ impl Written {
                     .downward_api
                     .or(other.service_account_token)
                     .unwrap_or_default()
-                    .into_part(None, String::new()),
+                    .into_part(None, Text::default()),
             }
         };
         let parts = self.sources.into_iter().enumerate().map(part).collect();
@@ -141,7 +138,7 @@ impl<'de> Visitor<'de> for VolumeVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Volume, A::Error> {
         let mut volume = Volume::default();
-        while let Some(key) = map.next_key::<String>()? {
+        while let Some(key) = map.next_key::<Text>()? {
             volume.source = match key.as_str() {
                 "name" => {
                     volume.name = map.next_value()?;
@@ -166,7 +163,7 @@ impl<'de> Visitor<'de> for VolumeVisitor {
 #[derive(Debug, Default)]
 pub struct Listing {
     /// Paths below the volume with their modes; of two equal paths the later wins.
-    pub files: Vec<(String, i64)>,
+    pub files: Vec<(Text, i64)>,
     pub default_mode: i64,
     /// Some source is unknown, so there may be more files.
     pub open_ended: bool,
@@ -179,7 +176,7 @@ pub struct Listing {
 #[derive(Debug)]
 pub struct Described {
     kind: Kind,
-    name: String,
+    name: Text,
     is_absent: bool,
 }
 
@@ -227,7 +224,7 @@ impl Volume {
         let mut listing = Listing { default_mode, ..Listing::default() };
         for part in parts {
             if !part.items.is_empty() {
-                let file = |item: &Item| (paths::clean(&item.path)[1..].to_owned(), item.mode.unwrap_or(default_mode));
+                let file = |item: &Item| (paths::clean(&item.path)[1..].into(), item.mode.unwrap_or(default_mode));
                 listing.files.extend(part.items.iter().map(file));
                 continue;
             }
@@ -237,7 +234,7 @@ impl Volume {
             };
             match cluster.keys(kind, name) {
                 Lookup::Present(keys) => {
-                    listing.files.extend(keys.all().map(|key| (key.to_owned(), default_mode)));
+                    listing.files.extend(keys.all().map(|key| (key.into(), default_mode)));
                     listing.unsettled |= part.optional || keys.may_grow();
                     listing.objects.push(Described { kind: kind.clone(), name: name.clone(), is_absent: false });
                 }

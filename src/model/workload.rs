@@ -1,10 +1,11 @@
 //! One shape for every kind of object that we judge.
 
-use serde::de::DeserializeOwned;
+use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde_json::Value;
 
 use super::settings::{CustomWorkload, Settings};
 use super::spec::{IntOrString, Metadata, PodSpec, api_structs};
+use super::text::Text;
 use super::volume::ClaimTemplate;
 
 pub const MAX_REPLICAS_ANNOTATION: &str = "seaworthy.dev/max-replicas";
@@ -26,12 +27,12 @@ pub const BUILT_IN: [(&str, &str, &str); 9] = [
 
 #[derive(Clone, Debug, Default)]
 pub struct Workload {
-    pub group: String,
-    pub kind: String,
+    pub group: Text,
+    pub kind: Text,
     pub metadata: Metadata,
-    pub template: Template,
+    pub template: Box<Template>,
     /// Where the Pod spec is written, such as `spec.template.spec`.
-    pub pod_field: String,
+    pub pod_field: Text,
     pub count: Option<Count>,
     pub controls: Controls,
     /// This is the `scale` subresource of the object that `kind` names.
@@ -44,7 +45,7 @@ pub struct Workload {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Count {
     pub value: i64,
-    pub field: String,
+    pub field: Text,
 }
 
 api_structs! {
@@ -56,8 +57,8 @@ api_structs! {
     /// The fields of a controller's spec, whichever controller it is.
     pub struct Controls {
         replicas: Option<i64>,
-        template: Template,
-        job_template: Option<Box<Object<Controls>>>,
+        template: Option<Box<Template>>,
+ job_template: Option<Box<Object<Controls>>>,
         parallelism: Option<i64>,
         max_replicas: Option<i64>,
         pub min_replicas: Option<i64>,
@@ -71,13 +72,13 @@ api_structs! {
     }
 
     pub struct Target {
-        pub api_version: String,
-        pub kind: String,
-        pub name: String,
+        pub api_version: Text,
+        pub kind: Text,
+        pub name: Text,
     }
 
     pub struct Strategy {
-        pub r#type: String,
+        pub r#type: Text,
         pub rolling_update: RollingUpdate,
     }
 
@@ -104,18 +105,30 @@ impl Workload {
     pub fn parse(group: &str, kind: &str, json: &str, settings: &Settings) -> Option<Result<Self, ParseError>> {
         let parsed = match settings.workloads.iter().find(|entry| entry.group == group && entry.kind == kind) {
             Some(entry) => Self::custom(entry, json),
-            None if !BUILT_IN.iter().any(|known| (known.0, known.1) == (group, kind)) => return None,
+            None if !is_built_in(group, kind) => return None,
             None if kind == "Pod" => decode(json).map(Self::pod),
-            None => decode(json).map(|object| Self::controller(kind, object)),
+            None => decode(json).map(|object| Self::controller(group, kind, object)),
         };
-        let json = settings.keeps_json.then(|| json.into());
-        Some(parsed.map(|workload| Self { group: group.to_owned(), kind: kind.to_owned(), json, ..workload }))
+        Some(parsed.map(|workload| Self { json: settings.keeps_json.then(|| json.into()), ..workload }))
+    }
+
+    /// Whether [`Self::read`] can stand in for [`Self::parse`].
+    pub fn needs_no_text(group: &str, kind: &str, settings: &Settings) -> bool {
+        let is_custom = settings.workloads.iter().any(|entry| entry.group == group && entry.kind == kind);
+        is_built_in(group, kind) && !is_custom && !settings.keeps_json
+    }
+
+    /// Reads a built-in kind out of a larger document. `None` for `null`. It fails on the nulls that [`decode`] forgives.
+    pub fn read<'de, D: Deserializer<'de>>(group: &str, kind: &str, source: D) -> Result<Option<Self>, D::Error> {
+        Ok(match kind {
+            "Pod" => Option::deserialize(source)?.map(Self::pod),
+            _ => Option::deserialize(source)?.map(|object| Self::controller(group, kind, object)),
+        })
     }
 
     /// Reads the `scale` subresource of an object of this group and kind.
     pub fn parse_scale(group: &str, kind: &str, json: &str) -> Result<Self, ParseError> {
-        let scale = Self::controller("Scale", decode(json)?);
-        Ok(Self { group: group.to_owned(), kind: kind.to_owned(), is_scale: true, ..scale })
+        Ok(Self { kind: kind.into(), is_scale: true, ..Self::controller(group, "Scale", decode(json)?) })
     }
 
     /// Reads a changed copy of this object.
@@ -130,45 +143,59 @@ impl Workload {
 
     fn pod(Object { metadata, spec }: Object<PodSpec>) -> Self {
         Self {
+            group: Text::default(),
+            kind: "Pod".into(),
             metadata,
-            template: Template { spec, ..Template::default() },
-            pod_field: "spec".to_owned(),
-            ..Self::default()
+            template: Box::new(Template { spec, metadata: Metadata::default() }),
+            pod_field: "spec".into(),
+            count: None,
+            controls: Controls::default(),
+            is_scale: false,
+            json: None,
         }
     }
 
-    fn controller(kind: &str, Object { metadata, spec: mut controls }: Object<Controls>) -> Self {
-        let mut root = "spec";
+    fn controller(group: &str, kind: &str, Object { metadata, spec: mut controls }: Object<Controls>) -> Self {
+        let mut pod_field = "spec.template.spec";
         if kind == "CronJob" {
             controls = controls.job_template.unwrap_or_default().spec;
-            root = "spec.jobTemplate.spec";
+            pod_field = "spec.jobTemplate.spec.template.spec";
         }
         let count = match kind {
             "DaemonSet" => None,
-            "Job" | "CronJob" => Some((controls.parallelism.unwrap_or(1), "parallelism")),
-            "HorizontalPodAutoscaler" => Some((controls.max_replicas.unwrap_or(1), "maxReplicas")),
-            "Scale" => Some((controls.replicas.unwrap_or(0), "replicas")),
-            _ => Some((controls.replicas.unwrap_or(1), "replicas")),
+            "Job" => Some((controls.parallelism.unwrap_or(1), "spec.parallelism")),
+            "CronJob" => Some((controls.parallelism.unwrap_or(1), "spec.jobTemplate.spec.parallelism")),
+            "HorizontalPodAutoscaler" => Some((controls.max_replicas.unwrap_or(1), "spec.maxReplicas")),
+            "Scale" => Some((controls.replicas.unwrap_or(0), "spec.replicas")),
+            _ => Some((controls.replicas.unwrap_or(1), "spec.replicas")),
         };
         Self {
+            group: group.into(),
+            kind: kind.into(),
             metadata,
-            template: std::mem::take(&mut controls.template),
-            pod_field: format!("{root}.template.spec"),
-            count: count.map(|(value, name)| Count { value, field: format!("{root}.{name}") }),
+            template: controls.template.take().unwrap_or_default(),
+            pod_field: pod_field.into(),
+            count: count.map(|(value, field)| Count { value, field: field.into() }),
             controls,
-            ..Self::default()
+            is_scale: false,
+            json: None,
         }
     }
 
     pub fn custom(entry: &CustomWorkload, json: &str) -> Result<Self, ParseError> {
         let object: Value = decode(json)?;
-        let mut workload = Self { metadata: decode_at(&object, "metadata")?.unwrap_or_default(), ..Self::default() };
+        let mut workload = Self {
+            group: entry.group.as_str().into(),
+            kind: entry.kind.as_str().into(),
+            metadata: decode_at(&object, "metadata")?.unwrap_or_default(),
+            ..Self::default()
+        };
         if let Some(field) = &entry.replicas {
-            workload.count = decode_at(&object, field)?.map(|value| Count { value, field: field.clone() });
+            workload.count = decode_at(&object, field)?.map(|value| Count { value, field: field.into() });
         }
         if let Some(field) = &entry.template {
             workload.template = decode_at(&object, field)?.unwrap_or_default();
-            workload.pod_field = format!("{field}.spec");
+            workload.pod_field = format!("{field}.spec").into();
             // Kinds that have these copy a StatefulSet, and their templates mount them by name.
             workload.controls.volume_claim_templates =
                 decode_at(&object, "spec.volumeClaimTemplates").ok().flatten().unwrap_or_default();
@@ -233,13 +260,17 @@ impl Workload {
         [&self.metadata, &self.template.metadata]
             .into_iter()
             .filter_map(move |metadata| metadata.annotations.get(key))
-            .map(String::as_str)
+            .map(Text::as_str)
     }
 
     /// The items of an annotation that holds a list.
     pub fn annotation_items<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
         self.annotations(key).flat_map(list_items)
     }
+}
+
+pub fn is_built_in(group: &str, kind: &str) -> bool {
+    BUILT_IN.iter().any(|known| (known.0, known.1) == (group, kind))
 }
 
 pub fn list_items(text: &str) -> impl Iterator<Item = &str> {

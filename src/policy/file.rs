@@ -179,9 +179,10 @@ impl Policy {
         for definition in file.custom_rules.take().into_iter().flatten() {
             let line = definition.name.referenced.line();
             let rule = definition.compile().map_err(|(line, reason)| PolicyError::new(name, Some(line), reason))?;
-            if self.actions.insert(rule.name.clone(), Action::Deny).is_some() {
+            if self.actions.get(&rule.name).is_some() {
                 return Err(PolicyError::new(name, Some(line), format!("there are two rules named {}", rule.name)));
             }
+            self.actions.set(&rule.name, Action::Deny);
             self.custom_rules.push(rule.into());
         }
         Ok(())
@@ -191,7 +192,7 @@ impl Policy {
     pub(super) fn overlay(&mut self, file: PolicyFile) {
         self.mode = file.mode.unwrap_or(self.mode);
         self.warn_only_namespaces = file.warn_only_namespaces.unwrap_or_else(|| self.warn_only_namespaces.clone());
-        self.actions.extend(file.rules.into_iter().flatten().map(|(name, action)| (name.0, action)));
+        file.rules.into_iter().flatten().for_each(|(name, action)| self.actions.set(&name.0, action));
         self.also_deny.extend(file.also_deny.into_iter().flatten());
         self.never_waive_by_annotation.extend(file.never_waive_by_annotation.into_iter().flatten().map(|rule| rule.0));
         prepend(&mut self.waivers, file.waivers.into_iter().flatten().map(|waiver| waiver.value), |new, old| {

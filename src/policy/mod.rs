@@ -1,9 +1,9 @@
 //! The policy: the embedded default, overlaid with the user's file.
 
+mod actions;
 mod file;
 pub mod waiver;
 
-use foldhash::HashMap;
 use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
@@ -13,7 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::finding::Claim;
 use crate::model::settings::Settings;
+use crate::rules::Rule;
 use crate::rules::custom::CustomRule;
+use actions::Actions;
 use file::PolicyFile;
 
 pub use file::{PolicyError, schema};
@@ -90,7 +92,7 @@ impl fmt::Display for Action {
 pub struct Policy {
     pub mode: Mode,
     warn_only_namespaces: Vec<String>,
-    actions: HashMap<String, Action>,
+    actions: Actions,
     /// Claims that deny under `deny` and `patch`, besides those that always do.
     pub also_deny: Vec<Claim>,
     pub waivers: Vec<waiver::Waiver>,
@@ -129,18 +131,26 @@ impl Policy {
 
     /// A copy in which these rules patch, unless they are off, and no other runs.
     pub fn patching_only(&self, rules: &[&str]) -> Self {
-        let actions =
-            rules.iter().filter(|rule| self.action(rule) != Action::Off).map(|rule| (rule.to_string(), Action::Patch));
-        Self { actions: actions.collect(), ..self.clone() }
+        let mut actions = Actions::default();
+        for rule in rules.iter().filter(|rule| self.action(rule) != Action::Off) {
+            actions.set(rule, Action::Patch);
+        }
+        Self { actions, ..self.clone() }
     }
 
     /// A copy in which this rule denies, and no other runs.
     pub fn with_only(&self, rule: &str) -> Self {
-        Self { actions: HashMap::from_iter([(rule.to_owned(), Action::Deny)]), ..self.clone() }
+        let mut actions = Actions::default();
+        actions.set(rule, Action::Deny);
+        Self { actions, ..self.clone() }
     }
 
     pub fn action(&self, rule: &str) -> Action {
-        self.actions.get(rule).copied().unwrap_or(Action::Off)
+        self.actions.get(rule).unwrap_or(Action::Off)
+    }
+
+    pub fn built_in_rules(&self) -> impl Iterator<Item = (&'static Rule, Action)> {
+        self.actions.built_in()
     }
 }
 

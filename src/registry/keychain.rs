@@ -72,7 +72,8 @@ impl DockerConfig {
 
     async fn passwords(&self, image: &ImageRef) -> Vec<Password> {
         let server = if image.host == "docker.io" { "https://index.docker.io/v1/" } else { &image.host };
-        let helper = self.cred_helpers.get(server).or(self.cred_helpers.get(&image.host)).unwrap_or(&self.creds_store);
+        let helper =
+            self.cred_helpers.get(server).or(self.cred_helpers.get(image.host.as_str())).unwrap_or(&self.creds_store);
         let from_helper =
             if helper.is_empty() { None } else { timeout(TIMEOUT, ask_helper(helper, server)).await.ok().flatten() };
         from_helper.into_iter().chain(self.auths.for_image(image)).collect()

@@ -1,12 +1,16 @@
 //! Layer indexes: made once for each digest, shared between images, and bounded in bytes.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::TryStreamExt;
 use moka::policy::EvictionPolicy;
+use parking_lot::Mutex;
 use reqwest::Method;
 use tokio::sync::Semaphore;
+use tokio::time::Instant;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::Failure;
@@ -16,12 +20,27 @@ use super::session::Session;
 use super::unpack::{MAX_LAYER_BYTES, index_layer};
 use crate::model::image::Login;
 use crate::model::image_ref::is_valid_digest;
-use crate::model::layer::Layer;
+use crate::model::layer::{Layer, Layers};
 
 const PARALLEL_DOWNLOADS: usize = 4;
+/// How often the store hears that an image in use still needs its layers.
+const TOUCH_INTERVAL: Duration = Duration::from_secs(1);
 
 /// A digest, and the registry that this copy is kept for. Empty for the first copy, whoever fetched it.
 pub type LayerKey = (String, String);
+
+/// The layers of one image, lowest first. It does not keep them in memory: only the store does.
+pub struct LayerSet {
+    layers: Vec<(LayerKey, Weak<Layer>)>,
+    touched: Mutex<Instant>,
+}
+
+impl LayerSet {
+    pub fn of(layers: Vec<(LayerKey, Arc<Layer>)>) -> Self {
+        let layers = layers.into_iter().map(|(key, layer)| (key, Arc::downgrade(&layer))).collect();
+        Self { layers, touched: Mutex::new(Instant::now()) }
+    }
+}
 
 #[derive(Clone)]
 struct Fetched {
@@ -59,8 +78,14 @@ impl LayerStore {
         }
     }
 
-    pub fn get(&self, key: &LayerKey) -> Option<Arc<Layer>> {
-        Some(self.cache.get(key)?.layer)
+    /// `None` if one of them has been evicted.
+    pub fn get(&self, set: &LayerSet, now: Instant) -> Option<Layers> {
+        let due = set.touched.try_lock().filter(|touched| **touched + TOUCH_INTERVAL < now);
+        let is_due = due.map(|mut touched| *touched = now).is_some();
+        let find = |(key, known): &(LayerKey, Weak<Layer>)| {
+            known.upgrade().filter(|_| !is_due).or_else(|| Some(self.cache.get(key)?.layer))
+        };
+        set.layers.iter().map(find).collect::<Option<_>>().map(Layers)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -70,7 +95,7 @@ impl LayerStore {
 
     /// Anyone can put any digest in a manifest of their own. So a layer that took a login is shared only with
     /// those to whom the same registry would give it.
-    pub async fn fetch(&self, session: &Session, descriptor: &Descriptor) -> Result<(LayerKey, usize), Failure> {
+    pub async fn fetch(&self, session: &Session, descriptor: &Descriptor) -> Result<(LayerKey, Arc<Layer>), Failure> {
         let digest = &descriptor.digest;
         if descriptor.size > MAX_LAYER_BYTES {
             return Err(Failure::unusable("a layer is larger than 4 GiB"));
@@ -88,13 +113,13 @@ impl LayerStore {
                     Fetched { layer: layer.clone(), origin: session.origin.clone(), login: session.login.clone() },
                 );
                 self.cache.run_pending_tasks();
-                return Ok((key, layer.bytes()));
+                return Ok((key, layer));
             };
             if known.login == Login::Anonymous || known.origin == session.origin {
                 if ![&Login::Anonymous, &session.login].contains(&&known.login) {
                     session.request(Method::HEAD, &format!("blobs/{digest}")).await?;
                 }
-                return Ok((key, known.layer.bytes()));
+                return Ok((key, known.layer));
             }
         }
         Err(Failure::unusable("a layer could not be kept"))

@@ -25,10 +25,11 @@ use crate::model::image::{Access, ImageConfig, Login, Manifest};
 use crate::model::image_ref::ImageRef;
 use crate::model::keyring::key_matches;
 use crate::model::settings::Settings;
+use crate::model::text::Text;
 use disk::DiskCache;
 use documents::{Config, Descriptor, Document};
 use keychain::Keychain;
-use layers::{LayerKey, LayerStore};
+use layers::{LayerSet, LayerStore};
 use session::{Client, Session};
 use transport::Transport;
 
@@ -73,7 +74,7 @@ pub struct Want {
 }
 
 /// A host, a repository and a digest. What is kept under one is served only to logins that have opened that repository.
-type DocumentKey = (String, String, String);
+type DocumentKey = (Text, Text, String);
 
 #[derive(Clone)]
 struct Contents {
@@ -85,7 +86,7 @@ struct Contents {
 #[derive(Clone)]
 enum Reading {
     Unfinished,
-    Done(Arc<[LayerKey]>),
+    Done(Arc<LayerSet>),
     Failed(Instant, Arc<str>),
 }
 
@@ -188,7 +189,7 @@ impl Registries {
     async fn session(&self, want: &Want, origin: &str, settings: &Arc<Settings>) -> Result<Session, Failure> {
         let is_mirror = origins(&want.image, settings).last().is_some_and(|own| own != origin);
         let (base, prefix) = origin.match_indices('/').nth(2).map_or((origin, ""), |(at, _)| origin.split_at(at));
-        let mirrored = ImageRef { host: base.rsplit('/').next().unwrap_or(base).to_owned(), ..want.image.clone() };
+        let mirrored = ImageRef { host: base.rsplit('/').next().unwrap_or(base).into(), ..want.image.clone() };
         Ok(Session {
             client: self.client.clone(),
             settings: settings.clone(),
@@ -261,7 +262,7 @@ impl Registries {
         }
     }
 
-    async fn read(&self, session: &Session, key: &DocumentKey) -> Result<Arc<[LayerKey]>, Failure> {
+    async fn read(&self, session: &Session, key: &DocumentKey) -> Result<Arc<LayerSet>, Failure> {
         let contents = match self.contents.get(key) {
             Some(contents) => contents,
             None => {
@@ -276,10 +277,10 @@ impl Registries {
         let fetches: Vec<_> =
             contents.descriptors.iter().map(|descriptor| self.layers.fetch(session, descriptor)).collect();
         let fetched: Vec<_> = futures::stream::iter(fetches).buffered(2).try_collect().await?;
-        if fetched.iter().map(|(_, bytes)| *bytes as u64 + 512).sum::<u64>() > self.layers.capacity {
+        if fetched.iter().map(|(_, layer)| layer.bytes() as u64 + 512).sum::<u64>() > self.layers.capacity {
             return Err(Failure::unusable("its list of files is larger than images.cacheSize"));
         }
-        Ok(fetched.into_iter().map(|(key, _)| key).collect())
+        Ok(Arc::new(LayerSet::of(fetched)))
     }
 }
 

@@ -10,7 +10,7 @@ use super::{Reading, Registries, Want, document_key};
 use crate::model::image::{Access, Image, Images, Login, Variant};
 use crate::model::image_ref::ImageRef;
 use crate::model::keyring::key_matches;
-use crate::model::layer::Layers;
+
 use crate::model::settings::Settings;
 
 const TAG_LIFE: Duration = Duration::from_secs(30);
@@ -122,9 +122,7 @@ impl Images for View<'_> {
             return None;
         };
         let layers = match &contents.reading {
-            Reading::Done(keys) => {
-                keys.iter().map(|key| self.registries.layers.get(key)).collect::<Option<_>>().map(Layers)
-            }
+            Reading::Done(set) => self.registries.layers.get(set, self.began),
             _ => None,
         };
         match &contents.reading {

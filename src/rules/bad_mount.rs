@@ -102,7 +102,7 @@ fn nested(files: FileView, mount: &Mount, outer: &Mount) -> Fault {
 
 fn against_image(files: FileView, mount: &Mount) -> Fault {
     let is_whole_volume = mount.spec.sub_path.is_empty() && mount.spec.sub_path_expr.is_empty();
-    match files.in_image(&mount.path).present()? {
+    match files.in_image_at(&mount.path).present()? {
         Node::Folder if is_file(files, mount).is_present() => Some((
             "It is a single file, but the image has a folder there.".to_owned(),
             format!("set mountPath to {}/{}.", mount.path, paths::base_name(&mount.spec.sub_path)),

@@ -4,9 +4,9 @@ use crate::model::file_view::{FileView, Located, Node, Provider};
 use crate::model::finding::{Claim, Finding};
 use crate::model::launch::Origin;
 use crate::model::paths::{base_name, is_within};
-use crate::model::programs::{self, Run};
+use crate::model::programs::Run;
 use crate::model::scope::{Scope, Subject};
-use crate::model::text::{list, nearest_first};
+use crate::model::text::{Text, list, nearest_first};
 use crate::model::volume::Source;
 
 pub const RULE: Rule = Rule {
@@ -54,7 +54,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             ));
         }
     }
-    for run in programs::runs(scope, container).iter().filter(|run| !may_be_built_in(files, run)) {
+    for run in container.doubtful_runs.iter().filter(|run| !may_be_built_in(files, run)) {
         report.extend(match files.find_program(&run.program) {
             Lookup::Absent => absent(files, run),
             Lookup::Present(found) => unusable(files, run, &found),
@@ -87,13 +87,13 @@ fn may_be_built_in(files: FileView, run: &Run) -> bool {
 
 fn absent(files: FileView, run: &Run) -> Option<Finding> {
     let candidates = files.program_candidates(&run.program)?;
-    let is_in_image = |path: &&String| files.in_image(path).is_present();
+    let is_in_image = |path: &&Text| files.in_image(path).is_present();
     let located = files.locate(
         candidates
             .iter()
             .find(is_in_image)
             .or(candidates.first().filter(|_| run.program.contains('/')))
-            .map_or("/", String::as_str),
+            .map_or("/", Text::as_str),
     );
     if let Provider::Mount { mount, inner, listing: Some(listing) } = &located.provider {
         // `missing-key` reports a subPath that is itself missing.

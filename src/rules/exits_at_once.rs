@@ -38,35 +38,34 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
         return;
     }
     let site = Site { scope, container };
+    let script = launch.script.as_ref().filter(|_| launch.is_only_script());
+    let seconds = script.map_or_else(|| site.seconds(launch.command()), |script| site.script_seconds(script));
+    if !seconds.is_some_and(|seconds| seconds <= BRIEF_SECONDS) {
+        return;
+    }
     let program = base_name(&launch.command()[0]);
-    let (seconds, evidence, fix) = match &launch.script {
-        Some(script) if launch.is_only_script() && script.steps.iter().any(|step| step.joint == "&") => (
-            site.script_seconds(script),
+    let (evidence, fix) = match script {
+        Some(script) if script.steps.iter().any(|step| step.joint == "&") => (
             "The script ends as soon as it has started its background command, and the container ends with it."
                 .to_owned(),
             "drop the last &, or end the script with wait.",
         ),
-        Some(script) if launch.is_only_script() => {
-            (site.script_seconds(script), "Every command of the script ends at once.".to_owned(), KEEP_RUNNING)
-        }
-        _ if reads_only_stdin(launch.command()) => (
-            site.seconds(launch.command()),
+        Some(_) => ("Every command of the script ends at once.".to_owned(), KEEP_RUNNING),
+        None if reads_only_stdin(launch.command()) => (
             format!("With nothing to run and no stdin, {program} ends at once."),
             "give it a command that keeps running, or set stdin: true and tty: true.",
         ),
-        _ => (site.seconds(launch.command()), format!("{program} ends at once."), KEEP_RUNNING),
+        None => (format!("{program} ends at once."), KEEP_RUNNING),
     };
-    if seconds.is_some_and(|seconds| seconds <= BRIEF_SECONDS) {
-        let field = if launch.origins[0] == Origin::Image {
-            "image"
-        } else if container.spec.command.is_empty() {
-            "args"
-        } else {
-            "command"
-        };
-        let evidence = format!("{evidence} The kubelet restarts it each time, with a growing delay.");
-        report.push(Finding::new(Claim::Doomed, container.place(field), launch.argv.join(" "), evidence, fix));
-    }
+    let field = if launch.origins[0] == Origin::Image {
+        "image"
+    } else if container.spec.command.is_empty() {
+        "args"
+    } else {
+        "command"
+    };
+    let evidence = format!("{evidence} The kubelet restarts it each time, with a growing delay.");
+    report.push(Finding::new(Claim::Doomed, container.place(field), launch.argv.join(" "), evidence, fix));
 }
 
 const KEEP_RUNNING: &str = "run a command that keeps running, or move this one to a Job or an init container.";

@@ -7,7 +7,7 @@ use crate::model::finding::{Edit, Patch};
 use crate::model::path_role::{Role, Shape, is_path_noun, name_words, names_credential};
 use crate::model::path_use::PathUse;
 use crate::model::paths::{self, base_name, is_shared_folder, is_within};
-use crate::model::text::{distance, list};
+use crate::model::text::{Text, distance, list};
 use crate::model::volume::{Source, Volume};
 
 pub enum Sign<'v> {
@@ -106,7 +106,7 @@ fn telling_words(name: &str) -> Vec<String> {
     let is_filler = |word: &str| {
         is_path_noun(word) || matches!(word, "volume" | "vol" | "cm" | "configmap" | "etc" | "var" | "mnt" | "run")
     };
-    let stem = |word: String| match word.as_str() {
+    let stem = |word: Text| match word.as_str() {
         "conf" | "cfg" | "configuration" | "settings" => "config".to_owned(),
         "certificate" | "certificates" | "crt" => "cert".to_owned(),
         _ => word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(&word).to_owned(),

@@ -29,7 +29,10 @@ fn check(_: &Scope, container: &Subject, report: &mut Report) {
         Some((Origin::Env(index), variable.name.as_str(), launch.environment.value(&variable.name)?))
     });
     let arguments = launch.origins.iter().zip(&launch.argv).map(|(origin, word)| (*origin, "", word.as_str()));
-    let settings = variables.chain(arguments).flat_map(|(origin, name, text)| {
+    let may_set_heap = |(_, name, text): &(Origin, &str, &str)| {
+        *name == "GOMEMLIMIT" || text.as_bytes().windows(3).any(|three| matches!(three, b"-Xm" | b"-XX" | b"-ma"))
+    };
+    let settings = variables.chain(arguments).filter(may_set_heap).flat_map(|(origin, name, text)| {
         text.split([' ', '\n', '\t', '"', '\''])
             .filter_map(move |word| Some((origin, name, word, heap_bytes(name, word)?)))
     });

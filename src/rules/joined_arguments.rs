@@ -138,6 +138,10 @@ fn spread_script(container: &Subject, index: usize) -> Option<Finding> {
 
 fn check_arguments(container: &Subject, report: &mut Report) {
     let (spec, launch) = (container.spec, &container.launch);
+    let is_suspect = |item: &String| is_operator(item) || item.contains(char::is_whitespace);
+    if !spec.command.iter().chain(&spec.args).any(is_suspect) {
+        return;
+    }
     // These join their arguments again, or hand them to a shell.
     let rejoins = |word: &String| {
         matches!(base_name(word), "redis-server" | "valkey-server" | "ssh" | "watch" | "eval" | "echo" | "find" | "su")
@@ -161,7 +165,7 @@ fn check_arguments(container: &Subject, report: &mut Report) {
             let has_flags_run_together = words.len() > 1
                 && words.iter().all(|word| word.starts_with("--") && word.contains('='))
                 && !words[0].contains("=-");
-            if matches!(item.as_str(), "&&" | "||" | "|" | ">" | ">>" | "2>&1") && !follows_bare_flag {
+            if is_operator(item) && !follows_bare_flag {
                 let evidence = "No shell runs this command, so the program gets that as an argument.";
                 report.push(Finding::new(
                     Claim::Probable,
@@ -184,6 +188,10 @@ fn check_arguments(container: &Subject, report: &mut Report) {
             follows_bare_flag = words.len() == 1 && is_flag(item);
         }
     }
+}
+
+fn is_operator(item: &str) -> bool {
+    matches!(item, "&&" | "||" | "|" | ">" | ">>" | "2>&1")
 }
 
 /// Whether the flag before takes a string of options for another program, as `--java-opts` does.

@@ -44,8 +44,8 @@ fn check(scope: &Scope, report: &mut Report) {
                 }),
                 "Pod" => {
                     let total = ContainerDemand {
-                        requests: demand.total(scope, Side::Requests),
-                        limits: demand.total(scope, Side::Limits),
+                        requests: demand.total(scope, Side::Requests).into_owned(),
+                        limits: demand.total(scope, Side::Limits).into_owned(),
                     };
                     site.bounds(&total, &|_, _| scope.place("containers"));
                 }

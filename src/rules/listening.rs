@@ -3,13 +3,14 @@
 use crate::model::launch::arguments;
 use crate::model::path_role::name_words;
 use crate::model::scope::Subject;
+use crate::model::text::Text;
 
 /// The port, and the flag or variable that sets it, as written.
 pub fn main_port(container: &Subject) -> Option<(i64, String)> {
     let launch = &container.launch;
-    let commands = launch.commands();
-    let mut flags = commands
-        .last()
+    let mut flags = launch
+        .commands()
+        .next_back()
         .into_iter()
         .flat_map(|(words, _)| arguments(words))
         .filter_map(|argument| Some((argument.flag?, argument.value)));
@@ -26,7 +27,7 @@ fn setting((name, value): (&str, &str)) -> Option<(i64, String)> {
     let port = port.parse().ok().filter(|port| (1..65536).contains(port))?;
     let words = name_words(name);
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
-    let is_general = |word: &String| {
+    let is_general = |word: &Text| {
         matches!(word.as_str(), "port" | "listen" | "bind" | "addr" | "address" | "http" | "web" | "server" | "app")
     };
     let is_own_address = host.is_some_and(|host| matches!(host, "" | "0.0.0.0" | "[::]"));
@@ -36,8 +37,12 @@ fn setting((name, value): (&str, &str)) -> Option<(i64, String)> {
 
 /// Whether the number stands anywhere in the container's command line or variables.
 pub fn mentions(container: &Subject, port: i64) -> bool {
-    let texts = container.launch.argv.iter().chain(container.spec.env.iter().map(|variable| &variable.value));
-    texts
-        .flat_map(|text| text.split(|c: char| !c.is_ascii_digit()))
-        .any(|number| !number.is_empty() && number.parse() == Ok(port))
+    let (words, variables) = (&container.launch.argv, &container.spec.env);
+    let mut texts = words.iter().map(String::as_str).chain(variables.iter().map(|variable| variable.value.as_str()));
+    let value = |digits: &[u8]| {
+        digits.iter().fold(0i64, |sum, digit| sum.saturating_mul(10).saturating_add((digit - b'0').into()))
+    };
+    texts.any(|text| {
+        text.as_bytes().split(|byte| !byte.is_ascii_digit()).any(|digits| !digits.is_empty() && value(digits) == port)
+    })
 }

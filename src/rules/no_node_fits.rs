@@ -41,7 +41,7 @@ fn check(scope: &Scope, report: &mut Report) {
     let Some(nearest) = nearest.filter(|_| is_known) else { return };
     let (field, subject, fault, fix) = match nearest {
         Misfit::Name => {
-            ("nodeName", pod.node_name.clone(), "has that name".to_owned(), "correct or drop nodeName.".to_owned())
+            ("nodeName", pod.node_name.to_string(), "has that name".to_owned(), "correct or drop nodeName.".to_owned())
         }
         Misfit::Selector => {
             let of_class = fit.class.iter().flat_map(|class| &class.scheduling.node_selector);

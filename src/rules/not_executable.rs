@@ -2,7 +2,7 @@ use super::{Check, Example, Report, Rule};
 use crate::model::evidence::Lookup;
 use crate::model::file_view::{Mount, Node, Provider};
 use crate::model::finding::{Claim, Edit, Finding, Patch};
-use crate::model::programs::{self, Run};
+use crate::model::programs::Run;
 use crate::model::scope::{Scope, Subject};
 use crate::model::volume::{Listing, Source};
 
@@ -33,7 +33,7 @@ given: [{configmap: scripts, keys: [run.sh]}]",
 
 fn check(scope: &Scope, container: &Subject, report: &mut Report) {
     let files = scope.files(container);
-    for run in programs::runs(scope, container) {
+    for run in &container.doubtful_runs {
         let Lookup::Present(located) = files.find_program(&run.program) else { continue };
         match (&located.provider, &located.node) {
             // Whether or not the key is there, it cannot be run.
@@ -43,7 +43,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             ) if listing.mode(inner).unwrap_or(listing.default_mode) & 0o111 == 0
                 && (run.program.contains('/') || located.node.is_present()) =>
             {
-                report.extend(in_volume(scope, &run, mount, inner, listing));
+                report.extend(in_volume(scope, run, mount, inner, listing));
             }
             (Provider::Image, Lookup::Present(Node::File { executable: false })) => {
                 let evidence = format!("{} has no execute bit in the image, so {}.", located.path, run.effect);

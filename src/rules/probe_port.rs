@@ -23,6 +23,7 @@ declared; it gets a warning only if a flag or variable such as `--port` says tha
 };
 
 fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+    let mut last_sound = None;
     for (hook, handler) in container.spec.handlers() {
         let Some((kind, dial)) = handler.dial() else { continue };
         let place = || container.place(format_args!("{}.{kind}.port", hook.field()));
@@ -37,8 +38,13 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             },
             None => continue,
         };
-        if let Some((listening, setting)) = listens_elsewhere(scope, container, number).filter(|_| dial.host.is_empty())
-        {
+        // A container's probes mostly dial one port.
+        if !dial.host.is_empty() || last_sound == Some(number) {
+            continue;
+        }
+        let elsewhere = listens_elsewhere(scope, container, number);
+        last_sound = elsewhere.is_none().then_some(number);
+        if let Some((listening, setting)) = elsewhere {
             let evidence = format!(
                 "{setting} makes the program listen on {listening}, and nothing says that it listens on {number} too."
             );

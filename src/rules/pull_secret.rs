@@ -79,6 +79,10 @@ impl Site<'_> {
 
     fn without_login(&self) -> Option<Finding> {
         let Self { scope, pull, .. } = self;
+        let attaches_any = || scope.settings.registries.iter().any(|entry| entry.attach.is_some());
+        if matches!(pull.access, Access::Open(_)) && !attaches_any() {
+            return None;
+        }
         let entry = scope.settings.registry(&pull.image);
         let attach = entry.and_then(|entry| entry.attach.as_deref());
         let is_required =

@@ -81,7 +81,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             }
             _ => continue,
         };
-        report.push(Finding::new(claim, container.place(used.origin), &used.text, evidence, fix).about(&used.path));
+        report.push(Finding::new(claim, container.place(used.origin), used.text(), evidence, fix).about(&used.path));
     }
 }
 

@@ -79,7 +79,7 @@ fn check(scope: &Scope, report: &mut Report) {
         }
     };
     let clamped = ceiling.max(before);
-    let mut edits = vec![Edit::Set { field: count.field.clone(), value: clamped.into() }];
+    let mut edits = vec![Edit::Set { field: count.field.to_string(), value: clamped.into() }];
     if is_autoscaler && workload.controls.min_replicas.is_some_and(|least| least > clamped) {
         edits.push(Edit::Set { field: "spec.minReplicas".to_owned(), value: clamped.into() });
     }

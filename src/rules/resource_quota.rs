@@ -63,7 +63,7 @@ fn covers(scope: &Scope, quota: &Quota) -> bool {
     let (pod, demand) = (scope.pod, &scope.demand);
     let is_best_effort = [Side::Requests, Side::Limits]
         .iter()
-        .flat_map(|side| demand.total(scope, *side))
+        .flat_map(|side| demand.total(scope, *side).into_owned())
         .all(|(name, amount)| amount == 0 || !matches!(name.as_str(), "cpu" | "memory"));
     let holds = |wanted: &Requirement| match wanted.key.as_str() {
         "Terminating" => pod.active_deadline_seconds.is_some(),

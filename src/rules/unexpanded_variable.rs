@@ -1,10 +1,12 @@
+use std::cell::LazyCell;
+
 use super::{Check, Example, Report, Rule};
 use crate::model::evidence::{Kind, Lookup};
 use crate::model::finding::{Claim, Finding};
 use crate::model::launch::{Origin, is_shell};
 use crate::model::scope::{Scope, Subject};
 use crate::model::text::{distance, nearest_first};
-use crate::model::variables::{is_variable_name, references};
+use crate::model::variables::{has_dollar, is_variable_name, references};
 
 pub const RULE: Rule = Rule {
     name: "unexpanded-variable",
@@ -25,14 +27,16 @@ It warns, because some programs expand such text themselves.",
 
 fn check(scope: &Scope, container: &Subject, report: &mut Report) {
     let (spec, launch) = (container.spec, &container.launch);
-    let commands = spec.command.iter().enumerate().map(|(index, text)| (Origin::Command(index), text));
-    let args = spec.args.iter().enumerate().map(|(index, text)| (Origin::Args(index), text));
-    let values = spec.env.iter().enumerate().map(|(index, variable)| (Origin::Env(index), &variable.value));
-    let may_reach_shell = launch.argv.iter().any(|word| is_shell(word))
-        || (!launch.program_known && spec.args.first().is_some_and(|first| first == "-c"));
-    for (origin, text) in commands.chain(args).chain(values).filter(|(_, text)| text.contains('$')).take(256) {
+    let commands = spec.command.iter().enumerate().map(|(index, text)| (Origin::Command(index), text.as_str()));
+    let args = spec.args.iter().enumerate().map(|(index, text)| (Origin::Args(index), text.as_str()));
+    let values = spec.env.iter().enumerate().map(|(index, variable)| (Origin::Env(index), variable.value.as_str()));
+    let may_reach_shell = LazyCell::new(|| {
+        launch.argv.iter().any(|word| is_shell(word))
+            || (!launch.program_known && spec.args.first().is_some_and(|first| first == "-c"))
+    });
+    for (origin, text) in commands.chain(args).chain(values).filter(|(_, text)| has_dollar(text)).take(256) {
         let site = Site { scope, container, origin };
-        let is_script = may_reach_shell || text.contains('\n');
+        let is_script = *may_reach_shell || text.contains('\n');
         let first_fault = references(text).take(32).find_map(|name| site.undefined(name, is_script));
         report.extend(first_fault.or_else(|| {
             shell_references(text)
@@ -54,12 +58,14 @@ impl Site<'_> {
         let Self { scope, container, origin } = self;
         let env = &container.spec.env;
         let (visible, later) = env.split_at(if let Origin::Env(index) = origin { *index } else { env.len() });
+        if visible.iter().any(|variable| variable.name == name) {
+            return None;
+        }
         let is_lower_case_name = !is_script
             && !matches!(origin, Origin::Env(_))
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let is_defined_later = later.iter().skip(1).any(|variable| variable.name == name);
         if !(is_variable_name(name) || is_defined_later || (is_lower_case_name && name.len() > 1))
-            || visible.iter().any(|variable| variable.name == name)
             || scope.supplied.variable(name)
             || !container.inherits(name, &scope.cluster).is_absent()
             || self.is_service_link(name)
@@ -117,15 +123,17 @@ impl Site<'_> {
 
 /// Each `$NAME` and `${NAME}`: the name, and the text as written.
 fn shell_references(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    text.match_indices('$').filter(|(at, _)| !text[..*at].ends_with(['$', '\\'])).filter_map(|(at, _)| {
-        let is_braced = text[at + 1..].starts_with('{');
-        let start = at + 1 + usize::from(is_braced);
-        let end = text[start..]
-            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .map_or(text.len(), |length| start + length);
-        let closing = if is_braced { text[end..].bytes().take(128).position(|byte| byte == b'}')? + 1 } else { 0 };
-        is_variable_name(&text[start..end]).then(|| (&text[start..end], &text[at..end + closing]))
-    })
+    text.bytes().enumerate().filter(|(at, byte)| *byte == b'$' && !text[..*at].ends_with(['$', '\\'])).filter_map(
+        |(at, _)| {
+            let is_braced = text[at + 1..].starts_with('{');
+            let start = at + 1 + usize::from(is_braced);
+            let end = text[start..]
+                .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+                .map_or(text.len(), |length| start + length);
+            let closing = if is_braced { text[end..].bytes().take(128).position(|byte| byte == b'}')? + 1 } else { 0 };
+            is_variable_name(&text[start..end]).then(|| (&text[start..end], &text[at..end + closing]))
+        },
+    )
 }
 
 #[cfg(test)]

@@ -87,7 +87,7 @@ impl Site<'_> {
         let is_sure =
             self.used.context == Context::Direct || (self.used.context == Context::AfterOthers && is_unwritable());
         let claim = if claim.denies() && !is_sure { Claim::Probable } else { claim };
-        Finding::new(claim, self.files.container.place(self.used.origin), &self.used.text, evidence, fix)
+        Finding::new(claim, self.files.container.place(self.used.origin), self.used.text(), evidence, fix)
             .about(&self.used.path)
     }
 

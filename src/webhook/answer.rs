@@ -1,6 +1,6 @@
 //! Words a verdict for kubectl and for the audit log.
 
-use super::protocol::Response;
+use super::response::Response;
 use crate::engine::{Judged, Verdict};
 use crate::model::text::{printable, shorten};
 use crate::model::workload::Workload;

@@ -34,7 +34,7 @@ pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object:
         for judged in verdict.findings.iter().filter(is_doom).filter(is_news) {
             let (workload, line) = (&request.workload, judged.line());
             tracing::info!(
-                kind = workload.kind,
+                kind = workload.kind.as_str(),
                 namespace = request.namespace,
                 name = workload.name(),
                 finding = line,

@@ -10,7 +10,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Metric, Registry};
 
-use super::protocol::Response;
+use super::response::Response;
 use super::review::Hook;
 use crate::cluster::index::{Health, Index};
 use crate::engine::{Judged, Verdict};
@@ -18,11 +18,14 @@ use crate::policy::{Action, Mode};
 
 type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
 
+const VERDICTS: [&str; 4] = ["denied", "patched", "warned", "allowed"];
+
 pub struct Metrics {
     registry: Registry,
-    reviews: Family<Labels<2>, Counter>,
+    /// By hook, and then in the order of [`VERDICTS`]. Every review counts here, so no label is looked up.
+    reviews: [[Counter; 4]; 2],
     findings: Family<Labels<3>, Counter>,
-    duration: Family<Labels<1>, Histogram>,
+    duration: [Histogram; 2],
     panics: Family<Labels<1>, Counter>,
     unknown: Family<Labels<1>, Counter>,
     trips: Family<Labels<1>, Counter>,
@@ -46,20 +49,27 @@ impl Default for Metrics {
         let mut all = Registry::with_prefix("seaworthy");
         let buckets: fn() -> Histogram =
             || Histogram::new([0.0001, 0.00025, 0.001, 0.005, 0.025, 0.1, 0.5, 1.0, 2.5, 5.0]);
+        let reviews: Family<Labels<2>, Counter> =
+            add(&mut all, "reviews", "Reviews, by hook and verdict", Family::default());
+        let duration: Family<Labels<1>, Histogram> = add(
+            &mut all,
+            "review_duration_seconds",
+            "Time from a review's last byte to its answer",
+            Family::new_with_constructor(buckets),
+        );
+        let hooks = [Hook::Mutate, Hook::Validate].map(Hook::name);
         let metrics = Self {
-            reviews: add(&mut all, "reviews", "Reviews, by hook and verdict", Family::default()),
+            reviews: hooks.map(|hook| {
+                VERDICTS
+                    .map(|verdict| reviews.get_or_create(&[("hook", hook.into()), ("verdict", verdict.into())]).clone())
+            }),
             findings: add(
                 &mut all,
                 "findings",
                 "Findings, by rule, mode and the action that enforce takes",
                 Family::default(),
             ),
-            duration: add(
-                &mut all,
-                "review_duration_seconds",
-                "Time from a review's last byte to its answer",
-                Family::new_with_constructor(buckets),
-            ),
+            duration: hooks.map(|hook| duration.get_or_create(&[("hook", hook.into())]).clone()),
             panics: add(&mut all, "rule_panics", "Faults in a rule, which was then left out", Family::default()),
             unparsed: add(
                 &mut all,
@@ -113,12 +123,6 @@ impl Metrics {
     fn start_at_zero(&self) {
         self.policy_is_current.set(1);
         self.set_audit_findings(std::iter::empty());
-        for hook in [Hook::Mutate, Hook::Validate].map(Hook::name) {
-            let _ = self.duration.get_or_create(&[("hook", hook.into())]);
-            for verdict in ["allowed", "warned", "patched", "denied"] {
-                let _ = self.reviews.get_or_create(&[("hook", hook.into()), ("verdict", verdict.into())]);
-            }
-        }
         for rule in crate::rules::ALL {
             let (name, action) =
                 (("rule", rule.name.into()), ("action", if rule.advisory { "warn" } else { "deny" }.into()));
@@ -132,14 +136,9 @@ impl Metrics {
     }
 
     pub(super) fn count_review(&self, hook: Hook, response: &Response, took: Duration) {
-        let verdict = match response {
-            Response { denial: Some(_), .. } => "denied",
-            _ if !response.patch.is_empty() => "patched",
-            _ if !response.warnings.is_empty() => "warned",
-            _ => "allowed",
-        };
-        self.reviews.get_or_create(&[("hook", hook.name().into()), ("verdict", verdict.into())]).inc();
-        self.duration.get_or_create(&[("hook", hook.name().into())]).observe(took.as_secs_f64());
+        let holds = [response.denial.is_some(), !response.patch.is_empty(), !response.warnings.is_empty()];
+        self.reviews[hook as usize][holds.iter().take_while(|holds| !**holds).count()].inc();
+        self.duration[hook as usize].observe(took.as_secs_f64());
     }
 
     pub fn count_finding(&self, judged: &Judged, mode: Mode) {

@@ -1,16 +1,19 @@
 //! The admission server.
 
+mod admission;
 mod answer;
 mod breaker;
 pub mod certificate;
 pub mod certificate_keeper;
 pub mod configuration;
+mod connections;
 pub mod diagnosis;
 mod follow_up;
 mod listener;
 pub mod metrics;
-mod protocol;
+
 pub mod reload;
+mod response;
 mod review;
 mod rotation;
 mod routes;

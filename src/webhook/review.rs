@@ -6,20 +6,18 @@ use std::time::Duration;
 use k8s_openapi::api::core::v1::ObjectReference;
 use serde_json::json;
 
+use super::admission::{Admission, GroupVersion};
 use super::answer::respond;
 use super::configuration::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
-use super::protocol::{AdmissionRequest, Response};
+use super::response::Response;
 use super::{Server, breaker, follow_up};
 use crate::cluster::events;
 use crate::engine::patch::{Mended, annotate, mend};
 use crate::engine::{self, Author, Evidence, Judged, Pass, Request, Verdict};
 use crate::inquiry::{Outcome, Patience, Reads};
 use crate::model::text::printable;
-use crate::model::workload::{BUILT_IN, ParseError, Workload};
+use crate::model::workload::Workload;
 use crate::policy::{Action, Mode, Policy};
-
-/// An empty container is three bytes to send and a kilobyte to hold, so large objects are counted before they are read.
-const MAX_VALUES: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hook {
@@ -34,36 +32,42 @@ impl Hook {
             Self::Validate => "validate",
         }
     }
+
+    /// Whether it usually judges this kind, and from the fields of [`Workload`] alone.
+    pub(super) fn wants(self, kind: &GroupVersion, policy: &Policy) -> bool {
+        (self == Self::Validate || kind.kind == "Pod" || engine::patches_workloads(policy))
+            && Workload::needs_no_text(&kind.group, &kind.kind, &policy.settings)
+    }
 }
 
 impl Server {
     pub(super) async fn review(
         self: &Arc<Self>,
         hook: Hook,
-        admission: AdmissionRequest<'_>,
+        policy: Arc<Policy>,
+        admission: &mut Admission<'_>,
         timeout: Duration,
     ) -> Response {
-        let policy = self.policy.load_full();
         let is_new_pod = admission.kind.kind == "Pod" && admission.operation == "CREATE";
-        let may_be_canary = admission.dry_run == Some(true);
+        let may_be_canary = admission.dry_run;
         let has_no_patches =
             hook == Hook::Mutate && !is_new_pod && !may_be_canary && !engine::patches_workloads(&policy);
         if has_no_patches || !matches!(admission.operation.as_str(), "CREATE" | "UPDATE") {
             return Response::default();
         }
-        let json = admission.object.map_or("null", |object| object.get());
-        let mut request = match read_request(&admission, &policy) {
+        let mut request = match admission.take_request(&policy.settings) {
             None => return Response::default(),
             Some(Ok(request)) => request,
             Some(Err(error)) => return self.unreadable(hook, &error.to_string()),
         };
+        let admission = &*admission;
         if let Some(state) = request.workload.metadata.annotations.get(CANARY_ANNOTATION).filter(|_| request.dry_run) {
-            return canary(hook, state, json);
+            return canary(hook, state, admission);
         }
         let reads = if request.author == Author::Controller { Reads::Sparing } else { Reads::Confirming };
         let is_hurried = request.workload.is_pod() && request.author != Author::Person;
         let judge = |evidence: Evidence| match hook {
-            Hook::Mutate => mend(&policy, &request, json, evidence, Pass::Patches),
+            Hook::Mutate => mend(&policy, &request, || admission.whole_object(), evidence, Pass::Patches),
             Hook::Validate => {
                 Mended { verdict: engine::evaluate(&policy, &request, evidence, Pass::All), ..Mended::default() }
             }
@@ -83,10 +87,10 @@ impl Server {
             response.patch = operations;
         }
         if !(verdict.findings.is_empty() && verdict.waived.is_empty()) {
-            self.record(hook, &admission, &request, &verdict, &response);
+            self.record(hook, admission, &request, &verdict, &response);
         }
         if is_provisional && hook == Hook::Validate && response.denial.is_none() && !request.dry_run {
-            let object = reference(&admission, &request);
+            let object = reference(admission, &request);
             follow_up::start(self.clone(), policy, request, object, verdict.findings);
         }
         response
@@ -119,14 +123,7 @@ impl Server {
         Response { warnings: warning.into_iter().collect(), ..Response::default() }
     }
 
-    fn record(
-        &self,
-        hook: Hook,
-        admission: &AdmissionRequest,
-        request: &Request,
-        verdict: &Verdict,
-        response: &Response,
-    ) {
+    fn record(&self, hook: Hook, admission: &Admission, request: &Request, verdict: &Verdict, response: &Response) {
         let (workload, mode, findings) = (&request.workload, verdict.mode, &verdict.findings);
         let waived = verdict.waived.iter().map(|(judged, grant)| json!({"rule": judged.rule, "container": judged.finding.place.container, "waiver": grant}));
         let entry = |judged: &Judged| {
@@ -135,12 +132,12 @@ impl Server {
         };
         tracing::info!(
             hook = hook.name(),
-            uid = admission.uid,
-            operation = admission.operation,
-            kind = workload.kind,
+            uid = admission.uid.as_str(),
+            operation = admission.operation.as_str(),
+            kind = workload.kind.as_str(),
             namespace = request.namespace,
             name = workload.name(),
-            user = request.user.username,
+            user = request.user.username.as_str(),
             dry_run = request.dry_run,
             mode = mode.name(),
             allowed = response.denial.is_none(),
@@ -183,61 +180,17 @@ fn reportable(hook: Hook, request: &Request, mut verdict: Verdict, cured: Vec<Ju
     Some(verdict)
 }
 
-fn reference(admission: &AdmissionRequest, request: &Request) -> ObjectReference {
+fn reference(admission: &Admission, request: &Request) -> ObjectReference {
     let api_version = format!("{}/{}", admission.kind.group, admission.kind.version).trim_start_matches('/').to_owned();
     ObjectReference { api_version: Some(api_version), ..events::reference(&request.workload, &request.namespace) }
 }
 
-/// `None` if it is not about anything that we judge.
-fn read_request(admission: &AdmissionRequest, policy: &Policy) -> Option<Result<Request, ParseError>> {
-    let custom = &policy.settings.workloads;
-    let parse = |json: &str| match admission.sub_resource.as_deref().unwrap_or_default() {
-        _ if json.len() > MAX_VALUES
-            && json.bytes().filter(|byte| matches!(byte, b',' | b'{')).count() > MAX_VALUES =>
-        {
-            Some(Err(ParseError { field: "object".to_owned(), reason: "it has more than 200,000 values".to_owned() }))
-        }
-        "" => Workload::parse(&admission.kind.group, &admission.kind.kind, json, &policy.settings),
-        "scale" => {
-            let custom =
-                custom.iter().map(|entry| (entry.group.as_str(), entry.kind.as_str(), entry.resource.as_str()));
-            let wanted = (admission.resource.group.as_str(), admission.resource.resource.as_str());
-            let (group, kind, _) =
-                BUILT_IN.into_iter().chain(custom).find(|(group, _, resource)| (*group, *resource) == wanted)?;
-            Some(Workload::parse_scale(group, kind, json))
-        }
-        _ => None,
-    };
-    let workload = parse(admission.object.map_or("null", |object| object.get()))?;
-    Some(workload.and_then(|mut workload| {
-        // Custom kinds may do without a template, and a Scale and an HPA have none.
-        let needs_containers =
-            BUILT_IN.iter().any(|(group, kind, _)| workload.is(group, kind)) && !workload.is_autoscaler();
-        if needs_containers && workload.pod_spec().containers.is_empty() {
-            return Err(ParseError { field: workload.pod_field, reason: "it has no containers".to_owned() });
-        } else if workload.metadata.name.is_empty() {
-            workload.metadata.name = admission.name.clone().unwrap_or_default();
-        }
-        let namespace = admission
-            .namespace
-            .clone()
-            .filter(|name| !name.is_empty())
-            .unwrap_or_else(|| workload.metadata.namespace.clone());
-        let mut request = Request::new(workload, namespace, admission.user_info.clone(), &policy.settings);
-        // Without the old object we could not tell new findings from old ones.
-        request.previous = admission.old_object.and_then(|old| parse(old.get())).transpose()?;
-        (request.dry_run, request.is_live, request.is_new) =
-            (admission.dry_run == Some(true), true, request.previous.is_none());
-        Ok(request)
-    }))
-}
-
 /// A dry run that asks whether we are reached. It is answered in every mode, and stores nothing.
-fn canary(hook: Hook, state: &str, json: &str) -> Response {
+fn canary(hook: Hook, state: &str, admission: &Admission) -> Response {
     match hook {
         Hook::Mutate => {
-            let operation = serde_json::from_str(json)
-                .ok()
+            let operation = admission
+                .whole_object()
                 .and_then(|mut object| annotate(&mut object, CANARY_ANNOTATION, CANARY_MUTATED));
             Response { patch: operation.into_iter().collect(), ..Response::default() }
         }

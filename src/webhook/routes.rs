@@ -6,15 +6,20 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
-use futures::{FutureExt, StreamExt};
+use axum::routing::get;
+use futures::FutureExt;
+use http_body_util::BodyExt;
+use hyper::body::{Body, Incoming};
+use hyper::service::Service;
+use hyper_util::service::TowerToHyperService;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::Server;
-use super::protocol::{self, Unreadable};
+use super::admission::{Admission, Unreadable};
 use super::review::Hook;
 
 const MAX_BODY_BYTES: usize = 32 << 20;
@@ -25,10 +30,33 @@ static LARGE_BODY_BYTES: Semaphore = Semaphore::const_new(96 << 20);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 const BODY_TIMEOUT: Duration = Duration::from_secs(10);
 
-pub fn router(server: Arc<Server>) -> Router {
+#[derive(Clone)]
+pub struct Routes {
+    server: Arc<Server>,
+    router: TowerToHyperService<Router>,
+}
+
+impl Routes {
+    pub fn new(server: Arc<Server>) -> Self {
+        Self { router: TowerToHyperService::new(router(server.clone())), server }
+    }
+
+    /// Reviews go past the router, whose layers would cost a twentieth of one.
+    pub async fn answer(&self, request: Request<Incoming>) -> Response {
+        let hook = match request.uri().path() {
+            "/validate" => Hook::Validate,
+            "/mutate" => Hook::Mutate,
+            _ => return Box::pin(self.router.call(request)).await.into_response(),
+        };
+        if request.method() != Method::POST {
+            return (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "POST")]).into_response();
+        }
+        admit(&self.server, hook, request).await
+    }
+}
+
+fn router(server: Arc<Server>) -> Router {
     Router::new()
-        .route("/validate", post(|State(server), request| admit(server, Hook::Validate, request)))
-        .route("/mutate", post(|State(server), request| admit(server, Hook::Mutate, request)))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/certificate", get(certificate))
@@ -55,7 +83,7 @@ async fn metrics(State(server): State<Arc<Server>>) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], server.metrics.render())
 }
 
-async fn admit(server: Arc<Server>, hook: Hook, request: Request) -> Response {
+async fn admit(server: &Arc<Server>, hook: Hook, request: Request<Incoming>) -> Response {
     let asked = request.uri().query().and_then(|query| {
         query.split('&').find_map(|pair| pair.strip_prefix("timeout="))?.parse::<jiff::SignedDuration>().ok()
     });
@@ -67,39 +95,44 @@ async fn admit(server: Arc<Server>, hook: Hook, request: Request) -> Response {
         Err(_) => return (StatusCode::REQUEST_TIMEOUT, "the body took more than 10 s to arrive\n").into_response(),
     };
     let started = Instant::now();
-    let (uid, response) = match protocol::read(&body) {
+    let policy = server.policy.load_full();
+    let (uid, response) = match Admission::read(&body, &|kind| hook.wants(kind, &policy)) {
         Err(Unreadable::NoReview(reason)) => {
             return (StatusCode::BAD_REQUEST, format!("the body is no AdmissionReview: {reason}\n")).into_response();
         }
         Err(Unreadable::Odd { uid, reason }) => (uid, server.unreadable(hook, &reason)),
-        Ok(admission) => {
-            let uid = admission.uid.clone();
-            let response = AssertUnwindSafe(server.review(hook, admission, timeout)).catch_unwind().await;
-            (uid, response.unwrap_or_else(|_| server.unreadable(hook, "it set off a fault in seaworthy")))
+        Ok(mut admission) => {
+            let response = AssertUnwindSafe(server.review(hook, policy, &mut admission, timeout)).catch_unwind().await;
+            (admission.uid, response.unwrap_or_else(|_| server.unreadable(hook, "it set off a fault in seaworthy")))
         }
     };
     server.metrics.count_review(hook, &response, started.elapsed());
     match response.to_json(&uid) {
-        Ok(json) => ([(header::CONTENT_TYPE, "application/json")], json).into_response(),
+        Ok(json) => {
+            let mut response = Response::new(json.into());
+            response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+            response
+        }
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
     }
 }
 
-async fn read_body(request: Request) -> Result<(Vec<u8>, Vec<SemaphorePermit<'static>>), (StatusCode, &'static str)> {
+async fn read_body(
+    request: Request<Incoming>,
+) -> Result<(Bytes, Vec<SemaphorePermit<'static>>), (StatusCode, &'static str)> {
     let too_large = (StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 32 MiB\n");
-    let declared = request
-        .headers()
-        .get(header::CONTENT_LENGTH)
-        .and_then(|length| length.to_str().ok()?.parse().ok())
-        .unwrap_or(0);
+    let mut frames = request.into_body();
+    let declared = frames.size_hint().exact().map_or(0, |length| usize::try_from(length).unwrap_or(usize::MAX));
     if declared > MAX_BODY_BYTES {
         return Err(too_large);
     }
-    let (mut body, mut shares) = (Vec::with_capacity(declared.min(SMALL_BODY_BYTES)), Vec::<SemaphorePermit>::new());
-    let mut chunks = request.into_body().into_data_stream();
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|_| (StatusCode::BAD_REQUEST, "the body was cut short\n"))?;
-        if body.len() + chunk.len() > MAX_BODY_BYTES {
+    let (mut body, mut shares) = (Vec::new(), Vec::<SemaphorePermit>::new());
+    while let Some(frame) = frames.frame().await {
+        let frame = frame.map_err(|_| (StatusCode::BAD_REQUEST, "the body was cut short\n"))?;
+        let chunk = frame.into_data().unwrap_or_default();
+        if body.is_empty() && chunk.len() == declared && declared <= SMALL_BODY_BYTES {
+            return Ok((chunk, shares));
+        } else if body.len() + chunk.len() > MAX_BODY_BYTES {
             return Err(too_large);
         } else if body.len() + chunk.len() > SMALL_BODY_BYTES {
             let share = LARGE_BODY_BYTES.try_acquire_many(chunk.len() as u32);
@@ -109,7 +142,8 @@ async fn read_body(request: Request) -> Result<(Vec<u8>, Vec<SemaphorePermit<'st
                 None => shares.push(share),
             }
         }
+        body.reserve(declared.min(SMALL_BODY_BYTES).saturating_sub(body.len()));
         body.extend_from_slice(&chunk);
     }
-    Ok((body, shares))
+    Ok((body.into(), shares))
 }

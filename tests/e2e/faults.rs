@@ -124,7 +124,16 @@ fn an_object_past_a_limit_is_admitted_with_a_warning() {
     let long_script = pod("p", json!({"command": ["sh", "-c", "$(".repeat(200_000)]}));
     let doubling: Value =
         (0..100).map(|n| json!({"name": format!("V{}", n + 1), "value": format!("$(V{n})$(V{n})")})).collect();
-    for object in [many, long_script, pod("p", json!({"env": doubling})), object("Pod", "p", json!({"spec": 1}))] {
+    let many_commands = pod("p", json!({"command": ["sh", "-c", "app;".repeat(1001)]}));
+    let many_paths = pod("p", json!({"args": Value::from_iter((0..300).map(|n| format!("/api/{n}")))}));
+    for object in [
+        many,
+        long_script,
+        many_commands,
+        many_paths,
+        pod("p", json!({"env": doubling})),
+        object("Pod", "p", json!({"spec": 1})),
+    ] {
         let response = server.review("default", &object);
         assert!(response["allowed"] == true && response["warnings"].to_string().contains("seaworthy: "), "{response}");
     }

@@ -84,12 +84,13 @@ fn an_image_is_found_as_soon_as_it_is_pushed_in_any_format() {
     assert_eq!(denial(), "null");
 }
 
+fn hang() -> Answer {
+    std::thread::sleep(Duration::from_secs(20));
+    Answer::Close
+}
+
 #[test]
 fn a_faulty_registry_is_unknown_within_the_deadline() {
-    let hang = || {
-        std::thread::sleep(Duration::from_secs(20));
-        Answer::Close
-    };
     let layer = digest(&archive(&["app/server"]));
     for fault in [
         "hang",
@@ -126,6 +127,16 @@ fn a_faulty_registry_is_unknown_within_the_deadline() {
         server.review("default", &needing_a_file(&format!("{}/app:2", mock.host)));
         assert!(fault != "429" || mock.asked("HEAD", "").len() == 1, "it did not back off");
     }
+}
+
+#[test]
+fn the_wait_for_an_image_stays_within_the_api_servers_time_out() {
+    let mock = Mock::start(|_| hang());
+    let server = alone(&(policy(&[&mock.host]) + "images: {deadline: 25s}"));
+    let started = Instant::now();
+    let response = server.send("/validate?timeout=1s", "default", &needing_a_file(&format!("{}/app:1", mock.host)));
+    assert!(started.elapsed() < Duration::from_secs(4), "it waited as if the time-out were the default");
+    assert!(response["warnings"].to_string().contains("judged without"), "{response}");
 }
 
 #[test]

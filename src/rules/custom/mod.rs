@@ -173,7 +173,11 @@ impl CustomRule {
     pub fn applies_to(&self, scope: &Scope) -> bool {
         let workload = scope.workload;
         !workload.is_scale
-            && if self.kinds.is_empty() { !scope.containers.is_empty() } else { self.kinds.contains(&workload.kind) }
+            && if self.kinds.is_empty() {
+                !scope.containers.is_empty()
+            } else {
+                self.kinds.iter().any(|kind| workload.kind == kind)
+            }
     }
 
     fn uses(&self, variable: &str) -> bool {
