@@ -46,9 +46,12 @@ impl Mount<'_> {
         self.spec.read_only || self.is_projected() || matches!(self.source(), Source::Claim(claim) if claim.read_only)
     }
 
-    /// The path within the volume of what lies at `rest` below the mount.
+    /// The path within the volume of what lies at the clean path `rest` below the mount.
     pub fn within_volume(&self, rest: &str) -> Text {
-        let path = paths::clean(&Text::from_iter([&self.spec.sub_path, "/", rest]));
+        let path = match self.spec.sub_path.as_str() {
+            "" if !rest.starts_with('.') => return rest.into(),
+            sub_path => paths::clean(&format!("{sub_path}/{rest}")),
+        };
         // The kubelet keeps the real files in `..data`, and links to them from the top.
         below(&path, "/..data").unwrap_or(&path[1..]).into()
     }
@@ -153,7 +156,7 @@ impl<'v> FileView<'v> {
     pub fn resolve(&self, path: &str) -> Text {
         // A mount's own path has no links left in it, and below it the image has no say.
         if self.mount_at(path).is_some() {
-            return path.into();
+            return paths::clean(path);
         }
         resolve(self.container.layers(), path, &|path| self.mount_at(path).is_some() || is_runtime(path))
     }

@@ -181,19 +181,15 @@ impl Layers {
     }
 
     fn find<'a>(layers: &'a [Arc<Layer>], path: &str, links_left: u8) -> Option<Entry<'a>> {
-        for (index, layer) in layers.iter().enumerate().rev() {
-            match layer.own(path) {
-                Some(link) if link.kind == EntryKind::HardLink => {
-                    let target =
-                        links_left.checked_sub(1).and_then(|left| Self::find(&layers[..=index], link.target, left));
-                    return target.or(Some(Entry { kind: EntryKind::Program, target: "" }));
-                }
-                Some(entry) => return Some(entry),
-                None if index > 0 && layer.hides(path) => return None,
-                None => {}
-            }
+        let (index, entry) =
+            layers.iter().enumerate().rev().find_map(|(index, layer)| Some((index, layer.own(path)?)))?;
+        if layers[index + 1..].iter().any(|higher| higher.hides(path)) {
+            return None;
+        } else if entry.kind != EntryKind::HardLink {
+            return Some(entry);
         }
-        None
+        let target = links_left.checked_sub(1).and_then(|left| Self::find(&layers[..=index], entry.target, left));
+        target.or(Some(Entry { kind: EntryKind::Program, target: "" }))
     }
 }
 

@@ -12,6 +12,7 @@ pub mod image_ref;
 pub mod keyring;
 pub mod launch;
 pub mod layer;
+mod marks;
 pub mod path_role;
 pub mod path_use;
 pub mod paths;

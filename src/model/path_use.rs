@@ -1,6 +1,7 @@
 //! The paths that a container's command line, script and variables name.
 
 use super::launch::{Argument, CommandOrigin, Launch, Origin, arguments, is_shell};
+use super::marks::{Marks, WILDCARDS};
 use super::path_role::{self, Role, Shape};
 use super::paths::{self, base_name};
 use super::script::{Script, Step};
@@ -161,24 +162,25 @@ impl Collector<'_> {
 
     fn add(&mut self, site: &Site, value: &str, classify: impl Fn(&str) -> Option<(Role, Shape)>) {
         let value = value.strip_prefix("file://").or(value.strip_prefix("file:")).unwrap_or(value);
-        let has_name = value.bytes().any(|byte| matches!(byte, b'/' | b'.'));
-        if value.len() > 4096 || !has_name || value.contains(char::is_whitespace) {
+        let marks = Marks::of(value);
+        let has_space = marks.has(Marks::MAYBE_SPACE) && value.contains(char::is_whitespace);
+        if value.len() > 4096
+            || !marks.has(Marks::NAME)
+            || has_space
+            || (marks.has(Marks::COLON) && value.contains("://"))
+        {
             return;
         }
-        let has_colon = value.bytes().any(|byte| byte == b':');
-        if has_colon && value.contains("://") {
-            return;
-        }
-        let is_search_path = has_colon && value.split(':').all(|item| item.starts_with('/'));
+        let is_search_path = marks.has(Marks::COLON) && value.split(':').all(|item| item.starts_with('/'));
         let separator = if is_search_path { b':' } else { b',' };
         for item in split_on_byte(value, separator).take(MAX_USES.saturating_sub(self.uses.len())) {
-            let is_syntax = |byte| matches!(byte, b':' | b'=' | b'^' | b'|' | b'\\' | b'"' | b'\'' | b'@');
-            if item.bytes().any(is_syntax) || item.starts_with(['~', '$']) {
+            let marks = if item.len() == value.len() { marks } else { Marks::of(item) };
+            if marks.has(Marks::COLON | Marks::SYNTAX) || item.starts_with(['~', '$']) {
                 continue;
             }
             let Some((mut role, mut shape)) = classify(item) else { continue };
             // Of a pattern, or of a name that is made at run time, only the folder is known.
-            let wildcard = item.bytes().position(|byte| matches!(byte, b'*' | b'?' | b'[' | b'{' | b'$' | b'%' | b'('));
+            let wildcard = marks.has(Marks::WILDCARD).then(|| item.find(WILDCARDS)).flatten();
             let known = wildcard.map_or(item, |at| &item[..item[..at].rfind('/').unwrap_or(0)]);
             if wildcard.is_some() {
                 shape = Shape::Folder;

@@ -17,7 +17,7 @@ use std::time::Duration;
 use futures::future::{BoxFuture, Shared};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use moka::policy::EvictionPolicy;
-use moka::sync::Cache;
+
 use parking_lot::Mutex;
 use tokio::time::{Instant, timeout};
 
@@ -76,6 +76,8 @@ pub struct Want {
 /// A host, a repository and a digest. What is kept under one is served only to logins that have opened that repository.
 type DocumentKey = (Text, Text, String);
 
+type Cache<K, V> = moka::sync::Cache<K, V, foldhash::quality::RandomState>;
+
 #[derive(Clone)]
 struct Contents {
     config: Arc<ImageConfig>,
@@ -131,22 +133,25 @@ impl Registries {
         Ok(Arc::new(Self {
             client: Arc::new(Client::new(Transport::new(settings.images.ca_files.as_deref().unwrap_or_default())?)),
             keychain,
-            answers: Cache::builder()
+            answers: moka::sync::Cache::builder()
                 .max_capacity(8192)
                 .eviction_policy(EvictionPolicy::lru())
                 .time_to_live(view::LONGEST_LIFE)
-                .build(),
-            manifests: Cache::builder().max_capacity(2048).eviction_policy(EvictionPolicy::lru()).build(),
-            contents: Cache::builder()
+                .build_with_hasher(Default::default()),
+            manifests: moka::sync::Cache::builder()
+                .max_capacity(2048)
+                .eviction_policy(EvictionPolicy::lru())
+                .build_with_hasher(Default::default()),
+            contents: moka::sync::Cache::builder()
                 .max_capacity(DOCUMENT_CACHE_BYTES)
                 .eviction_policy(EvictionPolicy::lru())
                 .weigher(weigh)
-                .build(),
-            failures: Cache::builder()
+                .build_with_hasher(Default::default()),
+            failures: moka::sync::Cache::builder()
                 .max_capacity(1024)
                 .eviction_policy(EvictionPolicy::lru())
                 .time_to_live(view::FAILURE_LIFE)
-                .build(),
+                .build_with_hasher(Default::default()),
             layers: LayerStore::new(settings.images.cache_bytes(), disk),
             flights: Mutex::default(),
         }))

@@ -13,6 +13,9 @@ const MAX_DENIALS_SHOWN: usize = 25;
 pub fn respond(workload: &Workload, verdict: &Verdict) -> Response {
     let (mode, findings, notes) = (verdict.mode, &verdict.findings, &verdict.notes);
     let mut response = Response::default();
+    if findings.is_empty() && notes.is_empty() && verdict.waived.is_empty() {
+        return response;
+    }
     let denials: Vec<_> = findings.iter().filter(|judged| mode.soften(judged.action) == Action::Deny).collect();
     response.denial = denials.first().map(|first| denial(workload, first.outcome, &denials, notes));
 
