@@ -15,7 +15,7 @@ use crate::cluster::index::{Health, Index};
 use crate::engine::Judged;
 use crate::inquiry::{Patience, Reads};
 use crate::model::evidence::{Cluster, Facts, Kind};
-use crate::model::placement::hash;
+use crate::model::hash::hash;
 use crate::model::pod_fact::PodFact;
 use crate::policy::{Action, Policy};
 use crate::webhook::metrics::Metrics;

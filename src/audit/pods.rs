@@ -6,10 +6,11 @@ use jiff::Timestamp;
 
 use crate::engine::patch::PATCHED_ANNOTATION;
 use crate::model::evidence::Fact;
+use crate::model::json::decode;
 use crate::model::spec::{Marker, Metadata};
 use crate::model::status::Observed;
 use crate::model::text::counted;
-use crate::model::workload::{Workload, decode};
+use crate::model::workload::Workload;
 
 /// A pod or a Job.
 pub struct Seen {

@@ -10,7 +10,7 @@ use super::inventory::Written;
 use crate::cluster::{api_resource, status_of};
 use crate::engine::{Judged, Verdict};
 use crate::model::evidence::{Facts, Kind, Resource};
-use crate::model::placement::hash;
+use crate::model::hash::hash;
 use crate::policy::Action;
 
 const OURS: &str = "app.kubernetes.io/managed-by=seaworthy";

@@ -15,11 +15,12 @@ use crate::engine::{Pass, Request, User, evaluate};
 use crate::inquiry::Inquiry;
 use crate::model::evidence::Kind;
 use crate::model::finding::{Claim, Finding, Place};
+use crate::model::json::decode;
 use crate::model::pod_fact::Lineage;
 use crate::model::spec::Metadata;
 use crate::model::status::Observed;
 use crate::model::text::{Text, list};
-use crate::model::workload::{Workload, decode};
+use crate::model::workload::Workload;
 use crate::output::Row;
 use crate::policy::Policy;
 

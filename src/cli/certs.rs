@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, bail};
 
-use super::print;
+use super::writing::print;
 use crate::webhook::certificate::{Bundle, CA_FILE, CERTIFICATE_FILE, KEY_FILE};
 
 #[derive(clap::Args)]

@@ -1,7 +1,8 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use super::{ClusterOptions, FOUND, block_on, print};
+use super::writing::print;
+use super::{ClusterOptions, FOUND, block_on};
 use crate::model::text::printable;
 use crate::webhook::diagnosis::{Grade, diagnose};
 

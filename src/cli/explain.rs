@@ -3,7 +3,8 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 
-use super::{PolicyOption, print};
+use super::PolicyOption;
+use super::writing::print;
 use crate::model::text::unknown;
 use crate::policy::Policy;
 use crate::rules::{self, Rule};

@@ -2,7 +2,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use super::{PolicyOption, UNUSABLE, write_atomically, write_stdout};
+use super::writing::{write_atomically, write_stdout};
+use super::{PolicyOption, UNUSABLE};
 use crate::engine::Evidence;
 use crate::fix::encoding::Encoding;
 use crate::fix::{SAFE_RULES, fix};

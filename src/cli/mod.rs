@@ -12,9 +12,10 @@ mod rules;
 mod serve;
 mod sources;
 mod test;
+mod writing;
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -23,6 +24,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use crate::cluster::ConnectError;
 use crate::cluster::live::Live;
 use crate::policy::{Policy, PolicyError};
+use writing::show;
 
 const FOUND: u8 = 1;
 const UNUSABLE: u8 = 2;
@@ -127,43 +129,6 @@ pub fn run() -> ExitCode {
         eprintln!("error: {error:#}");
         ExitCode::from(UNUSABLE)
     })
-}
-
-/// Writes to standard output, in colour if that is a terminal.
-fn print(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> std::io::Result<()> {
-    let mut text = Vec::new();
-    write(&mut text)?;
-    write_stdout(&text)
-}
-
-fn show(write: impl FnOnce(&mut Vec<u8>)) -> anyhow::Result<ExitCode> {
-    let mut text = Vec::new();
-    write(&mut text);
-    Ok(write_stdout(&text).map(|()| ExitCode::SUCCESS)?)
-}
-
-/// A reader that leaves early, as `head` does, is no error.
-fn write_stdout(text: &[u8]) -> std::io::Result<()> {
-    anstream::stdout()
-        .write_all(text)
-        .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
-}
-
-/// A crash leaves the old file or the new one, whole. A link stays a link, and a file keeps its mode and owner.
-fn write_atomically(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt};
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let old = target.metadata().ok();
-    if old.as_ref().is_some_and(|old| !old.is_file() || old.permissions().readonly()) {
-        return Err(std::io::Error::other("it is read-only, or no plain file"));
-    }
-    let mut file = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-    file.write_all(bytes)?;
-    // Only root may give a file away, and for anyone else it is theirs already.
-    let _ = old.as_ref().map(|old| std::os::unix::fs::fchown(file.as_file(), Some(old.uid()), Some(old.gid())));
-    file.as_file().set_permissions(old.map_or(PermissionsExt::from_mode(0o644), |old| old.permissions()))?;
-    file.as_file().sync_all()?;
-    file.persist(target).map(drop).map_err(Into::into)
 }
 
 /// Downloads that are still under way when the work is done are dropped, not awaited.

@@ -5,7 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 
-use super::{FOUND, UNUSABLE, print, write_atomically};
+use super::writing::{print, write_atomically};
+use super::{FOUND, UNUSABLE};
 use crate::model::text::{counted, decode, printable};
 use crate::output::baseline::Baseline;
 use crate::output::{Format, Report};

@@ -1,7 +1,8 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use super::{PolicyOption, print};
+use super::PolicyOption;
+use super::writing::print;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use anyhow::ensure;
 use serde_json::{Value, json};
 
-use super::{FOUND, PolicyOption, print};
+use super::writing::print;
+use super::{FOUND, PolicyOption};
 use crate::engine::{Evidence, Pass, Request, User, evaluate};
 use crate::manifests::Loaded;
 use crate::manifests::facts::FileFacts;

@@ -9,7 +9,7 @@ use kube::{Api, Client};
 use tokio::sync::mpsc;
 
 use super::{describe, status_of};
-use crate::model::placement::hash;
+use crate::model::hash::hash;
 use crate::model::text::shorten;
 use crate::model::workload::Workload;
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::model::census::Census;
 use crate::model::evidence::Fact;
-use crate::model::placement::hash;
+use crate::model::hash::hash;
 use crate::model::pod_fact::{JobFact, Lineage, PodFact, State};
 
 /// An admission that the watch has not shown by then was refused by a later step.

@@ -9,7 +9,8 @@ use serde::Deserialize;
 use super::live::Live;
 use crate::model::evidence::{Kind, Lookup, Resource};
 use crate::model::facts::Service;
-use crate::model::workload::{Object, decode};
+use crate::model::json::decode;
+use crate::model::workload::Object;
 
 pub const MUTATING: &str = "MutatingWebhookConfiguration";
 pub const VALIDATING: &str = "ValidatingWebhookConfiguration";

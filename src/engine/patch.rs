@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::{Evidence, Judged, Pass, Request, Verdict, evaluate};
 use crate::model::finding::Edit;
-use crate::model::workload::{Workload, pointer};
+use crate::model::json::pointer;
+use crate::model::workload::Workload;
 use crate::policy::{Action, Policy};
 
 pub const PATCHED_ANNOTATION: &str = "seaworthy.dev/patched";

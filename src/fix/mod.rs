@@ -9,7 +9,8 @@ use crate::engine::patch::apply;
 use crate::engine::{Evidence, Judged, Pass, Request, User, evaluate};
 use crate::manifests::{Loaded, Manifest, yaml};
 use crate::model::finding::Edit;
-use crate::model::workload::{Workload, pointer};
+use crate::model::json::pointer;
+use crate::model::workload::Workload;
 use crate::policy::Policy;
 
 /// Their patches only make a workload say what it plainly meant. Clamping a count is a decision, and is left out.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use crate::manifests::yaml::{Form, Position, plain_scalar};
-use crate::model::workload::pointer;
+use crate::model::json::pointer;
 
 struct Text<'a> {
     text: &'a str,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle};
 
-use crate::model::workload::pointer;
+use crate::model::json::pointer;
 
 const MAX_DEPTH: usize = 100;
 /// How many bytes aliases may add to one document.

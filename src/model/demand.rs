@@ -6,7 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::evidence::{Kind, Lookup};
 use super::facts::{Limit, LimitRange, RuntimeClass};
 use super::quantity::Resources;
-use super::scope::{Duty, Scope};
+use super::scope::Scope;
+use super::subject::Duty;
 use super::text::Text;
 
 /// In thousandths, by resource.

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use serde::de::IgnoredAny;
 
 use super::evidence::{Fact, Kind};
+use super::json::{ParseError, decode};
 use super::keyring::{self, Keyring};
 use super::placement::{Node, Requirement, Toleration};
 use super::pod_fact::{JobFact, PodFact};
 use super::quantity::Resources;
 use super::spec::{Labels, Metadata, Named, api_structs};
 use super::volume::ClaimSpec;
-use super::workload::{Object, ParseError, Target, Workload, decode};
+use super::workload::{Object, Target, Workload};
 
 /// The key names of a ConfigMap or Secret.
 #[derive(Debug, Default)]

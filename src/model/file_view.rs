@@ -5,11 +5,13 @@ use std::rc::Rc;
 
 use super::evidence::{Cluster, Lookup};
 use super::layer::{EntryKind, Layers};
+use super::listing::Listing;
 use super::paths::{self, below, is_within};
-use super::scope::{Scope, Subject};
+use super::scope::Scope;
 use super::spec::VolumeMount;
+use super::subject::Subject;
 use super::text::Text;
-use super::volume::{Listing, Source, Volume};
+use super::volume::{Source, Volume};
 
 pub const TOKEN_FOLDER: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
 const RUNTIME_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];

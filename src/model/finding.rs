@@ -44,6 +44,14 @@ pub struct Place {
     pub short_field: String,
 }
 
+impl Place {
+    /// A field outside the Pod spec.
+    pub fn at(field: impl AsRef<str>) -> Self {
+        let field = field.as_ref().to_owned();
+        Self { container: None, short_field: field.clone(), field }
+    }
+}
+
 /// A change to one field.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {

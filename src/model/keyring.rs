@@ -7,8 +7,8 @@ use base64::prelude::{BASE64_STANDARD, BASE64_STANDARD_NO_PAD};
 use serde::Deserialize;
 
 use super::image_ref::ImageRef;
+use super::json::decode;
 use super::text::{glob, split_at_byte};
-use super::workload::decode;
 
 pub const CONFIG_JSON_TYPE: &str = "kubernetes.io/dockerconfigjson";
 pub const LEGACY_TYPE: &str = "kubernetes.io/dockercfg";

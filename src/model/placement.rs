@@ -1,12 +1,11 @@
 //! Nodes, and which of them a Pod may land on.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
+use super::hash::hash;
 use super::image_ref::ImageRef;
+use super::json::{ParseError, decode};
 use super::quantity::Resources;
 use super::spec::{Labels, Metadata, PodSpec, api_structs};
 use super::text::Text;
-use super::workload::{ParseError, decode};
 
 pub const ARCHITECTURE_LABEL: &str = "kubernetes.io/arch";
 pub const OS_LABEL: &str = "kubernetes.io/os";
@@ -144,12 +143,6 @@ impl Node {
             && self.meets_affinity(pod)
             && self.repels(pod, &[]).is_none()
     }
-}
-
-pub fn hash(value: &impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    value.hash(&mut hasher);
-    hasher.finish()
 }
 
 /// The values of a node label to which the spec itself confines a Pod, if it does.

@@ -4,13 +4,13 @@ use std::sync::{Arc, LazyLock};
 
 use jiff::Timestamp;
 
+use super::hash::hash;
 use super::image_ref::ImageRef;
+use super::json::{ParseError, decode};
 use super::launch::Launch;
-use super::placement::hash;
 use super::spec::{Container, Metadata, PodSpec};
 use super::status::{ContainerStatus, Observed, Pause};
 use super::text::Text;
-use super::workload::{ParseError, decode};
 use super::{path_use, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,9 +4,10 @@ use super::file_view::{Mount, Node};
 use super::finding::{Claim, Finding, Place};
 use super::launch::{past_wrappers, script_operand};
 use super::path_use::may_write_anywhere;
-use super::scope::{Scope, Subject};
+use super::scope::Scope;
 use super::script::Script;
 use super::spec::Hook;
+use super::subject::Subject;
 
 const BUILT_INS: &str = ". : [ [[ alias bg break builtin caller cd command compgen complete continue coproc declare dirs disown echo enable \
     eval exec exit export false fg getopts hash help history jobs kill let local logout mapfile popd printf pushd pwd read \

@@ -1,8 +1,9 @@
 //! One shape for every kind of object that we judge.
 
-use serde::de::{Deserialize, DeserializeOwned, Deserializer};
+use serde::de::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use super::json::{ParseError, decode, decode_at};
 use super::settings::{CustomWorkload, Settings};
 use super::spec::{IntOrString, Metadata, PodSpec, api_structs};
 use super::text::Text;
@@ -91,13 +92,6 @@ api_structs! {
         pub metadata: Metadata,
         pub spec: Spec,
     }
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{field}: {reason}")]
-pub struct ParseError {
-    pub field: String,
-    pub reason: String,
 }
 
 impl Workload {
@@ -275,51 +269,6 @@ pub fn is_built_in(group: &str, kind: &str) -> bool {
 
 pub fn list_items(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
-}
-
-/// The JSON pointer for a field written as `spec.containers[0].args`.
-pub fn pointer(field: &str) -> String {
-    field.split(['.', '[']).flat_map(|part| ["/", part.trim_end_matches(']')]).collect()
-}
-
-/// Reads JSON as the API server does, for which `null` is the same as leaving a field out.
-pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, ParseError> {
-    serde_json::from_str(json).or_else(|_| {
-        let value = serde_json::from_str(json)
-            .map_err(|error| ParseError { field: ".".to_owned(), reason: error.to_string() })?;
-        decode_value(value, "")
-    })
-}
-
-fn decode_at<T: DeserializeOwned>(object: &Value, field: &str) -> Result<Option<T>, ParseError> {
-    let value = object.pointer(&pointer(field)).filter(|value| !value.is_null());
-    value.map(|value| decode_value(value.clone(), field)).transpose()
-}
-
-fn decode_value<T: DeserializeOwned>(mut value: Value, field: &str) -> Result<T, ParseError> {
-    drop_nulls(&mut value);
-    serde_path_to_error::deserialize(value).map_err(|error| ParseError {
-        field: format!("{field}.{}", error.path()).trim_matches('.').to_owned(),
-        reason: error.inner().to_string(),
-    })
-}
-
-fn drop_nulls(value: &mut Value) {
-    match value {
-        Value::Object(map) => {
-            map.retain(|_, value| !value.is_null());
-            for (key, value) in map {
-                // A null item becomes its type's zero value, so that the items after it keep their index.
-                let holds_text = matches!(key.as_str(), "command" | "args" | "values" | "accessModes");
-                for item in value.as_array_mut().into_iter().flatten().filter(|item| item.is_null()) {
-                    *item = if holds_text { Value::from("") } else { Value::Object(serde_json::Map::new()) };
-                }
-                drop_nulls(value);
-            }
-        }
-        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
-        _ => {}
-    }
 }
 
 #[cfg(test)]

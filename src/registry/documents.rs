@@ -11,7 +11,7 @@ use super::session::{Session, read_document};
 use super::unpack::Hasher;
 use crate::model::image::{ImageConfig, Manifest, Platform, Variant};
 use crate::model::image_ref::is_valid_digest;
-use crate::model::workload::decode;
+use crate::model::json::decode;
 
 /// How many manifests may be read to resolve one name: nested indexes, and entries that give no platform.
 const MAX_MANIFESTS: usize = 16;

@@ -64,7 +64,7 @@ impl DockerConfig {
             return Ok(None);
         };
         let text = crate::model::text::decode(&bytes);
-        let parsed = crate::model::workload::decode(text.trim_start_matches('\u{feff}'));
+        let parsed = crate::model::json::decode(text.trim_start_matches('\u{feff}'));
         parsed
             .map(Some)
             .map_err(|_| format!("{} is not a valid Docker config, so its logins are not used.", path.display()))

@@ -3,7 +3,8 @@ use crate::model::evidence::Lookup;
 use crate::model::file_view::{FileView, Mount, Node, Provider, TOKEN_FOLDER};
 use crate::model::finding::{Claim, Finding};
 use crate::model::paths::{self, below};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 use crate::model::variables::references;
 use crate::model::volume::Source;
 

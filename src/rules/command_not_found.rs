@@ -5,7 +5,8 @@ use crate::model::finding::{Claim, Finding};
 use crate::model::launch::Origin;
 use crate::model::paths::{base_name, is_within};
 use crate::model::programs::Run;
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 use crate::model::text::{Text, list, nearest_first};
 use crate::model::volume::Source;
 

@@ -4,8 +4,9 @@ use crate::model::finding::{Claim, Finding};
 use crate::model::launch::{Origin, is_shell, past_wrappers};
 use crate::model::path_use::is_interpreter;
 use crate::model::paths::{base_name, parent};
-use crate::model::scope::{Duty, Scope, Subject};
+use crate::model::scope::Scope;
 use crate::model::script::Script;
+use crate::model::subject::{Duty, Subject};
 
 pub const RULE: Rule = Rule {
     name: "exits-at-once",

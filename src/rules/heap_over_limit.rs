@@ -2,7 +2,8 @@ use super::{Check, Example, Report, Rule};
 use crate::model::finding::{Claim, Finding};
 use crate::model::launch::Origin;
 use crate::model::quantity::{MEBIBYTE, Quantity};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 
 pub const RULE: Rule = Rule {
     name: "heap-over-limit",

@@ -7,7 +7,8 @@ use crate::model::finding::{Claim, Finding};
 use crate::model::fit::Fit;
 use crate::model::image::{Access, Manifest};
 use crate::model::placement::{ARCHITECTURE_LABEL, Node, OS_LABEL, confined_to};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 use crate::model::text::list;
 
 pub const RULE: Rule = Rule {

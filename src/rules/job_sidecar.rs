@@ -3,7 +3,8 @@ use super::listening::main_port;
 use super::{Check, Example, Report, Rule};
 use crate::model::finding::{Claim, Finding};
 use crate::model::paths::base_name;
-use crate::model::scope::{Duty, Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::{Duty, Subject};
 
 pub const RULE: Rule = Rule {
     name: "job-sidecar",

@@ -5,7 +5,8 @@ use crate::model::evidence::Lookup;
 use crate::model::finding::{Claim, Edit, Finding, Patch};
 use crate::model::launch::{Origin, is_shell};
 use crate::model::paths::{base_name, parent};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 
 pub const RULE: Rule = Rule {
     name: "joined-arguments",

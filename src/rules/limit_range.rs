@@ -3,7 +3,8 @@ use crate::model::demand::{ContainerDemand, Demand, Side};
 use crate::model::facts::Limit;
 use crate::model::finding::{Claim, Finding, Place};
 use crate::model::quantity::show;
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 
 pub const RULE: Rule = Rule {
     name: "limit-range",

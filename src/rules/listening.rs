@@ -2,7 +2,7 @@
 
 use crate::model::launch::arguments;
 use crate::model::path_role::name_words;
-use crate::model::scope::Subject;
+use crate::model::subject::Subject;
 use crate::model::text::Text;
 
 /// The port, and the flag or variable that sets it, as written.

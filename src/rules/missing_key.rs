@@ -5,7 +5,8 @@ use crate::model::file_view::Node;
 use crate::model::finding::{Claim, Finding, Place};
 use crate::model::path_role::{Role, Shape};
 use crate::model::paths::is_within;
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 use crate::model::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {

@@ -37,7 +37,8 @@ mod unexpanded_variable;
 mod unmounted_path;
 
 use crate::model::finding::Finding;
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 
 pub use pod_storm::RULE as POD_STORM;
 pub use pull_secret::RULE as PULL_SECRET;

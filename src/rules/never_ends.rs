@@ -2,7 +2,8 @@ use super::endless::{Wait, wait};
 use super::{Check, Example, Report, Rule};
 use crate::model::finding::{Claim, Finding};
 use crate::model::launch::Origin;
-use crate::model::scope::{Duty, Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::{Duty, Subject};
 
 pub const RULE: Rule = Rule {
     name: "never-ends",

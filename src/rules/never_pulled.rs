@@ -2,7 +2,8 @@ use super::{Check, Example, Report, Rule};
 use crate::model::evidence::Kind;
 use crate::model::finding::{Claim, Finding};
 use crate::model::placement::Node;
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 
 pub const RULE: Rule = Rule {
     name: "never-pulled",

@@ -1,7 +1,8 @@
 use super::{Check, Example, Report, Rule};
 use crate::model::evidence::Lookup;
 use crate::model::finding::{Claim, Finding};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 
 pub const RULE: Rule = Rule {
     name: "non-root-user",

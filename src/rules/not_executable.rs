@@ -2,9 +2,11 @@ use super::{Check, Example, Report, Rule};
 use crate::model::evidence::Lookup;
 use crate::model::file_view::{Mount, Node, Provider};
 use crate::model::finding::{Claim, Edit, Finding, Patch};
+use crate::model::listing::Listing;
 use crate::model::programs::Run;
-use crate::model::scope::{Scope, Subject};
-use crate::model::volume::{Listing, Source};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
+use crate::model::volume::Source;
 
 pub const RULE: Rule = Rule {
     name: "not-executable",

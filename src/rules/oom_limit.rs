@@ -3,7 +3,8 @@ use crate::model::evidence::Kind;
 use crate::model::finding::{Claim, Finding};
 use crate::model::pod_fact::PodFact;
 use crate::model::quantity::show;
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 use crate::model::text::counted;
 
 pub const RULE: Rule = Rule {

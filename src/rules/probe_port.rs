@@ -1,8 +1,9 @@
 use super::listening::{main_port, mentions};
 use super::{Check, Example, Report, Rule};
 use crate::model::finding::{Claim, Finding, Place};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
 use crate::model::spec::{Hook, IntOrString};
+use crate::model::subject::Subject;
 use crate::model::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {

@@ -7,8 +7,9 @@ use crate::model::finding::{Claim, Edit, Finding, Patch};
 use crate::model::image::Access;
 use crate::model::keyring::CONFIG_JSON_TYPE;
 use crate::model::pull::{Pull, keyring};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
 use crate::model::settings::Credentials;
+use crate::model::subject::Subject;
 use crate::model::text::list;
 
 pub const RULE: Rule = Rule {

@@ -2,7 +2,8 @@ use super::{Check, Example, Report, Rule};
 use crate::model::finding::{Claim, Finding};
 use crate::model::image::Access;
 use crate::model::quantity::MEBIBYTE;
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 
 pub const RULE: Rule = Rule {
     name: "pull-stall",

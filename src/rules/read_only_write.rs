@@ -6,7 +6,8 @@ use crate::model::launch::Origin;
 use crate::model::path_role::{Role, Shape};
 use crate::model::path_use::{Context, PathUse};
 use crate::model::paths::{is_within, parent};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 use crate::model::volume::Source;
 
 pub const RULE: Rule = Rule {

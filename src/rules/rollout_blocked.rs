@@ -110,7 +110,7 @@ fn scarcest(scope: &Scope, replicas: usize) -> Option<Scarce> {
 }
 
 fn host_port(scope: &Scope) -> Option<(Place, String)> {
-    scope.containers.iter().filter(|container| container.duty != crate::model::scope::Duty::Init).find_map(
+    scope.containers.iter().filter(|container| container.duty != crate::model::subject::Duty::Init).find_map(
         |container| {
             let (index, port) = container
                 .spec

@@ -4,7 +4,8 @@ use super::{Check, Example, Report, Rule};
 use crate::model::evidence::{Kind, Lookup};
 use crate::model::finding::{Claim, Finding};
 use crate::model::launch::{Origin, is_shell};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 use crate::model::text::{distance, nearest_first};
 use crate::model::variables::{has_dollar, is_variable_name, references};
 

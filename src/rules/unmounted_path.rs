@@ -4,13 +4,15 @@ use crate::model::evidence::{Kind, Lookup};
 use crate::model::file_view::{FileView, Mount, Node, Provider};
 use crate::model::finding::{Claim, Finding};
 use crate::model::launch::{Origin, is_shell};
+use crate::model::listing::Listing;
 use crate::model::path_role::{Role, Shape, has_input_extension};
 use crate::model::path_use::{Context, PathUse};
 use crate::model::paths::{self, base_name, extension, is_where_programs_live};
 use crate::model::pod_fact::{PodFact, unmounted_key};
-use crate::model::scope::{Scope, Subject};
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 use crate::model::text::{list, nearest_first};
-use crate::model::volume::{Listing, Source};
+use crate::model::volume::Source;
 use crate::model::workload::IMAGE_PATHS_ANNOTATION;
 
 pub const RULE: Rule = Rule {

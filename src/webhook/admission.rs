@@ -9,9 +9,10 @@ use serde_json::value::RawValue;
 
 use super::response::{API_VERSION, KIND};
 use crate::engine::{Request, User};
+use crate::model::json::ParseError;
 use crate::model::settings::Settings;
 use crate::model::text::Text;
-use crate::model::workload::{BUILT_IN, ParseError, Workload, is_built_in};
+use crate::model::workload::{BUILT_IN, Workload, is_built_in};
 
 /// An empty container is three bytes to send and hundreds to hold, so large objects are counted before they are read.
 const MAX_VALUES: usize = 200_000;

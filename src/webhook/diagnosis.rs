@@ -11,10 +11,11 @@ use crate::cluster::live::Live;
 use crate::cluster::webhooks::{Backing, MUTATING, VALIDATING, Webhook};
 use crate::cluster::{describe, status_of};
 use crate::model::evidence::{Kind, Lookup};
+use crate::model::json::decode;
 use crate::model::placement::LabelSelector;
 use crate::model::spec::Marker;
 use crate::model::text::{counted, list};
-use crate::model::workload::{Object, decode};
+use crate::model::workload::Object;
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::model::image_ref::ImageRef;
-use crate::model::workload::{Workload, pointer};
+use crate::model::json::pointer;
+use crate::model::workload::Workload;
 
 fn fill(target: &mut Value, defaults: Value) {
     if let (Some(target), Value::Object(defaults)) = (target.as_object_mut(), defaults) {

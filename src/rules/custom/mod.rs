@@ -16,8 +16,9 @@ use serde_saphyr::Spanned;
 use super::Report;
 use crate::model::finding::{Claim, Finding, Place};
 use crate::model::image::ImageConfig;
-use crate::model::scope::{Scope, Subject};
-use crate::model::workload::pointer;
+use crate::model::json::pointer;
+use crate::model::scope::Scope;
+use crate::model::subject::Subject;
 use expression::Expression;
 use functions::{Run, Stop};
 
@@ -219,7 +220,7 @@ impl CustomRule {
         let Some(which) = self.for_each else { return self.judge(&mut run, scope, None).map(Report::from_iter) };
         let mut report = Report::new();
         for (container, json) in scope.containers.iter().zip(containers) {
-            if which == Containers::Container || container.duty == crate::model::scope::Duty::Main {
+            if which == Containers::Container || container.duty == crate::model::subject::Duty::Main {
                 run.context.add_variable_from_value("container", to_cel(json));
                 report.extend(self.judge(&mut run, scope, Some(container))?);
             }
