@@ -163,6 +163,7 @@ impl Inquiry<'_> {
         join_all(waits.collect::<Vec<_>>()).await;
     }
 
+    #[cold]
     fn wanted(&self, verdict: &Verdict) -> Vec<Query> {
         let is_small = |query: &&Query| !matches!(query.kind, Kind::Pod | Kind::Node);
         let is_essential = |query: &&Query| {

@@ -44,7 +44,7 @@ impl Seen {
             .find(|reason| !matches!(reason.as_str(), "" | "Completed" | "PodInitializing" | "Running"))
             .map_or("not ready", String::as_str);
         let mut metadata = Metadata { labels: Default::default(), ..workload.metadata.clone() };
-        metadata.annotations.retain(|key, _| key == PATCHED_ANNOTATION);
+        metadata.annotations.retain(|key| key == PATCHED_ANNOTATION);
         Self {
             node_name: workload.pod_spec().node_name.to_string(),
             has_deadline: workload

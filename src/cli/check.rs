@@ -92,6 +92,7 @@ fn read_request(manifest: &Manifest, default_namespace: &str, policy: &Policy, r
     let is_misspelt = |(group, kind, _): &(&str, &str, &str)| {
         *group == manifest.group
             && *kind != manifest.kind
+            && kind.len().abs_diff(manifest.kind.len()) <= 1
             && distance(&kind.to_lowercase(), &manifest.kind.to_lowercase()) <= 1
     };
     if let Some((_, kind, _)) = BUILT_IN.into_iter().find(is_misspelt) {

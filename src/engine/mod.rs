@@ -91,7 +91,7 @@ pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, pass: Pa
     if request.always_passes() {
         return verdict;
     }
-    let mut run = Run::select(policy, request, evidence, pass, &mut verdict);
+    let run = Run::select(policy, request, evidence, pass, &mut verdict);
     // Nearly every object is sound, so only one that is not is judged again to learn what its findings rest on.
     let mut trial = Verdict::default();
     let is_sound =
@@ -99,6 +99,12 @@ pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, pass: Pa
     if is_sound && verdict.notes.is_empty() && trial.notes.is_empty() {
         return Verdict { unanswered: trial.unanswered, ..verdict };
     }
+    explain(policy, request, evidence, run, verdict)
+}
+
+/// Judges again, noting what each finding rests on, and decides what to do about it.
+#[cold]
+fn explain(policy: &Policy, request: &Request, evidence: Evidence, mut run: Run, mut verdict: Verdict) -> Verdict {
     run.is_traced = true;
     let mut findings = run.findings(&request.workload, request.previous.as_deref(), &mut verdict);
     if let Some(previous) = request.previous.as_deref().filter(|previous| run::is_within_limits(previous)) {

@@ -161,10 +161,15 @@ impl Findings<'_> {
             self.verdict.notes.push(format!("The rule {rule} was left out: {why}."));
             Report::new()
         });
-        self.verdict.record(self.scope.cluster.take_asked(), !report.is_empty());
-        if report.is_empty() {
-            return;
+        let asked = self.scope.cluster.take_asked();
+        if !(report.is_empty() && asked.is_empty()) {
+            self.verdict.record(asked, !report.is_empty());
+            self.add(rule, outcome, is_advisory, report);
         }
+    }
+
+    #[cold]
+    fn add(&mut self, rule: Cow<'static, str>, outcome: &'static str, is_advisory: bool, report: Report) {
         for finding in report.into_iter().take(MAX_FINDINGS) {
             let (action, outcome) = (self.policy.action(&rule), finding.outcome.unwrap_or(outcome));
             let denies = finding.claim.denies() || is_advisory || self.policy.also_deny.contains(&finding.claim);

@@ -125,6 +125,15 @@ pub fn read(path: &Path) -> std::io::Result<Vec<u8>> {
     std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
 }
 
+/// With no inner positions if it is one object, for which they can be read again.
+fn documents_in(text: &str, range: Range<usize>, line: usize) -> Vec<yaml::Document> {
+    let may_be_list = text[range.clone()].contains("List");
+    let quick = (!may_be_list).then(|| yaml::chunk_without_positions(text, range.clone(), line));
+    quick
+        .filter(|documents| matches!(documents[..], [Ok((Value::Object(_), _))]))
+        .unwrap_or_else(|| yaml::chunk(text, range, line))
+}
+
 impl Loaded {
     pub fn from_paths(paths: &[PathBuf]) -> Self {
         let mut loaded = Self::default();
@@ -141,7 +150,7 @@ impl Loaded {
     pub fn add_text(&mut self, file: &str, text: &str) {
         let (file, text): (Arc<str>, Arc<str>) = (file.into(), text.into());
         for (range, line) in yaml::chunks(&text) {
-            let (documents, before) = (yaml::chunk(&text, range.clone(), line), self.manifests.len());
+            let (documents, before) = (documents_in(&text, range.clone(), line), self.manifests.len());
             let is_alone = documents.len() == 1;
             for document in documents {
                 match document {

@@ -101,9 +101,18 @@ pub fn chunks(text: &str) -> Vec<(Range<usize>, usize)> {
 
 /// The documents of one of a text's [`chunks`].
 pub fn chunk(text: &str, range: Range<usize>, line: usize) -> Vec<Document> {
+    read_chunk(text, range, line, true)
+}
+
+/// As [`chunk`], but quicker, since only each document's own position is kept.
+pub fn chunk_without_positions(text: &str, range: Range<usize>, line: usize) -> Vec<Document> {
+    read_chunk(text, range, line, false)
+}
+
+fn read_chunk(text: &str, range: Range<usize>, line: usize, keeps_positions: bool) -> Vec<Document> {
     let body = text[range.clone()].trim_start_matches('\u{feff}');
     let offset = range.end - body.len();
-    json_stream(body, offset, line).unwrap_or_else(|| parse(body, offset, line))
+    json_stream(body, offset, line).unwrap_or_else(|| parse(body, offset, line, keeps_positions))
 }
 
 /// JSON allows what YAML does not: several objects in a row, and escaped surrogate pairs.
@@ -121,7 +130,7 @@ fn json_stream(text: &str, offset: usize, mut line: usize) -> Option<Vec<Documen
                 break;
             }
         };
-        let located = parse(source, offset + start, line).pop().and_then(Result::ok);
+        let located = parse(source, offset + start, line, true).pop().and_then(Result::ok);
         found.push(Ok((value, located.map_or(Position { line, ..Position::default() }, |(_, position)| position))));
         line += source.matches('\n').count();
         start = stream.byte_offset();
@@ -129,7 +138,7 @@ fn json_stream(text: &str, offset: usize, mut line: usize) -> Option<Vec<Documen
     Some(found)
 }
 
-fn parse(text: &str, offset: usize, first_line: usize) -> Vec<Document> {
+fn parse(text: &str, offset: usize, first_line: usize, keeps_positions: bool) -> Vec<Document> {
     let mut reader = Reader {
         events: Parser::new_from_str(text),
         anchors: HashMap::new(),
@@ -137,6 +146,7 @@ fn parse(text: &str, offset: usize, first_line: usize) -> Vec<Document> {
         weight: 0,
         offset,
         first_line,
+        keeps_positions,
     };
     let mut found = Vec::new();
     loop {
@@ -162,6 +172,7 @@ struct Reader<Events> {
     weight: usize,
     offset: usize,
     first_line: usize,
+    keeps_positions: bool,
 }
 
 impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), serde_saphyr::granit_parser::ScanError>>> Reader<Events> {
@@ -242,7 +253,9 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), serde_saphyr::granit_
         let mut items = Vec::new();
         while let Some(event) = self.within(position)? {
             let (item, at) = self.node(event, depth + 1)?;
-            position.children.push(Child { name: items.len().to_string(), start: at.bytes.start, position: at });
+            if self.keeps_positions {
+                position.children.push(Child { name: items.len().to_string(), start: at.bytes.start, position: at });
+            }
             items.push(item);
         }
         Ok(Value::Array(items))
@@ -264,6 +277,10 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), serde_saphyr::granit_
             };
             let event = self.next()?;
             let (value, at) = self.node(event, depth + 1)?;
+            if self.keeps_positions {
+                let at = Position { line: key_at.line, ..at };
+                position.children.push(Child { name: name.clone(), start: key_at.bytes.start, position: at });
+            }
             if name == "<<" {
                 let sources = if let Value::Array(sources) = value { sources } else { vec![value] };
                 for (name, value) in sources
@@ -274,13 +291,8 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), serde_saphyr::granit_
                     map.entry(name).or_insert(value);
                 }
             } else {
-                map.insert(name.clone(), value);
+                map.insert(name, value);
             }
-            position.children.push(Child {
-                name,
-                start: key_at.bytes.start,
-                position: Position { line: key_at.line, ..at },
-            });
         }
         Ok(Value::Object(map))
     }

@@ -7,11 +7,12 @@ use super::evidence::{Kind, Lookup};
 use super::facts::{Limit, LimitRange, RuntimeClass};
 use super::quantity::Resources;
 use super::scope::Scope;
+use super::sorted_map::SortedMap;
 use super::subject::Duty;
 use super::text::Text;
 
 /// In thousandths, by resource.
-pub type Amounts = BTreeMap<Text, i128>;
+pub type Amounts = SortedMap<i128>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
@@ -70,9 +71,11 @@ impl Demand {
         let mut demand = Self { ranges, has_all_ranges, ..Self::default() };
         for container in &scope.containers {
             let written = &container.spec.resources;
-            let mut own = ContainerDemand::default();
-            own.limits.extend(amounts(&written.limits));
-            own.requests.extend(amounts(&written.limits).chain(amounts(&written.requests)));
+            let unrequested = amounts(&written.limits).filter(|(name, _)| !written.requests.contains_key(name));
+            let mut own = ContainerDemand {
+                limits: amounts(&written.limits).collect(),
+                requests: amounts(&written.requests).chain(unrequested).collect(),
+            };
             let sides = [(Side::Requests, &mut own.requests), (Side::Limits, &mut own.limits)];
             for (side, filled) in sides.into_iter().filter(|_| !demand.ranges.is_empty()) {
                 let entries = demand
@@ -80,15 +83,15 @@ impl Demand {
                     .iter()
                     .flat_map(|(_, range)| &range.limits)
                     .filter(|limit| limit.r#type == "Container");
-                let defaults: Vec<_> = entries
-                    .flat_map(|limit| limit.defaults(side))
-                    .filter(|(name, _)| !filled.contains_key(name))
-                    .collect();
-                for (name, amount) in defaults {
-                    if *filled.entry(name.clone()).or_insert(amount) != amount {
-                        demand.contested.insert(name);
+                let mut added = BTreeMap::new();
+                for limit in entries {
+                    for (name, amount) in limit.defaults(side).iter().filter(|(name, _)| !filled.contains_key(name)) {
+                        if added.entry(name.clone()).or_insert(*amount) != amount {
+                            demand.contested.insert(name.clone());
+                        }
                     }
                 }
+                *filled = filled.iter().cloned().chain(added).collect();
             }
             demand.containers.push(own);
         }
@@ -102,7 +105,7 @@ impl Demand {
         if let ([only], true) = (self.containers.as_slice(), pod_level.is_empty() && self.contested.is_empty()) {
             return Cow::Borrowed(only.side(side));
         }
-        let (mut running, mut peak) = (Amounts::new(), Amounts::new());
+        let (mut running, mut peak) = (BTreeMap::<Text, i128>::new(), BTreeMap::<Text, i128>::new());
         for (container, demand) in scope.containers.iter().zip(&self.containers) {
             for (name, amount) in demand.side(side) {
                 let together = running.get(name).unwrap_or(&0) + amount;
@@ -114,20 +117,21 @@ impl Demand {
             }
         }
         peak.extend(amounts(pod_level));
-        peak.retain(|name, _| !self.contested.contains(name));
-        Cow::Owned(peak)
+        Cow::Owned(peak.into_iter().filter(|(name, _)| !self.contested.contains(name)).collect())
     }
 
     /// What the scheduler and quotas count: the total, and the runtime's overhead.
     pub fn charged(&self, scope: &Scope, side: Side) -> Cow<'_, Amounts> {
-        let mut total = self.total(scope, side);
-        let class = runtime_class(scope).present();
-        for (name, overhead) in amounts(class.as_ref().map_or(&scope.pod.overhead, |class| &class.overhead.pod_fixed)) {
-            if side == Side::Requests || total.contains_key(&name) {
-                *total.to_mut().entry(name).or_default() += overhead;
-            }
+        let (total, class) = (self.total(scope, side), runtime_class(scope).present());
+        let overhead = class.as_ref().map_or(&scope.pod.overhead, |class| &class.overhead.pod_fixed);
+        if overhead.is_empty() {
+            return total;
         }
-        total
+        let raised = amounts(overhead).filter_map(|(name, overhead)| {
+            let own = total.get(&name).copied().or((side == Side::Requests).then_some(0))?;
+            Some((name, own + overhead))
+        });
+        Cow::Owned(total.iter().cloned().chain(raised).collect())
     }
 }
 

@@ -173,7 +173,7 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
         Kind::Job => Arc::new(JobFact::parse(json)?),
         Kind::Namespace => {
             let Metadata { labels, mut annotations, .. } = decode::<TemplateMetadata>(json)?.metadata;
-            annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+            annotations.retain(|key| key != "kubectl.kubernetes.io/last-applied-configuration");
             Arc::new(Namespace { labels, annotations })
         }
         Kind::Deployment

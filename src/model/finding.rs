@@ -93,6 +93,8 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Few reviews have one, and marking it cold moves the code that words findings out of the others' way.
+    #[cold]
     pub fn new(
         claim: Claim,
         place: Place,

@@ -111,12 +111,24 @@ impl Layer {
         self.slice(record.start as usize, record.path_length)
     }
 
+    /// Hashes are spread evenly, so a search that begins near the right share of the records touches few of them.
+    fn first_at_or_above(&self, hash: u32) -> usize {
+        let (records, is_below) = (&self.records, |record: &Record| record.hash < hash);
+        let guess = ((u64::from(hash) * records.len() as u64) >> 32) as usize;
+        let (mut low, mut high, mut step) = (guess, guess, 4);
+        while records[..low].last().is_some_and(|record| !is_below(record)) {
+            (high, low, step) = (low, low.saturating_sub(step), step * 4);
+        }
+        while records.get(high).is_some_and(is_below) {
+            (low, high, step) = (high, records.len().min(high + step), step * 4);
+        }
+        low + records[low..high].partition_point(is_below)
+    }
+
     /// The entries for a path, in the archive's order.
     fn entries<'a>(&'a self, path: &str) -> impl Iterator<Item = Entry<'a>> {
         let hash = hash(path);
-        let alike = self.records[self.records.partition_point(|record| record.hash < hash)..]
-            .iter()
-            .take_while(move |record| record.hash == hash);
+        let alike = self.records[self.first_at_or_above(hash)..].iter().take_while(move |record| record.hash == hash);
         alike.filter(move |record| self.path(record) == path).map(|record| Entry {
             kind: record.kind,
             target: self.slice(record.start as usize + usize::from(record.path_length), record.target_length),
@@ -217,6 +229,15 @@ mod tests {
         let found =
             ["/a", "/a/b", "/a/b/old", "/c", "/c/old", "/c/new", "/d/old"].map(|path| layers.entry(path).is_some());
         assert_eq!(found, [true, false, false, true, false, true, false]);
+    }
+
+    #[test]
+    fn every_entry_of_a_large_layer_is_found_and_no_other() {
+        let mut layer = Layer::default();
+        (0..5000).for_each(|number| layer.add(&format!("{}/{number}", number / 50), File, ""));
+        let layers = Layers(vec![Arc::new(layer.finish())]);
+        let is_found = |number: usize| layers.entry(&format!("/{}/{number}", number / 50)).is_some();
+        assert!((0..10_000).all(|number| is_found(number) == (number < 5000)));
     }
 
     #[test]

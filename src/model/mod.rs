@@ -28,6 +28,7 @@ pub mod scope;
 pub mod script;
 pub mod settings;
 pub mod shell_lexer;
+pub mod sorted_map;
 pub mod spec;
 pub mod status;
 pub mod subject;

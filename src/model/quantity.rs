@@ -1,15 +1,15 @@
 //! Kubernetes resource quantities.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, Visitor};
 
+use super::sorted_map::SortedMap;
 use super::text::{Text, split_at_byte};
 
 pub const MEBIBYTE: i128 = 1 << 20;
 
-pub type Resources = BTreeMap<Text, Quantity>;
+pub type Resources = SortedMap<Quantity>;
 
 /// An amount as it was written, and its value in thousandths.
 #[derive(Clone, Debug)]

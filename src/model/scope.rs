@@ -181,6 +181,7 @@ impl<'a> Scope<'a> {
     }
 
     /// A field of the Pod spec.
+    #[cold]
     pub fn place(&self, field: impl std::fmt::Display) -> Place {
         Place { container: None, field: format!("{}.{field}", self.workload.pod_field), short_field: field.to_string() }
     }

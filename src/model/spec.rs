@@ -1,16 +1,16 @@
 //! The fields of a Pod that rules read. Leaving out the rest keeps a review cheap.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, Unexpected, Visitor};
 
 use super::placement::{Affinity, Toleration};
 use super::quantity::Resources;
+use super::sorted_map::SortedMap;
 use super::text::Text;
 use super::volume::Volume;
 
-pub type Labels = BTreeMap<Text, Text>;
+pub type Labels = SortedMap<Text>;
 
 /// Declares structs that read as API objects do: camelCase names, and every field optional.
 macro_rules! api_structs {

@@ -38,6 +38,7 @@ pub struct Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
+    #[cold]
     pub fn place(&self, field: impl std::fmt::Display) -> Place {
         let list = if self.duty == Duty::Main { "containers" } else { "initContainers" };
         let full = format!("{}.{list}[{}].{field}", self.pod_field, self.index);

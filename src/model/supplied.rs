@@ -73,7 +73,7 @@ impl<'a> Supplied<'a> {
 
 fn any_pair(patterns: &BTreeMap<String, String>, found: &Labels) -> bool {
     !found.is_empty()
-        && patterns.iter().any(|(key, value)| found.iter().any(|pair| glob(key, pair.0) && glob(value, pair.1)))
+        && patterns.iter().any(|(key, value)| found.iter().any(|pair| glob(key, &pair.0) && glob(value, &pair.1)))
 }
 
 fn selects_workload(selector: &InjectorSelector, workload: &Workload) -> bool {

@@ -51,6 +51,7 @@ pub fn distance(a: &str, b: &str) -> usize {
 }
 
 /// The candidates, most like `wanted` first.
+#[cold]
 pub fn nearest_first<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let mut sorted: Vec<&str> = candidates.into_iter().collect();
     // A name that only adds to the wanted one is as near as a slip of two letters.
@@ -69,6 +70,7 @@ pub fn unknown(what: &str, name: &str, valid: &[&str]) -> String {
 }
 
 /// A comma-separated list that stays short however many items there are.
+#[cold]
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 8;
     let mut items = items.into_iter();
@@ -98,14 +100,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// The text of a file as editors and shells save it: UTF-8, or UTF-16 with a byte-order mark.
-pub fn decode(bytes: &[u8]) -> String {
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let wide = |unit: fn([u8; 2]) -> u16| {
         String::from_utf16_lossy(&bytes[2..].as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
     };
     match bytes {
-        [0xff, 0xfe, ..] => wide(u16::from_le_bytes),
-        [0xfe, 0xff, ..] => wide(u16::from_be_bytes),
-        _ => String::from_utf8_lossy(bytes).into_owned(),
+        [0xff, 0xfe, ..] => wide(u16::from_le_bytes).into(),
+        [0xfe, 0xff, ..] => wide(u16::from_be_bytes).into(),
+        _ => std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed),
     }
 }
 

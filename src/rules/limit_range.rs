@@ -1,5 +1,5 @@
 use super::{Check, Example, Report, Rule};
-use crate::model::demand::{ContainerDemand, Demand, Side};
+use crate::model::demand::{Amounts, ContainerDemand, Demand, Side};
 use crate::model::facts::Limit;
 use crate::model::finding::{Claim, Finding, Place};
 use crate::model::quantity::show;
@@ -161,7 +161,7 @@ impl Site<'_> {
     fn claims(&mut self, scope: &Scope) {
         for (index, template) in scope.workload.controls.volume_claim_templates.iter().enumerate() {
             // Only the request counts for a claim, against both bounds.
-            let requests: std::collections::BTreeMap<_, _> =
+            let requests: Amounts =
                 template.spec.resources.requests.iter().map(|(name, amount)| (name.clone(), amount.millis)).collect();
             let place = |_, resource: &str| {
                 Place::at(format!("spec.volumeClaimTemplates[{index}].spec.resources.requests.{resource}"))

@@ -73,7 +73,7 @@ fn check(scope: &Scope, report: &mut Report) {
         ),
         Misfit::Size(resource, has) => (
             "containers",
-            format!("requests {} of {resource}", show(&resource, fit.requests[&resource])),
+            format!("requests {} of {resource}", show(&resource, fit.requests.get(&resource).copied().unwrap_or(0))),
             format!("that it may use is large enough: the nearest has {}", show(&resource, has)),
             format!("request less {resource}, or add a larger node."),
         ),

@@ -63,8 +63,8 @@ fn covers(scope: &Scope, quota: &Quota) -> bool {
     let (pod, demand) = (scope.pod, &scope.demand);
     let is_best_effort = [Side::Requests, Side::Limits]
         .iter()
-        .flat_map(|side| demand.total(scope, *side).into_owned())
-        .all(|(name, amount)| amount == 0 || !matches!(name.as_str(), "cpu" | "memory"));
+        .map(|side| demand.total(scope, *side))
+        .all(|total| ["cpu", "memory"].iter().all(|name| total.get(name).is_none_or(|amount| *amount == 0)));
     let holds = |wanted: &Requirement| match wanted.key.as_str() {
         "Terminating" => pod.active_deadline_seconds.is_some(),
         "NotTerminating" => pod.active_deadline_seconds.is_none(),

@@ -136,6 +136,7 @@ fn check_envelope(api_version: &str, kind: &str, uid: &str) -> Result<(), Unread
 }
 
 /// What is left to say of a body that did not read as a review.
+#[cold]
 fn odd(body: &str, error: &serde_json::Error) -> Unreadable {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]

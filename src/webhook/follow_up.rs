@@ -14,6 +14,7 @@ use crate::policy::{Mode, Policy};
 static ROOM: Semaphore = Semaphore::const_new(256);
 
 /// `told`: the findings that the author has had already.
+#[cold]
 pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object: ObjectReference, told: Vec<Judged>) {
     let Ok(place) = ROOM.try_acquire() else { return };
     tokio::spawn(async move {

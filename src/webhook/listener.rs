@@ -9,6 +9,7 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 
+use tokio::io::BufReader;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -65,6 +66,8 @@ impl Shared {
     async fn connection(self, stream: TcpStream, activity: Activity) {
         let Self { server, routes, tls, mut stopped } = self;
         let _ = stream.set_nodelay(true);
+        // rustls asks for 4 KiB at a time, and a review is longer.
+        let stream = BufReader::with_capacity(16 << 10, stream);
         let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await else { return };
         let service = service_fn(|request| {
             activity.note_request();

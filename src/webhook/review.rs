@@ -110,6 +110,7 @@ impl Server {
         }
     }
 
+    #[cold]
     pub(super) fn unreadable(&self, hook: Hook, reason: &str) -> Response {
         // Both hooks see the object, and one word on it is enough.
         if hook == Hook::Mutate {
@@ -123,6 +124,7 @@ impl Server {
         Response { warnings: warning.into_iter().collect(), ..Response::default() }
     }
 
+    #[cold]
     fn record(&self, hook: Hook, admission: &Admission, request: &Request, verdict: &Verdict, response: &Response) {
         let (workload, mode, findings) = (&request.workload, verdict.mode, &verdict.findings);
         let waived = verdict.waived.iter().map(|(judged, grant)| json!({"rule": judged.rule, "container": judged.finding.place.container, "waiver": grant}));
@@ -186,6 +188,7 @@ fn reference(admission: &Admission, request: &Request) -> ObjectReference {
 }
 
 /// A dry run that asks whether we are reached. It is answered in every mode, and stores nothing.
+#[cold]
 fn canary(hook: Hook, state: &str, admission: &Admission) -> Response {
     match hook {
         Hook::Mutate => {
