@@ -11,6 +11,9 @@ use crate::harness::{ROOT, SEAWORTHY, eventually, free_port, tool};
 use crate::load::{self, cpu_a_review, judge, mebibytes, percentile};
 use crate::synthetic::Synthetic;
 
+/// A neighbour on the machine can slow any one round by half.
+const ROUNDS: usize = 15;
+
 /// axum and rustls, reading no more of a review than the uid that an answer needs.
 pub fn do_nothing(port: u16, folder: &Path) {
     #[derive(serde::Deserialize)]
@@ -107,9 +110,9 @@ pub fn run() {
     ];
     subjects.iter().for_each(|(_, _, url, _)| load::send(url, &deployment, 1000));
     let rounds: Vec<_> =
-        (0..5).map(|_| subjects.map(|(_, pid, url, count)| cpu_a_review(pid, url, &deployment, count))).collect();
+        (0..ROUNDS).map(|_| subjects.map(|(_, pid, url, count)| cpu_a_review(pid, url, &deployment, count))).collect();
     let median = |subject: usize| percentile(&mut rounds.iter().map(|round| round[subject]).collect::<Vec<_>>(), 0.5);
-    println!("A Deployment's review of {} bytes; the median of 5 rounds.", deployment.len());
+    println!("A Deployment's review of {} bytes; the median of {ROUNDS} rounds.", deployment.len());
     for (index, (name, pid, ..)) in subjects.iter().enumerate() {
         println!("{name}: {:.0} µs of CPU a review, peak {:.0} MiB", median(index), mebibytes(*pid, "VmHWM"));
     }

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 
+use super::api_structs::api_structs;
 use super::evidence::{Fact, Kind};
 use super::json::{ParseError, decode};
 use super::keyring::{self, Keyring};
 use super::placement::{Node, Requirement, Toleration};
 use super::pod_fact::{JobFact, PodFact};
 use super::quantity::Resources;
-use super::spec::{Labels, Metadata, Named, api_structs};
+use super::spec::{Labels, Metadata, Named};
 use super::volume::ClaimSpec;
 use super::workload::{Object, Target, Workload};
 
@@ -70,7 +71,7 @@ api_structs! {
     }
 
     pub struct Service {
-        #[serde(rename = "clusterIP")]
+        #[keys("clusterIP")]
         pub cluster_ip: String,
         pub r#type: String,
     }

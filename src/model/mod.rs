@@ -1,5 +1,6 @@
 //! What a workload is, and what the kubelet would do with it. Nothing here does I/O.
 
+mod api_structs;
 pub mod census;
 pub mod demand;
 pub mod evidence;

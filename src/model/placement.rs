@@ -1,10 +1,11 @@
 //! Nodes, and which of them a Pod may land on.
 
+use super::api_structs::api_structs;
 use super::hash::hash;
 use super::image_ref::ImageRef;
 use super::json::{ParseError, decode};
 use super::quantity::Resources;
-use super::spec::{Labels, Metadata, PodSpec, api_structs};
+use super::spec::{Labels, Metadata, PodSpec};
 use super::text::Text;
 
 pub const ARCHITECTURE_LABEL: &str = "kubernetes.io/arch";
@@ -18,7 +19,7 @@ api_structs! {
     }
 
     pub struct Required<T: Default> {
-        #[serde(rename = "requiredDuringSchedulingIgnoredDuringExecution")]
+        #[keys("requiredDuringSchedulingIgnoredDuringExecution")]
         pub required: T,
     }
 
@@ -46,7 +47,7 @@ api_structs! {
     }
 
     pub struct Requirement {
-        #[serde(alias = "scopeName")]
+        #[keys("key", "scopeName")]
         pub key: String,
         pub operator: String,
         pub values: Vec<String>,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, Unexpected, Visitor};
 
+use super::api_structs::api_structs;
 use super::placement::{Affinity, Toleration};
 use super::quantity::Resources;
 use super::sorted_map::SortedMap;
@@ -11,16 +12,6 @@ use super::text::Text;
 use super::volume::Volume;
 
 pub type Labels = SortedMap<Text>;
-
-/// Declares structs that read as API objects do: camelCase names, and every field optional.
-macro_rules! api_structs {
-    ($($item:item)*) => {$(
-        #[derive(Clone, Debug, Default, PartialEq, serde::Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        $item
-    )*};
-}
-pub(crate) use api_structs;
 
 api_structs! {
     pub struct Metadata {

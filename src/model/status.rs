@@ -2,7 +2,8 @@
 
 use jiff::Timestamp;
 
-use super::spec::{Metadata, api_structs};
+use super::api_structs::api_structs;
+use super::spec::Metadata;
 
 api_structs! {
     pub struct Observed<Spec: Default> {
@@ -30,7 +31,7 @@ api_structs! {
 
     pub struct ContainerStatus {
         pub name: String,
-        #[serde(rename = "containerID")]
+        #[keys("containerID")]
         pub container_id: String,
         pub restart_count: u32,
         pub state: ContainerState,

@@ -2,8 +2,9 @@
 
 use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
 
+use super::api_structs::api_structs;
 use super::evidence::Kind;
-use super::spec::{Marker, api_structs};
+use super::spec::Marker;
 use super::text::Text;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -69,7 +70,7 @@ api_structs! {
     }
 
     struct Written {
-        #[serde(alias = "secretName")]
+        #[keys("name", "secretName")]
         name: Text,
         items: Vec<Item>,
         path: Text,
@@ -81,9 +82,9 @@ api_structs! {
     struct WrittenSource {
         config_map: Option<Written>,
         secret: Option<Written>,
-        #[serde(rename = "downwardAPI")]
+        #[keys("downwardAPI")]
         downward_api: Option<Written>,
-        #[serde(alias = "clusterTrustBundle")]
+        #[keys("serviceAccountToken", "clusterTrustBundle")]
         service_account_token: Option<Written>,
         pod_certificate: Marker,
     }

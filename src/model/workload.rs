@@ -3,9 +3,10 @@
 use serde::de::{Deserialize, Deserializer};
 use serde_json::Value;
 
+use super::api_structs::api_structs;
 use super::json::{ParseError, decode, decode_at};
 use super::settings::{CustomWorkload, Settings};
-use super::spec::{IntOrString, Metadata, PodSpec, api_structs};
+use super::spec::{IntOrString, Metadata, PodSpec};
 use super::text::Text;
 use super::volume::ClaimTemplate;
 
