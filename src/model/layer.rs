@@ -56,6 +56,11 @@ pub struct Layer {
 }
 
 impl Layer {
+    /// With room for a large layer. Pages that it never fills cost nothing, while each buffer that it outgrew would.
+    pub fn roomy() -> Self {
+        Self { text: String::with_capacity(8 << 20), records: Vec::with_capacity(128 << 10), users: Vec::new() }
+    }
+
     /// Adds an archive entry. Call [`Self::finish`] after the last.
     pub fn add(&mut self, path: &str, kind: EntryKind, target: &str) {
         let path = paths::clean(path);

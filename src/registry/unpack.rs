@@ -92,7 +92,7 @@ pub fn index_layer(blob: impl Read, digest: &str) -> io::Result<Layer> {
 fn index_archive(unpacked: impl Read) -> io::Result<Layer> {
     let allowance = Cell::new(MAX_HEADER_BYTES);
     let mut archive = tar::Archive::new(Allowance(BufReader::with_capacity(BUFFER_BYTES, unpacked), &allowance));
-    let (mut layer, mut unpacked_bytes) = (Layer::default(), 0u64);
+    let (mut layer, mut unpacked_bytes) = (Layer::roomy(), 0u64);
     for (count, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
         let entry_type = entry.header().entry_type();

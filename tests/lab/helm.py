@@ -128,6 +128,19 @@ def uninstall() -> None:
     print("ok    nothing is left after an uninstall")
 
 
+def with_own_certificate_on_the_host_network(program: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        run(program, "certs", "--out", folder)
+        kubectl("create", "secret", "generic", "own-tls", "--type=kubernetes.io/tls", f"--from-file={folder}")
+    run("kubectl", "label", "--overwrite", "namespace", NAMESPACE, "pod-security.kubernetes.io/enforce=privileged")
+    install(certificates={"source": "secret", "secretName": "own-tls"}, hostNetwork=True, replicas=1, networkPolicy={"enabled": True})
+    lab.until("it refuses a doomed workload", lambda: "[invalid-image]" in answer("public.test/App:1").stderr)
+    run(program, "doctor")
+    run("helm", "uninstall", "seaworthy", "--namespace", NAMESPACE, "--wait")
+    kubectl("delete", "secret/own-tls")
+    print("ok    it works with a Secret of the user's, on the host's network")
+
+
 def main(program: str) -> None:
     build_image(program)
     restricted = {"pod-security.kubernetes.io/enforce": "restricted"}
@@ -138,6 +151,7 @@ def main(program: str) -> None:
     disturb_while_failing_closed()
     fail_open(program)
     uninstall()
+    with_own_certificate_on_the_host_network(program)
 
 
 if __name__ == "__main__":
