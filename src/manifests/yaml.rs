@@ -112,11 +112,11 @@ pub fn chunk_without_positions(text: &str, range: Range<usize>, line: usize) -> 
 fn read_chunk(text: &str, range: Range<usize>, line: usize, keeps_positions: bool) -> Vec<Document> {
     let body = text[range.clone()].trim_start_matches('\u{feff}');
     let offset = range.end - body.len();
-    json_stream(body, offset, line).unwrap_or_else(|| parse(body, offset, line, keeps_positions))
+    json_stream(body, offset, line, keeps_positions).unwrap_or_else(|| parse(body, offset, line, keeps_positions))
 }
 
 /// JSON allows what YAML does not: several objects in a row, and escaped surrogate pairs.
-fn json_stream(text: &str, offset: usize, mut line: usize) -> Option<Vec<Document>> {
+fn json_stream(text: &str, offset: usize, mut line: usize, keeps_positions: bool) -> Option<Vec<Document>> {
     text.trim_start().starts_with(['{', '[']).then_some(())?;
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     let (mut found, mut start) = (Vec::new(), 0);
@@ -130,7 +130,7 @@ fn json_stream(text: &str, offset: usize, mut line: usize) -> Option<Vec<Documen
                 break;
             }
         };
-        let located = parse(source, offset + start, line, true).pop().and_then(Result::ok);
+        let located = parse(source, offset + start, line, keeps_positions).pop().and_then(Result::ok);
         found.push(Ok((value, located.map_or(Position { line, ..Position::default() }, |(_, position)| position))));
         line += source.matches('\n').count();
         start = stream.byte_offset();

@@ -217,7 +217,7 @@ impl<'v> FileView<'v> {
     }
 
     fn holds_a_mount(&self, path: &str) -> bool {
-        self.container.mounts.iter().any(|mount| below(&mount.path, path).is_some_and(|rest| !rest.is_empty()))
+        self.container.mounts.iter().any(|mount| paths::is_below(&mount.path, path))
     }
 
     fn token(&self, file: &str) -> (Option<String>, Lookup<Node>) {

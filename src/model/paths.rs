@@ -1,6 +1,6 @@
 //! Paths inside a Linux container, whatever system we run on.
 
-use super::text::{Text, split_at_byte, split_at_last_byte, split_on_byte};
+use super::text::{Text, split_at_byte, split_at_last_byte};
 
 /// Removes `.`, `..` and repeated slashes from a path, taking it as absolute.
 pub fn clean(path: &str) -> Text {
@@ -21,7 +21,7 @@ pub fn clean(path: &str) -> Text {
 }
 
 pub fn parts(path: &str) -> impl Iterator<Item = &str> {
-    split_on_byte(path, b'/').filter(|part| !matches!(*part, "" | "."))
+    std::iter::successors(first_part(path), |(_, rest)| first_part(rest)).map(|(part, _)| part)
 }
 
 /// The first name in a path, and what follows it.
@@ -48,6 +48,11 @@ pub fn below<'a>(path: &'a str, mut folder: &str) -> Option<&'a str> {
 
 pub fn is_within(path: &str, folder: &str) -> bool {
     below(path, folder).is_some()
+}
+
+/// Within the folder, and not the folder itself.
+pub fn is_below(path: &str, folder: &str) -> bool {
+    below(path, folder).is_some_and(|rest| !rest.is_empty())
 }
 
 pub fn base_name(path: &str) -> &str {

@@ -133,11 +133,8 @@ impl<'a> Scope<'a> {
         let layers = image.as_ref().and_then(|image| image.layers.as_ref());
         let is_claim_template =
             |name: &str| self.workload.controls.volume_claim_templates.iter().any(|claim| claim.metadata.name == name);
-        let is_in_another_mount = |path: &str| {
-            spec.volume_mounts
-                .iter()
-                .any(|outer| paths::below(path, &outer.mount_path).is_some_and(|rest| !rest.is_empty()))
-        };
+        let is_in_another_mount =
+            |path: &str| spec.volume_mounts.iter().any(|outer| paths::is_below(path, &outer.mount_path));
         let mounts = spec.volume_mounts.iter().filter(|_| reads_files).enumerate().map(|(index, mount)| Mount {
             spec: mount,
             known_listing: Default::default(),

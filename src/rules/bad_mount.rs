@@ -140,7 +140,7 @@ fn over_token(files: FileView, mount: &Mount) -> Fault {
         Provider::Mount { mount: own, .. } => own.index != mount.index,
         _ => false,
     };
-    (is_mounted && below(&token.path, &mount.path).is_some_and(|rest| !rest.is_empty())).then(|| (
+    (is_mounted && paths::is_below(&token.path, &mount.path)).then(|| (
         "The image links /var/run to /run, so the ServiceAccount's token would have to be mounted inside this read-only volume.".to_owned(),
         format!("mount it at /var{}, or set automountServiceAccountToken: false.", mount.path),
     ))

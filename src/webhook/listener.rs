@@ -1,10 +1,9 @@
 //! Accepts TLS connections, and drains them at the end.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use hyper::header::{CONNECTION, HeaderValue};
+use futures::FutureExt;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
@@ -26,7 +25,7 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 /// Serves until `stop` is done, and then until the requests in flight are.
 pub async fn serve(server: Arc<Server>, listener: TcpListener, stop: impl Future<Output = ()>) {
     let (stopping, stopped) = watch::channel(false);
-    let shared = Shared { routes: Routes::new(server.clone()), tls: server.serving.acceptor(), server, stopped };
+    let shared = Shared { tls: server.serving.acceptor(), routes: Routes::new(server), stopped };
     let mut tasks = JoinSet::new();
     let (mut open, mut stop) = (Connections::default(), std::pin::pin!(stop));
     let mut sweeps = tokio::time::interval(SWEEP_INTERVAL);
@@ -56,7 +55,6 @@ pub async fn serve(server: Arc<Server>, listener: TcpListener, stop: impl Future
 
 #[derive(Clone)]
 struct Shared {
-    server: Arc<Server>,
     routes: Routes,
     tls: TlsAcceptor,
     stopped: watch::Receiver<bool>,
@@ -64,22 +62,14 @@ struct Shared {
 
 impl Shared {
     async fn connection(self, stream: TcpStream, activity: Activity) {
-        let Self { server, routes, tls, mut stopped } = self;
+        let Self { routes, tls, mut stopped } = self;
         let _ = stream.set_nodelay(true);
         // rustls asks for 4 KiB at a time, and a review is longer.
         let stream = BufReader::with_capacity(16 << 10, stream);
         let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await else { return };
         let service = service_fn(|request| {
             activity.note_request();
-            let (routes, server) = (&routes, &server);
-            async move {
-                let mut response = routes.answer(request).await;
-                // This moves the API server's kept connections to other replicas before we stop.
-                if !server.is_ready.load(Ordering::Relaxed) {
-                    response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
-                }
-                Ok::<_, std::convert::Infallible>(response)
-            }
+            routes.answer(request).map(Ok::<_, std::convert::Infallible>)
         });
         let mut builder = http1::Builder::new();
         builder.header_read_timeout(None).max_buf_size(64 << 10);

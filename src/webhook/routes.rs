@@ -41,8 +41,17 @@ impl Routes {
         Self { router: TowerToHyperService::new(router(server.clone())), server }
     }
 
-    /// Reviews go past the router, whose layers would cost a twentieth of one.
     pub async fn answer(&self, request: Request<Incoming>) -> Response {
+        let mut response = self.route(request).await;
+        // This moves the API server's kept connections to other replicas before we stop.
+        if !self.server.is_ready.load(Ordering::Relaxed) {
+            response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+
+    /// Reviews go past the router, whose layers would cost a twentieth of one.
+    async fn route(&self, request: Request<Incoming>) -> Response {
         let hook = match request.uri().path() {
             "/validate" => Hook::Validate,
             "/mutate" => Hook::Mutate,
