@@ -7,6 +7,8 @@ mod model;
 mod unpack;
 #[path = "../../src/manifests/yaml.rs"]
 mod yaml;
+#[path = "../../src/manifests/yaml_dialect.rs"]
+mod yaml_dialect;
 
 use std::sync::Arc;
 

@@ -2,6 +2,7 @@
 
 pub mod facts;
 pub mod yaml;
+mod yaml_dialect;
 
 use std::borrow::Cow;
 use std::fmt;

@@ -1,16 +1,20 @@
 //! YAML and JSON read as kubectl reads them, with the position of every value.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
 use serde_json::{Map, Value};
-use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span, StructureStyle};
+use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StructureStyle};
 
+use super::yaml_dialect::{self, DASH_STAND_IN};
 use crate::model::json::pointer;
 
 const MAX_DEPTH: usize = 100;
 /// How many bytes aliases may add to one document.
 const MAX_ALIAS_BYTES: usize = 16 << 20;
+/// A document is read again after each mend for kubectl's dialect, up to this many bytes in all.
+const MAX_REREAD_BYTES: usize = 4 << 20;
 
 #[derive(Debug)]
 pub struct SyntaxError {
@@ -138,34 +142,33 @@ fn json_stream(text: &str, offset: usize, mut line: usize, keeps_positions: bool
     Some(found)
 }
 
-fn parse(text: &str, offset: usize, first_line: usize, keeps_positions: bool) -> Vec<Document> {
-    let mut reader = Reader {
-        events: Parser::new_from_str(text),
-        anchors: HashMap::new(),
-        alias_bytes: 0,
-        weight: 0,
-        offset,
-        first_line,
-        keeps_positions,
-    };
-    let mut found = Vec::new();
+fn parse(written: &str, offset: usize, first_line: usize, keeps_positions: bool) -> Vec<Document> {
+    let (mut text, mut reread) = (Cow::Borrowed(written), 0);
     loop {
-        let document = match reader.next() {
-            Ok((Event::StreamEnd { .. }, _)) => return found,
-            Ok((Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _)) => continue,
-            Ok(event) => reader.node(event, 0).map(|(value, position)| (value, Position { is_root: true, ..position })),
-            Err(error) => Err(error),
+        let reader = Reader {
+            events: Parser::new_from_str(&text),
+            written,
+            scan_error: None,
+            anchors: HashMap::new(),
+            alias_bytes: 0,
+            weight: 0,
+            offset,
+            first_line,
+            keeps_positions,
         };
-        let is_broken = document.is_err();
-        found.push(document);
-        if is_broken {
-            return found;
+        let (found, error) = reader.documents();
+        match error.filter(|_| reread < MAX_REREAD_BYTES).and_then(|error| yaml_dialect::mended(&text, &error)) {
+            Some(mended) => (text, reread) = (mended.into(), reread + written.len()),
+            None => return found,
         }
     }
 }
 
-struct Reader<Events> {
+struct Reader<'w, Events> {
     events: Events,
+    /// The text before any mend.
+    written: &'w str,
+    scan_error: Option<ScanError>,
     anchors: HashMap<usize, (Value, usize)>,
     alias_bytes: usize,
     /// Roughly the memory of all values so far.
@@ -175,15 +178,36 @@ struct Reader<Events> {
     keeps_positions: bool,
 }
 
-impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), serde_saphyr::granit_parser::ScanError>>> Reader<Events> {
+impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'_, Events> {
+    /// All up to the first that is broken, and the parser's own error if it has one.
+    fn documents(mut self) -> (Vec<Document>, Option<ScanError>) {
+        let mut found = Vec::<Document>::new();
+        while found.last().is_none_or(Result::is_ok) {
+            found.push(match self.next() {
+                Ok((Event::StreamEnd { .. }, _)) => break,
+                Ok((Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _)) => {
+                    continue;
+                }
+                Ok(event) => {
+                    self.node(event, 0).map(|(value, position)| (value, Position { is_root: true, ..position }))
+                }
+                Err(error) => Err(error),
+            });
+        }
+        (found, self.scan_error)
+    }
+
     fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
         match self.events.next() {
             Some(Ok((Event::Comment { .. } | Event::Anchor { .. }, _))) => self.next(),
             Some(Ok(event)) => Ok(event),
-            Some(Err(error)) => Err(SyntaxError {
-                line: self.first_line + error.marker().line().saturating_sub(1),
-                reason: error.info(),
-            }),
+            Some(Err(error)) => {
+                let error = self.scan_error.insert(error);
+                Err(SyntaxError {
+                    line: self.first_line + error.marker().line().saturating_sub(1),
+                    reason: error.info(),
+                })
+            }
             None => Err(SyntaxError { line: self.first_line, reason: "the document ends too early".to_owned() }),
         }
     }
@@ -203,6 +227,8 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), serde_saphyr::granit_
             _ if depth > MAX_DEPTH => return fail("the document is nested more than 100 deep"),
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 self.weight += value.len();
+                let is_dash = value == DASH_STAND_IN && span.slice(self.written) == Some("-");
+                let value = if is_dash { "-".into() } else { value };
                 let is_text =
                     !matches!(style, ScalarStyle::Plain { .. }) || tag.is_some_and(|tag| tag.suffix() == "str");
                 (if is_text { Value::from(value) } else { plain_scalar(&value) }, anchor_id)
@@ -343,6 +369,15 @@ mod tests {
     fn scalars_and_merges_read_as_in_kubectl() {
         let (value, _) = documents("a: &a {m: 0755, t: yes, q: '1', v: 1.2.3}\nb: {<<: *a, t: ~}").remove(0).unwrap();
         assert_eq!(value["b"], json!({"m": 493, "t": null, "q": "1", "v": "1.2.3"}));
+    }
+
+    #[test]
+    fn what_only_kubectl_allows_is_read() {
+        let text = "é: [-, _, -f, -]#é\nb:\n  c: [\n\td,\n\t'e'\n\t]\nf: {g: -}";
+        let (value, position) = documents(text).remove(0).unwrap();
+        assert_eq!(value, json!({"é": ["-", "_", "-f", "-"], "b": {"c": ["d", "e"]}, "f": {"g": "-"}}));
+        assert_eq!(&text[position.child("f").unwrap().bytes.clone()], "{g: -}");
+        assert!(documents("a:\n  b: 1\n\tc: 2")[0].is_err());
     }
 
     #[test]
