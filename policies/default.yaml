@@ -84,11 +84,22 @@ injectors:
     selector: {annotations: {vault.hashicorp.com/agent-inject: "true"}}
     paths: [/vault/secrets]
     pathAnnotations: ["vault.hashicorp.com/secret-volume-path*"]
+  - name: openbao
+    selector: {annotations: {"*openbao.org/agent-inject": "true"}}
+    paths: [/openbao/secrets, /vault/secrets]
+    pathAnnotations: ["*openbao.org/secret-volume-path*"]
+  - name: infisical
+    selector: {annotations: {org.infisical.com/inject: "true"}}
+    paths: [/shared]
+  - name: autocert
+    selector: {annotations: {autocert.step.sm/name: "*"}}
+    paths: [/var/run/autocert.step.sm]
   - name: bank-vaults
     selector: {annotations: {"vault.security.banzaicloud.io/*": "*"}}
     paths: [/vault]
   - name: istio
     images: [auto]
+    resources: true
     paths: [/etc/istio/proxy, /var/lib/istio]
   - name: cloud-identity
     paths: [/var/run/secrets, /run/secrets/eks.amazonaws.com, /run/secrets/pods.eks.amazonaws.com, /run/secrets/azure]
@@ -110,6 +121,9 @@ injectors:
   - name: openshift-user-ids
     selector: {namespaceAnnotations: {openshift.io/sa.scc.uid-range: "*"}}
     user: true
+  - name: openshift-resource-overrides
+    selector: {namespaceLabels: {clusterresourceoverrides.admission.autoscaling.openshift.io/enabled: "true"}}
+    resources: true
   - name: gpu-runtime
     selector: {resources: ["nvidia.com/*"], runtimeClasses: ["nvidia*"]}
     paths: [/usr/local/nvidia, "/usr/bin/nvidia-*"]

@@ -138,7 +138,8 @@ pub fn with_case<T>(
 pub fn workload(case: &Value) -> Value {
     const CONTAINER: &str = "image imagePullPolicy command args workingDir env envFrom ports volumeMounts resources securityContext \
         stdin tty startupProbe readinessProbe livenessProbe lifecycle";
-    const CONTROLLER: &str = "replicas parallelism completions activeDeadlineSeconds progressDeadlineSeconds strategy updateStrategy volumeClaimTemplates";
+    const CONTROLLER: &str = "replicas parallelism completions completionMode suspend activeDeadlineSeconds \
+        progressDeadlineSeconds strategy updateStrategy volumeClaimTemplates";
     let (mut container, mut pod, mut spec) =
         (json!({"name": "app", "image": "public.test/app:1"}), json!({}), json!({}));
     for (key, value) in case.as_object().unwrap() {
@@ -157,7 +158,7 @@ pub fn workload(case: &Value) -> Value {
     let (version, spec) = match kind {
         "Pod" => ("v1", pod),
         "Job" => ("batch/v1", spec),
-        "CronJob" => ("batch/v1", json!({"jobTemplate": {"spec": spec}})),
+        "CronJob" => ("batch/v1", json!({"suspend": case["suspend"], "jobTemplate": {"spec": spec}})),
         _ => ("apps/v1", spec),
     };
     let metadata = json!({"name": "app", "annotations": case["annotations"], "ownerReferences": Vec::from_iter(case.get("owner"))});

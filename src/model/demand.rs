@@ -5,11 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::evidence::{Kind, Lookup};
 use super::facts::{Limit, LimitRange, RuntimeClass};
+use super::finding::Claim;
 use super::quantity::Resources;
 use super::scope::Scope;
 use super::sorted_map::SortedMap;
 use super::subject::Duty;
 use super::text::Text;
+use super::volume::ClaimTemplate;
 
 /// In thousandths, by resource.
 pub type Amounts = SortedMap<i128>;
@@ -132,6 +134,30 @@ impl Demand {
             Some((name, own + overhead))
         });
         Cow::Owned(total.iter().cloned().chain(raised).collect())
+    }
+}
+
+/// What it means that a LimitRange or quota would refuse the Pod as it is written.
+pub fn pod_refusal(scope: &Scope) -> Claim {
+    match (scope.supplied.resources, scope.workload.is_dormant()) {
+        (true, _) => Claim::Probable,
+        (_, true) => Claim::Waiting,
+        _ => Claim::Contradicted,
+    }
+}
+
+/// The same for a StatefulSet's claims. `None` if it finds them all made, as it does when it is installed again.
+pub fn claim_refusal(scope: &Scope, template: &ClaimTemplate) -> Option<Claim> {
+    const MAX_LOOKED_UP: i64 = 16;
+    let replicas = scope.workload.count.as_ref().map_or(1, |count| count.value);
+    let find = |ordinal: i64| {
+        let name = format!("{}-{}-{ordinal}", template.metadata.name, scope.workload.name());
+        scope.cluster.find(&Kind::PersistentVolumeClaim, &name)
+    };
+    match (0..replicas.clamp(1, MAX_LOOKED_UP)).map(find).find(|found| !found.is_present())? {
+        _ if scope.workload.is_dormant() => Some(Claim::Waiting),
+        Lookup::Absent => Some(Claim::Contradicted),
+        _ => Some(Claim::Probable),
     }
 }
 

@@ -266,7 +266,14 @@ pub fn of_flag(flag: &str, path: &str) -> Option<(Role, Shape)> {
         "-o" | "-O" => "output",
         _ => flag,
     };
-    Name::of(name).classify(path)
+    let (role, shape) = Name::of(name).classify(path)?;
+    Some((if flag.strip_prefix("-D").is_some_and(is_optional_in_java) { Role::Other } else { role }, shape))
+}
+
+/// Java carries on with its defaults if these files are missing.
+fn is_optional_in_java(property: &str) -> bool {
+    property == "javax.net.ssl.trustStore"
+        || ["log4j", "logback.", "java.util.logging."].iter().any(|start| property.starts_with(start))
 }
 
 pub fn of_operand(path: &str) -> (Role, Shape) {
@@ -286,8 +293,11 @@ pub fn of_variable(variable: &str, path: &str) -> Option<(Role, Shape)> {
     }
     let name = Name::of(variable);
     let (role, shape) = name.classify(path)?;
-    // TLS libraries carry on without the CA files that these name.
-    let is_optional = matches!(variable, "SSL_CERT_FILE" | "SSL_CERT_DIR" | "NODE_EXTRA_CA_CERTS" | "AWS_CONFIG_FILE");
+    // TLS libraries, the AWS SDKs and Bitnami's entrypoints carry on without these files.
+    let is_optional = matches!(
+        variable,
+        "SSL_CERT_FILE" | "SSL_CERT_DIR" | "NODE_EXTRA_CA_CERTS" | "AWS_CONFIG_FILE" | "AWS_SHARED_CREDENTIALS_FILE"
+    ) || is_within(path, "/opt/bitnami");
     let is_required = name.noun == Some(Shape::File) || matches!(name.topic.as_str(), "credentials" | "kubeconfig");
     let role = match role {
         Role::Input if is_optional || !is_required || shape == Shape::Folder => Role::LikelyInput,

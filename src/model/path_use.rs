@@ -48,6 +48,22 @@ impl PathUse {
         format!("{}{}{}", self.name, if self.name.is_empty() { "" } else { self.joint }, self.written)
     }
 
+    /// A script that is started by its own path.
+    pub fn of_script(written: &str, origin: Origin) -> Self {
+        Self {
+            path: paths::clean(written),
+            role: Role::Source,
+            shape: Shape::File,
+            name: Text::default(),
+            origin,
+            joint: "",
+            written: written.into(),
+            is_relative: false,
+            program: Text::default(),
+            context: Context::Direct,
+        }
+    }
+
     pub fn is_variable(&self) -> bool {
         matches!(self.origin, Origin::Env(_))
     }
@@ -139,7 +155,7 @@ impl Collector<'_> {
         {
             let classify = |path: &str| match (program, flag) {
                 ("mkdir", _) => Some((Role::Output, Shape::Folder)),
-                ("touch" | "tee", _) => Some((Role::Output, Shape::File)),
+                ("touch" | "tee", _) | ("curl", Some("-c" | "--cookie-jar")) => Some((Role::Output, Shape::File)),
                 ("cp" | "mv" | "ln" | "install", _) if index == last => Some((Role::Output, Shape::Either)),
                 ("source" | ".", _) if index == 1 => Some((Role::Source, Shape::File)),
                 ("cp" | "cat", _) => {
@@ -283,6 +299,12 @@ fn is_inert(program: &str) -> bool {
     )
 }
 
+/// Whether a program is a small tool, which reads no file that a variable names.
+pub fn ignores_variables(program: &str) -> bool {
+    let program = base_name(program);
+    is_inert(program) || is_file_tool(program) || matches!(program, "cp" | "mkdir" | "cat" | "nslookup")
+}
+
 /// Programs whose short flags say nothing about configuration.
 fn is_file_tool(program: &str) -> bool {
     matches!(
@@ -302,7 +324,7 @@ fn is_file_tool(program: &str) -> bool {
     ) || matches!(
         program,
         "tar" | "mknod" | "mkfifo" | "mount" | "umount" | "cut" | "wc" | "touch" | "inotifywait" | "keytool"
-    )
+    ) || program == "ssh-keygen"
 }
 
 fn changes_root(word: &str) -> bool {

@@ -10,7 +10,6 @@ use super::finding::{Claim, Place};
 use super::image::{Access, Images, Manifest, NoImages, Variant};
 use super::image_ref::ImageRef;
 use super::launch::Launch;
-
 use super::path_use;
 use super::paths;
 use super::placement::{ARCHITECTURE_LABEL, Node, confined_to};

@@ -29,6 +29,8 @@ pub struct Step {
     pub substitutions: Vec<String>,
     /// It has a redirection or a pipe that may feed its standard input.
     pub is_fed: bool,
+    /// Its input is a file, which may be a named pipe.
+    pub reads_file: bool,
     /// It is within a condition, loop, function or subshell.
     pub nested: bool,
     /// The operator that follows it; empty after the last step.
@@ -103,11 +105,12 @@ impl Script {
             match token {
                 Token::Word(word) => parser.word(&word),
                 Token::Operator(operator) => parser.operator(operator),
-                Token::Redirect { writes } => {
+                Token::Redirect { writes, reads_file } => {
                     let Some(Token::Word(target)) = tokens.next() else { return Err(Unread::Syntax) };
                     let target = parser.text(&target);
                     parser.step.writes.extend(writes.then_some(target));
                     parser.step.is_fed |= !writes;
+                    parser.step.reads_file |= reads_file;
                 }
             }
         }

@@ -109,6 +109,8 @@ pub struct Injector {
     pub variables: Vec<String>,
     /// It sets `runAsUser`.
     pub user: bool,
+    /// It sets requests and limits. If it has `images`, only in Pods with one of those.
+    pub resources: bool,
 }
 
 /// Matches if any one entry does. Keys and values may hold `*`.

@@ -11,6 +11,7 @@ pub enum Token {
     /// A redirection. The next word is its target.
     Redirect {
         writes: bool,
+        reads_file: bool,
     },
 }
 
@@ -102,9 +103,13 @@ impl Lexer<'_> {
                 self.rest = self.rest.trim_start_matches([' ', '\t']);
                 let Some(WordPart::Text(marker)) = self.word()?.parts.pop() else { return None };
                 self.here_documents.push(marker);
-                self.tokens.extend([Token::Redirect { writes: false }, Token::Word(RawWord::default())]);
+                self.tokens
+                    .extend([Token::Redirect { writes: false, reads_file: false }, Token::Word(RawWord::default())]);
             }
-            Some(operator) => self.tokens.push(Token::Redirect { writes: operator.contains('>') && operator != ">&" }),
+            Some(operator) => self.tokens.push(Token::Redirect {
+                writes: operator.contains('>') && operator != ">&",
+                reads_file: matches!(operator, "<" | "<>" | "<&"),
+            }),
             None => self.rest = start,
         }
         Some(self.rest.len() != start.len())

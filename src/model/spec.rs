@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, Unexpected, Visitor};
 
 use super::api_structs::api_structs;
-use super::placement::{Affinity, Toleration};
+use super::placement::{Affinity, OS_LABEL, Toleration, confined_to};
 use super::quantity::Resources;
 use super::sorted_map::SortedMap;
 use super::text::Text;
@@ -280,7 +280,8 @@ impl PodSpec {
     }
 
     pub fn is_windows(&self) -> bool {
-        self.os.name == "windows" || self.node_selector.get("kubernetes.io/os").is_some_and(|os| os == "windows")
+        self.os.name == "windows"
+            || confined_to(self, OS_LABEL).is_some_and(|names| names.iter().all(|os| *os == "windows"))
     }
 
     pub fn is_mounted(&self, volume: &str) -> bool {

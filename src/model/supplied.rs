@@ -15,6 +15,8 @@ pub struct Supplied<'a> {
     annotated_paths: Vec<&'a str>,
     /// Whether an injector sets `runAsUser`. Unknown if that hangs on a namespace that we cannot see.
     pub user: Option<Lookup<()>>,
+    /// An injector is known to set requests and limits.
+    pub resources: bool,
 }
 
 impl<'a> Supplied<'a> {
@@ -39,6 +41,7 @@ impl<'a> Supplied<'a> {
             if selects.is_absent() {
                 continue;
             }
+            supplied.resources |= injector.resources && selects.is_present() && is_for_its_images(injector, workload);
             if injector.user && supplied.user != Some(Lookup::Present(())) {
                 supplied.user = Some(selects);
             }
@@ -71,9 +74,16 @@ impl<'a> Supplied<'a> {
     }
 }
 
+fn is_for_its_images(injector: &Injector, workload: &Workload) -> bool {
+    let is_replaced = |image: &str| injector.images.iter().any(|pattern| glob(pattern, image));
+    injector.images.is_empty() || workload.pod_spec().all_containers().any(|container| is_replaced(&container.image))
+}
+
 fn any_pair(patterns: &BTreeMap<String, String>, found: &Labels) -> bool {
+    // Injectors read `True` as `true`.
+    let is_wanted = |pattern: &str, value: &str| glob(pattern, value) || pattern.eq_ignore_ascii_case(value);
     !found.is_empty()
-        && patterns.iter().any(|(key, value)| found.iter().any(|pair| glob(key, &pair.0) && glob(value, &pair.1)))
+        && patterns.iter().any(|(key, value)| found.iter().any(|pair| glob(key, &pair.0) && is_wanted(value, &pair.1)))
 }
 
 fn selects_workload(selector: &InjectorSelector, workload: &Workload) -> bool {

@@ -60,9 +60,11 @@ api_structs! {
     pub struct Controls {
         replicas: Option<i64>,
         template: Option<Box<Template>>,
- job_template: Option<Box<Object<Controls>>>,
+        job_template: Option<Box<Object<Controls>>>,
         parallelism: Option<i64>,
         max_replicas: Option<i64>,
+        suspend: bool,
+        completion_mode: Text,
         pub min_replicas: Option<i64>,
         pub scale_target_ref: Target,
         pub completions: Option<i64>,
@@ -153,7 +155,7 @@ impl Workload {
     fn controller(group: &str, kind: &str, Object { metadata, spec: mut controls }: Object<Controls>) -> Self {
         let mut pod_field = "spec.template.spec";
         if kind == "CronJob" {
-            controls = controls.job_template.unwrap_or_default().spec;
+            controls = Controls { suspend: controls.suspend, ..controls.job_template.unwrap_or_default().spec };
             pod_field = "spec.jobTemplate.spec.template.spec";
         }
         let count = match kind {
@@ -239,6 +241,16 @@ impl Workload {
     /// Whether its containers are meant to end.
     pub fn runs_to_completion(&self) -> bool {
         self.is_job() || matches!(self.pod_spec().restart_policy.as_str(), "Never" | "OnFailure")
+    }
+
+    /// Whether it asks for no Pod until it is changed.
+    pub fn is_dormant(&self) -> bool {
+        self.controls.suspend || self.count.as_ref().is_some_and(|count| count.value == 0)
+    }
+
+    /// Whether its controller appends this variable to each container's `env`.
+    pub fn appends_variable(&self, name: &str) -> bool {
+        name == "JOB_COMPLETION_INDEX" && self.controls.completion_mode == "Indexed"
     }
 
     pub fn name(&self) -> &str {

@@ -63,6 +63,7 @@ fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
         !container.launch.environment.defines(name)
             && !may_be_link
             && !scope.supplied.variable(name)
+            && !scope.workload.appends_variable(name)
             && container.spec.env_from.is_empty()
     };
     let name = references(&mount.spec.sub_path_expr).find(is_undefined)?;
@@ -151,6 +152,8 @@ mod tests {
     use crate::testing::Expect::*;
     use crate::testing::{Evidence, expect_with};
 
+    const BY_INDEX: &str = "volumeMounts: [{name: e, mountPath: /e, subPathExpr: $(JOB_COMPLETION_INDEX)}]";
+
     #[test]
     fn mounts_that_cannot_be_made() {
         let volumes = "volumes: [{name: c, configMap: {name: c}}, {name: s, secret: {secretName: s}}, {name: e}], given: [{configmap: c, keys: [a]}, {secret: s, keys: [k]}]";
@@ -169,6 +172,8 @@ mod tests {
                     "volumeMounts: [{name: e, mountPath: /e, readOnly: true}, {name: s, mountPath: /e/s}]",
                 ),
                 (Deny("$(POD)"), "volumeMounts: [{name: e, mountPath: /e, subPathExpr: $(POD)}]"),
+                (Silent, &format!("kind: Job, completionMode: Indexed, {BY_INDEX}")),
+                (Deny("$(JOB_COMPLETION_INDEX)"), &format!("kind: Job, {BY_INDEX}")),
                 (Deny("/app/a"), "volumeMounts: [{name: c, mountPath: /app, subPath: a}]"),
                 (Deny("subPath: passwd"), "volumeMounts: [{name: c, mountPath: /etc/passwd}]"),
                 (

@@ -65,7 +65,8 @@ fn in_loop(script: &Script, found: &Loop) -> Option<Wait> {
     let is_bounded = condition.iter().chain(body).any(counts)
         || body.iter().any(compares_counter)
         || condition.iter().any(|step| step.program() == "read");
-    if is_bounded || body.last().is_some_and(|step| step.joint == "&") {
+    // A loop in a pipe ends with its reader.
+    if is_bounded || body.last().is_some_and(|step| matches!(step.joint, "&" | "|")) {
         return None;
     }
     let text = format!("{} {}; do …", if found.until { "until" } else { "while" }, first.words.join(" "));

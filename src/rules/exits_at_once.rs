@@ -73,7 +73,7 @@ const KEEP_RUNNING: &str = "run a command that keeps running, or move this one t
 
 fn reads_only_stdin(words: &[String]) -> bool {
     let is_idle_option =
-        |word: &String| is_shell(&words[0]) && matches!(word.as_str(), "-l" | "--login" | "-e" | "-x" | "-");
+        |word: &String| word == "-" || (is_shell(&words[0]) && matches!(word.as_str(), "-l" | "--login" | "-e" | "-x"));
     (is_interpreter(&words[0]) || base_name(&words[0]) == "cat") && words[1..].iter().all(is_idle_option)
 }
 
@@ -128,6 +128,7 @@ impl Site<'_> {
                 && step.words.get(past_wrappers(&step.words)).is_some_and(|program| is_interpreter(program));
             let is_plain = !step.nested
                 && !runs_its_input
+                && !step.reads_file
                 && !step.writes.iter().any(may_block)
                 && step.substitutions.iter().all(is_quick);
             self.seconds(&step.words[past_wrappers(&step.words)..]).filter(|_| is_plain)
@@ -160,7 +161,9 @@ mod tests {
                 (Silent, "command: [sh, -c, \"bash <<E\\nserver\\nE\"]"),
                 (Deny("python ends"), "command: [python, --version]"),
                 (Silent, "command: [cat], tty: true"),
+                (Silent, "command: [cat, -], stdin: true"),
                 (Silent, "command: [cat, /dev/kmsg]"),
+                (Silent, "command: [sh, -c, 'cat <> /logs/pipe']"),
                 (Silent, "command: [sleep, infinity]"),
                 (Silent, "command: [/app/echo]"),
                 (Silent, "args: [echo, hello]"),

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::model::file_view::{FileView, Mount};
 use crate::model::finding::{Edit, Patch};
+use crate::model::listing::Listing;
 use crate::model::path_role::{Role, Shape, is_path_noun, name_words, names_credential};
 use crate::model::path_use::PathUse;
 use crate::model::paths::{self, base_name, is_shared_folder, is_within};
@@ -114,12 +115,26 @@ fn telling_words(name: &str) -> Vec<String> {
     name_words(name).into_iter().filter(|word| !is_filler(word)).map(stem).collect()
 }
 
+/// A file among the program's own is more likely built in than meant to come from a volume that lacks it.
+fn is_beside_the_point(files: FileView, used: &PathUse, volume: &Volume) -> bool {
+    let lacks_it =
+        |listing: Listing| !listing.open_ended && !listing.names().any(|name| base_name(name) == base_name(&used.path));
+    used.shape == Shape::File
+        && may_be_shipped(files, used)
+        && volume.listing(&files.scope.cluster).is_some_and(lacks_it)
+}
+
+fn may_be_shipped(files: FileView, used: &PathUse) -> bool {
+    (paths::is_where_programs_live(&used.path) || is_named_after_image(files, used)) && !names_credential(&used.name)
+}
+
 fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign<'v>> {
     let pod = files.scope.pod;
     let mut unused = pod
         .volumes
         .iter()
         .filter(|volume| volume.source != Source::EmptyDir && !pod.is_mounted(&volume.name))
+        .filter(|volume| !is_beside_the_point(files, used, volume))
         .peekable();
     unused.peek()?;
     let wanted = [telling_words(&used.path), telling_words(&used.name)].concat();
@@ -194,6 +209,7 @@ fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
         .mounts
         .iter()
         .find(|mount| may_be_meant && mount.is_projected() && is_near(mount) && !is_used(mount))
+        .filter(|mount| !mount.volume.is_some_and(|volume| is_beside_the_point(files, used, volume)))
         .map(Sign::NearMiss)
 }
 
@@ -205,10 +221,8 @@ fn other_inputs_are_mounted(files: FileView, used: &PathUse) -> bool {
             && (other.name != used.name || other.origin == used.origin || used.name.is_empty())
             && files.mount_at(&files.resolve(&other.path)).is_some()
     };
-    let may_be_shipped = (paths::is_where_programs_live(&used.path) || is_named_after_image(files, used))
-        && !names_credential(&used.name);
     let is_programs_state = is_within(&used.path, "/var/lib") && is_named_after_image(files, used);
-    !may_be_shipped && !is_programs_state && files.container.paths.iter().any(is_mounted_input)
+    !may_be_shipped(files, used) && !is_programs_state && files.container.paths.iter().any(is_mounted_input)
 }
 
 /// Such as `/etc/loki/…` in an image of Loki: where a published image keeps its stock configuration.

@@ -16,9 +16,9 @@ pub const RULE: Rule = Rule {
 A command line is written as a shell would take it, but no shell splits it.
 
 Each item of `command` and `args` reaches the program as one argument. A whole command line in the
-first item names a program that does not exist, which denies, in probes and hooks too. A flag and its
-value in one item, a shell operator such as `&&` among the arguments, and a `sh -c` script that is
-spread over several items each get a warning.",
+first item names a program that does not exist, which denies, in probes and hooks too. So does
+a script that is given to a shell without `-c`. A flag and its value in one item, a shell operator such
+as `&&` among the arguments, and a `sh -c` script that is spread over several items each get a warning.",
     example: Example { fails: "command: [/app/server --port=8080]", passes: "command: [/app/server, --port=8080]" },
     check: Check::Container(check),
 };
@@ -48,7 +48,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             );
         }
     }
-    report.extend(shell_without_script(container));
+    report.extend(shell_without_script(container).or_else(|| script_without_option(container)));
     match container.launch.script_index {
         Some(index) => report.extend(spread_script(container, index)),
         // With an entrypoint that we have not seen, `-c` may be a shell's.
@@ -117,6 +117,19 @@ fn shell_without_script(container: &Subject) -> Option<Finding> {
             evidence,
             fix,
         )
+    })
+}
+
+fn script_without_option(container: &Subject) -> Option<Finding> {
+    let launch = &container.launch;
+    let [shell, operand, ..] = launch.command() else { return None };
+    let is_line = || !operand.starts_with(['-', '+']) && operand.trim().contains(char::is_whitespace);
+    (launch.program_known && is_shell(shell) && is_line()).then(|| {
+        // `/opt/My App/run.sh` is a path with a space in it.
+        let may_be_path = !needs_shell(operand) && !operand.contains(" -") && operand.contains(['/', '.']);
+        let evidence = "Without -c, the shell takes the whole item as the name of a file to run.";
+        let place = container.place(launch.origins[launch.start + 1]);
+        Finding::new(Claim::doomed_if(!may_be_path), place, format!("{operand:?}"), evidence, "put -c before it.")
     })
 }
 
@@ -218,6 +231,8 @@ mod tests {
                 (Deny("through a shell"), "command: ['a && b']"),
                 (Deny("never becomes ready"), "readinessProbe: {exec: {command: [cat /tmp/ready]}}"),
                 (Warn("never restarted"), "livenessProbe: {exec: {command: [cat /tmp/ready]}}"),
+                (Deny("put -c"), "command: [/bin/sh], args: ['echo hi && sleep 3600']"),
+                (Warn("put -c"), "command: [sh, /opt/My App/run.sh]"),
                 (Deny("two items"), "command: [sh, -c app]"),
                 (Deny("through a shell"), "command: [A=1 app]"),
                 (Warn("My App"), "command: [/opt/My App/run]"),

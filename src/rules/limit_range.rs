@@ -1,5 +1,5 @@
 use super::{Check, Example, Report, Rule};
-use crate::model::demand::{Amounts, ContainerDemand, Demand, Side};
+use crate::model::demand::{Amounts, ContainerDemand, Demand, Side, claim_refusal, pod_refusal};
 use crate::model::facts::Limit;
 use crate::model::finding::{Claim, Finding, Place};
 use crate::model::quantity::show;
@@ -15,7 +15,9 @@ A LimitRange will refuse the template's Pods or claims.
 
 The API server accepts such a workload, and only its controller's events tell why no Pod appears. The
 rule fills in defaults as the API server does, and checks minimums, maximums and ratios for each
-container and for the Pod, a request above a defaulted limit, and the size of claim templates.",
+container and for the Pod, a request above a defaulted limit, and the size of claim templates
+whose claims are yet to be made. It only warns if the workload is suspended or has no replicas, or if
+an injector sets its resources.",
     example: Example {
         fails: "\
 resources: {limits: {memory: 1Gi}}
@@ -35,7 +37,7 @@ fn check(scope: &Scope, report: &mut Report) {
     let demand = &scope.demand;
     for (name, range) in &demand.ranges {
         for limit in &range.limits {
-            let mut site = Site { demand, name, limit, report };
+            let mut site = Site { demand, name, limit, refusal: pod_refusal(scope), report };
             match limit.r#type.as_str() {
                 "Container" => scope.containers.iter().zip(&demand.containers).for_each(|(container, own)| {
                     site.bounds(own, &|side, resource| {
@@ -61,6 +63,8 @@ struct Site<'a> {
     demand: &'a Demand,
     name: &'a str,
     limit: &'a Limit,
+    /// What a finding claims where the LimitRange leaves no doubt.
+    refusal: Claim,
     report: &'a mut Report,
 }
 
@@ -81,7 +85,7 @@ impl Site<'_> {
     fn bounds(&mut self, own: &ContainerDemand, place: &dyn Fn(Side, &str) -> Place) {
         let limit = self.limit;
         // Another admission step may add a container to the Pod, and another LimitRange a default.
-        let if_too_low = if limit.r#type == "Pod" { Claim::Probable } else { Claim::Contradicted };
+        let if_too_low = if limit.r#type == "Pod" { Claim::Probable } else { self.refusal };
         let if_unset = if self.demand.has_all_ranges { if_too_low } else { Claim::Probable };
         for (bounds, needed, is_max) in [(&limit.max, Side::Limits, true), (&limit.min, Side::Requests, false)] {
             for (resource, bound) in bounds {
@@ -91,7 +95,7 @@ impl Site<'_> {
                 if let Some((side, amount)) =
                     sides.find_map(|side| Some((side, *own.side(side).get(resource).filter(|amount| is_past(amount))?)))
                 {
-                    let (claim, fix) = if is_max { (Claim::Contradicted, "lower") } else { (if_too_low, "raise") };
+                    let (claim, fix) = if is_max { (self.refusal, "lower") } else { (if_too_low, "raise") };
                     self.add(
                         claim,
                         place(side, resource),
@@ -101,7 +105,7 @@ impl Site<'_> {
                         format!("{fix} it to {bound}"),
                     );
                 } else if !own.side(needed).contains_key(resource) {
-                    let claim = if is_max && self.demand.has_all_ranges { Claim::Contradicted } else { if_unset };
+                    let claim = if is_max && self.demand.has_all_ranges { self.refusal } else { if_unset };
                     self.add(
                         claim,
                         place(needed, resource),
@@ -147,7 +151,7 @@ impl Site<'_> {
                     format!("sets a default {resource} limit of {}, below that request,", show(resource, *default));
                 let place = container.place(format_args!("resources.requests.{resource}"));
                 self.add(
-                    Claim::Contradicted,
+                    self.refusal,
                     place,
                     resource,
                     show(resource, request.millis),
@@ -160,6 +164,8 @@ impl Site<'_> {
 
     fn claims(&mut self, scope: &Scope) {
         for (index, template) in scope.workload.controls.volume_claim_templates.iter().enumerate() {
+            let Some(refusal) = claim_refusal(scope, template) else { continue };
+            self.refusal = refusal;
             // Only the request counts for a claim, against both bounds.
             let requests: Amounts =
                 template.spec.resources.requests.iter().map(|(name, amount)| (name.clone(), amount.millis)).collect();
@@ -195,6 +201,28 @@ mod tests {
                 (Silent, "resources: {limits: {memory: 1Gi}}"),
             ],
         );
+    }
+
+    #[test]
+    fn a_pod_that_is_not_made_as_written_gets_a_warning() {
+        let over = |case: &str| format!("resources: {{limits: {{cpu: 2}}}}, {case}");
+        under(
+            "{type: Container, max: {cpu: 1}}",
+            &[
+                (Deny("at most 1"), &over("kind: CronJob")),
+                (Warn("at most 1"), &over("kind: Job, suspend: true")),
+                (Warn("at most 1"), &over("replicas: 0")),
+                (Warn("at most 1"), &over("image: auto")),
+            ],
+        );
+    }
+
+    #[test]
+    fn claims_that_exist_are_not_made_again() {
+        let case = "kind: StatefulSet, volumeClaimTemplates: [{metadata: {name: d}, spec: {resources: {requests: {storage: 2Gi}}}}], \
+            given: [{apiVersion: v1, kind: LimitRange, metadata: {name: r}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 1Gi}}]}}, \
+            {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d-app-0}, spec: {}}]";
+        expect_with(&super::RULE, Evidence::Cluster, case, &[(Silent, "replicas: 1"), (Deny("1Gi"), "replicas: 2")]);
     }
 
     #[test]

@@ -79,6 +79,7 @@ mod tests {
                 ),
                 (Silent, "kind: Job, command: [sh, -c, 'ls | while read f; do sleep 1; done']"),
                 (Silent, "kind: Job, command: [sh, -c, 'while true; do sleep 1; done & work']"),
+                (Silent, "kind: Job, command: [sh, -c, 'while true; do ask; sleep 1; done | grep -m1 UP']"),
                 (Silent, "kind: Job, command: [timeout, '60', sh, -c, 'until ping; do sleep 1; done']"),
                 (
                     Deny("restartPolicy: Always"),

@@ -103,6 +103,10 @@ mod tests {
                     "command: [/s/run], volumes: [{name: s, secret: {secretName: s, defaultMode: 644}}]",
                 ),
                 (Silent, "command: [sh, /s/run]"),
+                (
+                    Silent,
+                    "command: [/s/run], affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: In, values: [windows]}]}]}}}",
+                ),
             ],
         );
         let item = "command: [/run], volumeMounts: [{name: s, mountPath: /run, subPath: r}], volumes: [{name: s, configMap: {name: s, defaultMode: 0755, items: [{key: r, path: r, mode: 0440}]}}]";

@@ -1,5 +1,5 @@
 use super::{Check, Example, Report, Rule};
-use crate::model::demand::Side;
+use crate::model::demand::{Side, claim_refusal, pod_refusal};
 use crate::model::evidence::Kind;
 use crate::model::facts::{PriorityClass, Quota};
 use crate::model::finding::{Claim, Finding, Place};
@@ -15,8 +15,9 @@ pub const RULE: Rule = Rule {
 A ResourceQuota will refuse the template's Pods.
 
 It denies if a container leaves unset a CPU or memory value that the quota tracks and no LimitRange
-fills in, or if a single Pod is larger than the whole quota. It warns if the replicas together are, or
-if a new workload does not fit in what is left. Quotas apply by their scopes.",
+fills in, or if a single Pod or claim is larger than the whole quota. It warns if the replicas together
+are, or if a new workload does not fit in what is left. Quotas apply by their scopes. It only warns if
+the workload is suspended or has no replicas, or if an injector sets its resources.",
     example: Example {
         fails: "given: [{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota}, spec: {hard: {limits.memory: 1Gi}}}]",
         passes: "\
@@ -37,7 +38,8 @@ fn check(scope: &Scope, report: &mut Report) {
             let site = Site { scope, name, key, hard, used: quota.status.used.get(key).map_or(0, |used| used.millis) };
             let tracked = match key.split_once('.') {
                 Some(("requests", resource)) => Some((Side::Requests, resource)),
-                Some(("limits", resource)) => Some((Side::Limits, resource)),
+                // The API server takes a quota on any other limit, but never charges it.
+                Some(("limits", resource @ ("cpu" | "memory" | "ephemeral-storage"))) => Some((Side::Limits, resource)),
                 _ if matches!(key.as_str(), "cpu" | "memory" | "ephemeral-storage")
                     || key.starts_with("hugepages-") =>
                 {
@@ -46,6 +48,7 @@ fn check(scope: &Scope, report: &mut Report) {
                 _ => None,
             };
             match tracked {
+                Some((Side::Requests, "storage")) => site.oversized_claims(report),
                 Some((side, resource)) => {
                     site.unset(side, resource, report);
                     report
@@ -106,7 +109,7 @@ impl Site<'_> {
         }
         let demand = &scope.demand;
         let (claim, doubt) = if demand.has_all_ranges {
-            (Claim::Contradicted, "no LimitRange fills it in")
+            (pod_refusal(scope), "no LimitRange fills it in")
         } else {
             (Claim::Probable, "no LimitRange in sight fills it in")
         };
@@ -129,6 +132,20 @@ impl Site<'_> {
         }
     }
 
+    fn oversized_claims(&self, report: &mut Report) {
+        let Self { scope, name, hard, .. } = self;
+        for (index, template) in scope.workload.controls.volume_claim_templates.iter().enumerate() {
+            let size = template.spec.resources.requests.get("storage").filter(|size| size.millis > hard.millis);
+            let Some((size, claim)) = size.and_then(|size| Some((size, claim_refusal(scope, template)?))) else {
+                continue;
+            };
+            let place = Place::at(format!("spec.volumeClaimTemplates[{index}].spec.resources.requests.storage"));
+            let evidence =
+                format!("ResourceQuota {name:?} allows {hard} in all, so the API server will refuse the claim.");
+            report.push(Finding::new(claim, place, size.to_string(), evidence, "ask for less, or raise the quota."));
+        }
+    }
+
     fn exceeded(&self, each: i128) -> Option<Finding> {
         let Self { scope, name, key, hard, used } = self;
         let count = scope.workload.count.as_ref();
@@ -147,7 +164,7 @@ impl Site<'_> {
                 "One Pod needs that, and ResourceQuota {name:?} allows {hard} in all, so the API server will refuse every one."
             );
             Finding::new(
-                Claim::Contradicted,
+                pod_refusal(scope),
                 scope.place("containers"),
                 format!("{key} {}", show(key, each)),
                 evidence,
@@ -201,6 +218,23 @@ mod tests {
                 (Deny("\"init\""), "resources: {requests: {cpu: 1}}, initContainers: [{name: init, image: a}]"),
             ],
         );
+    }
+
+    #[test]
+    fn only_what_is_charged_denies() {
+        under("spec: {hard: {limits.nvidia.com/gpu: 1}}", &[(Silent, "resources: {limits: {nvidia.com/gpu: 2}}")]);
+        under("spec: {hard: {cpu: 1}}", &[(Warn("requests.cpu"), "image: auto")]);
+        under("spec: {hard: {pods: 0}}", &[(Warn("pods 1"), "kind: CronJob, suspend: true"), (Silent, "replicas: 0")]);
+    }
+
+    #[test]
+    fn claim_templates() {
+        let asking = |size| {
+            format!(
+                "kind: StatefulSet, volumeClaimTemplates: [{{spec: {{resources: {{requests: {{storage: {size}}}}}}}}}]"
+            )
+        };
+        under("spec: {hard: {requests.storage: 1Gi}}", &[(Deny("2Gi"), &asking("2Gi")), (Silent, &asking("1Gi"))]);
     }
 
     #[test]

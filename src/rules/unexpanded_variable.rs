@@ -68,6 +68,7 @@ impl Site<'_> {
         let is_defined_later = later.iter().skip(1).any(|variable| variable.name == name);
         if !(is_variable_name(name) || is_defined_later || (is_lower_case_name && name.len() > 1))
             || scope.supplied.variable(name)
+            || (scope.workload.appends_variable(name) && !matches!(origin, Origin::Env(_)))
             || !container.inherits(name, &scope.cluster).is_absent()
             || self.is_service_link(name)
         {
@@ -165,6 +166,11 @@ mod tests {
                 (
                     Silent,
                     "args: [$(MY_DB_SERVICE_HOST)], given: [{apiVersion: v1, kind: Service, metadata: {name: my-db}}]",
+                ),
+                (Silent, "kind: Job, completionMode: Indexed, args: [--shard=$(JOB_COMPLETION_INDEX)]"),
+                (
+                    Warn("in env"),
+                    "kind: Job, completionMode: Indexed, env: [{name: AA, value: $(JOB_COMPLETION_INDEX)}]",
                 ),
                 (Silent, "command: [sh, -c, 'run $(hostname) $PORT']"),
             ],

@@ -6,7 +6,7 @@ use crate::model::finding::{Claim, Finding};
 use crate::model::launch::{Origin, is_shell};
 use crate::model::listing::Listing;
 use crate::model::path_role::{Role, Shape, has_input_extension};
-use crate::model::path_use::{Context, PathUse};
+use crate::model::path_use::{Context, PathUse, ignores_variables};
 use crate::model::paths::{self, base_name, extension, is_where_programs_live};
 use crate::model::pod_fact::{PodFact, unmounted_key};
 use crate::model::scope::Scope;
@@ -35,6 +35,9 @@ annotation `seaworthy.dev/image-paths`.
 With the image it is exact, relative paths included. Unless the spec points to a forgotten mount, it
 still only warns where the file may yet be made or not be needed: the entrypoint is a script, the
 path is in a writable volume, it is a folder, or it is in a variable whose name marks no required input.
+
+It also only warns of a file in `/tmp` that no volume points to, of a file that the program is known to
+do without, and of a variable that may be meant for another container or library.
 
 Under `patch` it mounts a declared, unmounted volume, if exactly one plainly belongs there.",
     example: Example {
@@ -72,9 +75,24 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => site.in_unfilled_folder(mount),
             (Provider::Image, Lookup::Absent) => site.nowhere(true),
             (Provider::Image, Lookup::Unknown) => site.nowhere(false),
+            (Provider::Given, Lookup::Unknown) => site.left_to_an_injector(),
             _ => None,
         });
     }
+    if container.layers().is_none() {
+        report.extend(unmounted_script(files));
+    }
+}
+
+/// With the image's files, `command-not-found` speaks for this.
+fn unmounted_script(files: FileView) -> Option<Finding> {
+    let launch = &files.container.launch;
+    let is_script = |path: &&String| path.starts_with('/') && matches!(extension(path), Some("sh" | "py"));
+    let program = launch.command().first().filter(|_| launch.program_known).filter(is_script)?;
+    let located = files.locate(program);
+    let is_unmounted = matches!((located.provider, located.node), (Provider::Image, Lookup::Unknown));
+    let used = PathUse::of_script(program, launch.origins[launch.start]);
+    is_unmounted.then(|| Site { files, used: &used }.nowhere(false))?
 }
 
 struct Site<'v> {
@@ -93,8 +111,28 @@ impl Site<'_> {
             .about(&self.used.path)
     }
 
+    fn role(&self) -> Role {
+        let is_offered = self.used.role == Role::Input && self.used.is_variable() && self.may_be_for_another_reader();
+        if is_offered { Role::LikelyInput } else { self.used.role }
+    }
+
+    /// Charts give one block of variables to all containers, and one file to the variables of all clouds.
+    fn may_be_for_another_reader(&self) -> bool {
+        let Self { files, used } = self;
+        let same_path = |other: &&PathUse| other.is_variable() && other.path == used.path;
+        let sets_it_too = |other: &Subject| other.paths.iter().filter(same_path).any(|other| other.name == used.name);
+        let is_mounted = || files.mount_at(&files.resolve(&used.path)).is_some();
+        let mut others = files.scope.containers.iter().filter(|other| other.spec.image != files.container.spec.image);
+        ignores_variables(&used.program)
+            || files.container.paths.iter().filter(same_path).count() > 1
+            || others.any(|other| {
+                let theirs = files.scope.files(other);
+                sets_it_too(other) && !is_mounted() && theirs.mount_at(&theirs.resolve(&used.path)).is_some()
+            })
+    }
+
     fn is_required(&self) -> bool {
-        matches!(self.used.role, Role::Input | Role::Source)
+        matches!(self.role(), Role::Input | Role::Source)
     }
 
     fn is_probably_read(&self) -> bool {
@@ -184,6 +222,15 @@ impl Site<'_> {
             })
     }
 
+    /// An injector may fill that folder, but a volume of the author's is named after the file.
+    fn left_to_an_injector(&self) -> Option<Finding> {
+        let Self { files, used } = self;
+        files.scope.supplied.folder_of(&used.path).filter(|_| self.is_required())?;
+        let sign = forgotten_mount::sign(*files, used).filter(|sign| matches!(sign, Sign::UnusedVolumes(..)))?;
+        let (pointer, fix) = forgotten_mount::explain(Some(&sign), used);
+        Some(self.finding(Claim::Probable, format!("No volume is mounted there.{pointer}"), fix))
+    }
+
     /// The path is under no mount.
     fn nowhere(&self, image_lacks_it: bool) -> Option<Finding> {
         let used = self.used;
@@ -216,7 +263,9 @@ impl Site<'_> {
     fn claim(&self, sign: Option<&Sign>, image_lacks_it: bool) -> Option<Claim> {
         let used = self.used;
         let is_pointed_at = sign.is_some_and(Sign::points_at_the_path);
-        let is_sure = match used.role {
+        let is_sure = match self.role() {
+            // Tools are sent there to keep files of their own making.
+            _ if paths::is_within(&used.path, "/tmp") && !is_pointed_at => false,
             Role::Input if sign.is_some() => true,
             Role::Input | Role::Source if image_lacks_it => {
                 is_pointed_at || (used.shape == Shape::File && !self.may_be_made_at_start())
@@ -224,7 +273,7 @@ impl Site<'_> {
             Role::LikelyInput => is_pointed_at && self.is_probably_read(),
             _ => false,
         };
-        let is_likely = match used.role {
+        let is_likely = match self.role() {
             _ if is_pointed_at => true,
             _ if used.context != Context::Direct && sign.is_none() => image_lacks_it && self.is_required(),
             Role::Input => true,
@@ -393,6 +442,89 @@ mod tests {
                     "kind: StatefulSet, args: [--config=/d/a.yaml], volumeMounts: [{name: d, mountPath: /d}], volumeClaimTemplates: [{metadata: {name: d}}]",
                 ),
                 (Silent, "command: [python, /app/main.py]"),
+            ],
+        );
+    }
+
+    #[test]
+    fn files_that_programs_do_without() {
+        let variables = |names: &[&str]| {
+            format!(
+                "env: [{}]",
+                names.iter().map(|name| format!("{{name: {name}, value: /etc/app/b}},")).collect::<String>()
+            )
+        };
+        expect_with(
+            &super::RULE,
+            Cluster,
+            CONFIG,
+            &[
+                (Deny("not a key"), &variables(&["AZURE_CREDENTIALS_FILE"])),
+                (Warn("not a key"), &variables(&["AZURE_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS"])),
+                (Warn("not a key"), &variables(&["AWS_SHARED_CREDENTIALS_FILE"])),
+                (Warn("not a key"), &format!("command: [nc, -z, db], {}", variables(&["DB_PASSWORD_FILE"]))),
+                (
+                    Warn("not a key"),
+                    "env: [{name: DB_PASSWORD_FILE, value: /opt/bitnami/db/b}], volumeMounts: [{name: c, mountPath: /opt/bitnami/db}]",
+                ),
+                (Warn("not a key"), "args: [-Dlog4j.configurationFile=/etc/app/log.xml]"),
+                (Warn("/tmp/k"), "command: [aws, update-kubeconfig, --kubeconfig, /tmp/k, --ca-file=/etc/app/a.yaml]"),
+                (Silent, "command: [curl, -c, /var/jar.txt, --cacert, /etc/app/a.yaml]"),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_variable_that_containers_share() {
+        let env = "env: [{name: DB_PASSWORD_FILE, value: /etc/app/a.yaml}]";
+        let beside = |image| format!("{env}, initContainers: [{{name: i, image: '{image}', {env}}}]");
+        let cases =
+            [(Warn("Only container"), &*beside("nginx")), (Deny("Only container"), &beside("public.test/app:1"))];
+        expect_with(&super::RULE, Spec, CONFIG, &cases);
+    }
+
+    #[test]
+    fn a_near_mount_that_lacks_the_programs_own_file_is_no_sign() {
+        expect_with(
+            &super::RULE,
+            Cluster,
+            "volumeMounts: [{name: c, mountPath: /etc/config}], volumes: [{name: c, configMap: {name: c}}], given: [{configmap: c, keys: [a.yaml]}]",
+            &[
+                (Deny("nearly"), "args: [-c, /app/config/a.yaml]"),
+                (Warn("No volume"), "args: [-c, /app/config/jobs.yaml]"),
+            ],
+        );
+    }
+
+    #[test]
+    fn an_unused_volume_speaks_for_scripts_and_injected_folders() {
+        let key = "env: [{name: GOOGLE_APPLICATION_CREDENTIALS, value: /var/run/secrets/google/key.json}]";
+        expect(
+            &super::RULE,
+            Spec,
+            &[
+                (Warn("never mounted"), "command: [/scripts/run.sh], volumes: [{name: scripts, configMap: {name: s}}]"),
+                (Silent, "command: [/scripts/run.sh]"),
+                (Warn("never mounted"), &format!("{key}, volumes: [{{name: google, secret: {{secretName: g}}}}]")),
+                (Silent, key),
+            ],
+        );
+    }
+
+    #[test]
+    fn injected_files_are_left_alone() {
+        let case = |annotation, path| {
+            format!("annotations: {{{annotation}}}, args: [--config=/etc/app/a.yaml, --key-file={path}]")
+        };
+        expect_with(
+            &super::RULE,
+            Spec,
+            CONFIG,
+            &[
+                (Silent, &case("vault.hashicorp.com/agent-inject: 'True'", "/vault/secrets/k")),
+                (Deny("/vault"), &case("vault.hashicorp.com/agent-inject: 'false'", "/vault/secrets/k")),
+                (Silent, &case("openbao.org/agent-inject: 'true'", "/openbao/secrets/k")),
+                (Silent, &case("autocert.step.sm/name: a", "/var/run/autocert.step.sm/site.key")),
             ],
         );
     }

@@ -7,7 +7,6 @@ use futures::FutureExt;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
-
 use tokio::io::BufReader;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
@@ -77,7 +76,6 @@ impl Shared {
         tokio::select! {
             biased;
             _ = &mut connection => return,
-
             _ = stopped.changed() => connection.as_mut().graceful_shutdown(),
         }
         let _ = connection.await;

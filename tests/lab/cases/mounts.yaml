@@ -64,3 +64,11 @@
   given: *objects
   container: {args: [--log-file=/etc/tls/app.log], volumeMounts: [{name: tls, mountPath: /etc/tls}]}
   pod: *pod
+
+- name: folder-for-each-index-of-a-job
+  kind: Job
+  truth: runs
+  verdict: allow
+  spec: {completionMode: Indexed, completions: 1}
+  container: {args: [once], volumeMounts: [{name: work, mountPath: /work, subPathExpr: $(JOB_COMPLETION_INDEX)}]}
+  pod: {volumes: [{name: work, emptyDir: {}}]}

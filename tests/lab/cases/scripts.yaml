@@ -55,3 +55,21 @@
   verdict: deny
   names: 512Mi
   container: {resources: {limits: {memory: 512Ki}}}
+
+- name: script-without-the-c-option
+  truth: fails
+  verdict: deny
+  names: put -c
+  container: {image: *shell, command: [sh], args: ["echo starting && sleep 3600"]}
+
+- name: wait-loop-ends-with-its-reader
+  truth: runs
+  verdict: allow
+  pod:
+    initContainers:
+      - {name: wait, image: *shell, command: [sh, -c, "while true; do echo UP; sleep 1; done | busybox grep -m1 UP"]}
+
+- name: cat-reads-its-open-input
+  truth: runs
+  verdict: allow
+  container: {image: *shell, command: [cat, "-"], stdin: true, tty: true}
