@@ -103,6 +103,15 @@ fn read_request(manifest: &Manifest, default_namespace: &str, policy: &Policy, r
             message: unknown("kind", &manifest.kind, &[kind]),
         });
     }
+    // Only a group with a dot in its name can be a custom one.
+    let is_misplaced = |(group, kind, _): &(&str, &str, &str)| {
+        *kind == manifest.kind && *group != manifest.group && !manifest.group.contains('.')
+    };
+    if let Some((group, ..)) = BUILT_IN.into_iter().find(is_misplaced) {
+        let version = format!("{group}/v{}", if group == "autoscaling" { 2 } else { 1 });
+        let (label, version) = (manifest.label(), version.trim_start_matches('/'));
+        report.notes.push(format!("{label}: not checked: the API server knows this kind as apiVersion: {version}."));
+    }
     let workload = match Workload::parse(&manifest.group, &manifest.kind, &manifest.json, &policy.settings)? {
         Ok(workload) => workload,
         Err(error) => {
@@ -124,6 +133,10 @@ fn read_request(manifest: &Manifest, default_namespace: &str, policy: &Policy, r
             container
         ));
         return None;
+    }
+    if workload.pod_spec().containers.is_empty() && !workload.is_autoscaler() && !workload.pod_field.is_empty() {
+        let (label, field) = (manifest.label(), &workload.pod_field);
+        report.notes.push(format!("{label}: only its count is checked, since it has no {field}.containers."));
     }
     let namespace = manifest.namespace.as_deref().unwrap_or(default_namespace).to_owned();
     Some(Request::new(workload, namespace, User::default(), &policy.settings))

@@ -39,6 +39,14 @@ impl Reporting {
                 anyhow!("cannot use {} as a baseline: {why}. --write-baseline makes one", path.display())
             })
         };
+        if let Some(path) = &self.write_baseline {
+            let holds_something = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+            ensure!(
+                !holds_something || read(path).is_ok(),
+                "{} is no baseline, so it is not replaced. Give --write-baseline another name, or delete the file",
+                path.display()
+            );
+        }
         let mut baseline = self.baseline.as_ref().map(read).transpose()?;
         let mut report = scan()?;
         report.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));

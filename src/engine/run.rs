@@ -107,7 +107,7 @@ impl<'a> Run<'a> {
         }));
         let mut tally = Findings { policy, scope: &scope, verdict, found: Vec::new() };
         for rule in &self.rules {
-            tally.run(rule.name.into(), rule.outcome, rule.advisory, || Ok(rule.run(&scope)));
+            tally.run(rule.name.into(), rule.outcome, rule.advisory, || (rule.run(&scope), None));
         }
         let input = LazyCell::new(|| self.input(&scope));
         for rule in self.custom.iter().filter(|rule| rule.applies_to(&scope)) {
@@ -151,16 +151,15 @@ impl Findings<'_> {
         rule: Cow<'static, str>,
         outcome: &'static str,
         is_advisory: bool,
-        check: impl FnOnce() -> Result<Report, String>,
+        check: impl FnOnce() -> (Report, Option<String>),
     ) {
-        let result = catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| {
+        let (report, error) = catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| {
             self.verdict.panicked.push(rule.clone());
-            Err("it has a fault".to_owned())
+            (Report::new(), Some("it has a fault".to_owned()))
         });
-        let report = result.unwrap_or_else(|why| {
+        if let Some(why) = error {
             self.verdict.notes.push(format!("The rule {rule} was left out: {why}."));
-            Report::new()
-        });
+        }
         let asked = self.scope.cluster.take_asked();
         if !(report.is_empty() && asked.is_empty()) {
             self.verdict.record(asked, !report.is_empty());

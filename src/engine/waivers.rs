@@ -102,7 +102,7 @@ fn covers(waiver: &Waiver, judged: &Judged, request: &Request) -> bool {
         && admits(&waiver.images, images)
         && admits(&waiver.users, Some(request.user.username.as_str()).filter(|name| !name.is_empty()))
         && admits(&waiver.groups, request.user.groups.iter().map(Text::as_str))
-        && waiver.labels.iter().flatten().all(has_label)
+        && waiver.labels.as_ref().is_none_or(|labels| !labels.is_empty() && labels.iter().all(has_label))
 }
 
 #[cfg(test)]
@@ -140,6 +140,10 @@ mod tests {
                 ),
                 (Deny(""), "policy: {waivers: [{reason: r, namespaces: [default], rules: [bad-mount]}]}"),
                 (Deny(""), "policy: {waivers: [{reason: r, users: ['*']}]}"),
+                (
+                    Deny(""),
+                    "policy: {waivers: [{reason: r, rules: null}, {reason: r, labels: null}, {reason: r, images: []}]}",
+                ),
                 (Deny("by policy expired"), "policy: {waivers: [{reason: r, expires: '2020-01-01T00:00:00Z'}]}"),
             ],
         );

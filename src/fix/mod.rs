@@ -95,21 +95,21 @@ fn checked_edit(text: &str, index: usize, edit: &Edit) -> Option<String> {
         return Some(text.to_owned());
     }
     let edited = splice::edit(text, &manifests[index].position(), field, &old, &new)?;
-    // Where an anchor holds the faulty value, its aliases have the same fault and get the same cure.
-    let may_spread = matches!(edit, Edit::Set { .. }).then_some((&old, &new));
+    // Where an anchor holds the faulty value, its aliases under the same key have the same fault and cure.
+    let may_spread = matches!(edit, Edit::Set { .. }).then(|| (field.rsplit('.').next().unwrap_or(field), &old, &new));
     agrees(&expected.into(), &objects(&read(&edited))?.into(), may_spread).then_some(edited)
 }
 
-fn agrees(expected: &Value, actual: &Value, may_spread: Option<(&Value, &Value)>) -> bool {
+fn agrees(expected: &Value, actual: &Value, may_spread: Option<(&str, &Value, &Value)>) -> bool {
     match (expected, actual) {
-        _ if expected == actual || may_spread == Some((expected, actual)) => true,
+        _ if expected == actual => true,
         (Value::Array(expected), Value::Array(actual)) => {
             expected.len() == actual.len()
                 && expected.iter().zip(actual).all(|(one, other)| agrees(one, other, may_spread))
         }
-        (Value::Object(one), Value::Object(other)) => {
-            one.keys().chain(other.keys()).all(|key| agrees(&expected[key], &actual[key], may_spread))
-        }
+        (Value::Object(one), Value::Object(other)) => one.keys().chain(other.keys()).all(|key| {
+            may_spread == Some((key, &expected[key], &actual[key])) || agrees(&expected[key], &actual[key], may_spread)
+        }),
         _ => false,
     }
 }
@@ -195,6 +195,17 @@ untouched:   [ yes ]"#;
             serde_json::from_str::<Value>(&fixed.text).unwrap(),
             yaml::documents(&run(BLOCK).text).remove(0).unwrap().0
         );
+    }
+
+    #[test]
+    fn an_alias_is_changed_only_under_the_same_key() {
+        let text = |other| {
+            format!(
+                "{{kind: Pod, apiVersion: v1, spec: {{containers: [{{image: a, resources: {{limits: {{memory: &v 500m}}, requests: {{{other}: *v}}}}}}]}}}}"
+            )
+        };
+        assert_eq!(run(&text("cpu")).text, text("cpu"));
+        assert_eq!(run(&text("memory")).text, text("memory").replace("500m", "500Mi"));
     }
 
     #[test]

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Report, Row};
 use crate::policy::Action;
+use crate::rules::REPLICA_CEILING;
 
 const VERSION: u32 = 1;
 
@@ -31,6 +32,19 @@ struct Entry {
 pub struct Baseline {
     version: u32,
     findings: Vec<Entry>,
+}
+
+impl Identity {
+    fn subject(&self) -> impl PartialEq {
+        (&self.namespace, &self.kind, &self.name, &self.rule, &self.container)
+    }
+
+    /// Lowering a count is no new finding.
+    fn covers(&self, found: &Self) -> bool {
+        let counts = || Some((found.value.parse::<i64>().ok()?, self.value.parse().ok()?));
+        self.value == found.value
+            || (self.rule == REPLICA_CEILING.name && counts().is_some_and(|(now, accepted)| now <= accepted))
+    }
 }
 
 impl Row {
@@ -69,7 +83,13 @@ impl Baseline {
     pub fn subtract_from(self, report: &mut Report) {
         let accepted: BTreeMap<_, _> = self.findings.into_iter().map(|entry| (entry.identity, entry.action)).collect();
         let before = report.findings.len();
-        report.findings.retain(|row| accepted.get(&row.identity()).is_none_or(|action| row.action > *action));
+        let accepted_as = |found: Identity| {
+            let same_but_for_value = Identity { value: String::new(), ..found.clone() };
+            let entries =
+                accepted.range(same_but_for_value..).take_while(|(entry, _)| entry.subject() == found.subject());
+            entries.filter(|(entry, _)| entry.covers(&found)).map(|(_, action)| *action).max()
+        };
+        report.findings.retain(|row| accepted_as(row.identity()).is_none_or(|action| row.action > action));
         report.baselined = before - report.findings.len();
     }
 }

@@ -14,10 +14,13 @@ use crate::engine::Judged;
 use crate::engine::patch::Mended;
 use crate::engine::waivers::Grant;
 use crate::manifests::Problem;
-use crate::model::finding::Finding;
+use crate::model::finding::{Claim, Finding, Place};
 use crate::model::text::{counted, printable};
 use crate::model::workload::Workload;
 use crate::policy::{Action, Mode};
+
+/// In place of a rule's name, where a rule failed or an object is past a limit of the analysis.
+const NOT_CHECKED: &str = "not-checked";
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -144,8 +147,14 @@ impl Report {
                 .iter()
                 .map(|(judged, grant)| Row { waiver: Some(grant.clone()), ..row(judged, Some(grant.to_string())) }),
         );
-        self.notes
-            .extend(mended.verdict.notes.iter().map(|note| format!("{} {:?}: {note}", workload.kind, workload.name())));
+        // The webhook warns of these too, and a gate that cannot judge must not look green.
+        self.findings.extend(mended.verdict.notes.iter().map(|note| {
+            let fix = "mend the rule (has() guards a field that may be unset), or make the object smaller.";
+            let finding =
+                Finding::new(Claim::Probable, Place::at("spec"), "not checked in full", note, fix).about(note);
+            let row = Row::warning(NOT_CHECKED, &workload.kind, namespace, workload.name(), &finding);
+            locate(Row { action: mode.soften(Action::Warn), ..row })
+        }));
     }
 
     pub fn note_once(&mut self, notes: Vec<String>) {

@@ -13,6 +13,7 @@ use crate::model::census::StormLimits;
 use crate::model::finding::Claim;
 use crate::model::settings::{CustomWorkload, ImageSettings, Injector, Registry};
 use crate::model::text::{glob, printable, unknown};
+use crate::model::workload::BUILT_IN;
 use crate::rules;
 use crate::rules::custom::Definition;
 
@@ -176,9 +177,14 @@ impl PolicyFile {
 impl Policy {
     /// Each denies unless `rules` says otherwise.
     pub(super) fn add_custom_rules(&mut self, file: &mut PolicyFile, name: &str) -> Result<(), PolicyError> {
+        let settings = self.settings.clone();
+        let custom = settings.workloads.iter().chain(file.workloads.iter().flatten().map(|entry| &entry.value));
+        let kinds: Vec<&str> =
+            custom.map(|entry| entry.kind.as_str()).chain(BUILT_IN.map(|(_, kind, _)| kind)).collect();
         for definition in file.custom_rules.take().into_iter().flatten() {
             let line = definition.name.referenced.line();
-            let rule = definition.compile().map_err(|(line, reason)| PolicyError::new(name, Some(line), reason))?;
+            let rule =
+                definition.compile(&kinds).map_err(|(line, reason)| PolicyError::new(name, Some(line), reason))?;
             if self.actions.get(&rule.name).is_some() {
                 return Err(PolicyError::new(name, Some(line), format!("there are two rules named {}", rule.name)));
             }

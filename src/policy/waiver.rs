@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 
 /// It holds where all that it names matches. Values may hold `*`.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -18,13 +18,25 @@ pub struct Waiver {
     /// A date, which counts to its end in UTC, or an RFC 3339 time.
     #[schemars(with = "Option<String>")]
     pub expires: Option<Expiry>,
+    #[serde(default, deserialize_with = "named")]
     pub rules: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "named")]
     pub containers: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "named")]
     pub namespaces: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "named")]
     pub labels: Option<BTreeMap<String, String>>,
+    #[serde(default, deserialize_with = "named")]
     pub images: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "named")]
     pub users: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "named")]
     pub groups: Option<Vec<String>>,
+}
+
+/// A key whose last entry was taken out must match nothing, where a key that is left out matches all.
+fn named<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(source: D) -> Result<Option<T>, D::Error> {
+    Ok(Some(Option::deserialize(source)?.unwrap_or_default()))
 }
 
 #[derive(Clone, Debug, Deserialize)]

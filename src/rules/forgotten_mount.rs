@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::model::evidence::Lookup;
 use crate::model::file_view::{FileView, Mount};
 use crate::model::finding::{Edit, Patch};
 use crate::model::listing::Listing;
@@ -79,7 +80,10 @@ impl Sign<'_> {
         }
         let hides_something = |folder: &str| {
             is_shared_folder(folder)
-                || files.in_image(folder).is_present()
+                || match files.in_image(folder) {
+                    Lookup::Unknown => is_file && may_be_shipped(files, used),
+                    found => found.is_present(),
+                }
                 || files.container.launch.argv.first().is_some_and(|program| is_within(program, folder))
                 || files.container.mounts.iter().any(|mount| is_within(&mount.path, folder))
         };

@@ -3,7 +3,7 @@ use serde_json::Value;
 use super::{Check, Example, Report, Rule};
 use crate::model::evidence::Lookup;
 use crate::model::finding::{Claim, Edit, Finding, Patch};
-use crate::model::launch::{Origin, is_shell};
+use crate::model::launch::{Origin, is_shell, past_wrappers, script_operand};
 use crate::model::paths::{base_name, parent};
 use crate::model::scope::Scope;
 use crate::model::subject::Subject;
@@ -81,14 +81,21 @@ fn needs_shell(text: &str) -> bool {
     sets_variable || text.replace("$(", "").contains(['"', '\'', '$', '`', '&', '|', ';', '<', '>', '*', '\\', '\n'])
 }
 
+/// A command line's words, with the script of a `sh -c` kept whole.
+fn items_of(line: &str) -> Vec<String> {
+    let mut words: Vec<String> = line.split_whitespace().map(str::to_owned).collect();
+    let start = past_wrappers(&words);
+    if let Some((index, _)) = script_operand(&words[start..]) {
+        let script = words.split_off(start + index).join(" ");
+        words.push(script);
+    }
+    words
+}
+
 /// Replaces one item of a list with its words.
 fn split(container: &Subject, field: &str, items: &[String], index: usize) -> Option<Patch> {
     let item = items.get(index).filter(|item| !needs_shell(item))?;
-    let words = items[..index]
-        .iter()
-        .map(String::as_str)
-        .chain(item.split_whitespace())
-        .chain(items[index + 1..].iter().map(String::as_str));
+    let words = [&items[..index], &items_of(item), &items[index + 1..]].concat();
     let edit = Edit::Set { field: container.place(field).field, value: Value::from_iter(words) };
     Some(Patch::new(format!("split {field}[{index}] of container {:?}", container.spec.name), vec![edit]))
 }
@@ -97,7 +104,7 @@ fn joined_program(container: &Subject, field: &str, command: &[String], claim: C
     let line = &command[0];
     let fix = match needs_shell(line) {
         true => format!("run it through a shell: [sh, -c, {line:?}]."),
-        false => format!("give each word its own item: {:?}.", line.split_whitespace().collect::<Vec<_>>()),
+        false => format!("give each word its own item: {:?}.", items_of(line)),
     };
     let evidence = format!("The whole item is taken as the program's name, so {effect}.");
     let patch = split(container, field, command, 0).filter(|_| claim != Claim::Probable && !line.contains(", "));
@@ -253,5 +260,7 @@ mod tests {
             object["spec"]["template"]["spec"]["containers"][0]["args"].to_string(),
             r#"["-v","--port","8080","x"]"#
         );
+        let object = patched("kind: Pod, command: [/bin/sh -c sleep 3600]", "rules: {joined-arguments: patch}");
+        assert_eq!(object["spec"]["containers"][0]["command"].to_string(), r#"["/bin/sh","-c","sleep 3600"]"#);
     }
 }

@@ -42,6 +42,7 @@ use crate::model::subject::Subject;
 
 pub use pod_storm::RULE as POD_STORM;
 pub use pull_secret::RULE as PULL_SECRET;
+pub use replica_ceiling::RULE as REPLICA_CEILING;
 
 pub const ALL: &[&Rule] = &[
     &unmounted_path::RULE,

@@ -20,6 +20,8 @@ a warning. Under `patch` it writes the unit that was meant, where that is plain.
 
 /// In the lab, runc fails to start a container in 2Mi and succeeds in 4Mi.
 const TOO_LITTLE_TO_START: i128 = 2 * MEBIBYTE;
+/// A larger number before `m` was more likely worked out than mistyped.
+const MOST_THAT_IS_MEANT: i128 = 100_000 * MEBIBYTE;
 
 fn check(scope: &Scope, report: &mut Report) {
     check_resources(&scope.pod.resources, &|field| scope.place(field), report);
@@ -41,7 +43,9 @@ fn check_resources(resources: &Requirements, place: &dyn Fn(String) -> Place, re
             let fields = [Some(place.field.clone()), twin.map(|_| place.field.replace(".limits.", ".requests."))];
             let edits =
                 fields.into_iter().flatten().map(|field| Edit::Set { field, value: meant.as_str().into() }).collect();
-            let is_plain = amount.text.ends_with('m') && name != "cpu";
+            let limit = resources.limits.get(name).filter(|_| side == "requests");
+            let most = limit.map_or(MOST_THAT_IS_MEANT, |limit| limit.units().min(MOST_THAT_IS_MEANT));
+            let is_plain = amount.text.ends_with('m') && name != "cpu" && amount.millis * MEBIBYTE <= most;
             let patch =
                 is_plain.then(|| Patch::new(format!("changed {} from {amount} to {meant}", place.short_field), edits));
             let finding = Finding::new(
@@ -108,6 +112,18 @@ mod tests {
                 (Silent, "resources: {limits: {memory: 128M, cpu: 100m}, requests: {memory: 134217728}}"),
             ],
         );
+    }
+
+    #[test]
+    fn the_patch_never_takes_a_request_past_its_limit_or_past_sense() {
+        for (resources, request) in [
+            ("limits: {memory: 256Mi}, requests: {memory: 400m}", "400m"),
+            ("limits: {memory: 500m}, requests: {memory: 400m}", "400Mi"),
+            ("requests: {memory: 107374182m}", "107374182m"),
+        ] {
+            let object = patched(&format!("kind: Pod, resources: {{{resources}}}"), "rules: {resource-unit: patch}");
+            assert_eq!(object["spec"]["containers"][0]["resources"]["requests"]["memory"], request);
+        }
     }
 
     #[test]

@@ -558,6 +558,12 @@ mod tests {
             r#"[{"mountPath":"/etc/tls","name":"tls"}]"#
         );
         assert_eq!(
+            mounts(
+                "image: nginx, args: [-c, /etc/nginx/nginx.conf], volumes: [{name: nginx-config, configMap: {name: x}}]"
+            ),
+            r#"[{"mountPath":"/etc/nginx/nginx.conf","name":"nginx-config","subPath":"nginx.conf"}]"#
+        );
+        assert_eq!(
             mounts("args: [--config=/etc/app.yaml], volumes: [{name: app-config, configMap: {name: x}}]"),
             r#"[{"mountPath":"/etc/app.yaml","name":"app-config","subPath":"app.yaml"}]"#
         );

@@ -81,6 +81,33 @@ fn a_baseline_hides_only_what_it_lists() {
     assert_eq!(check(&format!("--baseline {path}"), &[pod("new", doomed())]), 1);
     assert_eq!(check(&format!("--baseline {path} --policy policies/strict.yaml"), &old), 1);
     assert_eq!(check("--baseline Cargo.toml", &old), 2);
+
+    let sized = |replicas| {
+        [
+            json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "a"}, "spec": {"replicas": replicas}}),
+        ]
+    };
+    assert_eq!(check(&format!("--write-baseline {path}"), &sized(150)), 0);
+    assert_eq!([120, 1000].map(|replicas| check(&format!("--baseline {path}"), &sized(replicas))), [0, 1]);
+
+    std::fs::write(&path, "kind: Pod").unwrap();
+    assert_eq!(check(&format!("--write-baseline {path}"), &old), 2);
+    assert_eq!(std::fs::read_to_string(&path).unwrap(), "kind: Pod");
+}
+
+#[test]
+fn what_could_not_be_checked_is_told() {
+    let policy = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&policy, "customRules: [{name: own, expression: podSpec.unset, message: m, fix: f}]").unwrap();
+    let command = format!("check - --fail-on-warnings -o github --policy {}", policy.path().display());
+    let failed = seaworthy(&command, &pod("a", json!({})).to_string());
+    assert!(failed.code == 1 && failed.stdout.contains("title=not-checked"), "{}", failed.stdout);
+
+    let notes =
+        |version| seaworthy("check -", &format!("{{apiVersion: {version}, kind: Deployment, spec: {{}}}}")).stderr;
+    assert!(notes("extensions/v1beta1").contains("apiVersion: apps/v1"));
+    assert!(notes("apps/v1").contains("no spec.template.spec.containers"));
+    assert_eq!(notes("example.com/v1"), "");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The API server's defaults, so that an expression sees in a file what it would see in a review.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use crate::model::image_ref::ImageRef;
 use crate::model::json::pointer;
@@ -50,6 +50,10 @@ fn default_container(container: &mut Value, is_pod: bool) {
         container,
         json!({"imagePullPolicy": image.map_or("IfNotPresent", |image| image.pull_policy("")), "resources": {}}),
     );
+    for side in ["/resources/requests", "/resources/limits"] {
+        let amounts = container.pointer_mut(side).and_then(Value::as_object_mut).into_iter().flat_map(Map::values_mut);
+        amounts.filter(|amount| amount.is_number()).for_each(|amount| *amount = amount.to_string().into());
+    }
     items(container, "ports").for_each(|port| fill(port, json!({"protocol": "TCP"})));
     for probe in ["startupProbe", "readinessProbe", "livenessProbe"] {
         let timing = json!({"timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3});
@@ -61,5 +65,17 @@ fn default_container(container: &mut Value, is_pod: bool) {
         let limits = resources["limits"].clone();
         fill(resources, json!({"requests": {}}));
         fill(&mut resources["requests"], limits);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quantity_is_text_as_in_a_review() {
+        let mut container = json!({"resources": {"limits": {"cpu": 1}}});
+        default_container(&mut container, true);
+        assert_eq!(container["resources"], json!({"limits": {"cpu": "1"}, "requests": {"cpu": "1"}}));
     }
 }

@@ -39,8 +39,8 @@ pub struct Expression {
 }
 
 impl Expression {
-    /// The error has a line of the source, counted from 1, and a reason.
-    pub fn compile(source: &str, known: &[&str]) -> Result<Self, (u64, String)> {
+    /// `declared`: the fields of `variables`. The error has a line of the source, counted from 1, and a reason.
+    pub fn compile(source: &str, known: &[&str], declared: &[&str]) -> Result<Self, (u64, String)> {
         if source.len() > MAX_SOURCE_BYTES {
             return Err((1, "the expression is longer than 8 KiB".to_owned()));
         }
@@ -56,7 +56,7 @@ impl Expression {
                 (error.pos.0.max(1) as u64, error.msg.split(" expecting {").next().unwrap_or_default().to_owned())
             })
         })?;
-        let mut walk = Walk { known, bound: Vec::new(), used: Vec::new() };
+        let mut walk = Walk { known, declared, bound: Vec::new(), used: Vec::new() };
         walk.visit(&mut tree, 0).map_err(|(name, reason)| {
             (source.lines().position(|line| line.contains(&name)).unwrap_or(0) as u64 + 1, reason)
         })?;
@@ -70,6 +70,7 @@ impl Expression {
 
 struct Walk<'a> {
     known: &'a [&'a str],
+    declared: &'a [&'a str],
     bound: Vec<String>,
     used: Vec<String>,
 }
@@ -112,7 +113,17 @@ impl Walk<'_> {
                     && !found.args.first().is_some_and(is_accumulator);
                 (found.target.as_deref_mut().into_iter().chain(&mut found.args).collect(), may_grow)
             }
-            Expr::Select(select) => (vec![&mut select.operand], false),
+            Expr::Select(select) => {
+                let is_ours = |name: &String| name == "variables" && !self.bound.contains(name);
+                let is_variable = matches!(&select.operand.expr, Expr::Ident(name) if is_ours(name));
+                if is_variable && !self.declared.contains(&select.field.as_str()) {
+                    return Err((
+                        select.field.clone(),
+                        format!("no variable {:?} is declared before it", select.field),
+                    ));
+                }
+                (vec![&mut select.operand], false)
+            }
             Expr::List(list) => {
                 let may_grow = list.elements.len() > 1 && !list.elements.iter().all(is_constant);
                 (list.elements.iter_mut().collect(), may_grow)

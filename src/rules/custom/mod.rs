@@ -18,7 +18,8 @@ use crate::model::finding::{Claim, Finding, Place};
 use crate::model::image::ImageConfig;
 use crate::model::json::pointer;
 use crate::model::scope::Scope;
-use crate::model::subject::Subject;
+use crate::model::subject::{Duty, Subject};
+use crate::model::text::unknown;
 use expression::Expression;
 use functions::{Run, Stop};
 
@@ -31,7 +32,8 @@ pub struct Definition {
     pub name: Spanned<String>,
     /// By default, every kind with a Pod template.
     #[serde(default)]
-    kinds: Vec<String>,
+    #[schemars(with = "Vec<String>")]
+    kinds: Vec<Spanned<String>>,
     /// Judge each of these containers by itself, as `container`.
     for_each: Option<Containers>,
     /// Each is `variables.NAME` in the expressions after it.
@@ -132,8 +134,8 @@ impl Input {
 }
 
 impl Definition {
-    /// The error has a line and a reason.
-    pub fn compile(self) -> Result<CustomRule, (u64, String)> {
+    /// `kinds`: those that are judged at all. The error has a line and a reason.
+    pub fn compile(self, kinds: &[&str]) -> Result<CustomRule, (u64, String)> {
         let name = self.name.value;
         if name.is_empty()
             || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
@@ -144,23 +146,34 @@ impl Definition {
                 format!("{name:?} must be lower-case letters, digits and dashes, and no built-in rule's name"),
             ));
         }
+        if let Some(kind) = self.kinds.iter().find(|kind| !kinds.contains(&kind.value.as_str())) {
+            return Err((kind.referenced.line(), format!("rule {name}: {}", unknown("kind", &kind.value, kinds))));
+        }
         let mut known =
             vec!["object", "oldObject", "request", "namespaceObject", "params", "variables", "podSpec", "containers"];
         known.extend(self.for_each.map(|_| "container"));
-        let compile = |source: &Spanned<String>| {
-            Expression::compile(&source.value, &known)
+        let declared: Vec<&str> = self.variables.iter().map(|variable| variable.name.as_str()).collect();
+        let compile = |source: &Spanned<String>, declared: &[&str]| {
+            Expression::compile(&source.value, &known, declared)
                 .map_err(|(line, reason)| (source.referenced.line() + line - 1, format!("rule {name}: {reason}")))
         };
         Ok(CustomRule {
             variables: self
                 .variables
                 .iter()
-                .map(|variable| Ok((variable.name.clone(), compile(&variable.expression)?)))
+                .enumerate()
+                .map(|(index, variable)| {
+                    Ok((variable.name.clone(), compile(&variable.expression, &declared[..index])?))
+                })
                 .collect::<Result<_, _>>()?,
-            expression: compile(&self.expression)?,
-            message_expression: self.message_expression.as_ref().map(compile).transpose()?,
+            expression: compile(&self.expression, &declared)?,
+            message_expression: self
+                .message_expression
+                .as_ref()
+                .map(|source| compile(source, &declared))
+                .transpose()?,
             source: self.expression.value,
-            kinds: self.kinds,
+            kinds: self.kinds.into_iter().map(|kind| kind.value).collect(),
             for_each: self.for_each,
             message: self.message,
             fix: self.fix,
@@ -191,8 +204,8 @@ impl CustomRule {
         all.any(|expression| expression.uses(variable))
     }
 
-    /// The error says why it could not be evaluated. Unknown evidence is no error: it gives no finding.
-    pub fn run(&self, scope: &Scope, input: &Input) -> Result<Report, String> {
+    /// Its findings, and why it could not be evaluated for all. Unknown evidence gives neither.
+    pub fn run(&self, scope: &Scope, input: &Input) -> (Report, Option<String>) {
         let pod = input.object.pointer(&pointer(&scope.workload.pod_field)).unwrap_or(&Value::Null);
         let containers: Vec<&Value> =
             ["initContainers", "containers"].iter().filter_map(|list| pod[list].as_array()).flatten().collect();
@@ -213,32 +226,41 @@ impl CustomRule {
                 .add_variable_from_value("containers", containers.iter().copied().map(to_cel).collect::<Vec<_>>());
         }
         if self.uses("namespaceObject") {
-            let Some(namespace) = scope.cluster.own_namespace().present() else { return Ok(Report::new()) };
+            let Some(namespace) = scope.cluster.own_namespace().present() else { return Default::default() };
             let metadata = json!({"name": scope.cluster.namespace, "labels": namespace.labels, "annotations": namespace.annotations});
             run.context.add_variable_from_value("namespaceObject", to_cel(&json!({"metadata": metadata})));
         }
-        let Some(which) = self.for_each else { return self.judge(&mut run, scope, None).map(Report::from_iter) };
-        let mut report = Report::new();
-        for (container, json) in scope.containers.iter().zip(containers) {
-            if which == Containers::Container || container.duty == crate::model::subject::Duty::Main {
-                run.context.add_variable_from_value("container", to_cel(json));
-                report.extend(self.judge(&mut run, scope, Some(container))?);
-            }
+        let (mut report, mut error) = (Report::new(), None);
+        let mut keep = |outcome: Result<Option<Finding>, String>| match outcome {
+            Ok(finding) => report.extend(finding),
+            Err(reason) => drop(error.get_or_insert(reason)),
+        };
+        if self.for_each.is_none() {
+            keep(self.judge(&mut run, scope, None));
         }
-        Ok(report)
+        let is_judged = |container: &Subject| {
+            self.for_each.is_some_and(|which| which == Containers::Container || container.duty == Duty::Main)
+        };
+        for (container, json) in scope.containers.iter().zip(containers).filter(|(container, _)| is_judged(container)) {
+            run.context.add_variable_from_value("container", to_cel(json));
+            let outcome = self.judge(&mut run, scope, Some(container));
+            keep(outcome.map_err(|reason| format!("in container {:?}, {reason}", container.spec.name)));
+        }
+        (report, error)
     }
 
     fn judge(&self, run: &mut Run, scope: &Scope, container: Option<&Subject>) -> Result<Option<Finding>, String> {
-        let mut variables = HashMap::<String, Cel>::new();
-        let mut verdict = || {
-            for (name, expression) in &self.variables {
-                run.context.add_variable_from_value("variables", variables.clone());
-                variables.insert(name.clone(), run.evaluate(expression, scope)?);
-            }
+        let (mut variables, mut failed) = (HashMap::<String, Cel>::new(), None);
+        for (name, expression) in &self.variables {
             run.context.add_variable_from_value("variables", variables.clone());
-            run.evaluate(&self.expression, scope)
-        };
-        match verdict() {
+            match run.evaluate(expression, scope) {
+                Ok(value) => drop(variables.insert(name.clone(), value)),
+                Err(stop) => drop(failed.get_or_insert(stop)),
+            }
+        }
+        run.context.add_variable_from_value("variables", variables);
+        // A variable that fails matters only if the result needs it.
+        match run.evaluate(&self.expression, scope).map_err(|stop| failed.unwrap_or(stop)) {
             Ok(Cel::Bool(false)) => {}
             Ok(Cel::Bool(true)) | Err(Stop::Unknown) => return Ok(None),
             Ok(_) => return Err("its expression gives neither true nor false".to_owned()),
@@ -277,14 +299,20 @@ fn to_cel(value: &Value) -> Cel {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
     use crate::engine::{Pass, evaluate};
     use crate::policy::Policy;
     use crate::testing::{Evidence, with_case};
 
     /// `deny`, `pass`, or the note on why it was left out.
     fn outcome(expression: &str, case: &str, evidence: Evidence) -> String {
-        let policy =
-            serde_json::json!({"customRules": [{"name": "own", "expression": expression, "message": "m", "fix": "f"}]});
+        outcome_of(json!({"expression": expression}), case, evidence)
+    }
+
+    fn outcome_of(mut rule: Value, case: &str, evidence: Evidence) -> String {
+        json_patch::merge(&mut rule, &json!({"name": "own", "message": "m", "fix": "f"}));
+        let policy = json!({"customRules": [rule]});
         let verdict = with_case(case, evidence, &policy.to_string(), |policy, request, _, evidence| {
             evaluate(policy, request, evidence, Pass::All)
         });
@@ -332,6 +360,19 @@ mod tests {
     }
 
     #[test]
+    fn an_error_costs_only_what_needs_it() {
+        let each = json!({"forEach": "container", "expression": "!container.securityContext.privileged"});
+        let case = "securityContext: {privileged: true}, initContainers: [{name: i, image: a}]";
+        assert_eq!(outcome_of(each, case, Evidence::Spec), "deny");
+        let with_variable = |expression| {
+            let rule = json!({"variables": [{"name": "v", "expression": "podSpec.volumes"}], "expression": expression});
+            outcome_of(rule, "", Evidence::Spec)
+        };
+        assert_eq!(with_variable("has(podSpec.volumes) && variables.v.size() > 0"), "deny");
+        assert!(with_variable("variables.v.size() > 0").contains("volumes"));
+    }
+
+    #[test]
     fn cost_is_bounded() {
         let ten = "[0,1,2,3,4,5,6,7,8,9]";
         let loops = "abcdefghij".chars().fold("true".to_owned(), |inner, name| format!("{ten}.all({name}, {inner})"));
@@ -349,9 +390,15 @@ mod tests {
                 .to_string()
         };
         insta::assert_snapshot!(
-            ["podspec.a", "size(object) > 1 && object.lenght() > 1", "|\n    true &&\n    && false"]
-                .map(error)
-                .join("\n")
+            [
+                "podspec.a",
+                "size(object) > 1 && object.lenght() > 1",
+                "|\n    true &&\n    && false",
+                "variables.nope",
+                "'true'\n  kinds: [Job, Deployments]"
+            ]
+            .map(error)
+            .join("\n")
         );
     }
 }
