@@ -38,6 +38,8 @@ pub enum Reads {
 pub struct Patience {
     pub for_images: Duration,
     pub for_layers: bool,
+    /// Before layers that were evicted, or could not be read, are downloaded again.
+    pub between_downloads: Duration,
     pub for_a_read: Duration,
     pub in_all: Duration,
 }
@@ -47,6 +49,7 @@ impl Patience {
     pub const AMPLE: Self = Self {
         for_images: CONTENTS_TIMEOUT,
         for_layers: true,
+        between_downloads: Duration::ZERO,
         for_a_read: Duration::from_secs(120),
         in_all: Duration::from_secs(3600),
     };
@@ -56,6 +59,7 @@ impl Patience {
         Self {
             for_images: settings.images.deadline().min(timeout / 2),
             for_layers,
+            between_downloads: Duration::ZERO,
             for_a_read: Duration::from_secs(1),
             in_all: timeout * 4 / 5,
         }
@@ -88,6 +92,10 @@ impl Inquiry<'_> {
     pub async fn settle(&mut self, judge: impl Fn(Evidence) -> Mended) -> Outcome {
         let start = Instant::now();
         let mut view = self.registries.map(|registries| View::new(registries, self.settings, self.began));
+        if let Some(view) = &mut view {
+            // A controller's Pod that misses its pull secret is never mended, and one too many does no harm.
+            (view.takes_stale, view.between_reads) = (self.reads == Reads::Sparing, self.patience.between_downloads);
+        }
         let (mut fetched, mut reads_made) = (Vec::<(Want, bool)>::new(), 0);
         for round in 1.. {
             let images = view.as_ref().map_or(&NoImages as &dyn Images, |view| view);

@@ -246,16 +246,17 @@ impl Images for Registries {
             .0
             .iter()
             .find(|object| matches!(login, Login::Secret { name, .. } if object["metadata"]["name"] == *name));
-        let knows_password = secret.is_some_and(|secret| {
-            Logins::of_secret(&secret.to_string()).for_image(image).iter().any(|login| login.password == "lab")
-        });
+        let logins = secret.map(|secret| Logins::of_secret(&secret.to_string()).for_image(image)).unwrap_or_default();
+        let has_password = |password: &str| logins.iter().any(|login| login.password == password);
+        let may_look = has_password("lab") || image.repository.starts_with("open/");
         let architecture = if image.version() == "arm-only" { "arm64" } else { "amd64" };
         let variant = Variant {
             platform: Platform { os: "linux".into(), architecture: architecture.into() },
             digest: String::new(),
         };
         match image.host.as_str() {
-            "private.test" | "docker.io" if !knows_password => Access::Refused,
+            _ if has_password("slow") => Access::Unknown,
+            "private.test" | "docker.io" if !may_look => Access::Refused,
             "public.test" | "private.test" if image.version().starts_with('v') => Access::NotFound,
             "public.test" | "private.test" => {
                 Access::Open(Arc::new(Manifest { variants: vec![variant], is_index: true }))

@@ -31,6 +31,8 @@ const RETRY: Duration = Duration::from_secs(60);
 const PATIENCE: Patience = Patience {
     for_images: Duration::from_secs(20),
     for_layers: true,
+    // If the cluster's images do not all fit the cache, each pass would download most of them.
+    between_downloads: Duration::from_secs(24 * 3600),
     for_a_read: Duration::from_secs(10),
     in_all: RETRY,
 };

@@ -21,7 +21,7 @@ enum Standing {
     Ready,
     /// It was ready, and stopped being so without a crash: its node is gone, or it is busy.
     Lost,
-    /// Gated, or taking the place of a pod that was ready.
+    /// Held by a gate or a quota, or taking the place of a pod that was ready.
     Excused,
     Ended,
     Failed {
@@ -109,10 +109,10 @@ impl Tally {
         }
     }
 
-    /// Counts an object that we have just let in, until the watch shows it.
-    pub fn admit(&mut self, namespace: &str, lineage: Lineage, user: &str, is_gated: bool, now: Instant) {
+    /// Counts an object that we have just let in, until the watch shows it. `may_be_held`: by a gate or a quota.
+    pub fn admit(&mut self, namespace: &str, lineage: Lineage, user: &str, may_be_held: bool, now: Instant) {
         let member = new_member(namespace, lineage, Creator::User(hash(&user)));
-        let is_excused = is_gated || (lineage.owner != 0 && self.is_proven(member.owner, now));
+        let is_excused = may_be_held || (lineage.owner != 0 && self.is_proven(member.owner, now));
         self.put(
             lineage.uid,
             Some(Member { standing: if is_excused { Standing::Excused } else { Standing::Stuck }, ..member }),
@@ -286,6 +286,17 @@ mod tests {
         tally.observe("ns", &pod(2, 2, json!({"containerStatuses": [{"restartCount": 1}]})), now);
         let census = tally.census("ns", lineage(4, 1), "operator", now, 0);
         assert_eq!((census.stuck_owners, census.is_replacement), (1, true));
+    }
+
+    #[test]
+    fn a_step_that_ends_well_is_no_crash() {
+        let (mut tally, now) = (Tally::default(), Instant::now());
+        for (n, code) in [(1, 0), (2, 0), (3, 1)] {
+            tally.observe("ns", &pod(n, n, ready()), now);
+            let ended = json!({"containerStatuses": [{"state": {"terminated": {"exitCode": code}}}]});
+            tally.observe("ns", &pod(n, n, ended), now);
+        }
+        assert_eq!(tally.census("ns", lineage(9, 9), "", now, 0).stuck_owners, 1);
     }
 
     #[test]

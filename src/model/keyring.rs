@@ -48,11 +48,15 @@ pub struct Password {
 #[derive(Clone, Default, Deserialize)]
 pub struct Logins(BTreeMap<String, Entry>);
 
+/// The kubelet minds no key's case.
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 struct Entry {
+    #[serde(alias = "Auth", alias = "AUTH")]
     auth: String,
+    #[serde(alias = "Username", alias = "userName", alias = "UserName", alias = "USERNAME")]
     username: String,
+    #[serde(alias = "Password", alias = "PASSWORD")]
     password: String,
 }
 
@@ -155,7 +159,7 @@ mod tests {
 
     #[test]
     fn auth_beats_a_password_and_longer_paths_come_first() {
-        let file = r#"{"r.io": {"username": "c", "password": "d"}, "r.io/team": {"auth": "YTpi", "password": "x"}}"#;
+        let file = r#"{"r.io": {"Username": "c", "Password": "d"}, "r.io/team": {"auth": "YTpi", "password": "x"}}"#;
         let secret = serde_json::json!({"type": LEGACY_TYPE, "stringData": {".dockercfg": file}}).to_string();
         let logins = Logins::of_secret(&secret).for_image(&ImageRef::parse("r.io/team/a").unwrap());
         assert_eq!(logins.iter().map(|login| &login.password).collect::<Vec<_>>(), ["b", "d"]);

@@ -44,7 +44,11 @@ impl Lineage {
         let manager = metadata.managed_fields.iter().find(|entry| entry.subresource.is_empty());
         Self {
             uid: hash(&metadata.uid),
-            owner: owner.map_or(0, |owner| hash(&(&owner.uid, &owner.name))),
+            owner: owner.map_or(0, |owner| match cron_job_of(&owner.kind, &owner.name) {
+                // Or one broken CronJob's runs would trip the breaker for all Jobs in its namespace.
+                Some(name) => hash(&name),
+                None => hash(&(&owner.uid, &owner.name)),
+            }),
             owner_kind: owner.map_or(0, |owner| hash(&(owner.group(), &owner.kind))),
             manager: manager.map_or(0, |entry| hash(&entry.manager)),
         }
@@ -115,8 +119,9 @@ impl PodFact {
             _ => State::Starting,
         };
         let restarts = status.restarts();
-        let has_crashed =
-            restarts > 0 || status.container_statuses.iter().any(|container| container.state.terminated.is_some());
+        // A pod of several steps, as Tekton makes, is not ready once the first has ended well.
+        let mut ends = status.container_statuses.iter().flat_map(|container| &container.state.terminated);
+        let has_crashed = restarts > 0 || ends.any(|end| end.exit_code != 0);
         Ok(Self {
             lineage: Lineage::of(&pod.metadata),
             state,
@@ -193,10 +198,15 @@ fn written_workload(pod: &Metadata) -> (String, String) {
     let (kind, name) = match owner.kind.as_str() {
         "ReplicaSet" if is_labelled("pod-template-hash") => ("Deployment", stem),
         "ReplicaSet" if is_labelled("rollouts-pod-template-hash") => ("Rollout", stem),
-        "Job" if suffix.len() == 8 && suffix.bytes().all(|byte| byte.is_ascii_digit()) => ("CronJob", stem),
-        kind => (kind, owner.name.as_str()),
+        kind => cron_job_of(kind, &owner.name).map_or((kind, owner.name.as_str()), |name| ("CronJob", name)),
     };
     (kind.to_owned(), name.to_owned())
+}
+
+/// A CronJob names each Job after itself and the minute since 1970.
+fn cron_job_of<'a>(kind: &str, name: &'a str) -> Option<&'a str> {
+    let (stem, minute) = name.rsplit_once('-').filter(|_| kind == "Job")?;
+    (minute.len() == 8 && !minute.starts_with('0') && minute.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
 }
 
 impl JobFact {

@@ -1,5 +1,6 @@
 //! Whether the kubelet would get a container's image, and with which secret.
 
+use std::cmp::Reverse;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -154,22 +155,25 @@ impl Pull {
 
     fn pods_run_what_we_cannot_fetch(&self, cluster: &Cluster, images: &dyn Images) -> bool {
         let mut samples: Vec<(String, ImageRef, Vec<Text>)> = Vec::new();
+        // Those with no secret say most about the nodes, and those of a like name are most likely private too.
+        let rank = |(_, image, secrets): &(String, ImageRef, Vec<Text>)| {
+            let shared = image.repository.bytes().zip(self.image.repository.bytes()).take_while(|(a, b)| a == b);
+            (!secrets.is_empty(), Reverse(shared.count()), image.repository.clone())
+        };
         cluster.scan_all_pods(|namespace, pod| {
             let Some(running) = pod.running() else { return };
             for image in running.images.iter().filter(|image| image.host == self.image.host) {
                 let sample = (namespace.to_owned(), image.clone(), running.pull_secrets.clone());
-                // The same few each time, with those that have no secret first: they say most about the nodes.
-                let rank = |(namespace, image, secrets): &(String, ImageRef, Vec<Text>)| {
-                    (
-                        !secrets.is_empty(),
-                        image.repository != self.image.repository,
-                        namespace.clone(),
-                        image.to_string(),
-                    )
-                };
-                if let Err(at) = samples.binary_search_by_key(&rank(&sample), rank) {
-                    samples.insert(at, sample);
-                    samples.truncate(MAX_TRIALS);
+                match samples.binary_search_by_key(&rank(&sample), rank) {
+                    // The same few each time, in whatever order the pods come.
+                    Ok(at) if (namespace, image.version()) < (&samples[at].0, samples[at].1.version()) => {
+                        samples[at] = sample
+                    }
+                    Ok(_) => {}
+                    Err(at) => {
+                        samples.insert(at, sample);
+                        samples.truncate(MAX_TRIALS);
+                    }
                 }
             }
         });

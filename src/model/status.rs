@@ -46,6 +46,7 @@ api_structs! {
     /// Why a container is not running.
     pub struct Pause {
         pub reason: String,
+        pub exit_code: i64,
         pub finished_at: Option<Timestamp>,
     }
 }

@@ -1,9 +1,8 @@
 //! Layer indexes: made once for each digest, shared between images, and bounded in bytes.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
-
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::TryStreamExt;
 use moka::policy::EvictionPolicy;
@@ -33,12 +32,13 @@ pub type LayerKey = (String, String);
 pub struct LayerSet {
     layers: Vec<(LayerKey, Weak<Layer>)>,
     touched: Mutex<Instant>,
+    pub read: Instant,
 }
 
 impl LayerSet {
     pub fn of(layers: Vec<(LayerKey, Arc<Layer>)>) -> Self {
         let layers = layers.into_iter().map(|(key, layer)| (key, Arc::downgrade(&layer))).collect();
-        Self { layers, touched: Mutex::new(Instant::now()) }
+        Self { layers, touched: Mutex::new(Instant::now()), read: Instant::now() }
     }
 }
 
@@ -53,7 +53,7 @@ pub struct LayerStore {
     cache: moka::sync::Cache<LayerKey, Fetched>,
     /// A lock for each download, so that images which share a layer wait for one.
     turns: moka::sync::Cache<LayerKey, Arc<tokio::sync::Mutex<()>>>,
-    downloads: Semaphore,
+    downloads: Arc<Semaphore>,
     disk: Option<DiskCache>,
     pub capacity: u64,
     pub downloaded_bytes: Arc<AtomicU64>,
@@ -71,7 +71,7 @@ impl LayerStore {
         Self {
             cache,
             turns,
-            downloads: Semaphore::new(PARALLEL_DOWNLOADS),
+            downloads: Semaphore::new(PARALLEL_DOWNLOADS).into(),
             disk,
             capacity,
             downloaded_bytes: Arc::default(),
@@ -129,7 +129,7 @@ impl LayerStore {
         if let Some(layer) = self.disk.as_ref().and_then(|disk| disk.load(digest)) {
             return Ok(layer);
         }
-        let _slot = self.downloads.acquire().await;
+        let slot = self.downloads.clone().acquire_owned().await;
         let counter = self.downloaded_bytes.clone();
         let chunks = session
             .part("blobs", digest)
@@ -141,6 +141,8 @@ impl LayerStore {
         ));
         let (digest, disk) = (digest.to_owned(), self.disk.clone());
         let indexing = tokio::task::spawn_blocking(move || {
+            // This goes on even if its caller has given up.
+            let _slot = slot;
             let layer = index_layer(blob, &digest)
                 .map_err(|error| Failure::unusable(format!("layer {} cannot be read: {error}", &digest[..19])))?;
             disk.and_then(|disk| disk.store(&digest, &layer));

@@ -17,8 +17,8 @@ use std::time::Duration;
 use futures::future::{BoxFuture, Shared};
 use futures::{FutureExt, StreamExt, TryStreamExt};
 use moka::policy::EvictionPolicy;
-
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
 use crate::model::image::{Access, ImageConfig, Login, Manifest};
@@ -36,6 +36,8 @@ use transport::Transport;
 pub use transport::SetupError;
 
 const MAX_FLIGHTS: usize = 256;
+/// An image's finished layers stay in memory, past the cache's bound, until its last one is read.
+const PARALLEL_IMAGES: usize = 12;
 const MAX_LAYERS: usize = 256;
 const ACCESS_TIMEOUT: Duration = Duration::from_secs(30);
 pub const CONTENTS_TIMEOUT: Duration = Duration::from_secs(15 * 60);
@@ -109,6 +111,7 @@ pub struct Registries {
     failures: Cache<DocumentKey, Arc<str>>,
     layers: LayerStore,
     flights: Mutex<HashMap<Want, Flight>>,
+    readings: Semaphore,
 }
 
 fn document_key(image: &ImageRef, digest: &str) -> DocumentKey {
@@ -154,6 +157,7 @@ impl Registries {
                 .build_with_hasher(Default::default()),
             layers: LayerStore::new(settings.images.cache_bytes(), disk),
             flights: Mutex::default(),
+            readings: Semaphore::new(PARALLEL_IMAGES),
         }))
     }
 
@@ -201,6 +205,7 @@ impl Registries {
             origin: base.to_owned(),
             repository: format!("{prefix}/{}", want.image.repository).trim_start_matches('/').to_owned(),
             login: want.login.clone(),
+            is_beside_nodes: self.keychain.user.is_none(),
             passwords: self.keychain.passwords(&want.login, if is_mirror { &mirrored } else { &want.image }).await?,
         })
     }
@@ -248,6 +253,7 @@ impl Registries {
     async fn fetch_contents(&self, want: &Want, digest: &str, settings: &Arc<Settings>) {
         let key = document_key(&want.image, digest);
         let Some((_, _, origin)) = self.answers.get(&(want.image.clone(), want.login.clone())) else { return };
+        let _turn = self.readings.acquire().await;
         let reading =
             timeout(CONTENTS_TIMEOUT, async { self.read(&self.session(want, &origin, settings).await?, &key).await })
                 .await;
@@ -281,9 +287,13 @@ impl Registries {
         }
         let fetches: Vec<_> =
             contents.descriptors.iter().map(|descriptor| self.layers.fetch(session, descriptor)).collect();
-        let fetched: Vec<_> = futures::stream::iter(fetches).buffered(2).try_collect().await?;
-        if fetched.iter().map(|(_, layer)| layer.bytes() as u64 + 512).sum::<u64>() > self.layers.capacity {
-            return Err(Failure::unusable("its list of files is larger than images.cacheSize"));
+        let (mut arrivals, mut fetched, mut bytes) = (futures::stream::iter(fetches).buffered(2), Vec::new(), 0);
+        while let Some((key, layer)) = arrivals.try_next().await? {
+            bytes += layer.bytes() as u64 + 512;
+            if bytes > self.layers.capacity {
+                return Err(Failure::unusable("its list of files is larger than images.cacheSize"));
+            }
+            fetched.push((key, layer));
         }
         Ok(Arc::new(LayerSet::of(fetched)))
     }

@@ -27,6 +27,8 @@ pub struct Client {
     /// By repository URL and login. One that has run out is simply challenged again.
     authorizations: moka::sync::Cache<(String, Login), HeaderValue>,
     pauses: moka::sync::Cache<(String, Login), (Instant, Failure)>,
+    /// Where less than half of a rate limit is left.
+    scarce: moka::sync::Cache<(String, Login), ()>,
 }
 
 impl Client {
@@ -37,6 +39,7 @@ impl Client {
             transport,
             authorizations,
             pauses: moka::sync::Cache::builder().max_capacity(1024).time_to_live(LONGEST_PAUSE).build(),
+            scarce: moka::sync::Cache::builder().max_capacity(1024).time_to_live(LONGEST_PAUSE).build(),
         }
     }
 }
@@ -50,6 +53,8 @@ pub struct Session {
     pub repository: String,
     pub login: Login,
     pub passwords: Vec<Password>,
+    /// We run in a cluster, whose nodes may share our rate limit.
+    pub is_beside_nodes: bool,
 }
 
 impl Session {
@@ -63,7 +68,16 @@ impl Session {
         if let Some((_, failure)) = self.client.pauses.get(&pause_key).filter(|(until, _)| Instant::now() < *until) {
             return Err(failure);
         }
+        let is_counted = method == Method::GET && path.starts_with("manifests/");
+        if is_counted && self.is_beside_nodes && self.client.scarce.contains_key(&pause_key) {
+            return Err(Failure::unusable("half of its rate limit is spent, and the rest is left to the nodes"));
+        }
         let outcome = self.exchange(&method, self.url(&format!("{}/{path}", self.repository))?).await;
+        match outcome.as_ref().ok().and_then(is_half_spent) {
+            Some(true) => self.client.scarce.insert(pause_key.clone(), ()),
+            Some(false) => self.client.scarce.invalidate(&pause_key),
+            None => {}
+        }
         let pause = match &outcome {
             Err(Failure::Unreachable(_)) => Some(UNREACHABLE_PAUSE),
             Err(Failure::RateLimited(pause)) => Some(*pause),
@@ -140,15 +154,18 @@ impl Session {
                 ))
             })
             .transpose()?;
-        let Challenge::Bearer { realm, service } = challenge else { return basic.ok_or(Failure::Refused) };
+        let Challenge::Bearer { realm, service, scope } = challenge else { return basic.ok_or(Failure::Refused) };
         let mut url = Url::parse(realm).map_err(|_| Failure::unusable("its token service has no valid URL"))?;
         if url.scheme() != "https" && self.origin.starts_with("https") && !super::guard::is_listed(&url, &self.settings)
         {
             return Err(Failure::unusable("its token service is not on https"));
         }
+        // Behind a proxy that renames repositories, only the challenge has the right scope. Runtimes send both.
+        let own_scope = format!("repository:{}:pull", self.repository);
         url.query_pairs_mut()
             .extend_pairs(service.iter().map(|service| ("service", service)))
-            .append_pair("scope", &format!("repository:{}:pull", self.repository));
+            .extend_pairs(scope.iter().filter(|scope| **scope != own_scope).map(|scope| ("scope", scope)))
+            .append_pair("scope", &own_scope);
         let response = match expect_success(self.send(&Method::GET, &url, basic.as_ref()).await?) {
             Err(Failure::NotFound) => Err(Failure::unusable("its token service answered 404")),
             outcome => outcome,
@@ -157,6 +174,12 @@ impl Session {
         let token = [grant.token, grant.access_token].into_iter().find(|token| !token.is_empty());
         secret_header(&format!("Bearer {}", token.ok_or_else(|| Failure::unusable("its token service gave no token"))?))
     }
+}
+
+/// From headers such as Docker Hub's `ratelimit-remaining: 76;w=21600`.
+fn is_half_spent(response: &Response) -> Option<bool> {
+    let count = |name: &str| response.headers().get(name)?.to_str().ok()?.split(';').next()?.trim().parse::<u64>().ok();
+    Some(count("ratelimit-remaining")? < count("ratelimit-limit")? / 2)
 }
 
 fn secret_header(text: &str) -> Result<HeaderValue, Failure> {
@@ -193,7 +216,7 @@ pub async fn read_document(mut response: Response) -> Result<Vec<u8>, Failure> {
 #[derive(Debug, PartialEq)]
 enum Challenge {
     Basic,
-    Bearer { realm: String, service: Option<String> },
+    Bearer { realm: String, service: Option<String>, scope: Option<String> },
 }
 
 impl Challenge {
@@ -210,9 +233,11 @@ impl Challenge {
         }
         match scheme.to_lowercase().as_str() {
             "basic" => Some(Self::Basic),
-            "bearer" => {
-                Some(Self::Bearer { realm: parameters.remove("realm")?, service: parameters.remove("service") })
-            }
+            "bearer" => Some(Self::Bearer {
+                realm: parameters.remove("realm")?,
+                service: parameters.remove("service"),
+                scope: parameters.remove("scope"),
+            }),
             _ => None,
         }
     }
@@ -225,7 +250,14 @@ mod tests {
     #[test]
     fn challenges_are_read_with_commas_inside_quotes() {
         let parsed = Challenge::parse(r#"bearer scope="repository:a:pull,push", Realm="https://a/t?x=1",service=r"#);
-        assert_eq!(parsed, Some(Challenge::Bearer { realm: "https://a/t?x=1".into(), service: Some("r".into()) }));
+        assert_eq!(
+            parsed,
+            Some(Challenge::Bearer {
+                realm: "https://a/t?x=1".into(),
+                service: Some("r".into()),
+                scope: Some("repository:a:pull,push".into())
+            })
+        );
         assert_eq!((Challenge::parse("Basic"), Challenge::parse("Negotiate")), (Some(Challenge::Basic), None));
     }
 }

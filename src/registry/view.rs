@@ -10,7 +10,6 @@ use super::{Reading, Registries, Want, document_key};
 use crate::model::image::{Access, Image, Images, Login, Variant};
 use crate::model::image_ref::ImageRef;
 use crate::model::keyring::key_matches;
-
 use crate::model::settings::Settings;
 
 const TAG_LIFE: Duration = Duration::from_secs(30);
@@ -30,6 +29,10 @@ pub struct View<'a> {
     pub is_strict: bool,
     /// The time for waiting is up.
     pub is_overdue: bool,
+    /// An answer that has run out stands in until the new one comes.
+    pub takes_stale: bool,
+    /// The least time from one read of an image's layers to the next.
+    pub between_reads: Duration,
     lacking: Mutex<Vec<Want>>,
     failures: Mutex<Vec<String>>,
 }
@@ -42,6 +45,8 @@ impl<'a> View<'a> {
             began,
             is_strict: false,
             is_overdue: false,
+            takes_stale: false,
+            between_reads: Duration::ZERO,
             lacking: Mutex::default(),
             failures: Mutex::default(),
         }
@@ -98,8 +103,12 @@ impl Images for View<'_> {
             };
             *at + life >= self.began
         };
-        let Some((_, access, _)) = self.registries.answers.get(&(image.clone(), login.clone())).filter(is_good) else {
+        let known = self.registries.answers.get(&(image.clone(), login.clone()));
+        let is_fresh = known.as_ref().is_some_and(is_good);
+        if !is_fresh {
             self.lack(image, login, None);
+        }
+        let Some((_, access, _)) = known.filter(|_| is_fresh || self.takes_stale) else {
             return if self.is_overdue {
                 Access::Failed { reason: "it did not answer in time".into(), is_outage: true }
             } else {
@@ -126,7 +135,14 @@ impl Images for View<'_> {
             _ => None,
         };
         match &contents.reading {
-            Reading::Failed(at, reason) if *at + UNREADABLE_LIFE >= self.began => self.fail(image, reason),
+            Reading::Failed(at, reason) if *at + UNREADABLE_LIFE.max(self.between_reads) >= self.began => {
+                self.fail(image, reason)
+            }
+            Reading::Done(set)
+                if layers.is_none() && !self.between_reads.is_zero() && set.read + self.between_reads >= self.began =>
+            {
+                self.fail(image, "images.cacheSize had no room to keep its list of files");
+            }
             _ if layers.is_none() => self.lack(image, login, Some(variant)),
             _ => {}
         }
@@ -135,5 +151,32 @@ impl Images for View<'_> {
             size: contents.descriptors.iter().fold(0, |sum, layer| layer.size.saturating_add(sum)),
             layers,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::layers::LayerSet;
+    use super::super::{Contents, Keychain};
+    use super::*;
+
+    #[test]
+    fn evicted_layers_are_asked_for_again_only_when_that_is_due() {
+        let settings = Settings::default();
+        let registries = Registries::new(&settings, Keychain::default(), None).unwrap();
+        let image = ImageRef::parse("r.test/app:1").unwrap();
+        let variant = Variant { platform: Default::default(), digest: "d".to_owned() };
+        let evicted = LayerSet::of(vec![Default::default()]);
+        let contents =
+            Contents { config: Arc::default(), descriptors: [].into(), reading: Reading::Done(evicted.into()) };
+        registries.contents.insert(document_key(&image, "d"), contents);
+        let asks_again = |between_reads: u64, after: u64| {
+            let began = Instant::now() + Duration::from_secs(after);
+            let view =
+                View { between_reads: Duration::from_secs(between_reads), ..View::new(&registries, &settings, began) };
+            assert!(view.contents(&image, &Login::Anonymous, &variant).unwrap().layers.is_none());
+            !view.take_lacking().is_empty()
+        };
+        assert_eq!([asks_again(0, 0), asks_again(100, 0), asks_again(100, 101)], [true, false, true]);
     }
 }

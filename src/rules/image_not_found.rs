@@ -33,9 +33,13 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
         .iter()
         .find(|(_, found)| !found.is_present())
         .map(|(name, _)| format!("pull secret {name:?}, which is not to be seen, may open it"));
+    let unseen_account = || {
+        let name = Some(scope.pod.account()).filter(|name| scope.pull_secrets.open_ended && *name != "default")?;
+        Some(format!("ServiceAccount {name:?}, which is not to be seen, may have a pull secret that opens it"))
+    };
     let untried =
         || (!matches!(pull.best.0, Access::NotFound)).then(|| "another Secret of the namespace may open it".to_owned());
-    let doubt = unseen.or_else(untried).or_else(|| {
+    let doubt = unseen.or_else(unseen_account).or_else(untried).or_else(|| {
         pull.node_advantage(&container.spec.image_pull_policy, scope.settings, &scope.cluster, scope.images)
     });
     let what = if image.digest.is_some() { "digest" } else { "tag" };
@@ -64,6 +68,7 @@ mod tests {
             &[
                 (Warn("already holds"), "image: public.test/app:v9, given: [{node: a, images: [public.test/app:v9]}]"),
                 (Warn("\"later\""), "image: public.test/app:v9, imagePullSecrets: [{name: later}]"),
+                (Warn("ServiceAccount"), "image: public.test/app:v9, serviceAccountName: later"),
                 (Silent, "image: public.test/app:v9, imagePullPolicy: Never"),
                 (Silent, "image: nowhere.test/app:v9"),
             ],

@@ -4,7 +4,7 @@ use super::{Check, Example, Report, Rule};
 use crate::model::evidence::{Kind, Lookup};
 use crate::model::facts::Keys;
 use crate::model::finding::{Claim, Edit, Finding, Patch};
-use crate::model::image::Access;
+use crate::model::image::{Access, Login};
 use crate::model::keyring::CONFIG_JSON_TYPE;
 use crate::model::pull::{Pull, keyring};
 use crate::model::scope::Scope;
@@ -25,8 +25,8 @@ field that does not decode. A Pod with no pull secret at all is denied on dry ru
 
 A refusal from the registry only warns where nodes may get the image in a way that we cannot see:
 the policy says `credentials: node`, a node holds the image, the image has no host and is not pulled
-`Always`, running pods have images from that host that their secrets do not open, or a named secret
-has yet to arrive.
+`Always`, running pods have images from that host that their secrets do not open, a named secret
+has yet to arrive, or the registry has not answered for another Secret that may open it.
 
 The registry's `attach` secret is added to each Pod as it is created. Under `patch`, so is any Secret
 in the namespace that really opens the image. The workload then depends on seaworthy, so every apply
@@ -116,7 +116,7 @@ impl Site<'_> {
         if secrets.named.iter().any(|(_, found)| !found.is_present()) {
             return None;
         }
-        let advantage = (!is_required).then(|| self.node_advantage()).flatten();
+        let advantage = (!is_required).then(|| self.untried_secret().or_else(|| self.node_advantage())).flatten();
         let evidence = format!(
             "{reason}, and {cause}.{}",
             advantage.as_ref().map(|why| format!(" It may still start: {why}.")).unwrap_or_default()
@@ -125,6 +125,13 @@ impl Site<'_> {
             "A registry may answer the same for a repository that does not exist, so check the name too.".to_owned()
         });
         Some(self.finding(if advantage.is_some() { Claim::Probable } else { claim }, evidence, fix).hint(hint))
+    }
+
+    fn untried_secret(&self) -> Option<String> {
+        let (Access::Failed { .. } | Access::Unknown, Login::Secret { name, .. }) = &self.pull.best else {
+            return None;
+        };
+        Some(format!("Secret {name:?} may open it, but the registry has not said"))
     }
 
     fn node_advantage(&self) -> Option<String> {
@@ -250,6 +257,9 @@ mod tests {
 
     #[test]
     fn nodes_may_know_better_than_we_do() {
+        let among_public = ["open/a", "open/b", "open/c", "open/d", "team/other"]
+            .map(|name| format!("{{readyPod: {}, container: {{image: private.test/{name}}}}}", name.replace('/', "-")))
+            .join(", ");
         expect(
             &super::RULE,
             Image,
@@ -274,6 +284,11 @@ mod tests {
                 (
                     Deny("stale"),
                     "image: private.test/team/app:1, imagePullSecrets: [{name: p}], given: [{pullsecret: p, password: old}]",
+                ),
+                (Warn("has not said"), "image: private.test/team/app:1, given: [{pullsecret: p, password: slow}]"),
+                (
+                    Warn("own secrets do not get us"),
+                    &format!("image: private.test/team/app:1, given: [{among_public}]"),
                 ),
                 (Deny("not base64"), "imagePullSecrets: [{name: p}], given: [{pullsecret: p, auth: '!'}]"),
             ],

@@ -14,7 +14,8 @@ Replicas, a Job's parallelism, `kubectl scale` or an HPA's maxReplicas is above 
 
 The ceiling is `replicas.max` in the policy, 100 by default. The annotation
 `seaworthy.dev/max-replicas` raises it for one workload, up to `replicas.hardMax`. A Scale and an HPA
-go by the annotation on the workload that they scale; an HPA may also have its own.
+go by the annotation on the workload that they scale; an HPA may also have its own, which it needs
+where it is applied or dry-run before that workload, as by Flux.
 
 Lowering a count always passes, and so does scaling within the range of an existing HPA. A Job counts
 as no more pods than its `completions`.

@@ -6,7 +6,8 @@ use jiff::Timestamp;
 
 use crate::cluster::index::{Health, Index};
 use crate::engine::{self, Evidence, Pass, Request, Verdict};
-use crate::model::evidence::Kind;
+use crate::model::evidence::{Cluster, Kind};
+use crate::model::facts::Quota;
 use crate::model::image::NoImages;
 use crate::model::pod_fact::Lineage;
 use crate::policy::{Action, Policy};
@@ -29,7 +30,18 @@ pub fn pass(index: &Index, policy: &Policy, request: &mut Request) -> Option<Ver
     let verdict = engine::evaluate(policy, request, Evidence { facts: index, images: &NoImages }, Pass::Storm);
     let is_refused = verdict.findings.iter().any(|judged| verdict.mode.soften(judged.action) == Action::Deny);
     if !is_refused && !request.dry_run {
-        tally.admit(&request.namespace, lineage, &request.user.username, is_gated, now);
+        let may_be_held = is_gated || has_tight_quota(&Cluster::new(index, &request.namespace));
+        tally.admit(&request.namespace, lineage, &request.user.username, may_be_held, now);
     }
     Some(verdict)
+}
+
+/// Quotas are applied after us. Engines that queue behind one retry its refusal, but would fail a run for ours.
+fn has_tight_quota(cluster: &Cluster) -> bool {
+    let is_half_used = |quota: &Quota| {
+        let used = |key: &str| quota.status.used.get(key).map_or(0, |used| used.millis);
+        let is_of_pods = |key: &str| matches!(key.rsplit(['.', '/']).next(), Some("pods" | "cpu" | "memory" | "gpu"));
+        quota.spec.hard.iter().any(|(key, hard)| is_of_pods(key) && used(key) >= hard.millis / 2)
+    };
+    cluster.any(&Kind::ResourceQuota, is_half_used).is_present()
 }

@@ -1,5 +1,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -127,6 +129,63 @@ fn a_faulty_registry_is_unknown_within_the_deadline() {
         server.review("default", &needing_a_file(&format!("{}/app:2", mock.host)));
         assert!(fault != "429" || mock.asked("HEAD", "").len() == 1, "it did not back off");
     }
+}
+
+#[test]
+fn the_second_half_of_a_rate_limit_is_left_to_the_nodes() {
+    let mock = Mock::start(|asked| match app().answer(&asked.path) {
+        Answer::Send(code, headers, body) => {
+            let left = if asked.path.contains("/late/") { 49 } else { 99 };
+            let limit = format!("ratelimit-limit: 100;w=21600\r\nratelimit-remaining: {left};w=21600\r\n");
+            Answer::Send(code, headers + &limit, body)
+        }
+        other => other,
+    });
+    let server = alone(&policy(&[&mock.host]));
+    let review = |name| server.review("default", &needing_a_file(&format!("{}/{name}:1", mock.host))).to_string();
+    assert!(review("late").contains("left to the nodes") && mock.asked("GET", "/manifests/").is_empty());
+    assert!(review("renewed").contains("the image does not have it"));
+}
+
+#[test]
+fn a_token_is_asked_for_with_the_scope_of_the_challenge() {
+    let tokens = Mock::start(|asked| match asked.path.contains("renamed") {
+        true => Answer::Send(200, String::new(), br#"{"token": "t"}"#.to_vec()),
+        false => status(401, ""),
+    });
+    let challenge =
+        format!("WWW-Authenticate: Bearer realm=\"http://{}/\",scope=\"repository:renamed:pull\"\r\n", tokens.host);
+    let registry =
+        Mock::start(
+            move |asked| {
+                if asked.authorization.is_some() { app().answer(&asked.path) } else { status(401, &challenge) }
+            },
+        );
+    let server = alone(&policy(&[&registry.host, &tokens.host]));
+    let response = server.review("default", &needing_a_file(&format!("{}/app:1", registry.host)));
+    assert!(response.to_string().contains("the image does not have it"), "{response}");
+}
+
+#[test]
+fn a_controllers_pod_gets_its_secret_although_the_registry_has_turned_slow() {
+    let is_slow = Arc::new(AtomicBool::new(false));
+    let turns_slow = is_slow.clone();
+    let mock = Mock::start(move |asked| match asked.authorization.as_deref() {
+        _ if is_slow.load(Ordering::Relaxed) => hang(),
+        Some(BASIC) => app().answer(&asked.path),
+        _ => status(401, "WWW-Authenticate: Basic\r\n"),
+    });
+    let cluster = Cluster::new();
+    let login = format!("--docker-server={} --docker-username=lab --docker-password=lab", mock.host);
+    cluster.kubectl(&format!("create secret docker-registry good {login}")).ok();
+    let _server = serve(&cluster, &policy(&[&mock.host]));
+    let container = json!({"image": format!("{}/app:1", mock.host)});
+    cluster.apply(&deployment("app", container.clone())).warned("name: good");
+    turns_slow.store(true, Ordering::Relaxed);
+    // Until the refusal of the anonymous try has run out.
+    std::thread::sleep(Duration::from_secs(11));
+    let derived = owned_by(pod("p", container), "apps/v1", "ReplicaSet", "app");
+    assert_eq!(cluster.apply(&derived).ok().json()["spec"]["imagePullSecrets"], json!([{"name": "good"}]));
 }
 
 #[test]

@@ -74,9 +74,17 @@ fn two_replicas_together_admit_at_most_twice_the_limit() {
 fn large_but_sane_workloads_pass() {
     let cluster = Cluster::new();
     let (_tidy, _server) = (Tidy(&cluster), cluster.serve("replicas: {max: 100, hardMax: 520}"));
+    let as_cron_run = |(minute, mut pod): (usize, Value)| {
+        pod["metadata"]["ownerReferences"][0]["name"] = format!("nightly-{}", 29_000_000 + minute).into();
+        pod
+    };
     let twins = [
         ("a DaemonSet on 1,000 nodes", pods(0..1000, "apps/v1", "DaemonSet", |_| 0)),
         ("150 Deployments rolling at once", pods(1000..1300, "apps/v1", "ReplicaSet", |n| n / 2)),
+        (
+            "the stuck runs of one CronJob",
+            pods(4000..4120, "batch/v1", "Job", |n| n).into_iter().enumerate().map(as_cron_run).collect(),
+        ),
         ("a workflow that waits for nodes", pods(2000..2500, "argoproj.io/v1alpha1", "Workflow", |_| 0)),
         (
             "a queue of gated pods",
@@ -90,6 +98,18 @@ fn large_but_sane_workloads_pass() {
         assert_eq!(cluster.create_all(&pods, 10), (pods.len(), String::new()), "{name}");
     }
     assert_eq!(cluster.create_all(&pods(2500..2550, "argoproj.io/v1alpha1", "Workflow", |_| 0), 5).0, 20);
+}
+
+#[test]
+fn pods_that_a_quota_turns_away_are_not_counted() {
+    let cluster = Cluster::new();
+    cluster.kubectl("create quota full --hard=pods=0").ok();
+    cluster
+        .kubectl(r#"patch quota full --subresource=status -p {"status":{"hard":{"pods":"0"},"used":{"pods":"0"}}}"#)
+        .ok();
+    let _server = cluster.serve("storms: {maxOwners: 5}");
+    let (admitted, refusals) = cluster.create_all(&runners(0..20), 1);
+    assert_eq!((admitted, refusals.matches("exceeded quota").count()), (0, 20), "{refusals}");
 }
 
 #[test]
