@@ -94,7 +94,8 @@ impl Inquiry<'_> {
         let mut view = self.registries.map(|registries| View::new(registries, self.settings, self.began));
         if let Some(view) = &mut view {
             // A controller's Pod that misses its pull secret is never mended, and one too many does no harm.
-            (view.takes_stale, view.between_reads) = (self.reads == Reads::Sparing, self.patience.between_downloads);
+            (view.takes_stale, view.between_downloads) =
+                (self.reads == Reads::Sparing, self.patience.between_downloads);
         }
         let (mut fetched, mut reads_made) = (Vec::<(Want, bool)>::new(), 0);
         for round in 1.. {

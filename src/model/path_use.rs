@@ -323,8 +323,18 @@ fn is_file_tool(program: &str) -> bool {
             | "head"
     ) || matches!(
         program,
-        "tar" | "mknod" | "mkfifo" | "mount" | "umount" | "cut" | "wc" | "touch" | "inotifywait" | "keytool"
-    ) || program == "ssh-keygen"
+        "tar"
+            | "mknod"
+            | "mkfifo"
+            | "mount"
+            | "umount"
+            | "cut"
+            | "wc"
+            | "touch"
+            | "inotifywait"
+            | "keytool"
+            | "ssh-keygen"
+    )
 }
 
 fn changes_root(word: &str) -> bool {

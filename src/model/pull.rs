@@ -1,6 +1,7 @@
 //! Whether the kubelet would get a container's image, and with which secret.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -154,26 +155,19 @@ impl Pull {
     }
 
     fn pods_run_what_we_cannot_fetch(&self, cluster: &Cluster, images: &dyn Images) -> bool {
-        let mut samples: Vec<(String, ImageRef, Vec<Text>)> = Vec::new();
-        // Those with no secret say most about the nodes, and those of a like name are most likely private too.
-        let rank = |(_, image, secrets): &(String, ImageRef, Vec<Text>)| {
-            let shared = image.repository.bytes().zip(self.image.repository.bytes()).take_while(|(a, b)| a == b);
-            (!secrets.is_empty(), Reverse(shared.count()), image.repository.clone())
-        };
+        let mut samples = BTreeMap::<_, (String, ImageRef, Vec<Text>)>::new();
         cluster.scan_all_pods(|namespace, pod| {
             let Some(running) = pod.running() else { return };
             for image in running.images.iter().filter(|image| image.host == self.image.host) {
-                let sample = (namespace.to_owned(), image.clone(), running.pull_secrets.clone());
-                match samples.binary_search_by_key(&rank(&sample), rank) {
-                    // The same few each time, in whatever order the pods come.
-                    Ok(at) if (namespace, image.version()) < (&samples[at].0, samples[at].1.version()) => {
-                        samples[at] = sample
-                    }
-                    Ok(_) => {}
-                    Err(at) => {
-                        samples.insert(at, sample);
-                        samples.truncate(MAX_TRIALS);
-                    }
+                // Those with no secret say most about the nodes, and those of a like name are most likely private too.
+                let shared = image.repository.bytes().zip(self.image.repository.bytes()).take_while(|(a, b)| a == b);
+                let rank = (!running.pull_secrets.is_empty(), Reverse(shared.count()), image.repository.clone());
+                // The same few each time, in whatever order the pods come.
+                if samples.get(&rank).is_none_or(|kept| (namespace, image.version()) < (&kept.0, kept.1.version())) {
+                    samples.insert(rank, (namespace.to_owned(), image.clone(), running.pull_secrets.clone()));
+                }
+                if samples.len() > MAX_TRIALS {
+                    samples.pop_last();
                 }
             }
         });
@@ -185,6 +179,6 @@ impl Pull {
                 && !matches!(first_open(images, image, secrets.logins(namespace, image)).0, Access::Open(_))
         };
         // All are asked for at once, so that they are fetched side by side.
-        samples.iter().filter(|sample| is_out_of_reach(sample)).count() > 0
+        samples.values().filter(|sample| is_out_of_reach(sample)).count() > 0
     }
 }

@@ -66,7 +66,7 @@ impl<'a> Supplied<'a> {
     }
 
     pub fn image(&self, image: &str) -> bool {
-        self.injectors.iter().flat_map(|injector| &injector.images).any(|pattern| glob(pattern, image))
+        self.injectors.iter().any(|injector| replaces(injector, image))
     }
 
     pub fn variable(&self, name: &str) -> bool {
@@ -74,9 +74,13 @@ impl<'a> Supplied<'a> {
     }
 }
 
+fn replaces(injector: &Injector, image: &str) -> bool {
+    injector.images.iter().any(|pattern| glob(pattern, image))
+}
+
 fn is_for_its_images(injector: &Injector, workload: &Workload) -> bool {
-    let is_replaced = |image: &str| injector.images.iter().any(|pattern| glob(pattern, image));
-    injector.images.is_empty() || workload.pod_spec().all_containers().any(|container| is_replaced(&container.image))
+    injector.images.is_empty()
+        || workload.pod_spec().all_containers().any(|container| replaces(injector, &container.image))
 }
 
 fn any_pair(patterns: &BTreeMap<String, String>, found: &Labels) -> bool {

@@ -177,8 +177,7 @@ impl PolicyFile {
 impl Policy {
     /// Each denies unless `rules` says otherwise.
     pub(super) fn add_custom_rules(&mut self, file: &mut PolicyFile, name: &str) -> Result<(), PolicyError> {
-        let settings = self.settings.clone();
-        let custom = settings.workloads.iter().chain(file.workloads.iter().flatten().map(|entry| &entry.value));
+        let custom = self.settings.workloads.iter().chain(file.workloads.iter().flatten().map(|entry| &entry.value));
         let kinds: Vec<&str> =
             custom.map(|entry| entry.kind.as_str()).chain(BUILT_IN.map(|(_, kind, _)| kind)).collect();
         for definition in file.custom_rules.take().into_iter().flatten() {

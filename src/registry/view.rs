@@ -32,7 +32,7 @@ pub struct View<'a> {
     /// An answer that has run out stands in until the new one comes.
     pub takes_stale: bool,
     /// The least time from one read of an image's layers to the next.
-    pub between_reads: Duration,
+    pub between_downloads: Duration,
     lacking: Mutex<Vec<Want>>,
     failures: Mutex<Vec<String>>,
 }
@@ -46,7 +46,7 @@ impl<'a> View<'a> {
             is_strict: false,
             is_overdue: false,
             takes_stale: false,
-            between_reads: Duration::ZERO,
+            between_downloads: Duration::ZERO,
             lacking: Mutex::default(),
             failures: Mutex::default(),
         }
@@ -135,11 +135,13 @@ impl Images for View<'_> {
             _ => None,
         };
         match &contents.reading {
-            Reading::Failed(at, reason) if *at + UNREADABLE_LIFE.max(self.between_reads) >= self.began => {
+            Reading::Failed(at, reason) if *at + UNREADABLE_LIFE.max(self.between_downloads) >= self.began => {
                 self.fail(image, reason)
             }
             Reading::Done(set)
-                if layers.is_none() && !self.between_reads.is_zero() && set.read + self.between_reads >= self.began =>
+                if layers.is_none()
+                    && !self.between_downloads.is_zero()
+                    && set.read + self.between_downloads >= self.began =>
             {
                 self.fail(image, "images.cacheSize had no room to keep its list of files");
             }
@@ -170,10 +172,12 @@ mod tests {
         let contents =
             Contents { config: Arc::default(), descriptors: [].into(), reading: Reading::Done(evicted.into()) };
         registries.contents.insert(document_key(&image, "d"), contents);
-        let asks_again = |between_reads: u64, after: u64| {
+        let asks_again = |between_downloads: u64, after: u64| {
             let began = Instant::now() + Duration::from_secs(after);
-            let view =
-                View { between_reads: Duration::from_secs(between_reads), ..View::new(&registries, &settings, began) };
+            let view = View {
+                between_downloads: Duration::from_secs(between_downloads),
+                ..View::new(&registries, &settings, began)
+            };
             assert!(view.contents(&image, &Login::Anonymous, &variant).unwrap().layers.is_none());
             !view.take_lacking().is_empty()
         };

@@ -132,7 +132,7 @@ fn may_be_shipped(files: FileView, used: &PathUse) -> bool {
     (paths::is_where_programs_live(&used.path) || is_named_after_image(files, used)) && !names_credential(&used.name)
 }
 
-fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign<'v>> {
+pub fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign<'v>> {
     let pod = files.scope.pod;
     let mut unused = pod
         .volumes

@@ -121,14 +121,11 @@ impl Site<'_> {
         let Self { files, used } = self;
         let same_path = |other: &&PathUse| other.is_variable() && other.path == used.path;
         let sets_it_too = |other: &Subject| other.paths.iter().filter(same_path).any(|other| other.name == used.name);
-        let is_mounted = || files.mount_at(&files.resolve(&used.path)).is_some();
+        let mounts_it = |view: FileView| view.mount_at(&view.resolve(&used.path)).is_some();
         let mut others = files.scope.containers.iter().filter(|other| other.spec.image != files.container.spec.image);
         ignores_variables(&used.program)
             || files.container.paths.iter().filter(same_path).count() > 1
-            || others.any(|other| {
-                let theirs = files.scope.files(other);
-                sets_it_too(other) && !is_mounted() && theirs.mount_at(&theirs.resolve(&used.path)).is_some()
-            })
+            || (!mounts_it(*files) && others.any(|other| sets_it_too(other) && mounts_it(files.scope.files(other))))
     }
 
     fn is_required(&self) -> bool {
@@ -226,7 +223,7 @@ impl Site<'_> {
     fn left_to_an_injector(&self) -> Option<Finding> {
         let Self { files, used } = self;
         files.scope.supplied.folder_of(&used.path).filter(|_| self.is_required())?;
-        let sign = forgotten_mount::sign(*files, used).filter(|sign| matches!(sign, Sign::UnusedVolumes(..)))?;
+        let sign = forgotten_mount::unused_volumes(*files, used)?;
         let (pointer, fix) = forgotten_mount::explain(Some(&sign), used);
         Some(self.finding(Claim::Probable, format!("No volume is mounted there.{pointer}"), fix))
     }
@@ -261,9 +258,9 @@ impl Site<'_> {
     }
 
     fn claim(&self, sign: Option<&Sign>, image_lacks_it: bool) -> Option<Claim> {
-        let used = self.used;
+        let (used, role) = (self.used, self.role());
         let is_pointed_at = sign.is_some_and(Sign::points_at_the_path);
-        let is_sure = match self.role() {
+        let is_sure = match role {
             // Tools are sent there to keep files of their own making.
             _ if paths::is_within(&used.path, "/tmp") && !is_pointed_at => false,
             Role::Input if sign.is_some() => true,
@@ -273,7 +270,7 @@ impl Site<'_> {
             Role::LikelyInput => is_pointed_at && self.is_probably_read(),
             _ => false,
         };
-        let is_likely = match self.role() {
+        let is_likely = match role {
             _ if is_pointed_at => true,
             _ if used.context != Context::Direct && sign.is_none() => image_lacks_it && self.is_required(),
             Role::Input => true,

@@ -21,8 +21,9 @@ pub fn pass(index: &Index, policy: &Policy, request: &mut Request) -> Option<Ver
     if request.previous.is_some() || index.health(&kind) != Health::Current {
         return None;
     }
-    let (lineage, is_gated, now) =
-        (Lineage::of(&workload.metadata), !workload.pod_spec().scheduling_gates.is_empty(), Instant::now());
+    let is_gated = !workload.pod_spec().scheduling_gates.is_empty();
+    let may_be_held = is_gated || has_tight_quota(&Cluster::new(index, &request.namespace));
+    let (lineage, now) = (Lineage::of(&workload.metadata), Instant::now());
     // One lock from the count to the admission, or parallel clients would all see the same free place.
     let mut tally = index.tally(&kind)?.lock();
     request.census =
@@ -30,7 +31,6 @@ pub fn pass(index: &Index, policy: &Policy, request: &mut Request) -> Option<Ver
     let verdict = engine::evaluate(policy, request, Evidence { facts: index, images: &NoImages }, Pass::Storm);
     let is_refused = verdict.findings.iter().any(|judged| verdict.mode.soften(judged.action) == Action::Deny);
     if !is_refused && !request.dry_run {
-        let may_be_held = is_gated || has_tight_quota(&Cluster::new(index, &request.namespace));
         tally.admit(&request.namespace, lineage, &request.user.username, may_be_held, now);
     }
     Some(verdict)
