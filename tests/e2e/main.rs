@@ -11,6 +11,7 @@ mod images;
 mod install;
 mod properties;
 mod registries;
+mod released;
 mod server;
 mod storms;
 mod synthetic;

@@ -1,0 +1,134 @@
+# The policy that is built into the program. A policy of your own overlays it:
+# see docs/policy.md.
+apiVersion: seaworthy.dev/v1alpha1
+kind: Policy
+mode: enforce
+
+# Namespaces that a platform fills, where a refusal would only break its upgrades. `enforce` warns there.
+warnOnlyNamespaces: [openshift, "openshift-*", "gke-*", "gmp-*", "aks-*", "azure-arc*", "amazon-*", "kube-*", "cattle-*"]
+
+# deny | patch | warn | audit | off. `deny` refuses only what is sure to fail, and warns of the rest.
+rules:
+  unmounted-path: deny
+  pull-secret: patch
+  replica-ceiling: deny
+  invalid-image: deny
+  joined-arguments: deny
+  unexpanded-variable: warn
+  exits-at-once: deny
+  not-executable: deny
+  non-root-user: deny
+  bad-mount: deny
+  read-only-write: deny
+  missing-key: deny
+  probe-port: deny
+  port-conflict: warn
+  resource-unit: deny
+  heap-over-limit: warn
+  never-ends: deny
+  job-sidecar: warn
+  missing-object: warn
+  limit-range: deny
+  resource-quota: deny
+  no-node-fits: warn
+  rollout-blocked: warn
+  oom-limit: warn
+  required-crd: deny
+  never-pulled: warn
+  pod-storm: deny
+  image-not-found: deny
+  image-platform: deny
+  command-not-found: deny
+  pull-stall: warn
+
+replicas:
+  max: 100
+  hardMax: 1000
+
+# The pod-storm breaker. 0 turns a limit off. maxPodsPerOwner is replicas.hardMax unless it is set.
+storms:
+  maxOwners: 100
+  maxPods: 0
+  maxFailed: 50
+  maxCronRuns: 100
+
+# Custom kinds that are judged as workloads.
+workloads:
+  - {group: argoproj.io, version: v1alpha1, kind: Rollout, resource: rollouts, replicas: spec.replicas, template: spec.template}
+  - {group: apps.kruise.io, version: v1alpha1, kind: CloneSet, resource: clonesets, replicas: spec.replicas, template: spec.template}
+  - {group: actions.summerwind.dev, version: v1alpha1, kind: RunnerDeployment, resource: runnerdeployments, replicas: spec.replicas}
+
+images:
+  deadline: 2s
+  cacheSize: 64Mi
+
+# Cloud registries that nodes usually log in to by themselves.
+registries:
+  - {host: "*.dkr.ecr.*.amazonaws.com", credentials: node}
+  - {host: "*.dkr.ecr.*.amazonaws.com.cn", credentials: node}
+  - {host: "*.dkr.ecr-fips.*.amazonaws.com", credentials: node}
+  - {host: gcr.io, credentials: node}
+  - {host: "*.gcr.io", credentials: node}
+  - {host: "*.pkg.dev", credentials: node}
+  - {host: "*.azurecr.io", credentials: node}
+  - {host: "*.azurecr.cn", credentials: node}
+  - {host: "*.azurecr.us", credentials: node}
+  - {host: "*.ocir.io", credentials: node}
+  - {host: registry.redhat.io, credentials: node}
+  - {host: quay.io/openshift-release-dev, credentials: node}
+  - {host: "image-registry.openshift-image-registry.svc:5000", credentials: node}
+
+# What other admission steps and runtimes add after we have seen a template.
+injectors:
+  - name: vault
+    selector: {annotations: {vault.hashicorp.com/agent-inject: "true"}}
+    paths: [/vault/secrets]
+    pathAnnotations: ["vault.hashicorp.com/secret-volume-path*"]
+  - name: openbao
+    selector: {annotations: {"*openbao.org/agent-inject": "true"}}
+    paths: [/openbao/secrets, /vault/secrets]
+    pathAnnotations: ["*openbao.org/secret-volume-path*"]
+  - name: infisical
+    selector: {annotations: {org.infisical.com/inject: "true"}}
+    paths: [/shared]
+  - name: autocert
+    selector: {annotations: {autocert.step.sm/name: "*"}}
+    paths: [/var/run/autocert.step.sm]
+  - name: bank-vaults
+    selector: {annotations: {"vault.security.banzaicloud.io/*": "*"}}
+    paths: [/vault]
+  - name: istio
+    images: [auto]
+    resources: true
+    paths: [/etc/istio/proxy, /var/lib/istio]
+  - name: cloud-identity
+    paths: [/var/run/secrets, /run/secrets/eks.amazonaws.com, /run/secrets/pods.eks.amazonaws.com, /run/secrets/azure]
+    variables: [AWS_ROLE_ARN, AWS_WEB_IDENTITY_TOKEN_FILE, AWS_REGION, AWS_DEFAULT_REGION, "AWS_CONTAINER_*",
+                AZURE_CLIENT_ID, AZURE_TENANT_ID, AZURE_FEDERATED_TOKEN_FILE, AZURE_AUTHORITY_HOST]
+  - name: consul
+    selector: {annotations: {consul.hashicorp.com/connect-inject: "true"}}
+    paths: [/consul/connect-inject]
+    variables: ["*_CONNECT_SERVICE_*"]
+  - name: opentelemetry
+    selector:
+      annotations: {"instrumentation.opentelemetry.io/inject-*": "*"}
+    paths: ["/otel-auto-instrumentation*"]
+    variables: ["OTEL_*"]
+  - name: openshift-image-triggers
+    selector:
+      annotations: {image.openshift.io/triggers: "*", alpha.image.policy.openshift.io/resolve-names: "*"}
+    images: ["*"]
+  - name: openshift-user-ids
+    selector: {namespaceAnnotations: {openshift.io/sa.scc.uid-range: "*"}}
+    user: true
+  - name: openshift-resource-overrides
+    selector: {namespaceLabels: {clusterresourceoverrides.admission.autoscaling.openshift.io/enabled: "true"}}
+    resources: true
+  - name: gpu-runtime
+    selector: {resources: ["nvidia.com/*"], runtimeClasses: ["nvidia*"]}
+    paths: [/usr/local/nvidia, "/usr/bin/nvidia-*"]
+
+waivers:
+  - name: velero
+    reason: A restore puts back what was running, in an order of its own.
+    users: ["system:serviceaccount:velero:*", "system:serviceaccount:openshift-adp:velero"]

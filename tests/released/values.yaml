@@ -1,0 +1,80 @@
+# No image is published: build and push one, and name it here.
+image:
+  repository: seaworthy
+  # Defaults to the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# enforce, warn or audit. A namespace's label seaworthy.dev/mode overrides it.
+mode: enforce
+# Laid over the embedded policy, and reloaded without a restart. See docs/policy.md.
+policy: {}
+
+# Left out as well as kube-system and the release's own namespace.
+excludedNamespaces: []
+# Refuse workloads while seaworthy cannot be reached.
+failClosed: false
+timeoutSeconds: 5
+
+# Without it, what Secrets hold and whether they exist is unknown.
+secretAccess: true
+# Without it, no registry is contacted and what images hold is unknown.
+registryAccess: true
+# PEM certificates to trust for registries and proxies, besides the usual ones.
+extraCAs: ""
+# For registries only; the API server is reached directly.
+proxy:
+  https: ""
+  http: ""
+  noProxy: ""
+
+# Re-judge workloads as the cluster changes, and write Reports and Events.
+backgroundAudit: true
+
+certificates:
+  # self, cert-manager or secret. See certs/README.md.
+  source: self
+  # With `secret`: a kubernetes.io/tls Secret of yours in the release's namespace.
+  secretName: ""
+  # With `cert-manager`: an issuer of yours, as {name, kind}. By default the chart makes one.
+  issuerRef: {}
+
+replicas: 2
+# Private GKE clusters let the control plane through on 10250.
+port: 10250
+# For control planes that cannot reach pod addresses. The kubelet holds 10250 there.
+hostNetwork: false
+hostNetworkPort: 10262
+hostAliases: []
+resources:
+  requests: {cpu: 50m, memory: 64Mi}
+  limits: {memory: 512Mi}
+priorityClassName: ""
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: []
+affinity: {}
+podAnnotations: {}
+podLabels: {}
+
+networkPolicy:
+  enabled: false
+  # Who may call us. Empty means anyone, since the API server is no pod that a selector could name.
+  from: []
+  # Where we may call. Empty means anywhere. It must cover the API server, DNS and your registries.
+  egress: []
+
+# These three need the Prometheus Operator, or Grafana's dashboard sidecar.
+serviceMonitor:
+  enabled: false
+  labels: {}
+prometheusRule:
+  enabled: false
+  labels: {}
+dashboard:
+  enabled: false
+
+test:
+  enabled: true
+  # Where `helm test` sends its dry run. The test gets the right to create HPAs there.
+  namespace: default
