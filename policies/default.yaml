@@ -40,6 +40,10 @@ rules:
   image-platform: deny
   command-not-found: deny
   pull-stall: warn
+  dead-webhook: warn
+  stuck-terminating: warn
+  relies-on-patch: warn
+  overdue-job: warn
 
 replicas:
   max: 100
@@ -52,7 +56,7 @@ storms:
   maxFailed: 50
   maxCronRuns: 100
 
-# Custom kinds that are judged as workloads.
+# Custom kinds that are checked as workloads.
 workloads:
   - {group: argoproj.io, version: v1alpha1, kind: Rollout, resource: rollouts, replicas: spec.replicas, template: spec.template}
   - {group: apps.kruise.io, version: v1alpha1, kind: CloneSet, resource: clonesets, replicas: spec.replicas, template: spec.template}

@@ -1,5 +1,5 @@
 # Also refuses what probably fails and what is wrong but runs, so it can refuse a working workload.
-# What only waits for another object still gets a warning, because apply order cures it.
+# What only waits for another object still gets a warning, because apply order fixes it.
 apiVersion: seaworthy.dev/v1alpha1
 kind: Policy
 mode: enforce

@@ -9,20 +9,28 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod analysis;
 mod audit;
+mod certs;
 mod cli;
 mod cluster;
+mod doctor;
 mod engine;
+mod evidence;
 mod fix;
-mod inquiry;
+mod hash;
+mod k8s;
 mod manifests;
-mod model;
 mod output;
+mod paths;
 mod policy;
 mod registry;
+mod resolve;
 mod rules;
+mod storm;
 #[cfg(test)]
 mod testing;
+mod text;
 mod tls;
 mod webhook;
 

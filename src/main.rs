@@ -1,4 +1,4 @@
-/// A review is mostly small allocations, and the system's allocator also keeps what a relist has freed.
+/// The system's allocator keeps the memory that a relist has freed.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -3,13 +3,13 @@
 use std::process::Command;
 
 use crate::harness::{self, SEAWORTHY};
-use crate::load::{self, judge, percentile, ticks};
+use crate::load::{self, hold_to, percentile, ticks};
 
 pub fn run() {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     let document = format!("---\n{}", serde_saphyr::to_string(&load::workload("registry.example.com")).unwrap());
     let seconds = [1000, 10_000, 20_000].map(|count| {
-        let file = folder.path().join("all.yaml");
+        let file = directory.path().join("all.yaml");
         std::fs::write(&file, (0..count).map(|n| document.replace("NUMBER", &n.to_string())).collect::<String>())
             .unwrap();
         let once = |()| {
@@ -27,5 +27,5 @@ pub fn run() {
         println!("{count} workloads, {} MB of YAML: {seconds:.2} s of CPU", file.metadata().unwrap().len() / 1_000_000);
         seconds
     });
-    judge("seconds for 10,000", seconds[1], 2.0);
+    hold_to("seconds for 10,000", seconds[1], 2.0);
 }

@@ -6,7 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use crate::harness::{Cluster, list, merged, object};
-use crate::load::{self, judge, mebibytes, percentile};
+use crate::load::{self, hold_to, mebibytes, percentile};
 use crate::reviews::Peer;
 use crate::synthetic::made_up;
 
@@ -59,7 +59,7 @@ pub fn run() {
     // Nothing starts these pods, and so many of one client's would trip the breaker.
     cluster.kubectl("annotate namespace seaworthy seaworthy.dev/storm-max-pods-per-owner=100000").ok();
     let server = load::seaworthy(&cluster.kubeconfig, &registry, "--register URL");
-    let idle_config = json!({"url": idle.url, "caBundle": BASE64_STANDARD.encode(std::fs::read(idle.folder.path().join("ca.crt")).unwrap())});
+    let idle_config = json!({"url": idle.url, "caBundle": BASE64_STANDARD.encode(std::fs::read(idle.directory.path().join("ca.crt")).unwrap())});
     for kind in ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"] {
         let registered = cluster.kubectl(&format!("get {kind} seaworthy-registered -ojson")).json();
         cluster.kubectl(&format!("delete {kind} seaworthy-registered")).ok();
@@ -108,8 +108,8 @@ pub fn run() {
     });
     let figures = times.map(|mut times| [0.5, 0.99].map(|share| percentile(&mut times, share)));
     NAMESPACES.iter().zip(figures).for_each(|(name, [p50, p99])| println!("{name}: p50 {p50:.2} ms, p99 {p99:.2} ms"));
-    judge("p50, times the do-nothing server's", figures[3][0] / figures[2][0], 1.15);
-    judge("p99, times the do-nothing server's", figures[3][1] / figures[2][1], 1.15);
+    hold_to("p50, times the do-nothing server's", figures[3][0] / figures[2][0], 1.15);
+    hold_to("p99, times the do-nothing server's", figures[3][1] / figures[2][1], 1.15);
     println!(
         "{PODS} bare Pods each, which get every rule; seaworthy's peak: {:.0} MiB",
         mebibytes(server.pid(), "VmHWM")

@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use crate::harness::{Server, deployment, eventually};
-use crate::load::{judge, mebibytes};
+use crate::load::{hold_to, mebibytes};
 use crate::registries::{Image, Mock, archive, policy};
 
 const LAYERS: usize = 4;
@@ -38,9 +38,9 @@ fn layer(number: usize) -> Vec<u8> {
 }
 
 pub fn run() {
-    let (mut layers, folder) = ((0..LAYERS).map(layer).collect::<Vec<_>>(), tempfile::tempdir().unwrap());
+    let (mut layers, directory) = ((0..LAYERS).map(layer).collect::<Vec<_>>(), tempfile::tempdir().unwrap());
     let tar_seconds = |layer: &Vec<u8>| {
-        let file = folder.path().join("layer.tar.gz");
+        let file = directory.path().join("layer.tar.gz");
         std::fs::write(&file, layer).unwrap();
         let started = Instant::now();
         assert!(Command::new("tar").arg("-tzf").arg(file).stdout(Stdio::null()).status().unwrap().success());
@@ -61,6 +61,6 @@ pub fn run() {
     println!(
         "{megabytes} MB of gzip: tar -tzf takes {of_tar:.1} s; seaworthy {seconds:.1} s with the download and digests, and {cpu:.1} s of CPU"
     );
-    judge("time, times tar's", seconds.max(cpu) / of_tar, 1.25);
-    judge("extra MiB at the peak", mebibytes(server.pid(), "VmHWM") - before, 30.0);
+    hold_to("time, times tar's", seconds.max(cpu) / of_tar, 1.25);
+    hold_to("extra MiB at the peak", mebibytes(server.pid(), "VmHWM") - before, 30.0);
 }

@@ -26,7 +26,7 @@ pub fn seaworthy(kubeconfig: &std::path::Path, registry: &Mock, flags: &str) -> 
     Server::start(&policy(&[&registry.host]), flags, |command: &mut Command| command.env("KUBECONFIG", kubeconfig))
 }
 
-/// A sound Deployment that gives every model work. `NUMBER` stands for what differs between requests.
+/// A valid Deployment that gives every model work. `NUMBER` stands for what differs between requests.
 pub fn workload(registry: &str) -> Value {
     let probe = json!({"httpGet": {"path": "/healthz", "port": "http", "scheme": "HTTP"}, "timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3});
     let mut env: Vec<Value> =
@@ -131,6 +131,6 @@ pub fn percentile(values: &mut [f64], share: f64) -> f64 {
     values[((values.len() - 1) as f64 * share).round() as usize]
 }
 
-pub fn judge(what: &str, figure: f64, most: f64) {
+pub fn hold_to(what: &str, figure: f64, most: f64) {
     println!("{what}: {figure:.2} (target: at most {most}){}", if figure <= most { "" } else { "  MISS" });
 }

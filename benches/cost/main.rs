@@ -31,10 +31,10 @@ fn main() {
     #[expect(deprecated, reason = "the do-nothing server must use the same cryptography as seaworthy")]
     rustls::crypto::ring::default_provider().install_default().unwrap();
     let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    if let [role, port, folder] = &asked[..]
+    if let [role, port, directory] = &asked[..]
         && role == "do-nothing"
     {
-        return reviews::do_nothing(port.parse().unwrap(), folder.as_ref());
+        return reviews::do_nothing(port.parse().unwrap(), directory.as_ref());
     }
     for (name, run) in PARTS
         .into_iter()

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::harness::{Cluster, Server, eventually, merged};
 use crate::latency::Api;
-use crate::load::{self, cpu_a_review, judge, mebibytes, percentile};
+use crate::load::{self, cpu_a_review, hold_to, mebibytes, percentile};
 use crate::registries::Mock;
 use crate::synthetic::{NAMESPACE_PODS, Synthetic, made_up};
 
@@ -49,8 +49,8 @@ pub fn run() {
         println!("synthetic, {nodes} nodes, {pods} pods, {configs} configs: ready in {synced:.1} s with {resident:.0} MiB; {cost:.0} µs a review; peak {peak:.0} MiB after two relists");
         (cost, peak)
     });
-    judge("large cluster, peak MiB", figures[2].1, 256.0);
-    judge("large cluster, times the small one's cost", figures[2].0 / figures[0].0, 2.0);
+    hold_to("large cluster, peak MiB", figures[2].1, 256.0);
+    hold_to("large cluster, times the small one's cost", figures[2].0 / figures[0].0, 2.0);
 
     let mut cluster = Cluster::new();
     fill(&cluster, TENTH);
@@ -127,5 +127,5 @@ pub fn soak() {
         round * 400
     );
     let mean = |samples: &[f64]| samples.iter().sum::<f64>() / samples.len() as f64;
-    judge("the last five minutes, times the five before", mean(&samples[10..]) / mean(&samples[5..10]), 1.05);
+    hold_to("the last five minutes, times the five before", mean(&samples[10..]) / mean(&samples[5..10]), 1.05);
 }

@@ -29,7 +29,7 @@ proxy:
   http: ""
   noProxy: ""
 
-# Re-judge workloads as the cluster changes, and write Reports and Events.
+# Check workloads again as the cluster changes, and write Reports and Events.
 backgroundAudit: true
 
 certificates:

@@ -1,8 +1,18 @@
 //! Fuzz targets for the parsers that we wrote. They take the source files by path, so that none need be public.
 #![allow(dead_code, reason = "only the parsers of these modules are used")]
 
-#[path = "../../src/model/mod.rs"]
-mod model;
+#[path = "../../src/analysis/mod.rs"]
+mod analysis;
+#[path = "../../src/evidence/mod.rs"]
+mod evidence;
+#[path = "../../src/hash.rs"]
+mod hash;
+#[path = "../../src/k8s/mod.rs"]
+mod k8s;
+#[path = "../../src/paths.rs"]
+mod paths;
+#[path = "../../src/text.rs"]
+mod text;
 #[path = "../../src/registry/unpack.rs"]
 mod unpack;
 #[path = "../../src/manifests/yaml.rs"]
@@ -12,15 +22,15 @@ mod yaml_dialect;
 
 use std::sync::Arc;
 
-use model::image_ref::ImageRef;
-use model::launch::Launch;
-use model::layer::{EntryKind, Layer, Layers};
-use model::quantity::{Quantity, show};
-use model::spec::{Container, EnvVar};
+use analysis::launch::Launch;
+use evidence::layer::{EntryKind, Layer, Layers};
+use k8s::image_ref::ImageRef;
+use k8s::pod::{Container, EnvVar};
+use k8s::quantity::{Quantity, show};
 
 fn paths_are_clean(container: &Container) {
-    for used in model::path_use::collect(container, &Launch::of(container, None)) {
-        assert_eq!(model::paths::clean(&used.path), used.path);
+    for used in analysis::path_use::collect(container, &Launch::of(container, None)) {
+        assert_eq!(paths::clean(&used.path), used.path);
     }
 }
 
@@ -69,19 +79,19 @@ pub fn layer(data: &[u8]) {
         let mut layer = Layer::default();
         for line in part.lines() {
             let (path, target) = line.split_once(' ').unwrap_or((line, ""));
-            let kinds = [EntryKind::Folder, EntryKind::File, EntryKind::Symlink, EntryKind::HardLink];
+            let kinds = [EntryKind::Directory, EntryKind::File, EntryKind::Symlink, EntryKind::HardLink];
             layer.add(path, kinds[line.len() % kinds.len()], target);
         }
         layers.push(Arc::new(layer.finish()));
     }
     let layers = Layers(layers);
     for path in text.split_whitespace().take(16) {
-        layers.entry(&model::file_view::resolve(Some(&layers), &model::paths::clean(path), &|_| false));
+        layers.entry(&analysis::files::mount::follow_links(Some(&layers), &paths::clean(path), &|_| false));
     }
 }
 
 pub fn yaml(data: &[u8]) {
-    let text = model::text::decode(data);
+    let text = encoding_rs::UTF_8.decode(data).0;
     for (_, position) in
         yaml::chunks(&text).into_iter().flat_map(|(range, line)| yaml::chunk(&text, range, line)).flatten()
     {

@@ -1,25 +1,30 @@
-//! Judges a namespace again whenever its workloads or their evidence change.
+//! Checks a namespace again whenever its workloads or their evidence change.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::ObjectReference;
+use arc_swap::ArcSwap;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::inventory::{Inventory, Written};
-use super::{judge, reports};
-use crate::cluster::describe;
+use super::listing::Listing;
+use super::reports;
+use crate::cluster::client::describe;
+use crate::cluster::connection::Connection;
+use crate::cluster::events::reference;
 use crate::cluster::index::{Health, Index};
-use crate::engine::Judged;
-use crate::inquiry::{Patience, Reads};
-use crate::model::evidence::{Cluster, Facts, Kind};
-use crate::model::hash::hash;
-use crate::model::pod_fact::PodFact;
-use crate::policy::{Action, Policy};
-use crate::webhook::metrics::Metrics;
-use crate::webhook::{ClusterAccess, Server};
+use crate::engine::decide::Decision;
+use crate::engine::request::{Purpose, Request};
+use crate::evidence::cluster::Cluster;
+use crate::evidence::facts::Facts;
+use crate::evidence::pods::PodFact;
+use crate::hash::hash;
+use crate::k8s::kind::Kind;
+use crate::output::metrics::Metrics;
+use crate::policy::Policy;
+use crate::policy::action::Action;
+use crate::resolve::resolver::{Resolved, Resolver, Sources};
 
 const TICK: Duration = Duration::from_secs(1);
 /// The least time between two looks at one namespace, and between looks at any two.
@@ -28,14 +33,6 @@ const PACE: Duration = Duration::from_millis(100);
 /// For what no watch tells us: images, expiring waivers, and the kinds that we do not watch.
 const PERIOD: Duration = Duration::from_secs(3600);
 const RETRY: Duration = Duration::from_secs(60);
-const PATIENCE: Patience = Patience {
-    for_images: Duration::from_secs(20),
-    for_layers: true,
-    // If the cluster's images do not all fit the cache, each pass would download most of them.
-    between_downloads: Duration::from_secs(24 * 3600),
-    for_a_read: Duration::from_secs(10),
-    in_all: RETRY,
-};
 
 pub fn has_reports(index: &Index) -> bool {
     reports::installed(index).next().is_some()
@@ -58,11 +55,17 @@ impl Drop for ClearOnDrop<'_> {
     }
 }
 
-pub async fn run(server: &Server, cluster: &ClusterAccess, excluded: &[String]) {
-    let _clear = ClearOnDrop(&server.metrics);
-    let (mut namespaces, mut last_policy) = (BTreeMap::<String, Known>::new(), server.policy.load_full());
+pub async fn run(
+    policies: &ArcSwap<Policy>,
+    cluster: &Connection,
+    sources: Sources<'_>,
+    metrics: &Metrics,
+    excluded: &[String],
+) {
+    let _clear = ClearOnDrop(metrics);
+    let (mut namespaces, mut last_policy) = (BTreeMap::<String, Known>::new(), policies.load_full());
     loop {
-        let (changed, policy) = (cluster.index.take_changed(), server.policy.load_full());
+        let (changed, policy) = (cluster.index.take_changed(), policies.load_full());
         let is_all_due =
             changed.contains("") || !Arc::ptr_eq(&std::mem::replace(&mut last_policy, policy.clone()), &policy);
         let mut names = HashSet::new();
@@ -82,42 +85,40 @@ pub async fn run(server: &Server, cluster: &ClusterAccess, excluded: &[String]) 
         due.sort_by_key(|(name, known)| (!changed.contains(*name), known.due));
         let is_current = cluster.index.kinds().all(|kind| cluster.index.health(kind) != Health::Stale);
         for (name, known) in due.into_iter().take(if is_current { 20 } else { 0 }) {
-            let is_settled = timeout(10 * RETRY, look(server, cluster, &policy, name, known)).await.unwrap_or(false);
+            let is_settled = timeout(10 * RETRY, look(cluster, sources, &policy, name, known)).await.unwrap_or(false);
             (known.looked, known.due) =
                 (Some(Instant::now()), Some(Instant::now() + if is_settled { PERIOD } else { RETRY }));
             sleep(PACE).await;
         }
-        server.metrics.set_audit_findings(namespaces.values().flat_map(|known| known.findings.values()));
+        metrics.set_audit_findings(namespaces.values().flat_map(|known| known.findings.values()));
         sleep(TICK).await;
     }
 }
 
 /// Returns whether nothing was left to try again.
-async fn look(server: &Server, cluster: &ClusterAccess, policy: &Policy, namespace: &str, known: &mut Known) -> bool {
-    let has_own_pods =
-        Cluster::new(&*cluster.index, namespace).any(&Kind::Pod, |pod: &PodFact| !pod.is_derived).is_present();
-    let inventory = Inventory::take(&cluster.live, namespace, policy, has_own_pods).await;
-    let (mut findings, mut wanted, mut is_whole) = (HashMap::new(), Vec::new(), inventory.gaps.is_empty());
-    for written in &inventory.written {
-        let mut inquiry = server.inquiry(policy, Reads::Confirming, PATIENCE);
-        let outcome = judge(written, policy, &mut inquiry).await;
-        if outcome.is_provisional {
+async fn look(cluster: &Connection, sources: Sources<'_>, policy: &Policy, namespace: &str, known: &mut Known) -> bool {
+    let has_own_pods = Cluster::new(&*cluster.index, namespace).any(|pod: &PodFact| !pod.is_derived).is_present();
+    let listing = Listing::of_workloads(&cluster.live, namespace, &policy.settings, has_own_pods).await;
+    let (mut findings, mut wanted, mut is_whole) = (HashMap::new(), Vec::new(), listing.gaps.is_empty());
+    for listed in &listing.inventory.workloads {
+        let request = Request::new(Purpose::BackgroundAudit, listed.workload.clone(), namespace, &policy.settings);
+        let Resolved { verdict, is_provisional, .. } = Resolver::new(policy, sources).resolve(&request).await;
+        if is_provisional {
             is_whole = false;
             continue;
         }
-        for judged in &outcome.mended.verdict.findings {
-            let identity = hash(&(
-                &written.request.workload.metadata.uid,
-                &judged.rule,
-                &judged.finding.place.container,
-                &judged.finding.value,
-            ));
-            if !known.findings.contains_key(&identity) && judged.action >= Action::Warn {
-                tell(cluster, written, judged);
+        for Decision { found, enforced, .. } in &verdict.decisions {
+            let identity = hash(&(&listed.workload.metadata.uid, found.identity()));
+            if !known.findings.contains_key(&identity) && *enforced >= Action::Warn {
+                cluster.events.warn(
+                    &reference(&listed.api_version, &listed.workload, namespace),
+                    &found.rule,
+                    &found.line(),
+                );
             }
-            findings.insert(identity, (judged.rule.to_string(), judged.action));
+            findings.insert(identity, (found.rule.clone(), *enforced));
         }
-        wanted.extend(reports::describe(written, &outcome.mended.verdict));
+        wanted.extend(reports::entry_for(listed, &verdict));
     }
     if is_whole {
         known.findings.clear();
@@ -133,13 +134,4 @@ async fn look(server: &Server, cluster: &ClusterAccess, policy: &Policy, namespa
         }
     }
     is_whole
-}
-
-fn tell(cluster: &ClusterAccess, written: &Written, judged: &Judged) {
-    let request = &written.request;
-    let object = ObjectReference {
-        api_version: Some(written.api_version.clone()),
-        ..crate::cluster::events::reference(&request.workload, &request.namespace)
-    };
-    cluster.events.warn(&object, &judged.rule, &judged.line());
 }

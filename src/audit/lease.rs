@@ -8,7 +8,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{MicroTime, ObjectMeta};
 use kube::{Api, Client};
 use tokio::time::{sleep, timeout};
 
-use crate::cluster::describe;
+use crate::cluster::client::describe;
+use crate::cluster::client::status_of;
 
 const TERM: Duration = Duration::from_secs(15);
 const RENEWAL: Duration = Duration::from_secs(4);
@@ -57,10 +58,7 @@ impl Election {
     async fn claim(&mut self) -> bool {
         match timeout(RENEWAL, self.try_claim()).await {
             Ok(Ok(leads)) => return leads,
-            Ok(Err(error))
-                if crate::cluster::status_of(&error) != Some(409)
-                    && !std::mem::replace(&mut self.has_complained, true) =>
-            {
+            Ok(Err(error)) if status_of(&error) != Some(409) && !std::mem::replace(&mut self.has_complained, true) => {
                 tracing::warn!(error = describe(&error), "cannot take the Lease, so there is no background audit");
             }
             _ => {}

@@ -6,12 +6,14 @@ use kube::api::{DynamicObject, ListParams, Patch, PatchParams};
 use kube::{Api, Client};
 use serde_json::{Value, json};
 
-use super::inventory::Written;
-use crate::cluster::{api_resource, status_of};
-use crate::engine::{Judged, Verdict};
-use crate::model::evidence::{Facts, Kind, Resource};
-use crate::model::hash::hash;
-use crate::policy::Action;
+use crate::cluster::client::{api_resource, status_of};
+use crate::engine::decide::Decision;
+use crate::engine::verdict::Verdict;
+use crate::evidence::facts::Facts;
+use crate::evidence::inventory::ListedWorkload;
+use crate::hash::hash;
+use crate::k8s::kind::{Kind, Resource};
+use crate::policy::action::Action;
 
 const OURS: &str = "app.kubernetes.io/managed-by=seaworthy";
 /// Tells whether a Report needs writing, without comparing its timestamps.
@@ -36,24 +38,26 @@ pub fn installed(facts: &dyn Facts) -> impl Iterator<Item = Resource<'static>> {
 }
 
 /// A Report without its kind. `None` if there is nothing to report.
-pub fn describe(written: &Written, verdict: &Verdict) -> Option<Value> {
-    let result = |judged: &Judged, result: &str, waiver: Option<&str>| {
-        let (finding, place) = (&judged.finding, &judged.finding.place);
-        let severity = if judged.action == Action::Deny { "high" } else { "medium" };
-        let mut properties = json!({"field": place.field, "fix": finding.cure(), "action": judged.action});
-        json_patch::merge(&mut properties, &json!({"container": place.container, "waiver": waiver}));
-        json!({"source": "seaworthy", "policy": "seaworthy", "rule": judged.rule, "result": result, "severity": severity, "scored": true, "message": finding.message(), "properties": properties})
+pub fn entry_for(listed: &ListedWorkload, verdict: &Verdict) -> Option<Value> {
+    let result = |decision: &Decision, result: &str| {
+        let (finding, place) = (&decision.found.finding, &decision.found.finding.location);
+        let severity = if decision.enforced == Action::Deny { "high" } else { "medium" };
+        let mut properties = json!({"field": place.field, "fix": finding.full_fix(), "action": decision.enforced});
+        json_patch::merge(
+            &mut properties,
+            &json!({"container": place.container, "waiver": decision.waiver.as_ref().map(|waiver| &waiver.reason)}),
+        );
+        json!({"source": "seaworthy", "policy": "seaworthy", "rule": decision.found.rule, "result": result, "severity": severity, "scored": true, "message": finding.message(), "properties": properties})
     };
     let found = verdict
-        .findings
+        .decisions
         .iter()
-        .map(|judged| result(judged, if judged.action == Action::Deny { "fail" } else { "warn" }, None));
-    let results: Vec<_> =
-        found.chain(verdict.waived.iter().map(|(judged, grant)| result(judged, "skip", Some(&grant.reason)))).collect();
-    let workload = &written.request.workload;
-    let owner = json!({"apiVersion": written.api_version, "kind": workload.kind, "name": workload.name(), "uid": workload.metadata.uid});
+        .map(|decision| result(decision, if decision.enforced == Action::Deny { "fail" } else { "warn" }));
+    let results: Vec<_> = found.chain(verdict.waived.iter().map(|decision| result(decision, "skip"))).collect();
+    let workload = &listed.workload;
+    let owner = json!({"apiVersion": listed.api_version, "kind": workload.kind, "name": workload.name(), "uid": workload.metadata.uid});
     let mut scope = owner.clone();
-    scope["namespace"] = written.request.namespace.as_str().into();
+    scope["namespace"] = workload.metadata.namespace.as_str().into();
     let stem: String = format!("{}-{}", workload.kind.to_lowercase(), workload.name()).chars().take(200).collect();
     let (label, value) = OURS.split_once('=')?;
     let summary: Value = ["pass", "fail", "warn", "error", "skip"]
@@ -62,13 +66,13 @@ pub fn describe(written: &Written, verdict: &Verdict) -> Option<Value> {
         .collect();
     (!results.is_empty()).then(|| {
         let content = format!("{:016x}", hash(&json!([scope, results]).to_string()));
-        let name = format!("seaworthy-{}-{:06x}", stem.trim_end_matches(['.', '-']), hash(&(&written.api_version, workload.name())) >> 40);
+        let name = format!("seaworthy-{}-{:06x}", stem.trim_end_matches(['.', '-']), hash(&(&listed.api_version, workload.name())) >> 40);
         let metadata = json!({"name": name, "labels": {label: value}, "annotations": {CONTENT_ANNOTATION: content}, "ownerReferences": [owner]});
         json!({"metadata": metadata, "scope": scope, "summary": summary, "results": results})
     })
 }
 
-/// Writes what has changed. `is_whole`: every workload was judged, so any other Report of ours is stale.
+/// Writes what has changed. `is_whole`: every workload was decision, so any other Report of ours is stale.
 pub async fn sync(
     client: &Client,
     resource: Resource<'_>,

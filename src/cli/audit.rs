@@ -2,11 +2,13 @@ use std::process::ExitCode;
 
 use anyhow::bail;
 
+use super::clients::Clients;
 use super::reporting::Reporting;
-use super::sources::Sources;
-use super::{ClusterOptions, PolicyOption, block_on};
-use crate::model::evidence::Kind;
-use crate::output::Report;
+use super::shared::{ClusterOptions, PolicyOption, block_on};
+use crate::audit::scan::scan;
+use crate::cluster::api_server::ApiServer;
+use crate::k8s::kind::Kind;
+use crate::output::report::Report;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -38,6 +40,6 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
     if !namespace.is_empty() && live.get(Kind::Namespace.resource(), "", namespace).await.is_absent() {
         bail!("there is no namespace {namespace:?}");
     }
-    let sources = Sources::new(&policy, Some(live.clone()), (!options.no_images).then(Default::default))?;
-    Ok(crate::audit::scan(&live, namespace, &policy, sources.inquiry(&policy), &sources.progress(0)).await?)
+    let clients = Clients::new(&policy, Some(live.clone()), (!options.no_images).then(Default::default))?;
+    Ok(scan(&live, clients.sources(), namespace, &policy, &clients.progress(0)).await?)
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 
 use super::writing::print;
-use crate::webhook::certificate::{Bundle, CA_FILE, CERTIFICATE_FILE, KEY_FILE};
+use crate::certs::certificate::{Bundle, CA_FILE, CERTIFICATE_FILE, KEY_FILE};
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -1,10 +1,10 @@
 use std::io::Write;
 use std::process::ExitCode;
 
+use super::shared::{ClusterOptions, FOUND, block_on};
 use super::writing::print;
-use super::{ClusterOptions, FOUND, block_on};
-use crate::model::text::printable;
-use crate::webhook::diagnosis::{Grade, diagnose};
+use crate::doctor::{Grade, diagnose};
+use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Options {

@@ -2,20 +2,20 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use super::shared::{PolicyOption, UNUSABLE};
 use super::writing::{write_atomically, write_stdout};
-use super::{PolicyOption, UNUSABLE};
-use crate::engine::Evidence;
-use crate::fix::encoding::Encoding;
+use crate::engine::evaluate::Evidence;
+use crate::evidence::facts::NoFacts;
+use crate::evidence::image::NoImages;
+use crate::fix::encoding::encode_like;
 use crate::fix::{SAFE_RULES, fix};
 use crate::manifests::facts::FileFacts;
-use crate::manifests::{self, Loaded, Problem, STDIN};
-use crate::model::evidence::NoFacts;
-use crate::model::image::NoImages;
-use crate::model::text::{counted, printable};
+use crate::manifests::files::{self, Loaded, Problem, STDIN};
+use crate::text::{counted, printable};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Files, folders, or - to filter standard input
+    /// Files, directories, or - to filter standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Show the changes, and make none
@@ -28,22 +28,25 @@ pub struct Options {
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let policy = options.policy.load()?.patching_only(&SAFE_RULES);
     let (mut loaded, mut files) = (Loaded::default(), Vec::new());
-    for path in manifests::files(&options.paths, &mut loaded.problems) {
+    for path in files::files(&options.paths, &mut loaded.problems) {
         let name = path.display().to_string();
-        match manifests::read(&path)
-            .and_then(|bytes| Encoding::decode(&bytes).ok_or_else(|| std::io::Error::other("it is not valid UTF-16")))
-        {
-            Ok((encoding, text)) => {
+        match files::read(&path) {
+            Ok(bytes) => {
+                let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
                 loaded.add_text(&name, &text);
-                files.push((path, name, encoding, text));
+                files.push((path, name, bytes, text));
             }
             Err(error) => loaded.problems.push(Problem { file: name, line: None, message: error.to_string() }),
         }
     }
     let facts = FileFacts::of(&loaded.manifests, "default", &policy.settings.workloads);
     let (mut problems, mut count) = (loaded.problems, 0);
-    for (path, name, encoding, text) in files {
+    for (path, name, original, text) in files {
         let fixed = fix(&text, "default", &policy, Evidence { facts: &facts.over(&NoFacts), images: &NoImages });
+        let encoded = || {
+            encode_like(&original, &fixed.text)
+                .ok_or_else(|| std::io::Error::other("it is not valid text, and bytes would be lost"))
+        };
         let written = if options.diff {
             write_stdout(
                 similar::TextDiff::from_lines(&text, &fixed.text)
@@ -53,9 +56,9 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
                     .as_bytes(),
             )
         } else if path == Path::new(STDIN) {
-            std::io::stdout().write_all(&encoding.encode(&fixed.text))
+            encoded().and_then(|bytes| std::io::stdout().write_all(&bytes))
         } else if fixed.text != text {
-            write_atomically(&path, &encoding.encode(&fixed.text))
+            encoded().and_then(|bytes| write_atomically(&path, &bytes))
         } else {
             Ok(())
         };
@@ -75,7 +78,7 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     problems.iter().for_each(|problem| eprintln!("error: {problem}"));
     eprintln!(
         "{} {}. `seaworthy check` shows what has no safe fix.",
-        if options.diff { "Would mend" } else { "Mended" },
+        if options.diff { "Would fix" } else { "Fixed" },
         counted(count, "fault")
     );
     Ok(if problems.is_empty() { ExitCode::SUCCESS } else { UNUSABLE.into() })

@@ -3,6 +3,7 @@
 mod audit;
 mod certs;
 mod check;
+mod clients;
 mod doctor;
 mod explain;
 mod fix;
@@ -10,24 +11,18 @@ mod log;
 mod reporting;
 mod rules;
 mod serve;
-mod sources;
+mod shared;
 mod test;
 mod writing;
 
 use std::ffi::OsString;
-
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::cluster::ConnectError;
-use crate::cluster::live::Live;
-use crate::policy::{Policy, PolicyError};
+use shared::UNUSABLE;
 use writing::show;
-
-const FOUND: u8 = 1;
-const UNUSABLE: u8 = 2;
 
 /// Refuses Kubernetes workloads that could never run, and says why
 #[derive(Parser)]
@@ -47,7 +42,7 @@ enum Command {
     Audit(audit::Options),
     /// Make the safe fixes to manifests, and leave every other byte as it is
     Fix(fix::Options),
-    /// Run the examples of a policy's own rules
+    /// Run the examples of a policy's custom rules
     Test(test::Options),
     /// Print the JSON Schema of a policy file
     Schema,
@@ -61,35 +56,6 @@ enum Command {
     Certs(certs::Options),
     /// Send a canary through the API server, and say why if it does not reach the webhook
     Doctor(doctor::Options),
-}
-
-#[derive(Args)]
-struct PolicyOption {
-    /// A policy to lay over the embedded one
-    #[arg(long = "policy", value_name = "FILE")]
-    path: Option<PathBuf>,
-}
-
-impl PolicyOption {
-    fn load(&self) -> Result<Policy, PolicyError> {
-        Policy::load(self.path.as_deref())
-    }
-}
-
-#[derive(Args)]
-struct ClusterOptions {
-    /// The kubeconfig's context to use
-    #[arg(long)]
-    context: Option<String>,
-    /// The kubeconfig to use [default: as kubectl finds it]
-    #[arg(long, value_name = "FILE")]
-    kubeconfig: Option<PathBuf>,
-}
-
-impl ClusterOptions {
-    async fn reach(&self) -> Result<Live, ConnectError> {
-        Live::reach(self.context.clone(), self.kubeconfig.as_deref()).await
-    }
 }
 
 /// `kubectl seaworthy -A` means `seaworthy audit -A`.
@@ -129,14 +95,4 @@ pub fn run() -> ExitCode {
         eprintln!("error: {error:#}");
         ExitCode::from(UNUSABLE)
     })
-}
-
-/// Downloads that are still under way when the work is done are dropped, not awaited.
-fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
-    // A webhook's work fits a few cores, and a thread for each of a large node's would only cost memory.
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
-    let outcome = runtime.block_on(work);
-    runtime.shutdown_background();
-    outcome
 }

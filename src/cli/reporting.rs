@@ -5,12 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 
+use super::shared::{FOUND, UNUSABLE};
 use super::writing::{print, write_atomically};
-use super::{FOUND, UNUSABLE};
-use crate::model::text::{counted, decode, printable};
+use crate::output::Format;
 use crate::output::baseline::Baseline;
-use crate::output::{Format, Report};
-use crate::policy::Action;
+use crate::output::report::Report;
+use crate::policy::action::Action;
+use crate::text::{counted, printable};
 
 #[derive(clap::Args)]
 pub struct Reporting {
@@ -32,10 +33,7 @@ impl Reporting {
     /// The baseline is read first, so that a bad one costs no scan.
     pub fn run(&self, scan: impl FnOnce() -> anyhow::Result<Report>) -> anyhow::Result<ExitCode> {
         let read = |path: &PathBuf| {
-            let parsed = std::fs::read(path)
-                .map_err(|error| error.to_string())
-                .and_then(|bytes| Baseline::parse(&decode(&bytes)));
-            parsed.map_err(|why| {
+            Baseline::read(path).map_err(|why| {
                 anyhow!("cannot use {} as a baseline: {why}. --write-baseline makes one", path.display())
             })
         };
@@ -63,7 +61,7 @@ impl Reporting {
         }
         baseline.into_iter().for_each(|baseline| baseline.subtract_from(&mut report));
         let failing = if self.fail_on_warnings { Action::Warn } else { Action::Deny };
-        print(|out| report.write(self.output, failing, out))?;
+        print(|out| crate::output::write(&report, self.output, failing, out))?;
         Ok(match (report.errors.is_empty(), report.findings.iter().any(|row| row.action >= failing)) {
             (false, _) => UNUSABLE.into(),
             (true, true) => FOUND.into(),

@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::process::ExitCode;
 
-use super::PolicyOption;
+use super::shared::PolicyOption;
 use super::writing::print;
 
 #[derive(clap::Args)]
@@ -25,7 +25,10 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
                 .iter()
                 .try_for_each(|rule| writeln!(out).and_then(|()| super::explain::write_page(rule, &policy, out)));
         }
-        let built_in = crate::rules::ALL.iter().map(|rule| (rule.name, rule.summary()));
+        let built_in = crate::rules::ALL
+            .iter()
+            .filter(|rule| !policy.has_custom_rule(rule.name))
+            .map(|rule| (rule.name, rule.summary()));
         let mut all = built_in
             .map(|(name, summary)| (name as &str, summary))
             .chain(policy.custom_rules.iter().map(|rule| (rule.name.as_str(), rule.message.clone())));

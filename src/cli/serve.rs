@@ -13,20 +13,28 @@ use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
-use super::{PolicyOption, block_on, log};
-use crate::audit::{Election, background};
-use crate::cluster::index::AUDIT_KINDS;
-use crate::cluster::{connect, describe, watch};
-use crate::model::evidence::{Facts, Kind};
-use crate::policy::{Mode, Policy};
-use crate::registry::Registries;
+use super::log;
+use super::shared::{PolicyOption, block_on};
+use crate::audit::background;
+use crate::audit::lease::Election;
+use crate::certs::certificate::Bundle;
+use crate::certs::keeper::CertificateKeeper;
+use crate::certs::trust::{SecretName, Trust};
+use crate::cluster::canary::{Canary, send_canary};
+use crate::cluster::client::connect;
+use crate::cluster::client::describe;
+use crate::cluster::connection::Connection;
+use crate::evidence::facts::Facts;
+use crate::k8s::kind::Kind;
+use crate::policy::Policy;
+use crate::policy::action::Mode;
 use crate::registry::keychain::Keychain;
-use crate::webhook::certificate::Bundle;
-use crate::webhook::certificate_keeper::CertificateKeeper;
-use crate::webhook::configuration::{Canary, Registration, send_canary};
+use crate::registry::registries::Registries;
+use crate::storm::breaker::Breaker;
+use crate::webhook::listener;
+use crate::webhook::registration::Registration;
 use crate::webhook::reload::follow_policy;
-use crate::webhook::trust::{SecretName, Trust};
-use crate::webhook::{self, ClusterAccess, Server};
+use crate::webhook::server::Server;
 
 const API_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -40,7 +48,7 @@ pub struct Options {
     /// Overrides the policy's mode. A namespace's label seaworthy.dev/mode overrides both
     #[arg(long)]
     mode: Option<Mode>,
-    /// A folder with tls.crt, tls.key and, optionally, ca.crt [default: make a certificate]
+    /// A directory with tls.crt, tls.key and, optionally, ca.crt [default: make a certificate]
     #[arg(long, value_name = "DIR")]
     cert_dir: Option<PathBuf>,
     /// Share a CA and certificate with the other replicas in this Secret, and renew them
@@ -129,7 +137,7 @@ async fn serve(options: Options) -> anyhow::Result<()> {
             OptionFuture::from(election.as_ref().map(|election| timeout(Duration::from_secs(2), election.resign())));
         tokio::join!(resigning, sleep(Duration::from_secs(options.drain)));
     };
-    webhook::serve(server.clone(), listener, life).await;
+    listener::serve(server.clone(), listener, life).await;
     outcome
 }
 
@@ -145,23 +153,16 @@ async fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
 }
 
 fn build_server(options: &Options, policy: Policy, client: Option<Client>) -> anyhow::Result<Server> {
-    let cluster =
-        client.filter(|_| !options.no_cluster).map(|client| ClusterAccess::start(client, !options.no_secrets));
+    let breaker = Arc::<Breaker>::default();
+    let cluster = client
+        .filter(|_| !options.no_cluster)
+        .map(|client| Connection::start(client, !options.no_secrets, breaker.clone()));
     let keychain = Keychain { live: cluster.as_ref().map(|cluster| cluster.live.clone()), ..Keychain::default() };
     let registries = (!options.no_images).then(|| Registries::new(&policy.settings, keychain, None)).transpose()?;
-    let server = Server {
-        policy: Arc::new(policy).into(),
-        cluster,
-        registries,
-        serving: Arc::default(),
-        metrics: Default::default(),
-        is_ready: false.into(),
-    };
+    let server = Server { policy: Arc::new(policy).into(), cluster, registries, breaker, ..Server::default() };
     match &options.cert_dir {
-        Some(folder) => server.use_certificate(Bundle::read(folder)?)?,
-        None if options.cert_secret.is_none() => {
-            server.use_certificate(Bundle::generate(&own_names(options), 3650)?)?
-        }
+        Some(directory) => server.serving.set(&Bundle::read(directory)?)?,
+        None if options.cert_secret.is_none() => server.serving.set(&Bundle::generate(&own_names(options), 3650)?)?,
         None => {}
     }
     Ok(server)
@@ -184,7 +185,8 @@ async fn work(
     let trust = client
         .filter(|_| secret.is_some() || options.configuration.is_some())
         .map(|client| Trust::new(client, secret, options.configuration.clone()));
-    let mut certificates = CertificateKeeper { server: server.clone(), folder: options.cert_dir.clone(), trust };
+    let mut certificates =
+        CertificateKeeper { serving: server.serving.clone(), directory: options.cert_dir.clone(), trust };
     certificates.start().await;
     let registered = Registration::wanted(server);
     if let Some(registration) = registration {
@@ -209,7 +211,7 @@ async fn audit_in_background(options: &Options, server: &Server, election: &mut 
     while options.audit_lease.is_none() && !background::has_reports(&cluster.index) {
         sleep(Duration::from_secs(1)).await;
     }
-    watch::start(&cluster.index, &cluster.live.0, &AUDIT_KINDS);
+    cluster.watch_audit_kinds();
     // Run from outside the cluster, we may have no namespace.
     let home = if cluster.index.get(&Kind::Namespace, "", &options.namespace).is_absent() {
         "kube-system"
@@ -220,7 +222,7 @@ async fn audit_in_background(options: &Options, server: &Server, election: &mut 
     let excluded = [&options.audit_exclude[..], &["kube-system".to_owned(), options.namespace.clone()]].concat();
     election
         .insert(Election::new(cluster.live.0.clone(), home, name))
-        .lead(async || background::run(server, cluster, &excluded).await)
+        .lead(async || background::run(&server.policy, cluster, server.sources(), &server.metrics, &excluded).await)
         .await;
 }
 

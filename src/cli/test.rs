@@ -7,20 +7,22 @@ use std::sync::Arc;
 use anyhow::ensure;
 use serde_json::{Value, json};
 
+use super::shared::{FOUND, PolicyOption};
 use super::writing::print;
-use super::{FOUND, PolicyOption};
-use crate::engine::{Evidence, Pass, Request, User, evaluate};
-use crate::manifests::Loaded;
+use crate::engine;
+use crate::engine::evaluate::Evidence;
+use crate::engine::request::{Purpose, Request};
+use crate::evidence::facts::NoFacts;
+use crate::evidence::image::{Access, Identity, Image, ImageManifest, Images, Variant};
+use crate::evidence::layer::{EntryKind, Layer, Layers};
+use crate::k8s::image_ref::ImageRef;
+use crate::k8s::metadata::api_group;
+use crate::k8s::workload::Workload;
 use crate::manifests::facts::FileFacts;
-use crate::model::evidence::NoFacts;
-use crate::model::image::{Access, Image, Images, Login, Manifest, Variant};
-use crate::model::image_ref::ImageRef;
-use crate::model::layer::{EntryKind, Layer, Layers};
-use crate::model::spec::api_group;
-use crate::model::text::printable;
-use crate::model::workload::Workload;
+use crate::manifests::files::Loaded;
 use crate::policy::Policy;
 use crate::rules::custom::{CustomExample, ExampleImage};
+use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -66,37 +68,33 @@ fn is_found(policy: &Policy, example: &CustomExample) -> anyhow::Result<bool> {
     let parse = |object: &Value| {
         let (version, kind) =
             (object["apiVersion"].as_str().unwrap_or_default(), object["kind"].as_str().unwrap_or_default());
-        let parsed = Workload::parse(api_group(version), kind, &object.to_string(), &policy.settings);
-        anyhow::Ok(parsed.ok_or_else(|| anyhow::anyhow!("it needs a podSpec, or an object of a kind that is judged"))??)
+        let parsed = Workload::parse(api_group(version), kind, &object.to_string(), &policy.settings.workloads);
+        anyhow::Ok(parsed.ok_or_else(|| anyhow::anyhow!("it needs a podSpec, or an object of a kind of workload"))??)
     };
     let namespace = object["metadata"]["namespace"].as_str().unwrap_or("default");
-    let mut request = Request::new(parse(&object)?, namespace.to_owned(), User::default(), &policy.settings);
-    request.previous = example.old_object.as_ref().map(parse).transpose()?.map(Box::new);
+    let mut request = Request::new(Purpose::Check, parse(&object)?, namespace, &policy.settings);
+    request.previous = example.old_object.as_ref().map(parse).transpose()?.map(Arc::new);
     let mut given = Loaded::default();
     given.add_text("given", &Value::from(example.given.clone()).to_string());
     let files = FileFacts::of(&given.manifests, namespace, &policy.settings.workloads);
-    let verdict = evaluate(
-        policy,
-        &request,
-        Evidence { facts: &files.over(&NoFacts), images: &Described(&example.images) },
-        Pass::All,
-    );
-    ensure!(verdict.notes.is_empty(), "{}", verdict.notes.join(" "));
-    Ok(!verdict.findings.is_empty() || !verdict.waived.is_empty())
+    let verdict =
+        engine::run(policy, &request, Evidence { facts: &files.over(&NoFacts), images: &Described(&example.images) });
+    ensure!(verdict.trace.notes.is_empty(), "{}", verdict.trace.notes.join(" "));
+    Ok(!verdict.decisions.is_empty() || !verdict.waived.is_empty())
 }
 
 /// The images that an example describes. All others are unknown.
 struct Described<'a>(&'a BTreeMap<String, ExampleImage>);
 
 impl Images for Described<'_> {
-    fn access(&self, _: &ImageRef, _: &Login) -> Access {
-        Access::Open(Arc::new(Manifest {
+    fn access(&self, _: &ImageRef, _: &Identity) -> Access {
+        Access::Open(Arc::new(ImageManifest {
             variants: vec![Variant { platform: Default::default(), digest: String::new() }],
             is_index: false,
         }))
     }
 
-    fn contents(&self, image: &ImageRef, _: &Login, _: &Variant) -> Option<Image> {
+    fn contents(&self, image: &ImageRef, _: &Identity, _: &Variant) -> Option<Image> {
         let (_, described) = self.0.iter().find(|(name, _)| ImageRef::parse(name).as_ref() == Ok(image))?;
         let mut layer = Layer::default();
         described.files.iter().for_each(|path| layer.add(path, EntryKind::Program, ""));

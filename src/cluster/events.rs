@@ -8,10 +8,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, Time};
 use kube::{Api, Client};
 use tokio::sync::mpsc;
 
-use super::{describe, status_of};
-use crate::model::hash::hash;
-use crate::model::text::shorten;
-use crate::model::workload::Workload;
+use super::client::{describe, status_of};
+use crate::hash::hash;
+use crate::k8s::workload::Workload;
+use crate::text::shorten;
 
 /// Writes in the background. Under a flood it drops Events sooner than add to the API server's load.
 #[derive(Clone)]
@@ -71,15 +71,13 @@ impl Events {
     }
 }
 
-/// Without its apiVersion, which a workload does not keep.
-pub fn reference(workload: &Workload, namespace: &str) -> ObjectReference {
-    let (kind, name, uid) =
-        (workload.kind.to_string(), workload.metadata.name.to_string(), workload.metadata.uid.to_string());
+pub fn reference(api_version: &str, workload: &Workload, namespace: &str) -> ObjectReference {
     ObjectReference {
-        kind: Some(kind),
+        api_version: Some(api_version.to_owned()),
+        kind: Some(workload.kind.clone()),
         namespace: Some(namespace.to_owned()),
-        name: Some(name),
-        uid: Some(uid),
+        name: Some(workload.metadata.name.clone()),
+        uid: Some(workload.metadata.uid.clone()),
         ..ObjectReference::default()
     }
 }

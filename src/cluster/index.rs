@@ -1,18 +1,19 @@
 //! What we know of the cluster. It is a plain structure that watches feed, so its tests need no cluster.
 
-use std::collections::{BTreeSet, HashSet};
-
-use foldhash::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
 
-use super::answers::{Objects, scan_objects};
-use super::tally::Tally;
-use crate::model::evidence::{Fact, Facts, Kind, Lookup, NodePlatforms, Visit};
-use crate::model::facts::differs;
-use crate::model::placement::{ARCHITECTURE_LABEL, Node, OS_LABEL};
-use crate::model::pod_fact::PodFact;
-use crate::model::pull::keyring;
+use crate::evidence::facts::{Fact, Facts, NodePlatforms, OfKind, Visit};
+use crate::evidence::lookup::Lookup;
+use crate::evidence::pods::PodFact;
+use crate::k8s::kind::Kind;
+use crate::k8s::node::Node;
+use crate::k8s::selector::{ARCHITECTURE_LABEL, OS_LABEL};
+
+/// Facts by namespace and name.
+pub type Objects = HashMap<String, HashMap<String, Fact>>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Health {
@@ -22,7 +23,7 @@ pub enum Health {
     /// Its watch broke. The last facts stay, since whatever rests on them is confirmed by a live read.
     Stale,
     /// RBAC does not let us see it.
-    Withheld,
+    Forbidden,
     /// Nothing has needed it yet.
     Unwatched,
 }
@@ -55,7 +56,7 @@ impl Store {
 }
 
 fn is_pull_secret(fact: &Fact) -> bool {
-    fact.downcast_ref().and_then(keyring).is_some()
+    fact.keys().is_some_and(|keys| keys.keyring().is_some())
 }
 
 fn set(objects: &mut Objects, namespace: &str, name: &str, fact: Option<&Fact>) -> Option<Fact> {
@@ -75,8 +76,6 @@ pub const AUDIT_KINDS: [Kind; 2] = [Kind::DaemonSet, Kind::CronJob];
 
 pub struct Index {
     stores: HashMap<Kind, RwLock<Store>>,
-    pub pods: Mutex<Tally>,
-    pub jobs: Mutex<Tally>,
     /// The namespaces whose evidence has changed, `""` for all. `None` until somebody asks.
     changed: Mutex<Option<HashSet<String>>>,
     /// Of every node since the last relist. One that has left only costs a scan.
@@ -94,29 +93,15 @@ impl Index {
             ..Store::default()
         };
         let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), store(kind).into())).collect();
-        Self {
-            stores,
-            pods: Mutex::default(),
-            jobs: Mutex::default(),
-            changed: Mutex::default(),
-            platforms: RwLock::default(),
-        }
+        Self { stores, changed: Mutex::default(), platforms: RwLock::default() }
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &Kind> {
         self.stores.keys().filter(|kind| self.health(kind) != Health::Unwatched)
     }
 
-    pub fn tally(&self, kind: &Kind) -> Option<&Mutex<Tally>> {
-        match kind {
-            Kind::Pod => Some(&self.pods),
-            Kind::Job => Some(&self.jobs),
-            _ => None,
-        }
-    }
-
     pub fn health(&self, kind: &Kind) -> Health {
-        self.stores.get(kind).map_or(Health::Withheld, |store| store.read().health)
+        self.stores.get(kind).map_or(Health::Forbidden, |store| store.read().health)
     }
 
     pub fn has_synced(&self) -> bool {
@@ -135,9 +120,11 @@ impl Index {
 
     fn note_change(&self, kind: &Kind, namespace: &str, name: &str, old: Option<&Fact>, new: Option<&Fact>) {
         let is_derived_pod =
-            |fact: &Fact| fact.downcast_ref::<PodFact>().is_some_and(|pod| pod.is_derived && pod.oom_kills.is_empty());
+            |fact: &Fact| PodFact::of(fact).is_some_and(|pod| pod.is_derived && pod.oom_kills.is_empty());
         if let Some(changed) = self.changed.lock().as_mut()
-            && old.zip(new).map_or_else(|| !old.or(new).is_some_and(is_derived_pod), |(old, new)| differs(old, new))
+            && old
+                .zip(new)
+                .map_or_else(|| !old.or(new).is_some_and(is_derived_pod), |(old, new)| new.matters_since(old))
         {
             changed.insert(if *kind == Kind::Namespace { name } else { namespace }.to_owned());
         }
@@ -170,9 +157,10 @@ impl Index {
     }
 
     fn note_platforms<'a>(&self, facts: impl IntoIterator<Item = &'a Fact>, are_all: bool) {
-        let platform =
-            |node: &Node| (node.label(OS_LABEL).map(str::to_owned), node.label(ARCHITECTURE_LABEL).map(str::to_owned));
-        let mut found: BTreeSet<_> = facts.into_iter().filter_map(|fact| fact.downcast_ref()).map(platform).collect();
+        let platform = |node: &Arc<Node>| {
+            (node.label(OS_LABEL).map(str::to_owned), node.label(ARCHITECTURE_LABEL).map(str::to_owned))
+        };
+        let mut found: BTreeSet<_> = facts.into_iter().filter_map(Node::of).map(platform).collect();
         if are_all || !found.is_empty() {
             let mut platforms = self.platforms.write();
             found.extend(platforms.iter().filter(|_| !are_all).cloned());
@@ -184,8 +172,8 @@ impl Index {
         self.change(kind, |store| store.health = if store.objects.is_some() { Health::Stale } else { store.health });
     }
 
-    pub fn withhold(&self, kind: &Kind) {
-        self.change(kind, |store| std::mem::replace(store, Store { health: Health::Withheld, ..Store::default() }));
+    pub fn mark_forbidden(&self, kind: &Kind) {
+        self.change(kind, |store| std::mem::replace(store, Store { health: Health::Forbidden, ..Store::default() }));
     }
 }
 
@@ -208,14 +196,23 @@ impl Facts for Index {
     }
 }
 
+pub fn scan_objects(objects: &Objects, namespace: Option<&str>, visit: Visit) {
+    let mut visit_all = |(home, named): (&String, &HashMap<String, Fact>)| {
+        named.iter().try_for_each(|(name, fact)| visit(home, name, fact))
+    };
+    let _ = match namespace {
+        Some(namespace) => objects.get_key_value(namespace).into_iter().try_for_each(&mut visit_all),
+        None => objects.iter().try_for_each(visit_all),
+    };
+}
+
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
 
     use super::*;
-    use crate::model::evidence::Cluster;
-    use crate::model::facts::{Keys, summarize};
-    use crate::model::keyring::CONFIG_JSON_TYPE;
+    use crate::analysis::summary::summarize;
+    use crate::evidence::cluster::Cluster;
+    use crate::k8s::keyring::CONFIG_JSON_TYPE;
 
     #[test]
     fn an_object_is_absent_only_while_its_kind_is_listed() {
@@ -228,12 +225,12 @@ mod tests {
         assert_eq!(state(), "unknown");
         index.replace(&kind, Objects::default());
         assert_eq!(state(), "absent");
-        index.apply(&kind, "a".into(), "b".into(), Arc::new(()));
+        index.apply(&kind, "a".into(), "b".into(), Fact::Exists);
         index.mark_stale(&kind);
         assert_eq!(state(), "present");
         index.replace(&kind, Objects::default());
         assert_eq!(state(), "absent");
-        index.withhold(&kind);
+        index.mark_forbidden(&kind);
         assert_eq!(state(), "unknown");
     }
 
@@ -242,12 +239,10 @@ mod tests {
         let (index, kind) = (Index::new(true), Kind::Secret);
         let of_type = |name: &str| summarize(&kind, &format!(r#"{{"type": "{name}"}}"#)).unwrap();
         let scanned = || {
-            Cluster::new(&index, "a")
-                .collect(&kind, |_: &Keys| Some(()))
-                .0
-                .into_iter()
-                .map(|(name, ())| name)
-                .collect::<Vec<_>>()
+            let mut names = Vec::new();
+            Cluster::new(&index, "a").scan_secrets(|name, _| names.push(name.to_owned()));
+            names.sort();
+            names
         };
         let listed = [("listed".to_owned(), of_type(CONFIG_JSON_TYPE)), ("plain".to_owned(), of_type("Opaque"))];
         index.replace(&kind, Objects::from_iter([("a".to_owned(), HashMap::from_iter(listed))]));

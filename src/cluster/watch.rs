@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use futures::TryStreamExt;
 use kube::api::{ApiResource, ObjectMeta};
@@ -12,12 +12,12 @@ use kube::{Api, Client, Resource};
 use serde::de::{Deserialize, Deserializer, Error as _};
 use serde_json::value::RawValue;
 
-use super::answers::Objects;
-use super::index::{Health, Index};
-use super::live::Identified;
-use super::{api_resource, describe, status_of};
-use crate::model::evidence::{Fact, Kind};
-use crate::model::facts::summarize;
+use super::api_server::Identified;
+use super::client::{api_resource, describe, status_of};
+use super::index::{Health, Index, Objects};
+use crate::analysis::summary::summarize;
+use crate::evidence::facts::Fact;
+use crate::k8s::kind::Kind;
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(15);
@@ -78,29 +78,39 @@ impl Resource for Sent {
 impl Sent {
     /// One that we cannot read still exists, and is unknown in every other way.
     fn summarize(self, kind: &Kind) -> (String, String, Fact) {
-        let fact = summarize(kind, self.json.get()).unwrap_or_else(|_| Arc::new(()));
+        let fact = summarize(kind, self.json.get()).unwrap_or(Fact::Exists);
         (self.metadata.namespace.unwrap_or_default(), self.metadata.name.unwrap_or_default(), fact)
     }
 }
 
-pub fn start<'a>(index: &Arc<Index>, client: &Client, kinds: impl IntoIterator<Item = &'a Kind>) {
+/// Hears of each object as the watch shows it, also before a list is complete.
+pub trait Observer: Send + Sync {
+    fn observe(&self, kind: &Kind, event: Event<(&str, &Fact)>);
+}
+
+pub fn start<'a>(
+    index: &Arc<Index>,
+    observer: &Arc<dyn Observer>,
+    client: &Client,
+    kinds: impl IntoIterator<Item = &'a Kind>,
+) {
     for kind in kinds {
-        tokio::spawn(keep_current(index.clone(), client.clone(), kind.clone()));
+        tokio::spawn(keep_current(index.clone(), observer.clone(), client.clone(), kind.clone()));
     }
 }
 
-async fn keep_current(index: Arc<Index>, client: Client, kind: Kind) {
+async fn keep_current(index: Arc<Index>, observer: Arc<dyn Observer>, client: Client, kind: Kind) {
     let mut retry = FIRST_RETRY;
     loop {
-        let Err(error) = feed(&index, &client, &kind).await else { continue };
+        let Err(error) = feed(&index, &*observer, &client, &kind).await else { continue };
         let before = index.health(&kind);
         let code = match &error {
             watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error) => status_of(error),
             _ => None,
         };
         if matches!(code, Some(403 | 404)) {
-            index.withhold(&kind);
-            if before != Health::Withheld {
+            index.mark_forbidden(&kind);
+            if before != Health::Forbidden {
                 tracing::warn!(
                     kind = kind.to_string(),
                     error = describe(&error),
@@ -120,23 +130,23 @@ async fn keep_current(index: Arc<Index>, client: Client, kind: Kind) {
 }
 
 /// Lists and then watches, until the first error. Starting afresh after one is how we know when we are current again.
-async fn feed(index: &Index, client: &Client, kind: &Kind) -> Result<(), watcher::Error> {
+async fn feed(index: &Index, observer: &dyn Observer, client: &Client, kind: &Kind) -> Result<(), watcher::Error> {
     // A page is held whole, and these kinds run to a megabyte an object.
     let page_size =
         if matches!(kind, Kind::Secret | Kind::ConfigMap | Kind::CustomResourceDefinition) { 50 } else { 500 };
     let api = Api::<Sent>::all_with(client.clone(), &api_resource(kind.resource()));
     let mut events = std::pin::pin!(watcher::watcher(api, watcher::Config::default().page_size(page_size)));
-    let (mut listed, tally) = (Objects::default(), index.tally(kind));
+    let mut listed = Objects::default();
     while let Some(event) = events.try_next().await? {
-        let (is_listing, now) = (matches!(event, Event::InitApply(_)), Instant::now());
+        let is_listing = matches!(event, Event::InitApply(_));
         match event {
             Event::Init => {
                 listed.clear();
-                tally.inspect(|tally| tally.lock().begin_relist());
+                observer.observe(kind, Event::Init);
             }
             Event::InitApply(sent) | Event::Apply(sent) => {
                 let (namespace, name, fact) = sent.summarize(kind);
-                tally.inspect(|tally| tally.lock().observe(&namespace, &fact, now));
+                observer.observe(kind, Event::Apply((&namespace, &fact)));
                 match is_listing {
                     true => drop(listed.entry(namespace).or_default().insert(name, fact)),
                     false => index.apply(kind, namespace, name, fact),
@@ -144,11 +154,11 @@ async fn feed(index: &Index, client: &Client, kind: &Kind) -> Result<(), watcher
             }
             Event::Delete(sent) => {
                 let (namespace, name, fact) = sent.summarize(kind);
-                tally.inspect(|tally| tally.lock().forget(&fact, now));
+                observer.observe(kind, Event::Delete((&namespace, &fact)));
                 index.delete(kind, &namespace, &name);
             }
             Event::InitDone => {
-                tally.inspect(|tally| tally.lock().end_relist(now));
+                observer.observe(kind, Event::InitDone);
                 index.replace(kind, std::mem::take(&mut listed));
             }
         }

@@ -1,16 +1,20 @@
 //! Webhook configurations, ours and others', and whether anything stands behind them.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use k8s_openapi::api::admissionregistration::v1::{ServiceReference, ValidatingWebhook};
 use k8s_openapi::api::discovery::v1::EndpointSlice;
-use kube::Api;
-use kube::api::ListParams;
+use kube::api::{ApiResource, DynamicObject, GroupVersionKind, ListParams};
+use kube::{Api, Client};
 use serde::Deserialize;
+use serde_json::Value;
 
-use super::live::Live;
-use crate::model::evidence::{Kind, Lookup, Resource};
-use crate::model::facts::Service;
-use crate::model::json::decode;
-use crate::model::workload::Object;
+use super::api_server::ApiServer;
+use crate::evidence::inventory::Backing;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::json::decode;
+use crate::k8s::kind::{Kind, Resource};
+use crate::k8s::metadata::Object;
+use crate::k8s::objects::Service;
 
 pub const MUTATING: &str = "MutatingWebhookConfiguration";
 pub const VALIDATING: &str = "ValidatingWebhookConfiguration";
@@ -28,59 +32,68 @@ impl Webhook {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Backing {
-    NoService,
-    NoEndpoints,
-    Endpoints(usize),
-    Unknown,
-}
-
-impl Live {
-    pub async fn webhooks(&self) -> Result<Vec<Webhook>, kube::Error> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Configuration {
-            webhooks: Vec<ValidatingWebhook>,
-        }
-        let mut found = Vec::new();
-        for (kind, plural) in
-            [(MUTATING, "mutatingwebhookconfigurations"), (VALIDATING, "validatingwebhookconfigurations")]
-        {
-            let resource =
-                Resource { group: "admissionregistration.k8s.io", version: "v1", kind, plural, namespaced: false };
-            self.list(resource, "", "", |identity, json| {
+pub async fn list_webhooks(api_server: &dyn ApiServer) -> Result<Vec<Webhook>, kube::Error> {
+    #[derive(Default, Deserialize)]
+    #[serde(default)]
+    struct Configuration {
+        webhooks: Vec<ValidatingWebhook>,
+    }
+    let mut found = Vec::new();
+    for (kind, plural) in [(MUTATING, "mutatingwebhookconfigurations"), (VALIDATING, "validatingwebhookconfigurations")]
+    {
+        let resource =
+            Resource { group: "admissionregistration.k8s.io", version: "v1", kind, plural, namespaced: false };
+        api_server
+            .list(resource, "", ListParams::default(), &mut |listed, json| {
                 let webhooks = decode::<Configuration>(json).unwrap_or_default().webhooks;
                 found.extend(webhooks.into_iter().map(|spec| Webhook {
                     kind,
-                    configuration: identity.name.clone(),
+                    configuration: listed.name.clone(),
                     spec,
                 }));
             })
             .await?;
-        }
-        Ok(found)
     }
+    Ok(found)
+}
 
-    pub async fn backing(&self, service: &ServiceReference) -> Backing {
-        match self.get(Kind::Service.resource(), &service.namespace, &service.name).await {
-            Lookup::Absent => return Backing::NoService,
-            Lookup::Present(json)
-                if decode::<Object<Service>>(&json).is_ok_and(|found| found.spec.r#type != "ExternalName") => {}
-            _ => return Backing::Unknown,
-        }
-        let selector = ListParams::default().labels(&format!("kubernetes.io/service-name={}", service.name));
-        let Ok(slices) = Api::<EndpointSlice>::namespaced(self.0.clone(), &service.namespace).list(&selector).await
-        else {
-            return Backing::Unknown;
-        };
-        let endpoints = slices.iter().flat_map(|slice| &slice.endpoints);
-        match endpoints
-            .filter(|endpoint| endpoint.conditions.as_ref().and_then(|conditions| conditions.ready) != Some(false))
-            .count()
-        {
-            0 => Backing::NoEndpoints,
-            ready => Backing::Endpoints(ready),
-        }
+pub async fn backing(api_server: &dyn ApiServer, service: &ServiceReference) -> Backing {
+    match api_server.get(Kind::Service.resource(), &service.namespace, &service.name).await {
+        Lookup::Absent => return Backing::NoService,
+        Lookup::Present(json)
+            if decode::<Object<Service>>(&json).is_ok_and(|found| found.spec.r#type != "ExternalName") => {}
+        _ => return Backing::Unknown,
     }
+    let selector = ListParams::default().labels(&format!("kubernetes.io/service-name={}", service.name));
+    let resource = Resource {
+        group: "discovery.k8s.io",
+        version: "v1",
+        kind: "EndpointSlice",
+        plural: "endpointslices",
+        namespaced: true,
+    };
+    let mut ready = 0;
+    let mut count = |_, json: &str| {
+        let endpoints = decode::<EndpointSlice>(json).unwrap_or_default().endpoints.into_iter();
+        ready += endpoints
+            .filter(|endpoint| endpoint.conditions.as_ref().and_then(|conditions| conditions.ready) != Some(false))
+            .count();
+    };
+    match (api_server.list(resource, &service.namespace, selector, &mut count).await, ready) {
+        (Err(_), _) => Backing::Unknown,
+        (_, 0) => Backing::NoEndpoints,
+        _ => Backing::Endpoints(ready),
+    }
+}
+
+pub fn configurations(client: &Client, kind: &str) -> Api<DynamicObject> {
+    Api::all_with(
+        client.clone(),
+        &ApiResource::from_gvk(&GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind)),
+    )
+}
+
+pub fn ca_bundle(webhook: &Value) -> String {
+    let bytes = BASE64_STANDARD.decode(webhook["clientConfig"]["caBundle"].as_str().unwrap_or_default());
+    String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
 }

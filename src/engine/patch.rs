@@ -4,86 +4,50 @@ use json_patch::jsonptr::PointerBuf;
 use json_patch::{AddOperation, PatchOperation};
 use serde_json::{Value, json};
 
-use super::{Evidence, Judged, Pass, Request, Verdict, evaluate};
-use crate::model::finding::Edit;
-use crate::model::json::pointer;
-use crate::model::workload::Workload;
-use crate::policy::{Action, Policy};
-
-pub const PATCHED_ANNOTATION: &str = "seaworthy.dev/patched";
+use super::decide::Decision;
+use super::evaluate::Evidence;
+use super::request::Request;
+use super::verdict::Verdict;
+use crate::analysis::annotations::PATCHED_ANNOTATION;
+use crate::k8s::json::pointer;
+use crate::policy::Policy;
+use crate::rules::finding::Edit;
 
 const MAX_PATCHES: usize = 64;
 
-/// An object after its patches.
-#[derive(Debug, Default)]
-pub struct Mended {
-    /// The verdict on the object as it then is.
-    pub verdict: Verdict,
-    /// The findings that were patched away.
-    pub cured: Vec<Judged>,
-    pub operations: Vec<PatchOperation>,
-}
-
-impl Judged {
-    /// What its patch does, or would do, as a clause.
-    pub fn patch_note(&self, workload: &Workload, is_made: bool) -> String {
-        let summary = self.finding.patch.as_ref().map_or("", |patch| &patch.summary);
-        match (self.patches(workload), is_made) {
-            (true, true) => format!("seaworthy {summary}"),
-            (true, false) => format!("seaworthy would have {summary}"),
-            (false, true) => format!("each Pod will start only once seaworthy has {summary}"),
-            (false, false) => format!("for each Pod, seaworthy would have {summary}"),
-        }
+/// Patches one finding at a time and evaluates again, since one patch may remove or move another's finding.
+pub fn apply_due(mut verdict: Verdict, policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
+    if !verdict.decisions.iter().any(|decision| decision.patches(&request.workload)) {
+        return verdict;
     }
-
-    /// Whether its patch changes this very object, and not the Pods that are made from it.
-    pub fn patches(&self, workload: &Workload) -> bool {
-        self.action == Action::Patch
-            && self.finding.patch.as_ref().is_some_and(|patch| !patch.pods_only || workload.is_pod())
-    }
-}
-
-/// Patches one finding at a time and judges again, since one patch may cure or move another's finding.
-/// `object` gives the whole object, and is called only if there is something to patch.
-pub fn mend(
-    policy: &Policy,
-    request: &Request,
-    object: impl FnOnce() -> Option<Value>,
-    evidence: Evidence,
-    pass: Pass,
-) -> Mended {
-    let mut mended = Mended { verdict: evaluate(policy, request, evidence, pass), ..Mended::default() };
-    if !mended.verdict.findings.iter().any(|judged| judged.patches(&request.workload)) {
-        return mended;
-    }
-    let Some(mut object) = object() else { return mended };
+    let Ok(mut object) = serde_json::from_str::<Value>(&request.workload.json) else { return verdict };
     let mut request = request.clone();
-    while mended.cured.len() < MAX_PATCHES {
-        let is_due = |judged: &&Judged| {
-            judged.patches(&request.workload) && !mended.cured.iter().any(|done| done.is_same_as(judged))
+    while verdict.patched.len() < MAX_PATCHES {
+        let is_due = |decision: &&Decision| {
+            decision.patches(&request.workload)
+                && !verdict.patched.iter().any(|done| done.found.identity() == decision.found.identity())
         };
-        let Some(judged) = mended.verdict.findings.iter().find(is_due).cloned() else { break };
+        let Some(decision) = verdict.decisions.iter().find(is_due).cloned() else { break };
         let mut changed = object.clone();
-        let edits = judged.finding.patch.iter().flat_map(|patch| &patch.edits);
+        let edits = decision.found.finding.patch.iter().flat_map(|patch| &patch.edits);
         let Some(operations) = edits.map(|edit| apply(&mut changed, edit)).collect::<Option<Vec<_>>>() else { break };
-        let Some(workload) = request.workload.reread(&changed.to_string(), &policy.settings) else { break };
-        (object, *request.workload) = (changed, workload);
-        mended.operations.extend(operations);
-        mended.cured.push(judged);
-        let earlier = std::mem::replace(&mut mended.verdict, evaluate(policy, &request, evidence, pass));
-        mended.verdict.mode = earlier.mode;
-        mended.verdict.rests_on.extend(earlier.rests_on);
-        mended.verdict.unanswered.extend(earlier.unanswered);
+        let Some(workload) = request.workload.reread(&changed.to_string(), &policy.settings.workloads) else { break };
+        (object, request.workload) = (changed, workload.into());
+        verdict.operations.extend(operations);
+        verdict.patched.push(decision);
+        let Verdict { decisions, waived, trace, .. } = Verdict::of(policy, &request, evidence);
+        (verdict.decisions, verdict.waived, verdict.trace.notes) = (decisions, waived, trace.notes);
+        verdict.trace.rests_on.extend(trace.rests_on);
+        verdict.trace.unanswered.extend(trace.unanswered);
     }
-    if !request.workload.is_scale && !mended.cured.is_empty() {
-        let summaries = mended
-            .cured
-            .iter()
-            .filter_map(|judged| Some(format!("{}: {}", judged.rule, judged.finding.patch.as_ref()?.summary)));
-        let record = summaries.collect::<Vec<_>>().join("; ");
-        mended.operations.extend(annotate(&mut object, PATCHED_ANNOTATION, &record));
+    if !request.workload.is_scale && !verdict.patched.is_empty() {
+        let summary = |Decision { found, .. }: &Decision| {
+            Some(format!("{}: {}", found.rule, found.finding.patch.as_ref()?.summary))
+        };
+        let record = verdict.patched.iter().filter_map(summary).collect::<Vec<_>>().join("; ");
+        verdict.operations.extend(annotate(&mut object, PATCHED_ANNOTATION, &record));
     }
-    mended
+    verdict
 }
 
 pub fn annotate(object: &mut Value, key: &str, value: &str) -> Option<PatchOperation> {

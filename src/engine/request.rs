@@ -1,16 +1,37 @@
-//! A write to be judged, and who is making it.
+//! The one value that says who asks for a verdict, on what, and why.
+
+use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::census::Census;
-use crate::model::settings::Settings;
-use crate::model::text::Text;
-use crate::model::workload::Workload;
+use crate::analysis::settings::Settings;
+use crate::evidence::pod_counts::PodCounts;
+use crate::k8s::metadata::Owner;
+use crate::k8s::workload::Workload;
+
+/// The API server's default for a webhook.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Why a verdict is wanted. The choice of rules, of live reads and of time-outs follows from it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Purpose {
+    /// The mutating webhook. Only the rules that may patch the object run.
+    Mutate,
+    Validate,
+    /// A second look at an admitted workload, once its image has been read.
+    FollowUp,
+    /// The server's own scans of what is running.
+    BackgroundAudit,
+    Audit,
+    Check,
+    Fix,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Author {
     Person,
-    /// A controller derived it from a workload that has been judged already.
+    /// A controller derived it from a workload that has been evaluated already.
     Controller,
     /// An operator made it for a custom resource, so nobody would read a refusal.
     Operator,
@@ -19,8 +40,8 @@ pub enum Author {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
 pub struct User {
-    pub username: Text,
-    pub groups: Vec<Text>,
+    pub username: String,
+    pub groups: Vec<String>,
 }
 
 impl User {
@@ -39,45 +60,60 @@ impl User {
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    pub workload: Box<Workload>,
-    pub previous: Option<Box<Workload>>,
+    pub purpose: Purpose,
+    pub workload: Arc<Workload>,
+    /// The object that an update replaces.
+    pub previous: Option<Arc<Workload>>,
     pub namespace: String,
     pub user: User,
     pub author: Author,
     pub dry_run: bool,
-    /// It comes from the API server, which has applied its own admission steps.
-    pub is_live: bool,
-    /// It is being created, so nothing in the cluster is its own yet.
-    pub is_new: bool,
-    pub census: Option<Census>,
+    /// How long the API server waits for a review.
+    pub timeout: Duration,
+    /// With these, the storm breaker asks, and only its rule runs.
+    pub pod_counts: Option<PodCounts>,
+}
+
+impl Author {
+    pub fn of(workload: &Workload, user: &User, settings: &Settings) -> Self {
+        let has_template = |owner: &Owner| {
+            let mut kinds = settings.workloads.iter();
+            kinds.any(|entry| entry.group == owner.group() && entry.kind == owner.kind && entry.template.is_some())
+        };
+        match workload.metadata.controller() {
+            _ if user.is_built_in_controller() => Self::Controller,
+            None => Self::Person,
+            Some(owner) if owner.is_built_in() || has_template(owner) => Self::Controller,
+            Some(_) => Self::Operator,
+        }
+    }
 }
 
 impl Request {
-    pub fn new(workload: impl Into<Box<Workload>>, namespace: String, user: User, settings: &Settings) -> Self {
-        let workload = workload.into();
-        let author = match workload.metadata.controller() {
-            _ if user.is_built_in_controller() => Author::Controller,
-            None => Author::Person,
-            Some(owner) if owner.is_built_in() => Author::Controller,
-            Some(owner) => {
-                let is_judged = settings
-                    .workloads
-                    .iter()
-                    .any(|entry| entry.group == owner.group() && entry.kind == owner.kind && entry.template.is_some());
-                if is_judged { Author::Controller } else { Author::Operator }
-            }
-        };
+    pub fn new(purpose: Purpose, workload: impl Into<Arc<Workload>>, namespace: &str, settings: &Settings) -> Self {
+        let (workload, user) = (workload.into(), User::default());
+        let (author, namespace) = (Author::of(&workload, &user, settings), namespace.to_owned());
         Self {
+            purpose,
             workload,
             previous: None,
             namespace,
             user,
             author,
             dry_run: false,
-            is_live: false,
-            is_new: false,
-            census: None,
+            timeout: DEFAULT_TIMEOUT,
+            pod_counts: None,
         }
+    }
+
+    /// Whether the object comes from the API server, which has filled in its defaults.
+    pub fn is_live(&self) -> bool {
+        !matches!(self.purpose, Purpose::Check | Purpose::Fix)
+    }
+
+    /// Whether the object is being created, so that nothing in the cluster is its own yet.
+    pub fn is_new(&self) -> bool {
+        matches!(self.purpose, Purpose::Mutate | Purpose::Validate | Purpose::FollowUp) && self.previous.is_none()
     }
 
     pub fn is_new_pod(&self) -> bool {

@@ -1,107 +1,115 @@
 //! Whether a finding is waived, by an annotation or by the policy.
 
-use super::{Judged, Request};
-use crate::model::spec::Labels;
-use crate::model::text::{Text, glob};
-use crate::model::workload::{ALLOW_ANNOTATION, list_items};
+use jiff::Timestamp;
+
+use super::evaluate::Found;
+use super::request::Request;
+use crate::analysis::annotations::ALLOW_ANNOTATION;
+use crate::k8s::metadata::Labels;
+use crate::k8s::workload::list_items;
 use crate::policy::Policy;
-use crate::policy::waiver::{Expiry, Waiver};
+use crate::policy::waiver::{Expiry, NoDate, Waiver};
+use crate::text::glob;
 
 const REASON_ANNOTATION: &str = "seaworthy.dev/allow-reason";
 const UNTIL_ANNOTATION: &str = "seaworthy.dev/allow-until";
 
 #[derive(Clone, Debug, serde::Serialize)]
-pub struct Grant {
+pub struct GrantedWaiver {
     /// `annotation` or `policy`.
     pub by: &'static str,
     pub reason: String,
     pub expires: Option<String>,
 }
 
-impl std::fmt::Display for Grant {
+impl std::fmt::Display for GrantedWaiver {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let until = self.expires.as_ref().map(|end| format!(" until {end}")).unwrap_or_default();
         write!(f, "Waived by {}{until}: {}", self.by, self.reason)
     }
 }
 
-/// `Ok` if it is waived. Otherwise, why a waiver that names it does not hold, if one does.
+/// Why a waiver that names a finding does not hold.
+#[derive(Debug, thiserror::Error)]
+pub enum Objection {
+    #[error("Its waiver by {0} expired on {1}.")]
+    Expired(&'static str, String),
+    #[error("The policy does not let {ALLOW_ANNOTATION} waive this rule.")]
+    NotAllowed,
+    #[error("Its waiver does not hold: {0}.")]
+    Expiry(#[from] NoDate),
+}
+
+/// The first waiver that holds, or else the objection to the last that names the finding.
 pub fn find(
-    judged: &Judged,
+    found: &Found,
     policy: &Policy,
     request: &Request,
-    parent: Option<&Labels>,
-) -> Result<Grant, Option<String>> {
+    parent: &Labels,
+    now: Timestamp,
+) -> Result<Option<GrantedWaiver>, Objection> {
     let workload = &request.workload;
-    let annotated = [&workload.metadata.annotations, &workload.template.metadata.annotations].into_iter().chain(parent);
-    let by_annotation = annotated.filter_map(|annotations| annotation(annotations, judged, policy));
-    let by_policy = policy
-        .waivers
-        .iter()
-        .filter(|waiver| covers(waiver, judged, request))
-        .map(|waiver| grant("policy", &waiver.reason, waiver.expires.as_ref()));
-    let mut objection = None;
-    for candidate in by_policy.chain(by_annotation) {
-        match candidate {
-            Ok(grant) => return Ok(grant),
-            Err(why) => objection = Some(why),
-        }
-    }
-    Err(objection)
+    let annotated = [&workload.metadata.annotations, &workload.template.metadata.annotations, parent];
+    let by_annotation = annotated.into_iter().filter_map(|annotations| annotation(annotations, found, policy, now));
+    let covering = policy.waivers.iter().filter(|waiver| covers(waiver, found, request));
+    let by_policy = covering.map(|waiver| grant("policy", &waiver.reason, waiver.expires.as_ref(), now));
+    by_policy.chain(by_annotation).reduce(Result::or).transpose()
 }
 
-fn grant(by: &'static str, reason: &str, expires: Option<&Expiry>) -> Result<Grant, String> {
+fn grant(by: &'static str, reason: &str, expires: Option<&Expiry>, now: Timestamp) -> Result<GrantedWaiver, Objection> {
     match expires {
-        Some(expiry) if expiry.has_passed() => Err(format!("Its waiver by {by} expired on {}.", expiry.text)),
-        _ => Ok(Grant { by, reason: reason.to_owned(), expires: expires.map(|expiry| expiry.text.clone()) }),
+        Some(expiry) if expiry.has_passed(now) => Err(Objection::Expired(by, expiry.text.clone())),
+        _ => Ok(GrantedWaiver { by, reason: reason.to_owned(), expires: expires.map(|expiry| expiry.text.clone()) }),
     }
 }
 
-fn annotation(annotations: &Labels, judged: &Judged, policy: &Policy) -> Option<Result<Grant, String>> {
+fn annotation(
+    annotations: &Labels,
+    found: &Found,
+    policy: &Policy,
+    now: Timestamp,
+) -> Option<Result<GrantedWaiver, Objection>> {
     let names_it = |item: &str| match item.split_once([':', '/']) {
-        Some((rule, container)) => rule == judged.rule && judged.finding.place.container.as_deref() == Some(container),
-        None => item == judged.rule,
+        Some((rule, container)) => rule == found.rule && found.finding.location.container.as_deref() == Some(container),
+        None => item == found.rule,
     };
     list_items(annotations.get(ALLOW_ANNOTATION)?).any(names_it).then(|| {
-        if policy.never_waive_by_annotation.iter().any(|pattern| glob(pattern, &judged.rule)) {
-            return Err(format!("The policy does not let {ALLOW_ANNOTATION} waive this rule."));
+        if policy.never_waive_by_annotation.iter().any(|pattern| glob(pattern, &found.rule)) {
+            return Err(Objection::NotAllowed);
         }
-        let expires = annotations
-            .get(UNTIL_ANNOTATION)
-            .map(|text| Expiry::try_from(text.to_string()))
-            .transpose()
-            .map_err(|why| format!("Its waiver does not hold: {why}."))?;
+        let expires = annotations.get(UNTIL_ANNOTATION).cloned().map(Expiry::try_from).transpose()?;
         grant(
             "annotation",
-            annotations.get(REASON_ANNOTATION).map_or("no reason given", Text::as_str),
+            annotations.get(REASON_ANNOTATION).map_or("no reason given", String::as_str),
             expires.as_ref(),
+            now,
         )
     })
 }
 
-fn covers(waiver: &Waiver, judged: &Judged, request: &Request) -> bool {
+fn covers(waiver: &Waiver, found: &Found, request: &Request) -> bool {
     fn admits<'a>(patterns: &Option<Vec<String>>, values: impl IntoIterator<Item = &'a str>) -> bool {
         patterns
             .as_ref()
             .is_none_or(|patterns| values.into_iter().any(|value| patterns.iter().any(|pattern| glob(pattern, value))))
     }
-    let (workload, container) = (&request.workload, judged.finding.place.container.as_deref());
+    let (workload, container) = (&request.workload, found.finding.location.container.as_deref());
     let images = workload
         .pod_spec()
         .all_containers()
-        .filter(|found| container.is_none_or(|name| found.name == name))
-        .map(|found| found.image.as_str());
+        .filter(|other| container.is_none_or(|name| other.name == name))
+        .map(|other| other.image.as_str());
     let has_label = |(key, pattern): (&String, &String)| {
         [&workload.metadata, &workload.template.metadata]
             .iter()
             .any(|metadata| metadata.labels.get(key.as_str()).is_some_and(|value| glob(pattern, value)))
     };
-    admits(&waiver.rules, [&*judged.rule])
+    admits(&waiver.rules, [&*found.rule])
         && admits(&waiver.containers, container)
         && admits(&waiver.namespaces, [request.namespace.as_str()])
         && admits(&waiver.images, images)
         && admits(&waiver.users, Some(request.user.username.as_str()).filter(|name| !name.is_empty()))
-        && admits(&waiver.groups, request.user.groups.iter().map(Text::as_str))
+        && admits(&waiver.groups, request.user.groups.iter().map(String::as_str))
         && waiver.labels.as_ref().is_none_or(|labels| !labels.is_empty() && labels.iter().all(has_label))
 }
 

@@ -1,44 +1,54 @@
-//! Text that can be written back with the very bytes that it was read from.
+//! Writes changed text back in the encoding that it was read from.
 
-#[derive(Clone, Copy)]
-pub enum Encoding {
-    Utf8,
-    Utf16 {
-        is_little_endian: bool,
-    },
-    /// One character a byte, which keeps any other encoding intact.
-    Bytes,
+use encoding_rs::{Encoding, UTF_8, UTF_16BE};
+
+/// `text` is a changed copy of what `original` decodes to. `None` if a byte that is no valid text would be lost.
+pub fn encode_like(original: &[u8], text: &str) -> Option<Vec<u8>> {
+    let (encoding, mark_length) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
+    let (mark, body) = original.split_at(mark_length);
+    if encoding != UTF_8 {
+        encoding.decode_without_bom_handling_and_without_replacement(body)?;
+        let units =
+            text.encode_utf16().flat_map(if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes });
+        return Some(mark.iter().copied().chain(units).collect());
+    }
+    // Each replacement character gets back the bytes that it stands for.
+    let mut replaced = body.utf8_chunks().flat_map(|chunk| {
+        chunk
+            .valid()
+            .matches('\u{fffd}')
+            .map(str::as_bytes)
+            .chain(Some(chunk.invalid()).filter(|bytes| !bytes.is_empty()))
+    });
+    let mut bytes = mark.to_vec();
+    for (index, part) in text.split('\u{fffd}').enumerate() {
+        bytes.extend(if index > 0 { replaced.next()? } else { &[] });
+        bytes.extend(part.as_bytes());
+    }
+    replaced.next().is_none().then_some(bytes)
 }
 
-impl Encoding {
-    /// `None` if it would not come back the same.
-    pub fn decode(bytes: &[u8]) -> Option<(Self, String)> {
-        let (encoding, text) = match (bytes, std::str::from_utf8(bytes)) {
-            ([first @ (0xff | 0xfe), 0xfe | 0xff, ..], _) => (
-                Self::Utf16 { is_little_endian: *first == 0xff },
-                format!("\u{feff}{}", crate::model::text::decode(bytes)),
-            ),
-            (_, Ok(text)) => (Self::Utf8, text.to_owned()),
-            // Bytes above ASCII move to letters, since YAML forbids the control characters among them.
-            _ => (
-                Self::Bytes,
-                bytes
-                    .iter()
-                    .filter_map(|byte| char::from_u32(u32::from(*byte) + if byte.is_ascii() { 0 } else { 0x100 }))
-                    .collect(),
-            ),
-        };
-        (encoding.encode(&text) == bytes).then_some((encoding, text))
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    pub fn encode(self, text: &str) -> Vec<u8> {
-        match self {
-            Self::Utf8 => text.into(),
-            Self::Utf16 { is_little_endian } => text
-                .encode_utf16()
-                .flat_map(if is_little_endian { u16::to_le_bytes } else { u16::to_be_bytes })
-                .collect(),
-            Self::Bytes => text.chars().map(|c| c as u8).collect(),
+    #[test]
+    fn only_the_change_differs() {
+        let wide = |text: &str, unit: fn(u16) -> [u8; 2]| {
+            format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect::<Vec<_>>()
+        };
+        let forms: [&dyn Fn(&str) -> _; 4] = [
+            &|text| wide(text, u16::to_le_bytes),
+            &|text| wide(text, u16::to_be_bytes),
+            &|text| format!("\u{feff}{text}").into(),
+            &|text| [b"caf\xe9 \xef\xbf\xbd \x93", text.as_bytes()].concat(),
+        ];
+        for form in forms {
+            let original = form("é 128m");
+            assert_eq!(
+                encode_like(&original, &UTF_8.decode(&original).0.replace("128m", "128Mi")),
+                Some(form("é 128Mi"))
+            );
         }
     }
 }

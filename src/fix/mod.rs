@@ -5,13 +5,17 @@ mod splice;
 
 use serde_json::Value;
 
+use crate::engine;
+use crate::engine::decide::Decision;
+use crate::engine::evaluate::Evidence;
 use crate::engine::patch::apply;
-use crate::engine::{Evidence, Judged, Pass, Request, User, evaluate};
-use crate::manifests::{Loaded, Manifest, yaml};
-use crate::model::finding::Edit;
-use crate::model::json::pointer;
-use crate::model::workload::Workload;
+use crate::engine::request::{Purpose, Request};
+use crate::k8s::json::pointer;
+use crate::k8s::workload::Workload;
+use crate::manifests::files::{Loaded, Manifest};
+use crate::manifests::yaml;
 use crate::policy::Policy;
+use crate::rules::finding::Edit;
 
 /// Their patches only make a workload say what it plainly meant. Clamping a count is a decision, and is left out.
 pub const SAFE_RULES: [&str; 4] = ["resource-unit", "unmounted-path", "not-executable", "joined-arguments"];
@@ -30,27 +34,27 @@ pub fn fix(text: &str, namespace: &str, policy: &Policy, evidence: Evidence) -> 
     let mut fixed = Fixed::default();
     for (range, first_line) in yaml::chunks(text) {
         let mut chunk = text[range].to_owned();
-        let mut tried: Vec<(usize, Judged)> = Vec::new();
+        let mut tried: Vec<(usize, Decision)> = Vec::new();
         loop {
             let manifests = read(&chunk);
             let next = manifests.iter().enumerate().find_map(|(index, manifest)| {
-                let is_untried = |judged: &Judged| {
+                let is_untried = |decision: &Decision| {
                     !tried.iter().any(|(at, done)| {
                         *at == index
-                            && done.is_same_as(judged)
-                            && done.finding.place.field == judged.finding.place.field
+                            && done.found.identity() == decision.found.identity()
+                            && done.found.finding.location.field == decision.found.finding.location.field
                     })
                 };
                 Some((index, due(manifest, namespace, policy, evidence).into_iter().find(is_untried)?))
             });
-            let Some((index, judged)) = next else { break };
-            let Some(patch) = &judged.finding.patch else { break };
-            let line = first_line - 1 + manifests[index].position().line_of(&judged.finding.place.field);
+            let Some((index, decision)) = next else { break };
+            let Some(patch) = &decision.found.finding.patch else { break };
+            let line = first_line - 1 + manifests[index].position().line_of(&decision.found.finding.location.field);
             let edited = patch.edits.iter().try_fold(chunk.clone(), |text, edit| checked_edit(&text, index, edit));
             let list = if edited.is_some() { &mut fixed.done } else { &mut fixed.left };
-            list.push((line, format!("[{}] {}", judged.rule, patch.summary)));
+            list.push((line, format!("[{}] {}", decision.found.rule, patch.summary)));
             chunk = edited.unwrap_or(chunk);
-            tried.push((index, judged));
+            tried.push((index, decision));
         }
         fixed.text += &chunk;
     }
@@ -63,18 +67,14 @@ fn read(text: &str) -> Vec<Manifest> {
     loaded.manifests
 }
 
-fn due(manifest: &Manifest, namespace: &str, policy: &Policy, evidence: Evidence) -> Vec<Judged> {
-    let parsed =
-        Workload::parse(&manifest.group, &manifest.kind, &manifest.json, &policy.settings).and_then(Result::ok);
+fn due(manifest: &Manifest, namespace: &str, policy: &Policy, evidence: Evidence) -> Vec<Decision> {
+    let parsed = Workload::parse(&manifest.group, &manifest.kind, &manifest.json, &policy.settings.workloads)
+        .and_then(Result::ok);
     let Some(workload) = parsed.filter(|workload| workload.imageless_container().is_none()) else { return Vec::new() };
-    let request = Request::new(
-        workload,
-        manifest.namespace.as_deref().unwrap_or(namespace).to_owned(),
-        User::default(),
-        &policy.settings,
-    );
-    let mut findings = evaluate(policy, &request, evidence, Pass::Patches).findings;
-    findings.retain(|judged| judged.patches(&request.workload));
+    let request =
+        Request::new(Purpose::Fix, workload, manifest.namespace.as_deref().unwrap_or(namespace), &policy.settings);
+    let mut findings = engine::run(policy, &request, evidence).decisions;
+    findings.retain(|decision| decision.patches(&request.workload));
     findings
 }
 
@@ -95,7 +95,7 @@ fn checked_edit(text: &str, index: usize, edit: &Edit) -> Option<String> {
         return Some(text.to_owned());
     }
     let edited = splice::edit(text, &manifests[index].position(), field, &old, &new)?;
-    // Where an anchor holds the faulty value, its aliases under the same key have the same fault and cure.
+    // Where an anchor holds the faulty value, its aliases under the same key have the same fault and fix.
     let may_spread = matches!(edit, Edit::Set { .. }).then(|| (field.rsplit('.').next().unwrap_or(field), &old, &new));
     agrees(&expected.into(), &objects(&read(&edited))?.into(), may_spread).then_some(edited)
 }
@@ -117,8 +117,8 @@ fn agrees(expected: &Value, actual: &Value, may_spread: Option<(&str, &Value, &V
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::evidence::NoFacts;
-    use crate::model::image::NoImages;
+    use crate::evidence::facts::NoFacts;
+    use crate::evidence::image::NoImages;
 
     fn run(text: &str) -> Fixed {
         let fixed = |text| {

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
+use crate::k8s::json::pointer;
 use crate::manifests::yaml::{Form, Position, plain_scalar};
-use crate::model::json::pointer;
 
 struct Text<'a> {
     text: &'a str,

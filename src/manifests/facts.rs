@@ -1,13 +1,13 @@
 //! The other objects in the files, as evidence.
 
-use foldhash::HashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
-use super::Manifest;
-use crate::model::evidence::{Fact, Facts, Kind, Lookup, Visit};
-use crate::model::facts::summarize;
-use crate::model::settings::CustomWorkload;
+use super::files::Manifest;
+use crate::analysis::summary::summarize;
+use crate::evidence::facts::{Fact, Facts, Visit};
+use crate::evidence::lookup::Lookup;
+use crate::k8s::kind::{CustomWorkload, Kind};
 
 /// `None` for an object that the files give in two different forms, or in one that we cannot read.
 type Written<'a> = Option<(Fact, &'a str)>;

@@ -8,12 +8,12 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StructureStyle};
 
 use super::yaml_dialect::{self, DASH_STAND_IN};
-use crate::model::json::pointer;
+use crate::k8s::json::pointer;
 
 const MAX_DEPTH: usize = 100;
 /// How many bytes aliases may add to one document.
 const MAX_ALIAS_BYTES: usize = 16 << 20;
-/// A document is read again after each mend for kubectl's dialect, up to this many bytes in all.
+/// A document is read again after each rewrite for kubectl's dialect, up to this many bytes in all.
 const MAX_REREAD_BYTES: usize = 4 << 20;
 
 #[derive(Debug)]
@@ -26,6 +26,7 @@ pub struct SyntaxError {
 pub struct Position {
     /// Of its key, if it has one.
     pub line: usize,
+    pub key: Option<Range<usize>>,
     pub is_root: bool,
     /// The bytes of the value in the file.
     pub bytes: Range<usize>,
@@ -69,11 +70,13 @@ impl Position {
 
     /// The line of a field, or of the nearest thing around it that is written.
     pub fn line_of(&self, field: &str) -> usize {
+        self.nearest(field).line
+    }
+
+    pub fn nearest(&self, field: &str) -> &Self {
         let path = pointer(field);
         let mut names = path.split('/').skip(1);
-        std::iter::successors(Some(self), |position| position.child(names.next()?))
-            .last()
-            .map_or(self.line, |position| position.line)
+        std::iter::successors(Some(self), |position| position.child(names.next()?)).last().unwrap_or(self)
     }
 }
 
@@ -157,8 +160,8 @@ fn parse(written: &str, offset: usize, first_line: usize, keeps_positions: bool)
             keeps_positions,
         };
         let (found, error) = reader.documents();
-        match error.filter(|_| reread < MAX_REREAD_BYTES).and_then(|error| yaml_dialect::mended(&text, &error)) {
-            Some(mended) => (text, reread) = (mended.into(), reread + written.len()),
+        match error.filter(|_| reread < MAX_REREAD_BYTES).and_then(|error| yaml_dialect::rewritten(&text, &error)) {
+            Some(rewritten) => (text, reread) = (rewritten.into(), reread + written.len()),
             None => return found,
         }
     }
@@ -166,7 +169,7 @@ fn parse(written: &str, offset: usize, first_line: usize, keeps_positions: bool)
 
 struct Reader<'w, Events> {
     events: Events,
-    /// The text before any mend.
+    /// The text before any rewrite.
     written: &'w str,
     scan_error: Option<ScanError>,
     anchors: HashMap<usize, (Value, usize)>,
@@ -304,7 +307,7 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
             let event = self.next()?;
             let (value, at) = self.node(event, depth + 1)?;
             if self.keeps_positions {
-                let at = Position { line: key_at.line, ..at };
+                let at = Position { line: key_at.line, key: Some(key_at.bytes.clone()), ..at };
                 position.children.push(Child { name: name.clone(), start: key_at.bytes.start, position: at });
             }
             if name == "<<" {

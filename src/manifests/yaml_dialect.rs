@@ -5,8 +5,8 @@ use serde_saphyr::granit_parser::{ErrorKind, ScanError};
 /// Stands for the lone `-` of `[apply, -f, -]`.
 pub const DASH_STAND_IN: &str = "_";
 
-/// The text with that one error mended. `None` if it is an error to kubectl too.
-pub fn mended(text: &str, error: &ScanError) -> Option<String> {
+/// The text with that one error rewritten. `None` if it is an error to kubectl too.
+pub fn rewritten(text: &str, error: &ScanError) -> Option<String> {
     let at = error.marker().byte_offset()?;
     let (before, after) = text.split_at_checked(at)?;
     let (range, replacement) = match error.kind() {
@@ -26,7 +26,7 @@ pub fn mended(text: &str, error: &ScanError) -> Option<String> {
         }
         _ => return None,
     };
-    let mut mended = text.to_owned();
-    mended.replace_range(range, &replacement);
-    Some(mended)
+    let mut rewritten = text.to_owned();
+    rewritten.replace_range(range, &replacement);
+    Some(rewritten)
 }

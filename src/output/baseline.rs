@@ -1,18 +1,19 @@
 //! Findings that a team has accepted for now, so that only new ones fail.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Report, Row};
-use crate::policy::Action;
-use crate::rules::REPLICA_CEILING;
+use super::report::{Report, Row};
+use crate::policy::action::Action;
+use crate::rules;
 
 const VERSION: u32 = 1;
 
 /// A finding's identity. It has no file, line or message, so moving things around breaks nothing.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Identity {
+pub struct FindingKey {
     namespace: String,
     kind: String,
     name: String,
@@ -24,7 +25,7 @@ pub struct Identity {
 #[derive(Serialize, Deserialize)]
 struct Entry {
     #[serde(flatten)]
-    identity: Identity,
+    identity: FindingKey,
     action: Action,
 }
 
@@ -34,7 +35,7 @@ pub struct Baseline {
     findings: Vec<Entry>,
 }
 
-impl Identity {
+impl FindingKey {
     fn subject(&self) -> impl PartialEq {
         (&self.namespace, &self.kind, &self.name, &self.rule, &self.container)
     }
@@ -43,15 +44,25 @@ impl Identity {
     fn covers(&self, found: &Self) -> bool {
         let counts = || Some((found.value.parse::<i64>().ok()?, self.value.parse().ok()?));
         self.value == found.value
-            || (self.rule == REPLICA_CEILING.name && counts().is_some_and(|(now, accepted)| now <= accepted))
+            || (self.rule == rules::REPLICA_CEILING.name && counts().is_some_and(|(now, accepted)| now <= accepted))
     }
 }
 
 impl Row {
-    pub fn identity(&self) -> Identity {
+    pub fn identity(&self) -> FindingKey {
         let Row { namespace, kind, name, rule, container, value, .. } = self.clone();
-        Identity { namespace, kind, name, rule, container, value }
+        FindingKey { namespace, kind, name, rule, container, value }
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BaselineError {
+    #[error(transparent)]
+    Unreadable(#[from] std::io::Error),
+    #[error(transparent)]
+    Malformed(#[from] serde_json::Error),
+    #[error("it is of version {0}, which a later seaworthy wrote")]
+    Version(u32),
 }
 
 impl Baseline {
@@ -65,17 +76,16 @@ impl Baseline {
         }
     }
 
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn read(path: &Path) -> Result<Self, BaselineError> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
         }
-        let text = text.trim_start_matches('\u{feff}');
+        let bytes = std::fs::read(path)?;
+        let text = &encoding_rs::UTF_8.decode(&bytes).0;
         match serde_json::from_str(text) {
-            Ok(Versioned { version }) if version != VERSION => {
-                Err(format!("it is of version {version}, which a later seaworthy wrote"))
-            }
-            _ => serde_json::from_str(text).map_err(|error| error.to_string()),
+            Ok(Versioned { version }) if version != VERSION => Err(BaselineError::Version(version)),
+            _ => Ok(serde_json::from_str(text)?),
         }
     }
 
@@ -83,8 +93,8 @@ impl Baseline {
     pub fn subtract_from(self, report: &mut Report) {
         let accepted: BTreeMap<_, _> = self.findings.into_iter().map(|entry| (entry.identity, entry.action)).collect();
         let before = report.findings.len();
-        let accepted_as = |found: Identity| {
-            let same_but_for_value = Identity { value: String::new(), ..found.clone() };
+        let accepted_as = |found: FindingKey| {
+            let same_but_for_value = FindingKey { value: String::new(), ..found.clone() };
             let entries =
                 accepted.range(same_but_for_value..).take_while(|(entry, _)| entry.subject() == found.subject());
             entries.filter(|(entry, _)| entry.covers(&found)).map(|(_, action)| *action).max()

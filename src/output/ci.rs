@@ -5,8 +5,9 @@ use std::io::{self, Write};
 
 use serde_json::{Value, json};
 
-use super::{Report, Row, markup};
-use crate::policy::Action;
+use super::report::{Report, Row};
+use crate::policy::action::Action;
+use crate::text::markup;
 
 fn level(action: Action, mildest: &'static str) -> &'static str {
     match action {
@@ -111,7 +112,7 @@ pub fn github(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let data = |text: &str| {
         text.replace('%', "%25")
             .lines()
-            .map(|line| crate::model::text::printable(line).into_owned())
+            .map(|line| crate::text::printable(line).into_owned())
             .collect::<Vec<_>>()
             .join("%0A")
     };

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Report, Row, markup};
+use super::report::{Report, Row};
+use crate::text::markup;
 
 const STYLE: &str = include_str!("page.css");
 

@@ -7,29 +7,44 @@ use serde::Deserialize;
 use serde::de::{Deserializer, Error as _};
 use serde_saphyr::Spanned;
 
+use super::action::{Action, Mode};
 use super::waiver::Waiver;
-use super::{Action, Mode, Policy};
-use crate::model::census::StormLimits;
-use crate::model::finding::Claim;
-use crate::model::settings::{CustomWorkload, ImageSettings, Injector, Registry};
-use crate::model::text::{glob, printable, unknown};
-use crate::model::workload::BUILT_IN;
+use crate::analysis::certainty::Certainty;
+use crate::analysis::settings::{ImageSettings, Injector, Registry, StormLimits};
+use crate::k8s::kind::CustomWorkload;
 use crate::rules;
-use crate::rules::custom::Definition;
+use crate::rules::custom::{Definition, DefinitionError};
+use crate::text::{UnknownName, printable};
 
 #[derive(Debug, thiserror::Error)]
-#[error("{place}: {reason}")]
+#[error("{file}{}: {}", line.map(|line| format!(":{line}")).unwrap_or_default(), printable(&mistake.to_string()))]
 pub struct PolicyError {
-    place: String,
-    reason: String,
+    file: String,
+    line: Option<u64>,
+    mistake: Box<Mistake>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Mistake {
+    #[error(transparent)]
+    Unreadable(#[from] std::io::Error),
+    #[error("{0}")]
+    Syntax(String),
+    #[error(transparent)]
+    UnknownName(#[from] UnknownName),
+    #[error("replicas.max ({0}) is above replicas.hardMax ({1}); raise that too")]
+    MaxAboveHardMax(u32, i64),
+    #[error("workload {0} needs a replicas field, a template field or both")]
+    EmptyWorkload(String),
+    #[error("there are two rules named {0}")]
+    RepeatedRule(String),
+    #[error(transparent)]
+    CustomRule(#[from] DefinitionError),
 }
 
 impl PolicyError {
-    pub(super) fn new(file: &str, line: Option<u64>, reason: String) -> Self {
-        Self {
-            place: line.map_or_else(|| file.to_owned(), |line| format!("{file}:{line}")),
-            reason: printable(&reason).into_owned(),
-        }
+    pub(super) fn new(file: &str, line: Option<u64>, mistake: Mistake) -> Self {
+        Self { file: file.to_owned(), line, mistake: mistake.into() }
     }
 }
 
@@ -43,28 +58,28 @@ pub struct PolicyFile {
     /// Ignored.
     #[schemars(with = "Option<serde_json::Value>")]
     metadata: Option<serde::de::IgnoredAny>,
-    mode: Option<Mode>,
+    pub mode: Option<Mode>,
     /// Where `enforce` only warns. It replaces the embedded list.
-    warn_only_namespaces: Option<Vec<String>>,
+    pub warn_only_namespaces: Option<Vec<String>>,
     /// The action for each rule.
     #[schemars(with = "Option<BTreeMap<String, Action>>")]
-    rules: Option<BTreeMap<RuleName, Action>>,
-    /// Further claims that deny, for rules set to `deny` or `patch`.
-    also_deny: Option<Vec<Claim>>,
+    pub rules: Option<BTreeMap<RuleName, Action>>,
+    /// Further certainties that deny, for rules set to `deny` or `patch`.
+    pub also_deny: Option<Vec<Certainty>>,
     #[schemars(with = "Option<Replicas>")]
-    replicas: Option<Spanned<Replicas>>,
-    storms: Option<StormLimits>,
-    images: Option<ImageSettings>,
-    registries: Option<Vec<Registry>>,
-    injectors: Option<Vec<Injector>>,
+    pub replicas: Option<Spanned<Replicas>>,
+    pub storms: Option<StormLimits>,
+    pub images: Option<ImageSettings>,
+    pub registries: Option<Vec<Registry>>,
+    pub injectors: Option<Vec<Injector>>,
     #[schemars(with = "Option<Vec<CustomWorkload>>")]
-    workloads: Option<Vec<Spanned<CustomWorkload>>>,
+    pub workloads: Option<Vec<Spanned<CustomWorkload>>>,
     #[schemars(with = "Option<Vec<Waiver>>")]
-    waivers: Option<Vec<Spanned<Waiver>>>,
+    pub waivers: Option<Vec<Spanned<Waiver>>>,
     /// Rules that `seaworthy.dev/allow` cannot waive.
     #[schemars(with = "Option<Vec<String>>")]
-    never_waive_by_annotation: Option<Vec<RuleName>>,
-    custom_rules: Option<Vec<Definition>>,
+    pub never_waive_by_annotation: Option<Vec<RuleName>>,
+    pub custom_rules: Option<Vec<Definition>>,
 }
 
 pub fn schema() -> serde_json::Value {
@@ -89,14 +104,14 @@ enum PolicyKind {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-struct Replicas {
-    max: Option<u32>,
-    hard_max: Option<u32>,
+pub struct Replicas {
+    pub max: Option<u32>,
+    pub hard_max: Option<u32>,
 }
 
 /// A rule's name, and the line that it stands on.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct RuleName(String, u64);
+pub struct RuleName(pub String, pub u64);
 
 impl<'de> Deserialize<'de> for RuleName {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
@@ -120,106 +135,17 @@ impl PolicyFile {
         parsed.map(Option::unwrap_or_default).map_err(|error| {
             let error = error.without_snippet();
             let reason = match error {
-                serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => unknown("key", field, expected),
-                serde_saphyr::Error::SerdeUnknownVariant { variant, expected, .. } => {
-                    unknown("value", variant, expected)
+                serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
+                    UnknownName::new("key", field, expected).into()
                 }
-                other => plain_reason(&other.render_with_formatter(&serde_saphyr::UserMessageFormatter)),
+                serde_saphyr::Error::SerdeUnknownVariant { variant, expected, .. } => {
+                    UnknownName::new("value", variant, expected).into()
+                }
+                other => {
+                    Mistake::Syntax(plain_reason(&other.render_with_formatter(&serde_saphyr::UserMessageFormatter)))
+                }
             };
             PolicyError::new(name, error.location().map(|location| location.line()), reason)
         })
     }
-
-    /// The mistakes that show only beside the policy that it overlays.
-    pub fn check_against(&self, base: &Policy, name: &str) -> Result<(), PolicyError> {
-        let fail = |line: u64, reason: String| Err(PolicyError::new(name, Some(line), reason));
-        let known: Vec<&str> = rules::names()
-            .map(|name| -> &str { name })
-            .chain(base.custom_rules.iter().map(|rule| rule.name.as_str()))
-            .collect();
-        let keys = self.rules.iter().flat_map(BTreeMap::keys).map(|rule| (&rule.0, rule.1, false));
-        let unwaivable = self.never_waive_by_annotation.iter().flatten().map(|rule| (&rule.0, rule.1, true));
-        let waived =
-            self.waivers.iter().flatten().flat_map(|waiver| {
-                waiver.value.rules.iter().flatten().map(|rule| (rule, waiver.referenced.line(), true))
-            });
-        let is_known =
-            |rule: &str, may_be_glob: bool| known.iter().any(|name| *name == rule || (may_be_glob && glob(rule, name)));
-        if let Some((rule, line, _)) =
-            keys.chain(unwaivable).chain(waived).find(|(rule, _, may_be_glob)| !is_known(rule, *may_be_glob))
-        {
-            return fail(line, unknown("rule", rule, &known));
-        }
-        if let Some(Spanned { value: Replicas { max: Some(max), hard_max }, referenced, .. }) = &self.replicas {
-            let hard_max = hard_max.map_or(base.settings.hard_max_replicas, i64::from);
-            if i64::from(*max) > hard_max {
-                return fail(
-                    referenced.line(),
-                    format!("replicas.max ({max}) is above replicas.hardMax ({hard_max}); raise that too"),
-                );
-            }
-        }
-        if let Some(entry) = self
-            .workloads
-            .iter()
-            .flatten()
-            .find(|entry| entry.value.replicas.is_none() && entry.value.template.is_none())
-        {
-            return fail(
-                entry.referenced.line(),
-                format!("workload {} needs a replicas field, a template field or both", entry.value.kind),
-            );
-        }
-        Ok(())
-    }
-}
-
-impl Policy {
-    /// Each denies unless `rules` says otherwise.
-    pub(super) fn add_custom_rules(&mut self, file: &mut PolicyFile, name: &str) -> Result<(), PolicyError> {
-        let custom = self.settings.workloads.iter().chain(file.workloads.iter().flatten().map(|entry| &entry.value));
-        let kinds: Vec<&str> =
-            custom.map(|entry| entry.kind.as_str()).chain(BUILT_IN.map(|(_, kind, _)| kind)).collect();
-        for definition in file.custom_rules.take().into_iter().flatten() {
-            let line = definition.name.referenced.line();
-            let rule =
-                definition.compile(&kinds).map_err(|(line, reason)| PolicyError::new(name, Some(line), reason))?;
-            if self.actions.get(&rule.name).is_some() {
-                return Err(PolicyError::new(name, Some(line), format!("there are two rules named {}", rule.name)));
-            }
-            self.actions.set(&rule.name, Action::Deny);
-            self.custom_rules.push(rule.into());
-        }
-        Ok(())
-    }
-
-    /// Single values are replaced. The entries of lists go before those that are there, and so win.
-    pub(super) fn overlay(&mut self, file: PolicyFile) {
-        self.mode = file.mode.unwrap_or(self.mode);
-        self.warn_only_namespaces = file.warn_only_namespaces.unwrap_or_else(|| self.warn_only_namespaces.clone());
-        file.rules.into_iter().flatten().for_each(|(name, action)| self.actions.set(&name.0, action));
-        self.also_deny.extend(file.also_deny.into_iter().flatten());
-        self.never_waive_by_annotation.extend(file.never_waive_by_annotation.into_iter().flatten().map(|rule| rule.0));
-        prepend(&mut self.waivers, file.waivers.into_iter().flatten().map(|waiver| waiver.value), |new, old| {
-            new.name.is_some() && new.name == old.name
-        });
-        let settings = std::sync::Arc::make_mut(&mut self.settings);
-        settings.keeps_json = !self.custom_rules.is_empty();
-        settings.images = file.images.unwrap_or_default().or(settings.images.clone());
-        let replicas = file.replicas.map(|replicas| replicas.value).unwrap_or_default();
-        settings.hard_max_replicas = replicas.hard_max.map_or(settings.hard_max_replicas, i64::from);
-        settings.max_replicas = replicas.max.map_or(settings.max_replicas, i64::from).min(settings.hard_max_replicas);
-        settings.storms = file.storms.unwrap_or_default().or(settings.storms);
-        prepend(&mut settings.registries, file.registries.into_iter().flatten(), |_, _| false);
-        prepend(&mut settings.injectors, file.injectors.into_iter().flatten(), |new, old| new.name == old.name);
-        prepend(&mut settings.workloads, file.workloads.into_iter().flatten().map(|entry| entry.value), |new, old| {
-            (&new.group, &new.kind) == (&old.group, &old.kind)
-        });
-    }
-}
-
-fn prepend<T>(list: &mut Vec<T>, entries: impl Iterator<Item = T>, replaces: fn(&T, &T) -> bool) {
-    let entries: Vec<T> = entries.collect();
-    list.retain(|old| !entries.iter().any(|new| replaces(new, old)));
-    list.splice(..0, entries);
 }

@@ -1,100 +1,36 @@
 //! The policy: the embedded default, overlaid with the user's file.
 
-mod actions;
+pub mod action;
 mod file;
 pub mod waiver;
 
-use std::fmt;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde_saphyr::Spanned;
 
-use crate::model::finding::Claim;
-use crate::model::settings::Settings;
-use crate::rules::Rule;
+use crate::analysis::certainty::Certainty;
+use crate::analysis::settings::Settings;
+use crate::k8s::workload::BUILT_IN;
+use crate::rules;
 use crate::rules::custom::CustomRule;
-use actions::Actions;
-use file::PolicyFile;
+use crate::rules::rule::Rule;
+use crate::text::{UnknownName, glob};
+use action::{Action, Mode};
+use file::{Mistake, PolicyFile, Replicas};
 
 pub use file::{PolicyError, schema};
 
 const DEFAULT: &str = include_str!("../../policies/default.yaml");
 
-pub const MODE_LABEL: &str = "seaworthy.dev/mode";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Mode {
-    /// Deny and patch
-    #[default]
-    Enforce,
-    /// Admit, patch nothing, and show what would have been done
-    Warn,
-    /// As warn, but only in audit annotations, the log and metrics
-    Audit,
-}
-
-impl Mode {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Enforce => "enforce",
-            Self::Warn => "warn",
-            Self::Audit => "audit",
-        }
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Enforce, Self::Warn, Self::Audit].into_iter().find(|mode| mode.name() == name)
-    }
-
-    /// What is left of an action in this mode.
-    pub fn soften(self, action: Action) -> Action {
-        match self {
-            Self::Enforce => action,
-            Self::Warn => action.min(Action::Warn),
-            Self::Audit => action.min(Action::Audit),
-        }
-    }
-}
-
-/// From the mildest to the harshest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    Off,
-    Audit,
-    Warn,
-    Patch,
-    Deny,
-}
-
-impl Action {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Off => "off",
-            Self::Audit => "audit",
-            Self::Warn => "warn",
-            Self::Patch => "patch",
-            Self::Deny => "deny",
-        }
-    }
-}
-
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
     pub mode: Mode,
     warn_only_namespaces: Vec<String>,
-    actions: Actions,
-    /// Claims that deny under `deny` and `patch`, besides those that always do.
-    pub also_deny: Vec<Claim>,
+    actions: HashMap<String, Action>,
+    /// Certainties that deny under `deny` and `patch`, besides those that always do.
+    pub also_deny: Vec<Certainty>,
     pub waivers: Vec<waiver::Waiver>,
     pub never_waive_by_annotation: Vec<String>,
     pub custom_rules: Vec<Arc<CustomRule>>,
@@ -113,7 +49,7 @@ impl Policy {
         let mut policy = Self::embedded();
         let mut file = PolicyFile::parse(text, name)?;
         policy.add_custom_rules(&mut file, name)?;
-        file.check_against(&policy, name)?;
+        policy.check_overlay(&file, name)?;
         policy.overlay(file);
         Ok(policy)
     }
@@ -121,37 +57,127 @@ impl Policy {
     pub fn load(path: Option<&Path>) -> Result<Self, PolicyError> {
         let Some(path) = path else { return Ok(Self::embedded()) };
         let name = path.display().to_string();
-        let bytes = std::fs::read(path).map_err(|error| PolicyError::new(&name, None, error.to_string()))?;
-        Self::parse(&crate::model::text::decode(&bytes), &name)
+        let bytes = std::fs::read(path).map_err(|error| PolicyError::new(&name, None, error.into()))?;
+        Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, &name)
     }
 
     pub fn only_warns_in(&self, namespace: &str) -> bool {
-        self.warn_only_namespaces.iter().any(|pattern| crate::model::text::glob(pattern, namespace))
+        self.warn_only_namespaces.iter().any(|pattern| crate::text::glob(pattern, namespace))
     }
 
     /// A copy in which these rules patch, unless they are off, and no other runs.
     pub fn patching_only(&self, rules: &[&str]) -> Self {
-        let mut actions = Actions::default();
-        for rule in rules.iter().filter(|rule| self.action(rule) != Action::Off) {
-            actions.set(rule, Action::Patch);
-        }
-        Self { actions, ..self.clone() }
+        let enabled = rules.iter().filter(|rule| self.action(rule) != Action::Off);
+        Self { actions: enabled.map(|rule| (rule.to_string(), Action::Patch)).collect(), ..self.clone() }
     }
 
     /// A copy in which this rule denies, and no other runs.
     pub fn with_only(&self, rule: &str) -> Self {
-        let mut actions = Actions::default();
-        actions.set(rule, Action::Deny);
-        Self { actions, ..self.clone() }
+        Self { actions: [(rule.to_owned(), Action::Deny)].into(), ..self.clone() }
     }
 
     pub fn action(&self, rule: &str) -> Action {
-        self.actions.get(rule).unwrap_or(Action::Off)
+        self.actions.get(rule).copied().unwrap_or(Action::Off)
     }
 
+    /// Those that are not off, and that no custom rule replaces.
     pub fn built_in_rules(&self) -> impl Iterator<Item = (&'static Rule, Action)> {
-        self.actions.built_in()
+        let kept = rules::ALL.iter().filter(|rule| !self.has_custom_rule(rule.name));
+        kept.map(|rule| (*rule, self.action(rule.name))).filter(|(_, action)| *action != Action::Off)
     }
+
+    pub fn has_custom_rule(&self, name: &str) -> bool {
+        self.custom_rules.iter().any(|rule| rule.name == name)
+    }
+
+    /// Whether the mutating webhook has anything to do for objects other than new Pods.
+    pub fn patches_workloads(&self) -> bool {
+        self.built_in_rules().any(|(rule, action)| action == Action::Patch && rule.name != rules::PULL_SECRET.name)
+    }
+
+    /// The mistakes that show only beside the policy that it overlays.
+    fn check_overlay(&self, file: &PolicyFile, name: &str) -> Result<(), PolicyError> {
+        let fail = |line: u64, mistake| Err(PolicyError::new(name, Some(line), mistake));
+        let known: Vec<&str> = rules::names()
+            .map(|name| -> &str { name })
+            .chain(self.custom_rules.iter().map(|rule| rule.name.as_str()))
+            .collect();
+        let keys = file.rules.iter().flat_map(BTreeMap::keys).map(|rule| (&rule.0, rule.1, false));
+        let unwaivable = file.never_waive_by_annotation.iter().flatten().map(|rule| (&rule.0, rule.1, true));
+        let waived =
+            file.waivers.iter().flatten().flat_map(|waiver| {
+                waiver.value.rules.iter().flatten().map(|rule| (rule, waiver.referenced.line(), true))
+            });
+        let is_known =
+            |rule: &str, may_be_glob: bool| known.iter().any(|name| *name == rule || (may_be_glob && glob(rule, name)));
+        if let Some((rule, line, _)) =
+            keys.chain(unwaivable).chain(waived).find(|(rule, _, may_be_glob)| !is_known(rule, *may_be_glob))
+        {
+            return fail(line, UnknownName::new("rule", rule, &known).into());
+        }
+        if let Some(Spanned { value: Replicas { max: Some(max), hard_max }, referenced, .. }) = &file.replicas {
+            let hard_max = hard_max.map_or(self.settings.hard_max_replicas, i64::from);
+            if i64::from(*max) > hard_max {
+                return fail(referenced.line(), Mistake::MaxAboveHardMax(*max, hard_max));
+            }
+        }
+        if let Some(entry) = file
+            .workloads
+            .iter()
+            .flatten()
+            .find(|entry| entry.value.replicas.is_none() && entry.value.template.is_none())
+        {
+            return fail(entry.referenced.line(), Mistake::EmptyWorkload(entry.value.kind.clone()));
+        }
+        Ok(())
+    }
+
+    /// Each denies unless `rules` says otherwise.
+    fn add_custom_rules(&mut self, file: &mut PolicyFile, name: &str) -> Result<(), PolicyError> {
+        let custom = self.settings.workloads.iter().chain(file.workloads.iter().flatten().map(|entry| &entry.value));
+        let kinds: Vec<&str> =
+            custom.map(|entry| entry.kind.as_str()).chain(BUILT_IN.map(|(_, kind, _)| kind)).collect();
+        for definition in file.custom_rules.take().into_iter().flatten() {
+            let line = definition.name.referenced.line();
+            let rule =
+                definition.compile(&kinds).map_err(|(line, error)| PolicyError::new(name, Some(line), error.into()))?;
+            if self.has_custom_rule(&rule.name) {
+                return Err(PolicyError::new(name, Some(line), Mistake::RepeatedRule(rule.name)));
+            }
+            self.actions.insert(rule.name.clone(), Action::Deny);
+            self.custom_rules.push(rule.into());
+        }
+        Ok(())
+    }
+
+    /// Single values are replaced. The entries of lists go before those that are there, and so win.
+    fn overlay(&mut self, file: PolicyFile) {
+        self.mode = file.mode.unwrap_or(self.mode);
+        self.warn_only_namespaces = file.warn_only_namespaces.unwrap_or_else(|| self.warn_only_namespaces.clone());
+        self.actions.extend(file.rules.into_iter().flatten().map(|(name, action)| (name.0, action)));
+        self.also_deny.extend(file.also_deny.into_iter().flatten());
+        self.never_waive_by_annotation.extend(file.never_waive_by_annotation.into_iter().flatten().map(|rule| rule.0));
+        prepend(&mut self.waivers, file.waivers.into_iter().flatten().map(|waiver| waiver.value), |new, old| {
+            new.name.is_some() && new.name == old.name
+        });
+        let settings = std::sync::Arc::make_mut(&mut self.settings);
+        settings.images = file.images.unwrap_or_default().or(settings.images.clone());
+        let replicas = file.replicas.map(|replicas| replicas.value).unwrap_or_default();
+        settings.hard_max_replicas = replicas.hard_max.map_or(settings.hard_max_replicas, i64::from);
+        settings.max_replicas = replicas.max.map_or(settings.max_replicas, i64::from).min(settings.hard_max_replicas);
+        settings.storms = file.storms.unwrap_or_default().or(settings.storms);
+        prepend(&mut settings.registries, file.registries.into_iter().flatten(), |_, _| false);
+        prepend(&mut settings.injectors, file.injectors.into_iter().flatten(), |new, old| new.name == old.name);
+        prepend(&mut settings.workloads, file.workloads.into_iter().flatten().map(|entry| entry.value), |new, old| {
+            (&new.group, &new.kind) == (&old.group, &old.kind)
+        });
+    }
+}
+
+fn prepend<T>(list: &mut Vec<T>, entries: impl Iterator<Item = T>, replaces: fn(&T, &T) -> bool) {
+    let entries: Vec<T> = entries.collect();
+    list.retain(|old| !entries.iter().any(|new| replaces(new, old)));
+    list.splice(..0, entries);
 }
 
 #[cfg(test)]
@@ -165,7 +191,7 @@ mod tests {
     #[test]
     fn the_default_names_every_rule_and_warns_with_advisory_ones() {
         let policy = Policy::embedded();
-        for rule in crate::rules::ALL {
+        for rule in rules::ALL {
             assert_eq!(policy.action(rule.name) == Action::Warn, rule.advisory, "{}", rule.name);
             assert_ne!(policy.action(rule.name), Action::Off, "{}", rule.name);
         }

@@ -46,24 +46,23 @@ pub struct Expiry {
     end: Timestamp,
 }
 
-impl TryFrom<String> for Expiry {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is no date such as 2030-01-31")]
+pub struct NoDate(String);
 
-    fn try_from(text: String) -> Result<Self, String> {
+impl TryFrom<String> for Expiry {
+    type Error = NoDate;
+
+    fn try_from(text: String) -> Result<Self, NoDate> {
         let end_of_day =
             || Some(text.trim().parse::<Date>().ok()?.tomorrow().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp());
-        let end = text
-            .trim()
-            .parse()
-            .ok()
-            .or_else(end_of_day)
-            .ok_or_else(|| format!("{text:?} is no date such as 2030-01-31"))?;
+        let end = text.trim().parse().ok().or_else(end_of_day).ok_or_else(|| NoDate(text.clone()))?;
         Ok(Self { text, end })
     }
 }
 
 impl Expiry {
-    pub fn has_passed(&self) -> bool {
-        Timestamp::now() >= self.end
+    pub fn has_passed(&self, now: Timestamp) -> bool {
+        now >= self.end
     }
 }

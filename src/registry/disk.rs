@@ -3,7 +3,7 @@
 use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 
-use crate::model::layer::Layer;
+use crate::evidence::layer::Layer;
 
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -15,9 +15,9 @@ impl DiskCache {
         let base = std::env::var_os("XDG_CACHE_HOME")
             .map(PathBuf::from)
             .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
-        let folder = base.join("seaworthy/layers-v1");
-        std::fs::create_dir_all(&folder).ok()?;
-        Some(Self(folder)).inspect(Self::prune)
+        let directory = base.join("seaworthy/layers-v2");
+        std::fs::create_dir_all(&directory).ok()?;
+        Some(Self(directory)).inspect(Self::prune)
     }
 
     fn path(&self, digest: &str) -> PathBuf {

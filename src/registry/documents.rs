@@ -6,12 +6,12 @@ use reqwest::Method;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::Failure;
+use super::failure::Failure;
 use super::session::{Session, read_document};
 use super::unpack::Hasher;
-use crate::model::image::{ImageConfig, Manifest, Platform, Variant};
-use crate::model::image_ref::is_valid_digest;
-use crate::model::json::decode;
+use crate::evidence::image::{ImageConfig, ImageManifest, Platform, Variant};
+use crate::k8s::image_ref::is_valid_digest;
+use crate::k8s::json::decode;
 
 /// How many manifests may be read to resolve one name: nested indexes, and entries that give no platform.
 const MAX_MANIFESTS: usize = 16;
@@ -75,25 +75,25 @@ impl Session {
                     return Ok(digest.to_owned());
                 }
             }
-            Err(Failure::Unusable(reason)) if reason.contains("405") => {}
+            Err(Failure::Status(reqwest::StatusCode::METHOD_NOT_ALLOWED)) => {}
             Err(failure) => return Err(failure),
         }
         Ok(Hasher::digest_of("sha256:", &read_document(self.request(Method::GET, &path).await?).await?))
     }
 
     /// Something that a manifest names. If that is missing, the registry is at fault and the image's name is not.
-    pub async fn part(&self, folder: &str, digest: &str) -> Result<reqwest::Response, Failure> {
+    pub async fn part(&self, directory: &str, digest: &str) -> Result<reqwest::Response, Failure> {
         if !is_valid_digest(digest) {
             return Err(Failure::unusable("it is not a container image of a format that we read"));
         }
-        self.request(Method::GET, &format!("{folder}/{digest}")).await.map_err(|failure| match failure {
+        self.request(Method::GET, &format!("{directory}/{digest}")).await.map_err(|failure| match failure {
             Failure::NotFound | Failure::Refused => Failure::unusable(format!("it does not serve {digest}")),
             other => other,
         })
     }
 
-    async fn verified<T: DeserializeOwned>(&self, folder: &str, digest: &str) -> Result<T, Failure> {
-        let bytes = read_document(self.part(folder, digest).await?).await?;
+    async fn verified<T: DeserializeOwned>(&self, directory: &str, digest: &str) -> Result<T, Failure> {
+        let bytes = read_document(self.part(directory, digest).await?).await?;
         if Hasher::digest_of(digest, &bytes) != digest {
             return Err(Failure::unusable(format!("what it serves as {digest} has another digest")));
         }
@@ -116,8 +116,8 @@ impl Session {
         &self,
         digest: &str,
         mut remember: impl FnMut(&str, Document, Config),
-    ) -> Result<Manifest, Failure> {
-        let mut manifest = Manifest { variants: Vec::new(), is_index: false };
+    ) -> Result<ImageManifest, Failure> {
+        let mut manifest = ImageManifest { variants: Vec::new(), is_index: false };
         let mut unread = vec![digest.to_owned()];
         for _ in 0..MAX_MANIFESTS {
             let Some(digest) = unread.pop() else { return Ok(manifest) };

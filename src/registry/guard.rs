@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
-use crate::model::settings::Settings;
+use crate::analysis::settings::Settings;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0} is a loopback, link-local or metadata address; to allow it, list it under registries in the policy")]

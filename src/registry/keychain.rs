@@ -1,4 +1,4 @@
-//! Where the passwords for a login come from. They are read for each fetch, and not kept.
+//! Where the passwords for an identity come from. They are read for each fetch, and not kept.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -9,12 +9,14 @@ use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
-use super::Failure;
+use super::failure::Failure;
+use crate::cluster::api_server::ApiServer;
 use crate::cluster::live::Live;
-use crate::model::evidence::Kind;
-use crate::model::image::Login;
-use crate::model::image_ref::ImageRef;
-use crate::model::keyring::{Logins, Password};
+use crate::evidence::image::Identity;
+use crate::k8s::image_ref::ImageRef;
+use crate::k8s::json::decode;
+use crate::k8s::keyring::{Credentials, Password};
+use crate::k8s::kind::Kind;
 
 const TIMEOUT: Duration = Duration::from_secs(20);
 
@@ -22,52 +24,54 @@ const TIMEOUT: Duration = Duration::from_secs(20);
 pub struct Keychain {
     pub live: Option<Live>,
     /// The Secrets among the files being checked, by namespace and name.
-    pub files: HashMap<(String, String), Logins>,
+    pub files: HashMap<(String, String), Credentials>,
     pub user: Option<DockerConfig>,
 }
 
 impl Keychain {
-    pub(super) async fn passwords(&self, login: &Login, image: &ImageRef) -> Result<Vec<Password>, Failure> {
-        let (namespace, name) = match (login, &self.user) {
-            (Login::Secret { namespace, name, .. }, _) => (namespace, name),
-            (Login::User, Some(config)) => return Ok(config.passwords(image).await),
-            (Login::Anonymous | Login::User, _) => return Ok(Vec::new()),
+    pub(super) async fn passwords(&self, identity: &Identity, image: &ImageRef) -> Result<Vec<Password>, Failure> {
+        let (namespace, name) = match (identity, &self.user) {
+            (Identity::Secret { namespace, name, .. }, _) => (namespace, name),
+            (Identity::User, Some(config)) => return Ok(config.passwords(image).await),
+            (Identity::Anonymous | Identity::User, _) => return Ok(Vec::new()),
         };
-        if let Some(logins) = self.files.get(&(namespace.clone(), name.clone())) {
-            return Ok(logins.for_image(image));
+        if let Some(credentials) = self.files.get(&(namespace.clone(), name.clone())) {
+            return Ok(credentials.for_image(image));
         }
         let read = async {
             timeout(TIMEOUT, self.live.as_ref()?.get(Kind::Secret.resource(), namespace, name)).await.ok()?.present()
         };
         let json = read.await.ok_or_else(|| Failure::unusable(format!("pull secret {name:?} could not be read")))?;
-        Ok(Logins::of_secret(&json).for_image(image))
+        Ok(Credentials::of_secret(&json).for_image(image))
     }
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct DockerConfig {
-    auths: Logins,
+    auths: Credentials,
     creds_store: String,
     cred_helpers: HashMap<String, String>,
 }
 
+/// It quotes nothing from the file, which holds passwords.
+#[derive(Debug, thiserror::Error)]
+#[error("{} is not a valid Docker config, so its credentials are not used.", .0.display())]
+pub struct InvalidDockerConfig(PathBuf);
+
 impl DockerConfig {
-    /// `Ok(None)` if the user has none. The error names the file and the place, and never a value.
-    pub fn of_user() -> Result<Option<Self>, String> {
-        let folder = std::env::var_os("DOCKER_CONFIG")
+    /// `Ok(None)` if the user has none.
+    pub fn of_user() -> Result<Option<Self>, InvalidDockerConfig> {
+        let directory = std::env::var_os("DOCKER_CONFIG")
             .map(PathBuf::from)
             .or_else(|| Some(std::env::home_dir()?.join(".docker")));
-        let Some((bytes, path)) =
-            folder.map(|folder| folder.join("config.json")).and_then(|path| Some((std::fs::read(&path).ok()?, path)))
+        let Some((bytes, path)) = directory
+            .map(|directory| directory.join("config.json"))
+            .and_then(|path| Some((std::fs::read(&path).ok()?, path)))
         else {
             return Ok(None);
         };
-        let text = crate::model::text::decode(&bytes);
-        let parsed = crate::model::json::decode(text.trim_start_matches('\u{feff}'));
-        parsed
-            .map(Some)
-            .map_err(|_| format!("{} is not a valid Docker config, so its logins are not used.", path.display()))
+        decode(&encoding_rs::UTF_8.decode(&bytes).0).map(Some).map_err(|_| InvalidDockerConfig(path))
     }
 
     async fn passwords(&self, image: &ImageRef) -> Vec<Password> {
@@ -96,7 +100,7 @@ async fn ask_helper(helper: &str, server: &str) -> Option<Password> {
         .kill_on_drop(true)
         .spawn()
         .ok()?;
-    // A helper that knows one login may answer and leave without reading.
+    // A helper that knows one password may answer and leave without reading.
     let _ = child.stdin.take()?.write_all(server.as_bytes()).await;
     let reply: Reply = serde_json::from_slice(&child.wait_with_output().await.ok()?.stdout).ok()?;
     // Azure's helper gives a refresh token, which its registries take as the password of the all-zero user.

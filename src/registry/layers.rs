@@ -12,14 +12,14 @@ use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
-use super::Failure;
 use super::disk::DiskCache;
 use super::documents::Descriptor;
+use super::failure::Failure;
 use super::session::Session;
 use super::unpack::{MAX_LAYER_BYTES, index_layer};
-use crate::model::image::Login;
-use crate::model::image_ref::is_valid_digest;
-use crate::model::layer::{Layer, Layers};
+use crate::evidence::image::Identity;
+use crate::evidence::layer::{Layer, Layers};
+use crate::k8s::image_ref::is_valid_digest;
 
 const PARALLEL_DOWNLOADS: usize = 4;
 /// How often the store hears that an image in use still needs its layers.
@@ -46,7 +46,7 @@ impl LayerSet {
 struct Fetched {
     layer: Arc<Layer>,
     origin: String,
-    login: Login,
+    identity: Identity,
 }
 
 pub struct LayerStore {
@@ -93,7 +93,7 @@ impl LayerStore {
         self.cache.weighted_size()
     }
 
-    /// Anyone can put any digest in a manifest of their own. So a layer that took a login is shared only with
+    /// Anyone can put any digest in a manifest of their own. So a layer that took credentials is shared only with
     /// those to whom the same registry would give it.
     pub async fn fetch(&self, session: &Session, descriptor: &Descriptor) -> Result<(LayerKey, Arc<Layer>), Failure> {
         let digest = &descriptor.digest;
@@ -110,13 +110,17 @@ impl LayerStore {
                 let layer = Arc::new(self.download(session, digest).await?);
                 self.cache.insert(
                     key.clone(),
-                    Fetched { layer: layer.clone(), origin: session.origin.clone(), login: session.login.clone() },
+                    Fetched {
+                        layer: layer.clone(),
+                        origin: session.origin.clone(),
+                        identity: session.identity.clone(),
+                    },
                 );
                 self.cache.run_pending_tasks();
                 return Ok((key, layer));
             };
-            if known.login == Login::Anonymous || known.origin == session.origin {
-                if ![&Login::Anonymous, &session.login].contains(&&known.login) {
+            if known.identity == Identity::Anonymous || known.origin == session.origin {
+                if ![&Identity::Anonymous, &session.identity].contains(&&known.identity) {
                     session.request(Method::HEAD, &format!("blobs/{digest}")).await?;
                 }
                 return Ok((key, known.layer));

@@ -1,4 +1,4 @@
-//! Requests to one repository as one login: challenges, tokens and back-off.
+//! Requests to one repository with one set of credentials: challenges, tokens and back-off.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,11 +10,11 @@ use reqwest::{Method, Response, StatusCode};
 use serde::Deserialize;
 use url::Url;
 
-use super::Failure;
+use super::failure::Failure;
 use super::transport::Transport;
-use crate::model::image::Login;
-use crate::model::keyring::Password;
-use crate::model::settings::Settings;
+use crate::analysis::settings::Settings;
+use crate::evidence::image::Identity;
+use crate::k8s::keyring::Password;
 
 const MAX_DOCUMENT_BYTES: usize = 4 << 20;
 const UNREACHABLE_PAUSE: Duration = Duration::from_secs(5);
@@ -24,11 +24,11 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 /// What sessions remember between them.
 pub struct Client {
     transport: Transport,
-    /// By repository URL and login. One that has run out is simply challenged again.
-    authorizations: moka::sync::Cache<(String, Login), HeaderValue>,
-    pauses: moka::sync::Cache<(String, Login), (Instant, Failure)>,
+    /// By repository URL and identity. One that has run out is simply challenged again.
+    authorizations: moka::sync::Cache<(String, Identity), HeaderValue>,
+    pauses: moka::sync::Cache<(String, Identity), (Instant, Failure)>,
     /// Where less than half of a rate limit is left.
-    scarce: moka::sync::Cache<(String, Login), ()>,
+    scarce: moka::sync::Cache<(String, Identity), ()>,
 }
 
 impl Client {
@@ -51,7 +51,7 @@ pub struct Session {
     /// Scheme, host and port.
     pub origin: String,
     pub repository: String,
-    pub login: Login,
+    pub identity: Identity,
     pub passwords: Vec<Password>,
     /// We run in a cluster, whose nodes may share our rate limit.
     pub is_beside_nodes: bool,
@@ -64,7 +64,7 @@ impl Session {
 
     /// A successful response for `manifests/…` or `blobs/…`.
     pub async fn request(&self, method: Method, path: &str) -> Result<Response, Failure> {
-        let pause_key = (self.origin.clone(), self.login.clone());
+        let pause_key = (self.origin.clone(), self.identity.clone());
         if let Some((_, failure)) = self.client.pauses.get(&pause_key).filter(|(until, _)| Instant::now() < *until) {
             return Err(failure);
         }
@@ -94,7 +94,7 @@ impl Session {
     }
 
     async fn exchange(&self, method: &Method, url: Url) -> Result<Response, Failure> {
-        let key = (format!("{}/{}", self.origin, self.repository), self.login.clone());
+        let key = (format!("{}/{}", self.origin, self.repository), self.identity.clone());
         let mut response = self.send(method, &url, self.client.authorizations.get(&key).as_ref()).await?;
         if response.status() == StatusCode::FORBIDDEN && self.client.authorizations.remove(&key).is_some() {
             response = self.send(method, &url, None).await?;
@@ -113,8 +113,9 @@ impl Session {
             .get_all(WWW_AUTHENTICATE)
             .iter()
             .filter_map(|value| Challenge::parse(value.to_str().ok()?));
-        let challenge =
-            challenges.next().ok_or_else(|| Failure::unusable("it asks for a kind of login that we do not know"))?;
+        let challenge = challenges
+            .next()
+            .ok_or_else(|| Failure::unusable("it asks for a kind of authentication that we do not know"))?;
         let passwords = self.passwords.iter().map(Some).chain(self.passwords.is_empty().then_some(None));
         for password in passwords {
             let attempt = async {
@@ -142,15 +143,15 @@ impl Session {
     async fn authorize(&self, challenge: &Challenge, password: Option<&Password>) -> Result<HeaderValue, Failure> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
-        struct Grant {
+        struct TokenReply {
             token: String,
             access_token: String,
         }
         let basic = password
-            .map(|login| {
+            .map(|identity| {
                 secret_header(&format!(
                     "Basic {}",
-                    BASE64_STANDARD.encode(format!("{}:{}", login.user, login.password))
+                    BASE64_STANDARD.encode(format!("{}:{}", identity.user, identity.password))
                 ))
             })
             .transpose()?;
@@ -170,7 +171,7 @@ impl Session {
             Err(Failure::NotFound) => Err(Failure::unusable("its token service answered 404")),
             outcome => outcome,
         };
-        let grant: Grant = serde_json::from_slice(&read_document(response?).await?).unwrap_or_default();
+        let grant: TokenReply = serde_json::from_slice(&read_document(response?).await?).unwrap_or_default();
         let token = [grant.token, grant.access_token].into_iter().find(|token| !token.is_empty());
         secret_header(&format!("Bearer {}", token.ok_or_else(|| Failure::unusable("its token service gave no token"))?))
     }
@@ -198,7 +199,7 @@ fn expect_success(response: Response) -> Result<Response, Failure> {
             Err(Failure::RateLimited(asked.map_or(RATE_LIMIT_PAUSE, Duration::from_secs).min(LONGEST_PAUSE)))
         }
         status if status.is_server_error() => Err(Failure::Outage(format!("it answered {status}").into())),
-        status => Err(Failure::unusable(format!("it answered {status}"))),
+        status => Err(Failure::Status(status)),
     }
 }
 

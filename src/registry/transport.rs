@@ -10,9 +10,9 @@ use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 use url::Url;
 
-use super::Failure;
+use super::failure::Failure;
 use super::guard::{self, GuardedResolver};
-use crate::model::settings::Settings;
+use crate::analysis::settings::Settings;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// For each read, so a large layer may take long as long as it keeps coming.
@@ -139,22 +139,5 @@ impl Transport {
             guard::check_all(name, found.map(|address| address.ip())).map_err(Failure::unusable)?;
         }
         Ok(&self.guarded)
-    }
-}
-
-impl From<reqwest::Error> for Failure {
-    fn from(error: reqwest::Error) -> Self {
-        // The outer error holds the URL, and that of a redirect may be signed.
-        let error = error.without_url();
-        let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source())
-            .last()
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        let is_our_own = cause.contains("certificate") || cause.contains("in the policy");
-        match error.is_connect() {
-            _ if is_our_own => Self::unusable(cause),
-            true => Self::Unreachable(cause.into()),
-            false => Self::Outage(cause.into()),
-        }
     }
 }

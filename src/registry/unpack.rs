@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use ring::digest::{Context, SHA256, SHA384, SHA512};
 use tar::EntryType;
 
-use crate::model::layer::{EntryKind, Layer};
+use crate::evidence::layer::{EntryKind, Layer};
 
 pub const MAX_LAYER_BYTES: u64 = 4 << 30;
 const MAX_UNPACKED_BYTES: u64 = 16 << 30;
@@ -109,10 +109,10 @@ fn index_archive(unpacked: impl Read) -> io::Result<Layer> {
         let link = entry.link_name_bytes().map(|name| String::from_utf8_lossy(&name).into_owned()).unwrap_or_default();
         match entry_type {
             EntryType::XGlobalHeader => {}
-            EntryType::Directory => layer.add(&path, EntryKind::Folder, ""),
+            EntryType::Directory => layer.add(&path, EntryKind::Directory, ""),
             EntryType::Symlink => layer.add(&path, EntryKind::Symlink, &link),
             EntryType::Link => layer.add(&path, EntryKind::HardLink, &link),
-            _ if path.ends_with('/') => layer.add(&path, EntryKind::Folder, ""),
+            _ if path.ends_with('/') => layer.add(&path, EntryKind::Directory, ""),
             _ if entry.header().mode().is_ok_and(|mode| mode & 0o111 == 0) => layer.add(&path, EntryKind::File, ""),
             _ => match interpreter(&mut entry)? {
                 Some(interpreter) => layer.add(&path, EntryKind::Script, &interpreter),
@@ -150,7 +150,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::model::layer::Layers;
+    use crate::evidence::layer::Layers;
 
     fn archive(files: &[(&str, u32, &str)]) -> Vec<u8> {
         let mut builder = tar::Builder::new(Vec::new());

@@ -1,4 +1,4 @@
-//! The caches as one judgement sees them. It never waits: it notes what it lacked, for the caller to fetch.
+//! The caches as one verdict sees them. It never waits: it notes what it lacked, for the caller to fetch.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,24 +6,21 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
-use super::{Reading, Registries, Want, document_key};
-use crate::model::image::{Access, Image, Images, Login, Variant};
-use crate::model::image_ref::ImageRef;
-use crate::model::keyring::key_matches;
-use crate::model::settings::Settings;
+use super::registries::{FAILURE_LIFE, LONGEST_LIFE, Reading, Registries, Want, document_key};
+use crate::analysis::settings::Settings;
+use crate::evidence::image::{Access, Identity, Image, Images, Variant};
+use crate::k8s::image_ref::ImageRef;
+use crate::k8s::keyring::key_matches;
 
 const TAG_LIFE: Duration = Duration::from_secs(30);
 const ABSENCE_LIFE: Duration = Duration::from_secs(10);
-pub const FAILURE_LIFE: Duration = Duration::from_secs(10);
 /// An image that could not be read may be gigabytes, so it is not tried again as soon.
 const UNREADABLE_LIFE: Duration = Duration::from_secs(60);
-/// For an image named by its digest. Only the right to read it can change.
-pub const LONGEST_LIFE: Duration = Duration::from_secs(20 * 60);
 
 pub struct View<'a> {
     registries: &'a Registries,
     settings: &'a Settings,
-    /// When the judgement began. Nothing that was good then runs out during it.
+    /// When the request for a verdict began. Nothing that was good then runs out during it.
     began: Instant,
     /// Take only answers that came since then.
     pub is_strict: bool,
@@ -31,9 +28,13 @@ pub struct View<'a> {
     pub is_overdue: bool,
     /// An answer that has run out stands in until the new one comes.
     pub takes_stale: bool,
+    /// Otherwise only access to an image is asked about.
+    pub reads_contents: bool,
     /// The least time from one read of an image's layers to the next.
     pub between_downloads: Duration,
     lacking: Mutex<Vec<Want>>,
+    /// The answers that were used and that a strict view would not take.
+    unconfirmed: Mutex<Vec<Want>>,
     failures: Mutex<Vec<String>>,
 }
 
@@ -46,8 +47,10 @@ impl<'a> View<'a> {
             is_strict: false,
             is_overdue: false,
             takes_stale: false,
+            reads_contents: true,
             between_downloads: Duration::ZERO,
             lacking: Mutex::default(),
+            unconfirmed: Mutex::default(),
             failures: Mutex::default(),
         }
     }
@@ -56,20 +59,31 @@ impl<'a> View<'a> {
         std::mem::take(&mut self.lacking.lock())
     }
 
+    pub fn take_unconfirmed(&self) -> Vec<Want> {
+        std::mem::take(&mut self.unconfirmed.lock())
+    }
+
     /// A sentence for each image that could not be read.
     pub fn take_failures(&self) -> Vec<String> {
         std::mem::take(&mut self.failures.lock())
     }
 
-    fn lack(&self, image: &ImageRef, login: &Login, variant: Option<&Variant>) {
+    fn lack(&self, image: &ImageRef, identity: &Identity, variant: Option<&Variant>) {
         push_new(
             &self.lacking,
-            Want { image: image.clone(), login: login.clone(), variant: variant.map(|variant| variant.digest.clone()) },
+            Want {
+                image: image.clone(),
+                identity: identity.clone(),
+                variant: variant.map(|variant| variant.digest.clone()),
+            },
         );
     }
 
     fn fail(&self, image: &ImageRef, reason: &str) {
-        push_new(&self.failures, format!("Image {image} could not be read, so it was judged without: {reason}."));
+        push_new(
+            &self.failures,
+            format!("Image {image} could not be read, so the workload was checked without it: {reason}."),
+        );
     }
 }
 
@@ -81,8 +95,8 @@ fn push_new<T: PartialEq>(list: &Mutex<Vec<T>>, item: T) {
 }
 
 impl Images for View<'_> {
-    fn access(&self, image: &ImageRef, login: &Login) -> Access {
-        if *login == Login::User && self.registries.keychain.user.is_none() {
+    fn access(&self, image: &ImageRef, identity: &Identity) -> Access {
+        if *identity == Identity::User && self.registries.keychain.user.is_none() {
             return Access::Refused;
         } else if self
             .settings
@@ -93,20 +107,22 @@ impl Images for View<'_> {
         {
             return Access::Unknown;
         }
-        let is_good = |(at, access, _): &(Instant, Access, Arc<str>)| {
+        let is_good = |(at, access, _): &(Instant, Access, Arc<str>), is_strict: bool| {
             let life = match access {
                 Access::Failed { .. } => FAILURE_LIFE,
                 Access::Open(_) if image.digest.is_some() => LONGEST_LIFE / 2,
-                _ if self.is_strict => Duration::ZERO,
+                _ if is_strict => Duration::ZERO,
                 Access::Open(_) => TAG_LIFE,
                 _ => ABSENCE_LIFE,
             };
             *at + life >= self.began
         };
-        let known = self.registries.answers.get(&(image.clone(), login.clone()));
-        let is_fresh = known.as_ref().is_some_and(is_good);
+        let known = self.registries.answers.get(&(image.clone(), identity.clone()));
+        let is_fresh = known.as_ref().is_some_and(|known| is_good(known, self.is_strict));
         if !is_fresh {
-            self.lack(image, login, None);
+            self.lack(image, identity, None);
+        } else if known.as_ref().is_some_and(|known| !is_good(known, true)) {
+            push_new(&self.unconfirmed, Want { image: image.clone(), identity: identity.clone(), variant: None });
         }
         let Some((_, access, _)) = known.filter(|_| is_fresh || self.takes_stale) else {
             return if self.is_overdue {
@@ -121,12 +137,12 @@ impl Images for View<'_> {
         access
     }
 
-    fn contents(&self, image: &ImageRef, login: &Login, variant: &Variant) -> Option<Image> {
-        let key = document_key(image, &variant.digest);
+    fn contents(&self, image: &ImageRef, identity: &Identity, variant: &Variant) -> Option<Image> {
+        let key = self.reads_contents.then(|| document_key(image, &variant.digest))?;
         let Some(contents) = self.registries.contents.get(&key) else {
             match self.registries.failures.get(&key) {
                 Some(reason) => self.fail(image, &reason),
-                None => self.lack(image, login, Some(variant)),
+                None => self.lack(image, identity, Some(variant)),
             }
             return None;
         };
@@ -145,7 +161,7 @@ impl Images for View<'_> {
             {
                 self.fail(image, "images.cacheSize had no room to keep its list of files");
             }
-            _ if layers.is_none() => self.lack(image, login, Some(variant)),
+            _ if layers.is_none() => self.lack(image, identity, Some(variant)),
             _ => {}
         }
         Some(Image {
@@ -158,9 +174,10 @@ impl Images for View<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::layers::LayerSet;
-    use super::super::{Contents, Keychain};
     use super::*;
+    use crate::registry::keychain::Keychain;
+    use crate::registry::layers::LayerSet;
+    use crate::registry::registries::Contents;
 
     #[test]
     fn evicted_layers_are_asked_for_again_only_when_that_is_due() {
@@ -178,7 +195,7 @@ mod tests {
                 between_downloads: Duration::from_secs(between_downloads),
                 ..View::new(&registries, &settings, began)
             };
-            assert!(view.contents(&image, &Login::Anonymous, &variant).unwrap().layers.is_none());
+            assert!(view.contents(&image, &Identity::Anonymous, &variant).unwrap().layers.is_none());
             !view.take_lacking().is_empty()
         };
         assert_eq!([asks_again(0, 0), asks_again(100, 0), asks_again(100, 101)], [true, false, true]);

@@ -1,12 +1,15 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Lookup;
-use crate::model::file_view::{FileView, Mount, Node, Provider, TOKEN_FOLDER};
-use crate::model::finding::{Claim, Finding};
-use crate::model::paths::{self, below};
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
-use crate::model::variables::references;
-use crate::model::volume::Source;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::files::mount::Mount;
+use crate::analysis::files::view::{FileKind, FileView, Provider, TOKEN_DIRECTORY};
+use crate::analysis::scope::Scope;
+use crate::analysis::variables::references;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::objects::ServiceAccount;
+use crate::k8s::volume::Source;
+use crate::paths::{self, below};
 
 pub const RULE: Rule = Rule {
     name: "bad-mount",
@@ -16,21 +19,18 @@ pub const RULE: Rule = Rule {
 The runtime cannot make a mount.
 
 That is a mount on `/`; a single file inside a ConfigMap, Secret or projected volume; a mount inside
-a read-only emptyDir that lacks the folder; and a `subPathExpr` with an undefined variable. With the
-image, it is also a file over a folder, a folder over a file, and a read-only volume over the place
+a read-only emptyDir that lacks the directory; and a `subPathExpr` with an undefined variable. With the
+image, it is also a file over a directory, a directory over a file, and a read-only volume over the place
 where the ServiceAccount's token must go.",
-    example: Example {
-        fails: "volumeMounts: [{name: data, mountPath: /}]\nvolumes: [{name: data, emptyDir: {}}]",
-        passes: "volumeMounts: [{name: data, mountPath: /data}]\nvolumes: [{name: data, emptyDir: {}}]",
-    },
+    example: example!("bad-mount"),
     check: Check::Container(check),
 };
 
-/// What is wrong, and the cure.
+/// What is wrong, and the fix.
 type Fault = Option<(String, String)>;
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
-    let files = scope.files(container);
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
+    let files = FileView::of(scope, container);
     for mount in &container.mounts {
         let outer = files.mount_at(paths::parent(&mount.path));
         let fault = on_root(mount)
@@ -38,10 +38,10 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             .or_else(|| outer.map_or_else(|| against_image(files, mount), |outer| nested(files, mount, outer)))
             .or_else(|| over_token(files, mount));
         if let Some((evidence, fix)) = fault {
-            let place = container.place(format_args!("volumeMounts[{}]", mount.index));
+            let location = container.location(format_args!("volumeMounts[{}]", mount.index));
             report.push(Finding::new(
-                Claim::Doomed,
-                place,
+                Certainty::Doomed,
+                location,
                 format!("{} at {}", mount.spec.name, mount.spec.mount_path),
                 evidence,
                 fix,
@@ -51,9 +51,9 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
 }
 
 fn on_root(mount: &Mount) -> Fault {
-    let fix = "mount it on a folder below /. For one file, add its name to mountPath and set subPath.";
+    let fix = "mount it on a directory below /. For one file, add its name to mountPath and set subPath.";
     (mount.path == "/" && !mount.spec.mount_path.is_empty())
-        .then(|| ("A volume cannot replace the root folder.".to_owned(), fix.to_owned()))
+        .then(|| ("A volume cannot replace the root directory.".to_owned(), fix.to_owned()))
 }
 
 fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
@@ -62,7 +62,7 @@ fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
         let may_be_link = name.contains("_SERVICE_") || name.contains("_PORT");
         !container.launch.environment.defines(name)
             && !may_be_link
-            && !scope.supplied.variable(name)
+            && !scope.injected.variable(name)
             && !scope.workload.appends_variable(name)
             && container.spec.env_from.is_empty()
     };
@@ -72,10 +72,10 @@ fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
 
 /// Whether the mount is one file of a projected volume, as far as we can tell.
 fn is_file(files: FileView, mount: &Mount) -> Lookup<()> {
-    let listing = (!mount.spec.sub_path.is_empty()).then(|| mount.listing(&files.scope.cluster)).flatten();
+    let listing = (!mount.spec.sub_path.is_empty()).then(|| mount.listing(files.scope.cluster)).flatten();
     match listing {
         Some(listing) if listing.mode(&mount.within_volume("")).is_some() => Lookup::Present(()),
-        Some(listing) if listing.open_ended && !listing.has_folder(&mount.within_volume("")) => Lookup::Unknown,
+        Some(listing) if listing.open_ended && !listing.has_directory(&mount.within_volume("")) => Lookup::Unknown,
         _ => Lookup::Absent,
     }
 }
@@ -84,7 +84,7 @@ fn nested(files: FileView, mount: &Mount, outer: &Mount) -> Fault {
     let name = &outer.spec.name;
     if outer.is_projected() && outer.spec.sub_path.is_empty() && !is_file(files, mount).is_absent() {
         let evidence = format!(
-            "It is a single file inside volume {name:?}, where the kubelet can only make a folder to mount on."
+            "It is a single file inside volume {name:?}, where the kubelet can only make a directory to mount on."
         );
         return Some((
             evidence,
@@ -96,7 +96,7 @@ fn nested(files: FileView, mount: &Mount, outer: &Mount) -> Fault {
     let is_mounted_twice = files.container.mounts.iter().filter(|other| other.spec.name == *name).count() > 1;
     (is_empty_for_good && !is_mounted_twice).then(|| {
         (
-            format!("It lies inside the read-only emptyDir {name:?}, where the folder to mount on cannot be made."),
+            format!("It lies inside the read-only emptyDir {name:?}, where the directory to mount on cannot be made."),
             format!("drop readOnly from the mount of {name:?}."),
         )
     })
@@ -105,15 +105,15 @@ fn nested(files: FileView, mount: &Mount, outer: &Mount) -> Fault {
 fn against_image(files: FileView, mount: &Mount) -> Fault {
     let is_whole_volume = mount.spec.sub_path.is_empty() && mount.spec.sub_path_expr.is_empty();
     match files.in_image_at(&mount.path).present()? {
-        Node::Folder if is_file(files, mount).is_present() => Some((
-            "It is a single file, but the image has a folder there.".to_owned(),
+        FileKind::Directory if is_file(files, mount).is_present() => Some((
+            "It is a single file, but the image has a directory there.".to_owned(),
             format!("set mountPath to {}/{}.", mount.path, paths::base_name(&mount.spec.sub_path)),
         )),
-        Node::File { .. } | Node::Script
+        FileKind::File { .. } | FileKind::Script
             if is_whole_volume && (mount.is_projected() || *mount.source() == Source::EmptyDir) =>
         {
             Some((
-                "It is a folder, but the image has a file there.".to_owned(),
+                "It is a directory, but the image has a file there.".to_owned(),
                 format!("add subPath: {} to mount one file.", paths::base_name(&mount.path)),
             ))
         }
@@ -121,9 +121,9 @@ fn against_image(files: FileView, mount: &Mount) -> Fault {
     }
 }
 
-/// The kubelet makes folders for nested mounts by their written paths, and so misses one that only a link brings inside.
+/// The kubelet makes directories for nested mounts by their written paths, and so misses one that only a link brings inside.
 fn over_token(files: FileView, mount: &Mount) -> Fault {
-    let is_written_outside = below(TOKEN_FOLDER, &paths::clean(&mount.spec.mount_path)).is_none();
+    let is_written_outside = below(TOKEN_DIRECTORY, &paths::clean(&mount.spec.mount_path)).is_none();
     if !(mount.is_projected()
         && is_written_outside
         && files.container.layers().is_some()
@@ -131,12 +131,12 @@ fn over_token(files: FileView, mount: &Mount) -> Fault {
     {
         return None;
     }
-    let token = files.locate(TOKEN_FOLDER);
+    let token = files.locate(TOKEN_DIRECTORY);
     let is_mounted = match token.provider {
         Provider::Token { turned_off_by } => {
             turned_off_by.is_none()
                 && (files.scope.pod.automount_service_account_token.is_some()
-                    || files.scope.cluster.service_account(files.scope.pod.account()).is_present())
+                    || files.scope.cluster.get::<ServiceAccount>(files.scope.pod.account()).is_present())
         }
         Provider::Mount { mount: own, .. } => own.index != mount.index,
         _ => false,

@@ -1,14 +1,15 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Lookup;
-use crate::model::file_view::{FileView, Located, Node, Provider};
-use crate::model::finding::{Claim, Finding};
-use crate::model::launch::Origin;
-use crate::model::paths::{base_name, is_within};
-use crate::model::programs::Run;
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
-use crate::model::text::{Text, list, nearest_first};
-use crate::model::volume::Source;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::executables::{Executable, doubtful_executables};
+use crate::analysis::files::view::{FileKind, FileView, Located, Provider};
+use crate::analysis::launch::Origin;
+use crate::analysis::scope::Scope;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::volume::Source;
+use crate::paths::{base_name, is_within};
+use crate::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {
     name: "command-not-found",
@@ -23,20 +24,17 @@ replace the image's only command, and a container with no command at all.
 
 It denies for the command, a readiness or startup probe and a postStart hook. A liveness probe or a
 preStop hook that cannot run leaves the container running, so that warns.",
-    example: Example {
-        fails: "readinessProbe: {exec: {command: [cat, /tmp/ready]}}",
-        passes: "readinessProbe: {httpGet: {port: 8080}}",
-    },
+    example: example!("command-not-found"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
-    let (files, launch) = (scope.files(container), &container.launch);
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
+    let (files, launch) = (FileView::of(scope, container), &container.launch);
     if let Some(config) = container.config().filter(|_| container.spec.command.is_empty()) {
         if launch.argv.is_empty() {
             let evidence = "The image has neither ENTRYPOINT nor CMD, and the container gives no command.";
             return report.push(
-                Finding::new(Claim::Doomed, container.place("command"), "not set", evidence, "set command.")
+                Finding::new(Certainty::Doomed, container.location("command"), "not set", evidence, "set command.")
                     .outcome("would never start"),
             );
         } else if launch.origins[0] == Origin::Args(0) && launch.argv[0].starts_with('-') {
@@ -47,15 +45,15 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
                 .first()
                 .map_or_else(|| "set command.".to_owned(), |program| format!("set command: [{program}]."));
             return report.push(Finding::new(
-                Claim::Doomed,
-                container.place(Origin::Args(0)),
+                Certainty::Doomed,
+                container.location(Origin::Args(0)),
                 &launch.argv[0],
                 evidence,
                 fix,
             ));
         }
     }
-    for run in container.doubtful_runs.iter().filter(|run| !may_be_built_in(files, run)) {
+    for run in doubtful_executables(scope, container).iter().filter(|run| !may_be_built_in(files, run)) {
         report.extend(match files.find_program(&run.program) {
             Lookup::Absent => absent(files, run),
             Lookup::Present(found) => unusable(files, run, &found),
@@ -65,7 +63,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
 }
 
 /// BusyBox's shell can run its applets with no file for them.
-fn may_be_built_in(files: FileView, run: &Run) -> bool {
+fn may_be_built_in(files: FileView, run: &Executable) -> bool {
     let Some(shell) = run.shell.as_ref().filter(|_| !run.program.contains('/')) else { return false };
     let is_no_applet = matches!(
         run.program.as_str(),
@@ -82,42 +80,46 @@ fn may_be_built_in(files: FileView, run: &Run) -> bool {
             | "redis-cli"
             | "kubectl"
     );
-    let is_full_shell = |found: Located| found.node.is_present() && matches!(base_name(&found.path), "dash" | "bash");
+    let is_full_shell = |found: Located| found.file.is_present() && matches!(base_name(&found.path), "dash" | "bash");
     files.find_program(shell).present().is_none_or(|found| !(is_no_applet || is_full_shell(found)))
 }
 
-fn absent(files: FileView, run: &Run) -> Option<Finding> {
+fn absent(files: FileView, run: &Executable) -> Option<Finding> {
     let candidates = files.program_candidates(&run.program)?;
-    let is_in_image = |path: &&Text| files.in_image(path).is_present();
+    let is_in_image = |path: &&String| files.in_image(path).is_present();
     let located = files.locate(
         candidates
             .iter()
             .find(is_in_image)
             .or(candidates.first().filter(|_| run.program.contains('/')))
-            .map_or("/", Text::as_str),
+            .map_or("/", String::as_str),
     );
     if let Provider::Mount { mount, inner, listing: Some(listing) } = &located.provider {
         // `missing-key` reports a subPath that is itself missing.
         if listing.lacks(&mount.within_volume("")) {
             return None;
         }
-        let (volume, place, effect) = (&mount.spec.name, &mount.spec.mount_path, run.effect);
+        let (volume, location, effect) = (&mount.spec.name, &mount.spec.mount_path, run.effect);
         let mut finding = match files.in_image(&located.path).is_present() {
-            true => run.finding(
-                format!("The image has {}, but volume {volume:?} at {place} hides it, so {effect}.", located.path),
+            true => Finding::of_executable(
+                run,
+                format!("The image has {}, but volume {volume:?} at {location} hides it, so {effect}.", located.path),
                 "mount the volume elsewhere, or its files one by one with subPath.".to_owned(),
             ),
-            false => run.finding(
+            false => Finding::of_executable(
+                run,
                 format!(
-                    "Volume {volume:?} at {place} has no such file, so {effect}. It has: {}.",
+                    "Volume {volume:?} at {location} has no such file, so {effect}. It has: {}.",
                     list(nearest_first(inner, listing.names()))
                 ),
                 format!("add {inner} to it, or correct the name."),
             ),
         };
-        if finding.claim == Claim::Doomed && !listing.objects.is_empty() && !files.in_image(&located.path).is_present()
+        if finding.certainty == Certainty::Doomed
+            && !listing.objects.is_empty()
+            && !files.in_image(&located.path).is_present()
         {
-            finding.claim = if listing.unsettled { Claim::Waiting } else { Claim::Contradicted };
+            finding.certainty = if listing.unsettled { Certainty::Waiting } else { Certainty::Contradicted };
         }
         return Some(finding);
     }
@@ -132,7 +134,7 @@ fn absent(files: FileView, run: &Run) -> Option<Finding> {
     if run.hook.is_some() && (is_installed() || is_within(&run.program, "/tmp")) {
         return None;
     }
-    let path = files.container.search_path(&files.scope.cluster).filter(|_| !run.program.contains('/'));
+    let path = files.container.search_path(files.scope.cluster).filter(|_| !run.program.contains('/'));
     let evidence = format!(
         "It is not in the image{}, so {}.",
         path.map(|path| format!(" on its PATH, {path}")).unwrap_or_default(),
@@ -147,11 +149,11 @@ fn absent(files: FileView, run: &Run) -> Option<Finding> {
         }
         (None, None) => "name a program that the image has, or use an image that has this one.".to_owned(),
     };
-    Some(run.finding(evidence, fix))
+    Some(Finding::of_executable(run, evidence, fix))
 }
 
-fn unusable(files: FileView, run: &Run, found: &Located) -> Option<Finding> {
-    match (&found.provider, &found.node) {
+fn unusable(files: FileView, run: &Executable, found: &Located) -> Option<Finding> {
+    match (&found.provider, &found.file) {
         (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => {
             let is_hidden = *mount.source() == Source::EmptyDir
                 && !files.is_shared_for_writing(mount)
@@ -160,36 +162,42 @@ fn unusable(files: FileView, run: &Run, found: &Located) -> Option<Finding> {
                 .program_candidates(&run.program)?
                 .iter()
                 .map(|path| files.locate(path))
-                .all(|other| other.path == found.path || other.node.is_absent());
+                .all(|other| other.path == found.path || other.file.is_absent());
             let evidence = format!(
                 "The image has {}, but the emptyDir {:?} at {} hides it, so {}.",
                 found.path, mount.spec.name, mount.spec.mount_path, run.effect
             );
             (is_hidden && has_no_other && run.hook.is_none()).then(|| {
-                run.finding(
+                Finding::of_executable(
+                    run,
                     evidence,
                     "mount the volume elsewhere, or copy the program into it from an init container.".to_owned(),
                 )
             })
         }
-        (_, Lookup::Present(Node::Folder)) => {
+        (_, Lookup::Present(FileKind::Directory)) => {
             let fix = if matches!(found.provider, Provider::Mount { .. }) {
                 "add a subPath to the mount, or name a file in it."
             } else {
                 "name a program."
             };
-            Some(run.finding(format!("{} is a folder, so {}.", found.path, run.effect), fix.to_owned()))
+            Some(Finding::of_executable(
+                run,
+                format!("{} is a directory, so {}.", found.path, run.effect),
+                fix.to_owned(),
+            ))
         }
-        (Provider::Image, Lookup::Present(Node::Script)) => {
+        (Provider::Image, Lookup::Present(FileKind::Script)) => {
             let interpreter = files.container.layers()?.entry(&found.path)?.target;
             let fix = if interpreter.ends_with('\r') {
                 "save the script with Unix line endings, and build the image again."
             } else {
                 "install it in the image, or change the script's #! line."
             };
-            let is_missing = interpreter.starts_with('/') && files.locate(interpreter).node.is_absent();
+            let is_missing = interpreter.starts_with('/') && files.locate(interpreter).file.is_absent();
             is_missing.then(|| {
-                run.finding(
+                Finding::of_executable(
+                    run,
                     format!("Its #! line names {interpreter:?}, which the image does not have, so {}.", run.effect),
                     fix.to_owned(),
                 )
@@ -219,7 +227,7 @@ mod tests {
                     Deny("$(PATH):/x"),
                     "image: public.test/shell:1, command: [sleep, '99'], env: [{name: PATH, value: '$(PATH):/x'}]",
                 ),
-                (Deny("is a folder"), "command: [/app]"),
+                (Deny("is a directory"), "command: [/app]"),
                 (Deny("\"/bin/bash\""), "image: public.test/app:bash-script"),
                 (Deny("command: [/app/server]"), "image: public.test/app:cmd-only, args: [-v]"),
                 (Deny("emptyDir"), "volumeMounts: [{name: e, mountPath: /app}], volumes: [{name: e}]"),

@@ -1,12 +1,13 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::file_view::Provider;
-use crate::model::finding::{Claim, Finding};
-use crate::model::launch::{Origin, is_shell, past_wrappers};
-use crate::model::path_use::is_interpreter;
-use crate::model::paths::{base_name, parent};
-use crate::model::scope::Scope;
-use crate::model::script::Script;
-use crate::model::subject::{Duty, Subject};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::{ContainerContext, ContainerKind};
+use crate::analysis::files::view::{FileView, Provider};
+use crate::analysis::launch::{Origin, is_shell, past_wrappers};
+use crate::analysis::path_use::is_interpreter;
+use crate::analysis::scope::Scope;
+use crate::analysis::shell::script::Script;
+use crate::paths::{base_name, parent};
 
 pub const RULE: Rule = Rule {
     name: "exits-at-once",
@@ -18,22 +19,19 @@ A container that is restarted whenever it ends runs a command that ends at once.
 That is `echo`, `cp` and their like, a short `sleep`, a shell or interpreter with nothing to run and
 no `stdin`, a script made only of such commands, or a script that puts its server in the background
 and does not wait. Jobs, plain init containers and Pods that are not restarted are left alone.",
-    example: Example {
-        fails: "image: public.test/shell:1\ncommand: [echo, hello]",
-        passes: "kind: Job\nimage: public.test/shell:1\ncommand: [echo, hello]",
-    },
+    example: example!("exits-at-once"),
     check: Check::Container(check),
 };
 
 /// A container that lasts longer than this does useful work between restarts.
 const BRIEF_SECONDS: f64 = 10.0;
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let launch = &container.launch;
-    let is_restarted = match container.duty {
-        Duty::Main => !scope.workload.runs_to_completion() && container.spec.restart_policy.is_empty(),
-        Duty::Sidecar => !scope.workload.runs_to_completion(),
-        Duty::Init => false,
+    let is_restarted = match container.kind {
+        ContainerKind::Main => !scope.workload.runs_to_completion() && container.spec.restart_policy.is_empty(),
+        ContainerKind::Sidecar => !scope.workload.runs_to_completion(),
+        ContainerKind::Init => false,
     };
     if !is_restarted || !launch.program_known || launch.command().is_empty() {
         return;
@@ -66,7 +64,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
         "command"
     };
     let evidence = format!("{evidence} The kubelet restarts it each time, with a growing delay.");
-    report.push(Finding::new(Claim::Doomed, container.place(field), launch.argv.join(" "), evidence, fix));
+    report.push(Finding::new(Certainty::Doomed, container.location(field), launch.argv.join(" "), evidence, fix));
 }
 
 const KEEP_RUNNING: &str = "run a command that keeps running, or move this one to a Job or an init container.";
@@ -79,7 +77,7 @@ fn reads_only_stdin(words: &[String]) -> bool {
 
 struct Site<'a> {
     scope: &'a Scope<'a>,
-    container: &'a Subject<'a>,
+    container: &'a ContainerContext<'a>,
 }
 
 impl Site<'_> {
@@ -93,7 +91,7 @@ impl Site<'_> {
         }
         let spec = self.container.spec;
         let is_plain_file = |path: &String| {
-            let located = self.scope.files(self.container).locate(path);
+            let located = FileView::of(self.scope, self.container).locate(path);
             let may_be_pipe = matches!(located.provider, Provider::Given | Provider::Mount { listing: None, .. });
             path.starts_with('/') && !path.contains('$') && !may_be_pipe
         };

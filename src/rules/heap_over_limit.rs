@@ -1,9 +1,10 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Finding};
-use crate::model::launch::Origin;
-use crate::model::quantity::{MEBIBYTE, Quantity};
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::launch::Origin;
+use crate::analysis::scope::Scope;
+use crate::k8s::quantity::{MEBIBYTE, Quantity};
 
 pub const RULE: Rule = Rule {
     name: "heap-over-limit",
@@ -14,14 +15,11 @@ A runtime is allowed a heap larger than its container's memory limit.
 
 It reads the JVM's `-Xmx`, `-Xms` and `-XX:MaxHeapSize`, Node's `--max-old-space-size` and Go's
 `GOMEMLIMIT`. Such a container runs until its heap grows, and is then killed before it collects garbage.",
-    example: Example {
-        fails: "env: [{name: JAVA_TOOL_OPTIONS, value: -Xmx2g}]\nresources: {limits: {memory: 1Gi}}",
-        passes: "env: [{name: JAVA_TOOL_OPTIONS, value: -Xmx768m}]\nresources: {limits: {memory: 1Gi}}",
-    },
+    example: example!("heap-over-limit"),
     check: Check::Container(check),
 };
 
-fn check(_: &Scope, container: &Subject, report: &mut Report) {
+fn check(_: &Scope, container: &ContainerContext, report: &mut Report) {
     let Some(limit) = container.spec.resources.limits.get("memory").filter(|limit| limit.units() >= MEBIBYTE) else {
         return;
     };
@@ -30,10 +28,7 @@ fn check(_: &Scope, container: &Subject, report: &mut Report) {
         Some((Origin::Env(index), variable.name.as_str(), launch.environment.value(&variable.name)?))
     });
     let arguments = launch.origins.iter().zip(&launch.argv).map(|(origin, word)| (*origin, "", word.as_str()));
-    let may_set_heap = |(_, name, text): &(Origin, &str, &str)| {
-        *name == "GOMEMLIMIT" || text.as_bytes().windows(3).any(|three| matches!(three, b"-Xm" | b"-XX" | b"-ma"))
-    };
-    let settings = variables.chain(arguments).filter(may_set_heap).flat_map(|(origin, name, text)| {
+    let settings = variables.chain(arguments).flat_map(|(origin, name, text)| {
         text.split([' ', '\n', '\t', '"', '\''])
             .filter_map(move |word| Some((origin, name, word, heap_bytes(name, word)?)))
     });
@@ -50,7 +45,7 @@ fn check(_: &Scope, container: &Subject, report: &mut Report) {
             "lower it to about {} MiB, three quarters of the limit, or raise the limit.",
             limit.units() / MEBIBYTE * 3 / 4
         );
-        report.push(Finding::new(Claim::Flawed, container.place(origin), subject, evidence, fix));
+        report.push(Finding::new(Certainty::Flawed, container.location(origin), subject, evidence, fix));
     }
 }
 

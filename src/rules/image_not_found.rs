@@ -1,8 +1,9 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Finding};
-use crate::model::image::Access;
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::scope::Scope;
+use crate::evidence::image::Access;
 
 pub const RULE: Rule = Rule {
     name: "image-not-found",
@@ -13,11 +14,11 @@ The registry has no such tag or digest.
 
 The registry is asked again before each denial, since the image may just have been pushed. It only
 warns where nodes may get the image in a way that we cannot see, on the same grounds as `pull-secret`.",
-    example: Example { fails: "image: public.test/app:v9.9.9", passes: "image: public.test/app:1" },
+    example: example!("image-not-found"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let Some(pull) = container
         .pull
         .as_ref()
@@ -40,15 +41,15 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
     let untried =
         || (!matches!(pull.best.0, Access::NotFound)).then(|| "another Secret of the namespace may open it".to_owned());
     let doubt = unseen.or_else(unseen_account).or_else(untried).or_else(|| {
-        pull.node_advantage(&container.spec.image_pull_policy, scope.settings, &scope.cluster, scope.images)
+        pull.node_advantage(&container.spec.image_pull_policy, scope.settings, scope.cluster, scope.images)
     });
     let what = if image.digest.is_some() { "digest" } else { "tag" };
     let aside = doubt.as_ref().map(|why| format!(" It may still start: {why}.")).unwrap_or_default();
     let evidence = format!("{} has no {what} {} in {}.{aside}", image.host, image.version(), image.repository);
     let fix = format!("correct the name or the {what}, or push the image first.");
     report.push(Finding::new(
-        Claim::doomed_if(doubt.is_none()),
-        container.place("image"),
+        Certainty::doomed_if(doubt.is_none()),
+        container.location("image"),
         &container.spec.image,
         evidence,
         fix,

@@ -1,15 +1,17 @@
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Kind;
-use crate::model::finding::{Claim, Finding};
-use crate::model::fit::Fit;
-use crate::model::image::{Access, Manifest};
-use crate::model::placement::{ARCHITECTURE_LABEL, Node, OS_LABEL, confined_to};
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
-use crate::model::text::list;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::placement::Fit;
+use crate::analysis::scope::Scope;
+use crate::evidence::image::{Access, ImageManifest};
+use crate::k8s::node::Node;
+use crate::k8s::pod::confined_to;
+use crate::k8s::selector::{ARCHITECTURE_LABEL, OS_LABEL};
+use crate::text::list;
 
 pub const RULE: Rule = Rule {
     name: "image-platform",
@@ -21,56 +23,55 @@ The image is not built for the nodes that the Pod can land on.
 It denies if the Pod's own selector or affinity confines it to platforms that the image's index lacks.
 It warns if some or all of today's nodes cannot run it. An image with no index is pulled whatever it
 was built for and may run under emulation, so that only ever warns.",
-    example: Example {
-        fails: "image: public.test/app:arm-only\nnodeSelector: {kubernetes.io/arch: amd64}",
-        passes: "image: public.test/app:1\nnodeSelector: {kubernetes.io/arch: amd64}",
-    },
+    example: example!("image-platform"),
     check: Check::Container(check),
 };
 
 /// `None` stands for any.
-fn runs_on(manifest: &Manifest, os: Option<&str>, architecture: Option<&str>) -> bool {
+fn runs_on(manifest: &ImageManifest, os: Option<&str>, architecture: Option<&str>) -> bool {
     manifest.variants.iter().map(|variant| &variant.platform).any(|platform| {
         os.is_none_or(|os| platform.os == os || platform.os.is_empty())
             && architecture.is_none_or(|architecture| platform.runs_on(architecture))
     })
 }
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let Some((Access::Open(manifest), _)) = container.pull.as_ref().map(|pull| &pull.best) else { return };
     let confined =
         |label| confined_to(scope.pod, label).map_or(vec![None], |values| values.into_iter().map(Some).collect());
     let (systems, architectures) = (confined(OS_LABEL), confined(ARCHITECTURE_LABEL));
     let built_for =
         || list(manifest.variants.iter().map(|variant| variant.platform.to_string()).collect::<BTreeSet<_>>());
-    let (claim, evidence) = if systems
-        .iter()
-        .any(|os| architectures.iter().any(|architecture| runs_on(manifest, *os, *architecture)))
-    {
-        let (unfit, some_fit) = unfit_nodes(scope, manifest);
-        if unfit.is_empty() {
-            return;
-        }
-        let (claim, share) = if some_fit { (Claim::Probable, "some of the") } else { (Claim::Waiting, "all the") };
-        (claim, format!("It is built for {}, and {share} nodes that it can land on are {}.", built_for(), list(unfit)))
-    } else {
-        let wanted = list(systems.iter().chain(&architectures).flatten());
-        (
-            Claim::doomed_if(manifest.is_index && !manifest.variants.is_empty()),
-            format!("It is built for {}, and the Pod asks for nodes that are {wanted}.", built_for()),
-        )
-    };
+    let (certainty, evidence) =
+        if systems.iter().any(|os| architectures.iter().any(|architecture| runs_on(manifest, *os, *architecture))) {
+            let (unfit, some_fit) = unfit_nodes(scope, manifest);
+            if unfit.is_empty() {
+                return;
+            }
+            let (certainty, share) =
+                if some_fit { (Certainty::Probable, "some of the") } else { (Certainty::Waiting, "all the") };
+            (
+                certainty,
+                format!("It is built for {}, and {share} nodes that it can land on are {}.", built_for(), list(unfit)),
+            )
+        } else {
+            let wanted = list(systems.iter().chain(&architectures).flatten());
+            (
+                Certainty::doomed_if(manifest.is_index && !manifest.variants.is_empty()),
+                format!("It is built for {}, and the Pod asks for nodes that are {wanted}.", built_for()),
+            )
+        };
     let fix = format!(
         "build it for those nodes too, or select nodes that it runs on with {ARCHITECTURE_LABEL} and {OS_LABEL}."
     );
     report.push(
-        Finding::new(claim, container.place("image"), &container.spec.image, evidence, fix)
+        Finding::new(certainty, container.location("image"), &container.spec.image, evidence, fix)
             .about(format!("{} {systems:?} {architectures:?}", container.spec.image)),
     );
 }
 
 /// The platforms of the nodes that the Pod fits and the image does not, and whether it fits any other.
-fn unfit_nodes(scope: &Scope, manifest: &Manifest) -> (BTreeSet<String>, bool) {
+fn unfit_nodes(scope: &Scope, manifest: &ImageManifest) -> (BTreeSet<String>, bool) {
     let (mut unfit, mut some_fit) = (BTreeSet::new(), false);
     if scope.cluster.node_platforms().is_some_and(|platforms| {
         platforms.iter().all(|(os, architecture)| runs_on(manifest, os.as_deref(), architecture.as_deref()))
@@ -78,7 +79,7 @@ fn unfit_nodes(scope: &Scope, manifest: &Manifest) -> (BTreeSet<String>, bool) {
         return (unfit, true);
     }
     let fit = Fit::of(scope);
-    scope.cluster.scan(&Kind::Node, |_, node: &Node| {
+    scope.cluster.scan(|_, node: &Node| {
         let (os, architecture) = (node.label(OS_LABEL), node.label(ARCHITECTURE_LABEL));
         let runs = runs_on(manifest, os, architecture);
         if !(runs && some_fit) && fit.misfit(node).is_none() {

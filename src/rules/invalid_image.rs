@@ -1,8 +1,9 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Finding};
-use crate::model::image_ref::{ImageRef, NameError};
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::scope::Scope;
+use crate::k8s::image_ref::{ImageRef, NameError};
 
 pub const RULE: Rule = Rule {
     name: "invalid-image",
@@ -14,13 +15,13 @@ An image name is malformed.
 The API server takes any text as an image. The kubelet then stops at InvalidImageName. Usual causes
 are capital letters, a template variable that was not filled in, an empty tag and a URL scheme.
 Names that an injector replaces, such as those under an OpenShift image trigger, are left alone.",
-    example: Example { fails: "image: \"public.test/app:${TAG}\"", passes: "image: public.test/app:1" },
+    example: example!("invalid-image"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let image = &container.spec.image;
-    if container.pull.is_some() || scope.supplied.image(image) {
+    if container.pull.is_some() || scope.injected.image(image) {
         return;
     }
     let Err(error) = ImageRef::parse(image) else { return };
@@ -34,8 +35,8 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
         _ => "write it as [host[:port]/]repository[:tag][@digest].".to_owned(),
     };
     report.push(Finding::new(
-        Claim::Doomed,
-        container.place("image"),
+        Certainty::Doomed,
+        container.location("image"),
         format!("{image:?}"),
         format!("That is no image name: {error}."),
         fix,

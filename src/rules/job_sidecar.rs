@@ -1,10 +1,11 @@
-use super::endless::{Wait, wait};
-use super::listening::main_port;
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Finding};
-use crate::model::paths::base_name;
-use crate::model::scope::Scope;
-use crate::model::subject::{Duty, Subject};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::{ContainerContext, ContainerKind};
+use crate::analysis::endless::{Wait, wait};
+use crate::analysis::listening::main_port;
+use crate::analysis::scope::Scope;
+use crate::paths::base_name;
 
 pub const RULE: Rule = Rule {
     name: "job-sidecar",
@@ -16,10 +17,7 @@ A Job has a server among its ordinary containers, which holds it open when the w
 A container counts as a server if it has ports or a readiness probe, runs a well-known proxy or log
 shipper, or loops for ever. The rule stays silent if the containers show a way of stopping each other,
 such as `quitquitquit` or `kill`.",
-    example: Example {
-        fails: "kind: Job\ncontainers: [{name: proxy, image: public.test/app:1, ports: [{containerPort: 8080}]}]",
-        passes: "kind: Job\ninitContainers: [{name: proxy, image: public.test/app:1, restartPolicy: Always}]",
-    },
+    example: example!("job-sidecar"),
     check: Check::Pod(check),
 };
 
@@ -42,7 +40,7 @@ fn check(scope: &Scope, report: &mut Report) {
     if !scope.workload.is_job() || scope.pod.containers.len() < 2 {
         return;
     }
-    let mains = || scope.containers.iter().filter(|container| container.duty == Duty::Main);
+    let mains = || scope.containers.iter().filter(|container| container.kind == ContainerKind::Main);
     let stops_another = |word: &String| {
         ["quitquitquit", "/quit", "shutdown", "kill", "scuttle", "linkerd-await"].iter().any(|sign| word.contains(sign))
     };
@@ -58,13 +56,19 @@ fn check(scope: &Scope, report: &mut Report) {
                 "It {sign}, so it will outlive the work, and a Job is complete only when all its containers have ended."
             );
             let fix = "move it to initContainers, with restartPolicy: Always.";
-            report.push(Finding::new(Claim::Probable, container.place("name"), &container.spec.name, evidence, fix));
+            report.push(Finding::new(
+                Certainty::Probable,
+                container.location("name"),
+                &container.spec.name,
+                evidence,
+                fix,
+            ));
         }
     }
 }
 
 /// Why the container looks like a server, and whether it is sure not to end.
-fn server_sign(container: &Subject) -> Option<(&'static str, bool)> {
+fn server_sign(container: &ContainerContext) -> Option<(&'static str, bool)> {
     let spec = container.spec;
     let image = container.pull.as_ref().map_or("", |pull| base_name(&pull.image.repository));
     match wait(&container.launch) {

@@ -1,12 +1,14 @@
 use serde_json::Value;
 
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Lookup;
-use crate::model::finding::{Claim, Edit, Finding, Patch};
-use crate::model::launch::{Origin, is_shell, past_wrappers, script_operand};
-use crate::model::paths::{base_name, parent};
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
+use super::finding::{Edit, Finding, Patch};
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::files::view::FileView;
+use crate::analysis::launch::{Origin, is_shell, past_wrappers, script_operand};
+use crate::analysis::scope::Scope;
+use crate::evidence::lookup::Lookup;
+use crate::paths::{base_name, parent};
 
 pub const RULE: Rule = Rule {
     name: "joined-arguments",
@@ -19,11 +21,11 @@ Each item of `command` and `args` reaches the program as one argument. A whole c
 first item names a program that does not exist, which denies, in probes and hooks too. So does
 a script that is given to a shell without `-c`. A flag and its value in one item, a shell operator such
 as `&&` among the arguments, and a `sh -c` script that is spread over several items each get a warning.",
-    example: Example { fails: "command: [/app/server --port=8080]", passes: "command: [/app/server, --port=8080]" },
+    example: example!("joined-arguments"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     if scope.pod.is_windows() {
         return;
     }
@@ -33,18 +35,24 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             container,
             "command",
             &spec.command,
-            Claim::doomed_if(is_sure),
+            Certainty::doomed_if(is_sure),
             "the container cannot start",
         ));
     }
     for (hook, handler) in spec.handlers() {
         let command = handler.exec.as_ref().map_or(&[][..], |exec| &exec.command);
         if let Some(is_sure) = command.first().and_then(|program| is_command_line(scope, container, program)) {
-            let (claim, effect) = scope.broken_hook(container, hook);
+            let (certainty, effect) = scope.broken_hook(container, hook);
             let field = format!("{}.exec.command", hook.field());
             report.push(
-                joined_program(container, &field, command, if is_sure { claim } else { Claim::Probable }, effect)
-                    .outcome("would never become ready"),
+                joined_program(
+                    container,
+                    &field,
+                    command,
+                    if is_sure { certainty } else { Certainty::Probable },
+                    effect,
+                )
+                .outcome("would never become ready"),
             );
         }
     }
@@ -58,15 +66,15 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
 }
 
 /// Whether a program's name is really a command line, and whether that is sure.
-fn is_command_line(scope: &Scope, container: &Subject, program: &str) -> Option<bool> {
+fn is_command_line(scope: &Scope, container: &ContainerContext, program: &str) -> Option<bool> {
     let (first, rest) =
         program.trim().split_once(char::is_whitespace).or((program.trim() != program).then_some((program, "")))?;
     if program.contains('\\') && !program.contains('\n') {
         return None;
     }
-    match scope.files(container).find_program(program) {
+    match FileView::of(scope, container).find_program(program) {
         Lookup::Absent => Some(true),
-        Lookup::Present(found) if found.node.is_present() => None,
+        Lookup::Present(found) if found.file.is_present() => None,
         _ => {
             // `/opt/My App/run` is a path with a space in it.
             let may_be_path = first.contains('/') && rest.contains('/') && !parent(first).ends_with("bin");
@@ -93,33 +101,41 @@ fn items_of(line: &str) -> Vec<String> {
 }
 
 /// Replaces one item of a list with its words.
-fn split(container: &Subject, field: &str, items: &[String], index: usize) -> Option<Patch> {
+fn split(container: &ContainerContext, field: &str, items: &[String], index: usize) -> Option<Patch> {
     let item = items.get(index).filter(|item| !needs_shell(item))?;
     let words = [&items[..index], &items_of(item), &items[index + 1..]].concat();
-    let edit = Edit::Set { field: container.place(field).field, value: Value::from_iter(words) };
+    let edit = Edit::Set { field: container.location(field).field, value: Value::from_iter(words) };
     Some(Patch::new(format!("split {field}[{index}] of container {:?}", container.spec.name), vec![edit]))
 }
 
-fn joined_program(container: &Subject, field: &str, command: &[String], claim: Claim, effect: &str) -> Finding {
+fn joined_program(
+    container: &ContainerContext,
+    field: &str,
+    command: &[String],
+    certainty: Certainty,
+    effect: &str,
+) -> Finding {
     let line = &command[0];
     let fix = match needs_shell(line) {
         true => format!("run it through a shell: [sh, -c, {line:?}]."),
         false => format!("give each word its own item: {:?}.", items_of(line)),
     };
     let evidence = format!("The whole item is taken as the program's name, so {effect}.");
-    let patch = split(container, field, command, 0).filter(|_| claim != Claim::Probable && !line.contains(", "));
-    Finding::new(claim, container.place(format_args!("{field}[0]")), format!("{line:?}"), evidence, fix).patch(patch)
+    let patch =
+        split(container, field, command, 0).filter(|_| certainty != Certainty::Probable && !line.contains(", "));
+    Finding::new(certainty, container.location(format_args!("{field}[0]")), format!("{line:?}"), evidence, fix)
+        .patch(patch)
 }
 
-fn shell_without_script(container: &Subject) -> Option<Finding> {
+fn shell_without_script(container: &ContainerContext) -> Option<Finding> {
     let launch = &container.launch;
     let [shell, option] = launch.command() else { return None };
     (launch.program_known && is_shell(shell) && (option == "-c" || option.starts_with("-c "))).then(|| {
         let evidence = "The shell needs -c and its script as two items, so it stops with an error.";
         let fix = format!("write [{shell}, -c, {:?}].", option.get(3..).unwrap_or("…"));
         Finding::new(
-            Claim::Doomed,
-            container.place(launch.origins[launch.start + 1]),
+            Certainty::Doomed,
+            container.location(launch.origins[launch.start + 1]),
             format!("{option:?}"),
             evidence,
             fix,
@@ -127,7 +143,7 @@ fn shell_without_script(container: &Subject) -> Option<Finding> {
     })
 }
 
-fn script_without_option(container: &Subject) -> Option<Finding> {
+fn script_without_option(container: &ContainerContext) -> Option<Finding> {
     let launch = &container.launch;
     let [shell, operand, ..] = launch.command() else { return None };
     let is_line = || !operand.starts_with(['-', '+']) && operand.trim().contains(char::is_whitespace);
@@ -135,12 +151,18 @@ fn script_without_option(container: &Subject) -> Option<Finding> {
         // `/opt/My App/run.sh` is a path with a space in it.
         let may_be_path = !needs_shell(operand) && !operand.contains(" -") && operand.contains(['/', '.']);
         let evidence = "Without -c, the shell takes the whole item as the name of a file to run.";
-        let place = container.place(launch.origins[launch.start + 1]);
-        Finding::new(Claim::doomed_if(!may_be_path), place, format!("{operand:?}"), evidence, "put -c before it.")
+        let location = container.location(launch.origins[launch.start + 1]);
+        Finding::new(
+            Certainty::doomed_if(!may_be_path),
+            location,
+            format!("{operand:?}"),
+            evidence,
+            "put -c before it.",
+        )
     })
 }
 
-fn spread_script(container: &Subject, index: usize) -> Option<Finding> {
+fn spread_script(container: &ContainerContext, index: usize) -> Option<Finding> {
     let launch = &container.launch;
     let (script, next) = (&launch.argv[index], launch.argv.get(index + 1)?);
     let takes_arguments = script.contains('$') || script.trim().contains(char::is_whitespace);
@@ -148,8 +170,8 @@ fn spread_script(container: &Subject, index: usize) -> Option<Finding> {
         let evidence = format!("The shell runs only {script:?}. What follows, from {next:?} on, never reaches it.");
         let fix = format!("join them into one item: {:?}.", launch.argv[index..].join(" "));
         Finding::new(
-            Claim::Probable,
-            container.place(launch.origins[index]),
+            Certainty::Probable,
+            container.location(launch.origins[index]),
             format!("-c {script} {next}"),
             evidence,
             fix,
@@ -157,7 +179,7 @@ fn spread_script(container: &Subject, index: usize) -> Option<Finding> {
     })
 }
 
-fn check_arguments(container: &Subject, report: &mut Report) {
+fn check_arguments(container: &ContainerContext, report: &mut Report) {
     let (spec, launch) = (container.spec, &container.launch);
     let is_suspect = |item: &String| is_operator(item) || item.contains(char::is_whitespace);
     if !spec.command.iter().chain(&spec.args).any(is_suspect) {
@@ -176,7 +198,7 @@ fn check_arguments(container: &Subject, report: &mut Report) {
     let mut follows_bare_flag = false;
     for (field, items, skipped) in [("command", &spec.command, 1), ("args", &spec.args, 0)] {
         for (index, item) in items.iter().enumerate().skip(skipped) {
-            let place = || container.place(format_args!("{field}[{index}]"));
+            let location = || container.location(format_args!("{field}[{index}]"));
             let is_flag = |flag: &str| {
                 flag.starts_with('-')
                     && flag.trim_start_matches('-').starts_with(char::is_alphabetic)
@@ -189,8 +211,8 @@ fn check_arguments(container: &Subject, report: &mut Report) {
             if is_operator(item) && !follows_bare_flag {
                 let evidence = "No shell runs this command, so the program gets that as an argument.";
                 report.push(Finding::new(
-                    Claim::Probable,
-                    place(),
+                    Certainty::Probable,
+                    location(),
                     item,
                     evidence,
                     "write the whole line as one item after [sh, -c].",
@@ -204,7 +226,9 @@ fn check_arguments(container: &Subject, report: &mut Report) {
                 let fix = format!("give each word its own item: {words:?}.");
                 let patch =
                     split(container, field, items, index).filter(|_| words.len() == 2 || has_flags_run_together);
-                report.push(Finding::new(Claim::Probable, place(), format!("{item:?}"), evidence, fix).patch(patch));
+                report.push(
+                    Finding::new(Certainty::Probable, location(), format!("{item:?}"), evidence, fix).patch(patch),
+                );
             }
             follows_bare_flag = words.len() == 1 && is_flag(item);
         }

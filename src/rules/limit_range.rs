@@ -1,10 +1,12 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::demand::{Amounts, ContainerDemand, Demand, Side, claim_refusal, pod_refusal};
-use crate::model::facts::Limit;
-use crate::model::finding::{Claim, Finding, Place};
-use crate::model::quantity::show;
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::resources::{Amounts, ContainerDemand, Demand, Side};
+use crate::analysis::scope::Scope;
+use crate::k8s::location::Location;
+use crate::k8s::objects::Limit;
+use crate::k8s::quantity::show;
 
 pub const RULE: Rule = Rule {
     name: "limit-range",
@@ -18,14 +20,7 @@ rule fills in defaults as the API server does, and checks minimums, maximums and
 container and for the Pod, a request above a defaulted limit, and the size of claim templates
 whose claims are yet to be made. It only warns if the workload is suspended or has no replicas, or if
 an injector sets its resources.",
-    example: Example {
-        fails: "\
-resources: {limits: {memory: 1Gi}}
-given: [{apiVersion: v1, kind: LimitRange, metadata: {name: range}, spec: {limits: [{type: Container, max: {memory: 256Mi}}]}}]",
-        passes: "\
-resources: {limits: {memory: 256Mi}}
-given: [{apiVersion: v1, kind: LimitRange, metadata: {name: range}, spec: {limits: [{type: Container, max: {memory: 256Mi}}]}}]",
-    },
+    example: example!("limit-range"),
     check: Check::Pod(check),
 };
 
@@ -37,20 +32,21 @@ fn check(scope: &Scope, report: &mut Report) {
     let demand = &scope.demand;
     for (name, range) in &demand.ranges {
         for limit in &range.limits {
-            let mut site = Site { demand, name, limit, refusal: pod_refusal(scope), report };
+            let mut site = Site { demand, name, limit, refusal: scope.pod_refusal(), report };
             match limit.r#type.as_str() {
                 "Container" => scope.containers.iter().zip(&demand.containers).for_each(|(container, own)| {
                     site.bounds(own, &|side, resource| {
-                        container.place(format_args!("resources.{}.{resource}", side.field()))
+                        container.location(format_args!("resources.{}.{resource}", side.field()))
                     });
                     site.request_over_default(container, own);
                 }),
                 "Pod" => {
                     let total = ContainerDemand {
-                        requests: demand.total(scope, Side::Requests).into_owned(),
-                        limits: demand.total(scope, Side::Limits).into_owned(),
+                        requests: demand.total(Side::Requests),
+                        limits: demand.total(Side::Limits),
+                        is_init: false,
                     };
-                    site.bounds(&total, &|_, _| scope.place("containers"));
+                    site.bounds(&total, &|_, _| scope.location("containers"));
                 }
                 "PersistentVolumeClaim" => site.claims(scope),
                 _ => {}
@@ -64,12 +60,20 @@ struct Site<'a> {
     name: &'a str,
     limit: &'a Limit,
     /// What a finding claims where the LimitRange leaves no doubt.
-    refusal: Claim,
+    refusal: Certainty,
     report: &'a mut Report,
 }
 
 impl Site<'_> {
-    fn add(&mut self, claim: Claim, place: Place, resource: &str, subject: String, bound: String, fix: String) {
+    fn add(
+        &mut self,
+        certainty: Certainty,
+        location: Location,
+        resource: &str,
+        subject: String,
+        bound: String,
+        fix: String,
+    ) {
         if !self.demand.contested.contains(resource) {
             let evidence = format!(
                 "LimitRange {:?} {bound} for a {}, so the API server will refuse it.",
@@ -77,16 +81,17 @@ impl Site<'_> {
             );
             let value = format!("{} {resource} {subject}", self.limit.r#type);
             self.report.push(
-                Finding::new(claim, place, subject, evidence, format!("{fix}, or change the LimitRange.")).about(value),
+                Finding::new(certainty, location, subject, evidence, format!("{fix}, or change the LimitRange."))
+                    .about(value),
             );
         }
     }
 
-    fn bounds(&mut self, own: &ContainerDemand, place: &dyn Fn(Side, &str) -> Place) {
+    fn bounds(&mut self, own: &ContainerDemand, location: &dyn Fn(Side, &str) -> Location) {
         let limit = self.limit;
         // Another admission step may add a container to the Pod, and another LimitRange a default.
-        let if_too_low = if limit.r#type == "Pod" { Claim::Probable } else { self.refusal };
-        let if_unset = if self.demand.has_all_ranges { if_too_low } else { Claim::Probable };
+        let if_too_low = if limit.r#type == "Pod" { Certainty::Probable } else { self.refusal };
+        let if_unset = if self.demand.has_all_ranges { if_too_low } else { Certainty::Probable };
         for (bounds, needed, is_max) in [(&limit.max, Side::Limits, true), (&limit.min, Side::Requests, false)] {
             for (resource, bound) in bounds {
                 let says = format!("allows {} {bound} of {resource}", if is_max { "at most" } else { "no less than" });
@@ -95,20 +100,20 @@ impl Site<'_> {
                 if let Some((side, amount)) =
                     sides.find_map(|side| Some((side, *own.side(side).get(resource).filter(|amount| is_past(amount))?)))
                 {
-                    let (claim, fix) = if is_max { (self.refusal, "lower") } else { (if_too_low, "raise") };
+                    let (certainty, fix) = if is_max { (self.refusal, "lower") } else { (if_too_low, "raise") };
                     self.add(
-                        claim,
-                        place(side, resource),
+                        certainty,
+                        location(side, resource),
                         resource,
                         show(resource, amount),
                         says,
                         format!("{fix} it to {bound}"),
                     );
                 } else if !own.side(needed).contains_key(resource) {
-                    let claim = if is_max && self.demand.has_all_ranges { self.refusal } else { if_unset };
+                    let certainty = if is_max && self.demand.has_all_ranges { self.refusal } else { if_unset };
                     self.add(
-                        claim,
-                        place(needed, resource),
+                        certainty,
+                        location(needed, resource),
                         resource,
                         "not set".to_owned(),
                         says,
@@ -120,7 +125,7 @@ impl Site<'_> {
         for (resource, ratio) in &limit.max_limit_request_ratio {
             let says = format!("allows a {resource} limit of at most {ratio} times the request");
             let amount = |side| own.side(side).get(resource).copied().filter(|amount| *amount > 0);
-            let (claim, subject) = match (amount(Side::Limits), amount(Side::Requests)) {
+            let (certainty, subject) = match (amount(Side::Limits), amount(Side::Requests)) {
                 (Some(most), Some(least)) if most.saturating_mul(1000) <= ratio.millis.saturating_mul(least) => {
                     continue;
                 }
@@ -130,8 +135,8 @@ impl Site<'_> {
                 _ => (if_unset, "not set".to_owned()),
             };
             self.add(
-                claim,
-                place(Side::Limits, resource),
+                certainty,
+                location(Side::Limits, resource),
                 resource,
                 subject,
                 says,
@@ -140,7 +145,7 @@ impl Site<'_> {
         }
     }
 
-    fn request_over_default(&mut self, container: &Subject, own: &ContainerDemand) {
+    fn request_over_default(&mut self, container: &ContainerContext, own: &ContainerDemand) {
         for (resource, request) in &container.spec.resources.requests {
             let is_ours = self.limit.default.contains_key(resource) || self.limit.max.contains_key(resource);
             let default = own.limits.get(resource).filter(|limit| {
@@ -149,10 +154,10 @@ impl Site<'_> {
             if let Some(default) = default {
                 let says =
                     format!("sets a default {resource} limit of {}, below that request,", show(resource, *default));
-                let place = container.place(format_args!("resources.requests.{resource}"));
+                let location = container.location(format_args!("resources.requests.{resource}"));
                 self.add(
                     self.refusal,
-                    place,
+                    location,
                     resource,
                     show(resource, request.millis),
                     says,
@@ -164,22 +169,23 @@ impl Site<'_> {
 
     fn claims(&mut self, scope: &Scope) {
         for (index, template) in scope.workload.controls.volume_claim_templates.iter().enumerate() {
-            let Some(refusal) = claim_refusal(scope, template) else { continue };
+            let Some(refusal) = scope.claim_refusal(template) else { continue };
             self.refusal = refusal;
             // Only the request counts for a claim, against both bounds.
             let requests: Amounts =
                 template.spec.resources.requests.iter().map(|(name, amount)| (name.clone(), amount.millis)).collect();
-            let place = |_, resource: &str| {
-                Place::at(format!("spec.volumeClaimTemplates[{index}].spec.resources.requests.{resource}"))
+            let location = |_, resource: &str| {
+                Location::at(format!("spec.volumeClaimTemplates[{index}].spec.resources.requests.{resource}"))
             };
-            self.bounds(&ContainerDemand { limits: requests.clone(), requests }, &place);
+            self.bounds(&ContainerDemand { limits: requests.clone(), requests, is_init: false }, &location);
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::Expect::{self, *};
+    use crate::testing::Expect;
+    use crate::testing::Expect::*;
     use crate::testing::{Evidence, expect_with};
 
     fn under(limit: &str, cases: &[(Expect, &str)]) {

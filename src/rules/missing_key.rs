@@ -1,13 +1,16 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::{Kind, Lookup};
-use crate::model::facts::Keys;
-use crate::model::file_view::Node;
-use crate::model::finding::{Claim, Finding, Place};
-use crate::model::path_role::{Role, Shape};
-use crate::model::paths::is_within;
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
-use crate::model::text::{list, nearest_first};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::files::view::{FileKind, FileView};
+use crate::analysis::path_role::{Role, Shape};
+use crate::analysis::scope::Scope;
+use crate::evidence::facts::Keys;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::kind::Kind;
+use crate::k8s::location::Location;
+use crate::paths::is_within;
+use crate::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {
     name: "missing-key",
@@ -16,19 +19,12 @@ pub const RULE: Rule = Rule {
     manual: "\
 A variable, an `items` entry or a `subPath` names a key that its ConfigMap or Secret lacks.
 
-The first two keep the container from being created. A missing `subPath` mounts an empty folder,
+The first two keep the container from being created. A missing `subPath` mounts an empty directory,
 so it denies only if the container reads that path or the image has a file there.
 
 It only warns on a dry run, for an empty object, and for one that a controller fills, such as
 External Secrets or cert-manager. References marked `optional` are left alone.",
-    example: Example {
-        fails: "\
-env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: database, key: password}}}]
-given: [{secret: database, keys: [postgres-password, user]}]",
-        passes: "\
-env: [{name: PASSWORD, valueFrom: {secretKeyRef: {name: database, key: postgres-password}}}]
-given: [{secret: database, keys: [postgres-password, user]}]",
-    },
+    example: example!("missing-key"),
     check: Check::Pod(check),
 };
 
@@ -43,19 +39,19 @@ fn check(scope: &Scope, report: &mut Report) {
             let Some((kind, name)) = &part.object else { continue };
             let Lookup::Present(keys) = scope.cluster.keys(kind, name) else { continue };
             for (at, item) in part.items.iter().enumerate().filter(|(_, item)| !keys.all().any(|key| key == item.key)) {
-                let place = scope.place(format_args!("volumes[{index}].{}.items[{at}].key", part.field));
-                report.push(lacks(place, kind, name, &item.key, &keys));
+                let location = scope.location(format_args!("volumes[{index}].{}.items[{at}].key", part.field));
+                report.push(lacks(location, kind, name, &item.key, &keys));
             }
         }
     }
 }
 
-fn check_variables(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check_variables(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     for (index, kind, reference) in container.env_keys().filter(|(.., reference)| !reference.optional) {
         let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else { continue };
         if !keys.text.iter().any(|key| **key == reference.key) {
             let mut finding = lacks(
-                container.place(format_args!("env[{index}].valueFrom")),
+                container.location(format_args!("env[{index}].valueFrom")),
                 &kind,
                 &reference.name,
                 &reference.key,
@@ -71,28 +67,28 @@ fn check_variables(scope: &Scope, container: &Subject, report: &mut Report) {
     }
 }
 
-fn lacks(place: Place, kind: &Kind, name: &str, key: &str, keys: &Keys) -> Finding {
+fn lacks(location: Location, kind: &Kind, name: &str, key: &str, keys: &Keys) -> Finding {
     let filler = keys
         .filled_by
         .as_ref()
         .map(|filler| format!(" It is filled by {filler}, which may yet add it."))
         .unwrap_or_default();
     let evidence = format!("{kind} {name:?} has no such key. Keys: {}.{filler}", list(nearest_first(key, keys.all())));
-    let claim = if keys.may_grow() { Claim::Waiting } else { Claim::Contradicted };
+    let certainty = if keys.may_grow() { Certainty::Waiting } else { Certainty::Contradicted };
     let fix = format!("name one of its keys, add the key {key} to it, or set optional: true.");
-    Finding::new(claim, place, key, evidence, fix).about(format!("{kind}/{name}/{key}"))
+    Finding::new(certainty, location, key, evidence, fix).about(format!("{kind}/{name}/{key}"))
 }
 
-fn check_sub_paths(scope: &Scope, container: &Subject, report: &mut Report) {
-    let files = scope.files(container);
+fn check_sub_paths(scope: &Scope, container: &ContainerContext, report: &mut Report) {
+    let files = FileView::of(scope, container);
     for mount in container.mounts.iter().filter(|mount| !mount.spec.sub_path.is_empty()) {
         let key = mount.within_volume("");
-        let Some(listing) = mount.listing(&scope.cluster).filter(|listing| listing.lacks(&key)) else {
+        let Some(listing) = mount.listing(scope.cluster).filter(|listing| listing.lacks(&key)) else {
             continue;
         };
         let is_read = container.paths.iter().any(|used| {
             matches!(used.role, Role::Input | Role::Source)
-                && used.shape != Shape::Folder
+                && used.shape != Shape::Directory
                 && is_within(&files.resolve(&used.path), &mount.path)
         });
         let is_run = container
@@ -100,22 +96,24 @@ fn check_sub_paths(scope: &Scope, container: &Subject, report: &mut Report) {
             .command()
             .first()
             .is_some_and(|program| program.starts_with('/') && files.resolve(program) == mount.path);
-        let covers_a_file = matches!(files.in_image(&mount.path), Lookup::Present(Node::File { .. } | Node::Script));
-        let claim = match (is_read || is_run || covers_a_file, listing.objects.is_empty()) {
-            (false, _) => Claim::Probable,
-            (true, true) => Claim::Doomed,
-            (true, false) if listing.unsettled => Claim::Waiting,
-            (true, false) => Claim::Contradicted,
+        let covers_a_file =
+            matches!(files.in_image(&mount.path), Lookup::Present(FileKind::File { .. } | FileKind::Script));
+        let certainty = match (is_read || is_run || covers_a_file, listing.objects.is_empty()) {
+            (false, _) => Certainty::Probable,
+            (true, true) => Certainty::Doomed,
+            (true, false) if listing.unsettled => Certainty::Waiting,
+            (true, false) => Certainty::Contradicted,
         };
         let holder =
             if listing.objects.is_empty() { format!("Volume {:?}", mount.spec.name) } else { listing.sources() };
         let held = list(nearest_first(&key, listing.names()));
         let evidence = format!(
-            "{holder} has no such file, so {} would be an empty folder. It has: {held}.",
+            "{holder} has no such file, so {} would be an empty directory. It has: {held}.",
             mount.spec.mount_path
         );
-        let place = container.place(format_args!("volumeMounts[{}].subPath", mount.index));
-        let finding = Finding::new(claim, place, &key, evidence, format!("set subPath to one of those, or add {key}."));
+        let location = container.location(format_args!("volumeMounts[{}].subPath", mount.index));
+        let finding =
+            Finding::new(certainty, location, &key, evidence, format!("set subPath to one of those, or add {key}."));
         report.push(finding.about(format!("{}/{key}", mount.spec.name)).outcome("would crash-loop"));
     }
 }
@@ -161,7 +159,7 @@ mod tests {
                 ),
                 (Silent, "volumes: [{name: v, secret: {secretName: s, items: [{key: b, path: b}]}}]"),
                 (
-                    Warn("empty folder"),
+                    Warn("empty directory"),
                     "volumeMounts: [{name: v, mountPath: /v, subPath: b}], volumes: [{name: v, secret: {secretName: s}}]",
                 ),
             ],

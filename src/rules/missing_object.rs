@@ -1,8 +1,10 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Kind;
-use crate::model::finding::{Claim, Finding, Place};
-use crate::model::scope::Scope;
-use crate::model::volume::{ClaimSpec, Source};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::scope::Scope;
+use crate::k8s::kind::Kind;
+use crate::k8s::location::Location;
+use crate::k8s::volume::{ClaimSpec, Source};
 
 pub const RULE: Rule = Rule {
     name: "missing-object",
@@ -14,10 +16,7 @@ The workload names an object that does not exist.
 That is a ConfigMap, Secret, pull secret, ServiceAccount, claim, StorageClass, PriorityClass or
 RuntimeClass. It warns, since the object may be later in the same apply. References marked `optional`,
 and a ConfigMap or Secret volume that nothing mounts, are left alone.",
-    example: Example {
-        fails: "envFrom: [{configMapRef: {name: settings}}]",
-        passes: "envFrom: [{configMapRef: {name: settings}}]\ngiven: [{configmap: settings, keys: [PORT]}]",
-    },
+    example: example!("missing-object"),
     check: Check::Pod(check),
 };
 
@@ -34,7 +33,7 @@ struct Needs<'a> {
 }
 
 impl Needs<'_> {
-    fn object(&mut self, kind: &Kind, name: &str, effect: &str, place: impl FnOnce() -> Place) {
+    fn object(&mut self, kind: &Kind, name: &str, effect: &str, location: impl FnOnce() -> Location) {
         // Controllers make these two in every namespace, a moment after the namespace itself.
         let is_automatic =
             matches!((kind, name), (Kind::ServiceAccount, "default") | (Kind::ConfigMap, "kube-root-ca.crt"));
@@ -48,7 +47,7 @@ impl Needs<'_> {
         };
         let fix = format!("create it, or correct the name (kubectl get {} lists them).", kind.resource().plural);
         self.report.push(
-            Finding::new(Claim::Waiting, place(), name, format!("{home} has no such {kind}, so {effect}."), fix)
+            Finding::new(Certainty::Waiting, location(), name, format!("{home} has no such {kind}, so {effect}."), fix)
                 .about(format!("{kind}/{name}")),
         );
     }
@@ -57,10 +56,12 @@ impl Needs<'_> {
         const EFFECT: &str = "the container cannot be created";
         for container in &self.scope.containers {
             for (index, kind, reference) in container.env_keys().filter(|(.., reference)| !reference.optional) {
-                self.object(&kind, &reference.name, EFFECT, || container.place(format_args!("env[{index}].valueFrom")));
+                self.object(&kind, &reference.name, EFFECT, || {
+                    container.location(format_args!("env[{index}].valueFrom"))
+                });
             }
             for (index, _, kind, reference) in container.env_sources().filter(|(.., reference)| !reference.optional) {
-                self.object(&kind, &reference.name, EFFECT, || container.place(format_args!("envFrom[{index}]")));
+                self.object(&kind, &reference.name, EFFECT, || container.location(format_args!("envFrom[{index}]")));
             }
         }
     }
@@ -70,7 +71,7 @@ impl Needs<'_> {
         let templates = &scope.workload.controls.volume_claim_templates;
         for (index, template) in templates.iter().enumerate() {
             self.storage_class(&template.spec, || {
-                Place::at(format!("spec.volumeClaimTemplates[{index}].spec.storageClassName"))
+                Location::at(format!("spec.volumeClaimTemplates[{index}].spec.storageClassName"))
             });
         }
         for (index, volume) in scope
@@ -80,37 +81,39 @@ impl Needs<'_> {
             .enumerate()
             .filter(|(_, volume)| !templates.iter().any(|template| template.metadata.name == volume.name))
         {
-            let place = |field: &str| scope.place(format_args!("volumes[{index}].{field}"));
+            let location = |field: &str| scope.location(format_args!("volumes[{index}].{field}"));
             for part in volume.parts().iter().filter(|part| !part.optional && scope.pod.is_mounted(&volume.name)) {
                 part.object.iter().for_each(|(kind, name)| {
-                    self.object(kind, name, "the Pod waits in ContainerCreating", || place(&part.field))
+                    self.object(kind, name, "the Pod waits in ContainerCreating", || location(&part.field))
                 });
             }
             match &volume.source {
                 Source::Claim(claim) => {
-                    let place = || place("persistentVolumeClaim.claimName");
-                    self.object(&Kind::PersistentVolumeClaim, &claim.claim_name, "the Pod cannot be scheduled", place);
-                    if let Some(spec) =
-                        scope.cluster.get::<ClaimSpec>(&Kind::PersistentVolumeClaim, &claim.claim_name).present()
-                    {
-                        self.storage_class(&spec, place);
+                    let location = || location("persistentVolumeClaim.claimName");
+                    self.object(
+                        &Kind::PersistentVolumeClaim,
+                        &claim.claim_name,
+                        "the Pod cannot be scheduled",
+                        location,
+                    );
+                    if let Some(spec) = scope.cluster.get::<ClaimSpec>(&claim.claim_name).present() {
+                        self.storage_class(&spec, location);
                     }
                 }
-                Source::Ephemeral(template) => {
-                    self.storage_class(&template.spec, || place("ephemeral.volumeClaimTemplate.spec.storageClassName"))
-                }
+                Source::Ephemeral(template) => self
+                    .storage_class(&template.spec, || location("ephemeral.volumeClaimTemplate.spec.storageClassName")),
                 _ => {}
             }
         }
     }
 
-    fn storage_class(&mut self, claim: &ClaimSpec, place: impl FnOnce() -> Place) {
+    fn storage_class(&mut self, claim: &ClaimSpec, location: impl FnOnce() -> Location) {
         if let Some(name) = claim.storage_class_name.as_ref().filter(|_| claim.volume_name.is_empty()) {
             self.object(
                 &Kind::StorageClass,
                 name,
                 "the claim stays Pending unless a volume of that class is made by hand",
-                place,
+                location,
             );
         }
     }
@@ -118,9 +121,9 @@ impl Needs<'_> {
     fn of_the_pod(&mut self) {
         const EFFECT: &str = "the API server will refuse its Pods";
         let (scope, pod) = (self.scope, self.scope.pod);
-        self.object(&Kind::ServiceAccount, pod.account(), EFFECT, || scope.place("serviceAccountName"));
-        self.object(&Kind::PriorityClass, &pod.priority_class_name, EFFECT, || scope.place("priorityClassName"));
-        self.object(&Kind::RuntimeClass, &pod.runtime_class_name, EFFECT, || scope.place("runtimeClassName"));
+        self.object(&Kind::ServiceAccount, pod.account(), EFFECT, || scope.location("serviceAccountName"));
+        self.object(&Kind::PriorityClass, &pod.priority_class_name, EFFECT, || scope.location("priorityClassName"));
+        self.object(&Kind::RuntimeClass, &pod.runtime_class_name, EFFECT, || scope.location("runtimeClassName"));
         for (index, (name, _)) in scope.pull_secrets.named.iter().enumerate() {
             let (effect, field) = match scope.pull_secrets.inherited {
                 true => (
@@ -129,7 +132,7 @@ impl Needs<'_> {
                 ),
                 false => ("images are pulled without it", format!("imagePullSecrets[{index}]")),
             };
-            self.object(&Kind::Secret, name, effect, || scope.place(field));
+            self.object(&Kind::Secret, name, effect, || scope.location(field));
         }
     }
 }

@@ -1,9 +1,10 @@
-use super::endless::{Wait, wait};
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Finding};
-use crate::model::launch::Origin;
-use crate::model::scope::Scope;
-use crate::model::subject::{Duty, Subject};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::{ContainerContext, ContainerKind};
+use crate::analysis::endless::{Wait, wait};
+use crate::analysis::launch::Origin;
+use crate::analysis::scope::Scope;
 
 pub const RULE: Rule = Rule {
     name: "never-ends",
@@ -15,31 +16,25 @@ A Job may wait for ever, or an init container never ends.
 A Job with no `activeDeadlineSeconds` gets a warning if it sleeps for ever, follows a file, or polls
 in a loop that counts no attempts: it never fails, so nobody is told. A plain init container that can
 never end denies, because the Pod's other containers wait for it.",
-    example: Example {
-        fails: "kind: Job\nimage: public.test/shell:1\ncommand: [sh, -c, \"until test -f /tmp/done; do sleep 5; done\"]",
-        passes: "\
-kind: Job
-activeDeadlineSeconds: 600
-image: public.test/shell:1
-command: [sh, -c, \"until test -f /tmp/done; do sleep 5; done\"]",
-    },
+    example: example!("never-ends"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (workload, launch) = (scope.workload, &container.launch);
     let has_deadline = workload.controls.active_deadline_seconds.or(scope.pod.active_deadline_seconds).is_some();
-    let place = || container.place(launch.origins.get(launch.script_index.unwrap_or(0)).unwrap_or(&Origin::Image));
-    let is_in_job = workload.is_job() && container.duty != Duty::Sidecar;
-    if !is_in_job && container.duty != Duty::Init {
+    let location =
+        || container.location(launch.origins.get(launch.script_index.unwrap_or(0)).unwrap_or(&Origin::Image));
+    let is_in_job = workload.is_job() && container.kind != ContainerKind::Sidecar;
+    if !is_in_job && container.kind != ContainerKind::Init {
         return;
     }
     match wait(launch) {
-        Some(Wait::Endless(text)) if container.duty == Duty::Init => {
+        Some(Wait::Endless(text)) if container.kind == ContainerKind::Init => {
             let evidence = "This init container never ends, and the other containers start only when it has.";
             let fix = "make it a sidecar with restartPolicy: Always, or let its command end.";
             report.push(
-                Finding::new(Claim::doomed_if(launch.program_known), place(), text, evidence, fix)
+                Finding::new(Certainty::doomed_if(launch.program_known), location(), text, evidence, fix)
                     .outcome("would never start"),
             );
         }
@@ -48,8 +43,8 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
         Some(Wait::Endless(text) | Wait::Unbounded(text)) if is_in_job && !has_deadline => {
             let evidence = "Nothing limits how long this waits, so the Job may neither finish nor fail.";
             report.push(Finding::new(
-                Claim::Probable,
-                place(),
+                Certainty::Probable,
+                location(),
                 text,
                 evidence,
                 "set activeDeadlineSeconds on the Job, or count the attempts.",

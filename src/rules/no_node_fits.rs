@@ -1,13 +1,13 @@
 use std::ops::ControlFlow;
 
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Kind;
-use crate::model::finding::{Claim, Finding};
-use crate::model::fit::{Fit, Misfit};
-use crate::model::placement::Node;
-use crate::model::quantity::show;
-use crate::model::scope::Scope;
-use crate::model::text::{counted, list};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::placement::{Fit, Misfit};
+use crate::analysis::scope::Scope;
+use crate::k8s::node::Node;
+use crate::k8s::quantity::show;
+use crate::text::{counted, list};
 
 pub const RULE: Rule = Rule {
     name: "no-node-fits",
@@ -19,17 +19,14 @@ No node of the cluster could take the Pod, even if it were empty.
 It tests `nodeName`, `nodeSelector`, required node affinity, taints and size, and names the nearest
 miss. It warns, since an autoscaler may add a node that fits. Cordons and other passing taints do not
 count, and a cluster with no nodes at all gives no finding.",
-    example: Example {
-        fails: "nodeSelector: {pool: gpu}",
-        passes: "nodeSelector: {pool: gpu}\ngiven: [{node: a, labels: {pool: gpu}}]",
-    },
+    example: example!("no-node-fits"),
     check: Check::Pod(check),
 };
 
 fn check(scope: &Scope, report: &mut Report) {
     let (fit, pod) = (Fit::of(scope), scope.pod);
     let (mut nearest, mut nodes) = (None::<Misfit>, 0);
-    let is_known = scope.cluster.scan(&Kind::Node, |_, node: &Node| {
+    let is_known = scope.cluster.scan(|_, node: &Node| {
         let Some(misfit) = fit.misfit(node) else {
             nearest = None;
             return ControlFlow::Break(());
@@ -79,7 +76,7 @@ fn check(scope: &Scope, report: &mut Report) {
         ),
     };
     let evidence = format!("Of the cluster's {}, none {fault}. No Pod runs until one does.", counted(nodes, "node"));
-    report.push(Finding::new(Claim::Waiting, scope.place(field), subject, evidence, fix));
+    report.push(Finding::new(Certainty::Waiting, scope.location(field), subject, evidence, fix));
 }
 
 #[cfg(test)]

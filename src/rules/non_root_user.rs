@@ -1,8 +1,9 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Lookup;
-use crate::model::finding::{Claim, Finding};
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::scope::Scope;
+use crate::evidence::lookup::Lookup;
 
 pub const RULE: Rule = Rule {
     name: "non-root-user",
@@ -14,17 +15,14 @@ pub const RULE: Rule = Rule {
 `runAsUser` decides alone where it is set, and 0 fails. Otherwise the image's USER must be a number
 other than 0: none, or a name, fails. Where an injector assigns user IDs, as OpenShift does, the
 image's USER does not matter; if the namespace is unknown, the rule only warns about it.",
-    example: Example {
-        fails: "image: public.test/app:named-user\nsecurityContext: {runAsNonRoot: true}",
-        passes: "image: public.test/app:named-user\nsecurityContext: {runAsNonRoot: true, runAsUser: 1000}",
-    },
+    example: example!("non-root-user"),
     check: Check::Container(check),
 };
 
 /// The customary ID of a `nonroot` user.
 const SUGGESTED_ID: u32 = 65532;
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (own, pod) = (&container.spec.security_context, &scope.pod.security_context);
     if own.run_as_non_root.or(pod.run_as_non_root) != Some(true) || scope.pod.is_windows() {
         return;
@@ -32,21 +30,21 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
     match own.run_as_user.or(pod.run_as_user) {
         Some(0) => {
             let field = "securityContext.runAsUser";
-            let place = if own.run_as_user.is_some() { container.place(field) } else { scope.place(field) };
+            let location = if own.run_as_user.is_some() { container.location(field) } else { scope.location(field) };
             let evidence = format!(
                 "runAsNonRoot is true for container {:?}, so the kubelet refuses to run it as root.",
                 container.spec.name
             );
             let fix = "set runAsUser to an ID other than 0, or set runAsNonRoot: false on the container.";
-            report.push(Finding::new(Claim::Doomed, place, "0", evidence, fix).about(&container.spec.name));
+            report.push(Finding::new(Certainty::Doomed, location, "0", evidence, fix).about(&container.spec.name));
         }
         Some(_) => {}
         None => report.extend(image_user(scope, container)),
     }
 }
 
-fn image_user(scope: &Scope, container: &Subject) -> Option<Finding> {
-    let image = container.image.as_ref().filter(|_| scope.supplied.user != Some(Lookup::Present(())))?;
+fn image_user(scope: &Scope, container: &ContainerContext) -> Option<Finding> {
+    let image = container.image.as_ref().filter(|_| scope.injected.user != Some(Lookup::Present(())))?;
     let user = image.config.user.split(':').next().unwrap_or_default();
     let known_id = image.layers.as_ref().and_then(|layers| layers.user_id(user));
     let (fault, fix) = match (user, user.parse::<u32>()) {
@@ -64,7 +62,7 @@ fn image_user(scope: &Scope, container: &Subject) -> Option<Finding> {
                 .map_or_else(|| format!("set runAsUser to the ID of {user:?}."), |id| format!("set runAsUser: {id}.")),
         ),
     };
-    let doubt = if scope.supplied.user.is_some() {
+    let doubt = if scope.injected.user.is_some() {
         " It still starts if its namespace assigns user IDs, as on OpenShift."
     } else {
         ""
@@ -72,8 +70,8 @@ fn image_user(scope: &Scope, container: &Subject) -> Option<Finding> {
     let evidence = format!("runAsNonRoot is true and no runAsUser is set, but {fault}.{doubt}");
     Some(
         Finding::new(
-            Claim::doomed_if(doubt.is_empty()),
-            container.place("image"),
+            Certainty::doomed_if(doubt.is_empty()),
+            container.location("image"),
             &container.spec.image,
             evidence,
             fix,

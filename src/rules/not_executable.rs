@@ -1,12 +1,14 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Lookup;
-use crate::model::file_view::{Mount, Node, Provider};
-use crate::model::finding::{Claim, Edit, Finding, Patch};
-use crate::model::listing::Listing;
-use crate::model::programs::Run;
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
-use crate::model::volume::Source;
+use super::finding::{Edit, Finding, Patch};
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::executables::{Executable, doubtful_executables};
+use crate::analysis::files::listing::Listing;
+use crate::analysis::files::mount::Mount;
+use crate::analysis::files::view::{FileKind, FileView, Provider};
+use crate::analysis::scope::Scope;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::volume::Source;
 
 pub const RULE: Rule = Rule {
     name: "not-executable",
@@ -18,38 +20,28 @@ A command, probe or hook runs a file that has no execute bit.
 Files from a ConfigMap or Secret have mode 0644 unless `defaultMode` or an item's `mode` says
 otherwise. Modes are numbers: YAML reads `0755` as octal, but `755` and anything in JSON as decimal.
 With the image, its own files are checked too. Under `patch` it adds the execute bits.",
-    example: Example {
-        fails: "\
-command: [/scripts/run.sh]
-volumeMounts: [{name: scripts, mountPath: /scripts}]
-volumes: [{name: scripts, configMap: {name: scripts}}]
-given: [{configmap: scripts, keys: [run.sh]}]",
-        passes: "\
-command: [/scripts/run.sh]
-volumeMounts: [{name: scripts, mountPath: /scripts}]
-volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 0755}}]
-given: [{configmap: scripts, keys: [run.sh]}]",
-    },
+    example: example!("not-executable"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
-    let files = scope.files(container);
-    for run in &container.doubtful_runs {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
+    let files = FileView::of(scope, container);
+    for run in &doubtful_executables(scope, container) {
         let Lookup::Present(located) = files.find_program(&run.program) else { continue };
-        match (&located.provider, &located.node) {
+        match (&located.provider, &located.file) {
             // Whether or not the key is there, it cannot be run.
             (
                 Provider::Mount { mount, inner, listing: Some(listing) },
-                Lookup::Present(Node::File { executable: false }) | Lookup::Unknown,
+                Lookup::Present(FileKind::File { executable: false }) | Lookup::Unknown,
             ) if listing.mode(inner).unwrap_or(listing.default_mode) & 0o111 == 0
-                && (run.program.contains('/') || located.node.is_present()) =>
+                && (run.program.contains('/') || located.file.is_present()) =>
             {
                 report.extend(in_volume(scope, run, mount, inner, listing));
             }
-            (Provider::Image, Lookup::Present(Node::File { executable: false })) => {
+            (Provider::Image, Lookup::Present(FileKind::File { executable: false })) => {
                 let evidence = format!("{} has no execute bit in the image, so {}.", located.path, run.effect);
-                report.push(run.finding(
+                report.push(Finding::of_executable(
+                    run,
                     evidence,
                     "add chmod +x to the image's build, or run the file through its interpreter.".to_owned(),
                 ));
@@ -59,7 +51,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
     }
 }
 
-fn in_volume(scope: &Scope, run: &Run, mount: &Mount, inner: &str, listing: &Listing) -> Option<Finding> {
+fn in_volume(scope: &Scope, run: &Executable, mount: &Mount, inner: &str, listing: &Listing) -> Option<Finding> {
     let volume = mount.volume?;
     let Source::Projected { parts, field, .. } = &volume.source else { return None };
     let own_mode = parts.iter().find_map(|part| {
@@ -68,14 +60,19 @@ fn in_volume(scope: &Scope, run: &Run, mount: &Mount, inner: &str, listing: &Lis
     });
     let setting = own_mode.unwrap_or_else(|| format!("{field}.defaultMode"));
     let mode = listing.mode(inner).unwrap_or(listing.default_mode);
-    let cured = if mode & 0o444 == 0 || !(0..=0o777).contains(&mode) { 0o755 } else { mode | (mode & 0o444) >> 2 };
+    let executable = if mode & 0o444 == 0 || !(0..=0o777).contains(&mode) { 0o755 } else { mode | (mode & 0o444) >> 2 };
     let index = scope.pod.volumes.iter().position(|declared| declared.name == volume.name)?;
-    let edit = Edit::Set { field: scope.place(format_args!("volumes[{index}].{setting}")).field, value: cured.into() };
-    let patch = Patch::new(format!("set {setting} of volume {:?} to 0{cured:o}", volume.name), vec![edit]);
+    let edit =
+        Edit::Set { field: scope.location(format_args!("volumes[{index}].{setting}")).field, value: executable.into() };
+    let patch = Patch::new(format!("set {setting} of volume {:?} to 0{executable:o}", volume.name), vec![edit]);
     let evidence =
         format!("Volume {:?} gives that file mode 0{mode:o}, with no execute bit, so {}.", volume.name, run.effect);
-    let finding = run.finding(evidence, format!("set {setting}: 0{cured:o} on the volume ({cured} in JSON)."));
-    Some(finding.patch((run.claim != Claim::Probable).then_some(patch)))
+    let finding = Finding::of_executable(
+        run,
+        evidence,
+        format!("set {setting}: 0{executable:o} on the volume ({executable} in JSON)."),
+    );
+    Some(finding.patch((run.certainty != Certainty::Probable).then_some(patch)))
 }
 
 #[cfg(test)]

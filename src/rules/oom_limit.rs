@@ -1,11 +1,11 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Kind;
-use crate::model::finding::{Claim, Finding};
-use crate::model::pod_fact::PodFact;
-use crate::model::quantity::show;
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
-use crate::model::text::counted;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::scope::Scope;
+use crate::evidence::pods::PodFact;
+use crate::k8s::quantity::show;
+use crate::text::counted;
 
 pub const RULE: Rule = Rule {
     name: "oom-limit",
@@ -15,19 +15,16 @@ pub const RULE: Rule = Rule {
 An update keeps or lowers a memory limit at which the workload's pods are being OOM-killed.
 
 It goes by the last termination, within a day, of each container in the workload's present pods.",
-    example: Example {
-        fails: "resources: {limits: {memory: 256Mi}}\nwas: {image: public.test/app:0}\ngiven: [{oomKilledPod: app, limit: 256Mi}]",
-        passes: "resources: {limits: {memory: 512Mi}}\nwas: {image: public.test/app:0}\ngiven: [{oomKilledPod: app, limit: 256Mi}]",
-    },
+    example: example!("oom-limit"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let Some(limit) = container.spec.resources.limits.get("memory").filter(|limit| !scope.is_new && limit.millis > 0)
     else {
         return;
     };
-    let (kills, _) = scope.cluster.collect(&Kind::Pod, |pod: &PodFact| {
+    let (kills, _) = scope.cluster.collect(|pod: &PodFact| {
         let kill = pod.oom_kills.iter().find(|kill| {
             kill.container == container.spec.name
                 && kill.workload.0 == scope.workload.kind
@@ -46,8 +43,14 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
             show("memory", highest * 2000)
         );
         report.push(
-            Finding::new(Claim::Probable, container.place("resources.limits.memory"), &limit.text, evidence, fix)
-                .about(limit.millis.to_string()),
+            Finding::new(
+                Certainty::Probable,
+                container.location("resources.limits.memory"),
+                &limit.text,
+                evidence,
+                fix,
+            )
+            .about(limit.millis.to_string()),
         );
     }
 }

@@ -1,6 +1,9 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Finding, Place};
-use crate::model::scope::Scope;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::scope::Scope;
+use crate::evidence::pod_counts::PodCounts;
+use crate::k8s::location::Location;
 
 pub const RULE: Rule = Rule {
     name: "pod-storm",
@@ -18,18 +21,14 @@ ReplicaSets, StatefulSets and DaemonSets, and replacements for pods that were re
 It also stops an owner whose last `storms.maxFailed` pods failed before they ran, as those of a template
 pinned by `nodeName` to a full node do, and a CronJob with `storms.maxCronRuns` unfinished Jobs.
 A namespace's annotations override each limit.",
-    example: Example {
-        fails: "kind: Pod\nowner: {apiVersion: example.com/v1, kind: Runner, name: runner-101, controller: true}\ncensus: {stuckOwners: 100}",
-        passes: "kind: Pod\nowner: {apiVersion: example.com/v1, kind: Workflow, name: train, controller: true}\ncensus: {stuckOwners: 1, ownerUnfinished: 500}",
-    },
-    check: Check::Object(check),
+    example: example!("pod-storm"),
+    check: Check::Counts(check),
 };
 
 /// A limit: its value in the policy, its key there, and the namespace's annotation for it.
 struct Limit(Option<u32>, &'static str, &'static str);
 
-fn check(scope: &Scope, report: &mut Report) {
-    let Some(census) = scope.census else { return };
+fn check(scope: &Scope, counts: PodCounts, report: &mut Report) {
     let (metadata, pod, limits) = (&scope.workload.metadata, scope.pod, scope.settings.storms);
     let owner = metadata.controller().or(metadata.owner_references.first());
     let kind = owner.map_or("", |owner| owner.kind.as_str());
@@ -53,16 +52,17 @@ fn check(scope: &Scope, report: &mut Report) {
             limit.saturating_mul(2)
         );
         report.push(
-            Finding::new(Claim::OverLimit, Place::at("metadata.ownerReferences"), who(), evidence, fix).about(key),
+            Finding::new(Certainty::OverLimit, Location::at("metadata.ownerReferences"), who(), evidence, fix)
+                .about(key),
         );
     };
     if !scope.workload.is_pod() {
         let limit = Limit(limits.max_cron_runs, "maxCronRuns", "seaworthy.dev/storm-max-cron-runs");
-        return test(true, census.owner_unfinished, limit, &|| {
-            format!("It has {} unfinished runs, which concurrencyPolicy: Forbid would prevent", census.owner_unfinished)
+        return test(true, counts.owner_unfinished, limit, &|| {
+            format!("It has {} unfinished runs, which concurrencyPolicy: Forbid would prevent", counts.owner_unfinished)
         });
     }
-    let failed = if pod.node_name.is_empty() { census.owner_turned_away } else { census.owner_failed };
+    let failed = if pod.node_name.is_empty() { counts.owner_turned_away } else { counts.owner_failed };
     let limit = Limit(limits.max_failed, "maxFailed", "seaworthy.dev/storm-max-failed");
     test(owner.is_some() && !kind.ends_with("DaemonSet"), failed, limit, &|| {
         let pinned = if pod.node_name.is_empty() {
@@ -74,15 +74,15 @@ fn check(scope: &Scope, report: &mut Report) {
     });
     let limit = Limit(limits.max_owners, "maxOwners", "seaworthy.dev/storm-max-owners");
     let may_add_to_storm =
-        owner.is_some() && !is_replicated && !census.is_replacement && pod.scheduling_gates.is_empty();
-    test(may_add_to_storm, census.stuck_owners, limit, &|| {
+        owner.is_some() && !is_replicated && !counts.is_replacement && pod.scheduling_gates.is_empty();
+    test(may_add_to_storm, counts.stuck_owners, limit, &|| {
         format!(
             "{} {kind} owners here have pods from this creator that are neither ready nor finished",
-            census.stuck_owners
+            counts.stuck_owners
         )
     });
 
-    let fan_out = if owner.is_some() { census.owner_unfinished } else { census.owner_stuck };
+    let fan_out = if owner.is_some() { counts.owner_unfinished } else { counts.owner_stuck };
     let hard_max = u32::try_from(scope.settings.hard_max_replicas).ok();
     let limit =
         Limit(limits.max_pods_per_owner.or(hard_max), "maxPodsPerOwner", "seaworthy.dev/storm-max-pods-per-owner");
@@ -90,8 +90,8 @@ fn check(scope: &Scope, report: &mut Report) {
         format!("It has {fan_out} unfinished pods")
     });
     let limit = Limit(limits.max_pods, "maxPods", "seaworthy.dev/storm-max-pods");
-    test(!is_replicated, census.group_unfinished, limit, &|| {
-        format!("This creator has {} unfinished pods here with that kind of owner", census.group_unfinished)
+    test(!is_replicated, counts.group_unfinished, limit, &|| {
+        format!("This creator has {} unfinished pods here with that kind of owner", counts.group_unfinished)
     });
 }
 
@@ -107,16 +107,16 @@ mod tests {
             Evidence::Cluster,
             "kind: Pod, owner: {apiVersion: a.io/v1, kind: Runner, name: r, controller: true}",
             &[
-                (Silent, "census: {stuckOwners: 99, ownerUnfinished: 999, groupUnfinished: 5000}"),
-                (Deny("storm-max-owners=200"), "census: {stuckOwners: 100}"),
-                (Silent, "census: {stuckOwners: 100, isReplacement: true}"),
-                (Silent, "census: {stuckOwners: 100}, schedulingGates: [{name: queue}]"),
+                (Silent, "counts: {stuckOwners: 99, ownerUnfinished: 999, groupUnfinished: 5000}"),
+                (Deny("storm-max-owners=200"), "counts: {stuckOwners: 100}"),
+                (Silent, "counts: {stuckOwners: 100, isReplacement: true}"),
+                (Silent, "counts: {stuckOwners: 100}, schedulingGates: [{name: queue}]"),
                 (
                     Silent,
-                    "census: {stuckOwners: 100}, given: [{apiVersion: v1, kind: Namespace, metadata: {name: default, annotations: {seaworthy.dev/storm-max-owners: '0'}}}]",
+                    "counts: {stuckOwners: 100}, given: [{apiVersion: v1, kind: Namespace, metadata: {name: default, annotations: {seaworthy.dev/storm-max-owners: '0'}}}]",
                 ),
-                (Deny("1000 unfinished"), "census: {ownerUnfinished: 1000}"),
-                (Deny("storms.maxPods "), "census: {groupUnfinished: 20}, policy: {storms: {maxPods: 20}}"),
+                (Deny("1000 unfinished"), "counts: {ownerUnfinished: 1000}"),
+                (Deny("storms.maxPods "), "counts: {groupUnfinished: 20}, policy: {storms: {maxPods: 20}}"),
             ],
         );
     }
@@ -128,9 +128,9 @@ mod tests {
             Evidence::Cluster,
             "kind: Pod, owner: {apiVersion: apps/v1, kind: ReplicaSet, name: r, controller: true}",
             &[
-                (Silent, "census: {stuckOwners: 500, ownerUnfinished: 1250, ownerFailed: 200}"),
-                (Deny("nodeName pins"), "census: {ownerFailed: 50}, nodeName: full"),
-                (Deny("before they ran"), "census: {ownerFailed: 50, ownerTurnedAway: 50}"),
+                (Silent, "counts: {stuckOwners: 500, ownerUnfinished: 1250, ownerFailed: 200}"),
+                (Deny("nodeName pins"), "counts: {ownerFailed: 50}, nodeName: full"),
+                (Deny("before they ran"), "counts: {ownerFailed: 50, ownerTurnedAway: 50}"),
             ],
         );
     }

@@ -1,10 +1,11 @@
 use std::collections::HashMap;
 
-use super::listening::main_port;
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Finding};
-use crate::model::scope::Scope;
-use crate::model::subject::{Duty, Subject};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::{ContainerContext, ContainerKind};
+use crate::analysis::listening::main_port;
+use crate::analysis::scope::Scope;
 
 pub const RULE: Rule = Rule {
     name: "port-conflict",
@@ -15,10 +16,7 @@ Two containers of a Pod use the same port.
 
 They share one network, so the second to start cannot listen. It goes by `ports` and by flags such as
 `--port`. It warns, because a declared port may be one that nothing listens on.",
-    example: Example {
-        fails: "ports: [{containerPort: 8080}]\ncontainers: [{name: other, image: public.test/app:1, ports: [{containerPort: 8080}]}]",
-        passes: "ports: [{containerPort: 8080}]\ncontainers: [{name: other, image: public.test/app:1, ports: [{containerPort: 9090}]}]",
-    },
+    example: example!("port-conflict"),
     check: Check::Pod(check),
 };
 
@@ -26,8 +24,8 @@ fn check(scope: &Scope, report: &mut Report) {
     if scope.containers.len() < 2 {
         return;
     }
-    let mut users: HashMap<(i64, &str), &Subject> = HashMap::new();
-    for container in scope.containers.iter().filter(|container| container.duty != Duty::Init) {
+    let mut users: HashMap<(i64, &str), &ContainerContext> = HashMap::new();
+    for container in scope.containers.iter().filter(|container| container.kind != ContainerKind::Init) {
         let declared = container
             .spec
             .ports
@@ -44,8 +42,8 @@ fn check(scope: &Scope, report: &mut Report) {
                     first.spec.name
                 );
                 report.push(Finding::new(
-                    Claim::Probable,
-                    container.place(field),
+                    Certainty::Probable,
+                    container.location(field),
                     format!("{port}/{protocol}"),
                     evidence,
                     "give one of them another port.",

@@ -1,10 +1,12 @@
-use super::listening::{main_port, mentions};
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Finding, Place};
-use crate::model::scope::Scope;
-use crate::model::spec::{Hook, IntOrString};
-use crate::model::subject::Subject;
-use crate::model::text::{list, nearest_first};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::listening::{main_port, mentions};
+use crate::analysis::scope::Scope;
+use crate::k8s::location::Location;
+use crate::k8s::pod::{Hook, IntOrString};
+use crate::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {
     name: "probe-port",
@@ -16,31 +18,28 @@ A probe or hook names a port that its container does not declare, or dials one t
 Port names resolve only within the same container. With an unknown name a readiness or startup probe
 never passes, which denies, and a liveness probe never runs, which warns. A port number need not be
 declared; it gets a warning only if a flag or variable such as `--port` says that the program listens elsewhere.",
-    example: Example {
-        fails: "ports: [{name: http, containerPort: 8080}]\nreadinessProbe: {httpGet: {port: web}}",
-        passes: "ports: [{name: http, containerPort: 8080}]\nreadinessProbe: {httpGet: {port: http}}",
-    },
+    example: example!("probe-port"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let mut last_sound = None;
     for (hook, handler) in container.spec.handlers() {
-        let Some((kind, dial)) = handler.dial() else { continue };
-        let place = || container.place(format_args!("{}.{kind}.port", hook.field()));
-        let number = match &dial.port {
+        let Some((kind, endpoint)) = handler.endpoint() else { continue };
+        let location = || container.location(format_args!("{}.{kind}.port", hook.field()));
+        let number = match &endpoint.port {
             Some(IntOrString::Int(number)) => *number,
             Some(IntOrString::String(name)) => match container.spec.ports.iter().find(|port| port.name == *name) {
                 Some(port) => port.container_port,
                 None => {
-                    report.push(unknown_name(scope, container, hook, name, place()));
+                    report.push(unknown_name(scope, container, hook, name, location()));
                     continue;
                 }
             },
             None => continue,
         };
         // A container's probes mostly dial one port.
-        if !dial.host.is_empty() || last_sound == Some(number) {
+        if !endpoint.host.is_empty() || last_sound == Some(number) {
             continue;
         }
         let elsewhere = listens_elsewhere(scope, container, number);
@@ -50,8 +49,8 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
                 "{setting} makes the program listen on {listening}, and nothing says that it listens on {number} too."
             );
             let finding = Finding::new(
-                Claim::Probable,
-                place(),
+                Certainty::Probable,
+                location(),
                 number.to_string(),
                 evidence,
                 format!("probe port {listening}, or change the setting."),
@@ -61,17 +60,18 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
     }
 }
 
-fn unknown_name(scope: &Scope, container: &Subject, hook: Hook, name: &str, place: Place) -> Finding {
-    let (claim, effect) = scope.broken_hook(container, hook);
+fn unknown_name(scope: &Scope, container: &ContainerContext, hook: Hook, name: &str, location: Location) -> Finding {
+    let (certainty, effect) = scope.broken_hook(container, hook);
     let declared =
         nearest_first(name, container.spec.ports.iter().map(|port| port.name.as_str()).filter(|name| !name.is_empty()));
     let evidence = format!("The container has no port of that name, so {effect}. Named ports: {}.", list(declared));
     let fix = format!("use one of those or a number, or give the name {name} to one of this container's ports.");
-    Finding::new(claim, place, name, evidence, fix).about(format!("{} {name}", hook.field()))
+    Finding::new(certainty, location, name, evidence, fix).about(format!("{} {name}", hook.field()))
 }
 
-fn listens_elsewhere(scope: &Scope, container: &Subject, probed: i64) -> Option<(i64, String)> {
-    let declares = |subject: &Subject, number| subject.spec.ports.iter().any(|port| port.container_port == number);
+fn listens_elsewhere(scope: &Scope, container: &ContainerContext, probed: i64) -> Option<(i64, String)> {
+    let declares =
+        |subject: &ContainerContext, number| subject.spec.ports.iter().any(|port| port.container_port == number);
     if scope.containers.iter().any(|other| mentions(other, probed) || (!other.is(container) && declares(other, probed)))
     {
         return None;

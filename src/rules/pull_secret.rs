@@ -1,23 +1,25 @@
 use serde_json::json;
 
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::{Kind, Lookup};
-use crate::model::facts::Keys;
-use crate::model::finding::{Claim, Edit, Finding, Patch};
-use crate::model::image::{Access, Login};
-use crate::model::keyring::CONFIG_JSON_TYPE;
-use crate::model::pull::{Pull, keyring};
-use crate::model::scope::Scope;
-use crate::model::settings::Credentials;
-use crate::model::subject::Subject;
-use crate::model::text::list;
+use super::finding::{Edit, Finding, Patch};
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::pull::Pull;
+use crate::analysis::scope::Scope;
+use crate::analysis::settings::CredentialSource;
+use crate::evidence::facts::Keys;
+use crate::evidence::image::{Access, Identity};
+use crate::evidence::lookup::Lookup;
+use crate::k8s::keyring::CONFIG_JSON_TYPE;
+use crate::k8s::kind::Kind;
+use crate::text::list;
 
 pub const RULE: Rule = Rule {
     name: "pull-secret",
     outcome: "could not pull its image",
     advisory: false,
     manual: "\
-An image needs a login that neither the Pod nor its ServiceAccount has.
+An image needs credentials that neither the Pod nor its ServiceAccount has.
 
 It knows that from the registry's own answer, or from `credentials: required` in the policy. It tells
 apart no secret, a Secret of the wrong type, one for another host, a stale password, and an `auth`
@@ -31,17 +33,11 @@ has yet to arrive, or the registry has not answered for another Secret that may 
 The registry's `attach` secret is added to each Pod as it is created. Under `patch`, so is any Secret
 in the namespace that really opens the image. The workload then depends on seaworthy, so every apply
 of it gets a warning with the lasting fix.",
-    example: Example {
-        fails: "image: private.test/team/app:1",
-        passes: "\
-image: private.test/team/app:1
-imagePullSecrets: [{name: team-pull}]
-given: [{pullsecret: team-pull, host: private.test}]",
-    },
+    example: example!("pull-secret"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let Some(pull) = container.pull.as_ref().filter(|_| container.spec.image_pull_policy != "Never") else { return };
     let site = Site { scope, container, pull };
     report.extend(site.undecodable().or_else(|| site.without_login()));
@@ -49,13 +45,14 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
 
 struct Site<'a> {
     scope: &'a Scope<'a>,
-    container: &'a Subject<'a>,
+    container: &'a ContainerContext<'a>,
     pull: &'a Pull,
 }
 
 impl Site<'_> {
-    fn finding(&self, claim: Claim, evidence: String, fix: String) -> Finding {
-        let finding = Finding::new(claim, self.container.place("image"), &self.container.spec.image, evidence, fix);
+    fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
+        let finding =
+            Finding::new(certainty, self.container.location("image"), &self.container.spec.image, evidence, fix);
         // A new tag of the same repository is no new fault.
         finding.about(format!("{}/{}", self.pull.image.host, self.pull.image.repository))
     }
@@ -68,14 +65,18 @@ impl Site<'_> {
     }
 
     fn undecodable(&self) -> Option<Finding> {
-        let (name, _) = self.present().find(|(_, keys)| keyring(keys).is_some_and(|keyring| keyring.undecodable))?;
+        let (name, _) = self.present().find(|(_, keys)| keys.keyring().is_some_and(|keyring| keyring.undecodable))?;
         let always_pulls = self.pull.image.pull_policy(&self.container.spec.image_pull_policy) == "Always";
         let must_pull =
-            always_pulls || (!self.pull.image.hostless && self.pull.is_on_a_node(&self.scope.cluster).is_absent());
+            always_pulls || (!self.pull.image.hostless && self.pull.is_on_a_node(self.scope.cluster).is_absent());
         let evidence = format!(
             "Pull secret {name:?} has an auth field that is not base64 of user:password, which fails every pull of the Pod."
         );
-        Some(self.finding(if must_pull { Claim::Contradicted } else { Claim::Probable }, evidence, self.remake(name)))
+        Some(self.finding(
+            if must_pull { Certainty::Contradicted } else { Certainty::Probable },
+            evidence,
+            self.remake(name),
+        ))
     }
 
     fn without_login(&self) -> Option<Finding> {
@@ -87,9 +88,9 @@ impl Site<'_> {
         let entry = scope.settings.registry(&pull.image);
         let attach = entry.and_then(|entry| entry.attach.as_deref());
         let is_required =
-            attach.is_some() || entry.is_some_and(|entry| entry.credentials == Some(Credentials::Required));
+            attach.is_some() || entry.is_some_and(|entry| entry.credentials == Some(CredentialSource::Required));
         let secrets = &scope.pull_secrets;
-        let may_have_login = !secrets.logins(scope.cluster.namespace, &pull.image).is_empty()
+        let may_have_login = !secrets.identities(scope.cluster.namespace, &pull.image).is_empty()
             || secrets.named.iter().any(|(_, found)| matches!(found, Lookup::Unknown));
         let is_refused = match pull.access {
             Access::Refused => true,
@@ -105,12 +106,12 @@ impl Site<'_> {
         let reason = if is_refused {
             format!("{} refuses it", pull.image.host)
         } else {
-            format!("The policy says that {} needs a login", pull.image.host)
+            format!("The policy says that {} needs credentials", pull.image.host)
         };
-        let (claim, cause, fix) = self.diagnose();
+        let (certainty, cause, fix) = self.diagnose();
         let attach = attach.filter(|name| !secrets.named.iter().any(|(named, _)| named == name));
         if let Some(name) = attach.or(pull.rescuer.as_deref()) {
-            return Some(self.attached(name, attach.is_some(), claim, &format!("{reason}, and {cause}.")));
+            return Some(self.attached(name, attach.is_some(), certainty, &format!("{reason}, and {cause}.")));
         }
         // `missing-object` says this, and an unknown secret may be the right one.
         if secrets.named.iter().any(|(_, found)| !found.is_present()) {
@@ -124,11 +125,11 @@ impl Site<'_> {
         let hint = is_refused.then(|| {
             "A registry may answer the same for a repository that does not exist, so check the name too.".to_owned()
         });
-        Some(self.finding(if advantage.is_some() { Claim::Probable } else { claim }, evidence, fix).hint(hint))
+        Some(self.finding(if advantage.is_some() { Certainty::Probable } else { certainty }, evidence, fix).hint(hint))
     }
 
     fn untried_secret(&self) -> Option<String> {
-        let (Access::Failed { .. } | Access::Unknown, Login::Secret { name, .. }) = &self.pull.best else {
+        let (Access::Failed { .. } | Access::Unknown, Identity::Secret { name, .. }) = &self.pull.best else {
             return None;
         };
         Some(format!("Secret {name:?} may open it, but the registry has not said"))
@@ -136,14 +137,14 @@ impl Site<'_> {
 
     fn node_advantage(&self) -> Option<String> {
         let scope = self.scope;
-        self.pull.node_advantage(&self.container.spec.image_pull_policy, scope.settings, &scope.cluster, scope.images)
+        self.pull.node_advantage(&self.container.spec.image_pull_policy, scope.settings, scope.cluster, scope.images)
     }
 
-    /// Why the Pod's secrets do not open the image, and the cure.
-    fn diagnose(&self) -> (Claim, String, String) {
+    /// Why the Pod's secrets do not open the image, and the fix.
+    fn diagnose(&self) -> (Certainty, String, String) {
         let (image, secrets, account) = (&self.pull.image, &self.scope.pull_secrets, self.scope.pod.account());
         let of_account = if secrets.inherited { format!(" of ServiceAccount {account:?}") } else { String::new() };
-        let rank = |keys: &Keys| keyring(keys).map_or(1, |keyring| if keyring.covers(image) { 0 } else { 2 });
+        let rank = |keys: &Keys| keys.keyring().map_or(1, |keyring| if keyring.covers(image) { 0 } else { 2 });
         let Some((name, keys)) = self.present().min_by_key(|(_, keys)| rank(keys)) else {
             let create = format!("kubectl create secret docker-registry NAME --docker-server={} …", image.host);
             let fix = format!(
@@ -151,39 +152,42 @@ impl Site<'_> {
             );
             return match (secrets.named.first(), secrets.open_ended) {
                 (Some((name, _)), _) => {
-                    (Claim::Waiting, format!("pull secret {name:?}{of_account} is not to be seen"), fix)
+                    (Certainty::Waiting, format!("pull secret {name:?}{of_account} is not to be seen"), fix)
                 }
                 (None, true) => (
-                    Claim::Waiting,
+                    Certainty::Waiting,
                     format!(
                         "the Pod has no pull secret unless ServiceAccount {account:?}, which is not to be seen, has one"
                     ),
                     fix,
                 ),
-                (None, false) => {
-                    (Claim::Doomed, format!("neither the Pod nor ServiceAccount {account:?} has a pull secret"), fix)
-                }
+                (None, false) => (
+                    Certainty::Doomed,
+                    format!("neither the Pod nor ServiceAccount {account:?} has a pull secret"),
+                    fix,
+                ),
             };
         };
-        let fault = match (keyring(keys), &keys.secret) {
+        let fault = match (keys.keyring(), &keys.secret) {
             (Some(keyring), _) if keyring.covers(image) => {
-                "has a login for it that is stale or lacks access".to_owned()
+                "has credentials for it that are stale or lack access".to_owned()
             }
-            (Some(keyring), _) => format!("has logins only for: {}", list(&keyring.hosts)),
+            (Some(keyring), _) => format!("has credentials only for: {}", list(&keyring.hosts)),
             (None, details) => format!(
                 "is of type {}, not {CONFIG_JSON_TYPE}",
                 details.as_ref().map_or("Opaque", |details| &details.r#type)
             ),
         };
-        let claim = if keys.may_grow() || !secrets.are_all_seen() { Claim::Waiting } else { Claim::Contradicted };
-        (claim, format!("pull secret {name:?}{of_account} {fault}"), self.remake(name))
+        let certainty =
+            if keys.may_grow() || !secrets.are_all_seen() { Certainty::Waiting } else { Certainty::Contradicted };
+        (certainty, format!("pull secret {name:?}{of_account} {fault}"), self.remake(name))
     }
 
     fn remake(&self, name: &str) -> String {
         format!("make it anew: kubectl create secret docker-registry {name} --docker-server={} …", self.pull.image.host)
     }
 
-    fn attached(&self, name: &str, requested: bool, claim: Claim, evidence: &str) -> Finding {
+    fn attached(&self, name: &str, requested: bool, certainty: Certainty, evidence: &str) -> Finding {
         let scope = self.scope;
         let is_absent = scope.cluster.keys(&Kind::Secret, name).is_absent();
         let state = match (requested, is_absent) {
@@ -195,16 +199,19 @@ impl Site<'_> {
         let inherited =
             scope.pull_secrets.named.iter().filter(|_| scope.pull_secrets.inherited).map(|(name, _)| name.as_str());
         let append =
-            |name: &str| Edit::Append { field: scope.place("imagePullSecrets").field, value: json!({"name": name}) };
+            |name: &str| Edit::Append { field: scope.location("imagePullSecrets").field, value: json!({"name": name}) };
         let edits = inherited.chain([name]).map(append).collect();
         let patch = Patch { summary: format!("attached pull secret {name:?}"), edits, pods_only: true, requested };
-        let claim =
-            if !requested && claim.denies() && self.node_advantage().is_some() { Claim::Probable } else { claim };
+        let certainty = if !requested && certainty.denies() && self.node_advantage().is_some() {
+            Certainty::Probable
+        } else {
+            certainty
+        };
         let fix = format!(
             "add imagePullSecrets: [{{name: {name}}}] to the Pod spec or to ServiceAccount {:?}.",
             scope.pod.account()
         );
-        self.finding(claim, format!("{evidence} Secret {name:?} {state}."), fix).patch(Some(patch))
+        self.finding(certainty, format!("{evidence} Secret {name:?} {state}."), fix).patch(Some(patch))
     }
 }
 
@@ -265,7 +272,7 @@ mod tests {
             Image,
             &[
                 (
-                    Warn("login of their own"),
+                    Warn("credentials of their own"),
                     "image: private.test/team/app:1, policy: {registries: [{host: private.test, credentials: node}]}",
                 ),
                 (

@@ -1,9 +1,10 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Finding};
-use crate::model::image::Access;
-use crate::model::quantity::MEBIBYTE;
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::scope::Scope;
+use crate::evidence::image::Access;
+use crate::k8s::quantity::MEBIBYTE;
 
 pub const RULE: Rule = Rule {
     name: "pull-stall",
@@ -16,21 +17,24 @@ With `imagePullPolicy: Always` a pod needs the registry even for an image that i
 rule warns while that registry does not answer. If the policy gives `images.pullBandwidth`, it also warns
 of an image that no node holds and that takes longer to pull than a Deployment's
 `progressDeadlineSeconds` or a Job's `activeDeadlineSeconds`.",
-    example: Example {
-        fails: "image: nowhere.test/app:1\nimagePullPolicy: Always\ngiven: [{node: a, images: [nowhere.test/app:1]}]",
-        passes: "image: nowhere.test/app:1\ngiven: [{node: a, images: [nowhere.test/app:1]}]",
-    },
+    example: example!("pull-stall"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let Some(pull) = &container.pull else { return };
     let mut add = |evidence: String, fix: String| {
-        report.push(Finding::new(Claim::Probable, container.place("image"), &container.spec.image, evidence, fix))
+        report.push(Finding::new(
+            Certainty::Probable,
+            container.location("image"),
+            &container.spec.image,
+            evidence,
+            fix,
+        ))
     };
     if let Access::Failed { reason, is_outage: true } = &pull.access
         && pull.image.pull_policy(&container.spec.image_pull_policy) == "Always"
-        && pull.is_on_a_node(&scope.cluster).is_present()
+        && pull.is_on_a_node(scope.cluster).is_present()
     {
         let evidence = format!(
             "A node holds it, but imagePullPolicy Always needs {}, which is not answering us: {reason}.",
@@ -48,7 +52,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
         return;
     };
     let seconds = i128::from(image.size) / bandwidth.units();
-    if seconds > deadline.into() && !pull.is_on_a_node(&scope.cluster).is_present() {
+    if seconds > deadline.into() && !pull.is_on_a_node(scope.cluster).is_present() {
         let evidence = format!(
             "Its {} MiB take {seconds} s at {bandwidth} a second, and {field} is {deadline}.",
             i128::from(image.size) / MEBIBYTE

@@ -1,55 +1,49 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Lookup;
-use crate::model::file_view::{Node, Provider};
-use crate::model::finding::{Claim, Finding};
-use crate::model::launch::Origin;
-use crate::model::path_role::{Role, Shape};
-use crate::model::path_use::{Context, PathUse};
-use crate::model::paths::{is_within, parent};
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
-use crate::model::volume::Source;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::files::view::{FileKind, FileView, Provider};
+use crate::analysis::launch::Origin;
+use crate::analysis::path_role::{Role, Shape};
+use crate::analysis::path_use::{Context, PathUse};
+use crate::analysis::scope::Scope;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::volume::Source;
+use crate::paths::{is_within, parent};
 
 pub const RULE: Rule = Rule {
     name: "read-only-write",
     outcome: "would crash-loop",
     advisory: false,
     manual: "\
-A log, cache, data folder or other output lies in a place that cannot be written.
+A log, cache, data directory or other output lies in a place that cannot be written.
 
 Such places are the root file system under `readOnlyRootFilesystem`, a mount with `readOnly`, and
 every ConfigMap, Secret and projected volume. It denies a path in one of the last that is known not to
 be there, since it can then be neither read nor made. Elsewhere it warns: a program may do without its log.",
-    example: Example {
-        fails: "args: [--log-file=/tmp/app.log]\nsecurityContext: {readOnlyRootFilesystem: true}",
-        passes: "\
-args: [--log-file=/tmp/app.log]
-securityContext: {readOnlyRootFilesystem: true}
-volumeMounts: [{name: tmp, mountPath: /tmp}]
-volumes: [{name: tmp, emptyDir: {}}]",
-    },
+    example: example!("read-only-write"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     for used in container.paths.iter().filter(|used| used.is_written() && used.origin != Origin::Image) {
-        let located = scope.files(container).locate(&used.path);
-        // Data that is there may only be read, and `mkdir -p` leaves a folder that is there alone.
+        let located = FileView::of(scope, container).locate(&used.path);
+        // Data that is there may only be read, and `mkdir -p` leaves a directory that is there alone.
         let is_empty_dir =
             matches!(&located.provider, Provider::Mount { mount, .. } if *mount.source() == Source::EmptyDir);
-        if located.node.is_present() && ((used.role == Role::Data && !is_empty_dir) || used.program.ends_with("mkdir"))
+        if located.file.is_present() && ((used.role == Role::Data && !is_empty_dir) || used.program.ends_with("mkdir"))
         {
             continue;
         }
-        let folder =
-            if used.shape == Shape::Folder || parent(&used.path) == "/" { &used.path } else { parent(&used.path) };
-        let (claim, evidence, fix) = match &located.provider {
+        let directory =
+            if used.shape == Shape::Directory || parent(&used.path) == "/" { &used.path } else { parent(&used.path) };
+        let (certainty, evidence, fix) = match &located.provider {
             Provider::Mount { mount, listing: Some(listing), .. } => {
-                let is_sure = located.node.is_absent() && is_needed(used) && !listing.unsettled;
-                let claim = if is_sure && !listing.objects.is_empty() {
-                    Claim::Contradicted
+                let is_sure = located.file.is_absent() && is_needed(used) && !listing.unsettled;
+                let certainty = if is_sure && !listing.objects.is_empty() {
+                    Certainty::Contradicted
                 } else {
-                    Claim::doomed_if(is_sure)
+                    Certainty::doomed_if(is_sure)
                 };
                 let source =
                     if listing.objects.is_empty() { String::new() } else { format!(" ({})", listing.sources()) };
@@ -57,32 +51,35 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
                     "It lies in volume {:?}{source}, and volumes of that kind are always read-only.",
                     mount.spec.name
                 );
-                (claim, evidence, "point it at a writable volume, such as an emptyDir.".to_owned())
+                (certainty, evidence, "point it at a writable volume, such as an emptyDir.".to_owned())
             }
             // Collectors read the logs and data of the node.
             Provider::Mount { mount, .. } if mount.is_read_only() && *mount.source() != Source::HostPath => {
-                let may_be_read = used.role == Role::Data || used.shape == Shape::Folder;
+                let may_be_read = used.role == Role::Data || used.shape == Shape::Directory;
                 if may_be_read
-                    && (*mount.source() != Source::EmptyDir || scope.files(container).is_shared_for_writing(mount))
+                    && (*mount.source() != Source::EmptyDir
+                        || FileView::of(scope, container).is_shared_for_writing(mount))
                 {
                     continue;
                 }
                 (
-                    Claim::Probable,
+                    Certainty::Probable,
                     format!("Volume {:?} is mounted read-only there.", mount.spec.name),
                     "drop readOnly from that mount.".to_owned(),
                 )
             }
             Provider::Image
                 if is_root_read_only(container, &located.path)
-                    && !holds_a_mount(container, &located.path, &located.node) =>
+                    && !holds_a_mount(container, &located.path, &located.file) =>
             {
                 let evidence = "readOnlyRootFilesystem is true, and no volume is mounted there.".to_owned();
-                (Claim::Probable, evidence, format!("mount an emptyDir at {folder}."))
+                (Certainty::Probable, evidence, format!("mount an emptyDir at {directory}."))
             }
             _ => continue,
         };
-        report.push(Finding::new(claim, container.place(used.origin), used.text(), evidence, fix).about(&used.path));
+        report.push(
+            Finding::new(certainty, container.location(used.origin), used.text(), evidence, fix).about(&used.path),
+        );
     }
 }
 
@@ -90,14 +87,14 @@ fn is_needed(used: &PathUse) -> bool {
     used.context == Context::Direct && !used.is_variable()
 }
 
-fn is_root_read_only(container: &Subject, path: &str) -> bool {
+fn is_root_read_only(container: &ContainerContext, path: &str) -> bool {
     let is_in_image_volume =
-        container.config().is_some_and(|config| config.volumes.keys().any(|folder| is_within(path, folder)));
+        container.config().is_some_and(|config| config.volumes.keys().any(|directory| is_within(path, directory)));
     container.spec.security_context.read_only_root_filesystem && !is_in_image_volume
 }
 
-fn holds_a_mount(container: &Subject, path: &str, node: &Lookup<Node>) -> bool {
-    node.is_present() && container.mounts.iter().any(|mount| is_within(&mount.path, path))
+fn holds_a_mount(container: &ContainerContext, path: &str, file: &Lookup<FileKind>) -> bool {
+    file.is_present() && container.mounts.iter().any(|mount| is_within(&mount.path, path))
 }
 
 #[cfg(test)]

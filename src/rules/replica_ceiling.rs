@@ -1,9 +1,11 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::{Kind, Lookup};
-use crate::model::facts::Autoscaler;
-use crate::model::finding::{Claim, Edit, Finding, Patch, Place};
-use crate::model::scope::Scope;
-use crate::model::workload::MAX_REPLICAS_ANNOTATION;
+use super::finding::{Edit, Finding, Patch};
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::annotations::MAX_REPLICAS_ANNOTATION;
+use crate::analysis::certainty::Certainty;
+use crate::analysis::scope::Scope;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::location::Location;
+use crate::k8s::objects::Autoscaler;
 
 pub const RULE: Rule = Rule {
     name: "replica-ceiling",
@@ -22,10 +24,7 @@ as no more pods than its `completions`.
 
 Under `patch` it clamps the count to the ceiling, never below what is already running, and says so in
 a warning.",
-    example: Example {
-        fails: "replicas: 4000",
-        passes: "annotations: {seaworthy.dev/max-replicas: \"500\"}\nreplicas: 300",
-    },
+    example: example!("replica-ceiling"),
     check: Check::Object(check),
 };
 
@@ -53,11 +52,7 @@ fn check(scope: &Scope, report: &mut Report) {
         let target = &autoscaler.scale_target_ref;
         target.kind == kind && target.name == name && wanted <= autoscaler.max_replicas
     };
-    let in_range = if is_autoscaler || workload.is_job() {
-        Lookup::Absent
-    } else {
-        scope.cluster.any(&Kind::HorizontalPodAutoscaler, covers)
-    };
+    let in_range = if is_autoscaler || workload.is_job() { Lookup::Absent } else { scope.cluster.any(covers) };
     if in_range.is_present() {
         return;
     }
@@ -86,10 +81,10 @@ fn check(scope: &Scope, report: &mut Report) {
     }
     let patch =
         (!is_unsure).then(|| Patch::new(format!("clamped {} from {} to {clamped}", count.field, count.value), edits));
-    let claim = if is_unsure { Claim::Probable } else { Claim::OverLimit };
+    let certainty = if is_unsure { Certainty::Probable } else { Certainty::OverLimit };
     let evidence = format!("That is above the ceiling of {ceiling}.{note}");
     report.push(
-        Finding::new(claim, Place::at(&count.field), count.value.to_string(), evidence, fix)
+        Finding::new(certainty, Location::at(&count.field), count.value.to_string(), evidence, fix)
             .about(wanted.to_string())
             .patch(patch),
     );

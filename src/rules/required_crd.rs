@@ -1,9 +1,11 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::{Kind, Lookup};
-use crate::model::facts::Definition;
-use crate::model::finding::{Claim, Finding, Place};
-use crate::model::scope::Scope;
-use crate::model::text::list;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::scope::Scope;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::location::Location;
+use crate::k8s::objects::Crd;
+use crate::text::list;
 
 pub const RULE: Rule = Rule {
     name: "required-crd",
@@ -15,10 +17,7 @@ A CRD that the workload says it needs is absent, or does not serve the version t
 List them in the annotation `seaworthy.dev/requires`, as `plural.group` or `plural.group/version`. An
 absent CRD gets a warning, since it may be later in the same apply. One that does not serve the version
 denies: Helm, for one, never upgrades the CRDs that it has installed.",
-    example: Example {
-        fails: "annotations: {seaworthy.dev/requires: runners.example.com/v2}\ngiven: [{crd: runners.example.com, served: [v1]}]",
-        passes: "annotations: {seaworthy.dev/requires: runners.example.com/v2}\ngiven: [{crd: runners.example.com, served: [v1, v2]}]",
-    },
+    example: example!("required-crd"),
     check: Check::Object(check),
 };
 
@@ -27,13 +26,13 @@ const ANNOTATION: &str = "seaworthy.dev/requires";
 fn check(scope: &Scope, report: &mut Report) {
     for wanted in scope.workload.annotation_items(ANNOTATION).take(64) {
         let (name, version) = wanted.split_once(['/', '@', ':']).unwrap_or((wanted, ""));
-        let (claim, evidence, fix) = match scope.cluster.get::<Definition>(&Kind::CustomResourceDefinition, name) {
+        let (certainty, evidence, fix) = match scope.cluster.get::<Crd>(name) {
             _ if !name.contains('.') || name.contains(char::is_uppercase) => (
-                Claim::Flawed,
+                Certainty::Flawed,
                 "That is not the name of a CRD.".to_owned(),
                 "write it as kubectl get crd shows it: plural.group, with /version if one is needed.",
             ),
-            Lookup::Absent => (Claim::Waiting, "The cluster has no such CRD.".to_owned(), "install it first."),
+            Lookup::Absent => (Certainty::Waiting, "The cluster has no such CRD.".to_owned(), "install it first."),
             Lookup::Present(definition) if !version.is_empty() => {
                 let served: Vec<_> =
                     definition.versions.iter().filter(|found| found.served).map(|found| found.name.as_str()).collect();
@@ -41,7 +40,7 @@ fn check(scope: &Scope, report: &mut Report) {
                     continue;
                 }
                 (
-                    Claim::Contradicted,
+                    Certainty::Contradicted,
                     format!("The CRD does not serve {version}. It serves: {}.", list(served)),
                     "apply the newer CRD first; helm upgrade does not.",
                 )
@@ -49,8 +48,8 @@ fn check(scope: &Scope, report: &mut Report) {
             _ => continue,
         };
         report.push(Finding::new(
-            claim,
-            Place { short_field: ANNOTATION.to_owned(), ..Place::at("metadata.annotations") },
+            certainty,
+            Location { short_field: ANNOTATION.to_owned(), ..Location::at("metadata.annotations") },
             wanted,
             evidence,
             fix,

@@ -1,11 +1,12 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::demand::{Side, claim_refusal, pod_refusal};
-use crate::model::evidence::Kind;
-use crate::model::facts::{PriorityClass, Quota};
-use crate::model::finding::{Claim, Finding, Place};
-use crate::model::placement::Requirement;
-use crate::model::quantity::{Quantity, show};
-use crate::model::scope::Scope;
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::resources::Side;
+use crate::analysis::scope::Scope;
+use crate::k8s::location::Location;
+use crate::k8s::objects::{PriorityClass, Quota};
+use crate::k8s::quantity::{Quantity, show};
+use crate::k8s::selector::Requirement;
 
 pub const RULE: Rule = Rule {
     name: "resource-quota",
@@ -18,12 +19,7 @@ It denies if a container leaves unset a CPU or memory value that the quota track
 fills in, or if a single Pod or claim is larger than the whole quota. It warns if the replicas together
 are, or if a new workload does not fit in what is left. Quotas apply by their scopes. It only warns if
 the workload is suspended or has no replicas, or if an injector sets its resources.",
-    example: Example {
-        fails: "given: [{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota}, spec: {hard: {limits.memory: 1Gi}}}]",
-        passes: "\
-resources: {limits: {memory: 256Mi}}
-given: [{apiVersion: v1, kind: ResourceQuota, metadata: {name: quota}, spec: {hard: {limits.memory: 1Gi}}}]",
-    },
+    example: example!("resource-quota"),
     check: Check::Pod(check),
 };
 
@@ -32,7 +28,7 @@ fn check(scope: &Scope, report: &mut Report) {
     if scope.is_admitted_pod {
         return;
     }
-    let (quotas, _) = scope.cluster.collect(&Kind::ResourceQuota, |quota: &Quota| Some(quota.clone()));
+    let (quotas, _) = scope.cluster.collect(|quota: &Quota| Some(quota.clone()));
     for (name, quota) in quotas.iter().filter(|(_, quota)| covers(scope, quota)) {
         for (key, hard) in &quota.spec.hard {
             let site = Site { scope, name, key, hard, used: quota.status.used.get(key).map_or(0, |used| used.millis) };
@@ -51,8 +47,7 @@ fn check(scope: &Scope, report: &mut Report) {
                 Some((Side::Requests, "storage")) => site.oversized_claims(report),
                 Some((side, resource)) => {
                     site.unset(side, resource, report);
-                    report
-                        .extend(scope.demand.charged(scope, side).get(resource).and_then(|each| site.exceeded(*each)));
+                    report.extend(scope.demand.charged(side).get(resource).and_then(|each| site.exceeded(*each)));
                 }
                 None if matches!(key.as_str(), "pods" | "count/pods") => report.extend(site.exceeded(1000)),
                 None => {}
@@ -66,8 +61,8 @@ fn covers(scope: &Scope, quota: &Quota) -> bool {
     let (pod, demand) = (scope.pod, &scope.demand);
     let is_best_effort = [Side::Requests, Side::Limits]
         .iter()
-        .map(|side| demand.total(scope, *side))
-        .all(|total| ["cpu", "memory"].iter().all(|name| total.get(name).is_none_or(|amount| *amount == 0)));
+        .map(|side| demand.total(*side))
+        .all(|total| ["cpu", "memory"].iter().all(|name| total.get(*name).is_none_or(|amount| *amount == 0)));
     let holds = |wanted: &Requirement| match wanted.key.as_str() {
         "Terminating" => pod.active_deadline_seconds.is_some(),
         "NotTerminating" => pod.active_deadline_seconds.is_none(),
@@ -76,7 +71,7 @@ fn covers(scope: &Scope, quota: &Quota) -> bool {
         "PriorityClass" if !pod.priority_class_name.is_empty() => wanted.admits(Some(&pod.priority_class_name)),
         "PriorityClass" => {
             let (defaults, is_known) =
-                scope.cluster.collect(&Kind::PriorityClass, |class: &PriorityClass| class.global_default.then_some(()));
+                scope.cluster.collect(|class: &PriorityClass| class.global_default.then_some(()));
             is_known && wanted.admits(defaults.first().map(|(name, ())| name.as_str()))
         }
         "CrossNamespacePodAffinity" => {
@@ -108,10 +103,10 @@ impl Site<'_> {
             return;
         }
         let demand = &scope.demand;
-        let (claim, doubt) = if demand.has_all_ranges {
-            (pod_refusal(scope), "no LimitRange fills it in")
+        let (certainty, doubt) = if demand.has_all_ranges {
+            (scope.pod_refusal(), "no LimitRange fills it in")
         } else {
-            (Claim::Probable, "no LimitRange in sight fills it in")
+            (Certainty::Probable, "no LimitRange in sight fills it in")
         };
         for (container, _) in
             scope.containers.iter().zip(&demand.containers).filter(|(_, own)| !own.side(side).contains_key(resource))
@@ -121,8 +116,8 @@ impl Site<'_> {
                 format!("ResourceQuota {name:?} tracks {key} and {doubt}, so the API server will refuse its Pods.");
             report.push(
                 Finding::new(
-                    claim,
-                    container.place(&field),
+                    certainty,
+                    container.location(&field),
                     "not set",
                     evidence,
                     format!("set {field}, or give the namespace a LimitRange with a default."),
@@ -136,13 +131,19 @@ impl Site<'_> {
         let Self { scope, name, hard, .. } = self;
         for (index, template) in scope.workload.controls.volume_claim_templates.iter().enumerate() {
             let size = template.spec.resources.requests.get("storage").filter(|size| size.millis > hard.millis);
-            let Some((size, claim)) = size.and_then(|size| Some((size, claim_refusal(scope, template)?))) else {
+            let Some((size, certainty)) = size.and_then(|size| Some((size, scope.claim_refusal(template)?))) else {
                 continue;
             };
-            let place = Place::at(format!("spec.volumeClaimTemplates[{index}].spec.resources.requests.storage"));
+            let location = Location::at(format!("spec.volumeClaimTemplates[{index}].spec.resources.requests.storage"));
             let evidence =
                 format!("ResourceQuota {name:?} allows {hard} in all, so the API server will refuse the claim.");
-            report.push(Finding::new(claim, place, size.to_string(), evidence, "ask for less, or raise the quota."));
+            report.push(Finding::new(
+                certainty,
+                location,
+                size.to_string(),
+                evidence,
+                "ask for less, or raise the quota.",
+            ));
         }
     }
 
@@ -164,8 +165,8 @@ impl Site<'_> {
                 "One Pod needs that, and ResourceQuota {name:?} allows {hard} in all, so the API server will refuse every one."
             );
             Finding::new(
-                pod_refusal(scope),
-                scope.place("containers"),
+                scope.pod_refusal(),
+                scope.location("containers"),
                 format!("{key} {}", show(key, each)),
                 evidence,
                 "ask for less, or raise the quota.",
@@ -178,10 +179,10 @@ impl Site<'_> {
             };
             let evidence =
                 format!("ResourceQuota {name:?} {room}, so the API server will refuse the Pods that do not fit.");
-            let place = count.map_or_else(|| scope.place("containers"), |count| Place::at(&count.field));
+            let location = count.map_or_else(|| scope.location("containers"), |count| Location::at(&count.field));
             Finding::new(
-                Claim::Waiting,
-                place,
+                Certainty::Waiting,
+                location,
                 format!("{pods} × {key} {}", show(key, each)),
                 evidence,
                 "ask for fewer or smaller Pods, or raise the quota.",
@@ -193,7 +194,8 @@ impl Site<'_> {
 
 #[cfg(test)]
 mod tests {
-    use crate::testing::Expect::{self, *};
+    use crate::testing::Expect;
+    use crate::testing::Expect::*;
     use crate::testing::{Evidence, expect_with};
 
     fn under(quota: &str, cases: &[(Expect, &str)]) {

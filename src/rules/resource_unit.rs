@@ -1,8 +1,9 @@
-use super::{Check, Example, Report, Rule};
-use crate::model::finding::{Claim, Edit, Finding, Patch, Place};
-use crate::model::quantity::{MEBIBYTE, Quantity, split_unit};
-use crate::model::scope::Scope;
-use crate::model::spec::Requirements;
+use super::finding::{Edit, Finding, Patch};
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::scope::Scope;
+use crate::k8s::location::Location;
+use crate::k8s::quantity::{MEBIBYTE, Quantity, Requirements, split_unit};
 
 pub const RULE: Rule = Rule {
     name: "resource-unit",
@@ -14,7 +15,7 @@ A request or limit has the wrong unit, or none.
 `128m` of memory is 0.128 bytes and `512` is 512 bytes. No container starts under a memory limit of 2Mi
 or less, which denies. Such a request, such a limit on ephemeral storage, and CPU in `M` or `Mi` each get
 a warning. Under `patch` it writes the unit that was meant, where that is plain.",
-    example: Example { fails: "resources: {limits: {memory: 128m}}", passes: "resources: {limits: {memory: 128Mi}}" },
+    example: example!("resource-unit"),
     check: Check::Pod(check),
 };
 
@@ -24,33 +25,33 @@ const TOO_LITTLE_TO_START: i128 = 2 * MEBIBYTE;
 const MOST_THAT_IS_MEANT: i128 = 100_000 * MEBIBYTE;
 
 fn check(scope: &Scope, report: &mut Report) {
-    check_resources(&scope.pod.resources, &|field| scope.place(field), report);
+    check_resources(&scope.pod.resources, &|field| scope.location(field), report);
     for container in &scope.containers {
-        check_resources(&container.spec.resources, &|field| container.place(field), report);
+        check_resources(&container.spec.resources, &|field| container.location(field), report);
     }
 }
 
-fn check_resources(resources: &Requirements, place: &dyn Fn(String) -> Place, report: &mut Report) {
+fn check_resources(resources: &Requirements, location: &dyn Fn(String) -> Location, report: &mut Report) {
     for (side, amounts) in [("limits", &resources.limits), ("requests", &resources.requests)] {
         for (name, amount) in amounts {
-            let Some((claim, evidence, meant)) = fault(side == "limits", name, amount) else { continue };
-            let place = place(format!("resources.{side}.{name}"));
-            // A lone limit is copied to the request of a Pod, so the two are one mistake with one cure.
+            let Some((certainty, evidence, meant)) = fault(side == "limits", name, amount) else { continue };
+            let location = location(format!("resources.{side}.{name}"));
+            // A lone limit is copied to the request of a Pod, so the two are one mistake with one fix.
             let twin = resources.requests.get(name).filter(|request| resources.limits.get(name) == Some(request));
             if twin.is_some() && side == "requests" {
                 continue;
             }
-            let fields = [Some(place.field.clone()), twin.map(|_| place.field.replace(".limits.", ".requests."))];
+            let fields = [Some(location.field.clone()), twin.map(|_| location.field.replace(".limits.", ".requests."))];
             let edits =
                 fields.into_iter().flatten().map(|field| Edit::Set { field, value: meant.as_str().into() }).collect();
             let limit = resources.limits.get(name).filter(|_| side == "requests");
             let most = limit.map_or(MOST_THAT_IS_MEANT, |limit| limit.units().min(MOST_THAT_IS_MEANT));
             let is_plain = amount.text.ends_with('m') && name != "cpu" && amount.millis * MEBIBYTE <= most;
-            let patch =
-                is_plain.then(|| Patch::new(format!("changed {} from {amount} to {meant}", place.short_field), edits));
+            let patch = is_plain
+                .then(|| Patch::new(format!("changed {} from {amount} to {meant}", location.short_field), edits));
             let finding = Finding::new(
-                claim,
-                place,
+                certainty,
+                location,
                 &amount.text,
                 evidence,
                 format!("write {meant}, if that is what was meant."),
@@ -61,23 +62,24 @@ fn check_resources(resources: &Requirements, place: &dyn Fn(String) -> Place, re
 }
 
 /// The claim, the evidence, and the amount that was probably meant.
-fn fault(is_limit: bool, name: &str, amount: &Quantity) -> Option<(Claim, String, String)> {
+fn fault(is_limit: bool, name: &str, amount: &Quantity) -> Option<(Certainty, String, String)> {
     let (number, unit) = split_unit(&amount.text);
     if name == "cpu" && matches!(unit, "M" | "Mi" | "G" | "Gi") && amount.millis > 0 {
-        let (claim, effect) = if is_limit { (Claim::Probable, "") } else { (Claim::Waiting, ", which no node has") };
+        let (certainty, effect) =
+            if is_limit { (Certainty::Probable, "") } else { (Certainty::Waiting, ", which no node has") };
         let meant = if unit.starts_with('M') { format!("{number}m") } else { number.to_owned() };
-        return Some((claim, format!("That is {} cores{effect}.", amount.units()), meant));
+        return Some((certainty, format!("That is {} cores{effect}.", amount.units()), meant));
     }
     let is_tiny = amount.units() < MEBIBYTE || (is_limit && name == "memory" && amount.units() <= TOO_LITTLE_TO_START);
     if !matches!(name, "memory" | "ephemeral-storage") || amount.millis <= 0 || !is_tiny {
         return None;
     }
-    let (claim, effect) = match (is_limit, name) {
-        (true, "memory") => (Claim::Doomed, "No container can start in so little."),
-        (true, _) => (Claim::Probable, "The Pod is evicted as soon as it has written more."),
+    let (certainty, effect) = match (is_limit, name) {
+        (true, "memory") => (Certainty::Doomed, "No container can start in so little."),
+        (true, _) => (Certainty::Probable, "The Pod is evicted as soon as it has written more."),
         // A few kilobytes can be meant, to ask for next to nothing.
         (false, _) if matches!(unit, "Ki" | "k") && amount.units() > 16_000 => return None,
-        (false, _) => (Claim::Flawed, "The scheduler sets next to nothing aside for it."),
+        (false, _) => (Certainty::Flawed, "The scheduler sets next to nothing aside for it."),
     };
     // The API server rewrites 2000m as 2, and 2000 as 2k.
     let meant = match (unit, number.parse::<f64>().unwrap_or(0.0)) {
@@ -90,7 +92,7 @@ fn fault(is_limit: bool, name: &str, amount: &Quantity) -> Option<(Claim, String
         amount.millis as f64 / 1000.0,
         if unit == "m" { ": m means a thousandth" } else { "" }
     );
-    Some((claim, format!("{size} {effect}"), meant))
+    Some((certainty, format!("{size} {effect}"), meant))
 }
 
 #[cfg(test)]

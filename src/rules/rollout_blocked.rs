@@ -1,15 +1,18 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::Kind;
-use crate::model::finding::{Claim, Finding, Place};
-use crate::model::fit::Fit;
-use crate::model::placement::{Node, PodTerm};
-use crate::model::scope::Scope;
-use crate::model::spec::IntOrString;
-use crate::model::text::counted;
-use crate::model::volume::{ClaimSpec, Source};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerKind;
+use crate::analysis::placement::Fit;
+use crate::analysis::scope::Scope;
+use crate::k8s::location::Location;
+use crate::k8s::node::Node;
+use crate::k8s::pod::IntOrString;
+use crate::k8s::selector::PodTerm;
+use crate::k8s::volume::{ClaimSpec, Source};
+use crate::text::counted;
 
 pub const RULE: Rule = Rule {
     name: "rollout-blocked",
@@ -21,16 +24,13 @@ The workload's own pods take up every place that its next pod could have.
 A `hostPort` allows one pod a node, required anti-affinity to itself one a node or zone, and a
 ReadWriteOncePod claim one in all. It warns if there are more replicas than places, or as many while a
 rolling update must start a new pod before it may stop an old one. That is the default up to three replicas.",
-    example: Example {
-        fails: "ports: [{containerPort: 8080, hostPort: 8080}]\ngiven: [{node: only}]",
-        passes: "ports: [{containerPort: 8080, hostPort: 8080}]\nstrategy: {type: Recreate}\ngiven: [{node: only}]",
-    },
+    example: example!("rollout-blocked"),
     check: Check::Pod(check),
 };
 
 /// Something that only so many of the workload's pods can have at once.
 struct Scarce {
-    place: Place,
+    location: Location,
     subject: String,
     places: usize,
 }
@@ -41,8 +41,8 @@ fn check(scope: &Scope, report: &mut Report) {
         let surges = controls.update_strategy.r#type != "OnDelete"
             && resolve(&controls.update_strategy.rolling_update.max_surge, 100, true).is_some_and(|pods| pods > 0);
         let evidence = "With maxSurge, a node's new pod must start beside the old one, which holds that port.";
-        report.extend(host_port(scope).filter(|_| surges).map(|(place, subject)| {
-            Finding::new(Claim::Waiting, place, subject, evidence, "set maxSurge: 0 and maxUnavailable: 1.")
+        report.extend(host_port(scope).filter(|_| surges).map(|(location, subject)| {
+            Finding::new(Certainty::Waiting, location, subject, evidence, "set maxSurge: 0 and maxUnavailable: 1.")
         }));
         return;
     }
@@ -56,7 +56,7 @@ fn check(scope: &Scope, report: &mut Report) {
         && controls.strategy.r#type != "Recreate"
         && resolve(&rolling.max_unavailable, replicas, false).unwrap_or(replicas / 4) == 0
         && resolve(&rolling.max_surge, replicas, true) != Some(0);
-    let Some(Scarce { place, subject, places }) = scarcest(scope, replicas) else { return };
+    let Some(Scarce { location, subject, places }) = scarcest(scope, replicas) else { return };
     let room = format!("That leaves room for {} in this cluster", counted(places, "pod"));
     let (evidence, fix) = if replicas > places {
         (
@@ -71,7 +71,7 @@ fn check(scope: &Scope, report: &mut Report) {
     } else {
         return;
     };
-    report.push(Finding::new(Claim::Waiting, place, subject, evidence, fix));
+    report.push(Finding::new(Certainty::Waiting, location, subject, evidence, fix));
 }
 
 fn resolve(amount: &Option<IntOrString>, of: usize, round_up: bool) -> Option<usize> {
@@ -86,22 +86,22 @@ fn resolve(amount: &Option<IntOrString>, of: usize, round_up: bool) -> Option<us
 
 fn scarcest(scope: &Scope, replicas: usize) -> Option<Scarce> {
     let by_port = host_port(scope)
-        .and_then(|(place, subject)| Some(Scarce { place, subject, places: domains(scope, None, replicas)? }));
+        .and_then(|(location, subject)| Some(Scarce { location, subject, places: domains(scope, None, replicas)? }));
     let terms = scope.pod.affinity.pod_anti_affinity.required.iter().filter(|term| repels_itself(scope, term));
     let by_affinity = terms.filter_map(|term| {
         let places = domains(scope, Some(&term.topology_key), replicas)?;
         Some(Scarce {
-            place: scope.place("affinity.podAntiAffinity"),
+            location: scope.location("affinity.podAntiAffinity"),
             subject: format!("one pod for each {}", term.topology_key),
             places,
         })
     });
     let by_claim = scope.pod.volumes.iter().enumerate().filter_map(|(index, volume)| {
         let Source::Claim(claim) = &volume.source else { return None };
-        let spec = scope.cluster.get::<ClaimSpec>(&Kind::PersistentVolumeClaim, &claim.claim_name).present()?;
+        let spec = scope.cluster.get::<ClaimSpec>(&claim.claim_name).present()?;
         let subject = format!("{} is ReadWriteOncePod", claim.claim_name);
         (spec.access_modes == ["ReadWriteOncePod"]).then(|| Scarce {
-            place: scope.place(format_args!("volumes[{index}].persistentVolumeClaim")),
+            location: scope.location(format_args!("volumes[{index}].persistentVolumeClaim")),
             subject,
             places: 1,
         })
@@ -109,23 +109,17 @@ fn scarcest(scope: &Scope, replicas: usize) -> Option<Scarce> {
     by_port.into_iter().chain(by_affinity).chain(by_claim).min_by_key(|scarce| scarce.places)
 }
 
-fn host_port(scope: &Scope) -> Option<(Place, String)> {
-    scope.containers.iter().filter(|container| container.duty != crate::model::subject::Duty::Init).find_map(
-        |container| {
-            let (index, port) = container
-                .spec
-                .ports
-                .iter()
-                .enumerate()
-                .find(|(_, port)| port.host_port > 0 || scope.pod.host_network)?;
-            let subject = if port.host_port > 0 {
-                format!("hostPort {}", port.host_port)
-            } else {
-                format!("hostPort {}, through hostNetwork", port.container_port)
-            };
-            Some((container.place(format_args!("ports[{index}]")), subject))
-        },
-    )
+fn host_port(scope: &Scope) -> Option<(Location, String)> {
+    scope.containers.iter().filter(|container| container.kind != ContainerKind::Init).find_map(|container| {
+        let (index, port) =
+            container.spec.ports.iter().enumerate().find(|(_, port)| port.host_port > 0 || scope.pod.host_network)?;
+        let subject = if port.host_port > 0 {
+            format!("hostPort {}", port.host_port)
+        } else {
+            format!("hostPort {}, through hostNetwork", port.container_port)
+        };
+        Some((container.location(format_args!("ports[{index}]")), subject))
+    })
 }
 
 fn repels_itself(scope: &Scope, term: &PodTerm) -> bool {
@@ -144,7 +138,7 @@ fn repels_itself(scope: &Scope, term: &PodTerm) -> bool {
 /// How many nodes, or values of a node label, the Pod fits. `None` if that is unknown, none, or more than enough.
 fn domains(scope: &Scope, label: Option<&str>, replicas: usize) -> Option<usize> {
     let (fit, mut seen, mut is_ample) = (Fit::of(scope), HashSet::new(), false);
-    let is_known = scope.cluster.scan(&Kind::Node, |name, node: &Node| {
+    let is_known = scope.cluster.scan(|name, node: &Node| {
         if fit.misfit(node).is_none() {
             // Anti-affinity does not hold on a node without the label.
             let domain = label.map_or(Some(name), |label| node.label(label));

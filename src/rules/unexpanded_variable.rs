@@ -1,13 +1,15 @@
 use std::cell::LazyCell;
 
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::{Kind, Lookup};
-use crate::model::finding::{Claim, Finding};
-use crate::model::launch::{Origin, is_shell};
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
-use crate::model::text::{distance, nearest_first};
-use crate::model::variables::{has_dollar, is_variable_name, references};
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::launch::{Origin, is_shell};
+use crate::analysis::scope::Scope;
+use crate::analysis::variables::{is_variable_name, references};
+use crate::evidence::lookup::Lookup;
+use crate::k8s::kind::Kind;
+use crate::text::{distance, nearest_first};
 
 pub const RULE: Rule = Rule {
     name: "unexpanded-variable",
@@ -19,14 +21,11 @@ A variable reference will reach the program as written.
 The kubelet fills in only `$(NAME)`, and only from `env`, `envFrom` and service links: never from the
 image's ENV, and in an `env` value only from the entries above it. `$NAME` and `${NAME}` need a shell.
 It warns, because some programs expand such text themselves.",
-    example: Example {
-        fails: "env: [{name: PORT, value: \"8080\"}]\nargs: [\"--port=${PORT}\"]",
-        passes: "env: [{name: PORT, value: \"8080\"}]\nargs: [\"--port=$(PORT)\"]",
-    },
+    example: example!("unexpanded-variable"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (spec, launch) = (container.spec, &container.launch);
     let commands = spec.command.iter().enumerate().map(|(index, text)| (Origin::Command(index), text.as_str()));
     let args = spec.args.iter().enumerate().map(|(index, text)| (Origin::Args(index), text.as_str()));
@@ -35,7 +34,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
         launch.argv.iter().any(|word| is_shell(word))
             || (!launch.program_known && spec.args.first().is_some_and(|first| first == "-c"))
     });
-    for (origin, text) in commands.chain(args).chain(values).filter(|(_, text)| has_dollar(text)).take(256) {
+    for (origin, text) in commands.chain(args).chain(values).filter(|(_, text)| text.contains('$')).take(256) {
         let site = Site { scope, container, origin };
         let is_script = *may_reach_shell || text.contains('\n');
         let first_fault = references(text).take(32).find_map(|name| site.undefined(name, is_script));
@@ -50,7 +49,7 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
 
 struct Site<'a> {
     scope: &'a Scope<'a>,
-    container: &'a Subject<'a>,
+    container: &'a ContainerContext<'a>,
     origin: Origin,
 }
 
@@ -67,9 +66,9 @@ impl Site<'_> {
             && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let is_defined_later = later.iter().skip(1).any(|variable| variable.name == name);
         if !(is_variable_name(name) || is_defined_later || (is_lower_case_name && name.len() > 1))
-            || scope.supplied.variable(name)
+            || scope.injected.variable(name)
             || (scope.workload.appends_variable(name) && !matches!(origin, Origin::Env(_)))
-            || !container.inherits(name, &scope.cluster).is_absent()
+            || !container.inherits(name, scope.cluster).is_absent()
             || self.is_service_link(name)
         {
             return None;
@@ -87,7 +86,7 @@ impl Site<'_> {
                 "Neither env nor envFrom defines {name}, and the image's ENV is not used here, so it stays as written."
             ),
         };
-        Some(Finding::new(Claim::Probable, container.place(origin), format!("$({name})"), evidence, fix))
+        Some(Finding::new(Certainty::Probable, container.location(origin), format!("$({name})"), evidence, fix))
     }
 
     fn is_service_link(&self, name: &str) -> bool {
@@ -119,7 +118,7 @@ impl Site<'_> {
             false => format!("define {name} in env and write $({name}), or run the command through sh -c."),
         };
         let evidence = "No shell reads this, and the kubelet expands only $(NAME), so it stays as written.";
-        Some(Finding::new(Claim::Probable, container.place(self.origin), written, evidence, fix))
+        Some(Finding::new(Certainty::Probable, container.location(self.origin), written, evidence, fix))
     }
 }
 

@@ -1,19 +1,21 @@
-use super::forgotten_mount::{self, Sign};
-use super::{Check, Example, Report, Rule};
-use crate::model::evidence::{Kind, Lookup};
-use crate::model::file_view::{FileView, Mount, Node, Provider};
-use crate::model::finding::{Claim, Finding};
-use crate::model::launch::{Origin, is_shell};
-use crate::model::listing::Listing;
-use crate::model::path_role::{Role, Shape, has_input_extension};
-use crate::model::path_use::{Context, PathUse, ignores_variables};
-use crate::model::paths::{self, base_name, extension, is_where_programs_live};
-use crate::model::pod_fact::{PodFact, unmounted_key};
-use crate::model::scope::Scope;
-use crate::model::subject::Subject;
-use crate::model::text::{list, nearest_first};
-use crate::model::volume::Source;
-use crate::model::workload::IMAGE_PATHS_ANNOTATION;
+use super::finding::{Edit, Finding, Patch};
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::annotations::IMAGE_PATHS_ANNOTATION;
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::files::listing::Listing;
+use crate::analysis::files::mount::Mount;
+use crate::analysis::files::view::{FileKind, FileView, Provider};
+use crate::analysis::forgotten_mount::{self, Sign};
+use crate::analysis::launch::{Origin, is_shell};
+use crate::analysis::path_role::{Role, Shape, has_input_extension};
+use crate::analysis::path_use::{Context, PathUse, ignores_variables};
+use crate::analysis::scope::Scope;
+use crate::evidence::lookup::Lookup;
+use crate::evidence::pods::{PodFact, unmounted_key};
+use crate::k8s::volume::Source;
+use crate::paths::{self, base_name, extension, is_shared_directory, is_where_programs_live};
+use crate::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {
     name: "unmounted-path",
@@ -34,35 +36,24 @@ annotation `seaworthy.dev/image-paths`.
 
 With the image it is exact, relative paths included. Unless the spec points to a forgotten mount, it
 still only warns where the file may yet be made or not be needed: the entrypoint is a script, the
-path is in a writable volume, it is a folder, or it is in a variable whose name marks no required input.
+path is in a writable volume, it is a directory, or it is in a variable whose name marks no required input.
 
 It also only warns of a file in `/tmp` that no volume points to, of a file that the program is known to
 do without, and of a variable that may be meant for another container or library.
 
 Under `patch` it mounts a declared, unmounted volume, if exactly one plainly belongs there.",
-    example: Example {
-        fails: "\
-args: [--config=/etc/app/config.yaml, --job-config-path=/etc/job-config]
-volumeMounts: [{name: config, mountPath: /etc/app}]
-volumes: [{name: config, configMap: {name: config}}, {name: job-config, configMap: {name: jobs}}]
-given: [{configmap: config, keys: [config.yaml]}, {configmap: jobs, keys: [jobs.yaml]}]",
-        passes: "\
-args: [--config=/etc/app/config.yaml, --job-config-path=/etc/job-config]
-volumeMounts: [{name: config, mountPath: /etc/app}, {name: job-config, mountPath: /etc/job-config}]
-volumes: [{name: config, configMap: {name: config}}, {name: job-config, configMap: {name: jobs}}]
-given: [{configmap: config, keys: [config.yaml]}, {configmap: jobs, keys: [jobs.yaml]}]",
-    },
+    example: example!("unmounted-path"),
     check: Check::Container(check),
 };
 
-fn check(scope: &Scope, container: &Subject, report: &mut Report) {
-    let files = scope.files(container);
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
+    let files = FileView::of(scope, container);
     let is_read = |used: &&PathUse| !used.is_written() && used.context != Context::Supplied;
     let is_ours = |used: &&PathUse| used.origin != Origin::Image || matches!(used.role, Role::Input | Role::Source);
     for used in container.paths.iter().filter(is_read).filter(is_ours) {
         let located = files.locate(&used.path);
         let site = Site { files, used };
-        report.extend(match (&located.provider, &located.node) {
+        report.extend(match (&located.provider, &located.file) {
             (Provider::Token { turned_off_by }, Lookup::Absent) => {
                 Some(site.not_in_token_volume(turned_off_by.as_deref()))
             }
@@ -70,9 +61,9 @@ fn check(scope: &Scope, container: &Subject, report: &mut Report) {
                 site.not_in_volume(mount, inner, listing)
             }
             (Provider::Mount { mount, inner, .. }, Lookup::Present(_)) if inner.is_empty() => {
-                site.folder_for_file(mount)
+                site.directory_for_file(mount)
             }
-            (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => site.in_unfilled_folder(mount),
+            (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => site.in_unfilled_directory(mount),
             (Provider::Image, Lookup::Absent) => site.nowhere(true),
             (Provider::Image, Lookup::Unknown) => site.nowhere(false),
             (Provider::Given, Lookup::Unknown) => site.left_to_an_injector(),
@@ -90,7 +81,7 @@ fn unmounted_script(files: FileView) -> Option<Finding> {
     let is_script = |path: &&String| path.starts_with('/') && matches!(extension(path), Some("sh" | "py"));
     let program = launch.command().first().filter(|_| launch.program_known).filter(is_script)?;
     let located = files.locate(program);
-    let is_unmounted = matches!((located.provider, located.node), (Provider::Image, Lookup::Unknown));
+    let is_unmounted = matches!((located.provider, located.file), (Provider::Image, Lookup::Unknown));
     let used = PathUse::of_script(program, launch.origins[launch.start]);
     is_unmounted.then(|| Site { files, used: &used }.nowhere(false))?
 }
@@ -101,13 +92,13 @@ struct Site<'v> {
 }
 
 impl Site<'_> {
-    fn finding(&self, claim: Claim, evidence: String, fix: String) -> Finding {
+    fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
         let is_unwritable =
             || self.files.mount_at(&self.files.resolve(&self.used.path)).is_some_and(Mount::is_projected);
         let is_sure =
             self.used.context == Context::Direct || (self.used.context == Context::AfterOthers && is_unwritable());
-        let claim = if claim.denies() && !is_sure { Claim::Probable } else { claim };
-        Finding::new(claim, self.files.container.place(self.used.origin), self.used.text(), evidence, fix)
+        let certainty = if certainty.denies() && !is_sure { Certainty::Probable } else { certainty };
+        Finding::new(certainty, self.files.container.location(self.used.origin), self.used.text(), evidence, fix)
             .about(&self.used.path)
     }
 
@@ -120,12 +111,14 @@ impl Site<'_> {
     fn may_be_for_another_reader(&self) -> bool {
         let Self { files, used } = self;
         let same_path = |other: &&PathUse| other.is_variable() && other.path == used.path;
-        let sets_it_too = |other: &Subject| other.paths.iter().filter(same_path).any(|other| other.name == used.name);
+        let sets_it_too =
+            |other: &ContainerContext| other.paths.iter().filter(same_path).any(|other| other.name == used.name);
         let mounts_it = |view: FileView| view.mount_at(&view.resolve(&used.path)).is_some();
         let mut others = files.scope.containers.iter().filter(|other| other.spec.image != files.container.spec.image);
         ignores_variables(&used.program)
             || files.container.paths.iter().filter(same_path).count() > 1
-            || (!mounts_it(*files) && others.any(|other| sets_it_too(other) && mounts_it(files.scope.files(other))))
+            || (!mounts_it(*files)
+                && others.any(|other| sets_it_too(other) && mounts_it(FileView::of(files.scope, other))))
     }
 
     fn is_required(&self) -> bool {
@@ -148,12 +141,12 @@ impl Site<'_> {
                 "name one of those files.",
             ),
         };
-        self.finding(Claim::doomed_if(self.is_required()), evidence, fix.to_owned())
+        self.finding(Certainty::doomed_if(self.is_required()), evidence, fix.to_owned())
     }
 
     fn not_in_volume(&self, mount: &Mount, inner: &str, listing: &Listing) -> Option<Finding> {
         // A subPath that is itself missing is the cause, and `missing-key` reports it.
-        // Nor is a folder of unknown use missed by most programs.
+        // Nor is a directory of unknown use missed by most programs.
         if listing.lacks(&mount.within_volume(""))
             || (self.used.role == Role::Other && self.used.shape == Shape::Either)
         {
@@ -165,33 +158,36 @@ impl Site<'_> {
             Lookup::Present(_) => " The image has that file, but the mount hides it.",
             _ => "",
         };
-        let (claim, evidence, fix) = if listing.objects.is_empty() {
+        let (certainty, evidence, fix) = if listing.objects.is_empty() {
             let evidence =
                 format!("Volume {volume:?} at {} holds only its items: {held}.{hidden}", mount.spec.mount_path);
-            (Claim::Doomed, evidence, format!("add an item with the path {inner}, or name one of those files."))
+            (Certainty::Doomed, evidence, format!("add an item with the path {inner}, or name one of those files."))
         } else {
             let evidence = format!(
                 "{inner} is not a key of {}, mounted at {}. Keys: {held}.{hidden}",
                 listing.sources(),
                 mount.spec.mount_path
             );
-            let claim = if listing.unsettled { Claim::Waiting } else { Claim::Contradicted };
-            (claim, evidence, format!("add the key {inner}, or name one of those keys."))
+            let certainty = if listing.unsettled { Certainty::Waiting } else { Certainty::Contradicted };
+            (certainty, evidence, format!("add the key {inner}, or name one of those keys."))
         };
         let hint = (!hidden.is_empty())
             .then(|| "To keep the image's files: mount each key by itself, with subPath.".to_owned());
-        Some(self.finding(if self.is_probably_read() { claim } else { Claim::Probable }, evidence, fix).hint(hint))
+        Some(
+            self.finding(if self.is_probably_read() { certainty } else { Certainty::Probable }, evidence, fix)
+                .hint(hint),
+        )
     }
 
-    fn folder_for_file(&self, mount: &Mount) -> Option<Finding> {
-        let is_folder =
+    fn directory_for_file(&self, mount: &Mount) -> Option<Finding> {
+        let is_directory =
             mount.spec.sub_path_expr.is_empty() && (mount.is_projected() || *mount.source() == Source::EmptyDir);
         let has_extension = extension(&self.used.path).is_some();
         let wants_file =
             self.used.shape == Shape::File && (has_extension || self.used.name.to_lowercase().ends_with("file"));
-        (is_folder && wants_file && self.is_probably_read()).then(|| {
+        (is_directory && wants_file && self.is_probably_read()).then(|| {
             let evidence = format!(
-                "Volume {:?} is mounted at that very path with no subPath, which makes it a folder.",
+                "Volume {:?} is mounted at that very path with no subPath, which makes it a directory.",
                 mount.spec.name
             );
             let fix = format!(
@@ -199,33 +195,36 @@ impl Site<'_> {
                 base_name(&self.used.path),
                 paths::parent(&self.used.path)
             );
-            self.finding(Claim::doomed_if(has_extension && self.is_required()), evidence, fix)
+            self.finding(Certainty::doomed_if(has_extension && self.is_required()), evidence, fix)
         })
     }
 
-    fn in_unfilled_folder(&self, mount: &Mount) -> Option<Finding> {
+    fn in_unfilled_directory(&self, mount: &Mount) -> Option<Finding> {
         let is_unfilled = *mount.source() == Source::EmptyDir && !self.files.is_shared_for_writing(mount);
-        (is_unfilled && self.is_required() && self.used.shape != Shape::Folder && self.used.context == Context::Direct)
+        (is_unfilled
+            && self.is_required()
+            && self.used.shape != Shape::Directory
+            && self.used.context == Context::Direct)
             .then(|| {
                 let evidence = format!(
                     "It lies in the emptyDir {:?}, which starts empty and which no other container fills.",
                     mount.spec.name
                 );
                 self.finding(
-                    Claim::Probable,
+                    Certainty::Probable,
                     evidence,
                     "mount a ConfigMap or Secret there, or write the file from an init container.".to_owned(),
                 )
             })
     }
 
-    /// An injector may fill that folder, but a volume of the author's is named after the file.
+    /// An injector may fill that directory, but a volume of the author's is named after the file.
     fn left_to_an_injector(&self) -> Option<Finding> {
         let Self { files, used } = self;
-        files.scope.supplied.folder_of(&used.path).filter(|_| self.is_required())?;
+        files.scope.injected.directory_of(&used.path).filter(|_| self.is_required())?;
         let sign = forgotten_mount::unused_volumes(*files, used)?;
-        let (pointer, fix) = forgotten_mount::explain(Some(&sign), used);
-        Some(self.finding(Claim::Probable, format!("No volume is mounted there.{pointer}"), fix))
+        let (pointer, fix) = explain(Some(&sign), used);
+        Some(self.finding(Certainty::Probable, format!("No volume is mounted there.{pointer}"), fix))
     }
 
     /// The path is under no mount.
@@ -235,7 +234,7 @@ impl Site<'_> {
             return None;
         }
         let sign = forgotten_mount::sign(self.files, used);
-        let claim = self.claim(sign.as_ref(), image_lacks_it)?;
+        let certainty = self.certainty(sign.as_ref(), image_lacks_it)?;
         if !image_lacks_it && self.ready_pods_do_without() {
             return None;
         }
@@ -247,17 +246,17 @@ impl Site<'_> {
             (true, false) => "No volume is mounted there, and the image does not have it.".to_owned(),
             (false, _) => "No volume is mounted there.".to_owned(),
         };
-        let (pointer, fix) = forgotten_mount::explain(sign.as_ref(), used);
+        let (pointer, fix) = explain(sign.as_ref(), used);
         let listed = if mounted.is_empty() { String::new() } else { format!(" Mounted: {}.", list(mounted)) };
         let hint = match image_lacks_it {
             true => format!("If it is made at start-up: annotate {IMAGE_PATHS_ANNOTATION}: {}", used.path),
             false => format!("If the image holds it: annotate {IMAGE_PATHS_ANNOTATION}: {}", used.path),
         };
-        let patch = sign.filter(|_| claim.denies()).and_then(|sign| sign.patch(self.files));
-        Some(self.finding(claim, format!("{lack}{listed}{pointer}"), fix).hint(Some(hint)).patch(patch))
+        let patch = sign.filter(|_| certainty.denies()).and_then(|sign| mount_patch(self.files, &sign));
+        Some(self.finding(certainty, format!("{lack}{listed}{pointer}"), fix).hint(Some(hint)).patch(patch))
     }
 
-    fn claim(&self, sign: Option<&Sign>, image_lacks_it: bool) -> Option<Claim> {
+    fn certainty(&self, sign: Option<&Sign>, image_lacks_it: bool) -> Option<Certainty> {
         let (used, role) = (self.used, self.role());
         let is_pointed_at = sign.is_some_and(Sign::points_at_the_path);
         let is_sure = match role {
@@ -278,7 +277,7 @@ impl Site<'_> {
             Role::Source | Role::Other => image_lacks_it,
             _ => false,
         };
-        (is_sure || is_likely).then(|| Claim::doomed_if(is_sure))
+        (is_sure || is_likely).then(|| Certainty::doomed_if(is_sure))
     }
 
     fn is_config_file_in_a_usual_mount(&self) -> bool {
@@ -295,14 +294,14 @@ impl Site<'_> {
             files
                 .find_program(program)
                 .present()
-                .is_some_and(|found| matches!(found.node, Lookup::Present(Node::File { .. })))
+                .is_some_and(|found| matches!(found.file, Lookup::Present(FileKind::File { .. })))
         };
         let launch = &files.container.launch;
         let has_own_entrypoint = launch.script_index.is_some() && !launch.is_only_script();
         let is_in_image_volume = files
             .container
             .config()
-            .is_some_and(|config| config.volumes.keys().any(|folder| paths::is_within(&used.path, folder)));
+            .is_some_and(|config| config.volumes.keys().any(|directory| paths::is_within(&used.path, directory)));
         let runs_shell_script = is_shell(&used.program) && used.role != Role::Source;
         let is_supervised = used.program == "/init" || base_name(&used.program).starts_with("s6-");
         has_own_entrypoint || is_in_image_volume || runs_shell_script || is_supervised || !is_binary(&used.program)
@@ -311,7 +310,7 @@ impl Site<'_> {
     fn ready_pods_do_without(&self) -> bool {
         let key = unmounted_key(&self.files.container.spec.image, &self.used.path);
         let does_without = |pod: &PodFact| pod.running().is_some_and(|running| running.unmounted.contains(&key));
-        self.files.scope.cluster.any(&Kind::Pod, does_without).is_present()
+        self.files.scope.cluster.any(does_without).is_present()
     }
 }
 
@@ -323,7 +322,7 @@ fn is_usually_in_images(path: &str) -> bool {
     is_trust_store
         || ["-ca-bundle.pem", "-snakeoil.pem", "-snakeoil.key"].iter().any(|end| path.ends_with(end))
         || paths::is_within(path, "/usr/local/share/ca-certificates")
-        || paths::is_shared_folder(path)
+        || paths::is_shared_directory(path)
         || matches!(
             path,
             "/etc/ssl/cert.pem"
@@ -333,6 +332,47 @@ fn is_usually_in_images(path: &str) -> bool {
                 | "/etc/group"
                 | "/etc/os-release"
         )
+}
+
+/// A sentence on the sign, to follow the evidence, and the fix.
+fn explain(sign: Option<&Sign>, used: &PathUse) -> (String, String) {
+    let directory = Some(paths::parent(&used.path))
+        .filter(|parent| used.shape == Shape::File && !is_shared_directory(parent))
+        .unwrap_or(&used.path);
+    let source = if used.is_variable() {
+        "variable"
+    } else if used.name.is_empty() {
+        "argument"
+    } else {
+        "flag"
+    };
+    match sign {
+        Some(Sign::UnusedVolumes(volumes, _)) => {
+            let names = list(volumes.iter().map(|volume| format!("{:?}", volume.name)));
+            (
+                format!(" Declared but never mounted: {names}."),
+                format!("mount {names} at {directory}, or drop the {source}."),
+            )
+        }
+        Some(Sign::MountedElsewhere(container, mount)) => (
+            format!(" Only container {container:?} mounts it."),
+            format!("mount {:?} at {} in this container too.", mount.spec.name, mount.spec.mount_path),
+        ),
+        Some(Sign::NearMiss(mount)) => (
+            format!(" Nothing points into {}, which nearly matches.", mount.spec.mount_path),
+            format!("correct the {source}, or mount {:?} at {directory}.", mount.spec.name),
+        ),
+        Some(Sign::OtherInputsMounted) | None => {
+            (String::new(), format!("mount a volume at {directory}, or drop the {source}."))
+        }
+    }
+}
+
+fn mount_patch(files: FileView, sign: &Sign) -> Option<Patch> {
+    let mount = sign.missing_mount(files)?;
+    let (volume, path, container) = (&mount["name"], mount["mountPath"].as_str()?, files.container);
+    let summary = format!("mounted volume {volume} at {path} in container {:?}", container.spec.name);
+    Some(Patch::new(summary, vec![Edit::Append { field: container.location("volumeMounts").field, value: mount }]))
 }
 
 #[cfg(test)]
@@ -494,7 +534,7 @@ mod tests {
     }
 
     #[test]
-    fn an_unused_volume_speaks_for_scripts_and_injected_folders() {
+    fn an_unused_volume_speaks_for_scripts_and_injected_directories() {
         let key = "env: [{name: GOOGLE_APPLICATION_CREDENTIALS, value: /var/run/secrets/google/key.json}]";
         expect(
             &super::RULE,

@@ -1,39 +1,34 @@
-//! Finishes a judgement that could not wait for an image, and says so in an Event if the workload is doomed.
+//! Finishes a verdict that could not wait for an image, and says so in an Event if the workload is doomed.
 
 use std::sync::Arc;
 
 use k8s_openapi::api::core::v1::ObjectReference;
 use tokio::sync::Semaphore;
 
-use super::Server;
-use crate::engine::patch::Mended;
-use crate::engine::{self, Judged, Pass, Request};
-use crate::inquiry::{Patience, Reads};
-use crate::policy::{Mode, Policy};
+use super::server::Server;
+use crate::engine::decide::Decision;
+use crate::engine::request::{Purpose, Request};
+use crate::policy::Policy;
+use crate::policy::action::{Action, Mode};
+use crate::resolve::resolver::Resolver;
 
 static ROOM: Semaphore = Semaphore::const_new(256);
 
 /// `told`: the findings that the author has had already.
-#[cold]
-pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object: ObjectReference, told: Vec<Judged>) {
+pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object: ObjectReference, told: Vec<Decision>) {
     let Ok(place) = ROOM.try_acquire() else { return };
     tokio::spawn(async move {
         let _place = place;
-        let judge = |evidence: engine::Evidence| Mended {
-            verdict: engine::evaluate(&policy, &request, evidence, Pass::All),
-            ..Mended::default()
+        let request = Request { purpose: Purpose::FollowUp, ..request };
+        let verdict = Resolver::new(&policy, server.sources()).resolve(&request).await.verdict;
+        let is_doom = |Decision { found, enforced, .. }: &Decision| {
+            found.finding.certainty.denies() && matches!(enforced, Action::Deny | Action::Warn) && !found.is_old
         };
-        let verdict = server.inquiry(&policy, Reads::Confirming, Patience::AMPLE).settle(judge).await.mended.verdict;
-        let is_news =
-            |judged: &&Judged| !told.iter().any(|earlier| earlier.is_same_as(judged) && earlier.finding.claim.denies());
-        let is_doom = |judged: &&Judged| {
-            judged.finding.claim.denies()
-                && judged.action == judged.unpatched
-                && judged.action > crate::policy::Action::Audit
-                && !judged.is_old
+        let is_news = |new: &Decision| {
+            !told.iter().any(|old| old.found.identity() == new.found.identity() && old.found.finding.certainty.denies())
         };
-        for judged in verdict.findings.iter().filter(is_doom).filter(is_news) {
-            let (workload, line) = (&request.workload, judged.line());
+        for decision in verdict.decisions.iter().filter(|decision| is_doom(decision) && is_news(decision)) {
+            let (workload, line) = (&request.workload, decision.found.line());
             tracing::info!(
                 kind = workload.kind.as_str(),
                 namespace = request.namespace,
@@ -41,12 +36,12 @@ pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object:
                 finding = line,
                 "found after admission"
             );
-            server.metrics.count_finding(judged, verdict.mode);
+            server.metrics.count_finding(decision, verdict.mode);
             if let Some(cluster) = server.cluster.as_ref().filter(|_| verdict.mode != Mode::Audit) {
                 cluster.events.warn(
                     &object,
-                    &judged.rule,
-                    &format!("Admitted before its image was read, and {}: {line}", judged.outcome),
+                    &decision.found.rule,
+                    &format!("Admitted before its image was read, and {}: {line}", decision.found.outcome),
                 );
             }
         }

@@ -3,20 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::TokioIo;
-use tokio::io::BufReader;
+use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, timeout};
 use tokio_rustls::TlsAcceptor;
 
-use super::Server;
 use super::connections::{Activity, Connections, SWEEP_INTERVAL};
-use super::routes::Routes;
+use super::routes::router;
+use super::server::Server;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
@@ -24,7 +23,7 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 /// Serves until `stop` is done, and then until the requests in flight are.
 pub async fn serve(server: Arc<Server>, listener: TcpListener, stop: impl Future<Output = ()>) {
     let (stopping, stopped) = watch::channel(false);
-    let shared = Shared { tls: server.serving.acceptor(), routes: Routes::new(server), stopped };
+    let shared = Shared { tls: server.serving.acceptor(), routes: TowerToHyperService::new(router(server)), stopped };
     let mut tasks = JoinSet::new();
     let (mut open, mut stop) = (Connections::default(), std::pin::pin!(stop));
     let mut sweeps = tokio::time::interval(SWEEP_INTERVAL);
@@ -54,7 +53,7 @@ pub async fn serve(server: Arc<Server>, listener: TcpListener, stop: impl Future
 
 #[derive(Clone)]
 struct Shared {
-    routes: Routes,
+    routes: TowerToHyperService<axum::Router>,
     tls: TlsAcceptor,
     stopped: watch::Receiver<bool>,
 }
@@ -63,12 +62,10 @@ impl Shared {
     async fn connection(self, stream: TcpStream, activity: Activity) {
         let Self { routes, tls, mut stopped } = self;
         let _ = stream.set_nodelay(true);
-        // rustls asks for 4 KiB at a time, and a review is longer.
-        let stream = BufReader::with_capacity(16 << 10, stream);
         let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await else { return };
         let service = service_fn(|request| {
             activity.note_request();
-            routes.answer(request).map(Ok::<_, std::convert::Infallible>)
+            routes.call(request)
         });
         let mut builder = http1::Builder::new();
         builder.header_read_timeout(None).max_buf_size(64 << 10);

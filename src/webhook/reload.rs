@@ -2,17 +2,18 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use super::Server;
-use super::certificate_keeper::POLL;
-use crate::policy::{Mode, Policy};
+use super::server::Server;
+use crate::policy::Policy;
+use crate::policy::action::Mode;
 
 /// `mode`: the command line's, which overrides the file's.
 pub async fn follow_policy(server: Arc<Server>, path: PathBuf, mode: Option<Mode>) {
     let mut seen = std::fs::read(&path).ok();
     let mut tried = seen.clone();
     loop {
-        tokio::time::sleep(POLL).await;
+        tokio::time::sleep(Duration::from_secs(1)).await;
         let bytes = std::fs::read(&path).ok();
         // A file that is being written can be empty or cut short, and still be a valid policy.
         let is_steady = std::mem::replace(&mut seen, bytes.clone()) == bytes;

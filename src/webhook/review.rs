@@ -1,205 +1,188 @@
-//! One review, from the request to the response.
+//! One review, from top to bottom: decode, resolve, evaluate, decide, respond.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::FutureExt;
 use k8s_openapi::api::core::v1::ObjectReference;
 use serde_json::json;
 
-use super::admission::{Admission, GroupVersion};
-use super::answer::respond;
-use super::configuration::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
-use super::response::Response;
-use super::{Server, breaker, follow_up};
-use crate::cluster::events;
-use crate::engine::patch::{Mended, annotate, mend};
-use crate::engine::{self, Author, Evidence, Judged, Pass, Request, Verdict};
-use crate::inquiry::{Outcome, Patience, Reads};
-use crate::model::text::printable;
-use crate::model::workload::Workload;
-use crate::policy::{Action, Mode, Policy};
+use super::admission::Admission;
+use super::follow_up;
+use super::messages::respond;
+use super::response::Answer;
+use super::server::Server;
+use crate::cluster::canary::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
+use crate::cluster::events::reference;
+use crate::engine::decide::Decision;
+use crate::engine::evaluate::Found;
+use crate::engine::patch::annotate;
+use crate::engine::request::{Author, Purpose, Request};
+use crate::engine::verdict::Verdict;
+use crate::k8s::location::Location;
+use crate::policy::Policy;
+use crate::policy::action::{Action, Mode};
+use crate::resolve::resolver::{Resolved, Resolver};
+use crate::text::{printable, shorten};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Hook {
-    Mutate,
-    Validate,
+pub fn hook_name(purpose: Purpose) -> &'static str {
+    if purpose == Purpose::Mutate { "mutate" } else { "validate" }
 }
 
-impl Hook {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Mutate => "mutate",
-            Self::Validate => "validate",
+pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admission<'_>, timeout: Duration) -> Answer {
+    let policy = server.policy.load_full();
+    let reviewed = async {
+        match admission.request(purpose, timeout, &policy.settings) {
+            Ok(Some(request)) => review_workload(server, &policy, admission, request).await,
+            Ok(None) => Answer::default(),
+            Err(error) => unreadable(server, purpose, &error.to_string()),
         }
-    }
-
-    /// Whether it usually judges this kind, and from the fields of [`Workload`] alone.
-    pub(super) fn wants(self, kind: &GroupVersion, policy: &Policy) -> bool {
-        (self == Self::Validate || kind.kind == "Pod" || engine::patches_workloads(policy))
-            && Workload::needs_no_text(&kind.group, &kind.kind, &policy.settings)
-    }
+    };
+    let reviewed = AssertUnwindSafe(reviewed).catch_unwind().await;
+    reviewed.unwrap_or_else(|_| unreadable(server, purpose, "it set off a fault in seaworthy"))
 }
 
-impl Server {
-    pub(super) async fn review(
-        self: &Arc<Self>,
-        hook: Hook,
-        policy: Arc<Policy>,
-        admission: &mut Admission<'_>,
-        timeout: Duration,
-    ) -> Response {
-        let is_new_pod = admission.kind.kind == "Pod" && admission.operation == "CREATE";
-        let may_be_canary = admission.dry_run;
-        let has_no_patches =
-            hook == Hook::Mutate && !is_new_pod && !may_be_canary && !engine::patches_workloads(&policy);
-        if has_no_patches || !matches!(admission.operation.as_str(), "CREATE" | "UPDATE") {
-            return Response::default();
-        }
-        let mut request = match admission.take_request(&policy.settings) {
-            None => return Response::default(),
-            Some(Ok(request)) => request,
-            Some(Err(error)) => return self.unreadable(hook, &error.to_string()),
-        };
-        let admission = &*admission;
-        if let Some(state) = request.workload.metadata.annotations.get(CANARY_ANNOTATION).filter(|_| request.dry_run) {
-            return canary(hook, state, admission);
-        }
-        let reads = if request.author == Author::Controller { Reads::Sparing } else { Reads::Confirming };
-        let is_hurried = request.workload.is_pod() && request.author != Author::Person;
-        let judge = |evidence: Evidence| match hook {
-            Hook::Mutate => mend(&policy, &request, || admission.whole_object(), evidence, Pass::Patches),
-            Hook::Validate => {
-                Mended { verdict: engine::evaluate(&policy, &request, evidence, Pass::All), ..Mended::default() }
-            }
-        };
-        let patience = Patience::of_review(timeout, &policy.settings, !is_hurried);
-        let Outcome { mended: Mended { verdict, cured, operations }, image_gaps, is_provisional } =
-            self.inquiry(&policy, reads, patience).settle(judge).await;
-        let Some(mut verdict) = reportable(hook, &request, verdict, cured) else { return Response::default() };
-        if hook == Hook::Validate {
-            self.add_storm(&policy, &mut request, &mut verdict);
-        }
-        self.metrics.count_gaps(&verdict, image_gaps.len());
-        // With nothing found there is no message for it to qualify.
-        verdict.notes.extend(image_gaps.into_iter().filter(|_| hook == Hook::Validate && !verdict.findings.is_empty()));
-        let mut response = respond(&request.workload, &verdict);
-        if verdict.mode == Mode::Enforce {
-            response.patch = operations;
-        }
-        if !(verdict.findings.is_empty() && verdict.waived.is_empty()) {
-            self.record(hook, admission, &request, &verdict, &response);
-        }
-        if is_provisional && hook == Hook::Validate && response.denial.is_none() && !request.dry_run {
-            let object = reference(admission, &request);
-            follow_up::start(self.clone(), policy, request, object, verdict.findings);
-        }
-        response
+async fn review_workload(
+    server: &Arc<Server>,
+    policy: &Arc<Policy>,
+    admission: &Admission<'_>,
+    request: Request,
+) -> Answer {
+    if let Some(state) = request.workload.metadata.annotations.get(CANARY_ANNOTATION).filter(|_| request.dry_run) {
+        return canary(&request, state);
+    }
+    let Resolved { mut verdict, image_gaps, is_provisional } =
+        Resolver::new(policy, server.sources()).resolve(&request).await;
+    if request.purpose == Purpose::Mutate {
+        // Validation tells all but the patches. It passes over a controller's Pod, so what we would do to one is said here.
+        let is_told_here = verdict.mode == Mode::Enforce || request.author == Author::Controller;
+        verdict.decisions = if is_told_here { std::mem::take(&mut verdict.patched) } else { Vec::new() };
+        (verdict.waived, verdict.trace.notes) = Default::default();
+    } else if !verdict.denies() {
+        add_storm(server, policy, &request, &mut verdict);
+    }
+    server.metrics.count_gaps(&verdict, image_gaps.len());
+    if request.purpose == Purpose::Validate && !verdict.decisions.is_empty() {
+        verdict.trace.notes.extend(image_gaps);
     }
 
-    fn add_storm(&self, policy: &Policy, request: &mut Request, verdict: &mut Verdict) {
-        let is_denied = verdict.findings.iter().any(|judged| verdict.mode.soften(judged.action) == Action::Deny);
-        let storm = self
-            .cluster
-            .as_ref()
-            .filter(|_| !is_denied)
-            .and_then(|cluster| breaker::pass(&cluster.index, policy, request));
-        if let Some(storm) = storm.filter(|storm| !storm.findings.is_empty()) {
-            self.metrics.count_trip(&storm.findings[0].finding.value);
-            verdict.mode = storm.mode;
-            verdict.findings.extend(storm.findings);
+    let answer = respond(&request.workload, &verdict);
+    log(server, admission, &request, &verdict);
+    if request.purpose == Purpose::Validate && !verdict.denies() && !request.dry_run {
+        let object = reference(&admission.api_version(), &request.workload, &request.namespace);
+        tell_operator(server, &request, &object, &verdict);
+        if is_provisional {
+            follow_up::start(server.clone(), policy.clone(), request, object, verdict.decisions);
         }
     }
+    answer
+}
 
-    #[cold]
-    pub(super) fn unreadable(&self, hook: Hook, reason: &str) -> Response {
-        // Both hooks see the object, and one word on it is enough.
-        if hook == Hook::Mutate {
-            return Response::default();
-        }
-        self.metrics.unparsed.inc();
-        let reason = printable(&crate::model::text::shorten(reason, 300)).into_owned();
-        tracing::warn!(reason, "admitted an object that could not be read");
-        let warning = (self.policy.load().mode != Mode::Audit)
-            .then(|| format!("seaworthy: admitted without checks, since it could not be read: {reason}"));
-        Response { warnings: warning.into_iter().collect(), ..Response::default() }
-    }
-
-    #[cold]
-    fn record(&self, hook: Hook, admission: &Admission, request: &Request, verdict: &Verdict, response: &Response) {
-        let (workload, mode, findings) = (&request.workload, verdict.mode, &verdict.findings);
-        let waived = verdict.waived.iter().map(|(judged, grant)| json!({"rule": judged.rule, "container": judged.finding.place.container, "waiver": grant}));
-        let entry = |judged: &Judged| {
-            let (finding, place) = (&judged.finding, &judged.finding.place);
-            json!({"rule": judged.rule, "action": judged.action, "container": place.container, "field": place.field, "message": finding.message()})
-        };
-        tracing::info!(
-            hook = hook.name(),
-            uid = admission.uid.as_str(),
-            operation = admission.operation.as_str(),
-            kind = workload.kind.as_str(),
-            namespace = request.namespace,
-            name = workload.name(),
-            user = request.user.username.as_str(),
-            dry_run = request.dry_run,
-            mode = mode.name(),
-            allowed = response.denial.is_none(),
-            findings = %serde_json::Value::from_iter(findings.iter().map(entry)),
-            waived = %serde_json::Value::from_iter(waived),
-            "review"
-        );
-        findings.iter().for_each(|judged| self.metrics.count_finding(judged, mode));
-        let is_unattended = request.author == Author::Operator
-            && !request.dry_run
-            && response.denial.is_none()
-            && hook == Hook::Validate;
-        if let Some(cluster) = self.cluster.as_ref().filter(|_| is_unattended) {
-            for judged in findings.iter().filter(|judged| mode.soften(judged.action) >= Action::Warn && !judged.is_old)
-            {
-                cluster.events.warn(&reference(admission, request), &judged.rule, &judged.line());
-            }
-        }
+fn add_storm(server: &Server, policy: &Policy, request: &Request, verdict: &mut Verdict) {
+    let storm = server.cluster.as_ref().and_then(|cluster| server.breaker.review(&cluster.index, policy, request));
+    if let Some(storm) = storm.filter(|storm| !storm.decisions.is_empty()) {
+        server.metrics.count_trip(&storm.decisions[0].found.finding.value);
+        verdict.mode = storm.mode;
+        verdict.decisions.extend(storm.decisions);
     }
 }
 
-/// What of a verdict this hook has to tell. `None` if it is to do nothing.
-fn reportable(hook: Hook, request: &Request, mut verdict: Verdict, cured: Vec<Judged>) -> Option<Verdict> {
-    match hook {
-        // Validation tells all else. It does not judge a controller's Pod, so what we would do to one is said here.
-        Hook::Mutate if verdict.mode == Mode::Enforce || request.author == Author::Controller => {
-            (verdict.findings, verdict.waived, verdict.notes) = (cured, Vec::new(), Vec::new());
-        }
-        Hook::Mutate => return None,
-        // A patch that is still due here was not made, or was undone by a later webhook.
-        Hook::Validate if verdict.mode == Mode::Enforce => {
-            verdict
-                .findings
-                .iter_mut()
-                .filter(|judged| judged.patches(&request.workload))
-                .for_each(|judged| judged.action = judged.unpatched);
-        }
-        Hook::Validate => {}
+/// An operator reads no warnings, so they become Events.
+fn tell_operator(server: &Server, request: &Request, object: &ObjectReference, verdict: &Verdict) {
+    let Some(cluster) = server.cluster.as_ref().filter(|_| request.author == Author::Operator) else { return };
+    for Decision { found, .. } in
+        verdict.decisions.iter().filter(|decision| decision.action >= Action::Warn && !decision.found.is_old)
+    {
+        cluster.events.warn(object, &found.rule, &found.line());
     }
-    Some(verdict)
 }
 
-fn reference(admission: &Admission, request: &Request) -> ObjectReference {
-    let api_version = format!("{}/{}", admission.kind.group, admission.kind.version).trim_start_matches('/').to_owned();
-    ObjectReference { api_version: Some(api_version), ..events::reference(&request.workload, &request.namespace) }
+fn log(server: &Server, admission: &Admission, request: &Request, verdict: &Verdict) {
+    if verdict.decisions.is_empty() && verdict.waived.is_empty() {
+        return;
+    }
+    let finding = |Decision { found: Found { rule, finding, .. }, enforced, .. }: &Decision| {
+        let Location { container, field, .. } = &finding.location;
+        json!({"rule": rule, "action": enforced, "container": container, "field": field, "message": finding.message()})
+    };
+    let waived = |Decision { found, waiver, .. }: &Decision| json!({"rule": found.rule, "container": found.finding.location.container, "waiver": waiver});
+    tracing::info!(
+        hook = hook_name(request.purpose),
+        uid = admission.uid,
+        operation = admission.operation,
+        kind = request.workload.kind,
+        namespace = request.namespace,
+        name = request.workload.name(),
+        user = request.user.username,
+        dry_run = request.dry_run,
+        mode = verdict.mode.name(),
+        allowed = !verdict.denies(),
+        findings = %serde_json::Value::from_iter(verdict.decisions.iter().map(finding)),
+        waived = %serde_json::Value::from_iter(verdict.waived.iter().map(waived)),
+        "review"
+    );
+    verdict.decisions.iter().for_each(|decision| server.metrics.count_finding(decision, verdict.mode));
+}
+
+fn unreadable(server: &Server, purpose: Purpose, reason: &str) -> Answer {
+    // Both hooks see the object, and one word on it is enough.
+    if purpose == Purpose::Mutate {
+        return Answer::default();
+    }
+    server.metrics.unparsed.inc();
+    let reason = printable(&shorten(reason, 300)).into_owned();
+    tracing::warn!(reason, "admitted an object that could not be read");
+    let warning = format!("seaworthy: admitted without checks, since it could not be read: {reason}");
+    Answer {
+        warnings: Vec::from_iter((server.policy.load().mode != Mode::Audit).then_some(warning)),
+        ..Answer::default()
+    }
 }
 
 /// A dry run that asks whether we are reached. It is answered in every mode, and stores nothing.
-#[cold]
-fn canary(hook: Hook, state: &str, admission: &Admission) -> Response {
-    match hook {
-        Hook::Mutate => {
-            let operation = admission
-                .whole_object()
-                .and_then(|mut object| annotate(&mut object, CANARY_ANNOTATION, CANARY_MUTATED));
-            Response { patch: operation.into_iter().collect(), ..Response::default() }
-        }
-        Hook::Validate => {
-            let state = if state == CANARY_MUTATED { CANARY_MUTATED } else { "only validated" };
-            Response { denial: Some(format!("{CANARY_REPLY} {state}")), ..Response::default() }
+fn canary(request: &Request, state: &str) -> Answer {
+    if request.purpose == Purpose::Mutate {
+        let mut object = serde_json::from_str(&request.workload.json).unwrap_or_default();
+        return Answer {
+            patch: Vec::from_iter(annotate(&mut object, CANARY_ANNOTATION, CANARY_MUTATED)),
+            ..Answer::default()
+        };
+    }
+    let state = if state == CANARY_MUTATED { CANARY_MUTATED } else { "only validated" };
+    Answer { denial: Some(format!("{CANARY_REPLY} {state}")), ..Answer::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{read_case, workload};
+    use crate::webhook::response::{API_VERSION, KIND};
+
+    async fn verdict_name(policy: &str, purpose: Purpose, case: &str) -> &'static str {
+        let server = Server { policy: Arc::new(Policy::parse(policy, "test").unwrap()).into(), ..Server::default() };
+        let request = json!({"uid": "u", "operation": "CREATE", "kind": {"group": "apps", "kind": "Deployment"}, "object": workload(&read_case(case))});
+        let body = json!({"apiVersion": API_VERSION, "kind": KIND, "request": request}).to_string();
+        let admission = Admission::decode(body.as_bytes()).unwrap();
+        review(&server.into(), purpose, &admission, Duration::from_secs(5)).await.verdict_name()
+    }
+
+    #[tokio::test]
+    async fn each_hook_tells_its_own_part() {
+        for (policy, case, expected) in [
+            ("", "replicas: 1", ["allowed", "allowed"]),
+            ("", "replicas: 500", ["allowed", "denied"]),
+            ("", "args: 1", ["allowed", "warned"]),
+            ("mode: warn", "replicas: 500", ["allowed", "warned"]),
+            ("mode: audit", "replicas: 500", ["allowed", "allowed"]),
+            ("rules: {replica-ceiling: patch}", "replicas: 500", ["patched", "denied"]),
+            ("{mode: warn, rules: {replica-ceiling: patch}}", "replicas: 500", ["allowed", "warned"]),
+        ] {
+            let names = [
+                verdict_name(policy, Purpose::Mutate, case).await,
+                verdict_name(policy, Purpose::Validate, case).await,
+            ];
+            assert_eq!(names, expected, "{policy} {case}");
         }
     }
 }

@@ -67,8 +67,8 @@ fn github_annotations_are_one_line_each() {
 
 #[test]
 fn a_baseline_hides_only_what_it_lists() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("baseline.json").display().to_string();
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("baseline.json").display().to_string();
     let warned = pod("warned", json!({"args": ["--port 1"]}));
     let check = |flags: &str, objects: &[Value]| {
         seaworthy(&format!("check - {flags}"), &list(objects.to_vec()).to_string()).code
@@ -112,18 +112,18 @@ fn what_could_not_be_checked_is_told() {
 
 #[test]
 fn fix_keeps_every_other_byte_and_the_file_itself() {
-    let folder = tempfile::tempdir().unwrap();
-    let (file, link) = (folder.path().join("real"), folder.path().join("link.yaml"));
+    let directory = tempfile::tempdir().unwrap();
+    let (file, link) = (directory.path().join("real"), directory.path().join("link.yaml"));
     let text = |memory: &str| {
         [b"# caf\xe9 \x93\r\nkind: Pod\r\napiVersion: v1\r\nspec:\r\n  containers:\r\n  - {name: a, image: a, resources: {limits: {memory: ", memory.as_bytes(), b"}}}  # x"].concat()
     };
     std::fs::write(&file, text("128m")).unwrap();
     std::fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
     std::os::unix::fs::symlink(&file, &link).unwrap();
-    let fix = |flags: &str| seaworthy(&format!("fix {} {flags}", folder.path().display()), "").ok();
+    let fix = |flags: &str| seaworthy(&format!("fix {} {flags}", directory.path().display()), "").ok();
     assert!(fix("--diff").stdout.contains("+  - {name: a, image: a, resources: {limits: {memory: 128Mi"));
     assert_eq!(std::fs::read(&file).unwrap(), text("128m"));
-    assert!(fix("").stderr.contains("Mended 1 fault") && fix("").stderr.contains("Mended 0 faults"));
+    assert!(fix("").stderr.contains("Fixed 1 fault") && fix("").stderr.contains("Fixed 0 faults"));
     assert_eq!(
         (std::fs::read(&file).unwrap(), file.metadata().unwrap().permissions().mode() & 0o777, link.is_symlink()),
         (text("128Mi"), 0o640, true)

@@ -19,7 +19,7 @@ fn check_points_at_the_file_and_line() {
 
 #[test]
 fn a_file_gives_the_same_result_however_it_is_saved() {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     let wide =
         |unit: fn(u16) -> [u8; 2]| format!("\u{feff}{INCIDENT}").encode_utf16().flat_map(unit).collect::<Vec<_>>();
     let forms = [
@@ -30,9 +30,9 @@ fn a_file_gives_the_same_result_however_it_is_saved() {
         wide(u16::to_be_bytes),
     ];
     for (index, form) in forms.iter().enumerate() {
-        std::fs::write(folder.path().join(format!("{index}.yml")), form).unwrap();
+        std::fs::write(directory.path().join(format!("{index}.yml")), form).unwrap();
     }
-    let report = seaworthy(&format!("check -o json {}", folder.path().display()), "").json();
+    let report = seaworthy(&format!("check -o json {}", directory.path().display()), "").json();
     assert_eq!(report["errors"], json!([]));
     assert_eq!(
         report["findings"]

@@ -1,4 +1,4 @@
-//! Whatever breaks around the server, a sound workload is never denied, and a doomed one is again afterwards.
+//! Whatever breaks around the server, a valid workload is never denied, and a doomed one is again afterwards.
 
 use std::io::Write;
 use std::net::TcpStream;
@@ -11,8 +11,8 @@ use crate::harness::*;
 use crate::registries::{Answer, Image, Mock, archive, policy};
 use crate::synthetic::{Synthetic, made_up};
 
-/// Runs `faults` while two clients have `sound` reviewed without pause.
-fn under_load(server: &Server, namespace: &str, sound: &Value, faults: impl FnOnce()) {
+/// Runs `faults` while two clients have `valid` reviewed without pause.
+fn under_load(server: &Server, namespace: &str, valid: &Value, faults: impl FnOnce()) {
     struct Stop<'a>(&'a AtomicBool);
     impl Drop for Stop<'_> {
         fn drop(&mut self) {
@@ -24,7 +24,7 @@ fn under_load(server: &Server, namespace: &str, sound: &Value, faults: impl FnOn
         for _ in 0..2 {
             scope.spawn(|| {
                 while !is_over.load(Ordering::Relaxed) {
-                    let response = server.review(namespace, sound);
+                    let response = server.review(namespace, valid);
                     assert_eq!(response["allowed"], true, "{response}");
                 }
             });
@@ -140,6 +140,10 @@ fn an_object_past_a_limit_is_admitted_with_a_warning() {
     let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {"uid": "u", "operation": "CREATE", "kind": {"kind": "Pod"}, "object": "OBJECT"}});
     for object in ["null", &("{\"a\":".repeat(100_000) + "1" + &"}".repeat(100_000))] {
         let (status, body) = server.curl("/validate", Some(&review.to_string().replace("\"OBJECT\"", object)));
-        assert!(status == 200 && body.contains(r#""uid":"u","allowed":true,"warnings""#), "{body}");
+        let response = &serde_json::from_str::<Value>(&body).unwrap()["response"];
+        assert!(
+            status == 200 && response["uid"] == "u" && response["allowed"] == true && response["warnings"].is_array(),
+            "{body}"
+        );
     }
 }

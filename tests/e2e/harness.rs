@@ -202,24 +202,24 @@ impl Cluster {
 
 pub struct Server {
     child: Child,
-    pub folder: TempDir,
+    pub directory: TempDir,
     pub url: String,
 }
 
 impl Server {
     /// In `flags`, `URL` stands for its own.
     pub fn start(policy: &str, flags: &str, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Self {
-        let (folder, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));
+        let (directory, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));
         let url = format!("https://{address}");
-        std::fs::write(folder.path().join("policy.yaml"), policy).unwrap();
+        std::fs::write(directory.path().join("policy.yaml"), policy).unwrap();
         let mut command = Command::new(SEAWORTHY);
         command
-            .current_dir(&folder)
+            .current_dir(&directory)
             .args(["serve", "--listen", &address, "--policy", "policy.yaml"])
             .args(flags.replace("URL", &url).split_whitespace());
         let child =
-            prepare(&mut command).stderr(std::fs::File::create(folder.path().join("log")).unwrap()).spawn().unwrap();
-        let mut server = Self { child, folder, url };
+            prepare(&mut command).stderr(std::fs::File::create(directory.path().join("log")).unwrap()).spawn().unwrap();
+        let mut server = Self { child, directory, url };
         eventually("the server is ready", || {
             assert!(server.child.try_wait().unwrap().is_none(), "{}", server.log());
             server.log().contains(r#""message":"ready""#)
@@ -232,7 +232,7 @@ impl Server {
     }
 
     pub fn log(&self) -> String {
-        std::fs::read_to_string(self.folder.path().join("log")).unwrap()
+        std::fs::read_to_string(self.directory.path().join("log")).unwrap()
     }
 
     pub fn log_lines(&self, message: &str) -> Vec<Value> {

@@ -123,7 +123,7 @@ fn a_faulty_registry_is_unknown_within_the_deadline() {
         let response = server.review("default", &needing_a_file(&format!("{}/app:1", mock.host)));
         assert!(started.elapsed() < Duration::from_secs(5), "{fault}");
         assert!(
-            response["allowed"] == true && response["warnings"][1].as_str().unwrap().contains("judged without"),
+            response["allowed"] == true && response["warnings"][1].as_str().unwrap().contains("checked without"),
             "{fault}: {response}"
         );
         server.review("default", &needing_a_file(&format!("{}/app:2", mock.host)));
@@ -195,7 +195,7 @@ fn the_wait_for_an_image_stays_within_the_api_servers_time_out() {
     let started = Instant::now();
     let response = server.send("/validate?timeout=1s", "default", &needing_a_file(&format!("{}/app:1", mock.host)));
     assert!(started.elapsed() < Duration::from_secs(4), "it waited as if the time-out were the default");
-    assert!(response["warnings"].to_string().contains("judged without"), "{response}");
+    assert!(response["warnings"].to_string().contains("checked without"), "{response}");
 }
 
 #[test]

@@ -26,10 +26,10 @@ fn rendered(flags: &str, kind: &str) -> Value {
 
 #[test]
 fn generated_files_are_current() {
-    let folder = tempfile::tempdir().unwrap();
-    run(Command::new(format!("{ROOT}/scripts/generate")).arg(SEAWORTHY).arg(folder.path()), "").ok();
-    for file in walkdir::WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
-        let name = file.path().strip_prefix(&folder).unwrap();
+    let directory = tempfile::tempdir().unwrap();
+    run(Command::new(format!("{ROOT}/scripts/generate")).arg(SEAWORTHY).arg(directory.path()), "").ok();
+    for file in walkdir::WalkDir::new(&directory).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        let name = file.path().strip_prefix(&directory).unwrap();
         let is_current = std::fs::read(file.path()).ok() == std::fs::read(std::path::Path::new(ROOT).join(name)).ok();
         assert!(is_current, "{name:?} is out of date; run: scripts/generate target/debug/seaworthy");
     }
@@ -149,7 +149,7 @@ fn replicas_agree_on_a_certificate_and_rotate_it_without_a_gap() {
             .stdout;
         let name = format!("seaworthy.{}.svc", cluster.namespace);
         let to = format!("{name}:443:{}", &server.url["https://".len()..]);
-        let ca = server.folder.path().join("trusted.crt");
+        let ca = server.directory.path().join("trusted.crt");
         std::fs::write(&ca, BASE64_STANDARD.decode(bundle).unwrap()).unwrap();
         run(
             Command::new("curl")

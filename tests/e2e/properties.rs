@@ -126,7 +126,7 @@ fn every_patch_applies_is_idempotent_and_cures_its_finding() {
         json_patch::patch(&mut object, &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap()).unwrap();
         assert_eq!(server.send("/mutate", "default", &object), json!({"uid": "u", "allowed": true}), "{object}");
         let report = seaworthy(
-            &format!("check - -o json --policy {}/policy.yaml", server.folder.path().display()),
+            &format!("check - -o json --policy {}/policy.yaml", server.directory.path().display()),
             &object.to_string(),
         )
         .json();

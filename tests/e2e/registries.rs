@@ -142,7 +142,7 @@ fn read_request(stream: &TcpStream) -> Option<Asked> {
 /// Three servers over one store: an open one, one with Basic auth, and one with a token service.
 pub struct Real {
     servers: Vec<Child>,
-    folder: TempDir,
+    directory: TempDir,
     pub open: String,
     pub basic: String,
     pub bearer: String,
@@ -151,14 +151,14 @@ pub struct Real {
 
 impl Real {
     pub fn start() -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let directory = tempfile::tempdir().unwrap();
         let signing_key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
         let signer = rcgen::CertifiedKey {
             cert: rcgen::CertificateParams::default().self_signed(&signing_key).unwrap(),
             signing_key,
         };
-        std::fs::write(folder.path().join("signer.crt"), signer.cert.pem()).unwrap();
-        std::fs::write(folder.path().join("htpasswd"), HTPASSWD).unwrap();
+        std::fs::write(directory.path().join("signer.crt"), signer.cert.pem()).unwrap();
+        std::fs::write(directory.path().join("htpasswd"), HTPASSWD).unwrap();
         let (certificate, key) = (BASE64_STANDARD.encode(signer.cert.der()), signer.signing_key.serialize_der());
         let tokens = Mock::start(move |asked| match asked.authorization.as_deref() {
             Some(BASIC) => token(&certificate, &key, asked),
@@ -172,7 +172,7 @@ impl Real {
                 let host = format!("127.0.0.1:{}", free_port());
                 let auth = auth.map(|auth| format!("auth: {auth}")).unwrap_or_default();
                 std::fs::write(
-                folder.path().join(&host),
+                directory.path().join(&host),
                 format!(
                     "version: 0.1\nstorage: {{filesystem: {{rootdirectory: store}}}}\nhttp: {{addr: '{host}'}}\n{auth}"
                 ),
@@ -180,7 +180,7 @@ impl Real {
             .unwrap();
                 servers.push(
                     Command::new(tool("docker-registry"))
-                        .current_dir(&folder)
+                        .current_dir(&directory)
                         .args(["serve", &host])
                         .stdout(Stdio::null())
                         .stderr(Stdio::null())
@@ -190,7 +190,7 @@ impl Real {
                 eventually("the registry listens", || TcpStream::connect(&host).is_ok());
                 host
             });
-        Self { servers, folder, open, basic, bearer, tokens }
+        Self { servers, directory, open, basic, bearer, tokens }
     }
 
     pub fn policy(&self) -> String {
@@ -198,7 +198,7 @@ impl Real {
     }
 
     fn send(&self, method: &str, url: &str, kind: &str, body: &[u8]) -> String {
-        let file = self.folder.path().join("body");
+        let file = self.directory.path().join("body");
         std::fs::write(&file, body).unwrap();
         let mut curl = Command::new("curl");
         curl.args([

@@ -51,7 +51,7 @@ fn the_certificate_secret_is_served_and_its_ca_is_kept() {
     let flags = "--no-images --no-cluster --cert-secret seaworthy-tls --namespace released";
     let server = Server::start("", flags, |command| command.env("KUBECONFIG", &cluster.kubeconfig));
     // The serving certificate is renewed as it ages, and only the released CA's key can then sign the new one.
-    let ca = server.folder.path().join("ca.crt");
+    let ca = server.directory.path().join("ca.crt");
     std::fs::write(&ca, BASE64_STANDARD.decode(secret["data"]["ca.crt"].as_str().unwrap()).unwrap()).unwrap();
     let route = format!("seaworthy.released.svc:443:{}", &server.url["https://".len()..]);
     let mut curl = Command::new("curl");

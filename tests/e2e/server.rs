@@ -22,24 +22,24 @@ fn what_is_no_review_gets_a_4xx_and_an_odd_object_is_admitted() {
 }
 
 #[test]
-fn a_review_of_twelve_megabytes_is_judged() {
+fn a_review_of_twelve_megabytes_is_checked() {
     let large = merged(pod("large", doomed()), json!({"metadata": {"annotations": {"a": "x".repeat(12 << 20)}}}));
     assert_eq!(alone("", "").review("default", &large)["status"]["code"], 403);
 }
 
 #[test]
 fn a_new_certificate_is_served_without_a_restart() {
-    let folder = tempfile::tempdir().unwrap();
+    let directory = tempfile::tempdir().unwrap();
     let make =
-        |flags: &[&str]| run(Command::new(SEAWORTHY).args(["certs", "--out"]).arg(folder.path()).args(flags), "");
+        |flags: &[&str]| run(Command::new(SEAWORTHY).args(["certs", "--out"]).arg(directory.path()).args(flags), "");
     make(&[]).ok();
     assert!(make(&[]).stderr.contains("--force"));
-    let server = alone("", &format!("--cert-dir {}", folder.path().display()));
+    let server = alone("", &format!("--cert-dir {}", directory.path().display()));
     let is_trusted = || {
         run(
             Command::new("curl")
                 .args(["-sf", "--noproxy", "*", "--cacert"])
-                .arg(folder.path().join("ca.crt"))
+                .arg(directory.path().join("ca.crt"))
                 .arg(format!("{}/readyz", server.url)),
             "",
         )
@@ -55,7 +55,7 @@ fn a_new_certificate_is_served_without_a_restart() {
 fn a_new_policy_is_taken_up_and_a_bad_one_is_not() {
     let server = alone("", "");
     let is_allowed = || server.review("default", &pod("a", doomed()))["allowed"] == Value::Bool(true);
-    let write = |policy: &str| std::fs::write(server.folder.path().join("policy.yaml"), policy).unwrap();
+    let write = |policy: &str| std::fs::write(server.directory.path().join("policy.yaml"), policy).unwrap();
     assert!(!is_allowed());
     write("mode: warn");
     eventually("it only warns", is_allowed);

@@ -28,7 +28,7 @@ struct Shared {
 pub struct Synthetic {
     shared: Arc<Shared>,
     pub kubeconfig: PathBuf,
-    _folder: tempfile::TempDir,
+    _directory: tempfile::TempDir,
     _runtime: tokio::runtime::Runtime,
 }
 
@@ -41,16 +41,16 @@ impl Synthetic {
             events: broadcast::channel(4096).0,
             pod_lists: 0.into(),
         });
-        let (runtime, folder) = (tokio::runtime::Runtime::new().unwrap(), tempfile::tempdir().unwrap());
+        let (runtime, directory) = (tokio::runtime::Runtime::new().unwrap(), tempfile::tempdir().unwrap());
         let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let cluster = json!({"name": "c", "cluster": {"server": format!("http://{}", listener.local_addr().unwrap())}});
-        let kubeconfig = folder.path().join("kubeconfig");
+        let kubeconfig = directory.path().join("kubeconfig");
         let config = json!({"current-context": "c", "clusters": [cluster], "contexts": [{"name": "c", "context": {"cluster": "c"}}]});
         std::fs::write(&kubeconfig, config.to_string()).unwrap();
         runtime.spawn(
             axum::serve(listener, axum::Router::new().fallback(answer).with_state(shared.clone())).into_future(),
         );
-        Self { shared, kubeconfig, _folder: folder, _runtime: runtime }
+        Self { shared, kubeconfig, _directory: directory, _runtime: runtime }
     }
 
     pub fn send(&self, resource: &'static str, change: &str, object: Value) {

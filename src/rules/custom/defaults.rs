@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::model::image_ref::ImageRef;
-use crate::model::json::pointer;
-use crate::model::workload::Workload;
+use crate::k8s::image_ref::ImageRef;
+use crate::k8s::json::pointer;
+use crate::k8s::workload::Workload;
 
 fn fill(target: &mut Value, defaults: Value) {
     if let (Some(target), Value::Object(defaults)) = (target.as_object_mut(), defaults) {

@@ -5,8 +5,11 @@ use std::sync::{Arc, LazyLock};
 use cel::common::ast::{CallExpr, EntryExpr, Expr};
 use cel::{Context, Env, IdedExpr};
 
-use super::functions::{CHARGE, OWN_FUNCTIONS, TICK};
-use crate::model::text::unknown;
+use crate::text::UnknownName;
+
+pub const TICK: &str = "@tick";
+pub const CHARGE: &str = "@charge";
+pub const OWN_FUNCTIONS: [&str; 5] = ["imageConfig", "imageHasFile", "configMapKeys", "secretKeys", "amount"];
 
 const MAX_SOURCE_BYTES: usize = 8192;
 /// Names that CEL itself gives a meaning.
@@ -32,6 +35,39 @@ pub static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     Arc::new(environment)
 });
 
+#[derive(Debug, thiserror::Error)]
+pub enum ExpressionError {
+    #[error("the expression is longer than 8 KiB")]
+    TooLong,
+    #[error("the expression is nested more than 48 deep; move parts of it to variables")]
+    TooDeep,
+    #[error("the expression cannot be parsed")]
+    Unparsable,
+    #[error("{message}")]
+    Syntax { line: u64, message: String },
+    #[error(transparent)]
+    UnknownVariable(UnknownName),
+    #[error("unknown function {0:?}")]
+    UnknownFunction(String),
+    #[error("no variable {0:?} is declared before it")]
+    Undeclared(String),
+    #[error("there are no message types to construct")]
+    MessageType,
+}
+
+impl ExpressionError {
+    /// Counted from 1.
+    pub fn line_in(&self, source: &str) -> u64 {
+        match self {
+            Self::Syntax { line, .. } => *line,
+            Self::UnknownVariable(UnknownName { name, .. }) | Self::UnknownFunction(name) | Self::Undeclared(name) => {
+                source.lines().position(|line| line.contains(name)).unwrap_or(0) as u64 + 1
+            }
+            _ => 1,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Expression {
     pub tree: IdedExpr,
@@ -39,10 +75,10 @@ pub struct Expression {
 }
 
 impl Expression {
-    /// `declared`: the fields of `variables`. The error has a line of the source, counted from 1, and a reason.
-    pub fn compile(source: &str, known: &[&str], declared: &[&str]) -> Result<Self, (u64, String)> {
+    /// `declared`: the fields of `variables`.
+    pub fn compile(source: &str, known: &[&str], declared: &[&str]) -> Result<Self, ExpressionError> {
         if source.len() > MAX_SOURCE_BYTES {
-            return Err((1, "the expression is longer than 8 KiB".to_owned()));
+            return Err(ExpressionError::TooLong);
         }
         // The parser recurses deeply, and a thread of our own is the only way to know how much stack it has.
         let parsed = std::thread::scope(|scope| {
@@ -51,15 +87,14 @@ impl Expression {
                 .spawn_scoped(scope, || ENVIRONMENT.compile(source).map(|program| program.expression().clone()));
             parser.ok()?.join().ok()
         });
-        let mut tree = parsed.ok_or((1, "the expression cannot be parsed".to_owned()))?.map_err(|errors| {
-            errors.errors.first().map_or((1, String::new()), |error| {
-                (error.pos.0.max(1) as u64, error.msg.split(" expecting {").next().unwrap_or_default().to_owned())
+        let mut tree = parsed.ok_or(ExpressionError::Unparsable)?.map_err(|errors| {
+            errors.errors.first().map_or(ExpressionError::Unparsable, |error| ExpressionError::Syntax {
+                line: error.pos.0.max(1) as u64,
+                message: error.msg.split(" expecting {").next().unwrap_or_default().to_owned(),
             })
         })?;
         let mut walk = Walk { known, declared, bound: Vec::new(), used: Vec::new() };
-        walk.visit(&mut tree, 0).map_err(|(name, reason)| {
-            (source.lines().position(|line| line.contains(&name)).unwrap_or(0) as u64 + 1, reason)
-        })?;
+        walk.visit(&mut tree, 0)?;
         Ok(Self { tree, variables: walk.used })
     }
 
@@ -85,29 +120,25 @@ fn is_function(name: &str) -> bool {
 }
 
 impl Walk<'_> {
-    /// The error has the name at fault, and a reason.
-    fn visit(&mut self, node: &mut IdedExpr, depth: usize) -> Result<(), (String, String)> {
+    fn visit(&mut self, node: &mut IdedExpr, depth: usize) -> Result<(), ExpressionError> {
         let is_constant = |node: &IdedExpr| matches!(node.expr, Expr::Literal(_));
         let is_accumulator = |node: &IdedExpr| matches!(&node.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
         let (children, may_grow): (Vec<&mut IdedExpr>, bool) = match &mut node.expr {
-            _ if depth > 48 => {
-                return Err((
-                    String::new(),
-                    "the expression is nested more than 48 deep; move parts of it to variables".to_owned(),
-                ));
-            }
+            _ if depth > 48 => return Err(ExpressionError::TooDeep),
             Expr::Ident(name) if self.bound.contains(name) || RESERVED.contains(&name.as_str()) => return Ok(()),
             Expr::Ident(name) if self.known.contains(&name.as_str()) => {
                 self.used.push(name.clone());
                 return Ok(());
             }
-            Expr::Ident(name) => return Err((name.clone(), unknown("variable", name, self.known))),
+            Expr::Ident(name) => {
+                return Err(ExpressionError::UnknownVariable(UnknownName::new("variable", name, self.known)));
+            }
             Expr::Call(found) => {
                 let is_namespaced = found.target.as_ref().is_some_and(
                     |target| matches!(&target.expr, Expr::Ident(name) if RESERVED.contains(&name.as_str())),
                 );
                 if !is_namespaced && !is_function(&found.func_name) {
-                    return Err((found.func_name.clone(), format!("unknown function {:?}", found.func_name)));
+                    return Err(ExpressionError::UnknownFunction(found.func_name.clone()));
                 }
                 let may_grow = matches!(found.func_name.as_str(), "_+_" | "replace" | "join" | "format" | "split")
                     && !found.args.first().is_some_and(is_accumulator);
@@ -117,10 +148,7 @@ impl Walk<'_> {
                 let is_ours = |name: &String| name == "variables" && !self.bound.contains(name);
                 let is_variable = matches!(&select.operand.expr, Expr::Ident(name) if is_ours(name));
                 if is_variable && !self.declared.contains(&select.field.as_str()) {
-                    return Err((
-                        select.field.clone(),
-                        format!("no variable {:?} is declared before it", select.field),
-                    ));
+                    return Err(ExpressionError::Undeclared(select.field.clone()));
                 }
                 (vec![&mut select.operand], false)
             }
@@ -147,7 +175,7 @@ impl Walk<'_> {
                 found.loop_cond = call("_&&_", vec![call(TICK, Vec::new()), std::mem::take(&mut found.loop_cond)]);
                 return Ok(());
             }
-            Expr::Struct(_) => return Err((String::new(), "there are no message types to construct".to_owned())),
+            Expr::Struct(_) => return Err(ExpressionError::MessageType),
             _ => return Ok(()),
         };
         children.into_iter().try_for_each(|child| self.visit(child, depth + 1))?;

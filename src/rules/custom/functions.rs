@@ -5,25 +5,32 @@ use std::sync::Arc;
 
 use cel::{Context, ExecutionError, Value};
 use parking_lot::Mutex;
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
-use super::expression::{ENVIRONMENT, Expression};
-use super::to_cel;
-use crate::model::evidence::Kind;
-use crate::model::quantity::Quantity;
-use crate::model::scope::Scope;
-
-pub const TICK: &str = "@tick";
-pub const CHARGE: &str = "@charge";
-pub const OWN_FUNCTIONS: [&str; 5] = ["imageConfig", "imageHasFile", "configMapKeys", "secretKeys", "amount"];
+use super::expression::{CHARGE, ENVIRONMENT, Expression, TICK};
+use crate::analysis::files::view::FileView;
+use crate::analysis::scope::Scope;
+use crate::k8s::kind::Kind;
+use crate::k8s::quantity::Quantity;
+use crate::text::shorten;
 
 /// For one rule on one object. A loop's turn costs one, and so does each item, or 64 bytes, that it builds.
 const BUDGET: usize = 20_000;
 const MAX_LOOK_UPS: usize = 64;
 
-pub enum Stop {
+/// Why an expression has no result.
+#[derive(Debug, thiserror::Error)]
+pub enum EvaluationError {
+    #[error("evidence that it needs is unknown")]
     Unknown,
-    Error(String),
+    #[error("it ran past its cost limit")]
+    TooCostly,
+    #[error("its expression gives neither true nor false")]
+    NoBoolean,
+    #[error("{}", shorten(&.0.to_string(), 200))]
+    Execution(Box<ExecutionError>),
+    #[error("in container {0:?}, {1}")]
+    InContainer(String, Box<Self>),
 }
 
 type Question = (&'static str, Arc<String>, Arc<String>);
@@ -95,30 +102,30 @@ impl Run {
         Self { context, shared }
     }
 
-    pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Result<Value, Stop> {
+    pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Result<Value, EvaluationError> {
         loop {
             self.shared.lock().met_unknown = false;
             let result = self.context.resolve(&expression.tree);
             let mut shared = self.shared.lock();
             let questions = std::mem::take(&mut shared.unanswered);
             if shared.spent > BUDGET || shared.answers.len() + questions.len() > MAX_LOOK_UPS {
-                return Err(Stop::Error("it ran past its cost limit".to_owned()));
+                return Err(EvaluationError::TooCostly);
             }
             match result {
                 Ok(value) => return Ok(value),
                 Err(_) if !questions.is_empty() => shared
                     .answers
                     .extend(questions.into_iter().map(|question| (question.clone(), answer(scope, &question)))),
-                Err(_) if shared.met_unknown => return Err(Stop::Unknown),
+                Err(_) if shared.met_unknown => return Err(EvaluationError::Unknown),
                 Err(error) => {
-                    return Err(Stop::Error(crate::model::text::shorten(&error.to_string(), 200).into_owned()));
+                    return Err(EvaluationError::Execution(error.into()));
                 }
             }
         }
     }
 }
 
-/// An absent object has no keys to judge, and may yet arrive, so it is unknown too.
+/// An absent object has no keys to check, and may yet arrive, so it is unknown too.
 fn answer(scope: &Scope, (function, subject, path): &Question) -> Option<Value> {
     let container = || scope.containers.iter().find(|container| container.spec.image == **subject);
     match *function {
@@ -130,7 +137,7 @@ fn answer(scope: &Scope, (function, subject, path): &Question) -> Option<Value> 
         }
         "imageHasFile" => container()
             .filter(|container| container.layers().is_some())
-            .map(|container| scope.files(container).in_image(path).is_present().into()),
+            .map(|container| FileView::of(scope, container).in_image(path).is_present().into()),
         _ => {
             let keys = scope
                 .cluster
@@ -150,4 +157,23 @@ fn amount(quantity: Value) -> Result<Value, ExecutionError> {
         _ => None,
     };
     number.map(Value::Float).ok_or_else(|| ExecutionError::function_error("amount", "its argument is no quantity"))
+}
+
+/// Whole numbers become ints, as in Kubernetes' own CEL.
+pub fn to_cel(value: &Json) -> Value {
+    match value {
+        Json::Null => Value::Null,
+        Json::Bool(flag) => Value::Bool(*flag),
+        Json::Number(number) => {
+            number.as_i64().map_or_else(|| Value::Float(number.as_f64().unwrap_or(f64::NAN)), Value::Int)
+        }
+        Json::String(text) => Value::String(Arc::new(text.clone())),
+        Json::Array(items) => items.iter().map(to_cel).collect::<Vec<_>>().into(),
+        Json::Object(map) => map
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key.clone(), to_cel(value)))
+            .collect::<HashMap<_, _>>()
+            .into(),
+    }
 }

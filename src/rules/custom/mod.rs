@@ -2,10 +2,9 @@
 
 mod defaults;
 mod expression;
-mod functions;
+pub mod functions;
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::Arc;
 
 use cel::Value as Cel;
 use schemars::JsonSchema;
@@ -13,15 +12,18 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 
-use super::Report;
-use crate::model::finding::{Claim, Finding, Place};
-use crate::model::image::ImageConfig;
-use crate::model::json::pointer;
-use crate::model::scope::Scope;
-use crate::model::subject::{Duty, Subject};
-use crate::model::text::unknown;
-use expression::Expression;
-use functions::{Run, Stop};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::{ContainerContext, ContainerKind};
+use crate::analysis::scope::Scope;
+use crate::evidence::image::ImageConfig;
+use crate::k8s::json::pointer;
+use crate::k8s::location::Location;
+use crate::k8s::workload::Workload;
+use crate::rules::finding::Finding;
+use crate::rules::rule::Report;
+use crate::text::UnknownName;
+use expression::{Expression, ExpressionError};
+use functions::{EvaluationError, Run, to_cel};
 
 /// A rule as the policy writes it.
 #[derive(Deserialize, JsonSchema)]
@@ -34,7 +36,7 @@ pub struct Definition {
     #[serde(default)]
     #[schemars(with = "Vec<String>")]
     kinds: Vec<Spanned<String>>,
-    /// Judge each of these containers by itself, as `container`.
+    /// Check each of these containers by itself, as `container`.
     for_each: Option<Containers>,
     /// Each is `variables.NAME` in the expressions after it.
     #[serde(default)]
@@ -120,42 +122,53 @@ pub struct Input {
 
 impl Input {
     /// `is_defaulted`: the API server has filled in its defaults.
-    pub fn new(scope: &Scope, object: &str, old_object: Option<&str>, request: Value, is_defaulted: bool) -> Self {
-        let mut object = serde_json::from_str(object).unwrap_or_default();
+    pub fn new(scope: &Scope, request: Value, is_defaulted: bool) -> Self {
+        let read = |workload: &Workload| serde_json::from_str(&workload.json).unwrap_or_default();
+        let mut object = read(scope.workload);
         if !is_defaulted {
             defaults::apply(&mut object, scope.workload, scope.cluster.namespace);
         }
-        Self {
-            object,
-            old_object: old_object.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default(),
-            request,
-        }
+        Self { object, old_object: scope.previous.map(read).unwrap_or_default(), request }
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum DefinitionError {
+    #[error("{0:?} must be lower-case letters, digits and dashes, and no built-in rule's name")]
+    Name(String),
+    #[error("rule {0}: {1}")]
+    Kind(String, UnknownName),
+    #[error("rule {0}: {1}")]
+    Expression(String, ExpressionError),
+}
+
 impl Definition {
-    /// `kinds`: those that are judged at all. The error has a line and a reason.
-    pub fn compile(self, kinds: &[&str]) -> Result<CustomRule, (u64, String)> {
+    /// `kinds`: those that are workloads at all. The error comes with its line.
+    pub fn compile(self, kinds: &[&str]) -> Result<CustomRule, (u64, DefinitionError)> {
         let name = self.name.value;
         if name.is_empty()
             || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-            || super::named(&name).is_some()
+            || super::is_reserved(&name)
         {
-            return Err((
-                self.name.referenced.line(),
-                format!("{name:?} must be lower-case letters, digits and dashes, and no built-in rule's name"),
-            ));
+            return Err((self.name.referenced.line(), DefinitionError::Name(name)));
         }
         if let Some(kind) = self.kinds.iter().find(|kind| !kinds.contains(&kind.value.as_str())) {
-            return Err((kind.referenced.line(), format!("rule {name}: {}", unknown("kind", &kind.value, kinds))));
+            return Err((
+                kind.referenced.line(),
+                DefinitionError::Kind(name, UnknownName::new("kind", &kind.value, kinds)),
+            ));
         }
         let mut known =
             vec!["object", "oldObject", "request", "namespaceObject", "params", "variables", "podSpec", "containers"];
         known.extend(self.for_each.map(|_| "container"));
         let declared: Vec<&str> = self.variables.iter().map(|variable| variable.name.as_str()).collect();
         let compile = |source: &Spanned<String>, declared: &[&str]| {
-            Expression::compile(&source.value, &known, declared)
-                .map_err(|(line, reason)| (source.referenced.line() + line - 1, format!("rule {name}: {reason}")))
+            Expression::compile(&source.value, &known, declared).map_err(|error| {
+                (
+                    source.referenced.line() + error.line_in(&source.value) - 1,
+                    DefinitionError::Expression(name.clone(), error),
+                )
+            })
         };
         Ok(CustomRule {
             variables: self
@@ -187,11 +200,7 @@ impl CustomRule {
     pub fn applies_to(&self, scope: &Scope) -> bool {
         let workload = scope.workload;
         !workload.is_scale
-            && if self.kinds.is_empty() {
-                !scope.containers.is_empty()
-            } else {
-                self.kinds.iter().any(|kind| workload.kind == kind)
-            }
+            && if self.kinds.is_empty() { !scope.containers.is_empty() } else { self.kinds.contains(&workload.kind) }
     }
 
     fn uses(&self, variable: &str) -> bool {
@@ -205,7 +214,7 @@ impl CustomRule {
     }
 
     /// Its findings, and why it could not be evaluated for all. Unknown evidence gives neither.
-    pub fn run(&self, scope: &Scope, input: &Input) -> (Report, Option<String>) {
+    pub fn run(&self, scope: &Scope, input: &Input) -> (Report, Option<EvaluationError>) {
         let pod = input.object.pointer(&pointer(&scope.workload.pod_field)).unwrap_or(&Value::Null);
         let containers: Vec<&Value> =
             ["initContainers", "containers"].iter().filter_map(|list| pod[list].as_array()).flatten().collect();
@@ -231,25 +240,31 @@ impl CustomRule {
             run.context.add_variable_from_value("namespaceObject", to_cel(&json!({"metadata": metadata})));
         }
         let (mut report, mut error) = (Report::new(), None);
-        let mut keep = |outcome: Result<Option<Finding>, String>| match outcome {
+        let mut keep = |outcome: Result<Option<Finding>, EvaluationError>| match outcome {
             Ok(finding) => report.extend(finding),
             Err(reason) => drop(error.get_or_insert(reason)),
         };
         if self.for_each.is_none() {
-            keep(self.judge(&mut run, scope, None));
+            keep(self.evaluate(&mut run, scope, None));
         }
-        let is_judged = |container: &Subject| {
-            self.for_each.is_some_and(|which| which == Containers::Container || container.duty == Duty::Main)
+        let is_selected = |container: &ContainerContext| {
+            self.for_each.is_some_and(|which| which == Containers::Container || container.kind == ContainerKind::Main)
         };
-        for (container, json) in scope.containers.iter().zip(containers).filter(|(container, _)| is_judged(container)) {
+        for (container, json) in scope.containers.iter().zip(containers).filter(|(container, _)| is_selected(container))
+        {
             run.context.add_variable_from_value("container", to_cel(json));
-            let outcome = self.judge(&mut run, scope, Some(container));
-            keep(outcome.map_err(|reason| format!("in container {:?}, {reason}", container.spec.name)));
+            let outcome = self.evaluate(&mut run, scope, Some(container));
+            keep(outcome.map_err(|error| EvaluationError::InContainer(container.spec.name.clone(), error.into())));
         }
         (report, error)
     }
 
-    fn judge(&self, run: &mut Run, scope: &Scope, container: Option<&Subject>) -> Result<Option<Finding>, String> {
+    fn evaluate(
+        &self,
+        run: &mut Run,
+        scope: &Scope,
+        container: Option<&ContainerContext>,
+    ) -> Result<Option<Finding>, EvaluationError> {
         let (mut variables, mut failed) = (HashMap::<String, Cel>::new(), None);
         for (name, expression) in &self.variables {
             run.context.add_variable_from_value("variables", variables.clone());
@@ -262,38 +277,19 @@ impl CustomRule {
         // A variable that fails matters only if the result needs it.
         match run.evaluate(&self.expression, scope).map_err(|stop| failed.unwrap_or(stop)) {
             Ok(Cel::Bool(false)) => {}
-            Ok(Cel::Bool(true)) | Err(Stop::Unknown) => return Ok(None),
-            Ok(_) => return Err("its expression gives neither true nor false".to_owned()),
-            Err(Stop::Error(reason)) => return Err(reason),
+            Ok(Cel::Bool(true)) | Err(EvaluationError::Unknown) => return Ok(None),
+            Ok(_) => return Err(EvaluationError::NoBoolean),
+            Err(error) => return Err(error),
         }
         let message = match self.message_expression.as_ref().map(|expression| run.evaluate(expression, scope)) {
             Some(Ok(Cel::String(text))) => text.to_string(),
             _ => self.message.clone(),
         };
-        let (place, subject) = container.map_or((Place::at("spec"), scope.workload.name()), |container| {
-            (container.place("image"), &container.spec.image)
+        let (location, subject) = container.map_or((Location::at("spec"), scope.workload.name()), |container| {
+            (container.location("image"), &container.spec.image)
         });
         // Its identity is the message, so that a new image is no new fault of a rule that is not about images.
-        Ok(Some(Finding::new(Claim::Doomed, place, subject, &message, &self.fix).about(message)))
-    }
-}
-
-/// Whole numbers become ints, as in Kubernetes' own CEL.
-fn to_cel(value: &Value) -> Cel {
-    match value {
-        Value::Null => Cel::Null,
-        Value::Bool(flag) => Cel::Bool(*flag),
-        Value::Number(number) => {
-            number.as_i64().map_or_else(|| Cel::Float(number.as_f64().unwrap_or(f64::NAN)), Cel::Int)
-        }
-        Value::String(text) => Cel::String(Arc::new(text.clone())),
-        Value::Array(items) => items.iter().map(to_cel).collect::<Vec<_>>().into(),
-        Value::Object(map) => map
-            .iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| (key.clone(), to_cel(value)))
-            .collect::<HashMap<_, _>>()
-            .into(),
+        Ok(Some(Finding::new(Certainty::Doomed, location, subject, &message, &self.fix).about(message)))
     }
 }
 
@@ -301,7 +297,7 @@ fn to_cel(value: &Value) -> Cel {
 mod tests {
     use serde_json::{Value, json};
 
-    use crate::engine::{Pass, evaluate};
+    use crate::engine;
     use crate::policy::Policy;
     use crate::testing::{Evidence, with_case};
 
@@ -314,10 +310,14 @@ mod tests {
         json_patch::merge(&mut rule, &json!({"name": "own", "message": "m", "fix": "f"}));
         let policy = json!({"customRules": [rule]});
         let verdict = with_case(case, evidence, &policy.to_string(), |policy, request, _, evidence| {
-            evaluate(policy, request, evidence, Pass::All)
+            engine::run(policy, request, evidence)
         });
-        let found = verdict.findings.iter().find(|judged| judged.rule == "own").map(|judged| judged.action.to_string());
-        found.or(verdict.notes.first().cloned()).unwrap_or("pass".to_owned())
+        let found = verdict
+            .decisions
+            .iter()
+            .find(|decision| decision.found.rule == "own")
+            .map(|decision| decision.enforced.to_string());
+        found.or(verdict.trace.notes.first().cloned()).unwrap_or("pass".to_owned())
     }
 
     #[test]

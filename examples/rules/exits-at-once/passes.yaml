@@ -1,0 +1,12 @@
+# seaworthy check
+apiVersion: batch/v1
+kind: Job
+metadata: {name: app}
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: app
+          image: busybox:1.36
+          command: [echo, hello]

@@ -1,0 +1,14 @@
+# seaworthy check
+apiVersion: batch/v1
+kind: Job
+metadata: {name: app}
+spec:
+  template:
+    spec:
+      restartPolicy: Never
+      containers:
+        - name: app
+          image: example.com/app:1
+        - name: proxy
+          image: example.com/proxy:1
+          ports: [{containerPort: 8080}]

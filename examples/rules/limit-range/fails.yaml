@@ -1,0 +1,19 @@
+# seaworthy check
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app}
+spec:
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata: {labels: {app: app}}
+    spec:
+      containers:
+        - name: app
+          image: example.com/app:1
+          resources: {limits: {memory: 1Gi}}
+---
+apiVersion: v1
+kind: LimitRange
+metadata: {name: range}
+spec:
+  limits: [{type: Container, max: {memory: 256Mi}}]

@@ -1,0 +1,13 @@
+# seaworthy check --images
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app}
+spec:
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata: {labels: {app: app}}
+    spec:
+      containers:
+        - name: app
+          image: memcached:1.6
+          securityContext: {runAsNonRoot: true}

@@ -1,0 +1,16 @@
+# seaworthy check
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app}
+spec:
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata: {labels: {app: app}}
+    spec:
+      containers:
+        - name: app
+          image: example.com/app:1
+          ports: [{containerPort: 8080}]
+        - name: other
+          image: example.com/app:1
+          ports: [{containerPort: 9090}]

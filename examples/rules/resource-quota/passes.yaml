@@ -1,0 +1,19 @@
+# seaworthy check --cluster
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app}
+spec:
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata: {labels: {app: app}}
+    spec:
+      containers:
+        - name: app
+          image: example.com/app:1
+          resources: {limits: {memory: 256Mi}}
+---
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: quota}
+spec:
+  hard: {limits.memory: 1Gi}

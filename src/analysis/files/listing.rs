@@ -1,0 +1,86 @@
+//! The files that the kubelet puts in a volume.
+
+use crate::evidence::cluster::Cluster;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::kind::Kind;
+use crate::k8s::volume::{Item, Source, Volume};
+use crate::paths;
+
+/// The files of a projected volume.
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// Paths below the volume with their modes; of two equal paths the later wins.
+    pub files: Vec<(String, i64)>,
+    pub default_mode: i64,
+    /// Some source is unknown, so there may be more files.
+    pub open_ended: bool,
+    /// The objects whose keys it rests on.
+    pub objects: Vec<Described>,
+    /// A source is optional, empty or filled by a controller, so the files may yet change.
+    pub unsettled: bool,
+}
+
+#[derive(Debug)]
+pub struct Described {
+    kind: Kind,
+    name: String,
+    is_absent: bool,
+}
+
+impl Listing {
+    /// `ConfigMap "a", Secret "b"`
+    pub fn sources(&self) -> String {
+        let describe = |Described { kind, name, is_absent }: &Described| {
+            format!("{}{kind} {name:?}", if *is_absent { "the absent, optional " } else { "" })
+        };
+        crate::text::list(self.objects.iter().map(describe))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(name, _)| name.as_str())
+    }
+
+    pub fn mode(&self, path: &str) -> Option<i64> {
+        self.files.iter().rev().find(|(name, _)| name == path).map(|(_, mode)| *mode)
+    }
+
+    pub fn has_directory(&self, path: &str) -> bool {
+        path.is_empty() || self.names().any(|name| name != path && paths::is_within(name, path))
+    }
+
+    pub fn lacks(&self, path: &str) -> bool {
+        !self.open_ended && self.mode(path).is_none() && !self.has_directory(path)
+    }
+}
+
+impl Volume {
+    pub fn listing(&self, cluster: &Cluster) -> Option<Listing> {
+        let Source::Projected { parts, default_mode, .. } = &self.source else { return None };
+        let default_mode = default_mode.unwrap_or(0o644);
+        let mut listing = Listing { default_mode, ..Listing::default() };
+        for part in parts {
+            if !part.items.is_empty() {
+                let file = |item: &Item| (paths::clean(&item.path)[1..].into(), item.mode.unwrap_or(default_mode));
+                listing.files.extend(part.items.iter().map(file));
+                continue;
+            }
+            let Some((kind, name)) = &part.object else {
+                listing.open_ended = true;
+                continue;
+            };
+            match cluster.keys(kind, name) {
+                Lookup::Present(keys) => {
+                    listing.files.extend(keys.all().map(|key| (key.into(), default_mode)));
+                    listing.unsettled |= part.optional || keys.may_grow();
+                    listing.objects.push(Described { kind: kind.clone(), name: name.clone(), is_absent: false });
+                }
+                Lookup::Absent if part.optional => {
+                    listing.unsettled = true;
+                    listing.objects.push(Described { kind: kind.clone(), name: name.clone(), is_absent: true });
+                }
+                Lookup::Absent | Lookup::Unknown => listing.open_ended = true,
+            }
+        }
+        Some(listing)
+    }
+}

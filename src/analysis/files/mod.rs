@@ -1,0 +1,5 @@
+//! The files that a container sees.
+
+pub mod listing;
+pub mod mount;
+pub mod view;

@@ -1,0 +1,149 @@
+//! The parts of a policy that rules read.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::k8s::image_ref::ImageRef;
+use crate::k8s::keyring::key_matches;
+use crate::k8s::kind::CustomWorkload;
+use crate::k8s::quantity::Quantity;
+
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    pub max_replicas: i64,
+    pub hard_max_replicas: i64,
+    /// The first entry that matches an image speaks for it.
+    pub registries: Vec<Registry>,
+    pub injectors: Vec<Injector>,
+    pub workloads: Vec<CustomWorkload>,
+    pub storms: StormLimits,
+    pub images: ImageSettings,
+}
+
+/// What is unset comes from the policy below.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct ImageSettings {
+    /// How long a review waits for a registry, such as `2s`.
+    #[schemars(with = "Option<String>")]
+    deadline: Option<jiff::SignedDuration>,
+    /// The memory for lists of files.
+    cache_size: Option<Quantity>,
+    /// Contact only these registries.
+    pub only: Option<Vec<String>>,
+    /// Files with further CAs to trust.
+    pub ca_files: Option<Vec<PathBuf>>,
+    /// Bytes a second at which nodes pull.
+    pub pull_bandwidth: Option<Quantity>,
+}
+
+impl ImageSettings {
+    pub fn or(self, base: Self) -> Self {
+        Self {
+            deadline: self.deadline.or(base.deadline),
+            cache_size: self.cache_size.or(base.cache_size),
+            only: self.only.or(base.only),
+            ca_files: self.ca_files.or(base.ca_files),
+            pull_bandwidth: self.pull_bandwidth.or(base.pull_bandwidth),
+        }
+    }
+
+    pub fn deadline(&self) -> Duration {
+        self.deadline.and_then(|deadline| deadline.try_into().ok()).unwrap_or_default()
+    }
+
+    pub fn cache_bytes(&self) -> u64 {
+        self.cache_size.as_ref().and_then(|size| size.units().try_into().ok()).unwrap_or(0)
+    }
+}
+
+impl Settings {
+    /// The entry that says how nodes log in for this image.
+    pub fn registry(&self, image: &ImageRef) -> Option<&Registry> {
+        let speaks_of_logins = |entry: &&Registry| entry.credentials.is_some() || entry.attach.is_some();
+        self.registries.iter().filter(speaks_of_logins).find(|entry| key_matches(&entry.host, image))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Registry {
+    /// Written as the keys of a pull secret are: globs, a port and a path are allowed.
+    pub host: String,
+    pub credentials: Option<CredentialSource>,
+    /// The pull secret to add to Pods that have none for this registry.
+    pub attach: Option<String>,
+    /// Hosts that nodes ask before this one.
+    #[serde(default)]
+    pub mirrors: Vec<String>,
+    /// Speak plain HTTP to it.
+    #[serde(default)]
+    pub plain_http: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(rename = "Credentials")]
+pub enum CredentialSource {
+    /// Only a pull secret opens it.
+    Required,
+    /// Nodes may have credentials of their own.
+    Node,
+}
+
+/// What another admission step or the runtime adds after we have seen a template.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Injector {
+    pub name: String,
+    /// No selector means every workload.
+    pub selector: Option<InjectorSelector>,
+    pub paths: Vec<String>,
+    /// Annotations whose values are further paths.
+    pub path_annotations: Vec<String>,
+    pub images: Vec<String>,
+    pub variables: Vec<String>,
+    /// It sets `runAsUser`.
+    pub user: bool,
+    /// It sets requests and limits. If it has `images`, only in Pods with one of those.
+    pub resources: bool,
+}
+
+/// Matches if any one entry does. Keys and values may hold `*`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct InjectorSelector {
+    pub annotations: BTreeMap<String, String>,
+    pub labels: BTreeMap<String, String>,
+    pub namespace_annotations: BTreeMap<String, String>,
+    pub namespace_labels: BTreeMap<String, String>,
+    pub resources: Vec<String>,
+    pub runtime_classes: Vec<String>,
+}
+
+/// Zero turns a limit off. What is unset comes from the policy below.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct StormLimits {
+    pub max_owners: Option<u32>,
+    pub max_pods_per_owner: Option<u32>,
+    pub max_pods: Option<u32>,
+    pub max_failed: Option<u32>,
+    pub max_cron_runs: Option<u32>,
+}
+
+impl StormLimits {
+    pub fn or(self, base: Self) -> Self {
+        Self {
+            max_owners: self.max_owners.or(base.max_owners),
+            max_pods_per_owner: self.max_pods_per_owner.or(base.max_pods_per_owner),
+            max_pods: self.max_pods.or(base.max_pods),
+            max_failed: self.max_failed.or(base.max_failed),
+            max_cron_runs: self.max_cron_runs.or(base.max_cron_runs),
+        }
+    }
+}

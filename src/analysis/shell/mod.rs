@@ -1,0 +1,4 @@
+//! What a shell script does.
+
+pub mod script;
+pub mod syntax;

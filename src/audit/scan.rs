@@ -1,0 +1,187 @@
+//! One pass over a cluster, for the `audit` command.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Instant;
+
+use indicatif::ProgressBar;
+use jiff::Timestamp;
+
+use super::listing::Listing;
+use super::pod_health::PodHealth;
+use crate::cluster::api_server::ApiServer;
+use crate::cluster::index::Objects;
+use crate::engine::evaluate::{Found, Trace};
+use crate::engine::request::{Author, Purpose, Request};
+use crate::engine::verdict::Verdict;
+use crate::evidence::cluster::Query;
+use crate::evidence::facts::NoFacts;
+use crate::evidence::inventory::{Instance, Inventory};
+use crate::evidence::pods::Lineage;
+use crate::k8s::kind::Kind;
+use crate::k8s::metadata::Owner;
+use crate::k8s::workload::Workload;
+use crate::output::report::{Report, Row};
+use crate::policy::Policy;
+use crate::policy::action::Action;
+use crate::resolve::answers::Answer;
+use crate::resolve::resolver::{Resolved, Resolver, Sources};
+use crate::rules;
+use crate::rules::finding::ObjectFinding;
+use crate::rules::rule::Check;
+use crate::storm::tally::Tally;
+
+#[derive(Debug, thiserror::Error)]
+#[error("cannot list any workload: {0}")]
+pub struct NothingListed(String);
+
+/// The namespace `""` means all.
+pub async fn scan(
+    api_server: &dyn ApiServer,
+    sources: Sources<'_>,
+    namespace: &str,
+    policy: &Policy,
+    progress: &ProgressBar,
+) -> Result<Report, NothingListed> {
+    let mut listing = Listing::of_workloads(api_server, namespace, &policy.settings, true).await;
+    if listing.kinds_listed == 0 {
+        return Err(NothingListed(listing.gaps.swap_remove(0)));
+    }
+    listing.add_namespaces(api_server, namespace).await;
+    listing.add_webhooks(api_server).await;
+    let Listing { inventory, gaps, has_all_pods, .. } = listing;
+    let mut resolver = Resolver::new(policy, sources);
+    let all_pods = Query { kind: Kind::Pod, namespace: namespace.to_owned(), name: None };
+    resolver.answers.insert(all_pods, Answer::All(has_all_pods.then(|| pod_facts(&inventory))));
+
+    let mut report = Report { workloads: inventory.workloads.len(), is_audit: true, notes: gaps, ..Report::default() };
+    progress.set_length(inventory.workloads.len() as u64);
+    for listed in progress.wrap_iter(inventory.workloads.iter()) {
+        let metadata = &listed.workload.metadata;
+        let request = Request::new(Purpose::Audit, listed.workload.clone(), &metadata.namespace, &policy.settings);
+        let Resolved { verdict, image_gaps, .. } = resolver.resolve(&request).await;
+        let health = PodHealth::of(inventory.pods_of(listed));
+        let owner = metadata.controller().filter(|_| listed.workload.is_pod() && request.author == Author::Operator);
+        report.add(&request, &verdict, |row| {
+            on_owner(Row { pods: Some(health.to_string()), is_hurting: health.is_hurting(), ..row }, owner)
+        });
+        report.note_once(image_gaps);
+    }
+    progress.finish_and_clear();
+    add_observations(&inventory, policy, &mut report);
+    add_storms(&inventory, policy, &mut resolver, &mut report).await;
+    report.notes.extend(resolver.cluster_gaps());
+    put_worst_first(&mut report.findings);
+    Ok(report)
+}
+
+fn pod_facts(inventory: &Inventory) -> Objects {
+    let mut objects = Objects::default();
+    for Instance { metadata, fact, .. } in &inventory.pods {
+        objects.entry(metadata.namespace.clone()).or_default().insert(metadata.name.clone(), fact.clone());
+    }
+    objects
+}
+
+fn on_owner(row: Row, owner: Option<&Owner>) -> Row {
+    match owner {
+        Some(owner) => Row { kind: owner.kind.clone(), name: owner.name.clone(), ..row },
+        None => row,
+    }
+}
+
+/// Runs the rules that look at the whole inventory.
+fn add_observations(inventory: &Inventory, policy: &Policy, report: &mut Report) {
+    let by_uid: HashMap<_, _> =
+        inventory.workloads.iter().map(|listed| (&listed.workload.metadata.uid, listed)).collect();
+    for (rule, _) in policy.built_in_rules() {
+        let Check::Inventory(check) = rule.check else { continue };
+        for ObjectFinding { kind, metadata, is_hurting, finding } in check(inventory) {
+            let listed = by_uid.get(&metadata.uid);
+            let object = listed.map_or_else(
+                || Workload { kind, metadata, ..Workload::default() }.into(),
+                |listed| listed.workload.clone(),
+            );
+            let request = Request::new(Purpose::Audit, object.clone(), &object.metadata.namespace, &policy.settings);
+            let verdict =
+                Verdict::on_findings(vec![Found::new(rule, finding)], Trace::default(), policy, &request, &NoFacts);
+            let pods = listed
+                .filter(|listed| !listed.pods.is_empty())
+                .map(|listed| PodHealth::of(inventory.pods_of(listed)).to_string());
+            report.add(&request, &verdict, |row| Row { pods: pods.clone(), is_hurting, ..row });
+        }
+    }
+    // A patch that has been made need not also be told as one that is due.
+    let made: HashSet<_> =
+        report.findings.iter().filter(|row| row.rule == rules::RELIES_ON_PATCH.name).map(Row::object).collect();
+    report.findings.retain(|row| row.action != Action::Patch || !made.contains(&row.object()));
+}
+
+/// Asks the breaker's rule whether each owner's next pod, or each CronJob's next run, would be refused.
+async fn add_storms(inventory: &Inventory, policy: &Policy, resolver: &mut Resolver<'_>, report: &mut Report) {
+    let (now, mut told) = (Instant::now(), HashSet::new());
+    for (group, kind, all) in [("", "Pod", &inventory.pods), ("batch", "Job", &inventory.jobs)] {
+        let (mut tally, mut owners) = (Tally::default(), HashSet::new());
+        all.iter().for_each(|instance| tally.observe(&instance.metadata.namespace, &instance.fact, now));
+        for Instance { metadata, node_name, .. } in all {
+            let lineage = Lineage::of(metadata);
+            let is_counted =
+                |owner: &&Owner| (kind == "Pod" || owner.kind == "CronJob") && owners.insert(lineage.owner);
+            let Some(owner) = metadata.controller().filter(is_counted) else { continue };
+            let mut next =
+                Workload { group: group.into(), kind: kind.into(), metadata: metadata.clone(), ..Workload::default() };
+            (next.template.spec.node_name, next.metadata.deletion_timestamp) = (node_name.clone(), None);
+            let pod_counts = Some(tally.counts(&metadata.namespace, lineage, "", now, Timestamp::now().as_second()));
+            let request =
+                Request { pod_counts, ..Request::new(Purpose::Audit, next, &metadata.namespace, &policy.settings) };
+            let Verdict { mut decisions, .. } = resolver.resolve(&request).await.verdict;
+            decisions.retain(|decision| {
+                told.insert((&metadata.namespace, &owner.kind, decision.found.finding.value.clone()))
+            });
+            report.add(&request, &Verdict { decisions, ..Verdict::default() }, |row| {
+                on_owner(Row { is_hurting: true, ..row }, Some(owner))
+            });
+        }
+    }
+}
+
+/// Each finding once, and each object's findings together.
+fn put_worst_first(rows: &mut Vec<Row>) {
+    let mut seen = HashSet::new();
+    rows.retain(|row| seen.insert(row.identity()));
+    let object = |row: &Row| (row.namespace.clone(), row.kind.clone(), row.name.clone());
+    let mut worst = HashMap::new();
+    for row in rows.iter() {
+        let rank = worst.entry(object(row)).or_insert((false, false, Action::Off));
+        *rank =
+            (row.is_hurting && row.action == Action::Deny, row.is_hurting || row.action == Action::Deny, row.action)
+                .max(*rank);
+    }
+    rows.sort_by_cached_key(|row| (std::cmp::Reverse(worst[&object(row)]), object(row), std::cmp::Reverse(row.action)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::fakes::{FakeApiServer, audit};
+
+    #[tokio::test]
+    async fn the_policy_and_waivers_govern_the_rules_of_audit() {
+        let cluster = FakeApiServer::of_manifests(rules::named("overdue-job").unwrap().example.fails);
+        let actions = async |policy| {
+            let report = audit(&cluster, policy).await;
+            (report.findings.iter().map(|row| row.action).collect::<Vec<_>>(), report.waived.len())
+        };
+        assert_eq!(actions("").await, (vec![Action::Warn], 0));
+        assert_eq!(actions("rules: {overdue-job: deny}").await, (vec![Action::Warn], 0));
+        assert_eq!(actions("rules: {overdue-job: off}").await, (vec![], 0));
+        assert_eq!(actions("waivers: [{reason: r, rules: [overdue-job]}]").await, (vec![], 1));
+    }
+
+    #[tokio::test]
+    async fn a_forbidden_kind_is_told_and_the_rest_is_checked() {
+        let cluster =
+            FakeApiServer::of_manifests(rules::named("invalid-image").unwrap().example.fails).forbidding("pods");
+        let report = audit(&cluster, "").await;
+        assert!(report.findings[0].rule == "invalid-image" && report.notes[0].starts_with("Pods could not be listed"));
+    }
+}

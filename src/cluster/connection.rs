@@ -1,0 +1,28 @@
+//! The server's access to its cluster.
+
+use std::sync::Arc;
+
+use super::events::Events;
+use super::index::{AUDIT_KINDS, Index};
+use super::live::Live;
+use super::watch::{self, Observer};
+
+pub struct Connection {
+    pub index: Arc<Index>,
+    pub live: Live,
+    pub events: Events,
+    observer: Arc<dyn Observer>,
+}
+
+impl Connection {
+    /// Starts the watches that fill the index.
+    pub fn start(client: kube::Client, with_secrets: bool, observer: Arc<dyn Observer>) -> Self {
+        let index = Arc::new(Index::new(with_secrets));
+        watch::start(&index, &observer, &client, index.kinds());
+        Self { index, live: Live(client.clone()), events: Events::start(client), observer }
+    }
+
+    pub fn watch_audit_kinds(&self) {
+        watch::start(&self.index, &self.observer, &self.live.0, &AUDIT_KINDS);
+    }
+}

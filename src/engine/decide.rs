@@ -1,0 +1,181 @@
+//! The one place where a finding gets its action. `docs/verdicts.md` says the same in words.
+
+use jiff::Timestamp;
+
+use super::evaluate::Found;
+use super::request::{Author, Purpose, Request};
+use super::waivers::{self, GrantedWaiver};
+use crate::analysis::certainty::Certainty;
+use crate::k8s::metadata::Labels;
+use crate::k8s::workload::Workload;
+use crate::policy::Policy;
+use crate::policy::action::{Action, Mode};
+
+/// What the cluster and the clock add to a decision.
+#[derive(Default)]
+pub struct Circumstances {
+    /// From the namespace's label.
+    pub namespace_mode: Option<Mode>,
+    /// Those of the workload that a Scale or an HPA scales.
+    pub parent_annotations: Labels,
+    pub now: Timestamp,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub found: Found,
+    /// What is done, in the mode that holds.
+    pub action: Action,
+    /// What the mode `enforce` does. Logs, metrics and Reports show this.
+    pub enforced: Action,
+    pub waiver: Option<GrantedWaiver>,
+}
+
+pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstances: &Circumstances) -> Decision {
+    let (configured, certainty, mode) =
+        (policy.action(&found.rule), found.finding.certainty, mode(policy, request, circumstances));
+
+    let is_certain = certainty.denies() || found.is_advisory || policy.also_deny.contains(&certainty);
+    let is_spared = found.is_old
+        // Nobody would read the refusal.
+        || (request.author != Author::Person && certainty != Certainty::OverLimit)
+        // The other object may be changed by the same apply.
+        || (request.dry_run && certainty == Certainty::Contradicted)
+        || found.is_observation;
+    let denies = configured >= Action::Patch && is_certain && !is_spared;
+
+    let patches = found.finding.patch.as_ref().is_some_and(|patch| {
+        let is_wanted = configured == Action::Patch || (patch.requested && configured == Action::Deny);
+        // A running Pod's spec cannot change, and an operator would undo our change to its template.
+        let is_possible = if request.workload.is_pod() { request.is_new_pod() } else { patch.pods_only || !is_spared };
+        // A patch that is still due at validation was not made, or was undone by a later webhook.
+        let is_too_late =
+            request.purpose == Purpose::Validate && mode == Mode::Enforce && patch.changes(&request.workload);
+        is_wanted && is_possible && !is_too_late
+    });
+
+    let enforced = match (patches, denies) {
+        (true, _) => Action::Patch,
+        (_, true) => Action::Deny,
+        _ => configured.min(Action::Warn),
+    };
+    let action = match mode {
+        Mode::Enforce => enforced,
+        Mode::Warn => enforced.min(Action::Warn),
+        Mode::Audit => enforced.min(Action::Audit),
+    };
+    let waiver = waivers::find(&found, policy, request, &circumstances.parent_annotations, circumstances.now);
+    if let Err(objection) = &waiver {
+        found.finding.evidence += &format!(" {objection}");
+    }
+    Decision { found, action, enforced, waiver: waiver.ok().flatten() }
+}
+
+pub fn mode(policy: &Policy, request: &Request, circumstances: &Circumstances) -> Mode {
+    let is_platforms = policy.only_warns_in(&request.namespace);
+    match (request.purpose, circumstances.namespace_mode) {
+        // `audit` says what enforcing would do, and the webhook never sees kube-system.
+        (Purpose::Audit, _) if is_platforms || request.namespace == "kube-system" => Mode::Warn,
+        (Purpose::Audit, _) => Mode::Enforce,
+        (_, Some(labelled)) => labelled,
+        _ if is_platforms && policy.mode == Mode::Enforce => Mode::Warn,
+        _ => policy.mode,
+    }
+}
+
+impl Decision {
+    /// Whether a patch of this very object is due, and not one of the Pods that are made from it.
+    pub fn patches(&self, workload: &Workload) -> bool {
+        self.enforced == Action::Patch && self.found.finding.patch.as_ref().is_some_and(|patch| patch.changes(workload))
+    }
+
+    /// What its patch does, or would do, as a clause.
+    pub fn patch_note(&self, workload: &Workload, is_made: bool) -> String {
+        let summary = self.found.finding.patch.as_ref().map_or("", |patch| &patch.summary);
+        match (self.patches(workload), is_made) {
+            (true, true) => format!("seaworthy {summary}"),
+            (true, false) => format!("seaworthy would have {summary}"),
+            (false, true) => format!("each Pod will start only once seaworthy has {summary}"),
+            (false, false) => format!("for each Pod, seaworthy would have {summary}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::certainty::Certainty::*;
+    use crate::k8s::location::Location;
+    use crate::policy::action::Action::{Audit, Deny, Warn};
+    use crate::rules;
+    use crate::rules::finding::{Finding, Patch};
+
+    /// A finding of a rule that is set to `deny`, on a person's new Deployment, with these differences.
+    fn action(certainty: Certainty, differences: &str) -> Action {
+        let has = |word: &str| differences.split(", ").any(|difference| difference == word);
+        let setting =
+            differences.split(", ").find_map(|difference| difference.strip_prefix("policy ")).unwrap_or_default();
+        let policy = Policy::parse(setting, "test").unwrap();
+        let kind = if has("Pod") { "Pod" } else { "Deployment" };
+        let workload = Workload { kind: kind.to_owned(), ..Workload::default() };
+        let purpose =
+            [("mutating", Purpose::Mutate), ("audit", Purpose::Audit)].into_iter().find(|(word, _)| has(word));
+        let namespace = if has("platform") { "openshift-dns" } else { "team" };
+        let mut request =
+            Request::new(purpose.map_or(Purpose::Validate, |found| found.1), workload, namespace, &policy.settings);
+        request.author = if has("operator") { Author::Operator } else { Author::Person };
+        (request.dry_run, request.previous) = (has("dry run"), has("update").then(|| request.workload.clone()));
+        let patch =
+            has("patchable").then(|| Patch { pods_only: has("for Pods"), ..Patch::new(String::new(), Vec::new()) });
+        let rule = rules::named(if has("advisory") { "port-conflict" } else { "bad-mount" }).unwrap();
+        let found = Found::new(rule, Finding::new(certainty, Location::default(), "", "", "").patch(patch));
+        let found = Found { is_old: has("old fault"), is_observation: has("observation"), ..found };
+        let namespace_mode =
+            differences.split(", ").find_map(|difference| Mode::named(difference.strip_prefix("label ")?));
+        decide(found, &policy, &request, &Circumstances { namespace_mode, ..Circumstances::default() }).action
+    }
+
+    #[test]
+    fn the_table_of_verdicts() {
+        let table = [
+            // From finding to action.
+            (Doomed, "", Deny),
+            (OverLimit, "", Deny),
+            (Contradicted, "", Deny),
+            (Contradicted, "dry run", Warn),
+            (Doomed, "dry run", Deny),
+            (Waiting, "", Warn),
+            (Probable, "", Warn),
+            (Flawed, "", Warn),
+            // What the policy changes.
+            (Waiting, "policy alsoDeny: [waiting]", Deny),
+            (Doomed, "policy rules: {bad-mount: warn}", Warn),
+            (Doomed, "policy rules: {bad-mount: audit}", Audit),
+            (Probable, "advisory, policy rules: {port-conflict: deny}", Deny),
+            // What is never denied.
+            (Doomed, "update, old fault", Warn),
+            (Doomed, "operator", Warn),
+            (OverLimit, "operator", Deny),
+            (OverLimit, "audit, observation", Warn),
+            // Modes.
+            (Doomed, "policy mode: warn", Warn),
+            (Doomed, "policy mode: audit", Audit),
+            (Doomed, "policy mode: audit, label enforce", Deny),
+            (Doomed, "label warn", Warn),
+            (Doomed, "platform", Warn),
+            (Doomed, "platform, label enforce", Deny),
+            (Doomed, "audit, policy mode: audit, label warn", Deny),
+            // Patches.
+            (Doomed, "mutating, patchable", Deny),
+            (Doomed, "mutating, policy rules: {bad-mount: patch}", Deny),
+            (Doomed, "mutating, patchable, policy rules: {bad-mount: patch}", Action::Patch),
+            (Doomed, "mutating, patchable, policy rules: {bad-mount: patch}, operator", Warn),
+            (Doomed, "mutating, patchable, policy rules: {bad-mount: patch}, Pod, update", Deny),
+            (Doomed, "patchable, policy rules: {bad-mount: patch}", Deny),
+            (Doomed, "patchable, policy rules: {bad-mount: patch}, for Pods", Action::Patch),
+        ];
+        for (certainty, differences, expected) in table {
+            assert_eq!(action(certainty, differences), expected, "{certainty:?}: {differences}");
+        }
+    }
+}

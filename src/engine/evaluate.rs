@@ -1,0 +1,259 @@
+//! Chooses the rules for a request and runs them, so that a fault in one cannot harm the others.
+
+use std::cell::LazyCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde_json::json;
+
+use super::request::{Author, Purpose, Request};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::pull::has_secret_to_attach;
+use crate::analysis::scope::Scope;
+use crate::evidence::cluster::{Cluster, Query, Seen};
+use crate::evidence::facts::Facts;
+use crate::evidence::image::Images;
+use crate::k8s::pod::Container;
+use crate::k8s::workload::Workload;
+use crate::policy::Policy;
+use crate::policy::action::Action;
+use crate::rules;
+use crate::rules::custom::functions::EvaluationError;
+use crate::rules::custom::{CustomRule, Input};
+use crate::rules::finding::Finding;
+use crate::rules::rule::{Check, MAX_FINDINGS, Report, Rule};
+use crate::text::shorten;
+
+#[derive(Clone, Copy)]
+pub struct Evidence<'a> {
+    pub facts: &'a dyn Facts,
+    pub images: &'a dyn Images,
+}
+
+/// A finding, and what [`super::decide`] needs to know of the rule that made it.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub rule: String,
+    pub is_advisory: bool,
+    /// Completes `Deployment "app" …`.
+    pub outcome: &'static str,
+    /// It is about what already runs, and not about anything that could be admitted.
+    pub is_observation: bool,
+    /// The object that this one replaces had it too.
+    pub is_old: bool,
+    pub finding: Finding,
+}
+
+impl Found {
+    pub fn new(rule: &Rule, finding: Finding) -> Self {
+        let (is_advisory, outcome) = (rule.advisory, finding.outcome.unwrap_or(rule.outcome));
+        let is_observation = matches!(rule.check, Check::Inventory(_));
+        Self { rule: rule.name.to_owned(), is_advisory, outcome, is_observation, is_old: false, finding }
+    }
+
+    /// What makes two findings the same. It holds no index or message, so that moving a field changes nothing.
+    pub fn identity(&self) -> (&str, &Option<String>, &str) {
+        (&self.rule, &self.finding.location.container, &self.finding.value)
+    }
+
+    /// All that it says, on one line.
+    pub fn line(&self) -> String {
+        format!("[{}] {} Fix: {}", self.rule, self.finding.message(), self.finding.full_fix())
+    }
+}
+
+/// What an evaluation rested on, and what it had to do without.
+#[derive(Debug, Default)]
+pub struct Trace {
+    /// The look-ups behind its findings, which a live read should confirm.
+    pub rests_on: indexmap::IndexMap<Query, Seen>,
+    pub unanswered: indexmap::IndexSet<Query>,
+    /// A sentence for each check that was left out.
+    pub notes: Vec<String>,
+    pub panicked: Vec<String>,
+}
+
+impl Trace {
+    pub fn record(&mut self, queries: Vec<(Query, Seen)>, led_to_finding: bool) {
+        for (query, seen) in queries {
+            if seen == Seen::Unknown {
+                self.unanswered.insert(query);
+            } else if led_to_finding {
+                self.rests_on.entry(query).or_insert(seen);
+            }
+        }
+    }
+}
+
+/// Runs the rules once. Only if they find something do they also run on the object that an update replaces.
+pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, trace: &mut Trace) -> Vec<Found> {
+    let run = Run::select(policy, request, evidence, trace);
+    let mut found = run.on(&request.workload, request.previous.as_deref(), trace);
+    if let Some(previous) =
+        request.previous.as_deref().filter(|previous| !found.is_empty() && is_within_limits(previous))
+    {
+        let told = trace.notes.len();
+        let old = run.on(previous, None, trace);
+        trace.notes.truncate(told);
+        // The ceiling compares the counts itself, and reports only a rise.
+        for new in found.iter_mut().filter(|new| new.finding.certainty != Certainty::OverLimit) {
+            new.is_old = old.iter().any(|old| old.identity() == new.identity());
+        }
+    }
+    found
+}
+
+fn is_within_limits(workload: &Workload) -> bool {
+    let pod = workload.pod_spec();
+    let total = |count: fn(&Container) -> usize| pod.all_containers().map(count).sum::<usize>();
+    total(|_| 1) <= 128
+        && pod.volumes.len() + pod.image_pull_secrets.len() + workload.controls.volume_claim_templates.len() <= 1000
+        && pod.volumes.iter().flat_map(|volume| volume.parts()).map(|part| 1 + part.items.len()).sum::<usize>() <= 5000
+        && total(|container| container.volume_mounts.len() + container.ports.len()) <= 2000
+        && pod.all_containers().all(|container| container.volume_mounts.len() <= 256)
+        && total(|container| container.env.len() + container.env_from.len()) <= 10_000
+        && total(|container| container.command.len() + container.args.len()) <= 10_000
+}
+
+struct Run<'a> {
+    policy: &'a Policy,
+    request: &'a Request,
+    evidence: Evidence<'a>,
+    rules: Vec<&'static Rule>,
+    custom: Vec<&'a CustomRule>,
+}
+
+impl<'a> Run<'a> {
+    fn select(policy: &'a Policy, request: &'a Request, evidence: Evidence<'a>, trace: &mut Trace) -> Self {
+        let only_patches = matches!(request.purpose, Purpose::Mutate | Purpose::Fix);
+        let is_written = request.author != Author::Controller && request.pod_counts.is_none();
+        let may_attach = || {
+            let cluster = Cluster::new(evidence.facts, &request.namespace);
+            request.is_new_pod() && has_secret_to_attach(request.workload.pod_spec(), &policy.settings, &cluster)
+        };
+        let applies = |(rule, action): &(&Rule, Action)| match rule.check {
+            Check::Inventory(_) => false,
+            Check::Counts(_) => request.pod_counts.is_some(),
+            // The one rule that a controller's Pod gets.
+            _ if only_patches && rule.name == rules::PULL_SECRET.name => *action >= Action::Patch && may_attach(),
+            _ => is_written && (!only_patches || *action == Action::Patch),
+        };
+        let mut rules: Vec<_> = policy.built_in_rules().filter(applies).map(|(rule, _)| rule).collect();
+        let runs = |rule: &&CustomRule| is_written && !only_patches && policy.action(&rule.name) != Action::Off;
+        let mut custom: Vec<_> = policy.custom_rules.iter().map(|rule| &**rule).filter(runs).collect();
+        if !rules.is_empty() && !is_within_limits(&request.workload) {
+            trace.notes.push("It has too many containers, volumes, variables or arguments to analyse, so only its count was checked.".to_owned());
+            rules.retain(|rule| !rule.reads_containers());
+            custom.clear();
+        }
+        Self { policy, request, evidence, rules, custom }
+    }
+
+    fn on(&self, workload: &Workload, previous: Option<&Workload>, trace: &mut Trace) -> Vec<Found> {
+        let Self { policy, request, evidence, .. } = self;
+        let cluster = Cluster::new(evidence.facts, &request.namespace);
+        let mut scope = Scope::new(workload, &policy.settings, &cluster, evidence.images);
+        (scope.previous, scope.is_new, scope.is_admitted_pod) =
+            (previous, request.is_new(), request.is_live() && workload.is_pod());
+        if !self.custom.is_empty() || self.rules.iter().any(|rule| rule.reads_containers()) {
+            scope.analyze_pod();
+        }
+        let of_analysis = cluster.take_queries();
+        let past_limits =
+            scope.containers.iter().filter_map(|container| Some((&container.spec.name, container.past_limit()?)));
+        trace.notes.extend(past_limits.take(4).map(|(name, what)| {
+            format!("Container {:?} has {what}, which is more than is analysed.", shorten(name, 63))
+        }));
+
+        let mut found = Vec::new();
+        for rule in &self.rules {
+            let report = isolated(rule.name, &cluster, trace, || (rule.run(&scope, request.pod_counts), None));
+            // In an audit, the breaker's rule tells of a storm that is under way.
+            let is_observation = request.purpose == Purpose::Audit && request.pod_counts.is_some();
+            found.extend(report.into_iter().map(|finding| Found { is_observation, ..Found::new(rule, finding) }));
+        }
+        let input = LazyCell::new(|| self.input(&scope));
+        for rule in self.custom.iter().filter(|rule| rule.applies_to(&scope)) {
+            let report = isolated(&rule.name, &cluster, trace, || rule.run(&scope, &input));
+            found.extend(report.into_iter().take(MAX_FINDINGS).map(|finding| Found {
+                rule: rule.name.clone(),
+                is_advisory: false,
+                outcome: "breaks a rule of the policy",
+                is_observation: false,
+                is_old: false,
+                finding,
+            }));
+        }
+        trace.record(of_analysis, !found.is_empty());
+        each_once(found)
+    }
+
+    fn input(&self, scope: &Scope) -> Input {
+        let (request, workload) = (self.request, scope.workload);
+        let described = json!({
+            "operation": if scope.previous.is_some() { "UPDATE" } else { "CREATE" },
+            "kind": {"group": workload.group, "kind": workload.kind},
+            "name": workload.name(),
+            "namespace": request.namespace,
+            "userInfo": request.user,
+            "dryRun": request.dry_run,
+        });
+        Input::new(scope, described, request.is_live())
+    }
+}
+
+fn isolated(
+    rule: &str,
+    cluster: &Cluster,
+    trace: &mut Trace,
+    check: impl FnOnce() -> (Report, Option<EvaluationError>),
+) -> Report {
+    let (report, error) = catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| {
+        trace.panicked.push(rule.to_owned());
+        trace.notes.push(format!("The rule {rule} was left out: it has a fault."));
+        Default::default()
+    });
+    trace.notes.extend(error.map(|error| format!("The rule {rule} was left out: {error}.")));
+    trace.record(cluster.take_queries(), !report.is_empty());
+    report
+}
+
+/// Of findings with one identity, the first that is certain stays, or else the first.
+fn each_once(all: Vec<Found>) -> Vec<Found> {
+    let mut kept = Vec::<Found>::new();
+    for found in all {
+        match kept.iter_mut().find(|earlier| earlier.identity() == found.identity()) {
+            Some(earlier) if !earlier.finding.certainty.denies() && found.finding.certainty.denies() => {
+                *earlier = found
+            }
+            Some(_) => {}
+            None => kept.push(found),
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::rule::Example;
+    use crate::testing::{self, with_case};
+
+    #[test]
+    fn a_panic_costs_only_its_own_rule() {
+        const FAULTY: Rule = Rule {
+            name: "faulty",
+            outcome: "",
+            advisory: false,
+            manual: "",
+            example: Example { fails: "", passes: "" },
+            check: Check::Pod(|_, _| panic!("on purpose")),
+        };
+        with_case("image: A", testing::Evidence::Spec, "", |policy, request, _, evidence| {
+            let mut trace = Trace::default();
+            let mut run = Run::select(policy, request, evidence, &mut trace);
+            run.rules.insert(0, &FAULTY);
+            assert_eq!(run.on(&request.workload, None, &mut trace)[0].rule, "invalid-image");
+            assert_eq!(trace.panicked, ["faulty"]);
+        });
+    }
+}

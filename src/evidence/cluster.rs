@@ -1,0 +1,167 @@
+//! Look-ups of what a workload will find in the cluster.
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Scalable, Visit};
+use super::lookup::Lookup;
+use super::pods::PodFact;
+use crate::k8s::kind::{CustomWorkload, Kind};
+use crate::k8s::objects::Namespace;
+use crate::k8s::workload::Workload;
+
+/// A look-up that was made, so that a live read can repeat it. No name means the whole list.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Query {
+    pub kind: Kind,
+    pub namespace: String,
+    pub name: Option<String>,
+}
+
+/// What a look-up was told.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Seen {
+    Unknown,
+    Absent,
+    Present(Fact),
+    WholeList,
+}
+
+impl From<Lookup<Fact>> for Seen {
+    fn from(found: Lookup<Fact>) -> Self {
+        match found {
+            Lookup::Present(fact) => Self::Present(fact),
+            Lookup::Absent => Self::Absent,
+            Lookup::Unknown => Self::Unknown,
+        }
+    }
+}
+
+/// The cluster as one namespace sees it. It remembers each look-up, so that a live read can confirm or answer it.
+pub struct Cluster<'a> {
+    facts: &'a dyn Facts,
+    pub namespace: &'a str,
+    queries: RefCell<Vec<(Query, Seen)>>,
+}
+
+impl<'a> Cluster<'a> {
+    pub fn new(facts: &'a dyn Facts, namespace: &'a str) -> Self {
+        Self { facts, namespace, queries: RefCell::default() }
+    }
+
+    /// The look-ups since the last call.
+    pub fn take_queries(&self) -> Vec<(Query, Seen)> {
+        self.queries.take()
+    }
+
+    fn home_of(&self, kind: &Kind) -> &'a str {
+        if kind.resource().namespaced { self.namespace } else { "" }
+    }
+
+    fn remember(&self, kind: &Kind, namespace: &str, name: Option<&str>, seen: Seen) {
+        let query = Query { kind: kind.clone(), namespace: namespace.to_owned(), name: name.map(str::to_owned) };
+        self.queries.borrow_mut().push((query, seen));
+    }
+
+    fn find_in(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
+        let found = self.facts.get(kind, namespace, name);
+        self.remember(kind, namespace, Some(name), found.clone().into());
+        found
+    }
+
+    pub fn find(&self, kind: &Kind, name: &str) -> Lookup<Fact> {
+        self.find_in(kind, self.home_of(kind), name)
+    }
+
+    pub fn get<T: OfKind>(&self, name: &str) -> Lookup<Arc<T>> {
+        self.find(&T::KIND, name).and_then(|fact| T::of(&fact).cloned())
+    }
+
+    fn scan_in(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {
+        let is_complete = self.facts.scan(kind, namespace, visit);
+        self.remember(
+            kind,
+            namespace.unwrap_or_default(),
+            None,
+            if is_complete { Seen::WholeList } else { Seen::Unknown },
+        );
+        is_complete
+    }
+
+    /// Visits the known objects of a kind by name. Returns whether there can be no others.
+    pub fn scan<T: OfKind>(&self, mut visit: impl FnMut(&str, &T) -> ControlFlow<()>) -> bool {
+        self.scan_in(&T::KIND, Some(self.home_of(&T::KIND)), &mut |_, name, fact| {
+            T::of(fact).map_or(ControlFlow::Continue(()), |fact| visit(name, fact))
+        })
+    }
+
+    /// Whether an object passes the test: `Absent` only if every one is known to fail it.
+    pub fn any<T: OfKind>(&self, mut test: impl FnMut(&T) -> bool) -> Lookup<()> {
+        let mut found = false;
+        let complete = self.scan(|_, fact| {
+            found = test(fact);
+            if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        match (found, complete) {
+            (true, _) => Lookup::Present(()),
+            (false, true) => Lookup::Absent,
+            (false, false) => Lookup::Unknown,
+        }
+    }
+
+    /// What `pick` makes of each known object, in the order of their names, and whether there can be no others.
+    pub fn collect<T: OfKind, R>(&self, mut pick: impl FnMut(&T) -> Option<R>) -> (Vec<(String, R)>, bool) {
+        let mut picked = Vec::new();
+        let complete = self.scan(|name, fact| {
+            picked.extend(pick(fact).map(|value| (name.to_owned(), value)));
+            ControlFlow::Continue(())
+        });
+        picked.sort_by(|a, b| a.0.cmp(&b.0));
+        (picked, complete)
+    }
+
+    /// Visits the pods of every namespace, with their namespace's name.
+    pub fn scan_all_pods(&self, mut visit: impl FnMut(&str, &PodFact)) {
+        self.scan_in(&Kind::Pod, None, &mut |namespace, _, fact| {
+            PodFact::of(fact).inspect(|pod| visit(namespace, pod));
+            ControlFlow::Continue(())
+        });
+    }
+
+    /// Visits at least the namespace's pull secrets.
+    pub fn scan_secrets(&self, mut visit: impl FnMut(&str, &Keys)) {
+        self.scan_in(&Kind::Secret, Some(self.namespace), &mut |_, name, fact| {
+            fact.keys().inspect(|keys| visit(name, keys));
+            ControlFlow::Continue(())
+        });
+    }
+
+    /// A Secret of another namespace. What it opens is only ever used to soften a finding.
+    pub fn foreign_secret(&self, namespace: &str, name: &str) -> Lookup<Arc<Keys>> {
+        self.find_in(&Kind::Secret, namespace, name).and_then(|fact| fact.keys().cloned())
+    }
+
+    pub fn node_platforms(&self) -> Option<NodePlatforms> {
+        self.facts.node_platforms()
+    }
+
+    /// Of a ConfigMap or Secret.
+    pub fn keys(&self, kind: &Kind, name: &str) -> Lookup<Arc<Keys>> {
+        self.find(kind, name).and_then(|fact| fact.keys().cloned())
+    }
+
+    /// The workload that a Scale or an HPA scales.
+    pub fn parent_of(&self, workload: &Workload, custom: &[CustomWorkload]) -> Option<Arc<Scalable>> {
+        let (group, kind, name) = workload.scaled();
+        let kind = (workload.is_scale || workload.is_autoscaler()).then(|| Kind::named(group, kind, custom))?;
+        match self.find(&kind.filter(Kind::is_scalable)?, name) {
+            Lookup::Present(Fact::Workload(parent)) => Some(parent),
+            _ => None,
+        }
+    }
+
+    pub fn own_namespace(&self) -> Lookup<Arc<Namespace>> {
+        self.get(self.namespace)
+    }
+}

@@ -1,0 +1,157 @@
+//! What we keep of each kind of object: only what a decision needs, and never a Secret's value.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::lookup::Lookup;
+use super::pods::{JobFact, PodFact};
+use crate::k8s::keyring::Keyring;
+use crate::k8s::kind::Kind;
+use crate::k8s::metadata::Labels;
+use crate::k8s::node::Node;
+use crate::k8s::objects::{
+    Autoscaler, Crd, LimitRange, Namespace, PriorityClass, Quota, RuntimeClass, Service, ServiceAccount,
+};
+use crate::k8s::volume::ClaimSpec;
+
+macro_rules! facts {
+    ($($kind:ident($type:ty),)*) => {
+        #[derive(Clone, Debug, PartialEq)]
+        pub enum Fact {
+            /// A ConfigMap or a Secret.
+            Keys(Arc<Keys>),
+            Workload(Arc<Scalable>),
+            /// Nothing else is known of the object.
+            Exists,
+            $($kind(Arc<$type>),)*
+        }
+
+        $(impl OfKind for $type {
+            const KIND: Kind = Kind::$kind;
+
+            fn of(fact: &Fact) -> Option<&Arc<Self>> {
+                if let Fact::$kind(inner) = fact { Some(inner) } else { None }
+            }
+        })*
+    };
+}
+
+facts! {
+    ServiceAccount(ServiceAccount),
+    PersistentVolumeClaim(ClaimSpec),
+    LimitRange(LimitRange),
+    ResourceQuota(Quota),
+    Service(Service),
+    Pod(PodFact),
+    Job(JobFact),
+    HorizontalPodAutoscaler(Autoscaler),
+    Namespace(Namespace),
+    Node(Node),
+    PriorityClass(PriorityClass),
+    RuntimeClass(RuntimeClass),
+    CustomResourceDefinition(Crd),
+}
+
+/// The type that is kept for the objects of one kind.
+pub trait OfKind {
+    const KIND: Kind;
+
+    fn of(fact: &Fact) -> Option<&Arc<Self>>;
+}
+
+impl Fact {
+    pub fn keys(&self) -> Option<&Arc<Keys>> {
+        if let Self::Keys(keys) = self { Some(keys) } else { None }
+    }
+
+    /// Whether the change from `old` could change a finding. Most changes are only news of an object's status.
+    pub fn matters_since(&self, old: &Self) -> bool {
+        match (old, self) {
+            (Self::Keys(old), Self::Keys(new)) => {
+                (&old.text, &old.binary) != (&new.text, &new.binary) || new.keyring().is_some()
+            }
+            (Self::ResourceQuota(old), Self::ResourceQuota(new)) => old.spec != new.spec,
+            (Self::Node(old), Self::Node(new)) => {
+                (&old.labels, &old.taints, &old.allocatable) != (&new.labels, &new.taints, &new.allocatable)
+            }
+            (Self::Pod(old), Self::Pod(new)) => old.oom_kills.len() != new.oom_kills.len(),
+            (Self::Job(_), Self::Job(_)) => false,
+            _ => old != self,
+        }
+    }
+}
+
+/// The key names of a ConfigMap or Secret.
+#[derive(Debug, Default, PartialEq)]
+pub struct Keys {
+    pub text: Box<[Box<str>]>,
+    /// A ConfigMap's `binaryData`, which volumes see and variables do not.
+    pub binary: Box<[Box<str>]>,
+    /// The kind of controller that fills it.
+    pub filled_by: Option<Box<str>>,
+    pub secret: Option<Box<SecretDetails>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct SecretDetails {
+    pub r#type: Box<str>,
+    /// The registries that it has credentials for, if it is of a type that the kubelet pulls with.
+    pub keyring: Option<Keyring>,
+    /// Changes whenever the Secret does.
+    pub version: Box<str>,
+}
+
+impl Keys {
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        self.text.iter().chain(&self.binary).map(|key| &**key)
+    }
+
+    pub fn keyring(&self) -> Option<&Keyring> {
+        self.secret.as_ref()?.keyring.as_ref()
+    }
+
+    pub fn may_grow(&self) -> bool {
+        self.filled_by.is_some() || self.all().next().is_none()
+    }
+}
+
+/// What is kept of a workload.
+#[derive(Debug, Default, PartialEq)]
+pub struct Scalable {
+    /// Ours, on it or its template. Its `scale` subresource and its HPA obey them.
+    pub annotations: Labels,
+    pub generation: i64,
+}
+
+/// Called with an object's namespace, name and fact. It must make no look-up of its own.
+pub type Visit<'a> = &'a mut dyn FnMut(&str, &str, &Fact) -> ControlFlow<()>;
+
+/// Operating systems and architectures, as node labels give them.
+pub type NodePlatforms = Arc<[(Option<String>, Option<String>)]>;
+
+/// A store of facts. Objects outside any namespace have the namespace `""`.
+pub trait Facts: Send + Sync {
+    fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact>;
+
+    /// Visits the known objects of one namespace, or of all. Returns whether there can be no others.
+    /// Of Secrets, it may leave out all but pull secrets.
+    fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool;
+
+    /// The platforms of all nodes, if it can say so without a scan.
+    fn node_platforms(&self) -> Option<NodePlatforms> {
+        None
+    }
+}
+
+/// Cluster evidence that is turned off.
+pub struct NoFacts;
+
+impl Facts for NoFacts {
+    fn get(&self, _: &Kind, _: &str, _: &str) -> Lookup<Fact> {
+        Lookup::Unknown
+    }
+
+    fn scan(&self, _: &Kind, _: Option<&str>, _: Visit) -> bool {
+        false
+    }
+}

@@ -1,0 +1,129 @@
+//! Look-ups of what a registry holds.
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::layer::Layers;
+use crate::k8s::image_ref::ImageRef;
+
+/// Whose credentials a registry is asked with.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Identity {
+    Anonymous,
+    Secret {
+        namespace: String,
+        name: String,
+        version: String,
+    },
+    /// The person who runs the command line. It lets us read an image, and says nothing about the cluster's pulls.
+    User,
+}
+
+/// How a registry answers a request for an image.
+#[derive(Clone, Debug)]
+pub enum Access {
+    Open(Arc<ImageManifest>),
+    Refused,
+    NotFound,
+    /// It gave no answer that we can use. `is_outage`: a node would fare no better.
+    Failed {
+        reason: Arc<str>,
+        is_outage: bool,
+    },
+    /// It was not asked, or the answer is still on its way.
+    Unknown,
+}
+
+#[derive(Debug)]
+pub struct ImageManifest {
+    pub variants: Vec<Variant>,
+    /// The runtime chooses from an index, and takes a bare manifest whatever it was built for.
+    pub is_index: bool,
+}
+
+/// The image for one platform.
+#[derive(Clone, Debug)]
+pub struct Variant {
+    pub platform: Platform,
+    pub digest: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(default)]
+pub struct Platform {
+    pub os: String,
+    pub architecture: String,
+}
+
+impl Platform {
+    pub fn architecture(&self) -> &str {
+        match self.architecture.as_str() {
+            "x86_64" | "x86-64" => "amd64",
+            "aarch64" => "arm64",
+            "i386" => "386",
+            "armhf" | "armel" => "arm",
+            other => other,
+        }
+    }
+
+    /// Whether a node of this architecture runs it.
+    pub fn runs_on(&self, architecture: &str) -> bool {
+        let own = self.architecture();
+        own == architecture || own.is_empty() || matches!((architecture, own), ("amd64", "386") | ("arm64", "arm"))
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.os, self.architecture())
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct ImageConfig {
+    pub entrypoint: Vec<String>,
+    pub cmd: Vec<String>,
+    pub env: Vec<String>,
+    pub user: String,
+    pub working_dir: String,
+    /// The runtime mounts a writable directory on each.
+    pub volumes: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
+}
+
+impl ImageConfig {
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.env.iter().rev().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Image {
+    pub config: Arc<ImageConfig>,
+    /// The bytes that a node downloads.
+    pub size: u64,
+    /// `None` until every layer has been read.
+    pub layers: Option<Layers>,
+}
+
+pub trait Images: Send + Sync {
+    fn access(&self, image: &ImageRef, identity: &Identity) -> Access;
+
+    /// Only for an identity that [`Self::access`] has found to open the image.
+    fn contents(&self, image: &ImageRef, identity: &Identity, variant: &Variant) -> Option<Image>;
+}
+
+/// Image evidence that is turned off.
+pub struct NoImages;
+
+impl Images for NoImages {
+    fn access(&self, _: &ImageRef, _: &Identity) -> Access {
+        Access::Unknown
+    }
+
+    fn contents(&self, _: &ImageRef, _: &Identity, _: &Variant) -> Option<Image> {
+        None
+    }
+}

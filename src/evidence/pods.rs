@@ -1,0 +1,229 @@
+//! The few bytes that we keep of each Pod and Job.
+
+use std::sync::{Arc, LazyLock};
+
+use jiff::Timestamp;
+
+use crate::hash::hash;
+use crate::k8s::image_ref::ImageRef;
+use crate::k8s::json::{ParseError, decode};
+use crate::k8s::metadata::{Marker, Metadata};
+use crate::k8s::pod::{Container, PodSpec};
+use crate::k8s::status::{ContainerStatus, Observed, Stopped};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PodState {
+    /// Neither ready, finished nor gated.
+    Starting,
+    Ready,
+    Gated,
+    /// It has ended, or is being deleted.
+    Finished,
+    /// It failed without running a container. `by_kubelet`: for a reason that its replacement would meet too.
+    Rejected {
+        by_kubelet: bool,
+    },
+}
+
+/// Who made an object, as hashes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Lineage {
+    pub uid: u64,
+    /// Zero if it has no owner.
+    pub owner: u64,
+    pub owner_kind: u64,
+    /// The client that wrote it, by its name as a field manager.
+    pub manager: u64,
+}
+
+impl Lineage {
+    pub fn of(metadata: &Metadata) -> Self {
+        let owner = metadata.controller().or(metadata.owner_references.first());
+        let manager = metadata.managed_fields.iter().find(|entry| entry.subresource.is_empty());
+        Self {
+            uid: hash(&metadata.uid),
+            owner: owner.map_or(0, |owner| match cron_job_of(&owner.kind, &owner.name) {
+                // Or one broken CronJob's runs would trip the breaker for all Jobs in its namespace.
+                Some(name) => hash(&name),
+                None => hash(&(&owner.uid, &owner.name)),
+            }),
+            owner_kind: owner.map_or(0, |owner| hash(&(owner.group(), &owner.kind))),
+            manager: manager.map_or(0, |entry| hash(&entry.manager)),
+        }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub struct PodFact {
+    pub lineage: Lineage,
+    pub state: PodState,
+    pub restarts: u32,
+    /// A built-in controller made it from a template.
+    pub is_derived: bool,
+    /// In seconds since 1970.
+    pub created: i64,
+    running: Option<Arc<Running>>,
+    pub oom_kills: Box<[OomKill]>,
+}
+
+/// What a ready Pod proves to work. Replicas share one.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Running {
+    pub images: Vec<ImageRef>,
+    pub pull_secrets: Vec<String>,
+    /// The [`unmounted_key`] of each input that it names and does not mount.
+    pub unmounted: Vec<u64>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct OomKill {
+    /// The kind and name of the workload that a person wrote.
+    pub workload: (String, String),
+    pub container: String,
+    pub limit: i128,
+}
+
+/// A Job, as a run of its CronJob.
+#[derive(Debug, PartialEq)]
+pub struct JobFact {
+    pub lineage: Lineage,
+    pub is_finished: bool,
+}
+
+pub fn unmounted_key(image: &str, path: &str) -> u64 {
+    hash(&(image, path))
+}
+
+fn seconds(timestamp: Option<&String>) -> Option<i64> {
+    Some(timestamp?.parse::<Timestamp>().ok()?.as_second())
+}
+
+impl PodFact {
+    /// `unmounted` gives a container's part of [`Running::unmounted`].
+    pub fn parse(json: &str, unmounted: fn(&Container) -> Vec<u64>) -> Result<Self, ParseError> {
+        let pod: Observed<PodSpec> = decode(json)?;
+        let status = &pod.status;
+        let state = match status.phase.as_str() {
+            "Failed" if status.containers().all(|container| container.container_id.is_empty()) => {
+                let is_about_the_node = matches!(
+                    status.reason.as_str(),
+                    "" | "Evicted" | "NodeLost" | "NodeShutdown" | "Terminated" | "DeadlineExceeded"
+                );
+                PodState::Rejected { by_kubelet: !is_about_the_node }
+            }
+            "Failed" | "Succeeded" => PodState::Finished,
+            _ if pod.metadata.deletion_timestamp.is_some() => PodState::Finished,
+            _ if !pod.spec.scheduling_gates.is_empty() => PodState::Gated,
+            _ if status.holds("Ready") => PodState::Ready,
+            _ => PodState::Starting,
+        };
+        let restarts = status.restarts();
+        // A pod of several steps, as Tekton makes, is not ready once the first has ended well.
+        let mut ends = status.container_statuses.iter().flat_map(|container| &container.state.terminated);
+        let has_crashed = restarts > 0 || ends.any(|end| end.exit_code != 0);
+        Ok(Self {
+            lineage: Lineage::of(&pod.metadata),
+            state,
+            is_derived: pod.metadata.controller().is_some_and(|owner| owner.is_built_in()),
+            restarts: restarts.max(u32::from(has_crashed)),
+            created: seconds(pod.metadata.creation_timestamp.as_ref()).unwrap_or(0),
+            // A pod without probes is ready for a moment between its crashes, which proves nothing.
+            running: (state == PodState::Ready)
+                .then(|| Running::shared(&pod.spec, if has_crashed { |_| Vec::new() } else { unmounted })),
+            oom_kills: oom_kills(&pod),
+        })
+    }
+
+    pub fn running(&self) -> Option<&Running> {
+        self.running.as_deref()
+    }
+}
+
+impl Running {
+    fn shared(pod: &PodSpec, unmounted: fn(&Container) -> Vec<u64>) -> Arc<Self> {
+        static SHARED: LazyLock<moka::sync::Cache<u64, Arc<Running>>> = LazyLock::new(|| {
+            // The default policy admits nothing new to a full cache, and then no later replicas would share.
+            moka::sync::Cache::builder().max_capacity(4096).eviction_policy(moka::policy::EvictionPolicy::lru()).build()
+        });
+        let mut running = Self {
+            images: pod.all_containers().filter_map(|container| ImageRef::parse(&container.image).ok()).collect(),
+            pull_secrets: pod.image_pull_secrets.iter().map(|secret| secret.name.clone()).collect(),
+            unmounted: pod.all_containers().flat_map(unmounted).collect(),
+        };
+        running.images.shrink_to_fit();
+        SHARED.get_with(hash(&running), || Arc::new(running))
+    }
+}
+
+fn oom_kills(pod: &Observed<PodSpec>) -> Box<[OomKill]> {
+    const STILL_HAPPENING_SECONDS: i64 = 24 * 3600;
+    let is_recent = |end: &Stopped| {
+        end.finished_at.is_none_or(|at| Timestamp::now().as_second() - at.as_second() < STILL_HAPPENING_SECONDS)
+    };
+    let kill = |status: &ContainerStatus| {
+        [&status.state, &status.last_state]
+            .iter()
+            .flat_map(|state| &state.terminated)
+            .find(|end| end.reason == "OOMKilled" && is_recent(end))?;
+        let limit = pod
+            .spec
+            .all_containers()
+            .find(|container| container.name == *status.name)?
+            .resources
+            .limits
+            .get("memory")?;
+        Some(OomKill {
+            workload: written_workload(&pod.metadata),
+            container: status.name.clone(),
+            limit: limit.units(),
+        })
+    };
+    pod.status.containers().filter_map(kill).collect()
+}
+
+/// Controllers name what they derive after its source, which spares us a look-up of each ReplicaSet and Job.
+fn written_workload(pod: &Metadata) -> (String, String) {
+    let Some(owner) = pod.controller() else { return ("Pod".to_owned(), pod.name.to_string()) };
+    let (stem, suffix) = owner.name.rsplit_once('-').unwrap_or_default();
+    let is_labelled = |label: &str| pod.labels.get(label).is_some_and(|value| value == suffix);
+    let (kind, name) = match owner.kind.as_str() {
+        "ReplicaSet" if is_labelled("pod-template-hash") => ("Deployment", stem),
+        "ReplicaSet" if is_labelled("rollouts-pod-template-hash") => ("Rollout", stem),
+        kind => cron_job_of(kind, &owner.name).map_or((kind, owner.name.as_str()), |name| ("CronJob", name)),
+    };
+    (kind.to_owned(), name.to_owned())
+}
+
+/// A CronJob names each Job after itself and the minute since 1970.
+fn cron_job_of<'a>(kind: &str, name: &'a str) -> Option<&'a str> {
+    let (stem, minute) = name.rsplit_once('-').filter(|_| kind == "Job")?;
+    (minute.len() == 8 && !minute.starts_with('0') && minute.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
+}
+
+impl JobFact {
+    pub fn parse(json: &str) -> Result<Self, ParseError> {
+        let job: Observed<Marker> = decode(json)?;
+        let is_finished =
+            job.status.holds("Complete") || job.status.holds("Failed") || job.metadata.deletion_timestamp.is_some();
+        Ok(Self { lineage: Lineage::of(&job.metadata), is_finished })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn replicas_share_what_they_prove_however_many_workloads_came_before() {
+        let shared = |number: usize| {
+            let container = Container { image: format!("app-{number}"), ..Container::default() };
+            Running::shared(&PodSpec { containers: vec![container], ..PodSpec::default() }, |_| Vec::new())
+        };
+        for number in 0..6000 {
+            let first = shared(number);
+            // Another workload's pods come in between, as they do in a list.
+            (0..3).for_each(|other| drop(shared(100_000 + other)));
+            assert!(Arc::ptr_eq(&first, &shared(number)), "{number}");
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What every object has: a name, labels and owners.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+pub type Labels = BTreeMap<String, String>;
+
+/// A field that matters only for being there.
+pub type Marker = Option<IgnoredAny>;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Object<Spec: Default> {
+    pub metadata: Metadata,
+    pub spec: Spec,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metadata {
+    pub name: String,
+    pub generate_name: String,
+    pub namespace: String,
+    pub uid: String,
+    pub resource_version: String,
+    pub generation: i64,
+    pub finalizers: Vec<String>,
+    pub labels: Labels,
+    pub annotations: Labels,
+    pub owner_references: Vec<Owner>,
+    pub managed_fields: Vec<FieldManager>,
+    pub creation_timestamp: Option<String>,
+    pub deletion_timestamp: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Owner {
+    pub api_version: String,
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+    pub controller: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FieldManager {
+    pub manager: String,
+    pub subresource: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Named {
+    pub name: String,
+}
+
+impl Metadata {
+    pub fn seconds_terminating(&self) -> Option<i64> {
+        Some(Timestamp::now().as_second() - self.deletion_timestamp.as_ref()?.parse::<Timestamp>().ok()?.as_second())
+    }
+
+    pub fn controller(&self) -> Option<&Owner> {
+        self.owner_references.iter().find(|owner| owner.controller)
+    }
+}
+
+impl Owner {
+    pub fn group(&self) -> &str {
+        api_group(&self.api_version)
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        matches!(
+            (self.group(), self.kind.as_str()),
+            ("apps", "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet")
+                | ("batch", "Job" | "CronJob")
+                | ("", "ReplicationController" | "Node")
+        )
+    }
+}
+
+pub fn api_group(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
+}

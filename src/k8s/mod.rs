@@ -1,0 +1,16 @@
+//! Kubernetes objects as we read them: only the fields that rules need. Nothing here knows of seaworthy.
+
+pub mod image_ref;
+pub mod json;
+pub mod keyring;
+pub mod kind;
+pub mod location;
+pub mod metadata;
+pub mod node;
+pub mod objects;
+pub mod pod;
+pub mod quantity;
+pub mod selector;
+pub mod status;
+pub mod volume;
+pub mod workload;

@@ -1,0 +1,264 @@
+//! The Pod spec.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+use super::metadata::{Labels, Named};
+use super::quantity::{Requirements, Resources};
+use super::selector::{Affinity, OS_LABEL, Toleration};
+use super::volume::Volume;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PodSpec {
+    pub containers: Vec<Container>,
+    pub init_containers: Vec<Container>,
+    pub volumes: Vec<Volume>,
+    pub image_pull_secrets: Vec<Named>,
+    pub restart_policy: String,
+    pub active_deadline_seconds: Option<i64>,
+    pub service_account_name: String,
+    pub service_account: String,
+    pub automount_service_account_token: Option<bool>,
+    pub enable_service_links: Option<bool>,
+    pub security_context: SecurityContext,
+    pub host_network: bool,
+    pub os: Named,
+    pub resources: Requirements,
+    pub overhead: Resources,
+    pub priority_class_name: String,
+    pub runtime_class_name: String,
+    pub scheduler_name: String,
+    pub scheduling_gates: Vec<Named>,
+    pub node_name: String,
+    pub node_selector: Labels,
+    pub affinity: Affinity,
+    pub tolerations: Vec<Toleration>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Container {
+    pub name: String,
+    pub image: String,
+    pub image_pull_policy: String,
+    pub command: Vec<String>,
+    pub args: Vec<String>,
+    pub working_dir: String,
+    pub env: Vec<EnvVar>,
+    pub env_from: Vec<EnvFrom>,
+    pub ports: Vec<Port>,
+    pub volume_mounts: Vec<VolumeMount>,
+    pub volume_devices: Vec<VolumeDevice>,
+    pub resources: Requirements,
+    pub security_context: SecurityContext,
+    pub restart_policy: String,
+    pub stdin: bool,
+    pub tty: bool,
+    pub startup_probe: Option<Box<Handler>>,
+    pub readiness_probe: Option<Box<Handler>>,
+    pub liveness_probe: Option<Box<Handler>>,
+    pub lifecycle: Lifecycle,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EnvVar {
+    pub name: String,
+    pub value: String,
+    pub value_from: Option<Box<EnvSource>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EnvSource {
+    pub config_map_key_ref: Option<KeyRef>,
+    pub secret_key_ref: Option<KeyRef>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EnvFrom {
+    pub prefix: String,
+    pub config_map_ref: Option<KeyRef>,
+    pub secret_ref: Option<KeyRef>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct KeyRef {
+    pub name: String,
+    pub key: String,
+    pub optional: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Port {
+    pub name: String,
+    pub container_port: i64,
+    pub host_port: i64,
+    pub protocol: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct VolumeMount {
+    pub name: String,
+    pub mount_path: String,
+    pub sub_path: String,
+    pub sub_path_expr: String,
+    pub read_only: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct VolumeDevice {
+    pub name: String,
+    pub device_path: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SecurityContext {
+    pub run_as_user: Option<i64>,
+    pub run_as_non_root: Option<bool>,
+    pub read_only_root_filesystem: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Lifecycle {
+    pub post_start: Option<Box<Handler>>,
+    pub pre_stop: Option<Box<Handler>>,
+}
+
+/// What a probe or a lifecycle hook does.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Handler {
+    pub exec: Option<Exec>,
+    pub http_get: Option<Endpoint>,
+    pub tcp_socket: Option<Endpoint>,
+    pub grpc: Option<Endpoint>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Exec {
+    pub command: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Endpoint {
+    pub host: String,
+    pub port: Option<IntOrString>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(untagged, expecting = "expected a whole number or a string")]
+pub enum IntOrString {
+    Int(i64),
+    String(String),
+}
+
+impl fmt::Display for IntOrString {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(number) => number.fmt(f),
+            Self::String(text) => text.fmt(f),
+        }
+    }
+}
+
+/// The moments at which the kubelet runs a [`Handler`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Hook {
+    Startup,
+    Readiness,
+    Liveness,
+    PostStart,
+    PreStop,
+}
+
+impl Hook {
+    pub fn field(self) -> &'static str {
+        match self {
+            Self::Startup => "startupProbe",
+            Self::Readiness => "readinessProbe",
+            Self::Liveness => "livenessProbe",
+            Self::PostStart => "lifecycle.postStart",
+            Self::PreStop => "lifecycle.preStop",
+        }
+    }
+}
+
+impl PodSpec {
+    pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
+        self.init_containers.iter().chain(&self.containers)
+    }
+
+    pub fn account(&self) -> &str {
+        [&self.service_account_name, &self.service_account]
+            .into_iter()
+            .find(|name| !name.is_empty())
+            .map_or("default", |name| name)
+    }
+
+    pub fn is_windows(&self) -> bool {
+        self.os.name == "windows"
+            || confined_to(self, OS_LABEL).is_some_and(|names| names.iter().all(|os| *os == "windows"))
+    }
+
+    pub fn is_mounted(&self, volume: &str) -> bool {
+        self.all_containers().any(|container| {
+            container.volume_mounts.iter().any(|mount| mount.name == volume)
+                || container.volume_devices.iter().any(|device| device.name == volume)
+        })
+    }
+}
+
+impl Container {
+    pub fn handlers(&self) -> impl Iterator<Item = (Hook, &Handler)> {
+        [
+            (Hook::Startup, &self.startup_probe),
+            (Hook::Readiness, &self.readiness_probe),
+            (Hook::Liveness, &self.liveness_probe),
+            (Hook::PostStart, &self.lifecycle.post_start),
+            (Hook::PreStop, &self.lifecycle.pre_stop),
+        ]
+        .into_iter()
+        .filter_map(|(hook, handler)| Some((hook, handler.as_deref()?)))
+    }
+}
+
+impl Handler {
+    /// The field that makes the kubelet connect to a port, and that port.
+    pub fn endpoint(&self) -> Option<(&'static str, &Endpoint)> {
+        [("httpGet", &self.http_get), ("tcpSocket", &self.tcp_socket), ("grpc", &self.grpc)]
+            .into_iter()
+            .find_map(|(field, endpoint)| Some((field, endpoint.as_ref()?)))
+    }
+}
+
+impl Port {
+    pub fn protocol(&self) -> &str {
+        if self.protocol.is_empty() { "TCP" } else { &self.protocol }
+    }
+}
+
+/// The values of a node label to which the spec itself confines a Pod, if it does.
+pub fn confined_to<'a>(pod: &'a PodSpec, label: &str) -> Option<Vec<&'a str>> {
+    let is_label = |key: &str| key.strip_prefix("beta.").unwrap_or(key) == label;
+    if let Some((_, value)) = pod.node_selector.iter().find(|(key, _)| is_label(key)) {
+        return Some(vec![value]);
+    }
+    let mut values = Vec::new();
+    for term in &pod.affinity.node_affinity.required.node_selector_terms {
+        let wanted = term.match_expressions.iter().find(|wanted| is_label(&wanted.key) && wanted.operator == "In")?;
+        values.extend(wanted.values.iter().map(String::as_str));
+    }
+    (!values.is_empty()).then_some(values)
+}

@@ -1,0 +1,183 @@
+//! Volumes, as they are declared.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::kind::Kind;
+use super::metadata::Metadata;
+use super::quantity::Requirements;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(from = "WrittenVolume")]
+pub struct Volume {
+    pub name: String,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Source {
+    /// Also what the API server makes of a volume with no source.
+    #[default]
+    EmptyDir,
+    /// ConfigMap, Secret, downwardAPI and projected volumes: read-only, and filled by the kubelet.
+    Projected {
+        parts: Vec<Part>,
+        default_mode: Option<i64>,
+        field: &'static str,
+    },
+    Claim(ClaimRef),
+    Ephemeral(Box<ClaimTemplate>),
+    HostPath,
+    /// Storage that we cannot look into.
+    Other,
+}
+
+/// One ConfigMap, Secret or set of generated files within a projected volume.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Part {
+    pub object: Option<(Kind, String)>,
+    pub items: Vec<Item>,
+    pub optional: bool,
+    /// Where it is written, below the volume.
+    pub field: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Item {
+    pub key: String,
+    pub path: String,
+    pub mode: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClaimRef {
+    pub claim_name: String,
+    pub read_only: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClaimTemplate {
+    pub metadata: Metadata,
+    pub spec: ClaimSpec,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ClaimSpec {
+    pub storage_class_name: Option<String>,
+    pub access_modes: Vec<String>,
+    pub volume_name: String,
+    pub resources: Requirements,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Ephemeral {
+    volume_claim_template: Box<ClaimTemplate>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Written {
+    name: String,
+    secret_name: String,
+    items: Vec<Item>,
+    path: String,
+    optional: bool,
+    default_mode: Option<i64>,
+    sources: Vec<WrittenSource>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WrittenSource {
+    config_map: Option<Written>,
+    secret: Option<Written>,
+    #[serde(rename = "downwardAPI")]
+    downward_api: Option<Written>,
+    #[serde(alias = "clusterTrustBundle")]
+    service_account_token: Option<Written>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct WrittenVolume {
+    name: String,
+    config_map: Option<Written>,
+    secret: Option<Written>,
+    #[serde(rename = "downwardAPI")]
+    downward_api: Option<Written>,
+    projected: Option<Written>,
+    persistent_volume_claim: Option<ClaimRef>,
+    ephemeral: Option<Ephemeral>,
+    #[serde(flatten)]
+    other: BTreeMap<String, IgnoredAny>,
+}
+
+impl Written {
+    fn into_part(mut self, kind: Option<Kind>, field: String) -> Part {
+        if !self.path.is_empty() {
+            self.items.push(Item { path: self.path, ..Item::default() });
+        }
+        Part { object: kind.map(|kind| (kind, self.name)), items: self.items, optional: self.optional, field }
+    }
+
+    fn into_source(self, kind: Option<Kind>, field: &'static str) -> Source {
+        Source::Projected { default_mode: self.default_mode, parts: vec![self.into_part(kind, field.into())], field }
+    }
+
+    fn into_projection(self) -> Source {
+        let part = |(index, source): (usize, WrittenSource)| {
+            let field = |name: &str| format!("projected.sources[{index}].{name}");
+            match source {
+                WrittenSource { config_map: Some(map), .. } => map.into_part(Some(Kind::ConfigMap), field("configMap")),
+                WrittenSource { secret: Some(secret), .. } => secret.into_part(Some(Kind::Secret), field("secret")),
+                other => other
+                    .downward_api
+                    .or(other.service_account_token)
+                    .unwrap_or_default()
+                    .into_part(None, String::default()),
+            }
+        };
+        let parts = self.sources.into_iter().enumerate().map(part).collect();
+        Source::Projected { parts, default_mode: self.default_mode, field: "projected" }
+    }
+}
+
+impl From<WrittenVolume> for Volume {
+    fn from(written: WrittenVolume) -> Self {
+        let name = written.name.clone();
+        let source = match written {
+            WrittenVolume { config_map: Some(map), .. } => map.into_source(Some(Kind::ConfigMap), "configMap"),
+            WrittenVolume { secret: Some(secret), .. } => {
+                Written { name: secret.secret_name.clone(), ..secret }.into_source(Some(Kind::Secret), "secret")
+            }
+            WrittenVolume { downward_api: Some(fields), .. } => fields.into_source(None, "downwardAPI"),
+            WrittenVolume { projected: Some(projected), .. } => projected.into_projection(),
+            WrittenVolume { persistent_volume_claim: Some(claim), .. } => Source::Claim(claim),
+            WrittenVolume { ephemeral: Some(ephemeral), .. } => Source::Ephemeral(ephemeral.volume_claim_template),
+            WrittenVolume { other, .. } if other.contains_key("hostPath") => Source::HostPath,
+            WrittenVolume { other, .. } if other.keys().all(|key| key == "emptyDir") => Source::EmptyDir,
+            _ => Source::Other,
+        };
+        Self { name, source }
+    }
+}
+
+impl Volume {
+    pub fn parts(&self) -> &[Part] {
+        match &self.source {
+            Source::Projected { parts, .. } => parts,
+            _ => &[],
+        }
+    }
+
+    pub fn is_projected(&self) -> bool {
+        matches!(self.source, Source::Projected { .. })
+    }
+}

@@ -1,0 +1,65 @@
+//! Reads a manifest as a workload, and says why if it looks like one but cannot be checked.
+
+use super::files::{Manifest, Problem};
+use crate::k8s::kind::CustomWorkload;
+use crate::k8s::workload::{BUILT_IN, Workload};
+use crate::text::{UnknownName, distance};
+
+/// `None`, with an error or a note where one is due, if it is no workload to check.
+pub fn read_workload(
+    manifest: &Manifest,
+    custom: &[CustomWorkload],
+    errors: &mut Vec<Problem>,
+    notes: &mut Vec<String>,
+) -> Option<Workload> {
+    let is_misspelt = |(group, kind, _): &(&str, &str, &str)| {
+        *group == manifest.group
+            && *kind != manifest.kind
+            && kind.len().abs_diff(manifest.kind.len()) <= 1
+            && distance(&kind.to_lowercase(), &manifest.kind.to_lowercase()) <= 1
+    };
+    if let Some((_, kind, _)) = BUILT_IN.into_iter().find(is_misspelt) {
+        let line = Some(manifest.position().line_of("kind"));
+        errors.push(Problem {
+            file: manifest.file.to_string(),
+            line,
+            message: UnknownName::new("kind", &manifest.kind, &[kind]).to_string(),
+        });
+    }
+    // Only a group with a dot in its name can be a custom one.
+    let is_misplaced = |(group, kind, _): &(&str, &str, &str)| {
+        *kind == manifest.kind && *group != manifest.group && !manifest.group.contains('.')
+    };
+    if let Some((group, ..)) = BUILT_IN.into_iter().find(is_misplaced) {
+        let version = format!("{group}/v{}", if group == "autoscaling" { 2 } else { 1 });
+        let (label, version) = (manifest.label(), version.trim_start_matches('/'));
+        notes.push(format!("{label}: not checked: the API server knows this kind as apiVersion: {version}."));
+    }
+    let workload = match Workload::parse(&manifest.group, &manifest.kind, &manifest.json, custom)? {
+        Ok(workload) => workload,
+        Err(error) => {
+            let hint = if error.reason.ends_with("expected a string") { "; put it in quotes" } else { "" };
+            let message = format!("{} {:?}: {error}{hint}", manifest.kind, manifest.name);
+            errors.push(Problem {
+                file: manifest.file.to_string(),
+                line: Some(manifest.position().line_of(&error.field)),
+                message,
+            });
+            return None;
+        }
+    };
+    // A kustomize patch gives a part of a Pod spec, and what it leaves out is not absent.
+    if let Some(container) = workload.imageless_container() {
+        notes.push(format!(
+            "{}: not checked: container {:?} has no image, so this is a patch or the API server refuses it.",
+            manifest.label(),
+            container
+        ));
+        return None;
+    }
+    if workload.pod_spec().containers.is_empty() && !workload.is_autoscaler() && !workload.pod_field.is_empty() {
+        let (label, field) = (manifest.label(), &workload.pod_field);
+        notes.push(format!("{label}: only its count is checked, since it has no {field}.containers."));
+    }
+    Some(workload)
+}

@@ -1,0 +1,191 @@
+//! Prometheus metrics. Labels take their values from the policy and the program, never from a request.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use prometheus_client::metrics::counter::Counter;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::gauge::Gauge;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::{Metric, Registry};
+
+use crate::cluster::index::{Health, Index};
+use crate::engine::decide::Decision;
+use crate::engine::verdict::Verdict;
+use crate::policy::action::{Action, Mode};
+
+type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
+
+pub struct Metrics {
+    registry: Registry,
+    reviews: Family<Labels<2>, Counter>,
+    findings: Family<Labels<3>, Counter>,
+    duration: Family<Labels<1>, Histogram>,
+    panics: Family<Labels<1>, Counter>,
+    unknown: Family<Labels<1>, Counter>,
+    trips: Family<Labels<1>, Counter>,
+    index_objects: Family<Labels<1>, Gauge>,
+    index_forbidden: Family<Labels<1>, Gauge>,
+    index_current: Family<Labels<1>, Gauge>,
+    audit_findings: Family<Labels<2>, Gauge>,
+    pub image_cache: Gauge,
+    pub unparsed: Counter,
+    pub certificate_expiry: Gauge,
+    pub policy_is_current: Gauge,
+}
+
+fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let mut all = Registry::with_prefix("seaworthy");
+        let buckets: fn() -> Histogram =
+            || Histogram::new([0.0001, 0.00025, 0.001, 0.005, 0.025, 0.1, 0.5, 1.0, 2.5, 5.0]);
+        let metrics = Self {
+            reviews: add(&mut all, "reviews", "Reviews, by hook and verdict", Family::default()),
+            findings: add(
+                &mut all,
+                "findings",
+                "Findings, by rule, mode and the action that enforce takes",
+                Family::default(),
+            ),
+            duration: add(
+                &mut all,
+                "review_duration_seconds",
+                "Time from a review's last byte to its answer",
+                Family::new_with_constructor(buckets),
+            ),
+            panics: add(&mut all, "rule_panics", "Faults in a rule, which was then left out", Family::default()),
+            unparsed: add(
+                &mut all,
+                "unparsed_objects",
+                "Objects admitted because they could not be read",
+                Counter::default(),
+            ),
+            certificate_expiry: add(
+                &mut all,
+                "certificate_expiry_timestamp_seconds",
+                "When the serving certificate ends",
+                Gauge::default(),
+            ),
+            policy_is_current: add(
+                &mut all,
+                "policy_is_current",
+                "Zero while a bad policy file is being ignored",
+                Gauge::default(),
+            ),
+            unknown: add(&mut all, "unknown_evidence", "Look-ups that had no answer, by source", Family::default()),
+            trips: add(
+                &mut all,
+                "breaker_trips",
+                "Objects past a limit of the storm breaker, by limit",
+                Family::default(),
+            ),
+            index_objects: add(&mut all, "index_objects", "Objects in the index, by kind", Family::default()),
+            index_forbidden: add(&mut all, "index_withheld", "Whether RBAC keeps a kind from us", Family::default()),
+            index_current: add(&mut all, "index_current", "Whether a kind's watch is running", Family::default()),
+            image_cache: add(
+                &mut all,
+                "image_cache_bytes",
+                "Memory held by the lists of files in layers",
+                Gauge::default(),
+            ),
+            audit_findings: add(
+                &mut all,
+                "audit_findings",
+                "What the background audit finds now, by rule and action",
+                Family::default(),
+            ),
+            registry: all,
+        };
+        metrics.start_at_zero();
+        metrics
+    }
+}
+
+impl Metrics {
+    /// A series that begins with its first event hides that event from `increase`, and an alert on silence needs zeros.
+    fn start_at_zero(&self) {
+        self.policy_is_current.set(1);
+        self.set_audit_findings(std::iter::empty());
+        for rule in crate::rules::ALL {
+            let (name, action) =
+                (("rule", rule.name.into()), ("action", if rule.advisory { "warn" } else { "deny" }.into()));
+            let _ = self.findings.get_or_create(&[name.clone(), action, ("mode", "enforce".into())]);
+            let _ = self.panics.get_or_create(&[name]);
+        }
+        for hook in ["mutate", "validate"] {
+            for verdict in ["denied", "patched", "warned", "allowed"] {
+                let _ = self.reviews.get_or_create(&[("hook", hook.into()), ("verdict", verdict.into())]);
+            }
+            let _ = self.duration.get_or_create(&[("hook", hook.into())]);
+        }
+        for limit in ["maxOwners", "maxPodsPerOwner", "maxPods", "maxFailed", "maxCronRuns"] {
+            let _ = self.trips.get_or_create(&[("limit", limit.into())]);
+        }
+        let _ = self.unknown.get_or_create(&[("source", "image".into())]);
+    }
+
+    pub fn count_review(&self, hook: &'static str, verdict: &'static str, took: Duration) {
+        self.reviews.get_or_create(&[("hook", hook.into()), ("verdict", verdict.into())]).inc();
+        self.duration.get_or_create(&[("hook", hook.into())]).observe(took.as_secs_f64());
+    }
+
+    pub fn count_finding(&self, decision: &Decision, mode: Mode) {
+        self.findings
+            .get_or_create(&[
+                ("rule", decision.found.rule.clone().into()),
+                ("action", decision.enforced.name().into()),
+                ("mode", mode.name().into()),
+            ])
+            .inc();
+    }
+
+    /// What a verdict had to do without.
+    pub fn count_gaps(&self, verdict: &Verdict, unread_images: usize) {
+        let kinds = verdict.trace.unanswered.iter().map(|query| query.kind.to_string().into());
+        for source in kinds.chain(std::iter::repeat_n("image".into(), unread_images)) {
+            self.unknown.get_or_create(&[("source", source)]).inc();
+        }
+        for rule in &verdict.trace.panicked {
+            self.panics.get_or_create(&[("rule", rule.clone().into())]).inc();
+        }
+    }
+
+    /// Takes each finding's rule and action.
+    pub fn set_audit_findings<'a>(&self, findings: impl Iterator<Item = &'a (String, Action)>) {
+        let mut counts: BTreeMap<(&str, Action), i64> =
+            crate::rules::names().map(|rule| ((rule as &str, Action::Deny), 0)).collect();
+        findings.for_each(|(rule, action)| *counts.entry((rule, *action)).or_default() += 1);
+        self.audit_findings.clear();
+        for ((rule, action), count) in counts {
+            self.audit_findings
+                .get_or_create(&[("rule", rule.to_owned().into()), ("action", action.name().into())])
+                .set(count);
+        }
+    }
+
+    pub fn count_trip(&self, limit: &str) {
+        self.trips.get_or_create(&[("limit", limit.to_owned().into())]).inc();
+    }
+
+    pub fn measure(&self, index: &Index) {
+        for kind in index.kinds() {
+            let (labels, health) = ([("kind", kind.to_string().into())], index.health(kind));
+            self.index_objects.get_or_create(&labels).set(index.count(kind) as i64);
+            self.index_forbidden.get_or_create(&labels).set((health == Health::Forbidden).into());
+            self.index_current.get_or_create(&labels).set((health == Health::Current).into());
+        }
+    }
+
+    pub fn render(&self) -> String {
+        let mut text = String::new();
+        // Writing to a String cannot fail.
+        let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        text
+    }
+}

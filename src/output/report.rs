@@ -1,0 +1,191 @@
+//! The findings of a run of `check` or `audit`.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::analysis::certainty::Certainty;
+use crate::engine::decide::Decision;
+use crate::engine::request::Request;
+use crate::engine::verdict::Verdict;
+use crate::engine::waivers::GrantedWaiver;
+use crate::k8s::location::Location;
+use crate::manifests::files::{Excerpt, Problem};
+use crate::policy::action::{Action, Mode};
+use crate::rules::finding::Finding;
+use crate::text::{counted, printable};
+
+/// In place of a rule's name, where a rule failed or an object is past a limit of the analysis.
+const NOT_CHECKED: &str = "not-checked";
+
+/// One finding. Its serialised fields are a public format.
+#[derive(Clone, Debug, Serialize)]
+pub struct Row {
+    pub rule: String,
+    pub action: Action,
+    pub kind: String,
+    pub namespace: String,
+    pub name: String,
+    pub container: Option<String>,
+    pub field: String,
+    pub message: String,
+    pub fix: String,
+    pub file: Option<String>,
+    pub line: Option<usize>,
+    /// In an audit: what the workload's pods are doing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pods: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiver: Option<GrantedWaiver>,
+    /// In an audit: something is failing right now.
+    #[serde(skip)]
+    pub is_hurting: bool,
+    #[serde(skip)]
+    pub value: String,
+    #[serde(skip)]
+    pub outcome: &'static str,
+    #[serde(skip)]
+    pub headline: String,
+    #[serde(skip)]
+    pub details: Vec<String>,
+    #[serde(skip)]
+    pub excerpt: Option<Excerpt>,
+}
+
+impl Row {
+    fn new(rule: &str, action: Action, request: &Request, finding: &Finding) -> Self {
+        Self {
+            rule: rule.to_owned(),
+            action,
+            kind: request.workload.kind.clone(),
+            namespace: request.namespace.clone(),
+            name: request.workload.name().to_owned(),
+            container: finding.location.container.clone(),
+            field: finding.location.field.clone(),
+            message: finding.message(),
+            fix: finding.full_fix(),
+            file: None,
+            line: None,
+            pods: None,
+            waiver: None,
+            is_hurting: false,
+            value: finding.value.clone(),
+            outcome: "",
+            headline: finding.headline(),
+            details: finding.details(),
+            excerpt: None,
+        }
+    }
+
+    /// `Deployment team/app`
+    pub fn object(&self) -> String {
+        printable(&format!("{} {}", self.kind, format!("{}/{}", self.namespace, self.name).trim_start_matches('/')))
+            .into_owned()
+    }
+
+    pub fn is_on_same_object(&self, other: &Self) -> bool {
+        (&self.file, &self.namespace, &self.kind, &self.name)
+            == (&other.file, &other.namespace, &other.kind, &other.name)
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub findings: Vec<Row>,
+    pub waived: Vec<Row>,
+    /// How many findings the baseline took out.
+    pub baselined: usize,
+    /// Input that could not be used.
+    pub errors: Vec<Problem>,
+    /// What was not checked, and why.
+    pub notes: Vec<String>,
+    pub workloads: usize,
+    #[serde(skip)]
+    pub is_audit: bool,
+}
+
+impl Report {
+    /// `locate` completes each row with where it was found.
+    pub fn add(&mut self, request: &Request, verdict: &Verdict, locate: impl Fn(Row) -> Row) {
+        let row = |decision: &Decision| {
+            let (Decision { found, action, waiver, .. }, workload) = (decision, &request.workload);
+            let mut row = Row {
+                outcome: found.outcome,
+                waiver: waiver.clone(),
+                ..Row::new(&found.rule, *action, request, &found.finding)
+            };
+            let patch = (decision.enforced == Action::Patch)
+                .then(|| format!("In the cluster, {}.", decision.patch_note(workload, !decision.patches(workload))));
+            row.details.extend(
+                waiver.as_ref().map(ToString::to_string).or(patch).map(|remark| printable(&remark).into_owned()),
+            );
+            locate(row)
+        };
+        self.findings.extend(verdict.decisions.iter().chain(&verdict.patched).map(row));
+        self.waived.extend(verdict.waived.iter().map(row));
+        // The webhook warns of these too, and a gate that could not check must not look green.
+        self.findings.extend(verdict.trace.notes.iter().map(|note| {
+            let fix = "correct the rule (has() guards a field that may be unset), or make the object smaller.";
+            let finding =
+                Finding::new(Certainty::Probable, Location::at("spec"), "not checked in full", note, fix).about(note);
+            locate(Row::new(
+                NOT_CHECKED,
+                if verdict.mode == Mode::Audit { Action::Audit } else { Action::Warn },
+                request,
+                &finding,
+            ))
+        }));
+    }
+
+    pub fn note_once(&mut self, notes: Vec<String>) {
+        for note in notes {
+            if !self.notes.contains(&note) {
+                self.notes.push(note);
+            }
+        }
+    }
+
+    /// `Checked 3 workloads: 1 denial, 2 warnings.`
+    pub fn totals(&self) -> String {
+        let count = |action| self.findings.iter().filter(|row| row.action == action).count();
+        let of_actions = [
+            (Action::Deny, "denial"),
+            (Action::Patch, "patched fault"),
+            (Action::Warn, "warning"),
+            (Action::Audit, "audit finding"),
+        ]
+        .map(|(action, noun)| (count(action), noun));
+        let spell = |counts: &[(usize, &str)]| {
+            counts
+                .iter()
+                .filter(|(count, _)| *count > 0)
+                .map(|(count, noun)| counted(*count, noun))
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        let found = if self.findings.is_empty() { "no findings".to_owned() } else { spell(&of_actions) };
+        let aside = spell(&[
+            (self.waived.len(), "waived finding"),
+            (self.baselined, "baseline finding"),
+            (self.errors.len(), "input error"),
+        ]);
+        format!(
+            "Checked {}: {found}{}{aside}.",
+            counted(self.workloads, "workload"),
+            if aside.is_empty() { "" } else { "; " }
+        )
+    }
+
+    /// In an audit: the workloads that enforcing would refuse, by namespace.
+    pub fn refusals(&self) -> Option<BTreeMap<&str, Vec<String>>> {
+        let denied: BTreeSet<_> = self
+            .findings
+            .iter()
+            .filter(|row| row.action == Action::Deny)
+            .map(|row| (row.namespace.as_str(), format!("{}/{}", row.kind, row.name)))
+            .collect();
+        let mut refusals = BTreeMap::<_, Vec<_>>::new();
+        denied.into_iter().for_each(|(namespace, name)| refusals.entry(namespace).or_default().push(name));
+        self.is_audit.then_some(refusals)
+    }
+}

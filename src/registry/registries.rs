@@ -1,0 +1,287 @@
+//! Fetches what reviews lack, each thing once, and keeps it in caches.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::{BoxFuture, Shared};
+use futures::{FutureExt, StreamExt, TryStreamExt};
+use moka::policy::EvictionPolicy;
+use moka::sync::Cache;
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout};
+
+use super::disk::DiskCache;
+use super::documents::{Config, Descriptor, Document};
+use super::failure::Failure;
+use super::keychain::Keychain;
+use super::layers::{LayerSet, LayerStore};
+use super::session::{Client, Session};
+use super::transport::{SetupError, Transport};
+use crate::analysis::settings::Settings;
+use crate::evidence::image::{Access, Identity, ImageConfig, ImageManifest};
+use crate::k8s::image_ref::ImageRef;
+use crate::k8s::keyring::key_matches;
+
+pub const FAILURE_LIFE: Duration = Duration::from_secs(10);
+
+/// For an image named by its digest. Only the right to read it can change.
+pub const LONGEST_LIFE: Duration = Duration::from_secs(20 * 60);
+
+const MAX_FLIGHTS: usize = 256;
+/// An image's finished layers stay in memory, past the cache's bound, until its last one is read.
+const PARALLEL_IMAGES: usize = 12;
+const MAX_LAYERS: usize = 256;
+const ACCESS_TIMEOUT: Duration = Duration::from_secs(30);
+pub const CONTENTS_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+const DOCUMENT_CACHE_BYTES: u64 = 8 << 20;
+
+/// Something to fetch.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Want {
+    pub image: ImageRef,
+    pub identity: Identity,
+    /// The digest of the platform whose contents are wanted; none if only access is.
+    pub variant: Option<String>,
+}
+
+/// A host, a repository and a digest. What is kept under one is served only to identities that have opened that repository.
+type DocumentKey = (String, String, String);
+
+#[derive(Clone)]
+pub struct Contents {
+    pub config: Arc<ImageConfig>,
+    pub descriptors: Arc<[Descriptor]>,
+    pub reading: Reading,
+}
+
+#[derive(Clone)]
+pub enum Reading {
+    Unfinished,
+    Done(Arc<LayerSet>),
+    Failed(Instant, Arc<str>),
+}
+
+#[derive(Clone)]
+pub struct Flight {
+    pub started: Instant,
+    pub done: Shared<BoxFuture<'static, ()>>,
+}
+
+pub struct Registries {
+    client: Arc<Client>,
+    pub(super) keychain: Keychain,
+    /// With when each answer came, and the origin that gave it.
+    pub(super) answers: Cache<(ImageRef, Identity), (Instant, Access, Arc<str>)>,
+    manifests: Cache<DocumentKey, Arc<ImageManifest>>,
+    pub(super) contents: Cache<DocumentKey, Contents>,
+    /// Images whose config could not be read.
+    pub(super) failures: Cache<DocumentKey, Arc<str>>,
+    pub(super) layers: LayerStore,
+    flights: Mutex<HashMap<Want, Flight>>,
+    readings: Semaphore,
+}
+
+pub fn document_key(image: &ImageRef, digest: &str) -> DocumentKey {
+    (image.host.clone(), image.repository.clone(), digest.to_owned())
+}
+
+impl Registries {
+    pub fn new(settings: &Settings, keychain: Keychain, disk: Option<DiskCache>) -> Result<Arc<Self>, SetupError> {
+        let weigh = |_: &DocumentKey, contents: &Contents| {
+            let config = &contents.config;
+            let text: usize = config
+                .env
+                .iter()
+                .chain(&config.entrypoint)
+                .chain(&config.cmd)
+                .chain(config.volumes.keys())
+                .map(|text| text.len() + 24)
+                .sum();
+            u32::try_from(512 + text + config.user.len() + config.working_dir.len() + 400 * contents.descriptors.len())
+                .unwrap_or(u32::MAX)
+        };
+        Ok(Arc::new(Self {
+            client: Arc::new(Client::new(Transport::new(settings.images.ca_files.as_deref().unwrap_or_default())?)),
+            keychain,
+            answers: Cache::builder()
+                .max_capacity(8192)
+                .eviction_policy(EvictionPolicy::lru())
+                .time_to_live(LONGEST_LIFE)
+                .build(),
+            manifests: Cache::builder().max_capacity(2048).eviction_policy(EvictionPolicy::lru()).build(),
+            contents: Cache::builder()
+                .max_capacity(DOCUMENT_CACHE_BYTES)
+                .eviction_policy(EvictionPolicy::lru())
+                .weigher(weigh)
+                .build(),
+            failures: Cache::builder()
+                .max_capacity(1024)
+                .eviction_policy(EvictionPolicy::lru())
+                .time_to_live(FAILURE_LIFE)
+                .build(),
+            layers: LayerStore::new(settings.images.cache_bytes(), disk),
+            flights: Mutex::default(),
+            readings: Semaphore::new(PARALLEL_IMAGES),
+        }))
+    }
+
+    pub fn cached_bytes(&self) -> u64 {
+        self.layers.bytes()
+    }
+
+    pub fn downloaded_bytes(&self) -> u64 {
+        self.layers.downloaded_bytes.load(std::sync::atomic::Ordering::Relaxed)
+    }
+
+    /// Starts a fetch, or joins the one under way. It goes on whether or not anyone waits. `None` if too many are.
+    pub fn fetch(self: &Arc<Self>, want: &Want, settings: &Arc<Settings>) -> Option<Flight> {
+        let mut flights = self.flights.lock();
+        if flights.contains_key(want) || flights.len() >= MAX_FLIGHTS {
+            return flights.get(want).cloned();
+        }
+        let (this, own, settings) = (self.clone(), want.clone(), settings.clone());
+        let task = tokio::spawn(async move {
+            let work = async {
+                match &own.variant {
+                    None => this.fetch_access(&own, &settings).await,
+                    Some(digest) => this.fetch_contents(&own, digest, &settings).await,
+                }
+            };
+            let _ = std::panic::AssertUnwindSafe(work).catch_unwind().await;
+            this.flights.lock().remove(&own);
+        });
+        Some(
+            flights
+                .entry(want.clone())
+                .or_insert(Flight { started: Instant::now(), done: task.map(drop).boxed().shared() })
+                .clone(),
+        )
+    }
+
+    /// `origin`: a mirror or the registry itself. Credentials are for the registry, and are never shown to its mirrors.
+    async fn session(&self, want: &Want, origin: &str, settings: &Arc<Settings>) -> Result<Session, Failure> {
+        let is_mirror = origins(&want.image, settings).last().is_some_and(|own| own != origin);
+        let (base, prefix) = origin.match_indices('/').nth(2).map_or((origin, ""), |(at, _)| origin.split_at(at));
+        let mirrored = ImageRef { host: base.rsplit('/').next().unwrap_or(base).into(), ..want.image.clone() };
+        Ok(Session {
+            client: self.client.clone(),
+            settings: settings.clone(),
+            origin: base.to_owned(),
+            repository: format!("{prefix}/{}", want.image.repository).trim_start_matches('/').to_owned(),
+            identity: want.identity.clone(),
+            is_beside_nodes: self.keychain.user.is_none(),
+            passwords: self.keychain.passwords(&want.identity, if is_mirror { &mirrored } else { &want.image }).await?,
+        })
+    }
+
+    async fn fetch_access(&self, want: &Want, settings: &Arc<Settings>) {
+        let (mut access, mut source) = (Access::Unknown, String::new());
+        for origin in origins(&want.image, settings) {
+            let attempt = async { self.resolve(&self.session(want, &origin, settings).await?, &want.image).await };
+            let answer = match timeout(ACCESS_TIMEOUT, attempt)
+                .await
+                .unwrap_or_else(|_| Err(Failure::Outage("it did not answer in time".into())))
+            {
+                Ok(manifest) => Access::Open(manifest),
+                Err(Failure::Refused) => Access::Refused,
+                Err(Failure::NotFound) => Access::NotFound,
+                Err(failure) => Access::Failed {
+                    is_outage: !matches!(failure, Failure::Unusable(_) | Failure::Status(_)),
+                    reason: failure.to_string().into(),
+                },
+            };
+            // A mirror that did not answer may have the image.
+            if matches!(answer, Access::Open(_)) || !matches!(access, Access::Failed { .. }) {
+                (access, source) = (answer, origin);
+            }
+            if matches!(access, Access::Open(_)) {
+                break;
+            }
+        }
+        self.answers.insert((want.image.clone(), want.identity.clone()), (Instant::now(), access, source.into()));
+    }
+
+    async fn resolve(&self, session: &Session, image: &ImageRef) -> Result<Arc<ImageManifest>, Failure> {
+        let key = document_key(image, &session.digest_of(image.version()).await?);
+        if let Some(known) = self.manifests.get(&key) {
+            return Ok(known);
+        }
+        let remember = |digest: &str, document, config| {
+            drop(self.contents.get_with(document_key(image, digest), || Contents::new(document, config)))
+        };
+        let manifest = Arc::new(session.manifest(&key.2, remember).await?);
+        self.manifests.insert(key, manifest.clone());
+        Ok(manifest)
+    }
+
+    async fn fetch_contents(&self, want: &Want, digest: &str, settings: &Arc<Settings>) {
+        let key = document_key(&want.image, digest);
+        let Some((_, _, origin)) = self.answers.get(&(want.image.clone(), want.identity.clone())) else { return };
+        let _turn = self.readings.acquire().await;
+        let reading =
+            timeout(CONTENTS_TIMEOUT, async { self.read(&self.session(want, &origin, settings).await?, &key).await })
+                .await;
+        let reading = reading.unwrap_or_else(|_| Err(Failure::unusable("reading it took more than 15 minutes")));
+        match (self.contents.get(&key), reading) {
+            (Some(contents), Ok(layers)) => {
+                self.contents.insert(key, Contents { reading: Reading::Done(layers), ..contents })
+            }
+            (Some(contents), Err(failure)) => self.contents.insert(
+                key,
+                Contents { reading: Reading::Failed(Instant::now(), failure.to_string().into()), ..contents },
+            ),
+            (None, reading) => self.failures.insert(
+                key,
+                reading.err().map_or_else(|| "its config is too large".into(), |failure| failure.to_string().into()),
+            ),
+        }
+    }
+
+    async fn read(&self, session: &Session, key: &DocumentKey) -> Result<Arc<LayerSet>, Failure> {
+        let contents = match self.contents.get(key) {
+            Some(contents) => contents,
+            None => {
+                let document = session.document(&key.2).await?;
+                let config = session.config(&document).await?;
+                self.contents.get_with_by_ref(key, || Contents::new(document, config))
+            }
+        };
+        if contents.descriptors.len() > MAX_LAYERS {
+            return Err(Failure::unusable("it has more than 256 layers"));
+        }
+        let fetches: Vec<_> =
+            contents.descriptors.iter().map(|descriptor| self.layers.fetch(session, descriptor)).collect();
+        let (mut arrivals, mut fetched, mut bytes) = (futures::stream::iter(fetches).buffered(2), Vec::new(), 0);
+        while let Some((key, layer)) = arrivals.try_next().await? {
+            bytes += layer.bytes() as u64 + 512;
+            if bytes > self.layers.capacity {
+                return Err(Failure::unusable("its list of files is larger than images.cacheSize"));
+            }
+            fetched.push((key, layer));
+        }
+        Ok(Arc::new(LayerSet::of(fetched)))
+    }
+}
+
+impl Contents {
+    fn new(document: Document, config: Config) -> Self {
+        Self { config: Arc::new(config.config), descriptors: document.layers.into(), reading: Reading::Unfinished }
+    }
+}
+
+/// Where to ask for an image, as a node would: its mirrors, and then the registry.
+fn origins(image: &ImageRef, settings: &Settings) -> Vec<String> {
+    let entries = || settings.registries.iter().filter(|entry| key_matches(&entry.host, image));
+    let with_scheme = |mirror: &String| {
+        if mirror.contains("://") {
+            mirror.trim_end_matches('/').to_owned()
+        } else {
+            format!("https://{}", mirror.trim_end_matches('/'))
+        }
+    };
+    let scheme = if entries().any(|entry| entry.plain_http) { "http" } else { "https" };
+    let host = if image.host == "docker.io" { "registry-1.docker.io" } else { &image.host };
+    entries().flat_map(|entry| &entry.mirrors).map(with_scheme).chain([format!("{scheme}://{host}")]).collect()
+}

@@ -1,0 +1,5 @@
+//! Fetches the evidence that an evaluation lacked, within one set of time-outs.
+
+pub mod answers;
+pub mod resolver;
+pub mod timeouts;

@@ -1,0 +1,230 @@
+//! Gets a verdict from the engine, fetches the evidence that it lacked or rests on, and asks again if that is news.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use futures::future::{join, join_all};
+use tokio::time::{Instant, timeout_at};
+
+use super::answers::{Answer, Answers};
+use super::timeouts::Timeouts;
+use crate::analysis::certainty::Certainty;
+use crate::cluster::api_server::ApiServer;
+use crate::cluster::connection::Connection;
+use crate::cluster::index::Index;
+use crate::engine;
+use crate::engine::evaluate::{Evidence, Trace};
+use crate::engine::request::{Author, Purpose, Request};
+use crate::engine::verdict::Verdict;
+use crate::evidence::cluster::Query;
+use crate::evidence::facts::{Facts, NoFacts};
+use crate::evidence::image::NoImages;
+use crate::k8s::kind::Kind;
+use crate::manifests::facts::FileFacts;
+use crate::policy::Policy;
+use crate::policy::action::Action;
+use crate::registry::registries::{Registries, Want};
+use crate::registry::view::View;
+use crate::text::list;
+
+/// Each round can only bring up look-ups that hang on the last one's answers, and such chains are short.
+const MAX_ROUNDS: usize = 16;
+const MAX_READS_IN_A_REVIEW: usize = 48;
+
+/// Where evidence comes from. What a missing source would tell is unknown.
+#[derive(Clone, Copy, Default)]
+pub struct Sources<'a> {
+    /// The objects among `check`'s files, which take the place of the cluster's.
+    pub files: Option<&'a FileFacts<'a>>,
+    pub index: Option<&'a Index>,
+    pub api_server: Option<&'a dyn ApiServer>,
+    pub registries: Option<&'a Arc<Registries>>,
+}
+
+impl<'a> Sources<'a> {
+    pub fn of_server(cluster: Option<&'a Connection>, registries: Option<&'a Arc<Registries>>) -> Self {
+        Self {
+            files: None,
+            index: cluster.map(|cluster| &*cluster.index),
+            api_server: cluster.map(|cluster| &cluster.live as _),
+            registries,
+        }
+    }
+}
+
+pub struct Resolver<'a> {
+    policy: &'a Policy,
+    sources: Sources<'a>,
+    /// Kept from one object to the next.
+    pub answers: Answers,
+    /// A registry's answer since then counts as fresh.
+    began: Instant,
+}
+
+pub struct Resolved {
+    pub verdict: Verdict,
+    /// A sentence for each image that the verdict had to do without.
+    pub image_gaps: Vec<String>,
+    /// Some of those images are still being read.
+    pub is_provisional: bool,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(policy: &'a Policy, sources: Sources<'a>) -> Self {
+        Self { policy, sources, answers: Answers::default(), began: Instant::now() }
+    }
+
+    pub async fn resolve(&mut self, request: &Request) -> Resolved {
+        let (start, timeouts) = (Instant::now(), Timeouts::of(request, &self.policy.settings));
+        let mut view = self.view(request, timeouts);
+        let (mut fetched, mut reads_made, mut round) = (Vec::<(Want, bool)>::new(), 0, 0);
+        loop {
+            round += 1;
+            let verdict = self.run_engine(request, view.as_ref());
+            let (mut lacking, image_gaps) =
+                view.as_ref().map(|view| (view.take_lacking(), view.take_failures())).unwrap_or_default();
+            let unconfirmed = view.as_ref().map(View::take_unconfirmed).unwrap_or_default();
+            // The image may just have been pushed, so nothing is denied on an answer from before this request.
+            if let Some(view) = view.as_mut().filter(|_| request.author != Author::Controller && may_deny(&verdict)) {
+                view.is_strict = true;
+                lacking.extend(unconfirmed);
+            }
+            let is_strict = view.as_ref().is_some_and(|view| view.is_strict);
+            let wants: Vec<_> =
+                lacking.iter().filter(|want| !fetched.contains(&((*want).clone(), is_strict))).cloned().collect();
+            let queries = self.reads_for(request, &verdict);
+            if round == MAX_ROUNDS {
+                return Resolved::new(verdict, image_gaps, &lacking);
+            }
+            let (answers, ()) =
+                join(self.read(queries, reads_made, start, timeouts), self.fetch(&wants, start, timeouts)).await;
+            let is_confirmed = answers.iter().all(|(query, answer)| answer.confirms(verdict.trace.rests_on.get(query)));
+            reads_made += answers.len();
+            answers.into_iter().for_each(|(query, answer)| self.answers.insert(query, answer));
+            if is_confirmed && wants.is_empty() {
+                return Resolved::new(verdict, image_gaps, &lacking);
+            }
+            fetched.extend(wants.into_iter().map(|want| (want, is_strict)));
+            view.iter_mut().for_each(|view| view.is_overdue = start.elapsed() >= timeouts.images);
+        }
+    }
+
+    /// What could not be read from the cluster, for a report's notes.
+    pub fn cluster_gaps(&self) -> Option<String> {
+        let kinds = self.answers.unknown_kinds();
+        (!kinds.is_empty()).then(|| {
+            format!("Some objects could not be read from the cluster, and count as unknown: {}.", kinds.join(", "))
+        })
+    }
+
+    fn indexed(&self) -> &'a dyn Facts {
+        self.sources.index.map_or(&NoFacts, |index| index)
+    }
+
+    fn view(&self, request: &Request, timeouts: Timeouts) -> Option<View<'a>> {
+        let mut view = View::new(self.sources.registries?, &self.policy.settings, self.began);
+        // A controller's Pod that misses its pull secret is never patched later, and one secret too many does no harm.
+        view.takes_stale = request.author == Author::Controller;
+        view.reads_contents = request.purpose != Purpose::Mutate
+            || (request.author != Author::Controller && self.policy.patches_workloads());
+        view.between_downloads = timeouts.between_downloads;
+        Some(view)
+    }
+
+    fn run_engine(&self, request: &Request, view: Option<&View>) -> Verdict {
+        let (live, no_files) = (self.answers.over(self.indexed()), FileFacts::default());
+        let facts = self.sources.files.unwrap_or(&no_files).over(&live);
+        engine::run(self.policy, request, Evidence { facts: &facts, images: view.map_or(&NoImages, |view| view) })
+    }
+
+    fn reads_for(&self, request: &Request, verdict: &Verdict) -> Vec<Query> {
+        let Trace { unanswered, rests_on, .. } = &verdict.trace;
+        let is_essential = |query: &&Query| {
+            let decides = matches!(query.kind, Kind::Namespace | Kind::ServiceAccount | Kind::HorizontalPodAutoscaler);
+            query.kind.is_scalable() || (decides && !verdict.decisions.is_empty())
+        };
+        let is_small = |query: &&Query| !matches!(query.kind, Kind::Pod | Kind::Node);
+        let wanted: indexmap::IndexSet<&Query> = match (self.sources.api_server, self.sources.index) {
+            (None, _) => Default::default(),
+            (_, None) => unanswered.iter().collect(),
+            // A controller's Pods come in thousands, and are never denied for what the index says.
+            _ if request.author == Author::Controller => unanswered.iter().filter(is_essential).collect(),
+            _ => unanswered.iter().filter(is_essential).chain(rests_on.keys().filter(is_small)).collect(),
+        };
+        wanted.into_iter().filter(|query| !self.answers.has(query)).cloned().collect()
+    }
+
+    async fn read(&self, queries: Vec<Query>, made: usize, start: Instant, timeouts: Timeouts) -> Vec<(Query, Answer)> {
+        let deadline = (Instant::now() + timeouts.live_read).min(start + timeouts.total);
+        let reads = queries.into_iter().enumerate().map(|(index, query)| async move {
+            let api_server = self
+                .sources
+                .api_server
+                .filter(|_| self.sources.index.is_none() || made + index < MAX_READS_IN_A_REVIEW);
+            let answer = async { timeout_at(deadline, Answer::read(api_server?, &query)).await.ok() }.await;
+            let answer = answer.unwrap_or_else(|| Answer::unknown(&query));
+            (query, answer)
+        });
+        join_all(reads).await
+    }
+
+    async fn fetch(&self, wants: &[Want], start: Instant, Timeouts { images, waits_for_layers, .. }: Timeouts) {
+        let flights =
+            wants.iter().filter_map(|want| Some((want, self.sources.registries?.fetch(want, &self.policy.settings)?)));
+        // Behind a registry that hangs, only the first of a controller's pods is held up.
+        let waits = flights.filter(|(want, _)| waits_for_layers || want.variant.is_none()).map(|(_, flight)| {
+            timeout_at(if waits_for_layers { start } else { flight.started.min(start) } + images, flight.done)
+        });
+        join_all(waits.collect::<Vec<_>>()).await;
+    }
+}
+
+fn may_deny(verdict: &Verdict) -> bool {
+    verdict.decisions.iter().any(|decision| {
+        let certainty = decision.found.finding.certainty;
+        certainty != Certainty::OverLimit && (certainty.denies() || decision.enforced == Action::Deny)
+    })
+}
+
+impl Resolved {
+    fn new(verdict: Verdict, mut image_gaps: Vec<String>, lacking: &[Want]) -> Self {
+        let names: BTreeSet<_> = lacking.iter().map(|want| want.image.to_string()).collect();
+        image_gaps.extend((!lacking.is_empty()).then(|| {
+            format!("Image {} was not read in time, so the workload was checked without it. The read goes on: try again shortly.", list(names))
+        }));
+        Self { verdict, image_gaps, is_provisional: !lacking.is_empty() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::fakes::FakeApiServer;
+    use crate::testing::with_case;
+
+    const READS_KEY: &str = "env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: b}}}]";
+
+    /// The actions, and how many live reads were made. The index holds a Secret that lacks the key.
+    async fn resolve(api_server: FakeApiServer, has_index: bool) -> (Vec<Action>, usize) {
+        let index = FakeApiServer::of("{secret: s, keys: [a]}").index();
+        let (policy, request) = with_case(READS_KEY, crate::testing::Evidence::Spec, "", |policy, request, _, _| {
+            (policy.clone(), request.clone())
+        });
+        let sources =
+            Sources { index: has_index.then_some(&index), api_server: Some(&api_server), ..Sources::default() };
+        let verdict = Resolver::new(&policy, sources).resolve(&request).await.verdict;
+        (verdict.decisions.iter().map(|decision| decision.action).collect(), api_server.reads_of("secrets"))
+    }
+
+    #[tokio::test]
+    async fn a_denial_stands_only_if_a_live_read_confirms_it() {
+        assert_eq!(resolve(FakeApiServer::of("{secret: s, keys: [a]}"), true).await, (vec![Action::Deny], 1));
+        assert_eq!(resolve(FakeApiServer::of("{secret: s, keys: [a, b]}"), true).await, (vec![], 1));
+        assert_eq!(resolve(FakeApiServer::of("{secret: s, keys: [a]}").forbidding("secrets"), true).await, (vec![], 1));
+    }
+
+    #[tokio::test]
+    async fn without_an_index_whatever_is_lacking_is_read() {
+        assert_eq!(resolve(FakeApiServer::of("{secret: s, keys: [a]}"), false).await, (vec![Action::Deny], 1));
+    }
+}

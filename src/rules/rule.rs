@@ -1,0 +1,78 @@
+//! What a rule is made of.
+
+use super::finding::{Finding, ObjectFinding};
+use crate::analysis::container::ContainerContext;
+use crate::analysis::scope::Scope;
+use crate::evidence::inventory::Inventory;
+use crate::evidence::pod_counts::PodCounts;
+
+/// Findings past this many, for one rule on one object, are dropped.
+pub const MAX_FINDINGS: usize = 50;
+
+pub type Report = Vec<Finding>;
+
+pub struct Rule {
+    pub name: &'static str,
+    /// Completes `Deployment "app" …`.
+    pub outcome: &'static str,
+    /// It is never certain enough to deny by itself, so setting it to `deny` turns its warnings into denials.
+    pub advisory: bool,
+    /// The first paragraph is its summary.
+    pub manual: &'static str,
+    pub example: Example,
+    pub check: Check,
+}
+
+/// Two manifests. The first line of each is a comment with the command that shows the finding, or its absence.
+pub struct Example {
+    pub fails: &'static str,
+    pub passes: &'static str,
+}
+
+/// The [`Example`] in `examples/rules/NAME/`.
+macro_rules! example {
+    ($name:literal) => {
+        $crate::rules::rule::Example {
+            fails: include_str!(concat!("../../examples/rules/", $name, "/fails.yaml")),
+            passes: include_str!(concat!("../../examples/rules/", $name, "/passes.yaml")),
+        }
+    };
+}
+pub(super) use example;
+
+/// What a rule is given.
+pub enum Check {
+    /// Any workload, also one without a Pod template, such as a Scale. Its containers are not analysed.
+    Object(fn(&Scope, &mut Report)),
+    Pod(fn(&Scope, &mut Report)),
+    Container(fn(&Scope, &ContainerContext, &mut Report)),
+    /// A new Pod or Job, with the storm breaker's counts of its siblings.
+    Counts(fn(&Scope, PodCounts, &mut Report)),
+    /// A running cluster. Only `audit` has one.
+    Inventory(fn(&Inventory) -> Vec<ObjectFinding>),
+}
+
+impl Rule {
+    pub fn summary(&self) -> String {
+        self.manual.split("\n\n").next().unwrap_or_default().replace('\n', " ")
+    }
+
+    pub fn reads_containers(&self) -> bool {
+        matches!(self.check, Check::Pod(_) | Check::Container(_))
+    }
+
+    pub fn run(&self, scope: &Scope, counts: Option<PodCounts>) -> Report {
+        let mut report = Report::new();
+        match (&self.check, counts) {
+            (Check::Object(check), _) => check(scope, &mut report),
+            (Check::Pod(check), _) if !scope.containers.is_empty() => check(scope, &mut report),
+            (Check::Container(check), _) => {
+                scope.containers.iter().for_each(|container| check(scope, container, &mut report))
+            }
+            (Check::Counts(check), Some(counts)) => check(scope, counts, &mut report),
+            _ => {}
+        }
+        report.truncate(MAX_FINDINGS);
+        report
+    }
+}

@@ -1,0 +1,4 @@
+//! The storm breaker: counts of pods and Jobs, and the limits on them.
+
+pub mod breaker;
+pub mod tally;

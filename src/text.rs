@@ -1,0 +1,129 @@
+//! Small helpers for matching and showing text.
+
+use std::borrow::Cow;
+
+/// Matches a pattern in which `*` stands for any run of characters.
+pub fn glob(pattern: &str, text: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else { return pattern == text };
+    let Some(mut rest) = text.strip_prefix(head) else { return false };
+    let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
+    for part in middle.split('*') {
+        match rest.find(part) {
+            Some(at) => rest = &rest[at + part.len()..],
+            None => return false,
+        }
+    }
+    rest.ends_with(last)
+}
+
+/// The edit distance, over a prefix short enough to keep its cost fixed.
+pub fn distance(a: &str, b: &str) -> usize {
+    strsim::osa_distance(&shorten(a, 128), &shorten(b, 128))
+}
+
+/// The candidates, most like `wanted` first.
+pub fn nearest_first<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut sorted: Vec<&str> = candidates.into_iter().collect();
+    // A name that only adds to the wanted one is as near as a slip of two letters.
+    let rank = |name: &str| distance(wanted, name).min(if name.contains(wanted) { 2 } else { usize::MAX });
+    sorted.sort_by_cached_key(|name| (rank(name), *name));
+    sorted.dedup();
+    sorted
+}
+
+/// A name that is not one of the valid ones.
+#[derive(Debug, thiserror::Error)]
+#[error("unknown {what} {name:?}{}", nearest.as_ref().map(|nearest| format!("; did you mean {nearest:?}?")).unwrap_or_default())]
+pub struct UnknownName {
+    what: &'static str,
+    pub name: String,
+    nearest: Option<String>,
+}
+
+impl UnknownName {
+    pub fn new(what: &'static str, name: &str, valid: &[&str]) -> Self {
+        let nearest = nearest_first(name, valid.iter().copied()).first().map(ToString::to_string);
+        Self { what, name: name.to_owned(), nearest }
+    }
+}
+
+/// A comma-separated list that stays short however many items there are.
+pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 8;
+    let mut items = items.into_iter();
+    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.as_ref().to_owned()).collect();
+    match items.count() {
+        0 if shown.is_empty() => "none".to_owned(),
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+pub fn shorten(text: &str, most_chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(most_chars) {
+        Some((end, _)) => format!("{}…", &text[..end]).into(),
+        None => text.into(),
+    }
+}
+
+/// Escapes whatever could move a terminal's cursor, reorder a line or split a log record.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let escape = |c: char| if is_hidden(c) { c.escape_default().to_string() } else { c.to_string() };
+    text.chars().map(escape).collect::<String>().into()
+}
+
+/// `1 node`, `2 nodes`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// A length of time, in the unit that suits it.
+pub fn duration(seconds: i64) -> String {
+    match seconds {
+        ..120 => format!("{seconds} s"),
+        120..7200 => format!("{} min", seconds / 60),
+        7200..172_800 => format!("{} h", seconds / 3600),
+        _ => format!("{} days", seconds / 86400),
+    }
+}
+
+/// Text that stays text in HTML and XML, in an element or an attribute.
+pub fn markup(text: &str) -> String {
+    let escapes = [
+        ('&', "&amp;"),
+        ('<', "&lt;"),
+        ('>', "&gt;"),
+        ('"', "&quot;"),
+        ('\'', "&#39;"),
+        ('\u{fffe}', "\u{fffd}"),
+        ('\u{ffff}', "\u{fffd}"),
+    ];
+    escapes.into_iter().fold(printable(text).into_owned(), |text, (from, to)| text.replace(from, to))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn globs_match_whole_texts() {
+        assert!(glob("*", "") && glob("a*c*e", "abcde") && glob("gke-*", "gke-system"));
+        assert!(glob("é*", "éa") && glob("a*", "a*b") && !glob("é*", "è") && !glob("ab", "a"));
+        assert!(!glob("a*a", "a") && !glob("a", "ab") && !glob("*b*c", "cb"));
+    }
+
+    #[test]
+    fn the_nearest_name_comes_first() {
+        assert_eq!(nearest_first("config.yaml", ["a", "config.yml"]), ["config.yml", "a"]);
+        assert_eq!(nearest_first("password", ["username", "postgres-password"])[0], "postgres-password");
+    }
+
+    #[test]
+    fn control_characters_are_escaped() {
+        assert_eq!(printable("a\n\x1b[2Jé"), "a\\n\\u{1b}[2Jé");
+    }
+}

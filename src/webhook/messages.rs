@@ -1,0 +1,99 @@
+//! Words a verdict for kubectl and for the audit log.
+
+use std::collections::BTreeMap;
+
+use super::response::Answer;
+use crate::engine::decide::Decision;
+use crate::engine::evaluate::Found;
+use crate::engine::verdict::Verdict;
+use crate::k8s::workload::Workload;
+use crate::policy::action::{Action, Mode};
+use crate::text::{printable, shorten};
+
+/// Past 4096 characters in all, the API server cuts every warning to 256. The rest is room for other webhooks.
+const WARNING_BUDGET: usize = 3600;
+const MAX_DENIALS_SHOWN: usize = 25;
+
+pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
+    let (mode, decisions, notes) = (verdict.mode, &verdict.decisions, &verdict.trace.notes);
+    let denials: Vec<_> =
+        decisions.iter().filter(|decision| decision.action == Action::Deny).map(|decision| &decision.found).collect();
+    let warnings = decisions.iter().filter(|decision| matches!(decision.action, Action::Warn | Action::Patch));
+    let told = notes
+        .iter()
+        .filter(|_| mode != Mode::Audit && denials.is_empty())
+        .map(|note| format!("seaworthy: {}", printable(note)));
+    Answer {
+        denial: denials.first().map(|first| denial(workload, first.outcome, &denials, notes)),
+        warnings: fit(warnings.map(|decision| warning(workload, mode, decision)).chain(told).collect()),
+        patch: if mode == Mode::Enforce { verdict.operations.clone() } else { Vec::new() },
+        audit_annotations: audit_annotations(verdict),
+    }
+}
+
+fn audit_annotations(verdict: &Verdict) -> BTreeMap<&'static str, String> {
+    let mut lines = BTreeMap::<_, Vec<_>>::new();
+    for Decision { found, enforced, waiver, .. } in verdict.decisions.iter().chain(&verdict.waived) {
+        match waiver {
+            Some(waiver) => lines.entry("waived").or_default().push(format!("[{}] {waiver}", found.rule)),
+            None => lines.entry(enforced.name()).or_default().push(found.line()),
+        }
+    }
+    let mode = (!verdict.decisions.is_empty()).then(|| ("mode", verdict.mode.name().to_owned()));
+    lines.into_iter().map(|(key, lines)| (key, shorten(&lines.join(" | "), 4096).into_owned())).chain(mode).collect()
+}
+
+fn denial(workload: &Workload, outcome: &str, denials: &[&Found], notes: &[String]) -> String {
+    let mut text = format!("\n{} {:?} {outcome}:", workload.kind, workload.name());
+    for found in denials.iter().take(MAX_DENIALS_SHOWN) {
+        text += &format!(
+            "\n  [{}] {}\n    {}",
+            found.rule,
+            found.finding.headline(),
+            found.finding.details().join("\n    ")
+        );
+    }
+    if let Some(more @ 1..) = denials.len().checked_sub(MAX_DENIALS_SHOWN) {
+        text += &format!("\n  And {more} more, which `seaworthy check` lists.");
+    }
+    notes.iter().fold(text, |text, note| format!("{text}\n  Note: {}", printable(note)))
+}
+
+fn warning(workload: &Workload, mode: Mode, decision: &Decision) -> String {
+    let done = match (decision.enforced, mode) {
+        (Action::Deny, _) => "would be denied: ".to_owned(),
+        (Action::Patch, _) => format!("{}: ", decision.patch_note(workload, mode == Mode::Enforce)),
+        _ if decision.found.is_old => "as before: ".to_owned(),
+        _ => String::new(),
+    };
+    printable(&format!("{} {:?}: {done}{}", workload.kind, workload.name(), decision.found.line())).into_owned()
+}
+
+fn fit(mut warnings: Vec<String>) -> Vec<String> {
+    let mut spent = 0;
+    let kept = warnings.iter().take_while(|warning| {
+        spent += warning.chars().count();
+        spent <= WARNING_BUDGET
+    });
+    let (kept, total) = (kept.count(), warnings.len());
+    warnings.truncate(kept);
+    warnings.extend(
+        (kept < total).then(|| format!("seaworthy: and {} more, which `seaworthy check` lists.", total - kept)),
+    );
+    warnings
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{Evidence, decisions};
+
+    #[test]
+    fn many_warnings_stay_within_what_the_api_server_passes_on() {
+        let args: Vec<_> = (0..40).map(|index| format!("\"--flag{index} a\\tb\"")).collect();
+        let decisions = decisions(&format!("args: [{}]", args.join(", ")), Evidence::Spec, "");
+        let warnings = respond(&Workload::default(), &Verdict { decisions, ..Verdict::default() }).warnings;
+        assert!(warnings.concat().chars().count() < 4096 && !warnings.concat().contains(char::is_control));
+        assert!(warnings.last().unwrap().contains(&format!("and {} more", 41 - warnings.len())));
+    }
+}
