@@ -2,6 +2,11 @@
 
 use std::borrow::Cow;
 
+/// Whether `words`, which spaces separate, has this one.
+pub fn is_one_of(word: &str, words: &str) -> bool {
+    words.split_ascii_whitespace().any(|known| known == word)
+}
+
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
     let Some((head, tail)) = pattern.split_once('*') else { return pattern == text };

@@ -1,6 +1,7 @@
 //! What the name of a flag or variable says about the path that it is given.
 
 use crate::paths::{extension, is_within, parts};
+use crate::text::is_one_of;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -29,11 +30,11 @@ pub enum Shape {
 fn is_input(word: &str) -> bool {
     is_single_file(word)
         || ["config", "conf", "cfg", "configuration"].iter().any(|end| word.ends_with(end))
-        || matches!(
+        || is_one_of(
             word,
-            "configs" | "settings" | "properties" | "rule" | "rules" | "policy" | "policies" | "certs" | "certificates"
+            "configs settings properties rule rules policy policies certs certificates keys tls ssl secrets credential \
+        credentials creds tokens",
         )
-        || matches!(word, "keys" | "tls" | "ssl" | "secrets" | "credential" | "credentials" | "creds" | "tokens")
 }
 
 /// Whether a flag or variable names something that is seldom built into an image.
@@ -43,103 +44,44 @@ pub fn names_credential(name: &str) -> bool {
 }
 
 fn is_single_file(word: &str) -> bool {
-    matches!(
+    is_one_of(
         word,
-        "cert" | "certificate" | "crt" | "ca" | "cacert" | "cacerts" | "pem" | "key" | "privatekey" | "apikey" | "jwks"
-    ) || matches!(
-        word,
-        "token" | "secret" | "password" | "passwd" | "htpasswd" | "keystore" | "truststore" | "keytab" | "kubeconfig"
-    ) || matches!(word, "tlscert" | "tlskey" | "tlscacert" | "sslcert" | "sslkey" | "sslrootcert" | "license")
+        "cert certificate crt ca cacert cacerts pem key privatekey apikey jwks token secret password passwd \
+        htpasswd keystore truststore keytab kubeconfig tlscert tlskey tlscacert sslcert sslkey sslrootcert license",
+    )
 }
 
 fn says_written(word: &str) -> bool {
-    matches!(
-        word,
-        "out"
-            | "output"
-            | "keyout"
-            | "dump"
-            | "save"
-            | "dest"
-            | "destination"
-            | "dst"
-            | "generate"
-            | "generated"
-            | "export"
-    )
+    is_one_of(word, "out output keyout dump save dest destination dst generate generated export")
 }
 
 fn is_output(word: &str) -> bool {
-    matches!(
-        word,
-        "log"
-            | "logs"
-            | "logging"
-            | "pid"
-            | "cache"
-            | "tmp"
-            | "temp"
-            | "lock"
-            | "wal"
-            | "scratch"
-            | "spool"
-            | "history"
-    )
+    is_one_of(word, "log logs logging pid cache tmp temp lock wal scratch spool history")
 }
 
 fn is_data(word: &str) -> bool {
-    matches!(
+    is_one_of(
         word,
-        "data"
-            | "storage"
-            | "db"
-            | "database"
-            | "tsdb"
-            | "state"
-            | "work"
-            | "report"
-            | "reports"
-            | "result"
-            | "results"
-    ) || matches!(
-        word,
-        "backup" | "upload" | "uploads" | "checkpoint" | "snapshot" | "target" | "status" | "position" | "positions"
+        "data storage db database tsdb state work report reports result results backup upload uploads checkpoint \
+        snapshot target status position positions",
     )
 }
 
 /// Words for URL paths, patterns and sockets, and for paths on another machine.
 fn is_no_file(word: &str) -> bool {
-    matches!(
+    is_one_of(
         word,
-        "url" | "uri" | "prefix" | "route" | "endpoint" | "metrics" | "telemetry" | "base" | "context" | "redirect"
-    ) || matches!(
-        word,
-        "health" | "healthz" | "ready" | "readiness" | "liveness" | "ping" | "callback" | "api" | "http" | "web"
-    ) || matches!(
-        word,
-        "pattern" | "regex" | "regexp" | "exclude" | "include" | "ignore" | "filter" | "match" | "cgroup" | "cgroups"
-    ) || matches!(
-        word,
-        "socket" | "sock" | "address" | "addr" | "listen" | "registration" | "mount" | "subject" | "subj" | "topic"
+        "url uri prefix route endpoint metrics telemetry base context redirect health healthz ready readiness \
+        liveness ping callback api http web pattern regex regexp exclude include ignore filter match cgroup \
+        cgroups socket sock address addr listen registration mount subject subj topic",
     )
 }
 
 fn is_elsewhere(word: &str) -> bool {
-    matches!(
+    is_one_of(
         word,
-        "vault"
-            | "consul"
-            | "etcd"
-            | "zk"
-            | "zookeeper"
-            | "znode"
-            | "ssm"
-            | "parameter"
-            | "s3"
-            | "gcs"
-            | "hdfs"
-            | "remote"
-    ) || matches!(word, "url" | "uri" | "route" | "endpoint" | "oauth" | "oidc")
+        "vault consul etcd zk zookeeper znode ssm parameter s3 gcs hdfs remote url uri route endpoint oauth oidc",
+    )
 }
 
 pub fn has_input_extension(path: &str) -> bool {
@@ -292,9 +234,9 @@ pub fn of_variable(variable: &str, path: &str) -> Option<(Role, Shape)> {
     let name = Name::of(variable);
     let (role, shape) = name.classify(path)?;
     // TLS libraries, the AWS SDKs and Bitnami's entrypoints carry on without these files.
-    let is_optional = matches!(
+    let is_optional = is_one_of(
         variable,
-        "SSL_CERT_FILE" | "SSL_CERT_DIR" | "NODE_EXTRA_CA_CERTS" | "AWS_CONFIG_FILE" | "AWS_SHARED_CREDENTIALS_FILE"
+        "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE",
     ) || is_within(path, "/opt/bitnami");
     let is_required = name.noun == Some(Shape::File) || matches!(name.topic.as_str(), "credentials" | "kubeconfig");
     let role = match role {

@@ -5,6 +5,7 @@ use super::path_role::{self, Role, Shape};
 use super::shell::script::{Script, Step};
 use crate::k8s::pod::{Container, EnvVar};
 use crate::paths::{self, base_name};
+use crate::text::is_one_of;
 
 /// Paths past this many in one container are not looked at.
 pub const MAX_USES: usize = 256;
@@ -275,25 +276,10 @@ pub fn may_write_anywhere(step: &Step) -> bool {
 
 /// Programs that change no file and do not mind a missing one.
 fn is_inert(program: &str) -> bool {
-    matches!(
+    is_one_of(
         program,
-        "echo"
-            | "printf"
-            | "sleep"
-            | "true"
-            | "false"
-            | ":"
-            | "["
-            | "[["
-            | "test"
-            | "set"
-            | "export"
-            | "cd"
-            | "ls"
-            | "date"
-    ) || matches!(
-        program,
-        "trap" | "umask" | "ulimit" | "exit" | "id" | "hostname" | "pwd" | "env" | "wait" | "nc" | "unset" | "stat"
+        "echo printf sleep true false : [ [[ test set export cd ls date trap umask ulimit exit id hostname pwd env \
+        wait nc unset stat",
     )
 }
 
@@ -305,33 +291,10 @@ pub fn ignores_variables(program: &str) -> bool {
 
 /// Programs whose short flags say nothing about configuration.
 fn is_file_tool(program: &str) -> bool {
-    matches!(
+    is_one_of(
         program,
-        "rm" | "rmdir"
-            | "mv"
-            | "ln"
-            | "install"
-            | "chmod"
-            | "chown"
-            | "sed"
-            | "grep"
-            | "awk"
-            | "find"
-            | "tail"
-            | "head"
-    ) || matches!(
-        program,
-        "tar"
-            | "mknod"
-            | "mkfifo"
-            | "mount"
-            | "umount"
-            | "cut"
-            | "wc"
-            | "touch"
-            | "inotifywait"
-            | "keytool"
-            | "ssh-keygen"
+        "rm rmdir mv ln install chmod chown sed grep awk find tail head tar mknod mkfifo mount umount cut wc touch \
+        inotifywait keytool ssh-keygen",
     )
 }
 
@@ -340,10 +303,7 @@ fn changes_root(word: &str) -> bool {
 }
 
 fn takes_foreign_paths(program: &str) -> bool {
-    matches!(
-        program,
-        "ssh" | "scp" | "rsync" | "docker" | "podman" | "nerdctl" | "ctr" | "crictl" | "kubectl" | "oc" | "systemd-run"
-    )
+    is_one_of(program, "ssh scp rsync docker podman nerdctl ctr crictl kubectl oc systemd-run")
 }
 
 pub fn is_interpreter(program: &str) -> bool {
