@@ -11,6 +11,7 @@
 
 mod analysis;
 mod audit;
+mod budget;
 mod certs;
 mod cli;
 mod cluster;
@@ -27,6 +28,7 @@ mod policy;
 mod registry;
 mod resolve;
 mod rules;
+mod slots;
 mod storm;
 #[cfg(test)]
 mod testing;

@@ -1,7 +1,10 @@
 //! Paths inside a Linux container, whatever system we run on.
 
+use crate::budget;
+
 /// Removes `.`, `..` and repeated slashes from a path, taking it as absolute.
 pub fn clean(path: &str) -> String {
+    budget::spend(4 + path.len() / 4);
     let mut cleaned = String::with_capacity(path.len() + 1);
     for part in parts(path) {
         if part == ".." {
@@ -32,6 +35,7 @@ pub fn first_part(mut path: &str) -> Option<(&str, &str)> {
 
 /// What is left of `path` below `directory`; empty for the directory itself.
 pub fn below<'a>(path: &'a str, directory: &str) -> Option<&'a str> {
+    budget::spend(1 + directory.len() / 64);
     let rest = path.strip_prefix(directory.trim_end_matches('/'))?;
     if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
 }

@@ -2,13 +2,15 @@
 
 use std::borrow::Cow;
 
+use crate::budget;
+
 /// Whether `words`, which spaces separate, has this one.
 pub fn is_one_of(word: &str, words: &str) -> bool {
     words.split_ascii_whitespace().any(|known| known == word)
 }
-
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
+    budget::spend(1 + text.len() / 64);
     let Some((head, tail)) = pattern.split_once('*') else { return pattern == text };
     let Some(mut rest) = text.strip_prefix(head) else { return false };
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));
@@ -21,19 +23,41 @@ pub fn glob(pattern: &str, text: &str) -> bool {
     rest.ends_with(last)
 }
 
-/// The edit distance, over a prefix short enough to keep its cost fixed.
+/// The edit distance. Past what the two have in common at each end, only 64 characters count.
 pub fn distance(a: &str, b: &str) -> usize {
-    strsim::osa_distance(&shorten(a, 128), &shorten(b, 128))
+    let (a, b) = differing_parts(a, b);
+    let (a, b) = (shorten(a, 64), shorten(b, 64));
+    budget::spend(8 + a.len() * b.len() / 4);
+    strsim::osa_distance(&a, &b)
 }
 
-/// The candidates, most like `wanted` first.
+fn differing_parts<'a>(a: &'a str, b: &'a str) -> (&'a str, &'a str) {
+    budget::spend(1 + a.len().min(b.len()) / 16);
+    let start = a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count());
+    let (a, b) = (&a[start..], &b[start..]);
+    let end: usize = a.chars().rev().zip(b.chars().rev()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
+    (&a[..a.len() - end], &b[..b.len() - end])
+}
+
+/// The candidates, most like `wanted` first. In a long list, only the likeliest few are put in order.
 pub fn nearest_first<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut sorted: Vec<&str> = candidates.into_iter().collect();
+    const RANKED: usize = 48;
+    let unlikeness = |name| {
+        let (ours, theirs) = differing_parts(wanted, name);
+        ours.len().max(theirs.len())
+    };
+    let mut names: Vec<(usize, &str)> = candidates.into_iter().map(|name| (unlikeness(name), name)).collect();
+    budget::spend(3 * names.len());
+    if names.len() > RANKED {
+        names.select_nth_unstable(RANKED);
+    }
+    let mut names: Vec<&str> = names.into_iter().map(|(_, name)| name).collect();
     // A name that only adds to the wanted one is as near as a slip of two letters.
     let rank = |name: &str| distance(wanted, name).min(if name.contains(wanted) { 2 } else { usize::MAX });
-    sorted.sort_by_cached_key(|name| (rank(name), *name));
-    sorted.dedup();
-    sorted
+    let ranked = names.len().min(RANKED);
+    names[..ranked].sort_by_cached_key(|name| (rank(name), *name));
+    names.dedup();
+    names
 }
 
 /// A name that is not one of the valid ones.

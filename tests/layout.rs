@@ -17,7 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["analysis"],
     &["evidence"],
     &["k8s"],
-    &["budget", "hash", "paths", "text", "tls"],
+    &["budget", "hash", "paths", "slots", "text", "tls"],
 ];
 
 type Module = Vec<String>;

@@ -3,6 +3,8 @@
 
 #[path = "../../src/analysis/mod.rs"]
 mod analysis;
+#[path = "../../src/budget.rs"]
+mod budget;
 #[path = "../../src/evidence/mod.rs"]
 mod evidence;
 #[path = "../../src/hash.rs"]
@@ -74,7 +76,7 @@ pub fn image_name(data: &[u8]) {
 pub fn layer(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let mut layers =
-        Vec::from_iter(unpack::index_layer(data, &unpack::Hasher::digest_of("sha256", data)).ok().map(Arc::new));
+        Vec::from_iter(unpack::index_layer(data, &unpack::Hasher::digest_of("sha256", data), &mut |_| Ok(())).ok().map(Arc::new));
     for part in text.split("\n\n").take(8) {
         let mut layer = Layer::default();
         for line in part.lines() {

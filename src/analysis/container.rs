@@ -1,14 +1,13 @@
 //! One container, as the rules see it.
 
+use super::env_from::{EnvFrom, either};
 use super::files::mount::Mount;
 use super::launch::Launch;
 use super::path_use::{self, PathUse};
 use super::pull::Pull;
 use super::variables::references;
-use crate::evidence::cluster::Cluster;
 use crate::evidence::image::{Image, ImageConfig};
 use crate::evidence::layer::Layers;
-use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::Kind;
 use crate::k8s::location::Location;
 use crate::k8s::pod::{Container, KeyRef};
@@ -35,6 +34,7 @@ pub struct ContainerContext<'a> {
     pub launch: Launch<'a>,
     pub paths: Vec<PathUse>,
     pub mounts: Vec<Mount<'a>>,
+    pub env_from: EnvFrom<'a>,
 }
 
 impl<'a> ContainerContext<'a> {
@@ -78,34 +78,16 @@ impl<'a> ContainerContext<'a> {
         })
     }
 
-    /// Whether `envFrom` sets a variable.
-    pub fn inherits(&self, name: &str, cluster: &Cluster) -> Lookup<()> {
-        let mut answer = Lookup::Absent;
-        for (_, prefix, kind, reference) in self.env_sources() {
-            let Some(key) = name.strip_prefix(prefix) else { continue };
-            match cluster.keys(&kind, &reference.name) {
-                Lookup::Present(keys) if keys.text.iter().any(|found| **found == *key) => return Lookup::Present(()),
-                Lookup::Present(keys) if !keys.may_grow() => {}
-                _ => answer = Lookup::Unknown,
-            }
-        }
-        answer
-    }
-
     /// The PATH in which the runtime looks for programs, if we know it.
-    pub fn search_path(&self, cluster: &Cluster) -> Option<&str> {
+    pub fn search_path(&self) -> Option<&str> {
         let environment = &self.launch.environment;
         if environment.defines("PATH") {
             let is_settled = |name: &str| !environment.defines(name) || name == "PATH";
             let is_known =
-                |path: &&str| references(path).all(|name| is_settled(name) && self.inherits(name, cluster).is_absent());
+                |path: &&str| references(path).all(|name| is_settled(name) && self.env_from.sets(name).is_absent());
             return environment.value("PATH").filter(is_known);
         }
-        let config = self.config().filter(|_| self.inherits("PATH", cluster).is_absent())?;
+        let config = self.config().filter(|_| self.env_from.sets("PATH").is_absent())?;
         Some(config.variable("PATH").unwrap_or(DEFAULT_PATH))
     }
-}
-
-fn either<'a>(config_map: &'a Option<KeyRef>, secret: &'a Option<KeyRef>) -> Option<(Kind, &'a KeyRef)> {
-    config_map.as_ref().map(|found| (Kind::ConfigMap, found)).or(secret.as_ref().map(|found| (Kind::Secret, found)))
 }

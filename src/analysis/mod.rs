@@ -4,6 +4,7 @@ pub mod annotations;
 pub mod certainty;
 pub mod container;
 pub mod endless;
+pub mod env_from;
 pub mod executables;
 pub mod files;
 pub mod forgotten_mount;

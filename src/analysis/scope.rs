@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use super::certainty::Certainty;
 use super::container::{ContainerContext, ContainerKind};
-use super::files::mount::Mount;
+use super::env_from::EnvFrom;
+use super::files::mount::{Listings, Mount};
 use super::injected::Injected;
 use super::launch::Launch;
 use super::path_use;
@@ -78,12 +79,23 @@ impl<'a> Scope<'a> {
         };
         let inits = pod.init_containers.iter().enumerate().map(|(index, spec)| (spec, kind(spec), index));
         let mains = pod.containers.iter().enumerate().map(|(index, spec)| (spec, ContainerKind::Main, index));
-        self.containers =
-            inits.chain(mains).map(|(spec, kind, index)| self.analyze_container(spec, kind, index)).collect();
+        let mounted = pod.volumes.iter().filter(|volume| pod.is_mounted(&volume.name));
+        let listings =
+            mounted.filter_map(|volume| Some((volume.name.as_str(), volume.listing(self.cluster)?.into()))).collect();
+        self.containers = inits
+            .chain(mains)
+            .map(|(spec, kind, index)| self.analyze_container(spec, kind, index, &listings))
+            .collect();
         self.demand = Demand::of(pod, self.cluster);
     }
 
-    fn analyze_container(&self, spec: &'a Container, kind: ContainerKind, index: usize) -> ContainerContext<'a> {
+    fn analyze_container(
+        &self,
+        spec: &'a Container,
+        kind: ContainerKind,
+        index: usize,
+        listings: &Listings,
+    ) -> ContainerContext<'a> {
         let name = ImageRef::parse(&spec.image).ok().filter(|_| !self.injected.image(&spec.image));
         let images = if spec.image_pull_policy == "Never" { &NoImages } else { self.images };
         let pull = name.map(|name| Pull::of(name, &self.pull_secrets, self.cluster, images));
@@ -96,10 +108,22 @@ impl<'a> Scope<'a> {
         let launch = Launch::of(spec, image.as_ref().map(|image| &*image.config));
         let layers = image.as_ref().and_then(|image| image.layers.as_ref());
         let (paths, mounts) = match is_linux {
-            true => (path_use::collect(spec, &launch), Mount::all(self.workload, spec, layers)),
+            true => (path_use::collect(spec, &launch), Mount::all(self.workload, spec, layers, listings)),
             false => Default::default(),
         };
-        ContainerContext { spec, kind, index, pod_field: &self.workload.pod_field, pull, image, launch, paths, mounts }
+        let env_from = EnvFrom::of(spec, self.cluster);
+        ContainerContext {
+            spec,
+            kind,
+            index,
+            pod_field: &self.workload.pod_field,
+            pull,
+            image,
+            launch,
+            paths,
+            mounts,
+            env_from,
+        }
     }
 
     /// The Linux image that the Pod's nodes would run: the first node's, or the usual one if we know no node.

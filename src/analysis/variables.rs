@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use crate::budget;
 use crate::k8s::pod::Container;
 
 /// References can multiply a value's length at each step. Past this many bytes in a container, values are unknown.
@@ -72,6 +73,7 @@ impl<'a> Environment<'a> {
         if !text.contains('$') {
             return text.into();
         }
+        budget::keep(text.len());
         let mut expanded = String::with_capacity(text.len());
         for piece in pieces(text) {
             match piece {
@@ -90,6 +92,7 @@ impl<'a> Environment<'a> {
     }
 
     fn spend(&self, bytes: usize) -> bool {
+        budget::keep(if self.is_exhausted() { 0 } else { bytes });
         self.spent.set(self.spent.get().saturating_add(bytes));
         !self.is_exhausted()
     }

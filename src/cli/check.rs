@@ -49,7 +49,7 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
     let live = if options.cluster { Some(options.connection.reach().await?) } else { None };
     let namespace =
         options.namespace.as_deref().or(live.as_ref().map(|live| live.0.default_namespace())).unwrap_or("default");
-    let Loaded { manifests, problems } = Loaded::from_paths(&options.paths);
+    let Loaded { manifests, problems, .. } = Loaded::from_paths(&options.paths);
     let files = FileFacts::of(&manifests, namespace, &policy.settings.workloads);
     let secrets =
         manifests.iter().filter(|manifest| options.images && manifest.group.is_empty() && manifest.kind == "Secret");
@@ -82,7 +82,7 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
             Row {
                 file: Some(manifest.file.to_string()),
                 line: Some(nearest.line),
-                excerpt: manifest.excerpt(nearest),
+                excerpt: manifest.excerpt(&position, nearest),
                 ..row
             }
         });

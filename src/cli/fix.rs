@@ -1,16 +1,17 @@
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::shared::{PolicyOption, UNUSABLE};
-use super::writing::{write_atomically, write_stdout};
+use super::writing::{write_atomically, write_flushed, write_stdout};
 use crate::engine::evaluate::Evidence;
 use crate::evidence::facts::NoFacts;
 use crate::evidence::image::NoImages;
+use crate::fix::diff::diff;
 use crate::fix::encoding::encode_like;
 use crate::fix::{SAFE_RULES, fix};
 use crate::manifests::facts::FileFacts;
 use crate::manifests::files::{self, Loaded, Problem, STDIN};
+use crate::manifests::workloads::read_workload;
 use crate::text::{counted, printable};
 
 #[derive(clap::Args)]
@@ -29,7 +30,7 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let policy = options.policy.load()?.patching_only(&SAFE_RULES);
     let (mut loaded, mut files) = (Loaded::default(), Vec::new());
     for path in files::files(&options.paths, &mut loaded.problems) {
-        let name = path.display().to_string();
+        let name = files::name_of(&path);
         match files::read(&path) {
             Ok(bytes) => {
                 let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
@@ -40,7 +41,10 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
         }
     }
     let facts = FileFacts::of(&loaded.manifests, "default", &policy.settings.workloads);
-    let (mut problems, mut count) = (loaded.problems, 0);
+    let (mut problems, mut notes, mut count) = (loaded.problems, Vec::new(), 0);
+    for manifest in &loaded.manifests {
+        read_workload(manifest, &policy.settings.workloads, &mut problems, &mut notes);
+    }
     for (path, name, original, text) in files {
         let fixed = fix(&text, "default", &policy, Evidence { facts: &facts.over(&NoFacts), images: &NoImages });
         let encoded = || {
@@ -48,15 +52,11 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
                 .ok_or_else(|| std::io::Error::other("it is not valid text, and bytes would be lost"))
         };
         let written = if options.diff {
-            write_stdout(
-                similar::TextDiff::from_lines(&text, &fixed.text)
-                    .unified_diff()
-                    .header(&name, &name)
-                    .to_string()
-                    .as_bytes(),
-            )
+            let shown = diff(&name, &text, &fixed.text)
+                .ok_or_else(|| std::io::Error::other("a changed line also holds a Secret, so no diff is shown"));
+            shown.and_then(|shown| write_stdout(shown.as_bytes()))
         } else if path == Path::new(STDIN) {
-            encoded().and_then(|bytes| std::io::stdout().write_all(&bytes))
+            encoded().and_then(|bytes| write_flushed(std::io::stdout(), &bytes))
         } else if fixed.text != text {
             encoded().and_then(|bytes| write_atomically(&path, &bytes))
         } else {
@@ -73,8 +73,10 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
                 printable(&format!("{name}:{line}: left for you, since it cannot be written there without changing something else: {what}"))
             )
         });
+        notes.extend(fixed.skipped.iter().map(|(line, why)| format!("{name}:{line}: {why}")));
         count += fixed.done.len();
     }
+    notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
     problems.iter().for_each(|problem| eprintln!("error: {problem}"));
     eprintln!(
         "{} {}. `seaworthy check` shows what has no safe fix.",

@@ -9,6 +9,7 @@ use super::request::{Author, Purpose, Request};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::pull::has_secret_to_attach;
 use crate::analysis::scope::Scope;
+use crate::budget;
 use crate::evidence::cluster::{Cluster, Query, Seen};
 use crate::evidence::facts::Facts;
 use crate::evidence::image::Images;
@@ -20,8 +21,11 @@ use crate::rules;
 use crate::rules::custom::functions::EvaluationError;
 use crate::rules::custom::{CustomRule, Input};
 use crate::rules::finding::Finding;
-use crate::rules::rule::{Check, MAX_FINDINGS, Report, Rule};
+use crate::rules::rule::{Check, Report, Rule};
 use crate::text::shorten;
+
+/// For one rule on one object. `fix` has no such limit, since it must leave nothing for a second run.
+const MAX_FINDINGS: usize = 50;
 
 #[derive(Clone, Copy)]
 pub struct Evidence<'a> {
@@ -140,8 +144,13 @@ impl<'a> Run<'a> {
         let mut rules: Vec<_> = policy.built_in_rules().filter(applies).map(|(rule, _)| rule).collect();
         let runs = |rule: &&CustomRule| is_written && !only_patches && policy.action(&rule.name) != Action::Off;
         let mut custom: Vec<_> = policy.custom_rules.iter().map(|rule| &**rule).filter(runs).collect();
-        if !rules.is_empty() && !is_within_limits(&request.workload) {
-            trace.notes.push("It has too many containers, volumes, variables or arguments to analyse, so only its count was checked.".to_owned());
+        let excess = match request.is_over_budget {
+            true => Some("It takes more work, memory or time to analyse than one object is given"),
+            false => (!is_within_limits(&request.workload))
+                .then_some("It has too many containers, volumes, variables or arguments to analyse"),
+        };
+        if let Some(excess) = excess.filter(|_| !rules.is_empty()) {
+            trace.notes.push(format!("{excess}, so only its count was checked."));
             rules.retain(|rule| !rule.reads_containers());
             custom.clear();
         }
@@ -155,6 +164,7 @@ impl<'a> Run<'a> {
         (scope.previous, scope.is_new, scope.is_admitted_pod) =
             (previous, request.is_new(), request.is_live() && workload.is_pod());
         if !self.custom.is_empty() || self.rules.iter().any(|rule| rule.reads_containers()) {
+            budget::spend(workload.json.len());
             scope.analyze_pod();
         }
         let of_analysis = cluster.take_queries();
@@ -164,9 +174,13 @@ impl<'a> Run<'a> {
             format!("Container {:?} has {what}, which is more than is analysed.", shorten(name, 63))
         }));
 
+        let is_for_fix = request.purpose == Purpose::Fix;
+        let capacity = if is_for_fix { usize::MAX } else { MAX_FINDINGS };
         let mut found = Vec::new();
         for rule in &self.rules {
-            let report = isolated(rule.name, &cluster, trace, || (rule.run(&scope, request.pod_counts), None));
+            let report = isolated(rule.name, &cluster, trace, || {
+                (rule.run(&scope, request.pod_counts, Report::holding(capacity)), None)
+            });
             // In an audit, the breaker's rule tells of a storm that is under way.
             let is_observation = request.purpose == Purpose::Audit && request.pod_counts.is_some();
             found.extend(report.into_iter().map(|finding| Found { is_observation, ..Found::new(rule, finding) }));
@@ -184,7 +198,7 @@ impl<'a> Run<'a> {
             }));
         }
         trace.record(of_analysis, !found.is_empty());
-        each_once(found)
+        if is_for_fix { found } else { each_once(found) }
     }
 
     fn input(&self, scope: &Scope) -> Input {
@@ -205,9 +219,10 @@ fn isolated(
     rule: &str,
     cluster: &Cluster,
     trace: &mut Trace,
-    check: impl FnOnce() -> (Report, Option<EvaluationError>),
-) -> Report {
-    let (report, error) = catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|_| {
+    check: impl FnOnce() -> (Vec<Finding>, Option<EvaluationError>),
+) -> Vec<Finding> {
+    let (report, error) = catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|panic| {
+        budget::pass_on(panic);
         trace.panicked.push(rule.to_owned());
         trace.notes.push(format!("The rule {rule} was left out: it has a fault."));
         Default::default()

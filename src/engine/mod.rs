@@ -9,12 +9,32 @@ pub mod request;
 pub mod verdict;
 pub mod waivers;
 
+use crate::budget::{Budget, Exhausted};
 use crate::policy::Policy;
 use evaluate::Evidence;
 use request::{Purpose, Request};
 use verdict::Verdict;
 
 pub fn run(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
+    let mut budget = Budget::WHOLE;
+    run_within(&mut budget, policy, request, evidence).unwrap_or_else(|Exhausted| count_only(policy, request, evidence))
+}
+
+pub fn run_within(
+    budget: &mut Budget,
+    policy: &Policy,
+    request: &Request,
+    evidence: Evidence,
+) -> Result<Verdict, Exhausted> {
+    budget.run(|| run_unbounded(policy, request, evidence))
+}
+
+/// The verdict on an object that is past its budget.
+pub fn count_only(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
+    run_unbounded(policy, &Request { is_over_budget: true, ..request.clone() }, evidence)
+}
+
+fn run_unbounded(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
     let verdict = Verdict::of(policy, request, evidence);
     match request.purpose {
         Purpose::Mutate | Purpose::Check => patch::apply_due(verdict, policy, request, evidence),

@@ -9,6 +9,7 @@ use super::evaluate::Evidence;
 use super::request::Request;
 use super::verdict::Verdict;
 use crate::analysis::annotations::PATCHED_ANNOTATION;
+use crate::budget;
 use crate::k8s::json::pointer;
 use crate::policy::Policy;
 use crate::rules::finding::Edit;
@@ -28,12 +29,13 @@ pub fn apply_due(mut verdict: Verdict, policy: &Policy, request: &Request, evide
                 && !verdict.patched.iter().any(|done| done.found.identity() == decision.found.identity())
         };
         let Some(decision) = verdict.decisions.iter().find(is_due).cloned() else { break };
+        budget::spend(2 * request.workload.json.len());
         let mut changed = object.clone();
         let edits = decision.found.finding.patch.iter().flat_map(|patch| &patch.edits);
         let Some(operations) = edits.map(|edit| apply(&mut changed, edit)).collect::<Option<Vec<_>>>() else { break };
         let Some(workload) = request.workload.reread(&changed.to_string(), &policy.settings.workloads) else { break };
         (object, request.workload) = (changed, workload.into());
-        verdict.operations.extend(operations);
+        verdict.operations.extend(operations.into_iter().flatten());
         verdict.patched.push(decision);
         let Verdict { decisions, waived, trace, .. } = Verdict::of(policy, &request, evidence);
         (verdict.decisions, verdict.waived, verdict.trace.notes) = (decisions, waived, trace.notes);
@@ -54,17 +56,27 @@ pub fn annotate(object: &mut Value, key: &str, value: &str) -> Option<PatchOpera
     add(object, PointerBuf::from_tokens(["metadata", "annotations", key]), value.into())
 }
 
-/// Makes an edit, and returns it as an operation that is known to apply.
-pub fn apply(object: &mut Value, edit: &Edit) -> Option<PatchOperation> {
-    let (Edit::Set { field, value } | Edit::Append { field, value }) = edit;
-    let path = PointerBuf::parse(pointer(field)).ok()?;
-    match edit {
-        Edit::Append { .. } if object.pointer(path.as_str()).is_some_and(Value::is_array) => {
+/// Makes an edit, and returns it as operations that are known to apply.
+pub fn apply(object: &mut Value, edit: &Edit) -> Option<Vec<PatchOperation>> {
+    let path = PointerBuf::parse(pointer(edit.field())).ok()?;
+    let operation = match edit {
+        Edit::Append { value, .. } if object.pointer(path.as_str()).is_some_and(Value::is_array) => {
             add(object, path.with_trailing_token("-"), value.clone())
         }
-        Edit::Append { .. } => add(object, path, json!([value])),
-        Edit::Set { .. } => add(object, path, value.clone()),
-    }
+        Edit::Append { value, .. } => add(object, path, json!([value])),
+        Edit::Set { value, .. } => add(object, path, value.clone()),
+        Edit::Split { index, items, .. } => {
+            let removal =
+                PatchOperation::Remove(json_patch::RemoveOperation { path: path.with_trailing_token(*index) });
+            json_patch::patch(object, std::slice::from_ref(&removal)).ok()?;
+            let added = items
+                .iter()
+                .zip(*index..)
+                .map(|(item, at)| add(object, path.with_trailing_token(at), item.as_str().into()));
+            return [Some(removal)].into_iter().chain(added).collect();
+        }
+    };
+    Some(vec![operation?])
 }
 
 /// The API server answers 500 to an `add` under a missing map, so missing maps become part of the value.

@@ -72,6 +72,8 @@ pub struct Request {
     pub timeout: Duration,
     /// With these, the storm breaker asks, and only its rule runs.
     pub pod_counts: Option<PodCounts>,
+    /// Its evaluation has run out of budget, so only its count can be checked.
+    pub is_over_budget: bool,
 }
 
 impl Author {
@@ -103,6 +105,7 @@ impl Request {
             dry_run: false,
             timeout: DEFAULT_TIMEOUT,
             pod_counts: None,
+            is_over_budget: false,
         }
     }
 

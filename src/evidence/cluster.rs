@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Scalable, Visit};
 use super::lookup::Lookup;
 use super::pods::PodFact;
+use crate::budget;
 use crate::k8s::kind::{CustomWorkload, Kind};
 use crate::k8s::objects::Namespace;
 use crate::k8s::workload::Workload;
@@ -60,6 +61,7 @@ impl<'a> Cluster<'a> {
     }
 
     fn remember(&self, kind: &Kind, namespace: &str, name: Option<&str>, seen: Seen) {
+        budget::keep(size_of::<(Query, Seen)>() + namespace.len() + name.map_or(0, str::len));
         let query = Query { kind: kind.clone(), namespace: namespace.to_owned(), name: name.map(str::to_owned) };
         self.queries.borrow_mut().push((query, seen));
     }
@@ -79,7 +81,10 @@ impl<'a> Cluster<'a> {
     }
 
     fn scan_in(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {
-        let is_complete = self.facts.scan(kind, namespace, visit);
+        let is_complete = self.facts.scan(kind, namespace, &mut |home, name, fact| {
+            budget::spend(4);
+            visit(home, name, fact)
+        });
         self.remember(
             kind,
             namespace.unwrap_or_default(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::lookup::Lookup;
 use super::pods::{JobFact, PodFact};
+use crate::budget;
 use crate::k8s::keyring::Keyring;
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::Labels;
@@ -84,6 +85,7 @@ impl Fact {
 /// The key names of a ConfigMap or Secret.
 #[derive(Debug, Default, PartialEq)]
 pub struct Keys {
+    /// Sorted.
     pub text: Box<[Box<str>]>,
     /// A ConfigMap's `binaryData`, which volumes see and variables do not.
     pub binary: Box<[Box<str>]>,
@@ -104,6 +106,15 @@ pub struct SecretDetails {
 impl Keys {
     pub fn all(&self) -> impl Iterator<Item = &str> {
         self.text.iter().chain(&self.binary).map(|key| &**key)
+    }
+
+    pub fn has_text(&self, key: &str) -> bool {
+        budget::spend(4);
+        self.text.binary_search_by(|known| (**known).cmp(key)).is_ok()
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.has_text(key) || self.binary.binary_search_by(|known| (**known).cmp(key)).is_ok()
     }
 
     pub fn keyring(&self) -> Option<&Keyring> {

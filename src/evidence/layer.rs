@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::budget;
 use crate::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -118,6 +119,7 @@ impl Layer {
 
     /// The entries for a path, in the archive's order.
     fn entries<'a>(&'a self, path: &str) -> impl Iterator<Item = Entry<'a>> {
+        budget::spend(8 + path.len() / 8);
         let hash = hash(path);
         let alike = self.records[self.records.partition_point(|record| record.hash < hash)..]
             .iter()
@@ -162,6 +164,7 @@ impl Layers {
     /// The path of some program with this file name.
     pub fn program_named(&self, name: &str) -> Option<&str> {
         let all = self.0.iter().rev().flat_map(|layer| layer.records.iter().map(|record| layer.path(record)));
+        budget::spend(self.0.iter().map(|layer| layer.records.len()).sum());
         let is_program = |path: &&str| {
             self.entry(path).is_some_and(|entry| matches!(entry.kind, EntryKind::Program | EntryKind::Script))
         };

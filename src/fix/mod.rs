@@ -1,21 +1,24 @@
 //! Applies the rules' safe patches to the text of a manifest.
 
+mod batch;
+pub mod diff;
 pub mod encoding;
 mod splice;
 
-use serde_json::Value;
+use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::engine;
 use crate::engine::decide::Decision;
 use crate::engine::evaluate::Evidence;
-use crate::engine::patch::apply;
 use crate::engine::request::{Purpose, Request};
-use crate::k8s::json::pointer;
+use crate::engine::verdict::Verdict;
 use crate::k8s::workload::Workload;
 use crate::manifests::files::{Loaded, Manifest};
 use crate::manifests::yaml;
 use crate::policy::Policy;
 use crate::rules::finding::Edit;
+use batch::{Change, Chunk};
 
 /// Their patches only make a workload say what it plainly meant. Clamping a count is a decision, and is left out.
 pub const SAFE_RULES: [&str; 4] = ["resource-unit", "unmounted-path", "not-executable", "joined-arguments"];
@@ -27,95 +30,78 @@ pub struct Fixed {
     pub done: Vec<(usize, String)>,
     /// What could not be done without changing something else too.
     pub left: Vec<(usize, String)>,
+    /// Objects that could not be checked in full, and why.
+    pub skipped: Vec<(usize, String)>,
 }
 
 /// `policy` must have the safe rules set to `patch`.
 pub fn fix(text: &str, namespace: &str, policy: &Policy, evidence: Evidence) -> Fixed {
-    let mut fixed = Fixed::default();
+    let (mut fixed, mut loaded) = (Fixed::default(), Loaded::default());
     for (range, first_line) in yaml::chunks(text) {
-        let mut chunk = text[range].to_owned();
-        let mut tried: Vec<(usize, Decision)> = Vec::new();
-        loop {
-            let manifests = read(&chunk);
-            let next = manifests.iter().enumerate().find_map(|(index, manifest)| {
-                let is_untried = |decision: &Decision| {
-                    !tried.iter().any(|(at, done)| {
-                        *at == index
-                            && done.found.identity() == decision.found.identity()
-                            && done.found.finding.location.field == decision.found.finding.location.field
-                    })
-                };
-                Some((index, due(manifest, namespace, policy, evidence).into_iter().find(is_untried)?))
-            });
-            let Some((index, decision)) = next else { break };
-            let Some(patch) = &decision.found.finding.patch else { break };
-            let line = first_line - 1 + manifests[index].position().line_of(&decision.found.finding.location.field);
-            let edited = patch.edits.iter().try_fold(chunk.clone(), |text, edit| checked_edit(&text, index, edit));
-            let list = if edited.is_some() { &mut fixed.done } else { &mut fixed.left };
-            list.push((line, format!("[{}] {}", decision.found.rule, patch.summary)));
-            chunk = edited.unwrap_or(chunk);
-            tried.push((index, decision));
+        loaded.add_text("", &text[range.clone()]);
+        let mut chunk = Chunk::new(&text[range], std::mem::take(&mut loaded.manifests));
+        let mut tried = HashSet::new();
+        // One fix can bring another fault to light, so objects that changed are evaluated again.
+        let mut unsettled: BTreeSet<usize> = (0..chunk.manifests.len()).collect();
+        while !unsettled.is_empty() {
+            let mut changes = Vec::new();
+            for index in unsettled {
+                let manifest = &chunk.manifests[index];
+                let (due, notes) = due(manifest, namespace, policy, evidence);
+                fixed.skipped.extend(notes.into_iter().map(|note| (first_line - 1 + manifest.line, note)));
+                changes.extend(independent(manifest, index, due, &mut tried));
+            }
+            unsettled = changes.iter().map(|change| change.object).collect();
+            for (change, is_made) in changes.iter().zip(chunk.make(&changes)) {
+                let list = if is_made { &mut fixed.done } else { &mut fixed.left };
+                list.push((first_line - 1 + change.line, change.summary.clone()));
+            }
         }
-        fixed.text += &chunk;
+        fixed.text += &chunk.text;
     }
     fixed
 }
 
-fn read(text: &str) -> Vec<Manifest> {
-    let mut loaded = Loaded::default();
-    loaded.add_text("", text);
-    loaded.manifests
-}
-
-fn due(manifest: &Manifest, namespace: &str, policy: &Policy, evidence: Evidence) -> Vec<Decision> {
+/// The findings to patch, and what could not be checked.
+fn due(manifest: &Manifest, namespace: &str, policy: &Policy, evidence: Evidence) -> (Vec<Decision>, Vec<String>) {
     let parsed = Workload::parse(&manifest.group, &manifest.kind, &manifest.json, &policy.settings.workloads)
         .and_then(Result::ok);
-    let Some(workload) = parsed.filter(|workload| workload.imageless_container().is_none()) else { return Vec::new() };
+    let Some(workload) = parsed.filter(|workload| workload.imageless_container().is_none()) else {
+        return Default::default();
+    };
     let request =
         Request::new(Purpose::Fix, workload, manifest.namespace.as_deref().unwrap_or(namespace), &policy.settings);
-    let mut findings = engine::run(policy, &request, evidence).decisions;
-    findings.retain(|decision| decision.patches(&request.workload));
-    findings
+    let Verdict { mut decisions, trace, .. } = engine::run(policy, &request, evidence);
+    decisions.retain(|decision| decision.patches(&request.workload));
+    (decisions, trace.notes)
 }
 
-/// Edits the text, and reads it again to make sure that it now means just what the edit meant.
-fn checked_edit(text: &str, index: usize, edit: &Edit) -> Option<String> {
-    let objects = |manifests: &[Manifest]| {
-        manifests.iter().map(|manifest| serde_json::from_str(&manifest.json).ok()).collect::<Option<Vec<Value>>>()
+/// The untried patches of an object that can be made together: one for each field, and only one that adds something,
+/// since that may be what the others lack too.
+fn independent(manifest: &Manifest, object: usize, due: Vec<Decision>, tried: &mut HashSet<String>) -> Vec<Change> {
+    let (position, mut taken) = (LazyCell::new(|| manifest.position()), HashSet::new());
+    let target = |edit: &Edit| match edit {
+        Edit::Set { field, .. } => field.clone(),
+        Edit::Split { field, index, .. } => format!("{field}[{index}]"),
+        Edit::Append { .. } => String::new(),
     };
-    let manifests = read(text);
-    let mut expected = objects(&manifests)?;
-    let (Edit::Set { field, .. } | Edit::Append { field, .. }) = edit;
-    let at = |object: &Value| object.pointer(&pointer(field)).cloned().unwrap_or_default();
-    let old = at(expected.get(index)?);
-    apply(&mut expected[index], edit)?;
-    let new = at(&expected[index]);
-    // An earlier edit may have made this one too, through an alias.
-    if old == new {
-        return Some(text.to_owned());
-    }
-    let edited = splice::edit(text, &manifests[index].position(), field, &old, &new)?;
-    // Where an anchor holds the faulty value, its aliases under the same key have the same fault and fix.
-    let may_spread = matches!(edit, Edit::Set { .. }).then(|| (field.rsplit('.').next().unwrap_or(field), &old, &new));
-    agrees(&expected.into(), &objects(&read(&edited))?.into(), may_spread).then_some(edited)
-}
-
-fn agrees(expected: &Value, actual: &Value, may_spread: Option<(&str, &Value, &Value)>) -> bool {
-    match (expected, actual) {
-        _ if expected == actual => true,
-        (Value::Array(expected), Value::Array(actual)) => {
-            expected.len() == actual.len()
-                && expected.iter().zip(actual).all(|(one, other)| agrees(one, other, may_spread))
-        }
-        (Value::Object(one), Value::Object(other)) => one.keys().chain(other.keys()).all(|key| {
-            may_spread == Some((key, &expected[key], &actual[key])) || agrees(&expected[key], &actual[key], may_spread)
-        }),
-        _ => false,
-    }
+    let change = |Decision { found, .. }| {
+        let (field, patch) = (&found.finding.location.field, found.finding.patch.as_ref()?);
+        let attempt = format!("{object} {field} {:?}", found.identity());
+        let is_free = !tried.contains(&attempt) && patch.edits.iter().all(|edit| taken.insert(target(edit)));
+        is_free.then(|| {
+            tried.insert(attempt);
+            let summary = format!("[{}] {}", found.rule, patch.summary);
+            Change { object, line: position.line_of(field), summary, edits: patch.edits.clone() }
+        })
+    };
+    due.into_iter().filter_map(change).collect()
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::Value;
+
     use super::*;
     use crate::evidence::facts::NoFacts;
     use crate::evidence::image::NoImages;

@@ -5,55 +5,77 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use crate::k8s::json::pointer;
-use crate::manifests::yaml::{Form, Position, plain_scalar};
+use crate::manifests::yaml::{Form, Position};
+use crate::manifests::yaml_dialect::plain_scalar;
+use crate::rules::finding::Edit;
 
-struct Text<'a> {
+/// The text that one object is written in.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
     text: &'a str,
+    root: &'a Position,
     is_json: bool,
     newline: &'static str,
 }
 
-/// Makes `field`, which is `old`, into `new`. The caller checks the result by reading it.
-pub fn edit(text: &str, root: &Position, field: &str, old: &Value, new: &Value) -> Option<String> {
-    let is_json = serde_json::from_str::<serde::de::IgnoredAny>(text.get(root.bytes.clone())?).is_ok();
-    let source = Text { text, is_json, newline: if text.contains("\r\n") { "\r\n" } else { "\n" } };
-    let path = pointer(field);
-    let names: Vec<&str> = path.split('/').skip(1).collect();
-    let written: Vec<&Position> = std::iter::successors(Some((root, 0)), |(position, depth)| {
-        Some((position.child(names.get(*depth)?)?, depth + 1))
-    })
-    .map(|found| found.0)
-    .collect();
-    let (nearest, missing) = (*written.last()?, &names[written.len() - 1..]);
-    let is_mode = names.last().is_some_and(|name| name.to_lowercase().ends_with("mode"));
-    let (range, replacement) = match (missing.split_first(), old.as_array().zip(new.as_array())) {
-        _ if nearest.form == Form::Alias => return None,
-        (Some((key, inner)), _) => source.add_key(
-            nearest,
-            key,
-            &inner.iter().rfold(new.clone(), |value, name| json!({*name: value})),
-            is_mode,
-        )?,
-        (None, Some((old, new))) => source.change_list(nearest, old, new)?,
-        (None, None) if text[nearest.bytes.clone()].trim_matches([':', ' ']).is_empty() => {
-            let key = written[written.len() - 2]
-                .children
-                .iter()
-                .rfind(|child| Some(&child.name.as_str()) == names.last())?
-                .start;
-            let end = key + text[key..].find(':')? + 1;
-            (end..end, format!(" {}", source.inline(new, "", is_mode)))
-        }
-        (None, None) => {
-            // A block scalar's bytes run on to the next key.
-            let written = text[nearest.bytes.clone()].trim_end();
-            (nearest.bytes.start..nearest.bytes.start + written.len(), source.inline(new, written, is_mode))
-        }
-    };
-    Some([text.get(..range.start)?, &replacement, text.get(range.end..)?].concat())
-}
+/// Bytes of the text, and what takes their place.
+pub type Splice = (Range<usize>, String);
 
-impl Text<'_> {
+impl<'a> Text<'a> {
+    pub fn new(text: &'a str, root: &'a Position, newline: &'static str) -> Self {
+        let is_json =
+            text.get(root.bytes.clone()).is_some_and(|own| serde_json::from_str::<serde::de::IgnoredAny>(own).is_ok());
+        Self { text, root, is_json, newline }
+    }
+
+    /// How to write an edit. `old` is what its field holds now. The caller checks the result by reading it.
+    pub fn splice(&self, edit: &Edit, old: &Value) -> Option<Splice> {
+        let (Self { text, root, .. }, field) = (*self, edit.field());
+        let path = pointer(field);
+        let names: Vec<&str> = path.split('/').skip(1).collect();
+        let written: Vec<&Position> = std::iter::successors(Some((root, 0)), |(position, depth)| {
+            Some((position.child(names.get(*depth)?)?, depth + 1))
+        })
+        .map(|found| found.0)
+        .collect();
+        let (nearest, missing) = (*written.last()?, &names[written.len() - 1..]);
+        let is_mode = names.last().is_some_and(|name| name.to_lowercase().ends_with("mode"));
+        let new = &match edit {
+            _ if nearest.form == Form::Alias => return None,
+            Edit::Split { index, items, .. } => {
+                return self.split_item(nearest, *index, items).filter(|_| missing.is_empty());
+            }
+            Edit::Append { value, .. } if old.is_array() => {
+                return self.append(nearest, value).filter(|_| missing.is_empty());
+            }
+            Edit::Append { value, .. } => json!([value]),
+            Edit::Set { value, .. } => value.clone(),
+        };
+        Some(match missing.split_first() {
+            Some((key, inner)) => self.add_key(
+                nearest,
+                key,
+                &inner.iter().rfold(new.clone(), |value, name| json!({*name: value})),
+                is_mode,
+            )?,
+
+            None if text[nearest.bytes.clone()].trim_matches([':', ' ']).is_empty() => {
+                let key = written[written.len() - 2]
+                    .children
+                    .iter()
+                    .rfind(|child| Some(&child.name.as_str()) == names.last())?
+                    .start;
+                let end = key + text[key..].find(':')? + 1;
+                (end..end, format!(" {}", self.inline(new, "", is_mode)))
+            }
+            None => {
+                // A block scalar's bytes run on to the next key.
+                let written = text[nearest.bytes.clone()].trim_end();
+                (nearest.bytes.start..nearest.bytes.start + written.len(), self.inline(new, written, is_mode))
+            }
+        })
+    }
+
     /// A value on one line, quoted as `like` is.
     fn inline(&self, value: &Value, like: &str, is_mode: bool) -> String {
         let is_bare = |text: &str| {
@@ -97,7 +119,7 @@ impl Text<'_> {
         end..end
     }
 
-    fn add_in_flow(&self, collection: &Position, item: String) -> (Range<usize>, String) {
+    fn add_in_flow(&self, collection: &Position, item: String) -> Splice {
         match collection.children.last() {
             Some(last) => (last.position.bytes.end..last.position.bytes.end, format!(", {item}")),
             None => (collection.bytes.end - 1..collection.bytes.end - 1, item),
@@ -111,7 +133,7 @@ impl Text<'_> {
         format!("{indent}- {body}")
     }
 
-    fn add_key(&self, map: &Position, key: &str, value: &Value, is_mode: bool) -> Option<(Range<usize>, String)> {
+    fn add_key(&self, map: &Position, key: &str, value: &Value, is_mode: bool) -> Option<Splice> {
         if map.form == Form::Flow {
             return Some(self.add_in_flow(
                 map,
@@ -126,26 +148,25 @@ impl Text<'_> {
         Some((self.line_end(map), format!("{indent}{key}:{body}")))
     }
 
-    /// Adds one item at the end, or puts several in the place of one.
-    fn change_list(&self, list: &Position, old: &[Value], new: &[Value]) -> Option<(Range<usize>, String)> {
-        let index = old.iter().zip(new).take_while(|(old, new)| old == new).count();
-        let dash = || Some(self.break_to(self.text[..list.children.first()?.start].rfind('-')?));
-        let Some(item) = list.children.get(index) else {
-            let added = new.get(index)?;
-            return match list.form {
-                Form::Flow => Some(self.add_in_flow(list, self.inline(added, "", false))),
-                _ => Some((self.line_end(list), self.block_item(added, &dash()?))),
-            };
-        };
-        let like = self.text.get(item.position.bytes.clone())?;
-        let words: Vec<_> = new
-            .get(index..=index + new.len().checked_sub(old.len())?)?
-            .iter()
-            .map(|word| self.inline(word, like, false))
-            .collect();
+    /// A line break, and spaces up to a block list's dashes.
+    fn dash_indent(&self, list: &Position) -> Option<String> {
+        Some(self.break_to(self.text[..list.children.first()?.start].rfind('-')?))
+    }
+
+    fn append(&self, list: &Position, item: &Value) -> Option<Splice> {
+        match list.form {
+            Form::Flow => Some(self.add_in_flow(list, self.inline(item, "", false))),
+            _ => Some((self.line_end(list), self.block_item(item, &self.dash_indent(list)?))),
+        }
+    }
+
+    fn split_item(&self, list: &Position, index: usize, words: &[String]) -> Option<Splice> {
+        let bytes = list.children.get(index)?.position.bytes.clone();
+        let like = self.text.get(bytes.clone())?;
+        let words: Vec<_> = words.iter().map(|word| self.inline(&word.as_str().into(), like, false)).collect();
         Some((
-            item.position.bytes.clone(),
-            words.join(&if list.form == Form::Flow { ", ".to_owned() } else { dash()? + "- " }),
+            bytes,
+            words.join(&if list.form == Form::Flow { ", ".to_owned() } else { self.dash_indent(list)? + "- " }),
         ))
     }
 }

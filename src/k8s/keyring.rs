@@ -29,7 +29,13 @@ impl Keyring {
     pub fn of_secret(json: &str) -> Self {
         let Credentials(entries) = Credentials::of_secret(json);
         let undecodable = entries.values().any(|entry| entry.password().is_none());
-        Self { hosts: entries.into_keys().collect(), undecodable }
+        let keys = entries.keys().filter_map(|key| host_and_path(key));
+        Self {
+            hosts: keys
+                .map(|(host, path)| if path.is_empty() { host.to_owned() } else { format!("{host}/{path}") })
+                .collect(),
+            undecodable,
+        }
     }
 
     pub fn covers(&self, image: &ImageRef) -> bool {
@@ -105,7 +111,7 @@ impl Credentials {
     /// The credentials to try for an image, the most specific first.
     pub fn for_image(&self, image: &ImageRef) -> Vec<Password> {
         let mut matching: Vec<_> = self.0.iter().filter(|(key, _)| key_matches(key, image)).collect();
-        matching.sort_by_key(|(key, _)| std::cmp::Reverse(split_key(key).1.len()));
+        matching.sort_by_key(|(key, _)| std::cmp::Reverse(split_key(key).map(|(_, path)| path.len())));
         matching
             .into_iter()
             .filter_map(|(_, entry)| entry.password())
@@ -114,15 +120,27 @@ impl Credentials {
     }
 }
 
-fn split_key(key: &str) -> (&str, &str) {
+/// The kubelet reads a key as a URL, and keeps only these two parts. The others may hold a password.
+/// `None` for a key that can match no image.
+fn host_and_path(key: &str) -> Option<(&str, &str)> {
     let key = key.strip_prefix("https://").or(key.strip_prefix("http://")).unwrap_or(key);
-    let (host, path) = key.split_once('/').unwrap_or((key, ""));
-    (host, path.strip_prefix("v1/").or(path.strip_prefix("v2/")).unwrap_or(path))
+    let (url, query) = key.split_once(['?', '#']).unwrap_or((key, ""));
+    let (authority, path) = url.split_once('/').unwrap_or((url, ""));
+    let host = authority.rsplit('@').next()?;
+    let port = host.rsplit(']').next()?.split_once(':').map_or("", |(_, port)| port);
+    // An `@` further on means that a `/`, `?` or `#` has cut a password in two.
+    let is_valid = port.bytes().all(|byte| byte.is_ascii_digit()) && !path.contains(['@', ':']) && !query.contains('@');
+    is_valid.then_some((host, path))
+}
+
+fn split_key(key: &str) -> Option<(&str, &str)> {
+    let (host, path) = host_and_path(key)?;
+    Some((host, path.strip_prefix("v1/").or(path.strip_prefix("v2/")).unwrap_or(path)))
 }
 
 /// Whether a key such as `*.example.com:5000/team` covers an image.
 pub fn key_matches(key: &str, image: &ImageRef) -> bool {
-    let (host, path) = split_key(key);
+    let Some((host, path)) = split_key(key) else { return false };
     let is_hub_default = host == "index.docker.io" && path.is_empty() && image.host == "docker.io";
     is_hub_default || (host_matches(host, &image.host) && image.repository.starts_with(path))
 }
@@ -151,6 +169,8 @@ mod tests {
             ("r.example.com/team", "r.example.com/other/a", false),
             ("https://index.docker.io/v1/", "nginx", true),
             ("docker.io", "nginx", true),
+            ("https://user:p@ss@r.io:5000/team?token=t", "r.io:5000/team/a", true),
+            ("user:pa/ss@r.io", "r.io/a", false),
             ("registry-1.docker.io", "nginx", false),
         ] {
             assert_eq!(key_matches(key, &ImageRef::parse(image).unwrap()), expected, "{key} {image}");

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::yaml::{self, Form, Position};
+use super::yaml::{self, AliasBytes, Form, Position};
 use crate::k8s::metadata::api_group;
 use crate::text::printable;
 
@@ -47,8 +47,8 @@ pub struct Excerpt {
 
 impl Manifest {
     /// The line with a field's value, or with the key of the nearest list or map around it that is written.
-    /// `None` if that line is too long to read: it may hold a whole List, with its Secrets.
-    pub fn excerpt(&self, nearest: &Position) -> Option<Excerpt> {
+    /// `None` if that line is too long to read, or holds other objects too, which may be Secrets.
+    pub fn excerpt(&self, root: &Position, nearest: &Position) -> Option<Excerpt> {
         const MAX_LINE_BYTES: usize = 400;
         let span = nearest
             .key
@@ -59,6 +59,11 @@ impl Manifest {
         let start = before.bytes().rev().take(MAX_LINE_BYTES).take_while(|byte| *byte != b'\n').count();
         let end = after.bytes().take(MAX_LINE_BYTES).take_while(|byte| !matches!(byte, b'\r' | b'\n')).count();
         let text = self.text.get(span.start - start..span.start + end).filter(|text| text.len() < MAX_LINE_BYTES)?;
+        let outside =
+            [self.text.get(span.start - start..root.bytes.start), self.text.get(root.bytes.end..span.start + end)];
+        if root.form == Form::Flow && outside.iter().flatten().any(|part| part.contains(':')) {
+            return None;
+        }
         let key_to_value = self.text.get(nearest.key.as_ref().map_or(span.start, |key| key.start)..span.start)?;
         let shown = |part: &str| printable(&part.replace('\t', " ")).into_owned();
         let [start, end] =
@@ -101,6 +106,7 @@ impl fmt::Display for Problem {
 pub struct Loaded {
     pub manifests: Vec<Manifest>,
     pub problems: Vec<Problem>,
+    aliases: AliasBytes,
 }
 
 /// The files that the paths name, each once. Directories give their YAML and JSON files, but for hidden ones.
@@ -144,6 +150,10 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<PathBuf> {
     found
 }
 
+pub fn name_of(path: &Path) -> String {
+    if path == Path::new(STDIN) { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
 pub fn read(path: &Path) -> std::io::Result<Vec<u8>> {
     if path != Path::new(STDIN) {
         return std::fs::read(path);
@@ -153,19 +163,21 @@ pub fn read(path: &Path) -> std::io::Result<Vec<u8>> {
 }
 
 /// With no inner positions if it is one object, for which they can be read again.
-fn documents_in(text: &str, range: Range<usize>, line: usize) -> Vec<yaml::Document> {
-    let may_be_list = text[range.clone()].contains("List");
-    let quick = (!may_be_list).then(|| yaml::chunk_without_positions(text, range.clone(), line));
-    quick
-        .filter(|documents| matches!(documents[..], [Ok((Value::Object(_), _))]))
-        .unwrap_or_else(|| yaml::chunk(text, range, line))
+fn documents_in(text: &str, range: Range<usize>, line: usize, aliases: &mut AliasBytes) -> Vec<yaml::Document> {
+    let (may_be_list, mut before) = (text[range.clone()].contains("List"), *aliases);
+    let documents = yaml::read_chunk(text, range.clone(), line, may_be_list, aliases);
+    match documents[..] {
+        _ if may_be_list => documents,
+        [Ok((Value::Object(_), _)) | Err(_)] => documents,
+        _ => yaml::read_chunk(text, range, line, true, &mut before),
+    }
 }
 
 impl Loaded {
     pub fn from_paths(paths: &[PathBuf]) -> Self {
         let mut loaded = Self::default();
         for path in files(paths, &mut loaded.problems) {
-            let file = if path == Path::new(STDIN) { "<stdin>".to_owned() } else { path.display().to_string() };
+            let file = name_of(&path);
             match read(&path) {
                 Ok(bytes) => loaded.add_text(&file, &encoding_rs::UTF_8.decode(&bytes).0),
                 Err(error) => loaded.problems.push(Problem { file, line: None, message: error.to_string() }),
@@ -177,7 +189,8 @@ impl Loaded {
     pub fn add_text(&mut self, file: &str, text: &str) {
         let (file, text): (Arc<str>, Arc<str>) = (file.into(), text.into());
         for (range, line) in yaml::chunks(&text) {
-            let (documents, before) = (documents_in(&text, range.clone(), line), self.manifests.len());
+            let (documents, before) =
+                (documents_in(&text, range.clone(), line, &mut self.aliases), self.manifests.len());
             let is_alone = documents.len() == 1;
             for document in documents {
                 match document {

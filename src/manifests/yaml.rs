@@ -7,12 +7,14 @@ use std::ops::Range;
 use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StructureStyle};
 
-use super::yaml_dialect::{self, DASH_STAND_IN};
+use super::yaml_dialect::{self, APOSTROPHE_STAND_IN, DASH_STAND_IN, from_base64, make_numbers_whole, plain_scalar};
 use crate::k8s::json::pointer;
 
 const MAX_DEPTH: usize = 100;
-/// How many bytes aliases may add to one document.
-const MAX_ALIAS_BYTES: usize = 16 << 20;
+/// Aliases may add this many times its size to each document.
+const ALIAS_FACTOR: usize = 32;
+/// What they may add beyond that, in all documents together.
+const SHARED_ALIAS_BYTES: usize = 16 << 20;
 /// A document is read again after each rewrite for kubectl's dialect, up to this many bytes in all.
 const MAX_REREAD_BYTES: usize = 4 << 20;
 
@@ -20,6 +22,18 @@ const MAX_REREAD_BYTES: usize = 4 << 20;
 pub struct SyntaxError {
     pub line: usize,
     pub reason: String,
+}
+
+/// How much of [`SHARED_ALIAS_BYTES`] the documents so far have used.
+#[derive(Clone, Copy, Default)]
+pub struct AliasBytes(usize);
+
+/// One of a text's [`chunks`], and how to read it.
+#[derive(Clone, Copy)]
+struct Chunk {
+    offset: usize,
+    first_line: usize,
+    keeps_positions: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,16 +68,19 @@ pub enum Form {
 
 impl Position {
     pub fn child(&self, name: &str) -> Option<&Position> {
-        self.children.iter().rev().find(|child| child.name == name).map(|child| &child.position)
+        self.index_of(name).map(|index| &self.children[index].position)
     }
 
-    pub fn take(&mut self, name: &str) -> Position {
-        let by_index = name
+    fn index_of(&self, name: &str) -> Option<usize> {
+        let in_list = name
             .parse::<usize>()
             .ok()
             .filter(|index| self.children.get(*index).is_some_and(|child| child.name == name));
-        let index = by_index.or_else(|| self.children.iter().rposition(|child| child.name == name));
-        index.map_or(Position { line: self.line, ..Position::default() }, |index| {
+        in_list.or_else(|| self.children.iter().rposition(|child| child.name == name))
+    }
+
+    pub fn take(&mut self, name: &str) -> Position {
+        self.index_of(name).map_or(Position { line: self.line, ..Position::default() }, |index| {
             std::mem::take(&mut self.children[index].position)
         })
     }
@@ -108,28 +125,30 @@ pub fn chunks(text: &str) -> Vec<(Range<usize>, usize)> {
 
 /// The documents of one of a text's [`chunks`].
 pub fn chunk(text: &str, range: Range<usize>, line: usize) -> Vec<Document> {
-    read_chunk(text, range, line, true)
+    read_chunk(text, range, line, true, &mut AliasBytes::default())
 }
 
-/// As [`chunk`], but quicker, since only each document's own position is kept.
-pub fn chunk_without_positions(text: &str, range: Range<usize>, line: usize) -> Vec<Document> {
-    read_chunk(text, range, line, false)
-}
-
-fn read_chunk(text: &str, range: Range<usize>, line: usize, keeps_positions: bool) -> Vec<Document> {
+/// Without `keeps_positions` it is quicker, since only each document's own position is kept.
+pub fn read_chunk(
+    text: &str,
+    range: Range<usize>,
+    first_line: usize,
+    keeps_positions: bool,
+    aliases: &mut AliasBytes,
+) -> Vec<Document> {
     let body = text[range.clone()].trim_start_matches('\u{feff}');
-    let offset = range.end - body.len();
-    json_stream(body, offset, line, keeps_positions).unwrap_or_else(|| parse(body, offset, line, keeps_positions))
+    let chunk = Chunk { offset: range.end - body.len(), first_line, keeps_positions };
+    json_stream(body, chunk).unwrap_or_else(|| parse(body, chunk, aliases))
 }
 
 /// JSON allows what YAML does not: several objects in a row, and escaped surrogate pairs.
-fn json_stream(text: &str, offset: usize, mut line: usize, keeps_positions: bool) -> Option<Vec<Document>> {
+fn json_stream(text: &str, mut chunk: Chunk) -> Option<Vec<Document>> {
     text.trim_start().starts_with(['{', '[']).then_some(())?;
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     let (mut found, mut start) = (Vec::new(), 0);
     while let Some(value) = stream.next() {
-        let source = &text[start..stream.byte_offset()];
-        let value = match value {
+        let (source, line) = (&text[start..stream.byte_offset()], chunk.first_line);
+        let mut value = match value {
             Ok(value) => value,
             Err(_) if found.is_empty() => return None,
             Err(error) => {
@@ -137,30 +156,36 @@ fn json_stream(text: &str, offset: usize, mut line: usize, keeps_positions: bool
                 break;
             }
         };
-        let located = parse(source, offset + start, line, keeps_positions).pop().and_then(Result::ok);
+        make_numbers_whole(&mut value);
+        let located = parse(source, chunk, &mut AliasBytes::default()).pop().and_then(Result::ok);
         found.push(Ok((value, located.map_or(Position { line, ..Position::default() }, |(_, position)| position))));
-        line += source.matches('\n').count();
+        chunk.first_line += source.matches('\n').count();
+        chunk.offset += source.len();
         start = stream.byte_offset();
     }
     Some(found)
 }
 
-fn parse(written: &str, offset: usize, first_line: usize, keeps_positions: bool) -> Vec<Document> {
+fn parse(written: &str, chunk: Chunk, aliases: &mut AliasBytes) -> Vec<Document> {
     let (mut text, mut reread) = (Cow::Borrowed(written), 0);
+    let mut options = serde_saphyr::granit_parser::Options::default();
+    options.set_emit_comments(false);
+    let own_share = ALIAS_FACTOR * written.len();
     loop {
-        let reader = Reader {
-            events: Parser::new_from_str(&text),
+        let mut reader = Reader {
+            events: Parser::new_from_str_with_options(&text, options.clone()),
             written,
             scan_error: None,
             anchors: HashMap::new(),
             alias_bytes: 0,
+            max_alias_bytes: own_share + SHARED_ALIAS_BYTES.saturating_sub(aliases.0),
             weight: 0,
-            offset,
-            first_line,
-            keeps_positions,
+            chunk,
         };
-        let (found, error) = reader.documents();
-        match error.filter(|_| reread < MAX_REREAD_BYTES).and_then(|error| yaml_dialect::rewritten(&text, &error)) {
+        let found = reader.documents();
+        aliases.0 += reader.alias_bytes.saturating_sub(own_share);
+        let error = { reader }.scan_error.filter(|_| reread < MAX_REREAD_BYTES);
+        match error.and_then(|error| yaml_dialect::rewritten(&text, &error)) {
             Some(rewritten) => (text, reread) = (rewritten.into(), reread + written.len()),
             None => return found,
         }
@@ -174,16 +199,15 @@ struct Reader<'w, Events> {
     scan_error: Option<ScanError>,
     anchors: HashMap<usize, (Value, usize)>,
     alias_bytes: usize,
+    max_alias_bytes: usize,
     /// Roughly the memory of all values so far.
     weight: usize,
-    offset: usize,
-    first_line: usize,
-    keeps_positions: bool,
+    chunk: Chunk,
 }
 
 impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'_, Events> {
-    /// All up to the first that is broken, and the parser's own error if it has one.
-    fn documents(mut self) -> (Vec<Document>, Option<ScanError>) {
+    /// All up to the first that is broken.
+    fn documents(&mut self) -> Vec<Document> {
         let mut found = Vec::<Document>::new();
         while found.last().is_none_or(Result::is_ok) {
             found.push(match self.next() {
@@ -197,30 +221,29 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
                 Err(error) => Err(error),
             });
         }
-        (found, self.scan_error)
+        found
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
-        match self.events.next() {
-            Some(Ok((Event::Comment { .. } | Event::Anchor { .. }, _))) => self.next(),
+        match self.events.find(|event| !matches!(event, Ok((Event::Anchor { .. }, _)))) {
             Some(Ok(event)) => Ok(event),
             Some(Err(error)) => {
                 let error = self.scan_error.insert(error);
                 Err(SyntaxError {
-                    line: self.first_line + error.marker().line().saturating_sub(1),
+                    line: self.chunk.first_line + error.marker().line().saturating_sub(1),
                     reason: error.info(),
                 })
             }
-            None => Err(SyntaxError { line: self.first_line, reason: "the document ends too early".to_owned() }),
+            None => Err(SyntaxError { line: self.chunk.first_line, reason: "the document ends too early".to_owned() }),
         }
     }
 
     fn bytes(&self, span: &Span) -> Range<usize> {
-        span.byte_range().map_or(0..0, |range| self.offset + range.start..self.offset + range.end)
+        span.byte_range().map_or(0..0, |range| self.chunk.offset + range.start..self.chunk.offset + range.end)
     }
 
     fn node(&mut self, (event, span): (Event<'a>, Span), depth: usize) -> Document {
-        let line = self.first_line + span.start.line().saturating_sub(1);
+        let line = self.chunk.first_line + span.start.line().saturating_sub(1);
         let fail = |reason: &str| Err(SyntaxError { line, reason: reason.to_owned() });
         let mut position = Position { line, bytes: self.bytes(&span), ..Position::default() };
         let form = |style| if style == StructureStyle::Flow { Form::Flow } else { Form::Block };
@@ -231,18 +254,29 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 self.weight += value.len();
                 let is_dash = value == DASH_STAND_IN && span.slice(self.written) == Some("-");
-                let value = if is_dash { "-".into() } else { value };
-                let is_text =
-                    !matches!(style, ScalarStyle::Plain { .. }) || tag.is_some_and(|tag| tag.suffix() == "str");
-                (if is_text { Value::from(value) } else { plain_scalar(&value) }, anchor_id)
+                let has_apostrophe = value.contains(APOSTROPHE_STAND_IN)
+                    && span.slice(self.written).is_some_and(|text| text.contains("\\'"));
+                let value = match (is_dash, has_apostrophe) {
+                    (true, _) => "-".into(),
+                    (_, true) => value.replace(APOSTROPHE_STAND_IN, "'").into(),
+                    _ => value,
+                };
+                let scalar = match tag.as_ref().map(|tag| tag.suffix()) {
+                    Some("binary") => from_base64(&value).unwrap_or_else(|| value.into()),
+                    Some("int" | "bool" | "float" | "null") => plain_scalar(&value),
+                    Some("str") => value.into(),
+                    _ if matches!(style, ScalarStyle::Plain { .. }) => plain_scalar(&value),
+                    _ => value.into(),
+                };
+                (scalar, anchor_id)
             }
             Event::Alias { anchor_id, .. } => {
                 let Some((value, weight)) = self.anchors.get(&anchor_id) else {
                     return fail("an alias refers to the value that holds it");
                 };
                 (self.alias_bytes, self.weight) = (self.alias_bytes + weight, self.weight + weight);
-                if self.alias_bytes > MAX_ALIAS_BYTES {
-                    return fail("the document's aliases expand to more than 16 MiB");
+                if self.alias_bytes > self.max_alias_bytes {
+                    return fail("aliases expand the input by more than 16 MiB");
                 } else if depth + nesting(value) > MAX_DEPTH {
                     return fail("the document is nested more than 100 deep");
                 }
@@ -261,6 +295,9 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
         };
         if anchor != 0 {
             self.alias_bytes += self.weight - weight_before;
+            if self.alias_bytes > self.max_alias_bytes {
+                return fail("anchors and aliases expand the input by more than 16 MiB");
+            }
             self.anchors.insert(anchor, (value.clone(), self.weight - weight_before));
         }
         Ok((value, position))
@@ -282,7 +319,7 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
         let mut items = Vec::new();
         while let Some(event) = self.within(position)? {
             let (item, at) = self.node(event, depth + 1)?;
-            if self.keeps_positions {
+            if self.chunk.keeps_positions {
                 position.children.push(Child { name: items.len().to_string(), start: at.bytes.start, position: at });
             }
             items.push(item);
@@ -306,18 +343,17 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
             };
             let event = self.next()?;
             let (value, at) = self.node(event, depth + 1)?;
-            if self.keeps_positions {
+            if self.chunk.keeps_positions {
                 let at = Position { line: key_at.line, key: Some(key_at.bytes.clone()), ..at };
                 position.children.push(Child { name: name.clone(), start: key_at.bytes.start, position: at });
             }
-            if name == "<<" {
+            if name == "<<" && key_at.bytes.len() == 2 {
+                // A merge replaces the keys above it, and of the maps in one merge the first wins.
                 let sources = if let Value::Array(sources) = value { sources } else { vec![value] };
-                for (name, value) in sources
-                    .into_iter()
-                    .filter_map(|source| if let Value::Object(map) = source { Some(map) } else { None })
-                    .flatten()
-                {
-                    map.entry(name).or_insert(value);
+                for source in sources.into_iter().rev() {
+                    if let Value::Object(merged) = source {
+                        map.extend(merged);
+                    }
                 }
             } else {
                 map.insert(name, value);
@@ -333,33 +369,6 @@ fn nesting(value: &Value) -> usize {
         Value::Object(map) => 1 + map.values().map(nesting).max().unwrap_or(0),
         _ => 0,
     }
-}
-
-/// kubectl speaks YAML 1.1, in which `yes` is true and `0755` is octal.
-pub fn plain_scalar(text: &str) -> Value {
-    match text {
-        "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => true.into(),
-        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => false.into(),
-        _ => number(text).unwrap_or_else(|| text.into()),
-    }
-}
-
-fn number(text: &str) -> Option<Value> {
-    let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let digits = unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.').then(|| unsigned.replace('_', ""))?;
-    let sign = if text.starts_with('-') { -1 } else { 1 };
-    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8)]
-        .into_iter()
-        .find_map(|(prefix, radix)| Some((digits.strip_prefix(prefix)?, radix)));
-    let whole = prefixed
-        .filter(|(rest, _)| !rest.starts_with(['-', '+']))
-        .and_then(|(rest, radix)| i64::from_str_radix(rest, radix).ok());
-    if let Some(whole) = whole.or_else(|| digits.parse().ok()) {
-        return Some((sign * whole).into());
-    }
-    let real = digits.parse::<f64>().ok().filter(|real| real.is_finite())? * sign as f64;
-    Some(if real.fract() == 0.0 && real.abs() < 1e15 { (real as i64).into() } else { real.into() })
 }
 
 #[cfg(test)]
@@ -402,5 +411,25 @@ mod tests {
         let levels = (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
         let error = documents(&format!("a0: &a0 x\n{}", levels.collect::<String>())).remove(0).unwrap_err();
         assert!(error.reason.contains("aliases"), "{}", error.reason);
+    }
+
+    #[test]
+    fn merges_tags_and_escapes_follow_kubectl() {
+        let read = |text| documents(text).remove(0).unwrap().0;
+        assert_eq!(
+            read("{a: 0, b: 0, <<: [{a: 1}, {a: 2, c: 2}], <<: {c: 3}, '<<': 4}"),
+            json!({"a": 1, "b": 0, "c": 3, "<<": 4})
+        );
+        assert_eq!(read(r#"[!!int "2", !!str 2, !!binary YQ==, "it\'s \\'"]"#), json!([2, "2", "a", r"it's \'"]));
+        assert_eq!(read(r#"{"a": [2.0, 2.5]}"#), json!({"a": [2, 2.5]}));
+    }
+
+    #[test]
+    fn any_number_of_comments_is_read() {
+        let comments = "  # old: value\n".repeat(40_000);
+        assert_eq!(
+            documents(&format!("{comments}a:\n{comments}  b: c")).remove(0).unwrap().0,
+            json!({"a": {"b": "c"}})
+        );
     }
 }

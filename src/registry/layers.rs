@@ -8,20 +8,24 @@ use futures::TryStreamExt;
 use moka::policy::EvictionPolicy;
 use parking_lot::Mutex;
 use reqwest::Method;
-use tokio::sync::Semaphore;
 use tokio::time::Instant;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
 use super::disk::DiskCache;
 use super::documents::Descriptor;
 use super::failure::Failure;
+use super::memory::DownloadMemory;
 use super::session::Session;
 use super::unpack::{MAX_LAYER_BYTES, index_layer};
 use crate::evidence::image::Identity;
 use crate::evidence::layer::{Layer, Layers};
 use crate::k8s::image_ref::is_valid_digest;
+use crate::slots::Slots;
 
-const PARALLEL_DOWNLOADS: usize = 4;
+const PARALLEL_DOWNLOADS: usize = 16;
+const PARALLEL_DOWNLOADS_A_HOST: usize = 4;
+/// A download is given up if it has waited this long for fewer bytes than this.
+const DRIP: (Duration, usize) = (Duration::from_secs(10), 256 << 10);
 /// How often the store hears that an image in use still needs its layers.
 const TOUCH_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -53,7 +57,8 @@ pub struct LayerStore {
     cache: moka::sync::Cache<LayerKey, Fetched>,
     /// A lock for each download, so that images which share a layer wait for one.
     turns: moka::sync::Cache<LayerKey, Arc<tokio::sync::Mutex<()>>>,
-    downloads: Arc<Semaphore>,
+    downloads: Slots,
+    memory: Arc<DownloadMemory>,
     disk: Option<DiskCache>,
     pub capacity: u64,
     pub downloaded_bytes: Arc<AtomicU64>,
@@ -71,7 +76,8 @@ impl LayerStore {
         Self {
             cache,
             turns,
-            downloads: Semaphore::new(PARALLEL_DOWNLOADS).into(),
+            downloads: Slots::new(PARALLEL_DOWNLOADS, PARALLEL_DOWNLOADS_A_HOST),
+            memory: DownloadMemory::of_container().into(),
             disk,
             capacity,
             downloaded_bytes: Arc::default(),
@@ -133,7 +139,7 @@ impl LayerStore {
         if let Some(layer) = self.disk.as_ref().and_then(|disk| disk.load(digest)) {
             return Ok(layer);
         }
-        let slot = self.downloads.clone().acquire_owned().await;
+        let slot = self.downloads.take(&session.origin).await;
         let counter = self.downloaded_bytes.clone();
         let chunks = session
             .part("blobs", digest)
@@ -143,15 +149,49 @@ impl LayerStore {
         let blob = SyncIoBridge::new(StreamReader::new(
             chunks.inspect_ok(move |chunk| _ = counter.fetch_add(chunk.len() as u64, Ordering::Relaxed)),
         ));
-        let (digest, disk) = (digest.to_owned(), self.disk.clone());
+        let (digest, disk, memory) = (digest.to_owned(), self.disk.clone(), self.memory.clone());
         let indexing = tokio::task::spawn_blocking(move || {
             // This goes on even if its caller has given up.
-            let _slot = slot;
-            let layer = index_layer(blob, &digest)
+            let (_slot, mut share) = (slot, memory.share());
+            let blob = Steady { blob, waited: Duration::ZERO, received: 0 };
+            let layer = index_layer(blob, &digest, &mut |bytes| share.grow_to(bytes))
                 .map_err(|error| Failure::unusable(format!("layer {} cannot be read: {error}", &digest[..19])))?;
             disk.and_then(|disk| disk.store(&digest, &layer));
             Ok(layer)
         });
         indexing.await.map_err(Failure::unusable)?
+    }
+}
+
+/// Fails a download that only drips. Time spent unpacking, or waiting for memory, does not count.
+struct Steady<R> {
+    blob: R,
+    waited: Duration,
+    received: usize,
+}
+
+impl<R: std::io::Read> std::io::Read for Steady<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let asked = Instant::now();
+        let count = self.blob.read(buffer)?;
+        (self.waited, self.received) = (self.waited + asked.elapsed(), self.received + count);
+        if self.received >= DRIP.1 {
+            (self.waited, self.received) = (Duration::ZERO, 0);
+        } else if self.waited > DRIP.0 {
+            return Err(std::io::Error::other("less than 256 KiB of it came in 10 s"));
+        }
+        Ok(count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_download_that_drips_is_given_up() {
+        let read =
+            |received| std::io::Read::read(&mut Steady { blob: &b"x"[..], waited: 2 * DRIP.0, received }, &mut [0]);
+        assert!(read(0).is_err() && read(DRIP.1).is_ok());
     }
 }

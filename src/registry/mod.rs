@@ -6,6 +6,7 @@ pub mod failure;
 pub mod guard;
 pub mod keychain;
 pub mod layers;
+mod memory;
 pub mod registries;
 pub mod session;
 pub mod transport;

@@ -9,7 +9,6 @@ use futures::{FutureExt, StreamExt, TryStreamExt};
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
 
 use super::disk::DiskCache;
@@ -23,15 +22,18 @@ use crate::analysis::settings::Settings;
 use crate::evidence::image::{Access, Identity, ImageConfig, ImageManifest};
 use crate::k8s::image_ref::ImageRef;
 use crate::k8s::keyring::key_matches;
+use crate::slots::Slots;
 
 pub const FAILURE_LIFE: Duration = Duration::from_secs(10);
 
 /// For an image named by its digest. Only the right to read it can change.
 pub const LONGEST_LIFE: Duration = Duration::from_secs(20 * 60);
 
-const MAX_FLIGHTS: usize = 256;
+const MAX_FLIGHTS: usize = 768;
+const MAX_FLIGHTS_A_HOST: usize = 256;
 /// An image's finished layers stay in memory, past the cache's bound, until its last one is read.
-const PARALLEL_IMAGES: usize = 12;
+const PARALLEL_IMAGES: usize = 40;
+const PARALLEL_IMAGES_A_HOST: usize = 12;
 const MAX_LAYERS: usize = 256;
 const ACCESS_TIMEOUT: Duration = Duration::from_secs(30);
 pub const CONTENTS_TIMEOUT: Duration = Duration::from_secs(15 * 60);
@@ -80,7 +82,7 @@ pub struct Registries {
     pub(super) failures: Cache<DocumentKey, Arc<str>>,
     pub(super) layers: LayerStore,
     flights: Mutex<HashMap<Want, Flight>>,
-    readings: Semaphore,
+    readings: Slots,
 }
 
 pub fn document_key(image: &ImageRef, digest: &str) -> DocumentKey {
@@ -123,7 +125,7 @@ impl Registries {
                 .build(),
             layers: LayerStore::new(settings.images.cache_bytes(), disk),
             flights: Mutex::default(),
-            readings: Semaphore::new(PARALLEL_IMAGES),
+            readings: Slots::new(PARALLEL_IMAGES, PARALLEL_IMAGES_A_HOST),
         }))
     }
 
@@ -138,7 +140,8 @@ impl Registries {
     /// Starts a fetch, or joins the one under way. It goes on whether or not anyone waits. `None` if too many are.
     pub fn fetch(self: &Arc<Self>, want: &Want, settings: &Arc<Settings>) -> Option<Flight> {
         let mut flights = self.flights.lock();
-        if flights.contains_key(want) || flights.len() >= MAX_FLIGHTS {
+        let to_host = flights.keys().filter(|other| other.image.host == want.image.host).count();
+        if flights.contains_key(want) || flights.len() >= MAX_FLIGHTS || to_host >= MAX_FLIGHTS_A_HOST {
             return flights.get(want).cloned();
         }
         let (this, own, settings) = (self.clone(), want.clone(), settings.clone());
@@ -219,7 +222,7 @@ impl Registries {
     async fn fetch_contents(&self, want: &Want, digest: &str, settings: &Arc<Settings>) {
         let key = document_key(&want.image, digest);
         let Some((_, _, origin)) = self.answers.get(&(want.image.clone(), want.identity.clone())) else { return };
-        let _turn = self.readings.acquire().await;
+        let _turn = self.readings.take(&origin).await;
         let reading =
             timeout(CONTENTS_TIMEOUT, async { self.read(&self.session(want, &origin, settings).await?, &key).await })
                 .await;

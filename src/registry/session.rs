@@ -148,10 +148,10 @@ impl Session {
             access_token: String,
         }
         let basic = password
-            .map(|identity| {
+            .map(|known| {
                 secret_header(&format!(
                     "Basic {}",
-                    BASE64_STANDARD.encode(format!("{}:{}", identity.user, identity.password))
+                    BASE64_STANDARD.encode(format!("{}:{}", known.user, known.password))
                 ))
             })
             .transpose()?;

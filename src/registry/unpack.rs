@@ -70,16 +70,38 @@ impl<R: Read> Read for Allowance<'_, R> {
     }
 }
 
-pub fn index_layer(blob: impl Read, digest: &str) -> io::Result<Layer> {
+/// Is told how many bytes of memory the reading needs in all, before it takes them.
+pub type Reserve<'a> = &'a mut dyn FnMut(usize) -> io::Result<()>;
+
+/// The window that the first zstd frame declares, as a power of two, and at least the usual 8 MiB.
+fn zstd_window_log(head: &[u8]) -> u32 {
+    let declared = match head {
+        // A frame in a single segment has its content's size for a window.
+        [0x28, _, _, _, flags, rest @ ..] if flags & 0x20 != 0 => {
+            let size = rest.iter().skip([0, 1, 2, 4][usize::from(flags & 3)]).take(1 << (flags >> 6));
+            size.rev().fold(0, |size: u64, byte| size << 8 | u64::from(*byte)).max(1).ilog2() + 1
+        }
+        [0x28, _, _, _, _, window, ..] => 10 + u32::from(window >> 3) + u32::from(window & 7 != 0),
+        _ => 0,
+    };
+    declared.clamp(23, 27)
+}
+
+pub fn index_layer(blob: impl Read, digest: &str, reserve: Reserve) -> io::Result<Layer> {
     let mut hashed = BufReader::with_capacity(BUFFER_BYTES, Hasher::new(digest, blob.take(MAX_LAYER_BYTES)));
     let mut magic = Vec::new();
-    hashed.by_ref().take(4).read_to_end(&mut magic)?;
+    hashed.by_ref().take(18).read_to_end(&mut magic)?;
     let whole = magic.as_slice().chain(&mut hashed);
     // Media types are sometimes wrong, and the first bytes never are.
     let layer = match magic.as_slice() {
-        [0x1f, 0x8b, ..] => index_archive(flate2::bufread::MultiGzDecoder::new(whole)),
-        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => index_archive(zstd::Decoder::with_buffer(whole)?),
-        _ => index_archive(whole),
+        [0x1f, 0x8b, ..] => index_archive(flate2::bufread::MultiGzDecoder::new(whole), reserve),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            let (window_log, mut decoder) = (zstd_window_log(&magic), zstd::Decoder::with_buffer(whole)?);
+            decoder.window_log_max(window_log)?;
+            reserve(1 << window_log)?;
+            index_archive(decoder, &mut |bytes| reserve((1 << window_log) + bytes))
+        }
+        _ => index_archive(whole, reserve),
     }?;
     io::copy(&mut hashed, &mut io::sink())?;
     if hashed.into_inner().finish() == digest {
@@ -89,7 +111,7 @@ pub fn index_layer(blob: impl Read, digest: &str) -> io::Result<Layer> {
     }
 }
 
-fn index_archive(unpacked: impl Read) -> io::Result<Layer> {
+fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
     let allowance = Cell::new(MAX_HEADER_BYTES);
     let mut archive = tar::Archive::new(Allowance(BufReader::with_capacity(BUFFER_BYTES, unpacked), &allowance));
     let (mut layer, mut unpacked_bytes) = (Layer::roomy(), 0u64);
@@ -104,6 +126,7 @@ fn index_archive(unpacked: impl Read) -> io::Result<Layer> {
         } else if count >= MAX_ENTRIES || layer.bytes() > MAX_INDEX_BYTES {
             return Err(io::Error::other("it has more than 500,000 entries, or 48 MiB of names"));
         }
+        reserve(layer.bytes().next_multiple_of(1 << 20) + MAX_HEADER_BYTES as usize)?;
         allowance.set(stored + MAX_HEADER_BYTES);
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let link = entry.link_name_bytes().map(|name| String::from_utf8_lossy(&name).into_owned()).unwrap_or_default();
@@ -164,7 +187,7 @@ mod tests {
     }
 
     fn index(blob: &[u8]) -> io::Result<Layer> {
-        index_layer(blob, &Hasher::digest_of("sha256", blob))
+        index_layer(blob, &Hasher::digest_of("sha256", blob), &mut |_| Ok(()))
     }
 
     #[test]
@@ -188,7 +211,21 @@ mod tests {
     #[test]
     fn a_layer_that_is_cut_short_or_has_a_huge_name_is_an_error() {
         let whole = archive(&[("a", 0o644, "x"), ("b", 0o644, "y")]);
-        assert!(index_layer(&whole[..1024], &Hasher::digest_of("sha256", &whole)).is_err());
+        assert!(index_layer(&whole[..1024], &Hasher::digest_of("sha256", &whole), &mut |_| Ok(())).is_err());
         assert!(index(&archive(&[(&"a".repeat(2 << 20), 0o644, "")])).unwrap_err().to_string().contains("1 MiB"));
+    }
+
+    #[test]
+    fn a_zstd_window_is_reserved_before_it_is_used() {
+        let mut encoder = zstd::Encoder::new(Vec::new(), 1).unwrap();
+        encoder.window_log(27).unwrap();
+        encoder.write_all(&archive(&[("a", 0o644, "x")])).unwrap();
+        let (blob, mut asked) = (encoder.finish().unwrap(), Vec::new());
+        index_layer(&blob[..], &Hasher::digest_of("sha256", &blob), &mut |bytes| {
+            asked.push(bytes >> 20);
+            Ok(())
+        })
+        .unwrap();
+        assert_eq!(asked, [128, 129]);
     }
 }

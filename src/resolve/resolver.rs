@@ -7,8 +7,10 @@ use futures::future::{join, join_all};
 use tokio::time::{Instant, timeout_at};
 
 use super::answers::{Answer, Answers};
+use super::pacing::Pacing;
 use super::timeouts::Timeouts;
 use crate::analysis::certainty::Certainty;
+use crate::budget::{Budget, Exhausted};
 use crate::cluster::api_server::ApiServer;
 use crate::cluster::connection::Connection;
 use crate::cluster::index::Index;
@@ -78,9 +80,15 @@ impl<'a> Resolver<'a> {
         let (start, timeouts) = (Instant::now(), Timeouts::of(request, &self.policy.settings));
         let mut view = self.view(request, timeouts);
         let (mut fetched, mut reads_made, mut round) = (Vec::<(Want, bool)>::new(), 0, 0);
+        let mut pacing = Pacing::new(request, start + timeouts.total);
         loop {
             round += 1;
-            let verdict = self.run_engine(request, view.as_ref());
+            let within = |budget: &mut Budget| {
+                self.with_evidence(view.as_ref(), |evidence| engine::run_within(budget, self.policy, request, evidence))
+            };
+            let verdict = pacing.run(within).await.unwrap_or_else(|Exhausted| {
+                self.with_evidence(view.as_ref(), |evidence| engine::count_only(self.policy, request, evidence))
+            });
             let (mut lacking, image_gaps) =
                 view.as_ref().map(|view| (view.take_lacking(), view.take_failures())).unwrap_or_default();
             let unconfirmed = view.as_ref().map(View::take_unconfirmed).unwrap_or_default();
@@ -131,10 +139,10 @@ impl<'a> Resolver<'a> {
         Some(view)
     }
 
-    fn run_engine(&self, request: &Request, view: Option<&View>) -> Verdict {
+    fn with_evidence<T>(&self, view: Option<&View>, run: impl FnOnce(Evidence) -> T) -> T {
         let (live, no_files) = (self.answers.over(self.indexed()), FileFacts::default());
         let facts = self.sources.files.unwrap_or(&no_files).over(&live);
-        engine::run(self.policy, request, Evidence { facts: &facts, images: view.map_or(&NoImages, |view| view) })
+        run(Evidence { facts: &facts, images: view.map_or(&NoImages, |view| view) })
     }
 
     fn reads_for(&self, request: &Request, verdict: &Verdict) -> Vec<Query> {

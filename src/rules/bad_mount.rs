@@ -39,13 +39,15 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             .or_else(|| over_token(files, mount));
         if let Some((evidence, fix)) = fault {
             let location = container.location(format_args!("volumeMounts[{}]", mount.index));
-            report.push(Finding::new(
-                Certainty::Doomed,
-                location,
-                format!("{} at {}", mount.spec.name, mount.spec.mount_path),
-                evidence,
-                fix,
-            ));
+            report.add(|| {
+                Finding::new(
+                    Certainty::Doomed,
+                    location,
+                    format!("{} at {}", mount.spec.name, mount.spec.mount_path),
+                    evidence,
+                    fix,
+                )
+            });
         }
     }
 }
@@ -71,8 +73,8 @@ fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
 }
 
 /// Whether the mount is one file of a projected volume, as far as we can tell.
-fn is_file(files: FileView, mount: &Mount) -> Lookup<()> {
-    let listing = (!mount.spec.sub_path.is_empty()).then(|| mount.listing(files.scope.cluster)).flatten();
+fn is_file(mount: &Mount) -> Lookup<()> {
+    let listing = mount.listing.as_ref().filter(|_| !mount.spec.sub_path.is_empty());
     match listing {
         Some(listing) if listing.mode(&mount.within_volume("")).is_some() => Lookup::Present(()),
         Some(listing) if listing.open_ended && !listing.has_directory(&mount.within_volume("")) => Lookup::Unknown,
@@ -82,7 +84,7 @@ fn is_file(files: FileView, mount: &Mount) -> Lookup<()> {
 
 fn nested(files: FileView, mount: &Mount, outer: &Mount) -> Fault {
     let name = &outer.spec.name;
-    if outer.is_projected() && outer.spec.sub_path.is_empty() && !is_file(files, mount).is_absent() {
+    if outer.is_projected() && outer.spec.sub_path.is_empty() && !is_file(mount).is_absent() {
         let evidence = format!(
             "It is a single file inside volume {name:?}, where the kubelet can only make a directory to mount on."
         );
@@ -105,7 +107,7 @@ fn nested(files: FileView, mount: &Mount, outer: &Mount) -> Fault {
 fn against_image(files: FileView, mount: &Mount) -> Fault {
     let is_whole_volume = mount.spec.sub_path.is_empty() && mount.spec.sub_path_expr.is_empty();
     match files.in_image_at(&mount.path).present()? {
-        FileKind::Directory if is_file(files, mount).is_present() => Some((
+        FileKind::Directory if is_file(mount).is_present() => Some((
             "It is a single file, but the image has a directory there.".to_owned(),
             format!("set mountPath to {}/{}.", mount.path, paths::base_name(&mount.spec.sub_path)),
         )),

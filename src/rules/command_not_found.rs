@@ -33,10 +33,10 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     if let Some(config) = container.config().filter(|_| container.spec.command.is_empty()) {
         if launch.argv.is_empty() {
             let evidence = "The image has neither ENTRYPOINT nor CMD, and the container gives no command.";
-            return report.push(
+            return report.add(|| {
                 Finding::new(Certainty::Doomed, container.location("command"), "not set", evidence, "set command.")
-                    .outcome("would never start"),
-            );
+                    .outcome("would never start")
+            });
         } else if launch.origins[0] == Origin::Args(0) && launch.argv[0].starts_with('-') {
             let evidence =
                 "The image has no ENTRYPOINT, and args replace its CMD, so this flag is taken as the program.";
@@ -44,17 +44,13 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
                 .cmd
                 .first()
                 .map_or_else(|| "set command.".to_owned(), |program| format!("set command: [{program}]."));
-            return report.push(Finding::new(
-                Certainty::Doomed,
-                container.location(Origin::Args(0)),
-                &launch.argv[0],
-                evidence,
-                fix,
-            ));
+            return report.add(|| {
+                Finding::new(Certainty::Doomed, container.location(Origin::Args(0)), &launch.argv[0], evidence, fix)
+            });
         }
     }
     for run in doubtful_executables(scope, container).iter().filter(|run| !may_be_built_in(files, run)) {
-        report.extend(match files.find_program(&run.program) {
+        report.add(|| match files.find_program(&run.program) {
             Lookup::Absent => absent(files, run),
             Lookup::Present(found) => unusable(files, run, &found),
             Lookup::Unknown => None,
@@ -134,7 +130,7 @@ fn absent(files: FileView, run: &Executable) -> Option<Finding> {
     if run.hook.is_some() && (is_installed() || is_within(&run.program, "/tmp")) {
         return None;
     }
-    let path = files.container.search_path(files.scope.cluster).filter(|_| !run.program.contains('/'));
+    let path = files.container.search_path().filter(|_| !run.program.contains('/'));
     let evidence = format!(
         "It is not in the image{}, so {}.",
         path.map(|path| format!(" on its PATH, {path}")).unwrap_or_default(),

@@ -64,7 +64,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         "command"
     };
     let evidence = format!("{evidence} The kubelet restarts it each time, with a growing delay.");
-    report.push(Finding::new(Certainty::Doomed, container.location(field), launch.argv.join(" "), evidence, fix));
+    report.add(|| Finding::new(Certainty::Doomed, container.location(field), launch.argv.join(" "), evidence, fix));
 }
 
 const KEEP_RUNNING: &str = "run a command that keeps running, or move this one to a Job or an init container.";

@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use crate::analysis::certainty::Certainty;
 use crate::analysis::executables::Executable;
+use crate::budget;
 use crate::k8s::location::Location;
 use crate::k8s::metadata::Metadata;
 use crate::k8s::pod::Hook;
@@ -13,8 +14,27 @@ use crate::text::{printable, shorten};
 /// A change to one field.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Edit {
-    Set { field: String, value: Value },
-    Append { field: String, value: Value },
+    Set {
+        field: String,
+        value: Value,
+    },
+    Append {
+        field: String,
+        value: Value,
+    },
+    /// Puts several items in the place of one.
+    Split {
+        field: String,
+        index: usize,
+        items: Vec<String>,
+    },
+}
+
+impl Edit {
+    pub fn field(&self) -> &str {
+        let (Self::Set { field, .. } | Self::Append { field, .. } | Self::Split { field, .. }) = self;
+        field
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -65,17 +85,9 @@ impl Finding {
     ) -> Self {
         let value = subject.as_ref().to_owned();
         let subject = shorten(&value, 200).into_owned();
-        Self {
-            certainty,
-            location,
-            subject,
-            value,
-            evidence: evidence.into(),
-            fix: fix.into(),
-            hint: None,
-            outcome: None,
-            patch: None,
-        }
+        let (evidence, fix) = (evidence.into(), fix.into());
+        budget::keep(1024 + value.len() + evidence.len() + fix.len());
+        Self { certainty, location, subject, value, evidence, fix, hint: None, outcome: None, patch: None }
     }
 
     /// A program cannot be started.

@@ -45,7 +45,7 @@ fn check(_: &Scope, container: &ContainerContext, report: &mut Report) {
             "lower it to about {} MiB, three quarters of the limit, or raise the limit.",
             limit.units() / MEBIBYTE * 3 / 4
         );
-        report.push(Finding::new(Certainty::Flawed, container.location(origin), subject, evidence, fix));
+        report.add(|| Finding::new(Certainty::Flawed, container.location(origin), subject, evidence, fix));
     }
 }
 

@@ -47,13 +47,15 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let aside = doubt.as_ref().map(|why| format!(" It may still start: {why}.")).unwrap_or_default();
     let evidence = format!("{} has no {what} {} in {}.{aside}", image.host, image.version(), image.repository);
     let fix = format!("correct the name or the {what}, or push the image first.");
-    report.push(Finding::new(
-        Certainty::doomed_if(doubt.is_none()),
-        container.location("image"),
-        &container.spec.image,
-        evidence,
-        fix,
-    ));
+    report.add(|| {
+        Finding::new(
+            Certainty::doomed_if(doubt.is_none()),
+            container.location("image"),
+            &container.spec.image,
+            evidence,
+            fix,
+        )
+    });
 }
 
 #[cfg(test)]

@@ -64,10 +64,10 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let fix = format!(
         "build it for those nodes too, or select nodes that it runs on with {ARCHITECTURE_LABEL} and {OS_LABEL}."
     );
-    report.push(
+    report.add(|| {
         Finding::new(certainty, container.location("image"), &container.spec.image, evidence, fix)
-            .about(format!("{} {systems:?} {architectures:?}", container.spec.image)),
-    );
+            .about(format!("{} {systems:?} {architectures:?}", container.spec.image))
+    });
 }
 
 /// The platforms of the nodes that the Pod fits and the image does not, and whether it fits any other.

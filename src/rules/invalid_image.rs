@@ -34,13 +34,15 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         }
         _ => "write it as [host[:port]/]repository[:tag][@digest].".to_owned(),
     };
-    report.push(Finding::new(
-        Certainty::Doomed,
-        container.location("image"),
-        format!("{image:?}"),
-        format!("That is no image name: {error}."),
-        fix,
-    ));
+    report.add(|| {
+        Finding::new(
+            Certainty::Doomed,
+            container.location("image"),
+            format!("{image:?}"),
+            format!("That is no image name: {error}."),
+            fix,
+        )
+    });
 }
 
 #[cfg(test)]

@@ -56,13 +56,9 @@ fn check(scope: &Scope, report: &mut Report) {
                 "It {sign}, so it will outlive the work, and a Job is complete only when all its containers have ended."
             );
             let fix = "move it to initContainers, with restartPolicy: Always.";
-            report.push(Finding::new(
-                Certainty::Probable,
-                container.location("name"),
-                &container.spec.name,
-                evidence,
-                fix,
-            ));
+            report.add(|| {
+                Finding::new(Certainty::Probable, container.location("name"), &container.spec.name, evidence, fix)
+            });
         }
     }
 }

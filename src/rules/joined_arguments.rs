@@ -1,5 +1,3 @@
-use serde_json::Value;
-
 use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
@@ -31,20 +29,22 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     }
     let spec = container.spec;
     if let Some(is_sure) = spec.command.first().and_then(|program| is_command_line(scope, container, program)) {
-        report.push(joined_program(
-            container,
-            "command",
-            &spec.command,
-            Certainty::doomed_if(is_sure),
-            "the container cannot start",
-        ));
+        report.add(|| {
+            joined_program(
+                container,
+                "command",
+                &spec.command,
+                Certainty::doomed_if(is_sure),
+                "the container cannot start",
+            )
+        });
     }
     for (hook, handler) in spec.handlers() {
         let command = handler.exec.as_ref().map_or(&[][..], |exec| &exec.command);
         if let Some(is_sure) = command.first().and_then(|program| is_command_line(scope, container, program)) {
             let (certainty, effect) = scope.broken_hook(container, hook);
             let field = format!("{}.exec.command", hook.field());
-            report.push(
+            report.add(|| {
                 joined_program(
                     container,
                     &field,
@@ -52,13 +52,13 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
                     if is_sure { certainty } else { Certainty::Probable },
                     effect,
                 )
-                .outcome("would never become ready"),
-            );
+                .outcome("would never become ready")
+            });
         }
     }
-    report.extend(shell_without_script(container).or_else(|| script_without_option(container)));
+    report.add(|| shell_without_script(container).or_else(|| script_without_option(container)));
     match container.launch.script_index {
-        Some(index) => report.extend(spread_script(container, index)),
+        Some(index) => report.add(|| spread_script(container, index)),
         // With an entrypoint that we have not seen, `-c` may be a shell's.
         None if spec.command.is_empty() && spec.args.first().is_some_and(|first| first == "-c" || is_shell(first)) => {}
         None => check_arguments(container, report),
@@ -103,8 +103,7 @@ fn items_of(line: &str) -> Vec<String> {
 /// Replaces one item of a list with its words.
 fn split(container: &ContainerContext, field: &str, items: &[String], index: usize) -> Option<Patch> {
     let item = items.get(index).filter(|item| !needs_shell(item))?;
-    let words = [&items[..index], &items_of(item), &items[index + 1..]].concat();
-    let edit = Edit::Set { field: container.location(field).field, value: Value::from_iter(words) };
+    let edit = Edit::Split { field: container.location(field).field, index, items: items_of(item) };
     Some(Patch::new(format!("split {field}[{index}] of container {:?}", container.spec.name), vec![edit]))
 }
 
@@ -210,25 +209,27 @@ fn check_arguments(container: &ContainerContext, report: &mut Report) {
                 && !words[0].contains("=-");
             if is_operator(item) && !follows_bare_flag {
                 let evidence = "No shell runs this command, so the program gets that as an argument.";
-                report.push(Finding::new(
-                    Certainty::Probable,
-                    location(),
-                    item,
-                    evidence,
-                    "write the whole line as one item after [sh, -c].",
-                ));
+                report.add(|| {
+                    Finding::new(
+                        Certainty::Probable,
+                        location(),
+                        item,
+                        evidence,
+                        "write the whole line as one item after [sh, -c].",
+                    )
+                });
             } else if words.len() > 1
                 && (is_flag(words[0]) || has_flags_run_together)
                 && !(follows_bare_flag && is_passed_on(&items[..index]))
             {
-                let evidence =
-                    "That is one argument, spaces and all, so the program sees a flag that it does not know.";
-                let fix = format!("give each word its own item: {words:?}.");
-                let patch =
-                    split(container, field, items, index).filter(|_| words.len() == 2 || has_flags_run_together);
-                report.push(
-                    Finding::new(Certainty::Probable, location(), format!("{item:?}"), evidence, fix).patch(patch),
-                );
+                report.add(|| {
+                    let evidence =
+                        "That is one argument, spaces and all, so the program sees a flag that it does not know.";
+                    let fix = format!("give each word its own item: {words:?}.");
+                    let patch =
+                        split(container, field, items, index).filter(|_| words.len() == 2 || has_flags_run_together);
+                    Finding::new(Certainty::Probable, location(), format!("{item:?}"), evidence, fix).patch(patch)
+                });
             }
             follows_bare_flag = words.len() == 1 && is_flag(item);
         }

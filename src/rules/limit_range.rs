@@ -80,10 +80,10 @@ impl Site<'_> {
                 self.name, self.limit.r#type
             );
             let value = format!("{} {resource} {subject}", self.limit.r#type);
-            self.report.push(
+            self.report.add(|| {
                 Finding::new(certainty, location, subject, evidence, format!("{fix}, or change the LimitRange."))
-                    .about(value),
-            );
+                    .about(value)
+            });
         }
     }
 

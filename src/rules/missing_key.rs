@@ -38,9 +38,9 @@ fn check(scope: &Scope, report: &mut Report) {
         for part in volume.parts().iter().filter(|part| !part.optional && !part.items.is_empty()) {
             let Some((kind, name)) = &part.object else { continue };
             let Lookup::Present(keys) = scope.cluster.keys(kind, name) else { continue };
-            for (at, item) in part.items.iter().enumerate().filter(|(_, item)| !keys.all().any(|key| key == item.key)) {
+            for (at, item) in part.items.iter().enumerate().filter(|(_, item)| !keys.has(&item.key)) {
                 let location = scope.location(format_args!("volumes[{index}].{}.items[{at}].key", part.field));
-                report.push(lacks(location, kind, name, &item.key, &keys));
+                report.add(|| lacks(location, kind, name, &item.key, &keys));
             }
         }
     }
@@ -49,7 +49,10 @@ fn check(scope: &Scope, report: &mut Report) {
 fn check_variables(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     for (index, kind, reference) in container.env_keys().filter(|(.., reference)| !reference.optional) {
         let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else { continue };
-        if !keys.text.iter().any(|key| **key == reference.key) {
+        if keys.has_text(&reference.key) {
+            continue;
+        }
+        report.add(|| {
             let mut finding = lacks(
                 container.location(format_args!("env[{index}].valueFrom")),
                 &kind,
@@ -57,13 +60,13 @@ fn check_variables(scope: &Scope, container: &ContainerContext, report: &mut Rep
                 &reference.key,
                 &keys,
             );
-            if keys.binary.iter().any(|key| **key == reference.key) {
+            if keys.has(&reference.key) {
                 finding.evidence =
                     format!("{kind} {:?} has that key under binaryData, which variables cannot read.", reference.name);
                 finding.fix = "move the key to data, or mount it as a file.".to_owned();
             }
-            report.push(finding);
-        }
+            finding
+        });
     }
 }
 
@@ -83,7 +86,7 @@ fn check_sub_paths(scope: &Scope, container: &ContainerContext, report: &mut Rep
     let files = FileView::of(scope, container);
     for mount in container.mounts.iter().filter(|mount| !mount.spec.sub_path.is_empty()) {
         let key = mount.within_volume("");
-        let Some(listing) = mount.listing(scope.cluster).filter(|listing| listing.lacks(&key)) else {
+        let Some(listing) = mount.listing.as_ref().filter(|listing| listing.lacks(&key)) else {
             continue;
         };
         let is_read = container.paths.iter().any(|used| {
@@ -104,17 +107,24 @@ fn check_sub_paths(scope: &Scope, container: &ContainerContext, report: &mut Rep
             (true, false) if listing.unsettled => Certainty::Waiting,
             (true, false) => Certainty::Contradicted,
         };
-        let holder =
-            if listing.objects.is_empty() { format!("Volume {:?}", mount.spec.name) } else { listing.sources() };
-        let held = list(nearest_first(&key, listing.names()));
-        let evidence = format!(
-            "{holder} has no such file, so {} would be an empty directory. It has: {held}.",
-            mount.spec.mount_path
-        );
-        let location = container.location(format_args!("volumeMounts[{}].subPath", mount.index));
-        let finding =
-            Finding::new(certainty, location, &key, evidence, format!("set subPath to one of those, or add {key}."));
-        report.push(finding.about(format!("{}/{key}", mount.spec.name)).outcome("would crash-loop"));
+        report.add(|| {
+            let holder =
+                if listing.objects.is_empty() { format!("Volume {:?}", mount.spec.name) } else { listing.sources() };
+            let held = list(nearest_first(&key, listing.names()));
+            let evidence = format!(
+                "{holder} has no such file, so {} would be an empty directory. It has: {held}.",
+                mount.spec.mount_path
+            );
+            let location = container.location(format_args!("volumeMounts[{}].subPath", mount.index));
+            let finding = Finding::new(
+                certainty,
+                location,
+                &key,
+                evidence,
+                format!("set subPath to one of those, or add {key}."),
+            );
+            finding.about(format!("{}/{key}", mount.spec.name)).outcome("would crash-loop")
+        });
     }
 }
 

@@ -46,10 +46,10 @@ impl Needs<'_> {
             "The cluster".to_owned()
         };
         let fix = format!("create it, or correct the name (kubectl get {} lists them).", kind.resource().plural);
-        self.report.push(
+        self.report.add(|| {
             Finding::new(Certainty::Waiting, location(), name, format!("{home} has no such {kind}, so {effect}."), fix)
-                .about(format!("{kind}/{name}")),
-        );
+                .about(format!("{kind}/{name}"))
+        });
     }
 
     fn of_containers(&mut self) {

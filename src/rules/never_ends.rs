@@ -33,22 +33,24 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         Some(Wait::Endless(text)) if container.kind == ContainerKind::Init => {
             let evidence = "This init container never ends, and the other containers start only when it has.";
             let fix = "make it a sidecar with restartPolicy: Always, or let its command end.";
-            report.push(
+            report.add(|| {
                 Finding::new(Certainty::doomed_if(launch.program_known), location(), text, evidence, fix)
-                    .outcome("would never start"),
-            );
+                    .outcome("would never start")
+            });
         }
         // `job-sidecar` speaks for a helper that outlives the work.
         Some(Wait::Endless(_)) if scope.pod.containers.len() > 1 => {}
         Some(Wait::Endless(text) | Wait::Unbounded(text)) if is_in_job && !has_deadline => {
             let evidence = "Nothing limits how long this waits, so the Job may neither finish nor fail.";
-            report.push(Finding::new(
-                Certainty::Probable,
-                location(),
-                text,
-                evidence,
-                "set activeDeadlineSeconds on the Job, or count the attempts.",
-            ));
+            report.add(|| {
+                Finding::new(
+                    Certainty::Probable,
+                    location(),
+                    text,
+                    evidence,
+                    "set activeDeadlineSeconds on the Job, or count the attempts.",
+                )
+            });
         }
         _ => {}
     }

@@ -23,12 +23,8 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         let evidence =
             "imagePullPolicy is Never and no node lists this image, so the container stops at ErrImageNeverPull.";
         let fix = "load the image onto the nodes, or set imagePullPolicy: IfNotPresent.";
-        report.push(Finding::new(
-            Certainty::Waiting,
-            container.location("image"),
-            &container.spec.image,
-            evidence,
-            fix,
-        ));
+        report.add(|| {
+            Finding::new(Certainty::Waiting, container.location("image"), &container.spec.image, evidence, fix)
+        });
     }
 }

@@ -76,7 +76,7 @@ fn check(scope: &Scope, report: &mut Report) {
         ),
     };
     let evidence = format!("Of the cluster's {}, none {fault}. No Pod runs until one does.", counted(nodes, "node"));
-    report.push(Finding::new(Certainty::Waiting, scope.location(field), subject, evidence, fix));
+    report.add(|| Finding::new(Certainty::Waiting, scope.location(field), subject, evidence, fix));
 }
 
 #[cfg(test)]

@@ -36,10 +36,10 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
                 container.spec.name
             );
             let fix = "set runAsUser to an ID other than 0, or set runAsNonRoot: false on the container.";
-            report.push(Finding::new(Certainty::Doomed, location, "0", evidence, fix).about(&container.spec.name));
+            report.add(|| Finding::new(Certainty::Doomed, location, "0", evidence, fix).about(&container.spec.name));
         }
         Some(_) => {}
-        None => report.extend(image_user(scope, container)),
+        None => report.add(|| image_user(scope, container)),
     }
 }
 

@@ -36,15 +36,17 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             ) if listing.mode(inner).unwrap_or(listing.default_mode) & 0o111 == 0
                 && (run.program.contains('/') || located.file.is_present()) =>
             {
-                report.extend(in_volume(scope, run, mount, inner, listing));
+                report.add(|| in_volume(scope, run, mount, inner, listing));
             }
             (Provider::Image, Lookup::Present(FileKind::File { executable: false })) => {
                 let evidence = format!("{} has no execute bit in the image, so {}.", located.path, run.effect);
-                report.push(Finding::of_executable(
-                    run,
-                    evidence,
-                    "add chmod +x to the image's build, or run the file through its interpreter.".to_owned(),
-                ));
+                report.add(|| {
+                    Finding::of_executable(
+                        run,
+                        evidence,
+                        "add chmod +x to the image's build, or run the file through its interpreter.".to_owned(),
+                    )
+                });
             }
             _ => {}
         }

@@ -42,16 +42,10 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             "raise the limit, to {} for a start, or find what uses the memory.",
             show("memory", highest * 2000)
         );
-        report.push(
-            Finding::new(
-                Certainty::Probable,
-                container.location("resources.limits.memory"),
-                &limit.text,
-                evidence,
-                fix,
-            )
-            .about(limit.millis.to_string()),
-        );
+        report.add(|| {
+            Finding::new(Certainty::Probable, container.location("resources.limits.memory"), &limit.text, evidence, fix)
+                .about(limit.millis.to_string())
+        });
     }
 }
 

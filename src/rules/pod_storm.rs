@@ -41,7 +41,8 @@ fn check(scope: &Scope, counts: PodCounts, report: &mut Report) {
         let set = namespace.as_ref().and_then(|namespace| {
             namespace.annotations.get(annotation).or(namespace.labels.get(annotation))?.trim().parse().ok()
         });
-        let Some(limit) = set.or(default).filter(|limit| applies && *limit > 0 && count >= *limit && report.is_empty())
+        let Some(limit) =
+            set.or(default).filter(|limit| applies && *limit > 0 && count >= *limit && report.findings.is_empty())
         else {
             return;
         };
@@ -51,10 +52,10 @@ fn check(scope: &Scope, counts: PodCounts, report: &mut Report) {
             scope.cluster.namespace,
             limit.saturating_mul(2)
         );
-        report.push(
+        report.add(|| {
             Finding::new(Certainty::OverLimit, Location::at("metadata.ownerReferences"), who(), evidence, fix)
-                .about(key),
-        );
+                .about(key)
+        });
     };
     if !scope.workload.is_pod() {
         let limit = Limit(limits.max_cron_runs, "maxCronRuns", "seaworthy.dev/storm-max-cron-runs");

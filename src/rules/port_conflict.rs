@@ -41,13 +41,15 @@ fn check(scope: &Scope, report: &mut Report) {
                     "Container {:?} uses that port too, and only one of them can listen on it.",
                     first.spec.name
                 );
-                report.push(Finding::new(
-                    Certainty::Probable,
-                    container.location(field),
-                    format!("{port}/{protocol}"),
-                    evidence,
-                    "give one of them another port.",
-                ));
+                report.add(|| {
+                    Finding::new(
+                        Certainty::Probable,
+                        container.location(field),
+                        format!("{port}/{protocol}"),
+                        evidence,
+                        "give one of them another port.",
+                    )
+                });
             }
         }
     }

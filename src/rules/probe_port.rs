@@ -32,7 +32,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             Some(IntOrString::String(name)) => match container.spec.ports.iter().find(|port| port.name == *name) {
                 Some(port) => port.container_port,
                 None => {
-                    report.push(unknown_name(scope, container, hook, name, location()));
+                    report.add(|| unknown_name(scope, container, hook, name, location()));
                     continue;
                 }
             },
@@ -55,7 +55,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
                 evidence,
                 format!("probe port {listening}, or change the setting."),
             );
-            report.push(finding.about(format!("{} {number}", hook.field())));
+            report.add(|| finding.about(format!("{} {number}", hook.field())));
         }
     }
 }

@@ -40,7 +40,7 @@ of it gets a warning with the lasting fix.",
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let Some(pull) = container.pull.as_ref().filter(|_| container.spec.image_pull_policy != "Never") else { return };
     let site = Site { scope, container, pull };
-    report.extend(site.undecodable().or_else(|| site.without_login()));
+    report.add(|| site.undecodable().or_else(|| site.without_login()));
 }
 
 struct Site<'a> {

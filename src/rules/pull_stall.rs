@@ -24,13 +24,9 @@ of an image that no node holds and that takes longer to pull than a Deployment's
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let Some(pull) = &container.pull else { return };
     let mut add = |evidence: String, fix: String| {
-        report.push(Finding::new(
-            Certainty::Probable,
-            container.location("image"),
-            &container.spec.image,
-            evidence,
-            fix,
-        ))
+        report.add(|| {
+            Finding::new(Certainty::Probable, container.location("image"), &container.spec.image, evidence, fix)
+        })
     };
     if let Access::Failed { reason, is_outage: true } = &pull.access
         && pull.image.pull_policy(&container.spec.image_pull_policy) == "Always"

@@ -77,9 +77,9 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             }
             _ => continue,
         };
-        report.push(
-            Finding::new(certainty, container.location(used.origin), used.text(), evidence, fix).about(&used.path),
-        );
+        report.add(|| {
+            Finding::new(certainty, container.location(used.origin), used.text(), evidence, fix).about(&used.path)
+        });
     }
 }
 

@@ -83,11 +83,11 @@ fn check(scope: &Scope, report: &mut Report) {
         (!is_unsure).then(|| Patch::new(format!("clamped {} from {} to {clamped}", count.field, count.value), edits));
     let certainty = if is_unsure { Certainty::Probable } else { Certainty::OverLimit };
     let evidence = format!("That is above the ceiling of {ceiling}.{note}");
-    report.push(
+    report.add(|| {
         Finding::new(certainty, Location::at(&count.field), count.value.to_string(), evidence, fix)
             .about(wanted.to_string())
-            .patch(patch),
-    );
+            .patch(patch)
+    });
 }
 
 #[cfg(test)]

@@ -47,13 +47,15 @@ fn check(scope: &Scope, report: &mut Report) {
             }
             _ => continue,
         };
-        report.push(Finding::new(
-            certainty,
-            Location { short_field: ANNOTATION.to_owned(), ..Location::at("metadata.annotations") },
-            wanted,
-            evidence,
-            fix,
-        ));
+        report.add(|| {
+            Finding::new(
+                certainty,
+                Location { short_field: ANNOTATION.to_owned(), ..Location::at("metadata.annotations") },
+                wanted,
+                evidence,
+                fix,
+            )
+        });
     }
 }
 

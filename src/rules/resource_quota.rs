@@ -47,9 +47,9 @@ fn check(scope: &Scope, report: &mut Report) {
                 Some((Side::Requests, "storage")) => site.oversized_claims(report),
                 Some((side, resource)) => {
                     site.unset(side, resource, report);
-                    report.extend(scope.demand.charged(side).get(resource).and_then(|each| site.exceeded(*each)));
+                    report.add(|| scope.demand.charged(side).get(resource).and_then(|each| site.exceeded(*each)));
                 }
-                None if matches!(key.as_str(), "pods" | "count/pods") => report.extend(site.exceeded(1000)),
+                None if matches!(key.as_str(), "pods" | "count/pods") => report.add(|| site.exceeded(1000)),
                 None => {}
             }
         }
@@ -114,7 +114,7 @@ impl Site<'_> {
             let field = format!("resources.{}.{resource}", side.field());
             let evidence =
                 format!("ResourceQuota {name:?} tracks {key} and {doubt}, so the API server will refuse its Pods.");
-            report.push(
+            report.add(|| {
                 Finding::new(
                     certainty,
                     container.location(&field),
@@ -122,8 +122,8 @@ impl Site<'_> {
                     evidence,
                     format!("set {field}, or give the namespace a LimitRange with a default."),
                 )
-                .about(field),
-            );
+                .about(field)
+            });
         }
     }
 
@@ -137,13 +137,9 @@ impl Site<'_> {
             let location = Location::at(format!("spec.volumeClaimTemplates[{index}].spec.resources.requests.storage"));
             let evidence =
                 format!("ResourceQuota {name:?} allows {hard} in all, so the API server will refuse the claim.");
-            report.push(Finding::new(
-                certainty,
-                location,
-                size.to_string(),
-                evidence,
-                "ask for less, or raise the quota.",
-            ));
+            report.add(|| {
+                Finding::new(certainty, location, size.to_string(), evidence, "ask for less, or raise the quota.")
+            });
         }
     }
 

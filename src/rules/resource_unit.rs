@@ -56,7 +56,7 @@ fn check_resources(resources: &Requirements, location: &dyn Fn(String) -> Locati
                 evidence,
                 format!("write {meant}, if that is what was meant."),
             );
-            report.push(finding.about(format!("{side}.{name} {}", amount.millis)).patch(patch));
+            report.add(|| finding.about(format!("{side}.{name} {}", amount.millis)).patch(patch));
         }
     }
 }

@@ -41,9 +41,11 @@ fn check(scope: &Scope, report: &mut Report) {
         let surges = controls.update_strategy.r#type != "OnDelete"
             && resolve(&controls.update_strategy.rolling_update.max_surge, 100, true).is_some_and(|pods| pods > 0);
         let evidence = "With maxSurge, a node's new pod must start beside the old one, which holds that port.";
-        report.extend(host_port(scope).filter(|_| surges).map(|(location, subject)| {
-            Finding::new(Certainty::Waiting, location, subject, evidence, "set maxSurge: 0 and maxUnavailable: 1.")
-        }));
+        report.add(|| {
+            host_port(scope).filter(|_| surges).map(|(location, subject)| {
+                Finding::new(Certainty::Waiting, location, subject, evidence, "set maxSurge: 0 and maxUnavailable: 1.")
+            })
+        });
         return;
     }
     let Some(replicas) =
@@ -71,7 +73,7 @@ fn check(scope: &Scope, report: &mut Report) {
     } else {
         return;
     };
-    report.push(Finding::new(Certainty::Waiting, location, subject, evidence, fix));
+    report.add(|| Finding::new(Certainty::Waiting, location, subject, evidence, fix));
 }
 
 fn resolve(amount: &Option<IntOrString>, of: usize, round_up: bool) -> Option<usize> {

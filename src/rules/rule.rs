@@ -3,13 +3,29 @@
 use super::finding::{Finding, ObjectFinding};
 use crate::analysis::container::ContainerContext;
 use crate::analysis::scope::Scope;
+use crate::budget;
 use crate::evidence::inventory::Inventory;
 use crate::evidence::pod_counts::PodCounts;
 
-/// Findings past this many, for one rule on one object, are dropped.
-pub const MAX_FINDINGS: usize = 50;
+/// The findings of one rule on one object.
+pub struct Report {
+    pub findings: Vec<Finding>,
+    capacity: usize,
+}
 
-pub type Report = Vec<Finding>;
+impl Report {
+    pub fn holding(capacity: usize) -> Self {
+        Self { findings: Vec::new(), capacity }
+    }
+
+    /// Once the report is full, `build` is not called. So put the costly wording and suggestions inside it.
+    pub fn add<Built: Into<Option<Finding>>>(&mut self, build: impl FnOnce() -> Built) {
+        budget::spend(1);
+        if self.findings.len() < self.capacity {
+            self.findings.extend(build().into());
+        }
+    }
+}
 
 pub struct Rule {
     pub name: &'static str,
@@ -61,8 +77,7 @@ impl Rule {
         matches!(self.check, Check::Pod(_) | Check::Container(_))
     }
 
-    pub fn run(&self, scope: &Scope, counts: Option<PodCounts>) -> Report {
-        let mut report = Report::new();
+    pub fn run(&self, scope: &Scope, counts: Option<PodCounts>, mut report: Report) -> Vec<Finding> {
         match (&self.check, counts) {
             (Check::Object(check), _) => check(scope, &mut report),
             (Check::Pod(check), _) if !scope.containers.is_empty() => check(scope, &mut report),
@@ -72,7 +87,6 @@ impl Rule {
             (Check::Counts(check), Some(counts)) => check(scope, counts, &mut report),
             _ => {}
         }
-        report.truncate(MAX_FINDINGS);
-        report
+        report.findings
     }
 }

@@ -7,6 +7,7 @@ use crate::analysis::container::ContainerContext;
 use crate::analysis::launch::{Origin, is_shell};
 use crate::analysis::scope::Scope;
 use crate::analysis::variables::{is_variable_name, references};
+use crate::budget;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::Kind;
 use crate::text::{distance, nearest_first};
@@ -38,12 +39,14 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         let site = Site { scope, container, origin };
         let is_script = *may_reach_shell || text.contains('\n');
         let first_fault = references(text).take(32).find_map(|name| site.undefined(name, is_script));
-        report.extend(first_fault.or_else(|| {
-            shell_references(text)
-                .take(32)
-                .filter(|_| !is_script)
-                .find_map(|(name, written)| site.needs_shell(name, written))
-        }));
+        report.add(|| {
+            first_fault.or_else(|| {
+                shell_references(text)
+                    .take(32)
+                    .filter(|_| !is_script)
+                    .find_map(|(name, written)| site.needs_shell(name, written))
+            })
+        });
     }
 }
 
@@ -56,6 +59,7 @@ struct Site<'a> {
 impl Site<'_> {
     fn undefined(&self, name: &str, is_script: bool) -> Option<Finding> {
         let Self { scope, container, origin } = self;
+        budget::spend(container.spec.env.len());
         let env = &container.spec.env;
         let (visible, later) = env.split_at(if let Origin::Env(index) = origin { *index } else { env.len() });
         if visible.iter().any(|variable| variable.name == name) {
@@ -68,7 +72,7 @@ impl Site<'_> {
         if !(is_variable_name(name) || is_defined_later || (is_lower_case_name && name.len() > 1))
             || scope.injected.variable(name)
             || (scope.workload.appends_variable(name) && !matches!(origin, Origin::Env(_)))
-            || !container.inherits(name, scope.cluster).is_absent()
+            || !container.env_from.sets(name).is_absent()
             || self.is_service_link(name)
         {
             return None;

@@ -53,7 +53,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     for used in container.paths.iter().filter(is_read).filter(is_ours) {
         let located = files.locate(&used.path);
         let site = Site { files, used };
-        report.extend(match (&located.provider, &located.file) {
+        report.add(|| match (&located.provider, &located.file) {
             (Provider::Token { turned_off_by }, Lookup::Absent) => {
                 Some(site.not_in_token_volume(turned_off_by.as_deref()))
             }
@@ -71,7 +71,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         });
     }
     if container.layers().is_none() {
-        report.extend(unmounted_script(files));
+        report.add(|| unmounted_script(files));
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod examples;
 pub mod fakes;
+mod growth;
 
 use std::sync::Arc;
 

@@ -79,6 +79,11 @@ impl<'a> Admission<'a> {
         is_review.then_some(review.request).ok_or(NoReview::Envelope)
     }
 
+    /// About how many values its objects will be decoded into.
+    pub fn values(&self) -> usize {
+        self.object.iter().chain(&self.old_object).map(|object| count_values(object.get()).min(MAX_VALUES)).sum()
+    }
+
     pub fn api_version(&self) -> String {
         format!("{}/{}", self.kind.group, self.kind.version).trim_start_matches('/').to_owned()
     }
@@ -120,12 +125,13 @@ impl<'a> Admission<'a> {
             dry_run: self.dry_run == Some(true),
             timeout,
             pod_counts: None,
+            is_over_budget: false,
             workload: workload.into(),
         }))
     }
 
     fn workload(&self, json: &str, settings: &Settings) -> Option<Result<Workload, ParseError>> {
-        if json.len() > MAX_VALUES && json.matches([',', '{']).count() > MAX_VALUES {
+        if count_values(json) > MAX_VALUES {
             return Some(Err(ParseError {
                 field: "object".to_owned(),
                 reason: "it has more than 200,000 values".to_owned(),
@@ -143,6 +149,10 @@ impl<'a> Admission<'a> {
             _ => None,
         }
     }
+}
+
+fn count_values(json: &str) -> usize {
+    json.bytes().filter(|byte| matches!(byte, b',' | b'{')).count()
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use std::time::Duration;
 use futures::FutureExt;
 use k8s_openapi::api::core::v1::ObjectReference;
 use serde_json::json;
+use tokio::sync::Semaphore;
 
 use super::admission::Admission;
 use super::follow_up;
@@ -26,14 +27,29 @@ use crate::policy::action::{Action, Mode};
 use crate::resolve::resolver::{Resolved, Resolver};
 use crate::text::{printable, shorten};
 
+/// Objects with more values than this are decoded off the async workers, and only as many at once as fit [`DECODED_VALUES`].
+const ORDINARY_VALUES: usize = 3000;
+/// A value takes up to about 500 bytes once it is decoded.
+const MAX_DECODED_VALUES: usize = 200_000;
+static DECODED_VALUES: Semaphore = Semaphore::const_new(MAX_DECODED_VALUES);
+
 pub fn hook_name(purpose: Purpose) -> &'static str {
     if purpose == Purpose::Mutate { "mutate" } else { "validate" }
 }
 
 pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admission<'_>, timeout: Duration) -> Answer {
     let policy = server.policy.load_full();
+    let (arrived, values) = (std::time::Instant::now(), admission.values());
+    let decode = || admission.request(purpose, timeout.saturating_sub(arrived.elapsed()), &policy.settings);
     let reviewed = async {
-        match admission.request(purpose, timeout, &policy.settings) {
+        let (_share, decoded) = match values > ORDINARY_VALUES {
+            true => (
+                DECODED_VALUES.acquire_many(values.min(MAX_DECODED_VALUES) as u32).await.ok(),
+                tokio::task::block_in_place(decode),
+            ),
+            false => (None, decode()),
+        };
+        match decoded {
             Ok(Some(request)) => review_workload(server, &policy, admission, request).await,
             Ok(None) => Answer::default(),
             Err(error) => unreadable(server, purpose, &error.to_string()),

@@ -131,6 +131,30 @@ fn fix_keeps_every_other_byte_and_the_file_itself() {
 }
 
 #[test]
+fn fix_keeps_a_files_attributes_or_says_why_it_cannot() {
+    let directory = tempfile::tempdir().unwrap();
+    let (file, link) = (directory.path().join("a\u{1b}.yaml"), directory.path().join("link"));
+    let faulty = pod("p", json!({"resources": {"limits": {"memory": "128m"}}})).to_string();
+    std::fs::write(&file, &faulty).unwrap();
+    xattr::set(&file, "user.note", b"kept").unwrap();
+    std::fs::hard_link(&file, &link).unwrap();
+    let fix = |flags: &str| seaworthy(&format!("fix {} {flags}", directory.path().display()), "");
+    assert!(fix("--diff").stdout.contains("a\\u{1b}.yaml"));
+    assert!(fix("").stderr.contains("hard links") && std::fs::read_to_string(&file).unwrap() == faulty);
+    std::fs::remove_file(link).unwrap();
+    assert!(fix("").ok().stderr.contains("Fixed 1 fault"));
+    assert_eq!(xattr::get(&file, "user.note").unwrap().unwrap(), b"kept");
+}
+
+#[test]
+fn fix_fails_on_bad_input_and_on_lost_output() {
+    let reply = seaworthy("fix -", &pod("p", json!({"args": [1]})).to_string());
+    assert!(reply.code == 2 && reply.stderr.contains("args[0]"));
+    let to_full_disk = run(std::process::Command::new("sh").args(["-c", "\"$0\" fix - >/dev/full", SEAWORTHY]), "a: b");
+    assert_eq!(to_full_disk.code, 2);
+}
+
+#[test]
 fn test_runs_the_examples_of_a_policy() {
     assert!(seaworthy("test policies/house-rules.yaml", "").silent().stdout.contains("0 wrong"));
     let inverted = include_str!("../../policies/house-rules.yaml")

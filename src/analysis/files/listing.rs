@@ -1,5 +1,8 @@
 //! The files that the kubelet puts in a volume.
 
+use std::collections::BTreeMap;
+
+use crate::budget;
 use crate::evidence::cluster::Cluster;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::Kind;
@@ -9,8 +12,8 @@ use crate::paths;
 /// The files of a projected volume.
 #[derive(Debug, Default)]
 pub struct Listing {
-    /// Paths below the volume with their modes; of two equal paths the later wins.
-    pub files: Vec<(String, i64)>,
+    /// Paths below the volume, with their modes.
+    pub files: BTreeMap<String, i64>,
     pub default_mode: i64,
     /// Some source is unknown, so there may be more files.
     pub open_ended: bool,
@@ -37,15 +40,17 @@ impl Listing {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.files.iter().map(|(name, _)| name.as_str())
+        budget::spend(self.files.len());
+        self.files.keys().map(String::as_str)
     }
 
     pub fn mode(&self, path: &str) -> Option<i64> {
-        self.files.iter().rev().find(|(name, _)| name == path).map(|(_, mode)| *mode)
+        self.files.get(path).copied()
     }
 
     pub fn has_directory(&self, path: &str) -> bool {
-        path.is_empty() || self.names().any(|name| name != path && paths::is_within(name, path))
+        let prefix = format!("{path}/");
+        path.is_empty() || self.files.range(prefix.clone()..).next().is_some_and(|(name, _)| name.starts_with(&prefix))
     }
 
     pub fn lacks(&self, path: &str) -> bool {
@@ -70,6 +75,7 @@ impl Volume {
             };
             match cluster.keys(kind, name) {
                 Lookup::Present(keys) => {
+                    budget::keep(keys.all().map(|key| 128 + key.len()).sum());
                     listing.files.extend(keys.all().map(|key| (key.into(), default_mode)));
                     listing.unsettled |= part.optional || keys.may_grow();
                     listing.objects.push(Described { kind: kind.clone(), name: name.clone(), is_absent: false });

@@ -1,7 +1,9 @@
 //! A container's volume mounts, and where the image's links make them land.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use super::listing::Listing;
-use crate::evidence::cluster::Cluster;
 use crate::evidence::layer::{EntryKind, Layers};
 use crate::k8s::pod::{Container, VolumeMount};
 use crate::k8s::volume::{Source, Volume};
@@ -18,10 +20,20 @@ pub struct Mount<'a> {
     pub path: String,
     /// `None` for a StatefulSet's claim template, or a volume that is added later.
     pub volume: Option<&'a Volume>,
+    /// The files of a projected volume.
+    pub listing: Option<Rc<Listing>>,
 }
 
+/// The mounted, projected volumes, by name.
+pub type Listings<'a> = HashMap<&'a str, Rc<Listing>>;
+
 impl<'a> Mount<'a> {
-    pub fn all(workload: &'a Workload, container: &'a Container, layers: Option<&Layers>) -> Vec<Self> {
+    pub fn all(
+        workload: &'a Workload,
+        container: &'a Container,
+        layers: Option<&Layers>,
+        listings: &Listings,
+    ) -> Vec<Self> {
         let is_claim_template =
             |name: &str| workload.controls.volume_claim_templates.iter().any(|claim| claim.metadata.name == name);
         let is_in_another_mount =
@@ -29,6 +41,7 @@ impl<'a> Mount<'a> {
         let mounts = container.volume_mounts.iter().enumerate().map(|(index, spec)| Self {
             spec,
             index,
+            listing: listings.get(spec.name.as_str()).filter(|_| !is_claim_template(&spec.name)).cloned(),
             path: follow_links(layers, &paths::clean(&spec.mount_path), &is_in_another_mount),
             volume: workload
                 .pod_spec()
@@ -38,10 +51,6 @@ impl<'a> Mount<'a> {
                 .filter(|_| !is_claim_template(&spec.name)),
         });
         mounts.collect()
-    }
-
-    pub fn listing(&self, cluster: &Cluster) -> Option<Listing> {
-        self.volume?.listing(cluster)
     }
 
     pub fn is_projected(&self) -> bool {

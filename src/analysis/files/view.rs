@@ -37,7 +37,7 @@ pub enum Provider<'v> {
     Mount {
         mount: &'v Mount<'v>,
         inner: String,
-        listing: Option<Listing>,
+        listing: Option<&'v Listing>,
     },
     Image,
 }
@@ -174,7 +174,7 @@ impl<'v> FileView<'v> {
     fn in_mount(&self, mount: &'v Mount<'v>, path: String) -> Located<'v> {
         let rest = below(&path, &mount.path).unwrap_or_default();
         let inner = mount.within_volume(rest);
-        let listing = mount.spec.sub_path_expr.is_empty().then(|| mount.listing(self.scope.cluster)).flatten();
+        let listing = mount.listing.as_deref().filter(|_| mount.spec.sub_path_expr.is_empty());
 
         let file = match &listing {
             _ if self.holds_a_mount(&path) => Lookup::Present(FileKind::Directory),
@@ -201,7 +201,7 @@ impl<'v> FileView<'v> {
             return Some(vec![absolute(program)?]);
         }
         self.container
-            .search_path(self.scope.cluster)?
+            .search_path()?
             .split(':')
             .take(64)
             .map(|directory| absolute(&format!("{}/{program}", if directory.is_empty() { "." } else { directory })))

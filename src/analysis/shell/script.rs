@@ -9,6 +9,7 @@ use brush_parser::ast::{
 use brush_parser::word::{Parameter, ParameterExpr, WordPiece};
 
 use super::syntax::{self, Unread};
+use crate::budget;
 use crate::paths::base_name;
 
 /// Stands in a word for text that is known only at run time.
@@ -272,7 +273,10 @@ impl Reader<'_> {
                 match value
                     .filter(|value| text.len() + value.len() <= MAX_VALUE_BYTES && !value.contains(char::is_whitespace))
                 {
-                    Some(value) => text.push_str(&value),
+                    Some(value) => {
+                        budget::keep(value.len());
+                        text.push_str(&value)
+                    }
                     None => text.push(UNKNOWN),
                 }
             }

@@ -6,6 +6,8 @@ use brush_parser::ast::Program;
 use brush_parser::word::WordPiece;
 use brush_parser::{ParserOptions, Token};
 
+use crate::budget;
+
 const MAX_SCRIPT_BYTES: usize = 128 << 10;
 /// Quotes can hide a closing bracket, so the stack is sized as if nothing that opens were ever closed.
 const MAX_OPENINGS: usize = 4000;
@@ -33,8 +35,13 @@ pub fn parse<T>(text: &str, read: impl FnOnce(&Program) -> T) -> Result<T, Unrea
     if text.len() > MAX_SCRIPT_BYTES || openings > MAX_OPENINGS {
         return Err(Unread::TooLong);
     }
+    budget::keep(8 * text.len());
+    budget::spend(12 * text.len());
     let stack = (openings + 8) * STACK_BYTES_AN_OPENING;
-    stacker::maybe_grow(stack, stack, || Ok(read(&catch_unwind(|| program(text)).unwrap_or(Err(Unread::Syntax))?)))
+    stacker::maybe_grow(stack, stack, || {
+        let parsed = catch_unwind(|| program(text)).map_err(budget::pass_on);
+        Ok(read(&parsed.unwrap_or(Err(Unread::Syntax))?))
+    })
 }
 
 fn program(text: &str) -> Result<Program, Unread> {
@@ -56,6 +63,8 @@ fn program(text: &str) -> Result<Program, Unread> {
     if parsing_steps(&tokens) > MAX_PARSING_STEPS {
         return Err(Unread::TooLong);
     }
+    budget::keep(300 * tokens.len());
+    budget::spend(40 * parsing_steps(&tokens));
     brush_parser::parse_tokens(&tokens, &options()).map_err(|_| Unread::Syntax)
 }
 
@@ -104,6 +113,8 @@ fn parsing_steps(tokens: &[Token]) -> usize {
 
 /// The quoted parts, expansions and plain text of a word. `None` if it cannot be parsed.
 pub fn pieces(word: &str) -> Option<Vec<WordPiece>> {
+    budget::keep(256);
+    budget::spend(200 + 20 * word.len());
     let parsed = (!is_intricate(word)).then(|| catch_unwind(|| brush_parser::word::parse(word, &options())))?;
     Some(parsed.ok()?.ok()?.into_iter().map(|found| found.piece).collect())
 }

@@ -61,6 +61,7 @@ fn weight(value: &Value) -> usize {
 
 impl Shared {
     fn spend(&mut self, cost: usize) -> bool {
+        crate::budget::spend(cost.min(BUDGET) * 50);
         self.spent += cost;
         self.spent <= BUDGET
     }

@@ -20,7 +20,6 @@ use crate::k8s::json::pointer;
 use crate::k8s::location::Location;
 use crate::k8s::workload::Workload;
 use crate::rules::finding::Finding;
-use crate::rules::rule::Report;
 use crate::text::UnknownName;
 use expression::{Expression, ExpressionError};
 use functions::{EvaluationError, Run, to_cel};
@@ -214,7 +213,7 @@ impl CustomRule {
     }
 
     /// Its findings, and why it could not be evaluated for all. Unknown evidence gives neither.
-    pub fn run(&self, scope: &Scope, input: &Input) -> (Report, Option<EvaluationError>) {
+    pub fn run(&self, scope: &Scope, input: &Input) -> (Vec<Finding>, Option<EvaluationError>) {
         let pod = input.object.pointer(&pointer(&scope.workload.pod_field)).unwrap_or(&Value::Null);
         let containers: Vec<&Value> =
             ["initContainers", "containers"].iter().filter_map(|list| pod[list].as_array()).flatten().collect();
@@ -239,7 +238,7 @@ impl CustomRule {
             let metadata = json!({"name": scope.cluster.namespace, "labels": namespace.labels, "annotations": namespace.annotations});
             run.context.add_variable_from_value("namespaceObject", to_cel(&json!({"metadata": metadata})));
         }
-        let (mut report, mut error) = (Report::new(), None);
+        let (mut report, mut error) = (Vec::new(), None);
         let mut keep = |outcome: Result<Option<Finding>, EvaluationError>| match outcome {
             Ok(finding) => report.extend(finding),
             Err(reason) => drop(error.get_or_insert(reason)),

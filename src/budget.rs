@@ -1,0 +1,84 @@
+//! A limit on the work and memory that one object may cost.
+//!
+//! The shared building blocks (look-ups, paths, name matching, the shell, findings) call [`spend`] and [`keep`], so
+//! a rule that is made of them is bounded without doing anything itself. When the budget runs out, the evaluation
+//! unwinds to [`Budget::run`].
+
+use std::any::Any;
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::time::Instant;
+
+/// The clock is read once in this many steps.
+const STEPS_BETWEEN_CLOCK_READS: usize = 1 << 16;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// A step is about 10 ns of work, such as comparing two names.
+    pub steps: usize,
+    pub bytes: usize,
+    pub deadline: Option<Instant>,
+}
+
+#[derive(Debug)]
+pub struct Exhausted;
+
+thread_local! {
+    static LEFT: Cell<Budget> = const { Cell::new(Budget { steps: usize::MAX, bytes: usize::MAX, deadline: None }) };
+}
+
+impl Budget {
+    /// For all the evaluations of one object.
+    pub const WHOLE: Self = Self { steps: 25_000_000, bytes: 32 << 20, deadline: None };
+    /// What may be spent on a thread that serves other requests too.
+    pub const QUICK: Self = Self { steps: 500_000, bytes: 2 << 20, deadline: None };
+
+    /// Takes the steps that `work` spends out of this budget. Its memory is free again afterwards.
+    pub fn run<T>(&mut self, work: impl FnOnce() -> T) -> Result<T, Exhausted> {
+        let outer = LEFT.replace(*self);
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        self.steps = LEFT.replace(outer).steps;
+        outcome.map_err(|panic| if panic.is::<Exhausted>() { Exhausted } else { resume_unwind(panic) })
+    }
+}
+
+pub fn spend(steps: usize) {
+    let budget = LEFT.get();
+    let left = budget.steps.saturating_sub(steps);
+    let is_late = left / STEPS_BETWEEN_CLOCK_READS != budget.steps / STEPS_BETWEEN_CLOCK_READS
+        && budget.deadline.is_some_and(|deadline| Instant::now() > deadline);
+    LEFT.set(Budget { steps: left, ..budget });
+    if left == 0 || is_late {
+        resume_unwind(Box::new(Exhausted));
+    }
+}
+
+/// Accounts for bytes that are about to be written and held.
+pub fn keep(bytes: usize) {
+    let budget = LEFT.get();
+    let Some(left) = budget.bytes.checked_sub(bytes) else { resume_unwind(Box::new(Exhausted)) };
+    LEFT.set(Budget { bytes: left, ..budget });
+    spend(2 + bytes / 16);
+}
+
+/// For code that catches panics: the end of the budget is not its to handle.
+pub fn pass_on(panic: Box<dyn Any + Send>) {
+    if panic.is::<Exhausted>() {
+        resume_unwind(panic);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn steps_memory_and_time_each_end_the_work() {
+        let mut budget = Budget { steps: 100, bytes: 100, deadline: None };
+        assert!(budget.run(|| keep(101)).is_err() && budget.run(|| keep(100)).is_ok());
+        assert!(budget.run(|| spend(60)).is_ok() && budget.run(|| spend(60)).is_err());
+        let mut late = Budget { deadline: Some(Instant::now()), ..Budget::WHOLE };
+        assert!(late.run(|| (0..100_000).for_each(|_| spend(1))).is_err());
+        spend(Budget::WHOLE.steps);
+    }
+}
