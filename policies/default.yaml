@@ -44,6 +44,18 @@ rules:
   stuck-terminating: warn
   relies-on-patch: warn
   overdue-job: warn
+  bad-executable: deny
+  script-error: deny
+  bad-config: deny
+  no-permission: deny
+  bad-variable: deny
+  service-mismatch: warn
+  host-network-dns: warn
+  pod-refused: deny
+  pod-security: warn
+  bad-claim: deny
+  drain-blocked: warn
+  autoscaler-blind: warn
 
 replicas:
   max: 100
@@ -71,6 +83,21 @@ registries:
   - {host: "*.dkr.ecr.*.amazonaws.com", credentials: node}
   - {host: "*.dkr.ecr.*.amazonaws.com.cn", credentials: node}
   - {host: "*.dkr.ecr-fips.*.amazonaws.com", credentials: node}
+  - {host: "*.dkr.ecr.*.amazonaws.eu", credentials: node}
+  - {host: "*.dkr.ecr.*.c2s.ic.gov", credentials: node}
+  - {host: "*.dkr.ecr.*.sc2s.sgov.gov", credentials: node}
+  - {host: "*.dkr.ecr.*.cloud.adc-e.uk", credentials: node}
+  - {host: "*.dkr.ecr.*.csp.hci.ic.gov", credentials: node}
+  - {host: "*.dkr.ecr-fips.*.amazonaws.com.cn", credentials: node}
+  - {host: "*.dkr.ecr-fips.*.amazonaws.eu", credentials: node}
+  - {host: "*.dkr.ecr-fips.*.c2s.ic.gov", credentials: node}
+  - {host: "*.dkr.ecr-fips.*.sc2s.sgov.gov", credentials: node}
+  - {host: "*.dkr.ecr-fips.*.cloud.adc-e.uk", credentials: node}
+  - {host: "*.dkr.ecr-fips.*.csp.hci.ic.gov", credentials: node}
+  - {host: "*.dkr-ecr.*.on.aws", credentials: node}
+  - {host: "*.dkr-ecr.*.on.amazonwebservices.com.cn", credentials: node}
+  - {host: "*.dkr-ecr-fips.*.on.aws", credentials: node}
+  - {host: "*.dkr-ecr-fips.*.on.amazonwebservices.com.cn", credentials: node}
   - {host: gcr.io, credentials: node}
   - {host: "*.gcr.io", credentials: node}
   - {host: "*.pkg.dev", credentials: node}
@@ -79,6 +106,7 @@ registries:
   - {host: "*.azurecr.us", credentials: node}
   - {host: "*.ocir.io", credentials: node}
   - {host: registry.redhat.io, credentials: node}
+  - {host: registry.connect.redhat.com, credentials: node}
   - {host: quay.io/openshift-release-dev, credentials: node}
   - {host: "image-registry.openshift-image-registry.svc:5000", credentials: node}
 
@@ -129,7 +157,8 @@ injectors:
     selector: {namespaceLabels: {clusterresourceoverrides.admission.autoscaling.openshift.io/enabled: "true"}}
     resources: true
   - name: gpu-runtime
-    selector: {resources: ["nvidia.com/*"], runtimeClasses: ["nvidia*"]}
+    selector: {resources: ["nvidia.com/*", "amd.com/*", "gpu.intel.com/*"], runtimeClasses: ["nvidia*"], resourceClaims: true}
+    libraries: true
     paths: [/usr/local/nvidia, "/usr/bin/nvidia-*"]
 
 waivers:

@@ -17,6 +17,16 @@ pub fn clean(path: &str) -> String {
     if cleaned.is_empty() { "/".into() } else { cleaned }
 }
 
+/// The clean path that `path` means in `directory`.
+pub fn join(directory: &str, path: &str) -> String {
+    if path.starts_with('/') { clean(path) } else { clean(&format!("{directory}/{path}")) }
+}
+
+/// The directories above a clean path, the nearest first.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (*path != "/").then(|| parent(path))).skip(1)
+}
+
 pub fn parts(path: &str) -> impl Iterator<Item = &str> {
     path.split('/').filter(|part| !matches!(*part, "" | "."))
 }

@@ -15,12 +15,12 @@ mod k8s;
 mod paths;
 #[path = "../../src/text.rs"]
 mod text;
+#[path = "../../src/registry/elf_headers.rs"]
+mod elf_headers;
+#[path = "../../src/registry/excerpts.rs"]
+mod excerpts;
 #[path = "../../src/registry/unpack.rs"]
 mod unpack;
-#[path = "../../src/manifests/yaml.rs"]
-mod yaml;
-#[path = "../../src/manifests/yaml_dialect.rs"]
-mod yaml_dialect;
 
 use std::sync::Arc;
 
@@ -28,6 +28,7 @@ use analysis::launch::Launch;
 use evidence::layer::{EntryKind, Layer, Layers};
 use k8s::image_ref::ImageRef;
 use k8s::pod::{Container, EnvVar};
+use k8s::yaml;
 use k8s::quantity::{Quantity, show};
 
 fn paths_are_clean(container: &Container) {
@@ -82,7 +83,7 @@ pub fn layer(data: &[u8]) {
         for line in part.lines() {
             let (path, target) = line.split_once(' ').unwrap_or((line, ""));
             let kinds = [EntryKind::Directory, EntryKind::File, EntryKind::Symlink, EntryKind::HardLink];
-            layer.add(path, kinds[line.len() % kinds.len()], target);
+            layer.add(path, kinds[line.len() % kinds.len()], target, None);
         }
         layers.push(Arc::new(layer.finish()));
     }

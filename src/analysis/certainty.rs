@@ -19,6 +19,8 @@ pub enum Certainty {
     Probable,
     /// It is wrong, but runs.
     Flawed,
+    /// A sign that is wrong more often than right. It is recorded, and not shown at the apply.
+    Faint,
 }
 
 impl Certainty {

@@ -1,19 +1,24 @@
 //! One container, as the rules see it.
 
-use super::env_from::{EnvFrom, either};
+use std::sync::Arc;
+
 use super::files::mount::Mount;
+use super::files::view::Search;
+use super::inherited::{EnvFrom, Inherited, either};
+use super::injected::Injected;
 use super::launch::Launch;
-use super::path_use::{self, PathUse};
+use super::listening::{self, Listener};
+use super::path_use::MAX_USES;
+use super::process::Run;
+use super::programs::table::{Program, Programs};
 use super::pull::Pull;
-use super::variables::references;
+use super::usage::Usage;
+use crate::budget;
 use crate::evidence::image::{Image, ImageConfig};
 use crate::evidence::layer::Layers;
 use crate::k8s::kind::Kind;
 use crate::k8s::location::Location;
-use crate::k8s::pod::{Container, KeyRef};
-
-/// What containerd searches when neither the image nor the container sets PATH.
-const DEFAULT_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+use crate::k8s::pod::{Container, Hook, KeyRef};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ContainerKind {
@@ -32,7 +37,12 @@ pub struct ContainerContext<'a> {
     pub pull: Option<Pull>,
     pub image: Option<Image>,
     pub launch: Launch<'a>,
-    pub paths: Vec<PathUse>,
+    /// What its command does.
+    pub run: Run,
+    /// What the command of each probe and hook does.
+    pub hook_runs: Vec<(Hook, Run)>,
+    pub usage: Usage,
+    pub search: Search,
     pub mounts: Vec<Mount<'a>>,
     pub env_from: EnvFrom<'a>,
 }
@@ -46,7 +56,12 @@ impl<'a> ContainerContext<'a> {
 
     /// What was too large to work out, if anything was.
     pub fn past_limit(&self) -> Option<&'static str> {
-        self.launch.past_limit().or((self.paths.len() >= path_use::MAX_USES).then_some("256 paths or more"))
+        let limits = [
+            (self.run.is_too_long, "a script of more than 128 KiB or 1,000 commands"),
+            (self.launch.environment.is_exhausted(), "variables that expand to more than 1 MiB"),
+            (self.usage.paths.len() >= MAX_USES, "256 paths or more"),
+        ];
+        limits.into_iter().find(|(is_past, _)| *is_past).map(|(_, what)| what)
     }
 
     pub fn config(&self) -> Option<&ImageConfig> {
@@ -78,16 +93,40 @@ impl<'a> ContainerContext<'a> {
         })
     }
 
-    /// The PATH in which the runtime looks for programs, if we know it.
-    pub fn search_path(&self) -> Option<&str> {
-        let environment = &self.launch.environment;
-        if environment.defines("PATH") {
-            let is_settled = |name: &str| !environment.defines(name) || name == "PATH";
-            let is_known =
-                |path: &&str| references(path).all(|name| is_settled(name) && self.env_from.sets(name).is_absent());
-            return environment.value("PATH").filter(is_known);
-        }
-        let config = self.config().filter(|_| self.env_from.sets("PATH").is_absent())?;
-        Some(config.variable("PATH").unwrap_or(DEFAULT_PATH))
+    pub fn inherited<'v>(&'v self, injected: &'v Injected<'v>) -> Inherited<'v> {
+        Inherited { environment: &self.launch.environment, env_from: &self.env_from, image: self.config(), injected }
+    }
+
+    /// The main program's entry in the table, or the one that the image's name suggests while the image is unread.
+    pub fn presumed_program<'v>(&'v self, programs: &'v Programs) -> Option<&'v Arc<Program>> {
+        self.run
+            .main()
+            .and_then(|main| main.program.as_ref())
+            .or_else(|| programs.of_image(&self.spec.image).filter(|_| self.layers().is_none()))
+    }
+
+    /// The port that a flag, variable or key with a plain name gives.
+    pub fn guessed_listener(&self) -> Option<Listener> {
+        listening::guess(self.spec, &self.run, &self.launch.environment)
+            .or_else(|| self.usage.configured_listener.clone())
+    }
+
+    /// Whether the number stands anywhere in the container's command line, variables or configuration.
+    pub fn mentions_port(&self, port: i64) -> bool {
+        let mut texts = self
+            .launch
+            .argv
+            .iter()
+            .map(String::as_str)
+            .chain(self.spec.env.iter().map(|variable| variable.value.as_str()));
+        self.usage.configured_numbers.contains(&port)
+            || texts.any(|text| {
+                budget::spend(text.len());
+                text.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.parse() == Ok(port))
+            })
+    }
+
+    pub fn declares_port(&self, port: i64) -> bool {
+        self.spec.ports.iter().any(|declared| declared.container_port == port)
     }
 }

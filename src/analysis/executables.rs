@@ -1,117 +1,85 @@
-//! The programs that are started in a container: by its command, its script, its probes and its hooks.
+//! The programs that are started in a container, by its command, its probes and its hooks, and what a failure of each would mean.
 
 use super::certainty::Certainty;
-use super::container::ContainerContext;
-use super::files::mount::Mount;
-use super::files::view::{FileKind, FileView};
-use super::launch::{past_wrappers, script_operand};
-use super::path_use::may_write_anywhere;
-use super::scope::Scope;
-use super::shell::script::Script;
+use super::files::view::{Located, TextSource};
+use super::pod_files::FileView;
+use super::process::{ChangeKind, Process, Run, Starter};
+use crate::evidence::lookup::Lookup;
 use crate::k8s::location::Location;
 use crate::k8s::pod::Hook;
 
-const BUILT_INS: &str = ". : [ [[ alias bg break builtin caller cd command compgen complete continue coproc declare dirs disown echo enable \
-    eval exec exit export false fg getopts hash help history jobs kill let local logout mapfile popd printf pushd pwd read \
-    readarray readonly return set shift shopt source test time times trap true type typeset ulimit umask unalias unset wait";
-
-pub struct Executable {
-    pub program: String,
+pub struct Executable<'a> {
+    pub process: &'a Process,
+    pub run: &'a Run,
+    pub hook: Option<Hook>,
     pub location: Location,
-    /// What a failure to start it claims, and what would then happen.
+    pub file: Lookup<Located<'a>>,
+    /// What a failure to start it means, and what would then happen.
     pub certainty: Certainty,
     pub effect: &'static str,
-    pub hook: Option<Hook>,
-    /// The shell that looks it up, if the runtime does not.
-    pub shell: Option<String>,
 }
 
-/// Those that are not known to be an executable file.
-pub fn doubtful_executables(scope: &Scope, container: &ContainerContext) -> Vec<Executable> {
-    let (launch, files, mut runs) = (&container.launch, FileView::of(scope, container), Vec::new());
-    let doubtful = |found: Vec<Started>| {
-        found.into_iter().filter(|started| {
-            let node = files.find_program(&started.program).present().and_then(|located| located.file.present());
-            node != Some(FileKind::File { executable: true })
-        })
+impl Executable<'_> {
+    pub fn name(&self) -> &str {
+        self.process.name()
+    }
+
+    /// Whether an earlier step may have changed the file or its mode.
+    pub fn may_be_changed(&self, files: FileView, file: &Located) -> bool {
+        let moment = &self.process.moment;
+        let is_touched = self.run.has_made(&file.path, moment.changes)
+            || self.run.has(ChangeKind::Permissions, &file.path, moment.changes);
+        !files.is_immutable(file) && (is_touched || moment.may_be_installed)
+    }
+}
+
+/// Those whose failure is worth telling: the script neither expects it, nor may pass them by.
+pub fn executables<'a>(files: FileView<'a>) -> Vec<Executable<'a>> {
+    let container = files.container;
+    let runs =
+        [(None, &container.run)].into_iter().chain(container.hook_runs.iter().map(|(hook, run)| (Some(*hook), run)));
+    let all = runs.flat_map(|(hook, run)| run.processes.iter().map(move |process| (hook, run, process)));
+    all.filter(|(_, _, process)| is_telling(process))
+        .map(|(hook, run, process)| executable(files, hook, run, process))
+        .collect()
+}
+
+fn is_telling(process: &Process) -> bool {
+    let (moment, name) = (&process.moment, &process.argv[0]);
+    let is_meant = moment.is_fatal || (!moment.is_tested && !name.is_from(TextSource::Image));
+    // `joined-arguments` speaks for a whole command line in one word.
+    let is_name = name.known().is_some_and(|name| !name.is_empty() && !name.contains(char::is_whitespace));
+    is_name && moment.is_reached && is_meant && (process.starter != Starter::MultiCall || name.text.contains('/'))
+}
+
+fn executable<'a>(files: FileView<'a>, hook: Option<Hook>, run: &'a Run, process: &'a Process) -> Executable<'a> {
+    let moment = &process.moment;
+    let file = files.find_program(process.name(), &moment.search);
+    let is_immutable = || {
+        moment
+            .search
+            .candidates(process.name())
+            .is_some_and(|paths| paths.iter().all(|path| files.is_immutable(&files.locate(path))))
     };
-    let is_unwritable = |program: &str| {
-        program.starts_with('/') && files.mount_at(&files.resolve(program)).is_some_and(Mount::is_projected)
+    let of_step = if moment.is_after_unknown && !is_immutable() { Certainty::Probable } else { moment.certainty() };
+    let (certainty, effect) = match (hook, process.starter) {
+        (None, Starter::Runtime) => (of_step, "the container cannot start"),
+        (Some(Hook::Liveness), starter) if starter != Starter::Runtime && moment.is_fatal => {
+            (of_step, "the probe fails, and the container is restarted again and again")
+        }
+        (Some(hook), _) if moment.is_fatal => {
+            let (of_hook, effect) = files.scope.broken_hook(files.container, hook);
+            (if of_hook.denies() || !of_step.denies() { of_step } else { of_hook }, effect)
+        }
+        _ => (of_step, "that command fails"),
     };
-    if launch.program_known {
-        let script = launch.script.as_ref().zip(launch.script_index).filter(|_| launch.is_only_script());
-        for Started { program, index, shell, is_decisive } in doubtful(started(&launch.argv, script, &is_unwritable)) {
-            let (location, certainty) = (container.location(launch.origins[index]), Certainty::doomed_if(is_decisive));
-            let effect = if shell.is_some() { "that command fails" } else { "the container cannot start" };
-            runs.push(Executable { program, location, certainty, effect, hook: None, shell });
-        }
+    Executable {
+        process,
+        run,
+        hook,
+        location: files.container.location(process.argv[0].origin),
+        file,
+        certainty,
+        effect,
     }
-    for (hook, handler) in container.spec.handlers() {
-        let Some(exec) = &handler.exec else { continue };
-        let start = past_wrappers(&exec.command);
-        let script = script_operand(&exec.command[start..]).and_then(|(at, stops)| {
-            Some((Script::parse(&exec.command[start + at], stops, &|_| None).ok()?, start + at))
-        });
-        for Started { program, index, shell, is_decisive } in
-            doubtful(started(&exec.command, script.as_ref().map(|(script, at)| (script, *at)), &is_unwritable))
-        {
-            let (certainty, effect) = scope.broken_hook(container, hook);
-            let location = container.location(format_args!("{}.exec.command[{index}]", hook.field()));
-            let certainty = if is_decisive { certainty } else { Certainty::Probable };
-            runs.push(Executable { program, location, certainty, effect, hook: Some(hook), shell });
-        }
-    }
-    runs
-}
-
-struct Started {
-    program: String,
-    /// Of the word that holds it.
-    index: usize,
-    shell: Option<String>,
-    is_decisive: bool,
-}
-
-fn started(argv: &[String], script: Option<(&Script, usize)>, is_unwritable: &dyn Fn(&str) -> bool) -> Vec<Started> {
-    let start = past_wrappers(argv);
-    // These two change where the next word is looked up.
-    let is_plain_wrapper = |word: &String| !word.ends_with("busybox") && !word.starts_with("PATH=");
-    let wrapped = (start > 0 && argv[..start].iter().all(is_plain_wrapper)).then_some(start);
-    let direct = [0].into_iter().chain(wrapped).filter_map(|index| Some((argv.get(index)?, index)));
-    let mut found: Vec<_> = direct
-        .map(|(program, index)| Started { program: program.clone(), index, shell: None, is_decisive: true })
-        .collect();
-    if let Some((script, index)) = script {
-        // Functions, profiles and assignments can all give a bare name another meaning.
-        let is_plain = !argv[index].contains("PATH")
-            && !argv[index].contains("()")
-            && !argv[start + 1..index].iter().any(|option| option.contains(['l', 'i']));
-        let is_on_path =
-            |program: &str| is_plain && !program.contains('/') && !BUILT_INS.split(' ').any(|name| name == program);
-        let mut may_be_installed = false;
-        for step in &script.steps {
-            let program = step.words.get(usize::from(step.program() == "exec"));
-            let program = program.filter(|program| !may_be_installed || (step.decisive && is_unwritable(program)));
-            if let Some(program) = program.filter(|program| {
-                (program.starts_with('/') || is_on_path(program)) && !step.nested && step.joint != "||"
-            }) {
-                found.push(Started {
-                    program: program.clone(),
-                    index,
-                    shell: Some(argv[start].clone()),
-                    is_decisive: step.decisive,
-                });
-            }
-            if step.is_test()
-                || may_write_anywhere(step)
-                || !step.writes.is_empty()
-                || matches!(step.program(), "cp" | "mv" | "ln" | "chmod")
-            {
-                may_be_installed = true;
-            }
-        }
-    }
-    // `joined-arguments` and `unexpanded-variable` speak for these.
-    found.retain(|run| !run.program.contains(|c: char| c.is_whitespace() || matches!(c, '$' | '*')));
-    found
 }

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::files::listing::Listing;
 use super::files::mount::Mount;
-use super::files::view::FileView;
 use super::path_role::{Role, Shape, is_path_noun, name_words, names_credential};
 use super::path_use::PathUse;
+use super::pod_files::FileView;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::volume::{Source, Volume};
 use crate::paths::{self, base_name, is_shared_directory, is_within};
@@ -146,8 +146,9 @@ fn mounted_elsewhere<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>
 
 fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
     let path = files.resolve(&used.path);
-    let is_used =
-        |mount: &Mount| files.container.paths.iter().any(|other| is_within(&files.resolve(&other.path), &mount.path));
+    let is_used = |mount: &Mount| {
+        files.container.usage.paths.iter().any(|other| is_within(&files.resolve(&other.path), &mount.path))
+    };
     let is_near = |mount: &Mount| {
         let mut directories = std::iter::successors(Some(path.as_str()), |directory| Some(paths::parent(directory)))
             .take_while(|directory| *directory != "/")
@@ -179,11 +180,11 @@ fn other_inputs_are_mounted(files: FileView, used: &PathUse) -> bool {
         matches!(other.role, Role::Input | Role::LikelyInput)
             && (used.is_variable() || !other.is_variable())
             // A flag that is given twice lays a mounted file over one of the image's.
-            && (other.name != used.name || other.origin == used.origin || used.name.is_empty())
+            && (other.name != used.name || other.word.origin == used.word.origin || used.name.is_empty())
             && files.mount_at(&files.resolve(&other.path)).is_some()
     };
     let is_programs_state = is_within(&used.path, "/var/lib") && is_named_after_image(files, used);
-    !may_be_shipped(files, used) && !is_programs_state && files.container.paths.iter().any(is_mounted_input)
+    !may_be_shipped(files, used) && !is_programs_state && files.container.usage.paths.iter().any(is_mounted_input)
 }
 
 /// Such as `/etc/loki/…` in an image of Loki: where a published image keeps its stock configuration.

@@ -18,6 +18,7 @@ pub struct Injected<'a> {
     pub user: Option<Lookup<()>>,
     /// An injector is known to set requests and limits.
     pub resources: bool,
+    pub libraries: bool,
 }
 
 impl<'a> Injected<'a> {
@@ -43,6 +44,7 @@ impl<'a> Injected<'a> {
                 continue;
             }
             supplied.resources |= injector.resources && selects.is_present() && is_for_its_images(injector, workload);
+            supplied.libraries |= injector.libraries;
             if injector.user && supplied.user != Some(Lookup::Present(())) {
                 supplied.user = Some(selects);
             }
@@ -97,5 +99,6 @@ fn selects_workload(selector: &InjectorSelector, workload: &Workload) -> bool {
     [&workload.metadata, &workload.template.metadata].iter().any(|metadata| {
         any_pair(&selector.annotations, &metadata.annotations) || any_pair(&selector.labels, &metadata.labels)
     }) || selector.resources.iter().any(|pattern| resources().any(|name| glob(pattern, name)))
+        || (selector.resource_claims && !pod.resource_claims.is_empty())
         || selector.runtime_classes.iter().any(|pattern| glob(pattern, &pod.runtime_class_name))
 }

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use super::shell::script::Script;
-use super::shell::syntax::Unread;
+use super::programs::table::Programs;
 use super::variables::Environment;
 use crate::evidence::image::ImageConfig;
-use crate::k8s::pod::Container;
+use crate::k8s::pod::{Container, Hook};
 use crate::paths::base_name;
 
 /// Where a word of the command line is written.
@@ -15,6 +14,8 @@ pub enum Origin {
     Command(usize),
     Args(usize),
     Env(usize),
+    /// A word of the command of a probe or hook.
+    Hook(Hook, usize),
     Image,
 }
 
@@ -24,6 +25,7 @@ impl fmt::Display for Origin {
             Self::Command(index) => write!(f, "command[{index}]"),
             Self::Args(index) => write!(f, "args[{index}]"),
             Self::Env(index) => write!(f, "env[{index}].value"),
+            Self::Hook(hook, index) => write!(f, "{}.exec.command[{index}]", hook.field()),
             Self::Image => f.write_str("image"),
         }
     }
@@ -42,13 +44,10 @@ pub struct Launch<'a> {
     pub working_dir: Option<String>,
     /// The index in `argv` of a `sh -c` script.
     pub script_index: Option<usize>,
-    /// That script, if we could read it.
-    pub script: Option<Script>,
-    has_long_script: bool,
 }
 
 impl<'a> Launch<'a> {
-    pub fn of(container: &'a Container, image: Option<&ImageConfig>) -> Self {
+    pub fn of(container: &'a Container, image: Option<&ImageConfig>, programs: &Programs) -> Self {
         let environment = Environment::of(container);
         let baked = image.filter(|_| container.command.is_empty());
         let entrypoint =
@@ -73,128 +72,44 @@ impl<'a> Launch<'a> {
             }
         }
 
-        let start = past_wrappers(&argv);
-        let found = (start..argv.len().min(start + 3))
-            .find_map(|at| script_operand(&argv[at..]).map(|(index, stops)| (at + index, stops)));
-        let inherited = |name: &str| variable(container, &environment, image, name).map(str::to_owned);
-        let script = found.map(|(index, stops_on_error)| Script::parse(&argv[index], stops_on_error, &inherited));
+        let start = past_wrappers(&argv, programs);
+        let script_index = (start..argv.len().min(start + 3)).find_map(|at| Some(at + script_operand(&argv[at..])?));
         let baked_dir = image.map(|image| if image.working_dir.is_empty() { "/" } else { &image.working_dir });
         let working_dir =
             Some(container.working_dir.as_str()).filter(|dir| !dir.is_empty()).or(baked_dir).map(String::from);
         let program_known = image.is_some() || !container.command.is_empty();
-        Self {
-            argv,
-            origins,
-            program_known,
-            start,
-            environment,
-            working_dir,
-            script_index: found.map(|found| found.0),
-            has_long_script: matches!(script, Some(Err(Unread::TooLong))),
-            script: script.and_then(Result::ok),
-        }
-    }
-
-    /// What was too large to work out, if anything was.
-    pub fn past_limit(&self) -> Option<&'static str> {
-        self.has_long_script
-            .then_some("a script of more than 128 KiB or 1,000 commands")
-            .or(self.environment.is_exhausted().then_some("variables that expand to more than 1 MiB"))
+        Self { argv, origins, program_known, start, environment, working_dir, script_index }
     }
 
     /// The real program and its arguments.
     pub fn command(&self) -> &[String] {
         &self.argv[self.start..]
     }
-
-    /// Whether the container's process is a shell that runs [`Self::script`], with no entrypoint of its own before it.
-    pub fn is_only_script(&self) -> bool {
-        self.program_known && script_operand(self.command()).is_some()
-    }
-
-    /// Each command that it runs, with where each of its words is written.
-    pub fn commands(&self) -> impl DoubleEndedIterator<Item = (&[String], CommandOrigin<'_>)> {
-        let direct =
-            self.script_index.is_none().then(|| (self.command(), CommandOrigin::Words(&self.origins[self.start..])));
-        let steps = self.script.as_ref().map_or(&[][..], |script| &script.steps).iter().enumerate();
-        direct.into_iter().chain(steps.map(|(index, step)| {
-            let origin = self.origins[self.script_index.unwrap_or_default()];
-            (&step.words[past_wrappers(&step.words)..], CommandOrigin::Script(origin, index))
-        }))
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum CommandOrigin<'a> {
-    Words(&'a [Origin]),
-    /// The script, and the index of the step in it.
-    Script(Origin, usize),
-}
-
-impl CommandOrigin<'_> {
-    pub fn of_word(self, index: usize) -> Origin {
-        match self {
-            Self::Words(origins) => origins[index],
-            Self::Script(origin, _) => origin,
-        }
-    }
-}
-
-/// A variable's value in the running container, if we know it.
-pub fn variable<'a>(
-    container: &Container,
-    environment: &'a Environment,
-    image: Option<&'a ImageConfig>,
-    name: &str,
-) -> Option<&'a str> {
-    if environment.defines(name) {
-        return environment.value(name);
-    }
-    image.filter(|_| container.env_from.is_empty())?.variable(name)
 }
 
 pub fn is_shell(program: &str) -> bool {
     matches!(base_name(program), "sh" | "bash" | "ash" | "dash" | "zsh" | "ksh")
 }
 
-/// For `sh -c SCRIPT`: the script's index, and whether `-e` is set.
-pub fn script_operand(argv: &[String]) -> Option<(usize, bool)> {
-    let (mut index, mut has_script, mut stops_on_error) = (1, false, false);
+/// For `sh -c SCRIPT`: the script's index.
+pub fn script_operand(argv: &[String]) -> Option<usize> {
+    let (mut index, mut has_script) = (1, false);
     argv.first().filter(|program| is_shell(program))?;
     while let Some(option) =
         argv.get(index).filter(|word| word.starts_with(['-', '+']) && !word.contains(char::is_whitespace))
     {
         let letters = if option.starts_with("--") { "" } else { option.as_str() };
         has_script |= letters.contains('c');
-        stops_on_error |= letters.starts_with('-') && letters.contains('e');
         index += 1 + usize::from(letters.contains(['o', 'O']));
     }
-    (has_script && index < argv.len()).then_some((index, stops_on_error))
+    (has_script && index < argv.len()).then_some(index)
 }
 
 /// The index of the first word past programs that only start another.
-pub fn past_wrappers(argv: &[String]) -> usize {
-    let mut start = 0;
-    while let Some(program) = argv.get(start) {
-        let rest = &argv[start + 1..];
-        let own_words = match base_name(program) {
-            "exec" | "nohup" | "busybox" | "with-contenv" => 0,
-            "gosu" | "su-exec" | "s6-setuidgid" => 1,
-            "env" => rest.iter().take_while(|word| word.contains('=') && !word.starts_with('-')).count(),
-            "tini" | "tini-static" | "dumb-init" | "catatonit" | "docker-init" => {
-                match rest.iter().position(|word| word == "--") {
-                    Some(end) if rest[0].starts_with('-') => end + 1,
-                    _ => rest.iter().take_while(|word| word.starts_with('-')).count(),
-                }
-            }
-            _ => break,
-        };
-        if rest.get(own_words).is_none_or(|next| next.starts_with('-')) {
-            break;
-        }
-        start += 1 + own_words;
-    }
-    start
+fn past_wrappers(argv: &[String], programs: &Programs) -> usize {
+    let words: Vec<&str> = argv.iter().map(String::as_str).collect();
+    let next = |start: &usize| Some(start + programs.of_executable(words.get(*start)?)?.wrapped(&words[*start..])?.0);
+    std::iter::successors(Some(0), next).last().unwrap_or(0)
 }
 
 /// An argument read as a flag with a value, or as an operand.
@@ -211,17 +126,17 @@ pub struct Argument<'a> {
 
 /// Reads `--flag=x`, `--flag x`, `-f x` and `name=x`. We cannot know which flags take no value,
 /// so a word that follows a bare flag is read as its value.
-pub fn arguments(words: &[String]) -> impl Iterator<Item = Argument<'_>> {
+pub fn arguments<Text: AsRef<str>>(words: &[Text]) -> impl Iterator<Item = Argument<'_>> {
     let is_name =
         |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b':'));
     let is_bare_flag = move |word: &str| word.starts_with('-') && is_name(word) && !word.trim_matches('-').is_empty();
-    words.iter().enumerate().filter_map(move |(index, word)| {
+    words.iter().map(Text::as_ref).enumerate().filter_map(move |(index, word)| {
         match word.split_once('=').filter(|(name, _)| is_name(name)) {
             Some((flag, value)) => Some(Argument { flag: Some(flag), value, index, apart: false }),
             None if word.starts_with('-') => None,
             None => {
                 let flag =
-                    index.checked_sub(1).map(|before| words[before].as_str()).filter(|before| is_bare_flag(before));
+                    index.checked_sub(1).map(|before| words[before].as_ref()).filter(|before| is_bare_flag(before));
                 Some(Argument { flag, value: word, index, apart: flag.is_some() })
             }
         }
@@ -243,20 +158,21 @@ mod tests {
             [("", "", "entry cmd"), ("", "a", "entry a"), ("c", "", "c"), ("c", "a", "c a")]
         {
             let container = Container { command: words(command), args: words(args), ..Container::default() };
-            assert_eq!(Launch::of(&container, Some(&image)).argv, words(expected));
+            assert_eq!(Launch::of(&container, Some(&image), &Programs::default()).argv, words(expected));
         }
     }
 
     #[test]
     fn wrappers_are_looked_through() {
-        assert_eq!(past_wrappers(&words("/sbin/tini -g -- env A=1 gosu app server -v")), 7);
-        assert_eq!(past_wrappers(&words("env")), 0);
+        let programs = &crate::policy::Policy::embedded().settings.programs;
+        assert_eq!(past_wrappers(&words("/sbin/tini -g -- env A=1 gosu app server -v"), programs), 7);
+        assert_eq!(past_wrappers(&words("env"), programs), 0);
     }
 
     #[test]
     fn scripts_are_found_behind_shell_options() {
-        assert_eq!(script_operand(&words("/bin/bash -euo pipefail -c run")), Some((4, true)));
-        assert_eq!(script_operand(&words("sh -c -- run")), Some((3, false)));
+        assert_eq!(script_operand(&words("/bin/bash -euo pipefail -c run")), Some(4));
+        assert_eq!(script_operand(&words("sh -c -- run")), Some(3));
         assert_eq!(script_operand(&words("sh /run.sh -c x")), None);
     }
 }

@@ -1,42 +1,118 @@
-//! The port on which a container's own settings say that it serves.
+//! Where a container's own settings say that it serves.
 
-use super::container::ContainerContext;
 use super::launch::arguments;
 use super::path_role::name_words;
+use super::process::Run;
+use super::programs::invocation::Invocation;
+use super::programs::options::{Rank, Setting};
+use super::variables::Environment;
+use crate::k8s::pod::Container;
+use crate::text::is_one_of;
 
-/// The port, and the flag or variable that sets it, as written.
-pub fn main_port(container: &ContainerContext) -> Option<(i64, String)> {
-    let launch = &container.launch;
-    let mut flags = launch
-        .commands()
-        .next_back()
-        .into_iter()
-        .flat_map(|(words, _)| arguments(words))
-        .filter_map(|argument| Some((argument.flag?, argument.value)));
-    let mut variables = container
-        .spec
-        .env
+#[derive(Clone, Debug)]
+pub struct Listener {
+    pub port: i64,
+    /// The address, if it can be reached only from within the Pod.
+    pub loopback: Option<String>,
+    pub tls: Option<bool>,
+    /// What says so, as the subject of a sentence.
+    pub cause: String,
+    /// An argument says so, to a program that is proved to obey it.
+    pub is_certain: bool,
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    host.starts_with("127.") || is_one_of(host, "localhost ::1 [::1] -::1")
+}
+
+/// The host, port and scheme of `80`, `:80`, `[::]:80` or `https://host:80`.
+fn address(text: &str) -> Option<(&str, i64, Option<bool>)> {
+    let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
+    let (host, port) = rest.trim_end_matches('/').rsplit_once(':').unwrap_or(("", rest));
+    Some((
+        host,
+        port.parse().ok().filter(|port| (0..65536).contains(port))?,
+        scheme.starts_with("http").then_some(scheme == "https"),
+    ))
+}
+
+/// All the ports of a program that the table knows, unless some setting is unknown.
+pub fn of_invocation(invocation: &Invocation) -> Option<Vec<Listener>> {
+    let mut listeners = Vec::new();
+    for rule in &invocation.program.listens {
+        let found = invocation.find_or(&rule.settings, rule.default.as_deref());
+        if !invocation.holds(&rule.when, &rule.unless)? || found.is_absent() {
+            continue;
+        }
+        let hosts =
+            invocation.find_or(&rule.hosts, rule.default_host.as_deref()).present().and_then(|mut found| found.pop());
+        let is_all_loopback = |setting: &&Setting| setting.value.text.split([' ', ',']).all(is_loopback);
+        let bound = hosts.as_ref().filter(is_all_loopback);
+        for setting in found.present()? {
+            let mut words = setting.value.text.split(' ');
+            for item in words.next()?.split(',').filter(|item| !item.starts_with("unix") && !item.is_empty()) {
+                let (host, port, scheme) = address(item)?;
+                let cause = bound.filter(|_| host.is_empty()).unwrap_or(&setting);
+                listeners.push(Listener {
+                    port,
+                    loopback: is_loopback(host)
+                        .then(|| host.to_owned())
+                        .or(bound.filter(|_| host.is_empty()).map(|bound| bound.value.text.clone())),
+                    tls: scheme.or(words.clone().any(|word| word == "ssl").then_some(true)).or(rule.tls),
+                    cause: match (&cause.value.file, cause.rank) {
+                        (_, Rank::Default) => format!("The default of {}", invocation.program.name),
+                        (Some(file), _) => format!("`{}` in {}", cause.text(), file.path),
+                        _ => cause.text(),
+                    },
+                    is_certain: rule.certain && cause.rank == Rank::Flag,
+                });
+            }
+        }
+    }
+    listeners.retain(|listener| listener.port > 0);
+    Some(listeners).filter(|listeners| invocation.serves() && !listeners.is_empty())
+}
+
+/// For any program: the port that a flag or variable with a plain name, such as `--port`, gives.
+pub fn guess(spec: &Container, run: &Run, environment: &Environment) -> Option<Listener> {
+    let processes = run
+        .processes
         .iter()
-        .filter_map(|variable| Some((variable.name.as_str(), launch.environment.value(&variable.name)?)));
+        .rev()
+        .filter(|process| process.tool().is_none() && (process.moment.is_last || process.moment.is_reached));
+    let mut flags = processes
+        .flat_map(|process| arguments(&process.argv))
+        .filter_map(|argument| Some((argument.flag?, argument.value)));
+    let mut variables =
+        spec.env.iter().filter_map(|variable| Some((variable.name.as_str(), environment.value(&variable.name)?)));
     flags.find_map(setting).or_else(|| variables.find_map(setting))
 }
 
-fn setting((name, value): (&str, &str)) -> Option<(i64, String)> {
-    let (host, port) = value.rsplit_once(':').map_or((None, value), |(host, port)| (Some(host), port));
-    let port = port.parse().ok().filter(|port| (1..65536).contains(port))?;
+fn setting((name, value): (&str, &str)) -> Option<Listener> {
+    let (host, port, _) = address(value).filter(|(_, port, scheme)| *port > 0 && scheme.is_none())?;
     let words = name_words(name);
-    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
-    let is_general = |word: &String| {
-        matches!(word.as_str(), "port" | "listen" | "bind" | "addr" | "address" | "http" | "web" | "server" | "app")
-    };
-    let is_own_address = host.is_some_and(|host| matches!(host, "" | "0.0.0.0" | "[::]"));
-    (words.iter().all(is_general) && (has(&["port", "listen"]) || is_own_address))
-        .then(|| (port, format!("{name}={value}")))
+    let is_general = |word: &String| is_one_of(word, "port listen bind addr address http web server app");
+    let is_own = words.iter().any(|word| is_one_of(word, "port listen bind"))
+        || (value.contains(':') && matches!(host, "" | "0.0.0.0" | "[::]"));
+    (words.iter().all(is_general) && is_own).then(|| Listener {
+        port,
+        loopback: is_loopback(host).then(|| host.to_owned()),
+        tls: None,
+        cause: format!("{name}={value}"),
+        is_certain: false,
+    })
 }
 
-/// Whether the number stands anywhere in the container's command line or variables.
-pub fn mentions(container: &ContainerContext, port: i64) -> bool {
-    let (words, variables) = (&container.launch.argv, &container.spec.env);
-    let mut texts = words.iter().map(String::as_str).chain(variables.iter().map(|variable| variable.value.as_str()));
-    texts.any(|text| text.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.parse() == Ok(port)))
+/// The same from the keys of a configuration file, where the address may have a key of its own.
+pub fn of_pairs(pairs: &[(String, String)], file: &str) -> Option<Listener> {
+    let mut listener = pairs.iter().find_map(|(key, value)| setting((key, value)))?;
+    let is_address = |key: &str| {
+        let words = name_words(key);
+        words.iter().all(|word| is_one_of(word, "listen bind addr address interface server"))
+            && words.iter().any(|word| is_one_of(word, "listen bind interface"))
+    };
+    let hosts: Vec<_> = pairs.iter().filter(|(key, _)| is_address(key)).map(|(_, value)| value).collect();
+    listener.loopback = hosts.first().filter(|_| hosts.iter().all(|host| is_loopback(host))).map(ToString::to_string);
+    listener.cause += &format!(" in {file}");
+    Some(listener)
 }

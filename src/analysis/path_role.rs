@@ -206,14 +206,7 @@ pub fn of_flag(flag: &str, path: &str) -> Option<(Role, Shape)> {
         "-o" | "-O" => "output",
         _ => flag,
     };
-    let (role, shape) = Name::of(name).classify(path)?;
-    Some((if flag.strip_prefix("-D").is_some_and(is_optional_in_java) { Role::Other } else { role }, shape))
-}
-
-/// Java carries on with its defaults if these files are missing.
-fn is_optional_in_java(property: &str) -> bool {
-    property == "javax.net.ssl.trustStore"
-        || ["log4j", "logback.", "java.util.logging."].iter().any(|start| property.starts_with(start))
+    Name::of(name).classify(path)
 }
 
 pub fn of_operand(path: &str) -> (Role, Shape) {
@@ -233,14 +226,9 @@ pub fn of_variable(variable: &str, path: &str) -> Option<(Role, Shape)> {
     }
     let name = Name::of(variable);
     let (role, shape) = name.classify(path)?;
-    // TLS libraries, the AWS SDKs and Bitnami's entrypoints carry on without these files.
-    let is_optional = is_one_of(
-        variable,
-        "SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CERTS AWS_CONFIG_FILE AWS_SHARED_CREDENTIALS_FILE",
-    ) || is_within(path, "/opt/bitnami");
     let is_required = name.noun == Some(Shape::File) || matches!(name.topic.as_str(), "credentials" | "kubeconfig");
     let role = match role {
-        Role::Input if is_optional || !is_required || shape == Shape::Directory => Role::LikelyInput,
+        Role::Input if !is_required || shape == Shape::Directory => Role::LikelyInput,
         Role::Output | Role::Data if name.noun.is_none() => Role::Doubtful,
         role => role,
     };

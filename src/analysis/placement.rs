@@ -1,12 +1,15 @@
-//! Whether a Pod fits a node that has nothing else on it.
+//! Whether a Pod fits a node.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::resources::{Amounts, Side, runtime_class};
 use super::scope::Scope;
+use crate::evidence::cluster::Cluster;
 use crate::k8s::node::Node;
 use crate::k8s::objects::RuntimeClass;
 use crate::k8s::pod::PodSpec;
+use crate::k8s::quantity::{Resources, show};
 use crate::k8s::selector::{Taint, Toleration};
 
 /// In the order in which they are tested, so a later one is a nearer miss.
@@ -18,6 +21,8 @@ pub enum Misfit {
     Taint(Taint),
     /// A resource, and how much of it the node has.
     Size(String, i128),
+    /// A label that the Pod must be spread over, or stay together by.
+    Topology(String),
 }
 
 pub struct Fit<'a> {
@@ -54,6 +59,15 @@ impl<'a> Fit<'a> {
         } else if let Some(taint) = node.repels(pod, &self.added_tolerations) {
             return Some(Misfit::Taint(taint.clone()));
         }
+        let spread = pod
+            .topology_spread_constraints
+            .iter()
+            .filter(|spread| spread.when_unsatisfiable == "DoNotSchedule")
+            .map(|spread| &spread.topology_key);
+        let mut keys = spread.chain(pod.affinity.pod_affinity.required.iter().map(|term| &term.topology_key));
+        if let Some(key) = keys.find(|key| pod.node_name.is_empty() && node.label(key).is_none()) {
+            return Some(Misfit::Topology(key.clone()));
+        }
         self.requests.iter().find_map(|(resource, wanted)| {
             // A node that has yet to report its size may be any size.
             let unreported = || (resource.contains('/') && !node.allocatable.is_empty()).then_some(0);
@@ -71,7 +85,54 @@ impl Misfit {
             Self::Selector => (1, 0, ""),
             Self::Affinity => (2, 0, ""),
             Self::Taint(taint) => (3, 0, &taint.key),
-            Self::Size(resource, has) => (4, *has, resource),
+            Self::Topology(key) => (4, 0, key),
+            Self::Size(resource, has) => (5, *has, resource),
         }
+    }
+
+    /// No device plugin can fix it.
+    pub fn is_for_good(&self) -> bool {
+        matches!(self, Self::Size(resource, _) if !resource.contains('/'))
+    }
+}
+
+/// What other pods have taken of one node.
+#[derive(Default)]
+struct Taken {
+    millicores: i128,
+    kibibytes: i128,
+    host_port: Option<u16>,
+}
+
+impl Fit<'_> {
+    /// What keeps the Pod off each of these nodes as they are now, if something does. Each is the hash of its name, and its size.
+    pub fn lack_of_room(&self, nodes: &[(u64, Resources)], cluster: &Cluster) -> Option<String> {
+        let (ports, wanted) =
+            (self.pod.host_ports().collect::<HashSet<_>>(), |name| self.requests.get(name).copied().unwrap_or(0));
+        (!nodes.is_empty() && (!ports.is_empty() || wanted("cpu") > 0 || wanted("memory") > 0)).then_some(())?;
+        let mut taken: Vec<Taken> = nodes.iter().map(|_| Taken::default()).collect();
+        cluster.scan_all_pods(|_, pod| {
+            let Some((footprint, at)) = pod
+                .footprint
+                .as_ref()
+                .and_then(|own| Some((own, nodes.iter().position(|(node, _)| *node == own.node)?)))
+            else {
+                return;
+            };
+            taken[at].millicores += i128::from(footprint.millicores);
+            taken[at].kibibytes += i128::from(footprint.kibibytes);
+            taken[at].host_port =
+                taken[at].host_port.or(footprint.host_ports.iter().copied().find(|port| ports.contains(port)));
+        });
+        let lack = |((_, allocatable), taken): (&(u64, Resources), &Taken)| {
+            let short = [("cpu", taken.millicores), ("memory", taken.kibibytes * 1024 * 1000)].into_iter().find_map(
+                |(name, used)| {
+                    let free = allocatable.get(name)?.millis - used;
+                    (wanted(name) > free.max(0)).then(|| format!("{} of {name} free", show(name, wanted(name))))
+                },
+            );
+            taken.host_port.map(|port| format!("host port {port} free")).or(short)
+        };
+        nodes.iter().zip(&taken).map(lack).collect::<Option<Vec<_>>>()?.pop()
     }
 }

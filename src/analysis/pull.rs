@@ -130,6 +130,8 @@ impl Pull {
         let always_pulls = image.pull_policy(written_policy) == "Always";
         if credentials == Some(CredentialSource::Node) {
             Some(format!("nodes often have credentials of their own for {}", image.host))
+        } else if image.hostless && cluster.has_cri_o() {
+            Some("CRI-O may look for an image with no host in other registries".to_owned())
         } else if image.hostless && !always_pulls {
             Some("an image with no host may have been loaded onto the nodes".to_owned())
         } else if !always_pulls && self.is_on_a_node(cluster).is_present() {
@@ -153,7 +155,12 @@ impl Pull {
     fn pods_run_what_we_cannot_fetch(&self, cluster: &Cluster, images: &dyn Images) -> bool {
         let mut samples = BTreeMap::<_, (String, ImageRef, Vec<String>)>::new();
         cluster.scan_all_pods(|namespace, pod| {
-            let Some(running) = pod.running() else { return };
+            // Another namespace's password may have gone stale since its pods started, which says nothing about the nodes.
+            let Some(running) =
+                pod.running().filter(|running| running.pull_secrets.is_empty() || namespace == cluster.namespace)
+            else {
+                return;
+            };
             for image in running.images.iter().filter(|image| image.host == self.image.host) {
                 // Those with no secret say most about the nodes, and those of a like name are most likely private too.
                 let shared = image.repository.bytes().zip(self.image.repository.bytes()).take_while(|(a, b)| a == b);

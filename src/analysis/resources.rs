@@ -115,7 +115,11 @@ impl Demand {
                 *most = together.max(*most);
             }
         }
-        peak.extend(amounts(pod_level));
+        // A lone limit of the Pod becomes its request, unless its containers have some.
+        let lone_limits: Vec<_> = amounts(&self.pod_level.limits)
+            .filter(|(name, _)| side == Side::Requests && !peak.contains_key(name))
+            .collect();
+        peak.extend(lone_limits.into_iter().chain(amounts(pod_level)));
         peak.into_iter().filter(|(name, _)| !self.contested.contains(name)).collect()
     }
 

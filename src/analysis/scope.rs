@@ -1,17 +1,22 @@
 //! Everything that a rule may look at.
 
 use std::ops::ControlFlow;
+use std::rc::Rc;
 
 use super::certainty::Certainty;
 use super::container::{ContainerContext, ContainerKind};
-use super::env_from::EnvFrom;
 use super::files::mount::{Listings, Mount};
+use super::files::view::{FileSystem, Search};
+use super::inherited::{EnvFrom, Inherited};
 use super::injected::Injected;
 use super::launch::Launch;
-use super::path_use;
 use super::pull::{Pull, PullSecrets};
-use super::resources::Demand;
+use super::resources::{Demand, runtime_class};
 use super::settings::Settings;
+use super::shell::follow_container;
+use super::shell::state::World;
+use super::usage::Usage;
+use super::user::User;
 use crate::evidence::cluster::Cluster;
 use crate::evidence::image::{Access, ImageManifest, Images, NoImages, Variant};
 use crate::evidence::lookup::Lookup;
@@ -20,8 +25,9 @@ use crate::k8s::kind::Kind;
 use crate::k8s::location::Location;
 use crate::k8s::node::Node;
 use crate::k8s::pod::{Container, Hook, PodSpec, confined_to};
-use crate::k8s::selector::ARCHITECTURE_LABEL;
-use crate::k8s::volume::ClaimTemplate;
+use crate::k8s::quantity::Quantity;
+use crate::k8s::selector::{ARCHITECTURE_LABEL, OS_LABEL};
+use crate::k8s::volume::{ClaimTemplate, ImageSource, Source};
 use crate::k8s::workload::Workload;
 
 pub struct Scope<'a> {
@@ -40,7 +46,20 @@ pub struct Scope<'a> {
     pub injected: Injected<'a>,
     pub pull_secrets: PullSecrets,
     pub containers: Vec<ContainerContext<'a>>,
+    /// The image volumes, by their index among the volumes.
+    image_volumes: Vec<(usize, &'a ImageSource, Option<Pull>)>,
     pub demand: Demand,
+    /// Its Pods run on Windows nodes, by their own selector or their RuntimeClass's.
+    pub is_windows: bool,
+}
+
+pub struct PulledImage<'a> {
+    pub name: &'a str,
+    /// As it is written.
+    pub policy: &'a str,
+    /// `None` if the name is malformed, or is replaced later.
+    pub pull: Option<&'a Pull>,
+    pub location: Location,
 }
 
 impl<'a> Scope<'a> {
@@ -63,6 +82,8 @@ impl<'a> Scope<'a> {
             pull_secrets: PullSecrets::default(),
             containers: Vec::new(),
             demand: Demand::default(),
+            is_windows: false,
+            image_volumes: Vec::new(),
         }
     }
 
@@ -73,6 +94,10 @@ impl<'a> Scope<'a> {
             return;
         }
         self.injected = Injected::to(self.workload, &self.settings.injectors, self.cluster);
+        let class = runtime_class(pod, self.cluster);
+        self.is_windows = pod.is_windows()
+            || class
+                .is_some_and(|class| class.scheduling.node_selector.get(OS_LABEL).is_some_and(|os| os == "windows"));
         self.pull_secrets = PullSecrets::of(pod, self.is_admitted_pod, self.cluster);
         let kind = |init: &Container| {
             if init.restart_policy == "Always" { ContainerKind::Sidecar } else { ContainerKind::Init }
@@ -86,6 +111,11 @@ impl<'a> Scope<'a> {
             .chain(mains)
             .map(|(spec, kind, index)| self.analyze_container(spec, kind, index, &listings))
             .collect();
+        let images = pod.volumes.iter().enumerate().filter_map(|(index, volume)| match &volume.source {
+            Source::Image(image) => Some((index, image, self.pull(&image.reference, &image.pull_policy))),
+            _ => None,
+        });
+        self.image_volumes = images.collect();
         self.demand = Demand::of(pod, self.cluster);
     }
 
@@ -96,22 +126,47 @@ impl<'a> Scope<'a> {
         index: usize,
         listings: &Listings,
     ) -> ContainerContext<'a> {
-        let name = ImageRef::parse(&spec.image).ok().filter(|_| !self.injected.image(&spec.image));
-        let images = if spec.image_pull_policy == "Never" { &NoImages } else { self.images };
-        let pull = name.map(|name| Pull::of(name, &self.pull_secrets, self.cluster, images));
-        // Windows containers have another kind of path, which the file view does not model.
-        let is_linux = !self.pod.is_windows();
+        let pull = self.pull(&spec.image, &spec.image_pull_policy);
+        // Windows containers have another kind of path, and a Wasm module is no Linux program.
+        let is_linux = !self.is_windows && !self.runs_wasm(spec);
+        let is_ambiguous = |pull: &&Pull| pull.image.hostless && self.cluster.has_cri_o();
         let image = pull.as_ref().filter(|_| is_linux).and_then(|pull| match &pull.best {
-            (Access::Open(manifest), identity) => self.images.contents(&pull.image, identity, self.variant(manifest)?),
+            (Access::Open(manifest), identity) if !is_ambiguous(&pull) => {
+                self.images.contents(&pull.image, identity, self.variant(manifest)?)
+            }
             _ => None,
         });
-        let launch = Launch::of(spec, image.as_ref().map(|image| &*image.config));
+        let config = image.as_ref().map(|image| &*image.config);
+        let (launch, env_from) = (Launch::of(spec, config, &self.settings.programs), EnvFrom::of(spec, self.cluster));
         let layers = image.as_ref().and_then(|image| image.layers.as_ref());
-        let (paths, mounts) = match is_linux {
-            true => (path_use::collect(spec, &launch), Mount::all(self.workload, spec, layers, listings)),
-            false => Default::default(),
+        let mounts = if is_linux { Mount::all(self.workload, spec, layers, listings) } else { Vec::new() };
+
+        let variables = Inherited {
+            environment: &launch.environment,
+            env_from: &env_from,
+            image: config,
+            injected: &self.injected,
         };
-        let env_from = EnvFrom::of(spec, self.cluster);
+        let search = Search {
+            path: variables.search_path().map(Rc::from),
+            directory: launch.working_dir.as_deref().map(Rc::from),
+        };
+        let world = World {
+            files: FileSystem {
+                workload: self.workload,
+                spec,
+                cluster: self.cluster,
+                injected: &self.injected,
+                image: image.as_ref(),
+                mounts: &mounts,
+            },
+            variables,
+            programs: &self.settings.programs,
+            search: search.clone(),
+            user: User::of_container(self.pod, spec, image.as_ref(), &self.injected).map(Rc::new),
+        };
+        let (run, hook_runs) = if is_linux { follow_container(&world, &launch) } else { Default::default() };
+        let usage = Usage::of(&world, &run);
         ContainerContext {
             spec,
             kind,
@@ -120,10 +175,45 @@ impl<'a> Scope<'a> {
             pull,
             image,
             launch,
-            paths,
+            run,
+            hook_runs,
+            usage,
+            search,
             mounts,
             env_from,
         }
+    }
+
+    fn pull(&self, image: &str, policy: &str) -> Option<Pull> {
+        let name = ImageRef::parse(image).ok().filter(|_| !self.injected.image(image))?;
+        Some(Pull::of(name, &self.pull_secrets, self.cluster, if policy == "Never" { &NoImages } else { self.images }))
+    }
+
+    /// Those of the containers, and then those of the volumes.
+    pub fn pulled_images(&self) -> impl Iterator<Item = PulledImage<'_>> {
+        let of_containers = self.containers.iter().map(|container| PulledImage {
+            name: &container.spec.image,
+            policy: &container.spec.image_pull_policy,
+            pull: container.pull.as_ref(),
+            location: container.location("image"),
+        });
+        of_containers.chain(self.image_volumes.iter().map(|(index, image, pull)| PulledImage {
+            name: &image.reference,
+            policy: &image.pull_policy,
+            pull: pull.as_ref(),
+            location: self.location(format_args!("volumes[{index}].image.reference")),
+        }))
+    }
+
+    fn runs_wasm(&self, spec: &Container) -> bool {
+        let handler = runtime_class(self.pod, self.cluster).map(|class| class.handler.clone()).unwrap_or_default();
+        let is_wasm = |name: &str| ["wasm", "spin", "slight", "wws", "lunatic"].iter().any(|word| name.contains(word));
+        let annotations = &self.workload.pod_metadata().annotations;
+        is_wasm(&handler)
+            || is_wasm(&self.pod.runtime_class_name)
+            || spec.command.first().is_some_and(|module| module.contains(".wasm"))
+            || annotations.contains_key("module.wasm.image/variant")
+            || annotations.contains_key("run.oci.handler")
     }
 
     /// The Linux image that the Pod's nodes would run: the first node's, or the usual one if we know no node.
@@ -145,6 +235,24 @@ impl<'a> Scope<'a> {
             if chosen.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         chosen.or_else(|| for_node("amd64")).or_else(|| linux().next())
+    }
+
+    /// Whether the kubelet starts the container again whenever it ends, and somebody minds.
+    pub fn is_restarted(&self, container: &ContainerContext) -> bool {
+        let spec = container.spec;
+        // As `kubectl run -i` makes it: its output is the point, and it is removed afterwards.
+        let is_attached = self.workload.is_pod() && spec.stdin && spec.stdin_once;
+        let is_always = match (container.kind, spec.restart_policy.as_str()) {
+            (ContainerKind::Main, "Always") => !self.workload.is_job(),
+            (ContainerKind::Main, "") | (ContainerKind::Sidecar, _) => !self.workload.runs_to_completion(),
+            _ => false,
+        };
+        is_always && !is_attached && spec.restart_policy_rules.is_none()
+    }
+
+    /// A container with none of its own runs under the Pod's.
+    pub fn memory_limit(&self, container: &ContainerContext<'a>) -> Option<&'a Quantity> {
+        container.spec.resources.limits.get("memory").or(self.pod.resources.limits.get("memory"))
     }
 
     /// A field of the Pod spec.
@@ -188,7 +296,10 @@ impl<'a> Scope<'a> {
             let name = format!("{}-{}-{ordinal}", template.metadata.name, self.workload.name());
             self.cluster.find(&Kind::PersistentVolumeClaim, &name)
         };
-        match (0..replicas.clamp(1, MAX_LOOKED_UP)).map(find).find(|found| !found.is_present())? {
+        match (0..replicas.clamp(1, MAX_LOOKED_UP))
+            .map(|index| find(self.workload.controls.ordinals.start.saturating_add(index)))
+            .find(|found| !found.is_present())?
+        {
             _ if self.workload.is_dormant() => Some(Certainty::Waiting),
             Lookup::Absent => Some(Certainty::Contradicted),
             _ => Some(Certainty::Probable),

@@ -7,6 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::programs::table::Programs;
 use crate::k8s::image_ref::ImageRef;
 use crate::k8s::keyring::key_matches;
 use crate::k8s::kind::CustomWorkload;
@@ -21,6 +22,7 @@ pub struct Settings {
     pub injectors: Vec<Injector>,
     pub workloads: Vec<CustomWorkload>,
     pub storms: StormLimits,
+    pub programs: Programs,
     pub images: ImageSettings,
 }
 
@@ -64,8 +66,8 @@ impl ImageSettings {
 impl Settings {
     /// The entry that says how nodes log in for this image.
     pub fn registry(&self, image: &ImageRef) -> Option<&Registry> {
-        let speaks_of_logins = |entry: &&Registry| entry.credentials.is_some() || entry.attach.is_some();
-        self.registries.iter().filter(speaks_of_logins).find(|entry| key_matches(&entry.host, image))
+        let speaks_of_credentials = |entry: &&Registry| entry.credentials.is_some() || entry.attach.is_some();
+        self.registries.iter().filter(speaks_of_credentials).find(|entry| key_matches(&entry.host, image))
     }
 }
 
@@ -111,6 +113,8 @@ pub struct Injector {
     pub user: bool,
     /// It sets requests and limits. If it has `images`, only in Pods with one of those.
     pub resources: bool,
+    /// It adds shared libraries, so none can be known to be missing.
+    pub libraries: bool,
 }
 
 /// Matches if any one entry does. Keys and values may hold `*`.
@@ -123,6 +127,8 @@ pub struct InjectorSelector {
     pub namespace_labels: BTreeMap<String, String>,
     pub resources: Vec<String>,
     pub runtime_classes: Vec<String>,
+    /// Pods that ask for devices through `resourceClaims`.
+    pub resource_claims: bool,
 }
 
 /// Zero turns a limit off. What is unset comes from the policy below.

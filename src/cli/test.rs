@@ -97,8 +97,9 @@ impl Images for Described<'_> {
     fn contents(&self, image: &ImageRef, _: &Identity, _: &Variant) -> Option<Image> {
         let (_, described) = self.0.iter().find(|(name, _)| ImageRef::parse(name).as_ref() == Ok(image))?;
         let mut layer = Layer::default();
-        described.files.iter().for_each(|path| layer.add(path, EntryKind::Program, ""));
+        described.files.iter().for_each(|path| layer.add(path, EntryKind::File, "", None));
         Some(Image {
+            architecture: String::new(),
             config: Arc::new(described.config.clone()),
             size: 0,
             layers: Some(Layers(vec![Arc::new(layer.finish())])),

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
+use std::time::Duration;
 
 use parking_lot::{Mutex, RwLock};
 
-use crate::evidence::facts::{Fact, Facts, NodePlatforms, OfKind, Visit};
+use crate::evidence::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Visit};
 use crate::evidence::lookup::Lookup;
 use crate::evidence::pods::PodFact;
 use crate::k8s::kind::Kind;
@@ -80,6 +81,8 @@ pub struct Index {
     changed: Mutex<Option<HashSet<String>>>,
     /// Of every node since the last relist. One that has left only costs a scan.
     platforms: RwLock<NodePlatforms>,
+    /// The ConfigMaps that reviews have lately read in full, by their digest, so that a rollout reads each one once.
+    contents: moka::sync::Cache<u64, Arc<Keys>>,
 }
 
 impl Index {
@@ -93,7 +96,31 @@ impl Index {
             ..Store::default()
         };
         let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), store(kind).into())).collect();
-        Self { stores, changed: Mutex::default(), platforms: RwLock::default() }
+        let weigh = |_: &u64, keys: &Arc<Keys>| {
+            keys.content.iter().flat_map(|content| content.0.values()).map(|text| 128 + text.len() as u32).sum()
+        };
+        let contents = moka::sync::Cache::builder()
+            .max_capacity(4 << 20)
+            .weigher(weigh)
+            .time_to_live(Duration::from_secs(60))
+            .build();
+        Self { stores, changed: Mutex::default(), platforms: RwLock::default(), contents }
+    }
+
+    /// Takes what a live read has found. A Secret's content is never kept.
+    pub fn offer_content(&self, kind: &Kind, fact: &Fact) {
+        if let (Kind::ConfigMap, Some(keys)) = (kind, fact.keys()) {
+            self.contents.insert(keys.digest, keys.clone());
+        }
+    }
+
+    fn with_content(&self, fact: Fact) -> Fact {
+        let read = fact.keys().filter(|keys| keys.secret.is_none()).and_then(|keys| {
+            self.contents.get(&keys.digest).filter(|read| {
+                (&read.text, &read.binary, &read.filled_by) == (&keys.text, &keys.binary, &keys.filled_by)
+            })
+        });
+        read.map_or(fact, Fact::Keys)
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &Kind> {
@@ -185,7 +212,11 @@ impl Facts for Index {
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
         let Some(store) = self.stores.get(kind).map(RwLock::read) else { return Lookup::Unknown };
         let Some(objects) = &store.objects else { return Lookup::Unknown };
-        objects.get(namespace).and_then(|named| named.get(name)).cloned().map_or(Lookup::Absent, Lookup::Present)
+        objects
+            .get(namespace)
+            .and_then(|named| named.get(name))
+            .cloned()
+            .map_or(Lookup::Absent, |fact| Lookup::Present(self.with_content(fact)))
     }
 
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {

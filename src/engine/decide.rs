@@ -10,6 +10,7 @@ use crate::k8s::metadata::Labels;
 use crate::k8s::workload::Workload;
 use crate::policy::Policy;
 use crate::policy::action::{Action, Mode};
+use crate::text::glob;
 
 /// What the cluster and the clock add to a decision.
 #[derive(Default)]
@@ -35,13 +36,20 @@ pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstance
     let (configured, certainty, mode) =
         (policy.action(&found.rule), found.finding.certainty, mode(policy, request, circumstances));
 
-    let is_certain = certainty.denies() || found.is_advisory || policy.also_deny.contains(&certainty);
+    let is_certain = certainty.denies()
+        || (found.is_advisory && certainty != Certainty::Faint)
+        || policy.also_deny.contains(&certainty);
+    // Anyone can pose as `kubectl debug`, so it gets no more than an annotation would.
+    let is_waivable = certainty != Certainty::OverLimit
+        && !policy.has_custom_rule(&found.rule)
+        && !policy.never_waive_by_annotation.iter().any(|rule| glob(rule, &found.rule));
     let is_spared = found.is_old
         // Nobody would read the refusal.
         || (request.author != Author::Person && certainty != Certainty::OverLimit)
         // The other object may be changed by the same apply.
         || (request.dry_run && certainty == Certainty::Contradicted)
-        || found.is_observation;
+        || (request.is_for_debugging() && is_waivable)
+|| found.is_observation;
     let denies = configured >= Action::Patch && is_certain && !is_spared;
 
     let patches = found.finding.patch.as_ref().is_some_and(|patch| {
@@ -57,6 +65,7 @@ pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstance
     let enforced = match (patches, denies) {
         (true, _) => Action::Patch,
         (_, true) => Action::Deny,
+        _ if certainty == Certainty::Faint => configured.min(Action::Audit),
         _ => configured.min(Action::Warn),
     };
     let action = match mode {
@@ -147,6 +156,7 @@ mod tests {
             (Waiting, "", Warn),
             (Probable, "", Warn),
             (Flawed, "", Warn),
+            (Faint, "", Audit),
             // What the policy changes.
             (Waiting, "policy alsoDeny: [waiting]", Deny),
             (Doomed, "policy rules: {bad-mount: warn}", Warn),

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::settings::Settings;
 use crate::evidence::pod_counts::PodCounts;
-use crate::k8s::metadata::Owner;
+use crate::k8s::metadata::{FieldManager, Owner};
 use crate::k8s::workload::Workload;
+use crate::text::is_one_of;
 
 /// The API server's default for a webhook.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -84,6 +85,10 @@ impl Author {
         };
         match workload.metadata.controller() {
             _ if user.is_built_in_controller() => Self::Controller,
+            // OLM does not mark itself as the controller.
+            None if workload.metadata.owner_references.iter().any(|owner| owner.kind == "ClusterServiceVersion") => {
+                Self::Operator
+            }
             None => Self::Person,
             Some(owner) if owner.is_built_in() || has_template(owner) => Self::Controller,
             Some(_) => Self::Operator,
@@ -121,6 +126,14 @@ impl Request {
 
     pub fn is_new_pod(&self) -> bool {
         self.workload.is_pod() && self.previous.is_none()
+    }
+
+    /// Whether it is a copy of a Pod, as `kubectl debug --copy-to` makes one in order to look into that Pod's faults.
+    pub fn is_for_debugging(&self) -> bool {
+        // Every other command of kubectl that creates a Pod names itself, or applies.
+        let is_debugs =
+            |entry: &FieldManager| is_one_of(&entry.manager, "kubectl kubectl-debug") && entry.operation == "Update";
+        self.is_new_pod() && self.is_new() && self.workload.metadata.managed_fields.iter().any(is_debugs)
     }
 
     /// Writes that clean up, and the steady rewrites of Pods and of operators' objects.

@@ -9,7 +9,9 @@ use super::lookup::Lookup;
 use super::pods::PodFact;
 use crate::budget;
 use crate::k8s::kind::{CustomWorkload, Kind};
+use crate::k8s::node::Node;
 use crate::k8s::objects::Namespace;
+use crate::k8s::selector::LabelSelector;
 use crate::k8s::workload::Workload;
 
 /// A look-up that was made, so that a live read can repeat it. No name means the whole list.
@@ -154,6 +156,37 @@ impl<'a> Cluster<'a> {
     /// Of a ConfigMap or Secret.
     pub fn keys(&self, kind: &Kind, name: &str) -> Lookup<Arc<Keys>> {
         self.find(kind, name).and_then(|fact| fact.keys().cloned())
+    }
+
+    /// The text under a key of a ConfigMap or Secret. The index holds none, so this asks for a live read.
+    pub fn text(&self, kind: &Kind, name: &str, key: &str) -> Option<Arc<str>> {
+        let keys = self.keys(kind, name).present()?;
+        if keys.content.is_none() {
+            self.remember(kind, self.namespace, Some(name), Seen::Unknown);
+        }
+        keys.content.as_ref()?.0.get(key).cloned()
+    }
+
+    /// Whether a node runs CRI-O, which finds images and makes mounts in ways of its own.
+    pub fn has_cri_o(&self) -> bool {
+        self.any(|node: &Node| node.runtime.starts_with("cri-o")).is_present()
+    }
+
+    /// Whether a selector matches the Pods of some other Deployment or StatefulSet of the namespace.
+    pub fn has_other_workload(&self, own: &Workload, selector: &LabelSelector) -> Lookup<()> {
+        let (mut is_found, mut is_complete) = (false, true);
+        for kind in [Kind::Deployment, Kind::StatefulSet] {
+            is_complete &= self.scan_in(&kind, Some(self.namespace), &mut |_, name, fact| {
+                let is_own = name == own.name() && kind.resource().kind == own.kind;
+                is_found |= !is_own && matches!(fact, Fact::Workload(other) if selector.matches(&other.pod_labels));
+                ControlFlow::Continue(())
+            });
+        }
+        match (is_found, is_complete) {
+            (true, _) => Lookup::Present(()),
+            (_, true) => Lookup::Absent,
+            _ => Lookup::Unknown,
+        }
     }
 
     /// The workload that a Scale or an HPA scales.

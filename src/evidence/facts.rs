@@ -1,5 +1,7 @@
 //! What we keep of each kind of object: only what a decision needs, and never a Secret's value.
 
+use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -11,9 +13,10 @@ use crate::k8s::kind::Kind;
 use crate::k8s::metadata::Labels;
 use crate::k8s::node::Node;
 use crate::k8s::objects::{
-    Autoscaler, Crd, LimitRange, Namespace, PriorityClass, Quota, RuntimeClass, Service, ServiceAccount,
+    Autoscaler, Crd, DisruptionBudget, LimitRange, Namespace, PriorityClass, Quota, RuntimeClass, Service,
+    ServiceAccount,
 };
-use crate::k8s::volume::ClaimSpec;
+use crate::k8s::volume::{ClaimSpec, PersistentVolume};
 
 macro_rules! facts {
     ($($kind:ident($type:ty),)*) => {
@@ -46,6 +49,8 @@ facts! {
     Pod(PodFact),
     Job(JobFact),
     HorizontalPodAutoscaler(Autoscaler),
+    PodDisruptionBudget(DisruptionBudget),
+    PersistentVolume(PersistentVolume),
     Namespace(Namespace),
     Node(Node),
     PriorityClass(PriorityClass),
@@ -69,7 +74,8 @@ impl Fact {
     pub fn matters_since(&self, old: &Self) -> bool {
         match (old, self) {
             (Self::Keys(old), Self::Keys(new)) => {
-                (&old.text, &old.binary) != (&new.text, &new.binary) || new.keyring().is_some()
+                (&old.text, &old.binary, &old.flaws, old.digest) != (&new.text, &new.binary, &new.flaws, new.digest)
+                    || new.keyring().is_some()
             }
             (Self::ResourceQuota(old), Self::ResourceQuota(new)) => old.spec != new.spec,
             (Self::Node(old), Self::Node(new)) => {
@@ -92,6 +98,31 @@ pub struct Keys {
     /// The kind of controller that fills it.
     pub filled_by: Option<Box<str>>,
     pub secret: Option<Box<SecretDetails>>,
+    /// The keys whose values would make a faulty variable.
+    pub flaws: Box<[(Box<str>, ValueFlaw)]>,
+    /// Changes with a ConfigMap's values. Zero for a Secret.
+    pub digest: u64,
+    /// Only from a live read or a file, and never in the index.
+    pub content: Option<Content>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ValueFlaw {
+    Nul,
+    TooLong,
+    /// A Secret's value of one line ends in a line break.
+    LineBreak,
+}
+
+/// The values that are text, by key.
+#[derive(PartialEq)]
+pub struct Content(pub BTreeMap<String, Arc<str>>);
+
+impl fmt::Debug for Content {
+    // They may be a Secret's.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.0.keys()).finish()
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -132,6 +163,7 @@ pub struct Scalable {
     /// Ours, on it or its template. Its `scale` subresource and its HPA obey them.
     pub annotations: Labels,
     pub generation: i64,
+    pub pod_labels: Labels,
 }
 
 /// Called with an object's namespace, name and fact. It must make no look-up of its own.

@@ -106,6 +106,8 @@ pub struct Image {
     pub size: u64,
     /// `None` until every layer has been read.
     pub layers: Option<Layers>,
+    /// What its manifest says that it is for. Empty if it does not say.
+    pub architecture: String,
 }
 
 pub trait Images: Send + Sync {

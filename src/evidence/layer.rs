@@ -1,20 +1,27 @@
-//! The list of files in an image's layers, without their contents.
+//! The files in an image's layers: names, owners and modes, and of a few the content that a start depends on.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::lookup::Lookup;
 use crate::budget;
 use crate::paths;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum EntryKind {
     Directory,
+    /// A file of which nothing else is known.
     File,
-    /// A file with an execute bit.
-    Program,
-    /// A program that begins with `#!`. Its target is the interpreter.
+    /// Its target is its whole text.
+    Text,
+    /// It begins with `#!`. Its target is that line.
     Script,
+    /// Its target is an [`Elf`], as JSON.
+    Elf,
+    /// A pipe or a device.
+    Special,
     Symlink,
     /// Its target is another entry, which says what it is.
     HardLink,
@@ -30,6 +37,42 @@ pub enum EntryKind {
 pub struct Entry<'a> {
     pub kind: EntryKind,
     pub target: &'a str,
+    /// `None` if the archive does not tell, or an ACL overrides them.
+    pub attributes: Option<Attributes>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Attributes {
+    pub mode: u16,
+    pub uid: u32,
+    pub gid: u32,
+    /// The file capabilities, of the first 32, without which the kernel will not run it.
+    pub capabilities: u32,
+}
+
+/// What the kernel and the dynamic loader need in order to start a program or load a library.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Elf {
+    pub machine: u16,
+    pub loader: Option<String>,
+    /// Its RPATH and RUNPATH.
+    pub search: Vec<String>,
+    pub libraries: Vec<String>,
+}
+
+impl Entry<'_> {
+    pub fn elf(&self) -> Option<Elf> {
+        budget::spend(self.target.len());
+        serde_json::from_str(self.target).ok().filter(|_| self.kind == EntryKind::Elf)
+    }
+
+    pub fn is_file(&self) -> bool {
+        matches!(self.kind, EntryKind::File | EntryKind::Text | EntryKind::Script | EntryKind::Elf)
+    }
+
+    pub fn is_executable(&self) -> bool {
+        self.attributes.is_none_or(|attributes| attributes.mode & 0o111 != 0)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -40,7 +83,12 @@ struct Record {
     path_length: u16,
     target_length: u16,
     kind: EntryKind,
+    /// An index into the layer's list of attributes, since most files share theirs.
+    attributes: u16,
 }
+
+/// Files with yet other owners and modes than this many count as having unknown ones.
+const MAX_ATTRIBUTES: usize = 1024;
 
 /// FNV-1a. It must not change, since layers are kept on disk.
 fn hash(path: &str) -> u32 {
@@ -52,19 +100,25 @@ fn hash(path: &str) -> u32 {
 pub struct Layer {
     text: String,
     records: Vec<Record>,
-    /// The names and IDs in its `/etc/passwd`, if it has one.
-    pub users: Vec<(String, u32)>,
+    attributes: Vec<Attributes>,
+    /// The links so far, while it is built. A later entry may be written through one.
+    #[serde(skip)]
+    links: HashMap<String, String>,
 }
 
 impl Layer {
     /// With room for a large layer. Pages that it never fills cost nothing, while each buffer that it outgrew would.
     pub fn roomy() -> Self {
-        Self { text: String::with_capacity(8 << 20), records: Vec::with_capacity(128 << 10), users: Vec::new() }
+        Self { text: String::with_capacity(8 << 20), records: Vec::with_capacity(128 << 10), ..Self::default() }
     }
 
     /// Adds an archive entry. Call [`Self::finish`] after the last.
-    pub fn add(&mut self, path: &str, kind: EntryKind, target: &str) {
-        let path = paths::clean(path);
+    pub fn add(&mut self, path: &str, kind: EntryKind, target: &str, attributes: Option<Attributes>) {
+        let path = self.through_links(paths::clean(path));
+        match kind {
+            EntryKind::Symlink => self.links.insert(path.clone(), target.to_owned()),
+            _ => self.links.remove(&path),
+        };
         let directory = paths::parent(&path);
         self.imply(directory);
         match paths::base_name(&path).strip_prefix(".wh.") {
@@ -73,11 +127,38 @@ impl Layer {
             None if kind == EntryKind::HardLink => self.push(&path, kind, &paths::clean(target)),
             None => self.push(&path, kind, target),
         }
+        let known = attributes.and_then(|new| self.attributes.iter().rposition(|known| *known == new));
+        let new = attributes.filter(|_| known.is_none() && self.attributes.len() < MAX_ATTRIBUTES);
+        let index = known.or(new.map(|_| self.attributes.len()));
+        self.attributes.extend(new);
+        if let (Some(record), Some(index)) = (self.records.last_mut(), index) {
+            record.attributes = index as u16;
+        }
+    }
+
+    fn through_links(&self, mut path: String) -> String {
+        for _ in 0..8 {
+            let mut directories = path.match_indices('/').map(|(at, _)| path.split_at(at));
+            let Some((link, target, rest)) =
+                directories.find_map(|(link, rest)| Some((link, self.links.get(link)?, rest)))
+            else {
+                break;
+            };
+            path = paths::clean(&format!("{}/{rest}", paths::join(paths::parent(link), target)));
+        }
+        path
     }
 
     /// Archives go directory by directory, so only the directories that the previous entry is not in can be new.
     fn imply(&mut self, mut directory: &str) {
-        let nothing = Record { hash: 0, start: 0, path_length: 0, target_length: 0, kind: EntryKind::Directory };
+        let nothing = Record {
+            hash: 0,
+            start: 0,
+            path_length: 0,
+            target_length: 0,
+            kind: EntryKind::Directory,
+            attributes: u16::MAX,
+        };
         let previous = self.records.last().copied().unwrap_or(nothing);
         let is_directory = matches!(previous.kind, EntryKind::Directory | EntryKind::ImpliedDirectory);
         while directory != "/"
@@ -93,7 +174,14 @@ impl Layer {
         // No file system takes a path of 64 KiB, so such an entry cannot be in a container.
         if let (Ok(start), Ok(path_length), Ok(target_length)) = lengths {
             self.text.extend([path, target]);
-            self.records.push(Record { hash: hash(path), start, path_length, target_length, kind });
+            self.records.push(Record {
+                hash: hash(path),
+                start,
+                path_length,
+                target_length,
+                kind,
+                attributes: u16::MAX,
+            });
         }
     }
 
@@ -102,11 +190,11 @@ impl Layer {
         records.sort_unstable_by_key(|record| (record.hash, record.start));
         records.shrink_to_fit();
         self.text.shrink_to_fit();
-        Self { records, ..self }
+        Self { records, links: HashMap::new(), ..self }
     }
 
     pub fn bytes(&self) -> usize {
-        self.text.len() + self.records.len() * size_of::<Record>()
+        self.text.len() + self.records.len() * size_of::<Record>() + self.links.len() * 256
     }
 
     fn slice(&self, start: usize, length: u16) -> &str {
@@ -126,6 +214,7 @@ impl Layer {
             .take_while(move |record| record.hash == hash);
         alike.filter(move |record| self.path(record) == path).map(|record| Entry {
             kind: record.kind,
+            attributes: self.attributes.get(usize::from(record.attributes)).copied(),
             target: self.slice(record.start as usize + usize::from(record.path_length), record.target_length),
         })
     }
@@ -156,19 +245,32 @@ impl Layer {
 pub struct Layers(pub Vec<Arc<Layer>>);
 
 impl Layers {
+    /// The lines of `/etc/passwd` or `/etc/group`, split at colons.
+    pub fn accounts(&self, file: &str) -> Lookup<Vec<Vec<&str>>> {
+        match self.entry(file) {
+            Some(Entry { kind: EntryKind::Text, target, .. }) => {
+                Lookup::Present(target.lines().map(|line| line.trim().split(':').collect()).collect())
+            }
+            None if self.entry("/etc").is_none_or(|directory| directory.kind != EntryKind::Symlink) => Lookup::Absent,
+            _ => Lookup::Unknown,
+        }
+    }
+
     pub fn user_id(&self, name: &str) -> Option<u32> {
-        let users = &self.0.iter().rev().find(|layer| !layer.users.is_empty())?.users;
-        users.iter().find(|(user, _)| user == name).map(|(_, id)| *id)
+        self.accounts("/etc/passwd").present()?.iter().find(|fields| fields[0] == name)?.get(2)?.parse().ok()
+    }
+
+    /// The paths that pass a test, and that no higher layer has removed.
+    pub fn paths_where(&self, test: impl Fn(&str) -> bool) -> impl Iterator<Item = &str> {
+        budget::spend(self.0.iter().map(|layer| layer.records.len()).sum());
+        let all = self.0.iter().rev().flat_map(|layer| layer.records.iter().map(|record| layer.path(record)));
+        all.filter(move |path| test(path) && self.entry(path).is_some())
     }
 
     /// The path of some program with this file name.
     pub fn program_named(&self, name: &str) -> Option<&str> {
-        let all = self.0.iter().rev().flat_map(|layer| layer.records.iter().map(|record| layer.path(record)));
-        budget::spend(self.0.iter().map(|layer| layer.records.len()).sum());
-        let is_program = |path: &&str| {
-            self.entry(path).is_some_and(|entry| matches!(entry.kind, EntryKind::Program | EntryKind::Script))
-        };
-        all.filter(|path| path.strip_suffix(name).is_some_and(|directory| directory.ends_with('/'))).find(is_program)
+        let mut named = self.paths_where(|path| paths::base_name(path) == name);
+        named.find(|path| self.entry(path).is_some_and(|entry| entry.is_file() && entry.is_executable()))
     }
 
     /// What is at a clean path that has no symbolic link among its directories.
@@ -197,7 +299,7 @@ impl Layers {
             return Some(entry);
         }
         let target = links_left.checked_sub(1).and_then(|left| Self::find(&layers[..=index], entry.target, left));
-        target.or(Some(Entry { kind: EntryKind::Program, target: "" }))
+        target.or(Some(Entry { kind: EntryKind::File, target: "", attributes: None }))
     }
 }
 
@@ -209,7 +311,7 @@ mod tests {
     fn stack(layers: &[&[(&str, EntryKind, &str)]]) -> Layers {
         let build = |entries: &&[(&str, EntryKind, &str)]| {
             let mut layer = Layer::default();
-            entries.iter().for_each(|(path, kind, target)| layer.add(path, *kind, target));
+            entries.iter().for_each(|(path, kind, target)| layer.add(path, *kind, target, None));
             Arc::new(layer.finish())
         };
         Layers(layers.iter().map(build).collect())
@@ -230,7 +332,7 @@ mod tests {
     #[test]
     fn every_entry_of_a_large_layer_is_found_and_no_other() {
         let mut layer = Layer::default();
-        (0..5000).for_each(|number| layer.add(&format!("{}/{number}", number / 50), File, ""));
+        (0..5000).for_each(|number| layer.add(&format!("{}/{number}", number / 50), File, "", None));
         let layers = Layers(vec![Arc::new(layer.finish())]);
         let is_found = |number: usize| layers.entry(&format!("/{}/{number}", number / 50)).is_some();
         assert!((0..10_000).all(|number| is_found(number) == (number < 5000)));
@@ -240,5 +342,12 @@ mod tests {
     fn a_hard_link_outlives_its_target() {
         let layers = stack(&[&[("a", File, ""), ("b", HardLink, "./a")], &[(".wh.a", File, "")]]);
         assert_eq!(layers.entry("/b").unwrap().kind, File);
+    }
+
+    #[test]
+    fn a_file_is_written_through_a_link_of_its_own_layer() {
+        let layers =
+            stack(&[&[("opt/v2", Directory, ""), ("opt/current", Symlink, "v2"), ("opt/current/server", File, "")]]);
+        assert!(layers.entry("/opt/v2/server").is_some() && layers.entry("/opt/current").unwrap().kind == Symlink);
     }
 }

@@ -64,6 +64,39 @@ pub struct PodFact {
     pub created: i64,
     running: Option<Arc<Running>>,
     pub oom_kills: Box<[OomKill]>,
+    /// `None` unless it is on a node, and has not ended.
+    pub footprint: Option<Footprint>,
+}
+
+/// What a pod takes of its node.
+#[derive(Debug, PartialEq)]
+pub struct Footprint {
+    /// The hash of the node's name.
+    pub node: u64,
+    pub millicores: u32,
+    pub kibibytes: u32,
+    /// TCP only.
+    pub host_ports: Box<[u16]>,
+}
+
+impl Footprint {
+    fn of(pod: &PodSpec) -> Self {
+        let requested = |name, unit: i128| {
+            let total: i128 = pod
+                .containers
+                .iter()
+                .filter_map(|container| container.resources.requests.get(name))
+                .map(|amount| amount.millis)
+                .sum();
+            u32::try_from(total / unit).unwrap_or(u32::MAX)
+        };
+        Self {
+            node: hash(&pod.node_name),
+            millicores: requested("cpu", 1),
+            kibibytes: requested("memory", 1024 * 1000),
+            host_ports: pod.host_ports().collect(),
+        }
+    }
 }
 
 /// What a ready Pod proves to work. Replicas share one.
@@ -131,6 +164,8 @@ impl PodFact {
             running: (state == PodState::Ready)
                 .then(|| Running::shared(&pod.spec, if has_crashed { |_| Vec::new() } else { unmounted })),
             oom_kills: oom_kills(&pod),
+            footprint: (matches!(state, PodState::Starting | PodState::Ready) && !pod.spec.node_name.is_empty())
+                .then(|| Footprint::of(&pod.spec)),
         })
     }
 
@@ -171,7 +206,8 @@ fn oom_kills(pod: &Observed<PodSpec>) -> Box<[OomKill]> {
             .find(|container| container.name == *status.name)?
             .resources
             .limits
-            .get("memory")?;
+            .get("memory")
+            .or(pod.spec.resources.limits.get("memory"))?;
         Some(OomKill {
             workload: written_workload(&pod.metadata),
             container: status.name.clone(),

@@ -14,14 +14,24 @@ use crate::engine::evaluate::Evidence;
 use crate::engine::request::{Purpose, Request};
 use crate::engine::verdict::Verdict;
 use crate::k8s::workload::Workload;
+use crate::k8s::yaml;
 use crate::manifests::files::{Loaded, Manifest};
-use crate::manifests::yaml;
 use crate::policy::Policy;
 use crate::rules::finding::Edit;
 use batch::{Change, Chunk};
 
 /// Their patches only make a workload say what it plainly meant. Clamping a count is a decision, and is left out.
-pub const SAFE_RULES: [&str; 4] = ["resource-unit", "unmounted-path", "not-executable", "joined-arguments"];
+pub const SAFE_RULES: [&str; 9] = [
+    "resource-unit",
+    "unmounted-path",
+    "not-executable",
+    "joined-arguments",
+    "read-only-write",
+    "no-permission",
+    "bad-variable",
+    "host-network-dns",
+    "probe-port",
+];
 
 #[derive(Default)]
 pub struct Fixed {
@@ -88,7 +98,8 @@ fn independent(manifest: &Manifest, object: usize, due: Vec<Decision>, tried: &m
     let change = |Decision { found, .. }| {
         let (field, patch) = (&found.finding.location.field, found.finding.patch.as_ref()?);
         let attempt = format!("{object} {field} {:?}", found.identity());
-        let is_free = !tried.contains(&attempt) && patch.edits.iter().all(|edit| taken.insert(target(edit)));
+        let is_free = !tried.contains(&attempt)
+            && patch.edits.iter().map(target).collect::<HashSet<_>>().into_iter().all(|target| taken.insert(target));
         is_free.then(|| {
             tried.insert(attempt);
             let summary = format!("[{}] {}", found.rule, patch.summary);

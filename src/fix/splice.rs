@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use crate::k8s::json::pointer;
-use crate::manifests::yaml::{Form, Position};
-use crate::manifests::yaml_dialect::plain_scalar;
+use crate::k8s::yaml::{Form, Position};
+use crate::k8s::yaml_dialect::plain_scalar;
 use crate::rules::finding::Edit;
 
 /// The text that one object is written in.

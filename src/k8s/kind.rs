@@ -56,6 +56,8 @@ kinds! {
     CronJob: "batch" "v1" "cronjobs" true,
     Job: "batch" "v1" "jobs" true,
     HorizontalPodAutoscaler: "autoscaling" "v2" "horizontalpodautoscalers" true,
+    PodDisruptionBudget: "policy" "v1" "poddisruptionbudgets" true,
+    PersistentVolume: "" "v1" "persistentvolumes" false,
     Namespace: "" "v1" "namespaces" false,
     Node: "" "v1" "nodes" false,
     StorageClass: "storage.k8s.io" "v1" "storageclasses" false,

@@ -50,6 +50,7 @@ pub struct Owner {
 #[serde(default, rename_all = "camelCase")]
 pub struct FieldManager {
     pub manager: String,
+    pub operation: String,
     pub subresource: String,
 }
 

@@ -14,3 +14,5 @@ pub mod selector;
 pub mod status;
 pub mod volume;
 pub mod workload;
+pub mod yaml;
+pub mod yaml_dialect;

@@ -7,7 +7,7 @@ use super::json::{ParseError, decode};
 use super::metadata::{Labels, Metadata};
 use super::pod::PodSpec;
 use super::quantity::Resources;
-use super::selector::{NodeTerm, Taint, Toleration};
+use super::selector::{NodeSelector, NodeTerm, Taint, Toleration};
 use crate::hash::hash;
 
 #[derive(Debug, Default, PartialEq)]
@@ -19,6 +19,8 @@ pub struct Node {
     pub allocatable: Resources,
     /// The [`Node::image_key`] of each image that it lists.
     pub images: Vec<u64>,
+    /// Such as `containerd://2.0.1`.
+    pub runtime: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -40,6 +42,13 @@ struct NodeSpec {
 struct NodeStatus {
     allocatable: Resources,
     images: Vec<NodeImage>,
+    node_info: NodeInfo,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct NodeInfo {
+    container_runtime_version: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -54,7 +63,14 @@ impl Node {
         taints.retain(|taint| taint.effect != "PreferNoSchedule" && !taint.key.starts_with("node.kubernetes.io/"));
         let names = status.images.iter().flat_map(|image| &image.names).filter_map(|name| ImageRef::parse(name).ok());
         let images = names.map(|name| Self::image_key(&name)).collect();
-        Ok(Self { name: metadata.name, labels: metadata.labels, taints, allocatable: status.allocatable, images })
+        Ok(Self {
+            name: metadata.name,
+            labels: metadata.labels,
+            taints,
+            allocatable: status.allocatable,
+            images,
+            runtime: status.node_info.container_runtime_version,
+        })
     }
 
     pub fn image_key(image: &ImageRef) -> u64 {
@@ -70,7 +86,11 @@ impl Node {
     }
 
     pub fn meets_affinity(&self, pod: &PodSpec) -> bool {
-        let terms = &pod.affinity.node_affinity.required.node_selector_terms;
+        self.meets(&pod.affinity.node_affinity.required)
+    }
+
+    pub fn meets(&self, selector: &NodeSelector) -> bool {
+        let terms = &selector.node_selector_terms;
         let meets = |term: &NodeTerm| {
             !(term.match_expressions.is_empty() && term.match_fields.is_empty())
                 && term.match_expressions.iter().all(|wanted| wanted.admits(self.label(&wanted.key)))

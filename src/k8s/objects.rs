@@ -3,9 +3,10 @@
 use serde::Deserialize;
 
 use super::metadata::{Labels, Named};
+use super::pod::IntOrString;
 use super::quantity::Resources;
-use super::selector::{Requirement, Toleration};
-use super::workload::Target;
+use super::selector::{LabelSelector, Requirement, Toleration};
+use super::workload::{Target, Workload};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -26,6 +27,40 @@ pub struct Namespace {
 pub struct Autoscaler {
     pub scale_target_ref: Target,
     pub max_replicas: i64,
+    pub min_replicas: Option<i64>,
+    pub metrics: Vec<Metric>,
+    /// How `autoscaling/v1` writes its one metric.
+    #[serde(rename = "targetCPUUtilizationPercentage")]
+    pub cpu_percentage: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Metric {
+    #[serde(alias = "containerResource")]
+    pub resource: ResourceMetric,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ResourceMetric {
+    pub name: String,
+    pub container: String,
+    pub target: MetricTarget,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MetricTarget {
+    pub average_utilization: Option<i64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DisruptionBudget {
+    pub selector: Option<LabelSelector>,
+    pub min_available: Option<IntOrString>,
+    pub max_unavailable: Option<IntOrString>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -34,6 +69,15 @@ pub struct Service {
     #[serde(rename = "clusterIP")]
     pub cluster_ip: String,
     pub r#type: String,
+    pub selector: Labels,
+    pub ports: Vec<ServicePort>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ServicePort {
+    pub port: i64,
+    pub target_port: Option<IntOrString>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -89,6 +133,7 @@ pub struct PriorityClass {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RuntimeClass {
+    pub handler: String,
     pub overhead: Overhead,
     pub scheduling: Scheduling,
 }
@@ -117,4 +162,10 @@ pub struct Crd {
 pub struct CrdVersion {
     pub name: String,
     pub served: bool,
+}
+
+impl Autoscaler {
+    pub fn scales(&self, workload: &Workload) -> bool {
+        self.scale_target_ref.kind == workload.kind && self.scale_target_ref.name == workload.name()
+    }
 }

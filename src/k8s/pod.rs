@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Deserialize;
 
-use super::metadata::{Labels, Named};
+use super::metadata::{Labels, Marker, Named};
 use super::quantity::{Requirements, Resources};
 use super::selector::{Affinity, OS_LABEL, Toleration};
 use super::volume::Volume;
@@ -24,6 +24,10 @@ pub struct PodSpec {
     pub enable_service_links: Option<bool>,
     pub security_context: SecurityContext,
     pub host_network: bool,
+    pub dns_policy: String,
+    pub dns_config: Marker,
+    pub topology_spread_constraints: Vec<TopologySpread>,
+    pub resource_claims: Vec<Named>,
     pub os: Named,
     pub resources: Requirements,
     pub overhead: Resources,
@@ -54,7 +58,9 @@ pub struct Container {
     pub resources: Requirements,
     pub security_context: SecurityContext,
     pub restart_policy: String,
+    pub restart_policy_rules: Marker,
     pub stdin: bool,
+    pub stdin_once: bool,
     pub tty: bool,
     pub startup_probe: Option<Box<Handler>>,
     pub readiness_probe: Option<Box<Handler>>,
@@ -75,6 +81,20 @@ pub struct EnvVar {
 pub struct EnvSource {
     pub config_map_key_ref: Option<KeyRef>,
     pub secret_key_ref: Option<KeyRef>,
+    pub resource_field_ref: Option<ResourceRef>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ResourceRef {
+    pub container_name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TopologySpread {
+    pub topology_key: String,
+    pub when_unsatisfiable: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -125,6 +145,26 @@ pub struct SecurityContext {
     pub run_as_user: Option<i64>,
     pub run_as_non_root: Option<bool>,
     pub read_only_root_filesystem: bool,
+    pub run_as_group: Option<i64>,
+    pub fs_group: Option<i64>,
+    pub supplemental_groups: Vec<i64>,
+    pub privileged: bool,
+    pub capabilities: Capabilities,
+    pub sysctls: Vec<Sysctl>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Capabilities {
+    pub add: Vec<String>,
+    pub drop: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Sysctl {
+    pub name: String,
+    pub value: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -154,6 +194,7 @@ pub struct Exec {
 #[serde(default, rename_all = "camelCase")]
 pub struct Endpoint {
     pub host: String,
+    pub scheme: String,
     pub port: Option<IntOrString>,
 }
 
@@ -212,6 +253,15 @@ impl PodSpec {
             || confined_to(self, OS_LABEL).is_some_and(|names| names.iter().all(|os| *os == "windows"))
     }
 
+    /// The TCP ports that it takes on its node.
+    pub fn host_ports(&self) -> impl Iterator<Item = u16> {
+        let ports =
+            self.containers.iter().flat_map(|container| &container.ports).filter(|port| port.protocol() == "TCP");
+        ports
+            .filter_map(|port| u16::try_from(if self.host_network { port.container_port } else { port.host_port }).ok())
+            .filter(|port| *port > 0)
+    }
+
     pub fn is_mounted(&self, volume: &str) -> bool {
         self.all_containers().any(|container| {
             container.volume_mounts.iter().any(|mount| mount.name == volume)
@@ -221,6 +271,13 @@ impl PodSpec {
 }
 
 impl Container {
+    pub fn port_number(&self, endpoint: &Endpoint) -> Option<i64> {
+        match endpoint.port.as_ref()? {
+            IntOrString::Int(number) => Some(*number),
+            IntOrString::String(name) => Some(self.ports.iter().find(|port| port.name == *name)?.container_port),
+        }
+    }
+
     pub fn handlers(&self) -> impl Iterator<Item = (Hook, &Handler)> {
         [
             (Hook::Startup, &self.startup_probe),

@@ -6,8 +6,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::kind::Kind;
-use super::metadata::Metadata;
+use super::metadata::{Marker, Metadata};
 use super::quantity::Requirements;
+use super::selector::NodeSelector;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(from = "WrittenVolume")]
@@ -30,6 +31,7 @@ pub enum Source {
     Claim(ClaimRef),
     Ephemeral(Box<ClaimTemplate>),
     HostPath,
+    Image(ImageSource),
     /// Storage that we cannot look into.
     Other,
 }
@@ -72,6 +74,7 @@ pub struct ClaimSpec {
     pub storage_class_name: Option<String>,
     pub access_modes: Vec<String>,
     pub volume_name: String,
+    pub volume_mode: String,
     pub resources: Requirements,
 }
 
@@ -115,8 +118,30 @@ struct WrittenVolume {
     projected: Option<Written>,
     persistent_volume_claim: Option<ClaimRef>,
     ephemeral: Option<Ephemeral>,
+    image: Option<ImageSource>,
     #[serde(flatten)]
     other: BTreeMap<String, IgnoredAny>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ImageSource {
+    pub reference: String,
+    pub pull_policy: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct PersistentVolume {
+    pub storage_class_name: String,
+    pub node_affinity: VolumeAffinity,
+    pub csi: Marker,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct VolumeAffinity {
+    pub required: NodeSelector,
 }
 
 impl Written {
@@ -161,6 +186,7 @@ impl From<WrittenVolume> for Volume {
             WrittenVolume { projected: Some(projected), .. } => projected.into_projection(),
             WrittenVolume { persistent_volume_claim: Some(claim), .. } => Source::Claim(claim),
             WrittenVolume { ephemeral: Some(ephemeral), .. } => Source::Ephemeral(ephemeral.volume_claim_template),
+            WrittenVolume { image: Some(image), .. } => Source::Image(image),
             WrittenVolume { other, .. } if other.contains_key("hostPath") => Source::HostPath,
             WrittenVolume { other, .. } if other.keys().all(|key| key == "emptyDir") => Source::EmptyDir,
             _ => Source::Other,

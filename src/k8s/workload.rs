@@ -64,6 +64,8 @@ pub struct Controls {
     parallelism: Option<i64>,
     max_replicas: Option<i64>,
     suspend: bool,
+    paused: bool,
+    pub ordinals: Ordinals,
     completion_mode: String,
     pub min_replicas: Option<i64>,
     pub scale_target_ref: Target,
@@ -95,6 +97,12 @@ pub struct Strategy {
 pub struct RollingUpdate {
     pub max_unavailable: Option<IntOrString>,
     pub max_surge: Option<IntOrString>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Ordinals {
+    pub start: i64,
 }
 
 impl Workload {
@@ -231,7 +239,7 @@ impl Workload {
 
     /// Whether it asks for no Pod until it is changed.
     pub fn is_dormant(&self) -> bool {
-        self.controls.suspend || self.count.as_ref().is_some_and(|count| count.value == 0)
+        self.controls.suspend || self.controls.paused || self.count.as_ref().is_some_and(|count| count.value == 0)
     }
 
     /// Whether its controller appends this variable to each container's `env`.

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
 use super::files::Manifest;
-use crate::analysis::summary::summarize;
+use crate::analysis::summary::summarize_with_content;
 use crate::evidence::facts::{Fact, Facts, Visit};
 use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::{CustomWorkload, Kind};
+use crate::text::is_one_of;
 
 /// `None` for an object that the files give in two different forms, or in one that we cannot read.
 type Written<'a> = Option<(Fact, &'a str)>;
@@ -20,11 +21,13 @@ pub struct FileFacts<'a> {
 impl<'a> FileFacts<'a> {
     pub fn of(manifests: &'a [Manifest], default_namespace: &str, custom: &[CustomWorkload]) -> Self {
         let mut facts = Self::default();
-        // Of the objects in files, only an HPA asks about a workload.
-        let has_autoscaler = manifests.iter().any(|manifest| manifest.kind == "HorizontalPodAutoscaler");
+        // Workloads are evidence only for what picks them out.
+        let has_selector = manifests
+            .iter()
+            .any(|manifest| is_one_of(&manifest.kind, "HorizontalPodAutoscaler Service PodDisruptionBudget"));
         let is_evidence = |kind: &Kind| {
             !matches!(kind, Kind::Pod | Kind::Job | Kind::DaemonSet | Kind::CronJob)
-                && (has_autoscaler || !kind.is_scalable())
+                && (has_selector || !kind.is_scalable())
         };
         for manifest in manifests {
             // A Pod in a file is not running, so it proves nothing.
@@ -36,7 +39,7 @@ impl<'a> FileFacts<'a> {
             } else {
                 ""
             };
-            let written = summarize(&kind, &manifest.json).ok().map(|fact| (fact, manifest.json.as_str()));
+            let written = summarize_with_content(&kind, &manifest.json).ok().map(|fact| (fact, manifest.json.as_str()));
             let known =
                 facts.objects.entry((kind, namespace.to_owned())).or_default().entry(&manifest.name).or_insert(written);
             known.take_if(|(_, json)| *json != manifest.json);

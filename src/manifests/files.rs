@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::yaml::{self, AliasBytes, Form, Position};
 use crate::k8s::metadata::api_group;
+use crate::k8s::yaml::{self, AliasBytes, Form, Position};
 use crate::text::printable;
 
 pub const STDIN: &str = "-";

@@ -3,5 +3,3 @@
 pub mod facts;
 pub mod files;
 pub mod workloads;
-pub mod yaml;
-pub mod yaml_dialect;

@@ -10,6 +10,7 @@ use serde_saphyr::Spanned;
 use super::action::{Action, Mode};
 use super::waiver::Waiver;
 use crate::analysis::certainty::Certainty;
+use crate::analysis::programs::table::Program;
 use crate::analysis::settings::{ImageSettings, Injector, Registry, StormLimits};
 use crate::k8s::kind::CustomWorkload;
 use crate::rules;
@@ -72,6 +73,8 @@ pub struct PolicyFile {
     pub images: Option<ImageSettings>,
     pub registries: Option<Vec<Registry>>,
     pub injectors: Option<Vec<Injector>>,
+    /// What programs do with their flags, variables and files.
+    pub programs: Option<Vec<Program>>,
     #[schemars(with = "Option<Vec<CustomWorkload>>")]
     pub workloads: Option<Vec<Spanned<CustomWorkload>>>,
     #[schemars(with = "Option<Vec<Waiver>>")]

@@ -6,7 +6,7 @@ pub mod waiver;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use serde_saphyr::Spanned;
 
@@ -22,7 +22,11 @@ use file::{Mistake, PolicyFile, Replicas};
 
 pub use file::{PolicyError, schema};
 
-const DEFAULT: &str = include_str!("../../policies/default.yaml");
+const EMBEDDED_FILES: [&str; 3] = [
+    include_str!("../../policies/default.yaml"),
+    include_str!("../../policies/tools.yaml"),
+    include_str!("../../policies/programs.yaml"),
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
@@ -39,9 +43,15 @@ pub struct Policy {
 
 impl Policy {
     pub fn embedded() -> Self {
-        let mut policy = Self::default();
-        policy.overlay(PolicyFile::parse(DEFAULT, "the embedded policy").expect("a test loads the embedded policy"));
-        policy
+        static EMBEDDED: LazyLock<Policy> = LazyLock::new(|| {
+            let mut policy = Policy::default();
+            for text in EMBEDDED_FILES {
+                policy
+                    .overlay(PolicyFile::parse(text, "the embedded policy").expect("a test loads the embedded policy"));
+            }
+            policy
+        });
+        EMBEDDED.clone()
     }
 
     /// The embedded policy, overlaid with `text`. `name` is what errors call it.
@@ -167,6 +177,7 @@ impl Policy {
         settings.max_replicas = replicas.max.map_or(settings.max_replicas, i64::from).min(settings.hard_max_replicas);
         settings.storms = file.storms.unwrap_or_default().or(settings.storms);
         prepend(&mut settings.registries, file.registries.into_iter().flatten(), |_, _| false);
+        settings.programs.extend(file.programs.into_iter().flatten());
         prepend(&mut settings.injectors, file.injectors.into_iter().flatten(), |new, old| new.name == old.name);
         prepend(&mut settings.workloads, file.workloads.into_iter().flatten().map(|entry| entry.value), |new, old| {
             (&new.group, &new.kind) == (&old.group, &old.kind)

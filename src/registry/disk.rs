@@ -15,7 +15,7 @@ impl DiskCache {
         let base = std::env::var_os("XDG_CACHE_HOME")
             .map(PathBuf::from)
             .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
-        let directory = base.join("seaworthy/layers-v2");
+        let directory = base.join("seaworthy/layers-v3");
         std::fs::create_dir_all(&directory).ok()?;
         Some(Self(directory)).inspect(Self::prune)
     }

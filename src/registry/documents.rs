@@ -54,7 +54,9 @@ impl Descriptor {
     }
 
     pub fn is_archive(&self) -> bool {
-        self.media_type.contains(".tar") && !self.media_type.contains("encrypted")
+        // OverlayBD wraps the blocks of a disk in a tar archive.
+        let is_disk = self.annotations.keys().any(|key| key.starts_with("containerd.io/snapshot/overlaybd/"));
+        self.media_type.contains(".tar") && !is_disk && !self.media_type.contains("encrypted")
     }
 }
 

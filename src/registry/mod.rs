@@ -2,6 +2,8 @@
 
 pub mod disk;
 pub mod documents;
+mod elf_headers;
+mod excerpts;
 pub mod failure;
 pub mod guard;
 pub mod keychain;

@@ -108,13 +108,14 @@ impl Session {
                 outcome => outcome,
             };
         }
-        let mut challenges = response
+        let challenges = response
             .headers()
             .get_all(WWW_AUTHENTICATE)
             .iter()
             .filter_map(|value| Challenge::parse(value.to_str().ok()?));
+        // As in containerd, Bearer wins whatever the order.
         let challenge = challenges
-            .next()
+            .min_by_key(|challenge| *challenge == Challenge::Basic)
             .ok_or_else(|| Failure::unusable("it asks for a kind of authentication that we do not know"))?;
         let passwords = self.passwords.iter().map(Some).chain(self.passwords.is_empty().then_some(None));
         for password in passwords {
@@ -167,7 +168,18 @@ impl Session {
             .extend_pairs(service.iter().map(|service| ("service", service)))
             .extend_pairs(scope.iter().filter(|scope| **scope != own_scope).map(|scope| ("scope", scope)))
             .append_pair("scope", &own_scope);
-        let response = match expect_success(self.send(&Method::GET, &url, basic.as_ref()).await?) {
+        let response = self.send(&Method::GET, &url, basic.as_ref()).await?;
+        // A proxy may block the token service for us and not for the nodes.
+        if response.status() == StatusCode::FORBIDDEN && !response.headers().contains_key(WWW_AUTHENTICATE) {
+            let body: serde_json::Value = serde_json::from_slice(&read_document(response).await?).unwrap_or_default();
+            let is_registrys = body["errors"].is_array() || body["details"].is_string();
+            return Err(if is_registrys {
+                Failure::Refused
+            } else {
+                Failure::unusable("what answers for its token service is no registry")
+            });
+        }
+        let response = match expect_success(response) {
             Err(Failure::NotFound) => Err(Failure::unusable("its token service answered 404")),
             outcome => outcome,
         };

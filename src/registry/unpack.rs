@@ -1,12 +1,15 @@
-//! Reads a layer's archive as it streams by, and keeps only its list of files.
+//! Reads a layer's archive as it streams by, and keeps its list of files and a few excerpts.
 
 use std::cell::Cell;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader, Read};
 
 use ring::digest::{Context, SHA256, SHA384, SHA512};
 use tar::EntryType;
 
-use crate::evidence::layer::{EntryKind, Layer};
+use super::elf_headers::MAX_BUFFERED_BYTES;
+use super::excerpts::Excerpts;
+use crate::evidence::layer::{Attributes, EntryKind, Layer};
+use crate::paths;
 
 pub const MAX_LAYER_BYTES: u64 = 4 << 30;
 const MAX_UNPACKED_BYTES: u64 = 16 << 30;
@@ -114,7 +117,7 @@ pub fn index_layer(blob: impl Read, digest: &str, reserve: Reserve) -> io::Resul
 fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
     let allowance = Cell::new(MAX_HEADER_BYTES);
     let mut archive = tar::Archive::new(Allowance(BufReader::with_capacity(BUFFER_BYTES, unpacked), &allowance));
-    let (mut layer, mut unpacked_bytes) = (Layer::roomy(), 0u64);
+    let (mut layer, mut unpacked_bytes, mut excerpts) = (Layer::roomy(), 0u64, Excerpts::default());
     for (count, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
         let entry_type = entry.header().entry_type();
@@ -126,45 +129,47 @@ fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
         } else if count >= MAX_ENTRIES || layer.bytes() > MAX_INDEX_BYTES {
             return Err(io::Error::other("it has more than 500,000 entries, or 48 MiB of names"));
         }
-        reserve(layer.bytes().next_multiple_of(1 << 20) + MAX_HEADER_BYTES as usize)?;
+        reserve(layer.bytes().next_multiple_of(1 << 20) + MAX_HEADER_BYTES as usize + MAX_BUFFERED_BYTES)?;
         allowance.set(stored + MAX_HEADER_BYTES);
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let link = entry.link_name_bytes().map(|name| String::from_utf8_lossy(&name).into_owned()).unwrap_or_default();
+        let attributes = attributes(&mut entry);
         match entry_type {
             EntryType::XGlobalHeader => {}
-            EntryType::Directory => layer.add(&path, EntryKind::Directory, ""),
-            EntryType::Symlink => layer.add(&path, EntryKind::Symlink, &link),
-            EntryType::Link => layer.add(&path, EntryKind::HardLink, &link),
-            _ if path.ends_with('/') => layer.add(&path, EntryKind::Directory, ""),
-            _ if entry.header().mode().is_ok_and(|mode| mode & 0o111 == 0) => layer.add(&path, EntryKind::File, ""),
-            _ => match interpreter(&mut entry)? {
-                Some(interpreter) => layer.add(&path, EntryKind::Script, &interpreter),
-                None => layer.add(&path, EntryKind::Program, ""),
-            },
-        }
-        if path.trim_start_matches(['.', '/']) == "etc/passwd" {
-            layer.users = users(entry);
+            EntryType::Directory => layer.add(&path, EntryKind::Directory, "", attributes),
+            EntryType::Symlink => layer.add(&path, EntryKind::Symlink, &link, None),
+            EntryType::Link => layer.add(&path, EntryKind::HardLink, &link, None),
+            _ if path.ends_with('/') => layer.add(&path, EntryKind::Directory, "", attributes),
+            EntryType::Fifo | EntryType::Char | EntryType::Block => {
+                layer.add(&path, EntryKind::Special, "", attributes)
+            }
+            _ => {
+                let is_executable = attributes.is_none_or(|attributes| attributes.mode & 0o111 != 0);
+                let (kind, excerpt) = excerpts.of(&paths::clean(&path), is_executable, entry.size(), &mut entry)?;
+                layer.add(&path, kind, &excerpt, attributes);
+            }
         }
     }
     Ok(layer.finish())
 }
 
-/// The program that a `#!` line names. A carriage return stays part of it, as it does for the kernel.
-fn interpreter(file: impl Read) -> io::Result<Option<String>> {
-    let mut head = Vec::with_capacity(256);
-    file.take(256).read_to_end(&mut head)?;
-    let line = head
-        .strip_prefix(b"#!")
-        .map(|rest| String::from_utf8_lossy(rest.split(|byte| *byte == b'\n').next().unwrap_or(rest)));
-    Ok(line.map(|line| line.split([' ', '\t']).find(|word| !word.is_empty()).unwrap_or_default().to_owned()))
-}
-
-fn users(passwd: impl Read) -> Vec<(String, u32)> {
-    let user = |line: String| {
-        let mut fields = line.split(':');
-        Some((fields.next()?.to_owned(), fields.nth(1)?.parse().ok()?))
-    };
-    BufReader::new(passwd.take(16 << 10)).lines().map_while(Result::ok).filter_map(user).collect()
+fn attributes(entry: &mut tar::Entry<impl Read>) -> Option<Attributes> {
+    let header = entry.header();
+    let (mode, uid, gid) = (header.mode().ok()? & 0o7777, header.uid().unwrap_or(0), header.gid().unwrap_or(0));
+    let mut attributes =
+        Attributes { mode: mode as u16, uid: uid.try_into().ok()?, gid: gid.try_into().ok()?, capabilities: 0 };
+    for extension in entry.pax_extensions().ok()?.into_iter().flatten() {
+        let extension = extension.ok()?;
+        match (extension.key().ok()?, extension.value_bytes()) {
+            // The lowest bit of its first word says that the permitted set, its second word, must take effect.
+            ("SCHILY.xattr.security.capability", [flags, _, _, _, permitted @ ..]) if flags & 1 == 1 => {
+                attributes.capabilities = u32::from_le_bytes(*permitted.first_chunk()?)
+            }
+            (key, _) if key.contains("acl") => return None,
+            _ => {}
+        }
+    }
+    Some(attributes)
 }
 
 #[cfg(test)]
@@ -202,7 +207,7 @@ mod tests {
         gzip.write_all(&plain).unwrap();
         for blob in [gzip.finish().unwrap(), zstd::encode_all(plain.as_slice(), 1).unwrap(), plain] {
             let layers = Layers(vec![Arc::new(index(&blob).unwrap())]);
-            assert_eq!(layers.entry("/run").unwrap().target, "/bin/sh\r");
+            assert_eq!(layers.entry("/run").unwrap().target, "#! /bin/sh\r\n");
             assert_eq!(layers.entry(&format!("/{long}")).unwrap().kind, EntryKind::File);
             assert_eq!(layers.user_id("app"), Some(7));
         }
@@ -226,6 +231,6 @@ mod tests {
             Ok(())
         })
         .unwrap();
-        assert_eq!(asked, [128, 129]);
+        assert_eq!(asked, [128, 131]);
     }
 }

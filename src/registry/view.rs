@@ -165,6 +165,7 @@ impl Images for View<'_> {
             _ => {}
         }
         Some(Image {
+            architecture: variant.platform.architecture().to_owned(),
             config: contents.config,
             size: contents.descriptors.iter().fold(0, |sum, layer| layer.size.saturating_add(sum)),
             layers,

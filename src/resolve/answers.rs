@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use kube::api::ListParams;
 
-use crate::analysis::summary::summarize;
+use crate::analysis::summary::{summarize, summarize_with_content};
 use crate::cluster::api_server::{ApiServer, Listed};
 use crate::cluster::index::{Objects, scan_objects};
 use crate::evidence::cluster::{Query, Seen};
@@ -23,7 +23,10 @@ impl Answer {
     pub async fn read(api_server: &dyn ApiServer, Query { kind, namespace, name }: &Query) -> Answer {
         if let Some(name) = name {
             return Self::One(
-                api_server.get(kind.resource(), namespace, name).await.and_then(|json| summarize(kind, &json).ok()),
+                api_server
+                    .get(kind.resource(), namespace, name)
+                    .await
+                    .and_then(|json| summarize_with_content(kind, &json).ok()),
             );
         }
         // Secrets are only ever scanned for pull secrets, so the others need not be read.

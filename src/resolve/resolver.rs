@@ -21,6 +21,7 @@ use crate::engine::verdict::Verdict;
 use crate::evidence::cluster::Query;
 use crate::evidence::facts::{Facts, NoFacts};
 use crate::evidence::image::NoImages;
+use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::Kind;
 use crate::manifests::facts::FileFacts;
 use crate::policy::Policy;
@@ -108,7 +109,12 @@ impl<'a> Resolver<'a> {
                 join(self.read(queries, reads_made, start, timeouts), self.fetch(&wants, start, timeouts)).await;
             let is_confirmed = answers.iter().all(|(query, answer)| answer.confirms(verdict.trace.rests_on.get(query)));
             reads_made += answers.len();
-            answers.into_iter().for_each(|(query, answer)| self.answers.insert(query, answer));
+            for (query, answer) in answers {
+                if let (Some(index), Answer::One(Lookup::Present(fact))) = (self.sources.index, &answer) {
+                    index.offer_content(&query.kind, fact);
+                }
+                self.answers.insert(query, answer);
+            }
             if is_confirmed && wants.is_empty() {
                 return Resolved::new(verdict, image_gaps, &lacking);
             }
@@ -151,13 +157,23 @@ impl<'a> Resolver<'a> {
             let decides = matches!(query.kind, Kind::Namespace | Kind::ServiceAccount | Kind::HorizontalPodAutoscaler);
             query.kind.is_scalable() || (decides && !verdict.decisions.is_empty())
         };
+        let lacks_content = |Query { kind, namespace, name }: &&Query| {
+            let is_indexed = |name: &String| self.indexed().get(kind, namespace, name).is_present();
+            name.as_ref().is_some_and(is_indexed)
+                && (request.purpose != Purpose::Mutate || self.policy.patches_workloads())
+        };
         let is_small = |query: &&Query| !matches!(query.kind, Kind::Pod | Kind::Node);
         let wanted: indexmap::IndexSet<&Query> = match (self.sources.api_server, self.sources.index) {
             (None, _) => Default::default(),
             (_, None) => unanswered.iter().collect(),
             // A controller's Pods come in thousands, and are never denied for what the index says.
             _ if request.author == Author::Controller => unanswered.iter().filter(is_essential).collect(),
-            _ => unanswered.iter().filter(is_essential).chain(rests_on.keys().filter(is_small)).collect(),
+            _ => unanswered
+                .iter()
+                .filter(is_essential)
+                .chain(rests_on.keys().filter(is_small))
+                .chain(unanswered.iter().filter(lacks_content))
+                .collect(),
         };
         wanted.into_iter().filter(|query| !self.answers.has(query)).cloned().collect()
     }

@@ -3,7 +3,8 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
 use crate::analysis::files::mount::Mount;
-use crate::analysis::files::view::{FileKind, FileView, Provider, TOKEN_DIRECTORY};
+use crate::analysis::files::view::{FileKind, Provider, TOKEN_DIRECTORY};
+use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
 use crate::analysis::variables::references;
 use crate::evidence::lookup::Lookup;
@@ -21,7 +22,7 @@ The runtime cannot make a mount.
 That is a mount on `/`; a single file inside a ConfigMap, Secret or projected volume; a mount inside
 a read-only emptyDir that lacks the directory; and a `subPathExpr` with an undefined variable. With the
 image, it is also a file over a directory, a directory over a file, and a read-only volume over the place
-where the ServiceAccount's token must go.",
+where the ServiceAccount's token must go. The cases that fail only under runc warn if a node runs CRI-O.",
     example: example!("bad-mount"),
     check: Check::Container(check),
 };
@@ -33,15 +34,20 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let files = FileView::of(scope, container);
     for mount in &container.mounts {
         let outer = files.mount_at(paths::parent(&mount.path));
-        let fault = on_root(mount)
+        let under_any_runtime = on_root(mount)
             .or_else(|| undefined_in_sub_path(files, mount))
-            .or_else(|| outer.map_or_else(|| against_image(files, mount), |outer| nested(files, mount, outer)))
-            .or_else(|| over_token(files, mount));
-        if let Some((evidence, fix)) = fault {
+            .or_else(|| outer.map_or_else(|| against_image(files, mount), |outer| file_in_projected(mount, outer)));
+        // crun, the default of CRI-O, makes mounts read-only last, so it can still make the directory.
+        let under_runc = || {
+            let fault =
+                outer.and_then(|outer| in_read_only_empty_dir(files, outer)).or_else(|| over_token(files, mount))?;
+            Some((fault, !scope.cluster.has_cri_o()))
+        };
+        if let Some(((evidence, fix), is_sure)) = under_any_runtime.map(|fault| (fault, true)).or_else(under_runc) {
             let location = container.location(format_args!("volumeMounts[{}]", mount.index));
             report.add(|| {
                 Finding::new(
-                    Certainty::Doomed,
+                    Certainty::doomed_if(is_sure),
                     location,
                     format!("{} at {}", mount.spec.name, mount.spec.mount_path),
                     evidence,
@@ -59,7 +65,7 @@ fn on_root(mount: &Mount) -> Fault {
 }
 
 fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
-    let FileView { scope, container } = files;
+    let FileView { scope, container, .. } = files;
     let is_undefined = |name: &&str| {
         let may_be_link = name.contains("_SERVICE_") || name.contains("_PORT");
         !container.launch.environment.defines(name)
@@ -82,7 +88,7 @@ fn is_file(mount: &Mount) -> Lookup<()> {
     }
 }
 
-fn nested(files: FileView, mount: &Mount, outer: &Mount) -> Fault {
+fn file_in_projected(mount: &Mount, outer: &Mount) -> Fault {
     let name = &outer.spec.name;
     if outer.is_projected() && outer.spec.sub_path.is_empty() && !is_file(mount).is_absent() {
         let evidence = format!(
@@ -93,6 +99,11 @@ fn nested(files: FileView, mount: &Mount, outer: &Mount) -> Fault {
             format!("combine both in one projected volume at {}, or mount the file elsewhere.", outer.spec.mount_path),
         ));
     }
+    None
+}
+
+fn in_read_only_empty_dir(files: FileView, outer: &Mount) -> Fault {
+    let name = &outer.spec.name;
     let is_empty_for_good =
         *outer.source() == Source::EmptyDir && outer.spec.read_only && !files.is_shared_for_writing(outer);
     let is_mounted_twice = files.container.mounts.iter().filter(|other| other.spec.name == *name).count() > 1;
@@ -111,9 +122,7 @@ fn against_image(files: FileView, mount: &Mount) -> Fault {
             "It is a single file, but the image has a directory there.".to_owned(),
             format!("set mountPath to {}/{}.", mount.path, paths::base_name(&mount.spec.sub_path)),
         )),
-        FileKind::File { .. } | FileKind::Script
-            if is_whole_volume && (mount.is_projected() || *mount.source() == Source::EmptyDir) =>
-        {
+        FileKind::File { .. } if is_whole_volume && (mount.is_projected() || *mount.source() == Source::EmptyDir) => {
             Some((
                 "It is a directory, but the image has a file there.".to_owned(),
                 format!("add subPath: {} to mount one file.", paths::base_name(&mount.path)),

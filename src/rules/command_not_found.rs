@@ -2,12 +2,16 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
-use crate::analysis::executables::{Executable, doubtful_executables};
-use crate::analysis::files::view::{FileKind, FileView, Located, Provider};
+use crate::analysis::executables::{Executable, executables};
+use crate::analysis::files::listing::Listing;
+use crate::analysis::files::loading::LoadFault;
+use crate::analysis::files::mount::Mount;
+use crate::analysis::files::view::{FileKind, Located, Provider};
 use crate::analysis::launch::Origin;
+use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
-use crate::k8s::volume::Source;
+use crate::k8s::pod::Hook;
 use crate::paths::{base_name, is_within};
 use crate::text::{list, nearest_first};
 
@@ -18,12 +22,14 @@ pub const RULE: Rule = Rule {
     manual: "\
 A command, probe or hook names a program that is not there.
 
-The program is looked up as the runtime does, through the final PATH and the image's links. The rule
-also finds a program that a mount hides, a script whose `#!` interpreter is missing, `args` that
-replace the image's only command, and a container with no command at all.
+The program is looked up as the runtime does, through the final PATH and the image's links. Wrappers, `sh -c`,
+the image's entrypoint script and scripts in a ConfigMap are followed. The rule also finds a program that a mount
+hides, a script whose `#!` interpreter is missing, `args` that replace the image's only command, and a container
+with no command at all.
 
-It denies for the command, a readiness or startup probe and a postStart hook. A liveness probe or a
-preStop hook that cannot run leaves the container running, so that warns.",
+It denies for the command, a readiness or startup probe and a postStart hook, if every step before is understood
+and the failure is not ignored. If the runtime cannot start a liveness probe or a preStop hook, the container keeps
+running, so that warns. If a shell starts and cannot find the probe's program, the container is restarted, which denies.",
     example: example!("command-not-found"),
     check: Check::Container(check),
 };
@@ -37,6 +43,8 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
                 Finding::new(Certainty::Doomed, container.location("command"), "not set", evidence, "set command.")
                     .outcome("would never start")
             });
+        } else if launch.argv[0].is_empty() {
+            return report.add(|| empty(container));
         } else if launch.origins[0] == Origin::Args(0) && launch.argv[0].starts_with('-') {
             let evidence =
                 "The image has no ENTRYPOINT, and args replace its CMD, so this flag is taken as the program.";
@@ -49,155 +57,142 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             });
         }
     }
-    for run in doubtful_executables(scope, container).iter().filter(|run| !may_be_built_in(files, run)) {
-        report.add(|| match files.find_program(&run.program) {
+    if container.spec.command.first().is_some_and(String::is_empty) {
+        return report.add(|| empty(container));
+    }
+    for run in &executables(files) {
+        report.add(|| match &run.file {
             Lookup::Absent => absent(files, run),
-            Lookup::Present(found) => unusable(files, run, &found),
-            Lookup::Unknown => None,
+            Lookup::Present(found) if !run.may_be_changed(files, found) => unusable(files, run, found),
+            _ => None,
         });
     }
 }
 
-/// BusyBox's shell can run its applets with no file for them.
-fn may_be_built_in(files: FileView, run: &Executable) -> bool {
-    let Some(shell) = run.shell.as_ref().filter(|_| !run.program.contains('/')) else { return false };
-    let is_no_applet = matches!(
-        run.program.as_str(),
-        "curl"
-            | "bash"
-            | "python"
-            | "python3"
-            | "node"
-            | "java"
-            | "jq"
-            | "psql"
-            | "pg_isready"
-            | "mysqladmin"
-            | "redis-cli"
-            | "kubectl"
-    );
-    let is_full_shell = |found: Located| found.file.is_present() && matches!(base_name(&found.path), "dash" | "bash");
-    files.find_program(shell).present().is_none_or(|found| !(is_no_applet || is_full_shell(found)))
+fn empty(container: &ContainerContext) -> Finding {
+    let evidence = "The program's name is empty, so the container cannot start.";
+    let fix = "name a program, or leave the list out to use the image's own.";
+    Finding::new(Certainty::Doomed, container.location(container.launch.origins[0]), "\"\"", evidence, fix)
+        .about("command ")
 }
 
 fn absent(files: FileView, run: &Executable) -> Option<Finding> {
-    let candidates = files.program_candidates(&run.program)?;
+    let (name, search) = (run.name(), &run.process.moment.search);
+    let candidates = search.candidates(name)?;
+    if candidates.iter().any(|path| run.may_be_changed(files, &files.locate(path))) {
+        return None;
+    }
     let is_in_image = |path: &&String| files.in_image(path).is_present();
     let located = files.locate(
         candidates
             .iter()
             .find(is_in_image)
-            .or(candidates.first().filter(|_| run.program.contains('/')))
+            .or(candidates.first().filter(|_| name.contains('/')))
             .map_or("/", String::as_str),
     );
     if let Provider::Mount { mount, inner, listing: Some(listing) } = &located.provider {
         // `missing-key` reports a subPath that is itself missing.
-        if listing.lacks(&mount.within_volume("")) {
-            return None;
-        }
-        let (volume, location, effect) = (&mount.spec.name, &mount.spec.mount_path, run.effect);
-        let mut finding = match files.in_image(&located.path).is_present() {
-            true => Finding::of_executable(
-                run,
-                format!("The image has {}, but volume {volume:?} at {location} hides it, so {effect}.", located.path),
-                "mount the volume elsewhere, or its files one by one with subPath.".to_owned(),
-            ),
-            false => Finding::of_executable(
-                run,
-                format!(
-                    "Volume {volume:?} at {location} has no such file, so {effect}. It has: {}.",
-                    list(nearest_first(inner, listing.names()))
-                ),
-                format!("add {inner} to it, or correct the name."),
-            ),
-        };
-        if finding.certainty == Certainty::Doomed
-            && !listing.objects.is_empty()
-            && !files.in_image(&located.path).is_present()
-        {
-            finding.certainty = if listing.unsettled { Certainty::Waiting } else { Certainty::Contradicted };
-        }
-        return Some(finding);
+        return (!listing.lacks(&mount.within_volume("")))
+            .then(|| not_in_volume(files, run, &located.path, mount, inner, listing));
+    } else if name == "[[" || name == "source" {
+        let evidence =
+            format!("This image's sh is dash, which takes that for a program and cannot find it, so {}.", run.effect);
+        return Some(Finding::of_executable(
+            run,
+            evidence,
+            "write [ … ] and . in place of [[ … ]] and source, or run the script with bash.",
+        ));
     }
-    // The container's own command may put a probe's program there.
-    let is_installed = || {
-        files
-            .container
-            .launch
-            .script_index
-            .is_some_and(|index| files.container.launch.argv[index].contains(base_name(&run.program)))
-    };
-    if run.hook.is_some() && (is_installed() || is_within(&run.program, "/tmp")) {
+    // The container's own program may put a probe's program there.
+    let is_named_by_command = || files.container.launch.argv.iter().skip(1).any(|word| word.contains(base_name(name)));
+    if run.hook.is_some() && (is_named_by_command() || is_within(name, "/tmp")) {
         return None;
     }
-    let path = files.container.search_path().filter(|_| !run.program.contains('/'));
+    let path = search.path.as_ref().filter(|_| !name.contains('/'));
     let evidence = format!(
         "It is not in the image{}, so {}.",
         path.map(|path| format!(" on its PATH, {path}")).unwrap_or_default(),
         run.effect
     );
-    let elsewhere = files.container.layers().and_then(|layers| layers.program_named(base_name(&run.program)));
-    let fix = match (elsewhere, run.hook) {
+    let fix = match (files.layers().and_then(|layers| layers.program_named(base_name(name))), run.hook) {
         (Some(found), _) => format!("write {found}, which the image has."),
+        (None, Some(Hook::PostStart | Hook::PreStop)) => {
+            "use a handler that needs no program (httpGet or sleep), or add it to the image.".to_owned()
+        }
         (None, Some(_)) => {
-            "use a handler that needs no program (httpGet, tcpSocket, grpc or sleep), or add it to the image."
-                .to_owned()
+            "use a handler that needs no program (httpGet, tcpSocket or grpc), or add it to the image.".to_owned()
         }
         (None, None) => "name a program that the image has, or use an image that has this one.".to_owned(),
     };
     Some(Finding::of_executable(run, evidence, fix))
 }
 
+fn not_in_volume(
+    files: FileView,
+    run: &Executable,
+    path: &str,
+    mount: &Mount,
+    inner: &str,
+    listing: &Listing,
+) -> Finding {
+    let (volume, place, effect) = (&mount.spec.name, &mount.spec.mount_path, run.effect);
+    if files.in_image(path).is_present() {
+        let evidence = format!("The image has {path}, but volume {volume:?} at {place} hides it, so {effect}.");
+        return Finding::of_executable(
+            run,
+            evidence,
+            "mount the volume elsewhere, or its files one by one with subPath.",
+        );
+    }
+    let evidence = format!(
+        "Volume {volume:?} at {place} has no such file, so {effect}. It has: {}.",
+        list(nearest_first(inner, listing.names()))
+    );
+    let mut finding = Finding::of_executable(run, evidence, format!("add {inner} to it, or correct the name."));
+    if finding.certainty.denies() && !listing.objects.is_empty() {
+        finding.certainty = if listing.unsettled { Certainty::Waiting } else { Certainty::Contradicted };
+    }
+    finding
+}
+
 fn unusable(files: FileView, run: &Executable, found: &Located) -> Option<Finding> {
+    let (path, effect, search) = (&found.path, run.effect, &run.process.moment.search);
     match (&found.provider, &found.file) {
         (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => {
-            let is_hidden = *mount.source() == Source::EmptyDir
-                && !files.is_shared_for_writing(mount)
-                && files.in_image(&found.path).is_present();
-            let has_no_other = files
-                .program_candidates(&run.program)?
-                .iter()
-                .map(|path| files.locate(path))
-                .all(|other| other.path == found.path || other.file.is_absent());
-            let evidence = format!(
-                "The image has {}, but the emptyDir {:?} at {} hides it, so {}.",
-                found.path, mount.spec.name, mount.spec.mount_path, run.effect
-            );
-            (is_hidden && has_no_other && run.hook.is_none()).then(|| {
+            let is_hidden = files.starts_empty(mount) && files.in_image(path).is_present() && run.hook.is_none();
+            let mut others =
+                search.candidates(run.name()).filter(|_| is_hidden)?.into_iter().map(|path| files.locate(&path));
+            others.all(|other| other.path == *path || other.file.is_absent()).then(|| {
+                let evidence = format!(
+                    "The image has {path}, but the emptyDir {:?} at {} hides it, so {effect}.",
+                    mount.spec.name, mount.spec.mount_path
+                );
                 Finding::of_executable(
                     run,
                     evidence,
-                    "mount the volume elsewhere, or copy the program into it from an init container.".to_owned(),
+                    "mount the volume elsewhere, or copy the program into it from an init container.",
                 )
             })
         }
-        (_, Lookup::Present(FileKind::Directory)) => {
-            let fix = if matches!(found.provider, Provider::Mount { .. }) {
-                "add a subPath to the mount, or name a file in it."
-            } else {
-                "name a program."
-            };
-            Some(Finding::of_executable(
-                run,
-                format!("{} is a directory, so {}.", found.path, run.effect),
-                fix.to_owned(),
-            ))
+        (provider, Lookup::Present(FileKind::Directory)) => {
+            let is_mounted = matches!(provider, Provider::Mount { .. });
+            let fix = if is_mounted { "add a subPath to the mount, or name a file in it." } else { "name a program." };
+            Some(Finding::of_executable(run, format!("{path} is a directory, so {effect}."), fix))
         }
-        (Provider::Image, Lookup::Present(FileKind::Script)) => {
-            let interpreter = files.container.layers()?.entry(&found.path)?.target;
-            let fix = if interpreter.ends_with('\r') {
-                "save the script with Unix line endings, and build the image again."
-            } else {
-                "install it in the image, or change the script's #! line."
+        // `bad-executable` speaks for a mounted script.
+        (Provider::Image, Lookup::Present(FileKind::File { executable: true })) => {
+            let (fault, fix) = match files.script_fault(found, search)? {
+                LoadFault::CarriageReturn => (
+                    "ends in a carriage return".to_owned(),
+                    "save the script with Unix line endings, and build the image again.",
+                ),
+                LoadFault::AbsentInterpreter(name) => (
+                    format!("names {name:?}, which the image does not have"),
+                    "install it in the image, or change the script's #! line.",
+                ),
+                _ => return None,
             };
-            let is_missing = interpreter.starts_with('/') && files.locate(interpreter).file.is_absent();
-            is_missing.then(|| {
-                Finding::of_executable(
-                    run,
-                    format!("Its #! line names {interpreter:?}, which the image does not have, so {}.", run.effect),
-                    fix.to_owned(),
-                )
-            })
+            Some(Finding::of_executable(run, format!("Its #! line {fault}, so {effect}."), fix))
         }
         _ => None,
     }

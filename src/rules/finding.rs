@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
 use crate::analysis::executables::Executable;
+use crate::analysis::path_use::PathUse;
 use crate::budget;
 use crate::k8s::location::Location;
 use crate::k8s::metadata::Metadata;
@@ -91,11 +93,24 @@ impl Finding {
     }
 
     /// A program cannot be started.
-    pub fn of_executable(executable: &Executable, evidence: String, fix: String) -> Self {
-        let Executable { certainty, location, program, hook, .. } = executable;
+    pub fn of_executable(executable: &Executable, evidence: String, fix: impl Into<String>) -> Self {
+        let Executable { certainty, location, hook, process, .. } = executable;
         let outcome = matches!(hook, Some(Hook::Startup | Hook::Readiness)).then_some("would never become ready");
-        let finding = Self { outcome, ..Self::new(*certainty, location.clone(), program, evidence, fix) };
-        finding.about(format!("{} {program}", hook.map_or("command", Hook::field)))
+        let evidence = evidence + &process.argv[0].whereabouts();
+        let finding = Self { outcome, ..Self::new(*certainty, location.clone(), process.name(), evidence, fix) };
+        finding.about(format!("{} {}", hook.map_or("command", Hook::field), process.name()))
+    }
+
+    /// Something is wrong with a path that the container uses.
+    pub fn of_path(
+        container: &ContainerContext,
+        used: &PathUse,
+        certainty: Certainty,
+        evidence: String,
+        fix: String,
+    ) -> Self {
+        let evidence = evidence + &used.word.whereabouts();
+        Self::new(certainty, container.location(used.word.origin), used.text(), evidence, fix).about(&used.path)
     }
 
     pub fn about(self, value: impl AsRef<str>) -> Self {

@@ -19,8 +19,8 @@ It reads the JVM's `-Xmx`, `-Xms` and `-XX:MaxHeapSize`, Node's `--max-old-space
     check: Check::Container(check),
 };
 
-fn check(_: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some(limit) = container.spec.resources.limits.get("memory").filter(|limit| limit.units() >= MEBIBYTE) else {
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
+    let Some(limit) = scope.memory_limit(container).filter(|limit| limit.units() >= MEBIBYTE) else {
         return;
     };
     let launch = &container.launch;

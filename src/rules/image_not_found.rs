@@ -1,8 +1,7 @@
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::ContainerContext;
-use crate::analysis::scope::Scope;
+use crate::analysis::scope::{PulledImage, Scope};
 use crate::evidence::image::Access;
 
 pub const RULE: Rule = Rule {
@@ -15,14 +14,16 @@ The registry has no such tag or digest.
 The registry is asked again before each denial, since the image may just have been pushed. It only
 warns where nodes may get the image in a way that we cannot see, on the same grounds as `pull-secret`.",
     example: example!("image-not-found"),
-    check: Check::Container(check),
+    check: Check::Pod(check),
 };
 
-fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some(pull) = container
-        .pull
-        .as_ref()
-        .filter(|pull| matches!(pull.access, Access::NotFound) && !matches!(pull.best.0, Access::Open(_)))
+fn check(scope: &Scope, report: &mut Report) {
+    scope.pulled_images().for_each(|pulled| check_image(scope, &pulled, report));
+}
+
+fn check_image(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
+    let Some(pull) =
+        pulled.pull.filter(|pull| matches!(pull.access, Access::NotFound) && !matches!(pull.best.0, Access::Open(_)))
     else {
         return;
     };
@@ -40,21 +41,16 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     };
     let untried =
         || (!matches!(pull.best.0, Access::NotFound)).then(|| "another Secret of the namespace may open it".to_owned());
-    let doubt = unseen.or_else(unseen_account).or_else(untried).or_else(|| {
-        pull.node_advantage(&container.spec.image_pull_policy, scope.settings, scope.cluster, scope.images)
-    });
+    let doubt = unseen
+        .or_else(unseen_account)
+        .or_else(untried)
+        .or_else(|| pull.node_advantage(pulled.policy, scope.settings, scope.cluster, scope.images));
     let what = if image.digest.is_some() { "digest" } else { "tag" };
     let aside = doubt.as_ref().map(|why| format!(" It may still start: {why}.")).unwrap_or_default();
     let evidence = format!("{} has no {what} {} in {}.{aside}", image.host, image.version(), image.repository);
     let fix = format!("correct the name or the {what}, or push the image first.");
     report.add(|| {
-        Finding::new(
-            Certainty::doomed_if(doubt.is_none()),
-            container.location("image"),
-            &container.spec.image,
-            evidence,
-            fix,
-        )
+        Finding::new(Certainty::doomed_if(doubt.is_none()), pulled.location.clone(), pulled.name, evidence, fix)
     });
 }
 

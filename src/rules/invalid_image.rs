@@ -1,8 +1,7 @@
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::ContainerContext;
-use crate::analysis::scope::Scope;
+use crate::analysis::scope::{PulledImage, Scope};
 use crate::k8s::image_ref::{ImageRef, NameError};
 
 pub const RULE: Rule = Rule {
@@ -10,18 +9,24 @@ pub const RULE: Rule = Rule {
     outcome: "would never start",
     advisory: false,
     manual: "\
-An image name is malformed.
+The name of a container's or a volume's image is malformed.
 
 The API server takes any text as an image. The kubelet then stops at InvalidImageName. Usual causes
 are capital letters, a template variable that was not filled in, an empty tag and a URL scheme.
 Names that an injector replaces, such as those under an OpenShift image trigger, are left alone.",
     example: example!("invalid-image"),
-    check: Check::Container(check),
+    check: Check::Pod(check),
 };
 
-fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let image = &container.spec.image;
-    if container.pull.is_some() || scope.injected.image(image) {
+fn check(scope: &Scope, report: &mut Report) {
+    for pulled in scope.pulled_images().filter(|pulled| pulled.pull.is_none()) {
+        check_name(scope, &pulled, report);
+    }
+}
+
+fn check_name(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
+    let image = pulled.name;
+    if scope.injected.image(image) {
         return;
     }
     let Err(error) = ImageRef::parse(image) else { return };
@@ -37,7 +42,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     report.add(|| {
         Finding::new(
             Certainty::Doomed,
-            container.location("image"),
+            pulled.location.clone(),
             format!("{image:?}"),
             format!("That is no image name: {error}."),
             fix,

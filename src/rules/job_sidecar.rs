@@ -2,10 +2,8 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
-use crate::analysis::endless::{Wait, wait};
-use crate::analysis::listening::main_port;
+use crate::analysis::process::Wait;
 use crate::analysis::scope::Scope;
-use crate::paths::base_name;
 
 pub const RULE: Rule = Rule {
     name: "job-sidecar",
@@ -21,21 +19,6 @@ such as `quitquitquit` or `kill`.",
     check: Check::Pod(check),
 };
 
-const HELPERS: [&str; 12] = [
-    "cloud-sql-proxy",
-    "cloudsql-proxy",
-    "gce-proxy",
-    "alloydb-auth-proxy",
-    "proxyv2",
-    "envoy",
-    "pgbouncer",
-    "fluent-bit",
-    "fluentd",
-    "filebeat",
-    "promtail",
-    "opentelemetry-collector",
-];
-
 fn check(scope: &Scope, report: &mut Report) {
     if !scope.workload.is_job() || scope.pod.containers.len() < 2 {
         return;
@@ -47,7 +30,7 @@ fn check(scope: &Scope, report: &mut Report) {
     if mains().any(|container| container.launch.argv.iter().any(stops_another)) {
         return;
     }
-    let signs: Vec<_> = mains().map(|container| (container, server_sign(container))).collect();
+    let signs: Vec<_> = mains().map(|container| (container, server_sign(scope, container))).collect();
     // Containers that all serve may be peers that end together, unless one is sure not to end.
     let has_worker = signs.iter().any(|(_, sign)| sign.is_none());
     for (container, sign) in signs {
@@ -64,18 +47,17 @@ fn check(scope: &Scope, report: &mut Report) {
 }
 
 /// Why the container looks like a server, and whether it is sure not to end.
-fn server_sign(container: &ContainerContext) -> Option<(&'static str, bool)> {
+fn server_sign(scope: &Scope, container: &ContainerContext) -> Option<(&'static str, bool)> {
     let spec = container.spec;
-    let image = container.pull.as_ref().map_or("", |pull| base_name(&pull.image.repository));
-    match wait(&container.launch) {
+    let (run, programs) = (&container.run, &scope.settings.programs);
+    let is_helper = || {
+        container.presumed_program(programs).or(programs.of_image(&spec.image)).is_some_and(|program| program.helper)
+    };
+    match run.wait {
         Some(Wait::Endless(_)) => Some(("never ends", true)),
-        _ if container.launch.script_index.is_some()
-            && container.launch.script.as_ref().is_none_or(|script| script.steps.len() != 1) =>
-        {
-            None
-        }
-        _ if HELPERS.iter().any(|helper| image.starts_with(helper)) => Some(("runs a proxy or log shipper", true)),
-        _ if !spec.ports.is_empty() || spec.readiness_probe.is_some() || main_port(container).is_some() => {
+        _ if container.launch.script_index.is_some() && (run.processes.len() != 2 || run.has_background_job) => None,
+        _ if is_helper() => Some(("runs a proxy or log shipper", true)),
+        _ if !spec.ports.is_empty() || spec.readiness_probe.is_some() || container.guessed_listener().is_some() => {
             Some(("serves a port or a probe", false))
         }
         _ => None,

@@ -2,11 +2,12 @@ use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
-use crate::analysis::files::view::FileView;
-use crate::analysis::launch::{Origin, is_shell, past_wrappers, script_operand};
+use crate::analysis::launch::{Origin, is_shell, script_operand};
+use crate::analysis::pod_files::FileView;
+use crate::analysis::programs::table::Tool;
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
-use crate::paths::{base_name, parent};
+use crate::paths::parent;
 
 pub const RULE: Rule = Rule {
     name: "joined-arguments",
@@ -18,25 +19,31 @@ A command line is written as a shell would take it, but no shell splits it.
 Each item of `command` and `args` reaches the program as one argument. A whole command line in the
 first item names a program that does not exist, which denies, in probes and hooks too. So does
 a script that is given to a shell without `-c`. A flag and its value in one item, a shell operator such
-as `&&` among the arguments, and a `sh -c` script that is spread over several items each get a warning.",
+as `&&` among the arguments, and a `sh -c` script that is spread over several items each get a warning.
+The program table tells which programs take a flag and its value in one item.",
     example: example!("joined-arguments"),
     check: Check::Container(check),
 };
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    if scope.pod.is_windows() {
+    if scope.is_windows {
         return;
     }
     let spec = container.spec;
-    if let Some(is_sure) = spec.command.first().and_then(|program| is_command_line(scope, container, program)) {
+    // With no ENTRYPOINT, the first of the args is the program.
+    let (field, items) = if container.launch.program_known && container.launch.origins.first() == Some(&Origin::Args(0))
+    {
+        ("args", &spec.args)
+    } else {
+        ("command", &spec.command)
+    };
+    if let Some(is_sure) = items
+        .first()
+        .filter(|first| !first.starts_with('-'))
+        .and_then(|program| is_command_line(scope, container, program))
+    {
         report.add(|| {
-            joined_program(
-                container,
-                "command",
-                &spec.command,
-                Certainty::doomed_if(is_sure),
-                "the container cannot start",
-            )
+            joined_program(container, field, items, Certainty::doomed_if(is_sure), "the container cannot start")
         });
     }
     for (hook, handler) in spec.handlers() {
@@ -61,7 +68,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         Some(index) => report.add(|| spread_script(container, index)),
         // With an entrypoint that we have not seen, `-c` may be a shell's.
         None if spec.command.is_empty() && spec.args.first().is_some_and(|first| first == "-c" || is_shell(first)) => {}
-        None => check_arguments(container, report),
+        None => check_arguments(scope, container, report),
     }
 }
 
@@ -72,7 +79,7 @@ fn is_command_line(scope: &Scope, container: &ContainerContext, program: &str) -
     if program.contains('\\') && !program.contains('\n') {
         return None;
     }
-    match FileView::of(scope, container).find_program(program) {
+    match FileView::of(scope, container).find_program(program, &container.search) {
         Lookup::Absent => Some(true),
         Lookup::Present(found) if found.file.is_present() => None,
         _ => {
@@ -92,9 +99,8 @@ fn needs_shell(text: &str) -> bool {
 /// A command line's words, with the script of a `sh -c` kept whole.
 fn items_of(line: &str) -> Vec<String> {
     let mut words: Vec<String> = line.split_whitespace().map(str::to_owned).collect();
-    let start = past_wrappers(&words);
-    if let Some((index, _)) = script_operand(&words[start..]) {
-        let script = words.split_off(start + index).join(" ");
+    if let Some(index) = (0..words.len().min(4)).find_map(|start| Some(start + script_operand(&words[start..])?)) {
+        let script = words.split_off(index).join(" ");
         words.push(script);
     }
     words
@@ -178,22 +184,27 @@ fn spread_script(container: &ContainerContext, index: usize) -> Option<Finding> 
     })
 }
 
-fn check_arguments(container: &ContainerContext, report: &mut Report) {
+fn check_arguments(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (spec, launch) = (container.spec, &container.launch);
     let is_suspect = |item: &String| is_operator(item) || item.contains(char::is_whitespace);
     if !spec.command.iter().chain(&spec.args).any(is_suspect) {
         return;
     }
-    // These join their arguments again, or hand them to a shell.
+    // Tools such as `ssh` and `su` join their arguments again, or hand them to a shell.
+    let programs = &scope.settings.programs;
     let rejoins = |word: &String| {
-        matches!(base_name(word), "redis-server" | "valkey-server" | "ssh" | "watch" | "eval" | "echo" | "find" | "su")
-            || is_shell(word)
+        is_shell(word)
+            || programs
+                .of_executable(word)
+                .is_some_and(|program| matches!(program.tool, Some(Tool::Opaque | Tool::Find | Tool::Quick)))
     };
-    if launch.argv.iter().any(rejoins)
-        || (!launch.program_known && ["redis", "valkey"].iter().any(|name| spec.image.contains(name)))
-    {
+    if launch.argv.iter().any(rejoins) {
         return;
     }
+    let takes_attached_values =
+        container.presumed_program(programs).is_some_and(|program| program.syntax.attached_values);
+    // One warning for a container is enough, but `fix` must see each.
+    let mut has_warned = false;
     let mut follows_bare_flag = false;
     for (field, items, skipped) in [("command", &spec.command, 1), ("args", &spec.args, 0)] {
         for (index, item) in items.iter().enumerate().skip(skipped) {
@@ -209,9 +220,10 @@ fn check_arguments(container: &ContainerContext, report: &mut Report) {
                 && !words[0].contains("=-");
             if is_operator(item) && !follows_bare_flag {
                 let evidence = "No shell runs this command, so the program gets that as an argument.";
+                let is_stray = item == "2>&1" && index + 1 == items.len();
                 report.add(|| {
                     Finding::new(
-                        Certainty::Probable,
+                        if is_stray { Certainty::Faint } else { Certainty::Probable },
                         location(),
                         item,
                         evidence,
@@ -219,16 +231,37 @@ fn check_arguments(container: &ContainerContext, report: &mut Report) {
                     )
                 });
             } else if words.len() > 1
+                && !takes_attached_values
                 && (is_flag(words[0]) || has_flags_run_together)
                 && !(follows_bare_flag && is_passed_on(&items[..index]))
             {
+                // getopt takes the rest of the item as the value of a one-letter flag, and a number may begin with a space.
+                let is_short = words[0].len() == 2;
+                let is_faint = (is_short && words[1].starts_with(|c: char| c.is_ascii_digit()))
+                    || std::mem::replace(&mut has_warned, true);
                 report.add(|| {
                     let evidence =
                         "That is one argument, spaces and all, so the program sees a flag that it does not know.";
-                    let fix = format!("give each word its own item: {words:?}.");
+                    let parts = if has_flags_run_together {
+                        words.clone()
+                    } else {
+                        vec![words[0], item.trim()[words[0].len()..].trim_start()]
+                    };
+                    let fix = if words.len() == 2 || has_flags_run_together || !item.contains(" -") {
+                        format!("give the flag and its value an item each: {parts:?}.")
+                    } else {
+                        "give each flag and each value an item of its own.".to_owned()
+                    };
                     let patch =
                         split(container, field, items, index).filter(|_| words.len() == 2 || has_flags_run_together);
-                    Finding::new(Certainty::Probable, location(), format!("{item:?}"), evidence, fix).patch(patch)
+                    Finding::new(
+                        if is_faint { Certainty::Faint } else { Certainty::Probable },
+                        location(),
+                        format!("{item:?}"),
+                        evidence,
+                        fix,
+                    )
+                    .patch(patch)
                 });
             }
             follows_bare_flag = words.len() == 1 && is_flag(item);

@@ -6,6 +6,7 @@ use crate::analysis::resources::{Amounts, ContainerDemand, Demand, Side};
 use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
 use crate::k8s::objects::Limit;
+use crate::k8s::pod::PodSpec;
 use crate::k8s::quantity::show;
 
 pub const RULE: Rule = Rule {
@@ -39,6 +40,7 @@ fn check(scope: &Scope, report: &mut Report) {
                         container.location(format_args!("resources.{}.{resource}", side.field()))
                     });
                     site.request_over_default(container, own);
+                    site.default_over_pod(scope.pod, container, own);
                 }),
                 "Pod" => {
                     let total = ContainerDemand {
@@ -110,9 +112,8 @@ impl Site<'_> {
                         format!("{fix} it to {bound}"),
                     );
                 } else if !own.side(needed).contains_key(resource) {
-                    let certainty = if is_max && self.demand.has_all_ranges { self.refusal } else { if_unset };
                     self.add(
-                        certainty,
+                        if_unset,
                         location(needed, resource),
                         resource,
                         "not set".to_owned(),
@@ -164,6 +165,23 @@ impl Site<'_> {
                     format!("set resources.limits.{resource} to {request} or more"),
                 );
             }
+        }
+    }
+
+    fn default_over_pod(&mut self, pod: &PodSpec, container: &ContainerContext, own: &ContainerDemand) {
+        for (resource, most) in
+            pod.resources.limits.iter().filter(|(name, _)| !container.spec.resources.limits.contains_key(*name))
+        {
+            let is_ours = self.limit.default.contains_key(resource) || self.limit.max.contains_key(resource);
+            let Some(default) = own.limits.get(resource).filter(|limit| is_ours && **limit > most.millis) else {
+                continue;
+            };
+            let says = format!(
+                "sets a default {resource} limit of {}, above the Pod's own limit of {most},",
+                show(resource, *default)
+            );
+            let location = container.location(format_args!("resources.limits.{resource}"));
+            self.add(self.refusal, location, resource, "not set".to_owned(), says, format!("set it to {most} or less"));
         }
     }
 
@@ -236,7 +254,7 @@ mod tests {
         under(
             "{type: Pod, max: {cpu: 1}}",
             &[
-                (Deny("not set"), ""),
+                (Warn("not set"), ""),
                 (
                     Silent,
                     "resources: {limits: {cpu: 600m}}, initContainers: [{name: i, image: a, resources: {limits: {cpu: 600m}}}]",

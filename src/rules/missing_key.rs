@@ -2,8 +2,10 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
-use crate::analysis::files::view::{FileKind, FileView};
+use crate::analysis::files::view::FileKind;
 use crate::analysis::path_role::{Role, Shape};
+use crate::analysis::pod_files::FileView;
+use crate::analysis::process::ChangeKind;
 use crate::analysis::scope::Scope;
 use crate::evidence::facts::Keys;
 use crate::evidence::lookup::Lookup;
@@ -89,8 +91,9 @@ fn check_sub_paths(scope: &Scope, container: &ContainerContext, report: &mut Rep
         let Some(listing) = mount.listing.as_ref().filter(|listing| listing.lacks(&key)) else {
             continue;
         };
-        let is_read = container.paths.iter().any(|used| {
+        let is_read = container.usage.paths.iter().any(|used| {
             matches!(used.role, Role::Input | Role::Source)
+                && used.certainty(true).denies()
                 && used.shape != Shape::Directory
                 && is_within(&files.resolve(&used.path), &mount.path)
         });
@@ -99,9 +102,13 @@ fn check_sub_paths(scope: &Scope, container: &ContainerContext, report: &mut Rep
             .command()
             .first()
             .is_some_and(|program| program.starts_with('/') && files.resolve(program) == mount.path);
-        let covers_a_file =
-            matches!(files.in_image(&mount.path), Lookup::Present(FileKind::File { .. } | FileKind::Script));
+        let covers_a_file = matches!(files.in_image(&mount.path), Lookup::Present(FileKind::File { .. }));
+        let is_optional = mount.volume.is_some_and(|volume| volume.parts().iter().all(|part| part.optional));
+        let is_expected =
+            is_optional || container.run.has(ChangeKind::Tested, &mount.path, container.run.changes.len());
         let certainty = match (is_read || is_run || covers_a_file, listing.objects.is_empty()) {
+            // A script that tests for the file, or a volume marked optional, expects that it may be missing.
+            (false, _) if is_expected => Certainty::Faint,
             (false, _) => Certainty::Probable,
             (true, true) => Certainty::Doomed,
             (true, false) if listing.unsettled => Certainty::Waiting,

@@ -4,7 +4,7 @@ use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::Scope;
 use crate::k8s::kind::Kind;
 use crate::k8s::location::Location;
-use crate::k8s::volume::{ClaimSpec, Source};
+use crate::k8s::volume::{ClaimSpec, PersistentVolume, Source};
 
 pub const RULE: Rule = Rule {
     name: "missing-object",
@@ -109,6 +109,13 @@ impl Needs<'_> {
 
     fn storage_class(&mut self, claim: &ClaimSpec, location: impl FnOnce() -> Location) {
         if let Some(name) = claim.storage_class_name.as_ref().filter(|_| claim.volume_name.is_empty()) {
+            // A class need be no more than a name that a claim and a ready-made volume share.
+            let is_absent = self.scope.cluster.find(&Kind::StorageClass, name).is_absent();
+            if is_absent
+                && self.scope.cluster.any(|volume: &PersistentVolume| volume.storage_class_name == *name).is_present()
+            {
+                return;
+            }
             self.object(
                 &Kind::StorageClass,
                 name,

@@ -1,12 +1,19 @@
 //! The rules: one a file, each a pure function with its manual page and its tests.
 
+mod autoscaler_blind;
+mod bad_claim;
+mod bad_config;
+mod bad_executable;
 mod bad_mount;
+mod bad_variable;
 mod command_not_found;
 pub mod custom;
 mod dead_webhook;
+mod drain_blocked;
 mod exits_at_once;
 pub mod finding;
 mod heap_over_limit;
+mod host_network_dns;
 mod image_not_found;
 mod image_platform;
 mod invalid_image;
@@ -18,10 +25,13 @@ mod missing_object;
 mod never_ends;
 mod never_pulled;
 mod no_node_fits;
+mod no_permission;
 mod non_root_user;
 mod not_executable;
 mod oom_limit;
 mod overdue_job;
+mod pod_refused;
+mod pod_security;
 mod pod_storm;
 mod port_conflict;
 mod probe_port;
@@ -35,6 +45,8 @@ mod resource_quota;
 mod resource_unit;
 mod rollout_blocked;
 pub mod rule;
+mod script_error;
+mod service_mismatch;
 mod stuck_terminating;
 mod unexpanded_variable;
 mod unmounted_path;
@@ -81,6 +93,18 @@ pub const ALL: &[&Rule] = &[
     &stuck_terminating::RULE,
     &relies_on_patch::RULE,
     &overdue_job::RULE,
+    &bad_executable::RULE,
+    &script_error::RULE,
+    &bad_config::RULE,
+    &no_permission::RULE,
+    &bad_variable::RULE,
+    &service_mismatch::RULE,
+    &host_network_dns::RULE,
+    &pod_refused::RULE,
+    &pod_security::RULE,
+    &bad_claim::RULE,
+    &drain_blocked::RULE,
+    &autoscaler_blind::RULE,
 ];
 
 /// Whether no custom rule may have this name. A rule added since the first release gives way to a custom rule

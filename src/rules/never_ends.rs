@@ -2,8 +2,8 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
-use crate::analysis::endless::{Wait, wait};
 use crate::analysis::launch::Origin;
+use crate::analysis::process::Wait;
 use crate::analysis::scope::Scope;
 
 pub const RULE: Rule = Rule {
@@ -29,18 +29,26 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     if !is_in_job && container.kind != ContainerKind::Init {
         return;
     }
-    match wait(launch) {
+    // What a script in the image or a ConfigMap waits for is its author's business.
+    let is_inline = launch.script_index.is_some() || container.run.processes.len() == launch.start.min(1) + 1;
+    match &container.run.wait {
         Some(Wait::Endless(text)) if container.kind == ContainerKind::Init => {
             let evidence = "This init container never ends, and the other containers start only when it has.";
             let fix = "make it a sidecar with restartPolicy: Always, or let its command end.";
             report.add(|| {
-                Finding::new(Certainty::doomed_if(launch.program_known), location(), text, evidence, fix)
-                    .outcome("would never start")
+                Finding::new(
+                    if container.run.rests_on_content { Certainty::Contradicted } else { Certainty::Doomed },
+                    location(),
+                    text,
+                    evidence,
+                    fix,
+                )
+                .outcome("would never start")
             });
         }
         // `job-sidecar` speaks for a helper that outlives the work.
         Some(Wait::Endless(_)) if scope.pod.containers.len() > 1 => {}
-        Some(Wait::Endless(text) | Wait::Unbounded(text)) if is_in_job && !has_deadline => {
+        Some(Wait::Endless(text) | Wait::Unbounded(text)) if is_in_job && !has_deadline && is_inline => {
             let evidence = "Nothing limits how long this waits, so the Job may neither finish nor fail.";
             report.add(|| {
                 Finding::new(

@@ -5,8 +5,10 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::placement::{Fit, Misfit};
 use crate::analysis::scope::Scope;
+use crate::hash::hash;
+use crate::k8s::kind::Kind;
 use crate::k8s::node::Node;
-use crate::k8s::quantity::show;
+use crate::k8s::quantity::{Resources, show};
 use crate::text::{counted, list};
 
 pub const RULE: Rule = Rule {
@@ -14,28 +16,39 @@ pub const RULE: Rule = Rule {
     outcome: "cannot be scheduled",
     advisory: true,
     manual: "\
-No node of the cluster could take the Pod, even if it were empty.
+No node of the cluster could take the Pod.
 
-It tests `nodeName`, `nodeSelector`, required node affinity, taints and size, and names the nearest
-miss. It warns, since an autoscaler may add a node that fits. Cordons and other passing taints do not
+It tests `nodeName`, `nodeSelector`, required node affinity, taints, topology keys and size, and names the nearest
+miss. For a new workload that at most four nodes could take, it also counts the CPU, memory and host ports that their
+pods have taken. It warns, since an autoscaler may add a node that fits. Cordons and other passing taints do not
 count, and a cluster with no nodes at all gives no finding.",
     example: example!("no-node-fits"),
     check: Check::Pod(check),
 };
 
+/// Counting what is taken costs a pass over all pods, and with many nodes one nearly always has room.
+const FEW_NODES: usize = 4;
+
 fn check(scope: &Scope, report: &mut Report) {
     let (fit, pod) = (Fit::of(scope), scope.pod);
-    let (mut nearest, mut nodes) = (None::<Misfit>, 0);
+    let (mut nearest, mut nodes, mut fitting) = (None::<Misfit>, 0, Vec::new());
     let is_known = scope.cluster.scan(|_, node: &Node| {
         let Some(misfit) = fit.misfit(node) else {
-            nearest = None;
-            return ControlFlow::Break(());
+            fitting.push((hash(&node.name), node.allocatable.clone()));
+            return if fitting.len() > FEW_NODES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         };
         nodes += 1;
         nearest = nearest.take().filter(|nearest| nearest.nearness() >= misfit.nearness()).or(Some(misfit));
         ControlFlow::Continue(())
     });
-    let Some(nearest) = nearest.filter(|_| is_known) else { return };
+    if !fitting.is_empty() {
+        return report
+            .add(|| full(scope, &fit, Some(&fitting).filter(|fitting| is_known && fitting.len() <= FEW_NODES)?));
+    }
+    // `pod-refused` speaks for a named node that is too small.
+    let Some(nearest) = nearest.filter(|misfit| is_known && (pod.node_name.is_empty() || !misfit.is_for_good())) else {
+        return;
+    };
     let (field, subject, fault, fix) = match nearest {
         Misfit::Name => {
             ("nodeName", pod.node_name.to_string(), "has that name".to_owned(), "correct or drop nodeName.".to_owned())
@@ -68,6 +81,12 @@ fn check(scope: &Scope, report: &mut Report) {
             "that it may use is free of such a taint".to_owned(),
             format!("tolerate {}, or select other nodes.", taint.key),
         ),
+        Misfit::Topology(key) => (
+            "topologySpreadConstraints",
+            key,
+            "that it may use has that label".to_owned(),
+            "use a key that the nodes have, or make it a preference.".to_owned(),
+        ),
         Misfit::Size(resource, has) => (
             "containers",
             format!("requests {} of {resource}", show(&resource, fit.requests.get(&resource).copied().unwrap_or(0))),
@@ -77,6 +96,30 @@ fn check(scope: &Scope, report: &mut Report) {
     };
     let evidence = format!("Of the cluster's {}, none {fault}. No Pod runs until one does.", counted(nodes, "node"));
     report.add(|| Finding::new(Certainty::Waiting, scope.location(field), subject, evidence, fix));
+}
+
+fn full(scope: &Scope, fit: &Fit, nodes: &[(u64, Resources)]) -> Option<Finding> {
+    let workload = scope.workload;
+    let is_absent = || {
+        Kind::named(&workload.group, &workload.kind, &[])
+            .is_some_and(|kind| scope.cluster.find(&kind, workload.name()).is_absent())
+    };
+    // The pods of a workload that exists are its own to replace, a Job can wait, and a priority makes room.
+    let must_fit_now =
+        !workload.runs_to_completion() && !workload.is_dormant() && scope.pod.priority_class_name.is_empty();
+    (must_fit_now && (scope.is_new || scope.previous.is_none() && is_absent())).then_some(())?;
+    let lack = fit.lack_of_room(nodes, scope.cluster)?;
+    let evidence = format!(
+        "Of the {} that it may use, none has that now. No Pod runs until one does.",
+        counted(nodes.len(), "node")
+    );
+    Some(Finding::new(
+        Certainty::Waiting,
+        scope.location("containers"),
+        format!("needs {lack}"),
+        evidence,
+        "ask for less, free some room, or add a node.",
+    ))
 }
 
 #[cfg(test)]

@@ -2,10 +2,11 @@ use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
-use crate::analysis::executables::{Executable, doubtful_executables};
+use crate::analysis::executables::{Executable, executables};
 use crate::analysis::files::listing::Listing;
 use crate::analysis::files::mount::Mount;
-use crate::analysis::files::view::{FileKind, FileView, Provider};
+use crate::analysis::files::view::{FileKind, Provider};
+use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::volume::Source;
@@ -26,19 +27,21 @@ With the image, its own files are checked too. Under `patch` it adds the execute
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let files = FileView::of(scope, container);
-    for run in &doubtful_executables(scope, container) {
-        let Lookup::Present(located) = files.find_program(&run.program) else { continue };
+    for run in &executables(files) {
+        let Lookup::Present(located) = &run.file else { continue };
         match (&located.provider, &located.file) {
             // Whether or not the key is there, it cannot be run.
             (
                 Provider::Mount { mount, inner, listing: Some(listing) },
                 Lookup::Present(FileKind::File { executable: false }) | Lookup::Unknown,
             ) if listing.mode(inner).unwrap_or(listing.default_mode) & 0o111 == 0
-                && (run.program.contains('/') || located.file.is_present()) =>
+                && (run.name().contains('/') || located.file.is_present()) =>
             {
                 report.add(|| in_volume(scope, run, mount, inner, listing));
             }
-            (Provider::Image, Lookup::Present(FileKind::File { executable: false })) => {
+            (Provider::Image, Lookup::Present(FileKind::File { executable: false }))
+                if !run.may_be_changed(files, located) =>
+            {
                 let evidence = format!("{} has no execute bit in the image, so {}.", located.path, run.effect);
                 report.add(|| {
                     Finding::of_executable(

@@ -20,8 +20,7 @@ It goes by the last termination, within a day, of each container in the workload
 };
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some(limit) = container.spec.resources.limits.get("memory").filter(|limit| !scope.is_new && limit.millis > 0)
-    else {
+    let Some(limit) = scope.memory_limit(container).filter(|limit| !scope.is_new && limit.millis > 0) else {
         return;
     };
     let (kills, _) = scope.cluster.collect(|pod: &PodFact| {

@@ -4,7 +4,7 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
-use crate::analysis::listening::main_port;
+use crate::analysis::listening::Listener;
 use crate::analysis::scope::Scope;
 
 pub const RULE: Rule = Rule {
@@ -32,8 +32,9 @@ fn check(scope: &Scope, report: &mut Report) {
             .iter()
             .enumerate()
             .map(|(index, port)| ((port.container_port, port.protocol()), format!("ports[{index}]")));
-        let set = main_port(container)
-            .map(|(port, _)| ((port, "TCP"), if container.spec.args.is_empty() { "env" } else { "args" }.to_owned()));
+        let set = container.guessed_listener().map(|Listener { port, .. }| {
+            ((port, "TCP"), if container.spec.args.is_empty() { "env" } else { "args" }.to_owned())
+        });
         for ((port, protocol), field) in declared.chain(set) {
             let first = users.entry((port, protocol)).or_insert(container);
             if !first.is(container) {

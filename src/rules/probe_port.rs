@@ -1,11 +1,11 @@
-use super::finding::Finding;
+use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::ContainerContext;
-use crate::analysis::listening::{main_port, mentions};
+use crate::analysis::container::{ContainerContext, ContainerKind};
+use crate::analysis::listening::{Listener, is_loopback};
 use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
-use crate::k8s::pod::{Hook, IntOrString};
+use crate::k8s::pod::{Endpoint, Hook};
 use crate::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {
@@ -13,51 +13,58 @@ pub const RULE: Rule = Rule {
     outcome: "would never become ready",
     advisory: false,
     manual: "\
-A probe or hook names a port that its container does not declare, or dials one that it does not serve.
+A probe or hook names a port that its container does not declare, or cannot reach the program there.
 
-Port names resolve only within the same container. With an unknown name a readiness or startup probe
-never passes, which denies, and a liveness probe never runs, which warns. A port number need not be
-declared; it gets a warning only if a flag or variable such as `--port` says that the program listens elsewhere.",
+Port names resolve only within the same container. With an unknown name a readiness or startup probe never passes,
+which denies, and a liveness probe never runs, which warns. A hook with `tcpSocket` always fails.
+
+The port, address and scheme of a probe are compared with where the program listens. The program table tells that from
+flags, configuration and defaults; for other programs a flag such as `--port` does. A mismatch warns. It denies if a proved
+entry's flag binds the loopback address only. Under `patch` it sets the probe's port, if the program has just one.",
     example: example!("probe-port"),
     check: Check::Container(check),
 };
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let mut last_sound = None;
+    let (mut dials, mut told) = (Vec::new(), Vec::new());
     for (hook, handler) in container.spec.handlers() {
         let Some((kind, endpoint)) = handler.endpoint() else { continue };
-        let location = || container.location(format_args!("{}.{kind}.port", hook.field()));
-        let number = match &endpoint.port {
-            Some(IntOrString::Int(number)) => *number,
-            Some(IntOrString::String(name)) => match container.spec.ports.iter().find(|port| port.name == *name) {
-                Some(port) => port.container_port,
-                None => {
-                    report.add(|| unknown_name(scope, container, hook, name, location()));
-                    continue;
-                }
-            },
-            None => continue,
-        };
-        // A container's probes mostly dial one port.
-        if !endpoint.host.is_empty() || last_sound == Some(number) {
-            continue;
-        }
-        let elsewhere = listens_elsewhere(scope, container, number);
-        last_sound = elsewhere.is_none().then_some(number);
-        if let Some((listening, setting)) = elsewhere {
-            let evidence = format!(
-                "{setting} makes the program listen on {listening}, and nothing says that it listens on {number} too."
-            );
-            let finding = Finding::new(
-                Certainty::Probable,
-                location(),
-                number.to_string(),
-                evidence,
-                format!("probe port {listening}, or change the setting."),
-            );
-            report.add(|| finding.about(format!("{} {number}", hook.field())));
+        let location = container.location(format_args!("{}.{kind}.port", hook.field()));
+        match (&endpoint.port, container.spec.port_number(endpoint)) {
+            _ if kind == "tcpSocket" && matches!(hook, Hook::PostStart | Hook::PreStop) => {
+                report.add(|| socket_hook(scope, container, hook))
+            }
+            (_, Some(port)) => dials.push(Dial { hook, kind, endpoint, port, location }),
+            (Some(name), None) => report.add(|| unknown_name(scope, container, hook, &name.to_string(), location)),
+            (None, None) => {}
         }
     }
+    for dial in &dials {
+        let alike: Vec<_> = dials.iter().filter(|other| other.port == dial.port).collect();
+        let site = Site { scope, container, dial, alike: &alike };
+        // One cause gets one finding, however many probes share it.
+        if let Some(finding) = site.unreachable().filter(|_| !told.contains(&dial.port)) {
+            told.push(dial.port);
+            report.add(|| finding.about(format!("{} {}", dial.hook.field(), dial.port)));
+        }
+    }
+}
+
+/// A connection that the kubelet makes.
+struct Dial<'a> {
+    hook: Hook,
+    kind: &'static str,
+    endpoint: &'a Endpoint,
+    port: i64,
+    location: Location,
+}
+
+fn socket_hook(scope: &Scope, container: &ContainerContext, hook: Hook) -> Finding {
+    let (certainty, effect) = scope.broken_hook(container, hook);
+    let evidence = format!("The API server takes tcpSocket in a hook, but the kubelet cannot run it, so {effect}.");
+    Finding::new(certainty, container.location(hook.field()), "tcpSocket", evidence, "use httpGet, exec or sleep.")
+        .about(format!("{} tcpSocket", hook.field()))
+        .outcome("would crash-loop")
 }
 
 fn unknown_name(scope: &Scope, container: &ContainerContext, hook: Hook, name: &str, location: Location) -> Finding {
@@ -69,21 +76,116 @@ fn unknown_name(scope: &Scope, container: &ContainerContext, hook: Hook, name: &
     Finding::new(certainty, location, name, evidence, fix).about(format!("{} {name}", hook.field()))
 }
 
-fn listens_elsewhere(scope: &Scope, container: &ContainerContext, probed: i64) -> Option<(i64, String)> {
-    let declares =
-        |subject: &ContainerContext, number| subject.spec.ports.iter().any(|port| port.container_port == number);
-    if scope.containers.iter().any(|other| mentions(other, probed) || (!other.is(container) && declares(other, probed)))
-    {
-        return None;
+struct Site<'a> {
+    scope: &'a Scope<'a>,
+    container: &'a ContainerContext<'a>,
+    dial: &'a Dial<'a>,
+    /// All that dial the same port.
+    alike: &'a [&'a Dial<'a>],
+}
+
+impl Site<'_> {
+    fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
+        Finding::new(certainty, self.dial.location.clone(), self.dial.port.to_string(), evidence, fix)
     }
-    // With both declared, the program has a second port that needs no setting.
-    let is_for_metrics = |number| {
-        let mut names = container.spec.ports.iter().filter(|port| port.container_port == number).map(|port| &port.name);
-        names.any(|name| name.contains("metric") || name.contains("monitor"))
-    };
-    main_port(container).filter(|(listening, _)| {
-        !(declares(container, *listening) && declares(container, probed) || is_for_metrics(*listening))
-    })
+
+    fn unreachable(&self) -> Option<Finding> {
+        let Self { scope, container, dial, .. } = self;
+        let host = &dial.endpoint.host;
+        if !host.is_empty() {
+            let evidence = format!("Its host, {host}, is the node's own address to the kubelet, and not the Pod's.");
+            return (is_loopback(host) && !scope.pod.host_network)
+                .then(|| self.finding(Certainty::Probable, evidence, "drop host from the probe.".to_owned()));
+        }
+        let may_serve_it = |other: &ContainerContext| other.mentions_port(dial.port) || other.declares_port(dial.port);
+        let others =
+            || scope.containers.iter().filter(|other| !other.is(container) && other.kind != ContainerKind::Init);
+        let has_own_port = container
+            .presumed_program(&scope.settings.programs)
+            .is_some_and(|program| program.other_ports.contains(&dial.port));
+        if has_own_port || others().any(may_serve_it) {
+            return None;
+        }
+        let known = container.usage.listeners.as_deref();
+        let guessed = container.guessed_listener();
+        let listeners = known.unwrap_or(guessed.as_slice());
+        let there: Vec<_> = listeners.iter().filter(|listener| listener.port == dial.port).collect();
+        match there[..] {
+            [] => self.listens_elsewhere(listeners, known.is_some()),
+            [first, ..] if there.iter().all(|listener| listener.loopback.is_some()) => {
+                let is_sure = first.is_certain
+                    && others().next().is_none()
+                    && !scope.pod.host_network
+                    && container.run.main()?.moment.certainty().denies();
+                let evidence = format!(
+                    "{} makes the program listen on {} only, and the kubelet dials the Pod's address.",
+                    first.cause,
+                    first.loopback.as_ref()?
+                );
+                let certainty = if is_sure { scope.broken_hook(container, dial.hook).0 } else { Certainty::Probable };
+                Some(self.finding(certainty, evidence, "make it listen on 0.0.0.0, or use an exec probe.".to_owned()))
+            }
+            [only] => self.wrong_scheme(only),
+            _ => None,
+        }
+    }
+
+    fn listens_elsewhere(&self, listeners: &[Listener], are_all: bool) -> Option<Finding> {
+        let (container, probed) = (self.container, self.dial.port);
+        let Listener { port, cause, .. } = listeners.first()?;
+        let mut names = container
+            .spec
+            .ports
+            .iter()
+            .filter(|declared| declared.container_port == *port)
+            .map(|declared| &declared.name);
+        // With both declared, the program has a second port that needs no setting.
+        let has_second = container.declares_port(*port) && container.declares_port(probed)
+            || names.any(|name| name.contains("metric") || name.contains("monitor"));
+        if !are_all && (has_second || container.mentions_port(probed)) {
+            return None;
+        }
+        // Probes that agree on a port beside the declared one have mostly been given a built-in health port.
+        let is_faint = !are_all && self.alike.len() > 1 && container.declares_port(*port);
+        let evidence =
+            format!("{cause} makes the program listen on {port}, and nothing says that it listens on {probed} too.");
+        let is_plain =
+            are_all && listeners.iter().all(|listener| listener.port == *port && listener.loopback.is_none());
+        let edits = self
+            .alike
+            .iter()
+            .map(|dial| Edit::Set { field: dial.location.field.clone(), value: (*port).into() })
+            .collect();
+        let patch = is_plain.then(|| {
+            Patch::new(format!("set the probes of container {:?} to port {port}", container.spec.name), edits)
+        });
+        let certainty = if is_faint { Certainty::Faint } else { Certainty::Probable };
+        Some(self.finding(certainty, evidence, format!("probe port {port}, or change the setting.")).patch(patch))
+    }
+
+    fn wrong_scheme(&self, listener: &Listener) -> Option<Finding> {
+        let Self { container, dial, .. } = self;
+        let is_named_https = || {
+            dial.port % 1000 == 443
+                || container.spec.ports.iter().any(|port| port.container_port == dial.port && port.name == "https")
+        };
+        let has_certificate =
+            || {
+                container.usage.paths.iter().any(|used| {
+                    used.name.contains("tls") && used.name.contains("cert") && !used.name.contains("client")
+                })
+            };
+        let is_tls = listener.tls.or((is_named_https() && has_certificate()).then_some(true))?;
+        let (speaks, scheme) = if is_tls { ("TLS", "HTTPS") } else { ("plain HTTP", "HTTP") };
+        (dial.kind == "httpGet" && is_tls != (dial.endpoint.scheme == "HTTPS")).then(|| {
+            let evidence = format!(
+                "With {}, the program speaks {speaks} there, and the probe uses {}.",
+                listener.cause,
+                if is_tls { "HTTP" } else { "HTTPS" }
+            );
+            self.finding(Certainty::Probable, evidence, format!("set scheme: {scheme} on the probe."))
+        })
+    }
 }
 
 #[cfg(test)]

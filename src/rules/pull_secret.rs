@@ -3,9 +3,8 @@ use serde_json::json;
 use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::ContainerContext;
 use crate::analysis::pull::Pull;
-use crate::analysis::scope::Scope;
+use crate::analysis::scope::{PulledImage, Scope};
 use crate::analysis::settings::CredentialSource;
 use crate::evidence::facts::Keys;
 use crate::evidence::image::{Access, Identity};
@@ -34,25 +33,28 @@ The registry's `attach` secret is added to each Pod as it is created. Under `pat
 in the namespace that really opens the image. The workload then depends on seaworthy, so every apply
 of it gets a warning with the lasting fix.",
     example: example!("pull-secret"),
-    check: Check::Container(check),
+    check: Check::Pod(check),
 };
 
-fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some(pull) = container.pull.as_ref().filter(|_| container.spec.image_pull_policy != "Never") else { return };
-    let site = Site { scope, container, pull };
-    report.add(|| site.undecodable().or_else(|| site.without_login()));
+fn check(scope: &Scope, report: &mut Report) {
+    scope.pulled_images().for_each(|pulled| check_image(scope, &pulled, report));
+}
+
+fn check_image(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
+    let Some(pull) = pulled.pull.filter(|_| pulled.policy != "Never") else { return };
+    let site = Site { scope, pulled, pull };
+    report.add(|| site.undecodable().or_else(|| site.without_credentials()));
 }
 
 struct Site<'a> {
     scope: &'a Scope<'a>,
-    container: &'a ContainerContext<'a>,
+    pulled: &'a PulledImage<'a>,
     pull: &'a Pull,
 }
 
 impl Site<'_> {
     fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
-        let finding =
-            Finding::new(certainty, self.container.location("image"), &self.container.spec.image, evidence, fix);
+        let finding = Finding::new(certainty, self.pulled.location.clone(), self.pulled.name, evidence, fix);
         // A new tag of the same repository is no new fault.
         finding.about(format!("{}/{}", self.pull.image.host, self.pull.image.repository))
     }
@@ -66,7 +68,7 @@ impl Site<'_> {
 
     fn undecodable(&self) -> Option<Finding> {
         let (name, _) = self.present().find(|(_, keys)| keys.keyring().is_some_and(|keyring| keyring.undecodable))?;
-        let always_pulls = self.pull.image.pull_policy(&self.container.spec.image_pull_policy) == "Always";
+        let always_pulls = self.pull.image.pull_policy(self.pulled.policy) == "Always";
         let must_pull =
             always_pulls || (!self.pull.image.hostless && self.pull.is_on_a_node(self.scope.cluster).is_absent());
         let evidence = format!(
@@ -79,7 +81,7 @@ impl Site<'_> {
         ))
     }
 
-    fn without_login(&self) -> Option<Finding> {
+    fn without_credentials(&self) -> Option<Finding> {
         let Self { scope, pull, .. } = self;
         let attaches_any = || scope.settings.registries.iter().any(|entry| entry.attach.is_some());
         if matches!(pull.access, Access::Open(_)) && !attaches_any() {
@@ -90,7 +92,7 @@ impl Site<'_> {
         let is_required =
             attach.is_some() || entry.is_some_and(|entry| entry.credentials == Some(CredentialSource::Required));
         let secrets = &scope.pull_secrets;
-        let may_have_login = !secrets.identities(scope.cluster.namespace, &pull.image).is_empty()
+        let may_have_credentials = !secrets.identities(scope.cluster.namespace, &pull.image).is_empty()
             || secrets.named.iter().any(|(_, found)| matches!(found, Lookup::Unknown));
         let is_refused = match pull.access {
             Access::Refused => true,
@@ -99,8 +101,8 @@ impl Site<'_> {
             _ => false,
         };
         let is_open = matches!(pull.access, Access::Open(_)) && attach.is_none();
-        let lacks_required_login = is_required && !may_have_login && !is_open;
-        if !is_refused && !lacks_required_login {
+        let lacks_required_credentials = is_required && !may_have_credentials && !is_open;
+        if !is_refused && !lacks_required_credentials {
             return None;
         }
         let reason = if is_refused {
@@ -137,7 +139,7 @@ impl Site<'_> {
 
     fn node_advantage(&self) -> Option<String> {
         let scope = self.scope;
-        self.pull.node_advantage(&self.container.spec.image_pull_policy, scope.settings, scope.cluster, scope.images)
+        self.pull.node_advantage(self.pulled.policy, scope.settings, scope.cluster, scope.images)
     }
 
     /// Why the Pod's secrets do not open the image, and the fix.
@@ -291,6 +293,10 @@ mod tests {
                 (
                     Deny("stale"),
                     "image: private.test/team/app:1, imagePullSecrets: [{name: p}], given: [{pullsecret: p, password: old}]",
+                ),
+                (
+                    Deny("refuses it"),
+                    "image: private.test/team/app:1, given: [{apiVersion: v1, kind: Secret, metadata: {name: old, namespace: other}}, {apiVersion: v1, kind: Pod, metadata: {namespace: other}, spec: {imagePullSecrets: [{name: old}], containers: [{image: private.test/team/app:2}]}, status: {conditions: [{type: Ready, status: 'True'}]}}]",
                 ),
                 (Warn("has not said"), "image: private.test/team/app:1, given: [{pullsecret: p, password: slow}]"),
                 (

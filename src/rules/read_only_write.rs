@@ -1,11 +1,14 @@
-use super::finding::Finding;
+use serde_json::json;
+
+use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
-use crate::analysis::files::view::{FileKind, FileView, Provider};
+use crate::analysis::files::view::{FileKind, Located, Provider};
 use crate::analysis::launch::Origin;
 use crate::analysis::path_role::{Role, Shape};
-use crate::analysis::path_use::{Context, PathUse};
+use crate::analysis::path_use::{Basis, Context, PathUse};
+use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::volume::Source;
@@ -18,83 +21,122 @@ pub const RULE: Rule = Rule {
     manual: "\
 A log, cache, data directory or other output lies in a place that cannot be written.
 
-Such places are the root file system under `readOnlyRootFilesystem`, a mount with `readOnly`, and
-every ConfigMap, Secret and projected volume. It denies a path in one of the last that is known not to
-be there, since it can then be neither read nor made. Elsewhere it warns: a program may do without its log.",
+Such places are the root file system under `readOnlyRootFilesystem`, a mount with `readOnly`, and every ConfigMap,
+Secret and projected volume. The program table adds the directories that a program writes without being told to.
+
+It denies a path in one of the last three kinds of volume that is known not to be there, since it can then be neither
+read nor made. It also denies a write that a script or a proved entry of the table cannot do without. Elsewhere it
+warns: a program may do without its log. Under `patch` it mounts an emptyDir on a scratch directory, such as `/tmp`.",
     example: example!("read-only-write"),
     check: Check::Container(check),
 };
 
+const SCRATCH: [&str; 5] = ["/tmp", "/var/tmp", "/run", "/var/run", "/var/cache"];
+
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    for used in container.paths.iter().filter(|used| used.is_written() && used.origin != Origin::Image) {
-        let located = FileView::of(scope, container).locate(&used.path);
-        // Data that is there may only be read, and `mkdir -p` leaves a directory that is there alone.
-        let is_empty_dir =
-            matches!(&located.provider, Provider::Mount { mount, .. } if *mount.source() == Source::EmptyDir);
-        if located.file.is_present() && ((used.role == Role::Data && !is_empty_dir) || used.program.ends_with("mkdir"))
-        {
-            continue;
-        }
-        let directory =
-            if used.shape == Shape::Directory || parent(&used.path) == "/" { &used.path } else { parent(&used.path) };
-        let (certainty, evidence, fix) = match &located.provider {
-            Provider::Mount { mount, listing: Some(listing), .. } => {
-                let is_sure = located.file.is_absent() && is_needed(used) && !listing.unsettled;
-                let certainty = if is_sure && !listing.objects.is_empty() {
-                    Certainty::Contradicted
-                } else {
-                    Certainty::doomed_if(is_sure)
-                };
-                let source =
-                    if listing.objects.is_empty() { String::new() } else { format!(" ({})", listing.sources()) };
-                let evidence = format!(
-                    "It lies in volume {:?}{source}, and volumes of that kind are always read-only.",
-                    mount.spec.name
-                );
-                (certainty, evidence, "point it at a writable volume, such as an emptyDir.".to_owned())
-            }
-            // Collectors read the logs and data of the node.
-            Provider::Mount { mount, .. } if mount.is_read_only() && *mount.source() != Source::HostPath => {
-                let may_be_read = used.role == Role::Data || used.shape == Shape::Directory;
-                if may_be_read
-                    && (*mount.source() != Source::EmptyDir
-                        || FileView::of(scope, container).is_shared_for_writing(mount))
-                {
-                    continue;
-                }
-                (
-                    Certainty::Probable,
-                    format!("Volume {:?} is mounted read-only there.", mount.spec.name),
-                    "drop readOnly from that mount.".to_owned(),
-                )
-            }
-            Provider::Image
-                if is_root_read_only(container, &located.path)
-                    && !holds_a_mount(container, &located.path, &located.file) =>
-            {
-                let evidence = "readOnlyRootFilesystem is true, and no volume is mounted there.".to_owned();
-                (Certainty::Probable, evidence, format!("mount an emptyDir at {directory}."))
-            }
-            _ => continue,
-        };
-        report.add(|| {
-            Finding::new(certainty, container.location(used.origin), used.text(), evidence, fix).about(&used.path)
-        });
+    let files = FileView::of(scope, container);
+    let is_ours = |used: &&PathUse| used.word.origin != Origin::Image || used.basis != Basis::Guess;
+    for used in container
+        .usage
+        .paths
+        .iter()
+        .filter(|used| used.is_written() && used.moment.is_meant_to_succeed())
+        .filter(is_ours)
+    {
+        report.add(|| unwritable(files, used, &files.locate(&used.path)));
     }
 }
 
-fn is_needed(used: &PathUse) -> bool {
-    used.context == Context::Direct && !used.is_variable()
+fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Finding> {
+    let is_guess = used.basis == Basis::Guess;
+    // `mkdir -p` leaves a directory that is there alone.
+    if located.file.is_present() && used.role == Role::Output && used.shape == Shape::Directory && !is_guess {
+        return None;
+    }
+    // Data that is there may only be read.
+    let may_be_read = is_guess && used.role == Role::Data && located.file.is_present();
+    let finding = |certainty: Certainty, evidence, fix| {
+        // A variable may be meant for another program, or only be passed on.
+        let is_faint = is_guess
+            && used.is_variable()
+            && (is_within(&used.path, "/var/log/pods")
+                || files.container.launch.script_index.is_some()
+                || files.workload.is_job());
+        Finding::of_path(files.container, used, if is_faint { Certainty::Faint } else { certainty }, evidence, fix)
+    };
+    let if_needed = if is_guess || used.may_be_replaced(located) { Certainty::Probable } else { used.certainty(true) };
+    match &located.provider {
+        Provider::Mount { mount, listing: Some(listing), .. } if !may_be_read => {
+            let is_sure = located.file.is_absent()
+                && used.context == Context::Direct
+                && !used.is_variable()
+                && !listing.unsettled
+                && used.basis != Basis::Table;
+            let certainty = if is_sure && !listing.objects.is_empty() {
+                Certainty::Contradicted
+            } else {
+                Certainty::doomed_if(is_sure)
+            };
+            let source = if listing.objects.is_empty() { String::new() } else { format!(" ({})", listing.sources()) };
+            let evidence = format!(
+                "It lies in volume {:?}{source}, and volumes of that kind are always read-only.",
+                mount.spec.name
+            );
+            Some(finding(certainty, evidence, "point it at a writable volume, such as an emptyDir.".to_owned()))
+        }
+        // Collectors read the logs and data of the node.
+        Provider::Mount { mount, listing: None, .. } if mount.is_read_only() && *mount.source() != Source::HostPath => {
+            let may_be_read =
+                is_guess && (used.role == Role::Data || used.shape == Shape::Directory) && !files.starts_empty(mount);
+            let evidence = format!("Volume {:?} is mounted read-only there.", mount.spec.name);
+            (!may_be_read).then(|| finding(Certainty::Probable, evidence, "drop readOnly from that mount.".to_owned()))
+        }
+        Provider::Image
+            if files.is_on_read_only_root(&located.path) && located.file != Lookup::Present(FileKind::Something) =>
+        {
+            let holds_a_mount = files.mounts.iter().any(|mount| is_within(&mount.path, &located.path));
+            // An empty directory has nothing to read.
+            let has_content = || {
+                files.list(&used.path).is_none_or(|paths| !paths.is_empty())
+                    || located.file != Lookup::Present(FileKind::Directory)
+            };
+            (!(holds_a_mount || may_be_read && has_content())).then(|| {
+                let directory = if used.shape == Shape::Directory || parent(&used.path) == "/" {
+                    &used.path
+                } else {
+                    parent(&used.path)
+                };
+                let evidence = "readOnlyRootFilesystem is true, and no volume is mounted there.".to_owned();
+                // Without the image, a VOLUME or a link may make it writable.
+                let certainty = if files.layers().is_some() { if_needed } else { Certainty::Probable };
+                finding(certainty, evidence, format!("mount an emptyDir at {directory}."))
+                    .patch(scratch_patch(files, directory))
+            })
+        }
+        _ => None,
+    }
 }
 
-fn is_root_read_only(container: &ContainerContext, path: &str) -> bool {
-    let is_in_image_volume =
-        container.config().is_some_and(|config| config.volumes.keys().any(|directory| is_within(path, directory)));
-    container.spec.security_context.read_only_root_filesystem && !is_in_image_volume
-}
-
-fn holds_a_mount(container: &ContainerContext, path: &str, file: &Lookup<FileKind>) -> bool {
-    file.is_present() && container.mounts.iter().any(|mount| is_within(&mount.path, path))
+fn scratch_patch(files: FileView, directory: &str) -> Option<Patch> {
+    let top = SCRATCH.iter().find(|scratch| is_within(directory, scratch))?;
+    let directory = if top.ends_with("tmp") { top } else { directory };
+    let hides_files = files.list(directory).is_some_and(|paths| {
+        paths.iter().any(|path| matches!(files.in_image(path), Lookup::Present(FileKind::File { .. })))
+    });
+    let name =
+        format!("{}{}", files.spec.name, directory.replace(|c: char| !c.is_ascii_alphanumeric(), "-").to_lowercase());
+    let is_free =
+        name.len() <= 63 && !name.ends_with('-') && !files.scope.pod.volumes.iter().any(|volume| volume.name == name);
+    (is_free && !hides_files).then(|| {
+        let edits = vec![
+            Edit::Append { field: files.scope.location("volumes").field, value: json!({"name": name, "emptyDir": {}}) },
+            Edit::Append {
+                field: files.container.location("volumeMounts").field,
+                value: json!({"name": name, "mountPath": directory}),
+            },
+        ];
+        Patch::new(format!("mounted an emptyDir at {directory} in container {:?}", files.spec.name), edits)
+    })
 }
 
 #[cfg(test)]

@@ -79,6 +79,11 @@ fn check(scope: &Scope, report: &mut Report) {
     if is_autoscaler && workload.controls.min_replicas.is_some_and(|least| least > clamped) {
         edits.push(Edit::Set { field: "spec.minReplicas".to_owned(), value: clamped.into() });
     }
+    // Knative writes this for "no maximum", and nobody would read a refusal.
+    let is_unsure = is_unsure
+        || (is_autoscaler
+            && count.value == i64::from(i32::MAX)
+            && workload.metadata.controller().is_some_and(|owner| !owner.is_built_in()));
     let patch =
         (!is_unsure).then(|| Patch::new(format!("clamped {} from {} to {clamped}", count.field, count.value), edits));
     let certainty = if is_unsure { Certainty::Probable } else { Certainty::OverLimit };

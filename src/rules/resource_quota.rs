@@ -33,7 +33,9 @@ fn check(scope: &Scope, report: &mut Report) {
         for (key, hard) in &quota.spec.hard {
             let site = Site { scope, name, key, hard, used: quota.status.used.get(key).map_or(0, |used| used.millis) };
             let tracked = match key.split_once('.') {
-                Some(("requests", resource)) => Some((Side::Requests, resource)),
+                Some(("requests", resource)) if !resource.contains("kubernetes.io/") => {
+                    Some((Side::Requests, resource))
+                }
                 // The API server takes a quota on any other limit, but never charges it.
                 Some(("limits", resource @ ("cpu" | "memory" | "ephemeral-storage"))) => Some((Side::Limits, resource)),
                 _ if matches!(key.as_str(), "cpu" | "memory" | "ephemeral-storage")

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
 A request or limit has the wrong unit, or none.
 
 `128m` of memory is 0.128 bytes and `512` is 512 bytes. No container starts under a memory limit of 2Mi
-or less, which denies. Such a request, such a limit on ephemeral storage, and CPU in `M` or `Mi` each get
+or less, which denies, and few do under 4Mi, which warns. Such a request, such a limit on ephemeral storage, and CPU in `M` or `Mi` each get
 a warning. Under `patch` it writes the unit that was meant, where that is plain.",
     example: example!("resource-unit"),
     check: Check::Pod(check),
@@ -61,7 +61,7 @@ fn check_resources(resources: &Requirements, location: &dyn Fn(String) -> Locati
     }
 }
 
-/// The claim, the evidence, and the amount that was probably meant.
+/// The certainty, the evidence, and the amount that was probably meant.
 fn fault(is_limit: bool, name: &str, amount: &Quantity) -> Option<(Certainty, String, String)> {
     let (number, unit) = split_unit(&amount.text);
     if name == "cpu" && matches!(unit, "M" | "Mi" | "G" | "Gi") && amount.millis > 0 {
@@ -69,6 +69,13 @@ fn fault(is_limit: bool, name: &str, amount: &Quantity) -> Option<(Certainty, St
             if is_limit { (Certainty::Probable, "") } else { (Certainty::Waiting, ", which no node has") };
         let meant = if unit.starts_with('M') { format!("{number}m") } else { number.to_owned() };
         return Some((certainty, format!("That is {} cores{effect}.", amount.units()), meant));
+    }
+    if is_limit && name == "memory" && (TOO_LITTLE_TO_START + 1..=4 * MEBIBYTE).contains(&amount.units()) {
+        return Some((
+            Certainty::Probable,
+            "Very few programs fit in so little.".to_owned(),
+            format!("{}Gi", amount.units() / MEBIBYTE),
+        ));
     }
     let is_tiny = amount.units() < MEBIBYTE || (is_limit && name == "memory" && amount.units() <= TOO_LITTLE_TO_START);
     if !matches!(name, "memory" | "ephemeral-storage") || amount.millis <= 0 || !is_tiny {

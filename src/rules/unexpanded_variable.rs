@@ -37,7 +37,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     });
     for (origin, text) in commands.chain(args).chain(values).filter(|(_, text)| text.contains('$')).take(256) {
         let site = Site { scope, container, origin };
-        let is_script = *may_reach_shell || text.contains('\n');
+        let is_script = *may_reach_shell || text.contains('\n') || text.starts_with("exec ");
         let first_fault = references(text).take(32).find_map(|name| site.undefined(name, is_script));
         report.add(|| {
             first_fault.or_else(|| {

@@ -2,44 +2,44 @@ use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::annotations::IMAGE_PATHS_ANNOTATION;
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::ContainerContext;
+use crate::analysis::container::{ContainerContext, ContainerKind};
 use crate::analysis::files::listing::Listing;
 use crate::analysis::files::mount::Mount;
-use crate::analysis::files::view::{FileKind, FileView, Provider};
+use crate::analysis::files::view::{Provider, TextSource};
 use crate::analysis::forgotten_mount::{self, Sign};
 use crate::analysis::launch::{Origin, is_shell};
-use crate::analysis::path_role::{Role, Shape, has_input_extension};
-use crate::analysis::path_use::{Context, PathUse, ignores_variables};
+use crate::analysis::path_role::{Role, Shape, has_input_extension, names_credential};
+use crate::analysis::path_use::{Basis, Context, PathUse};
+use crate::analysis::pod_files::FileView;
+use crate::analysis::process::Word;
 use crate::analysis::scope::Scope;
+use crate::evidence::layer::EntryKind;
 use crate::evidence::lookup::Lookup;
 use crate::evidence::pods::{PodFact, unmounted_key};
 use crate::k8s::volume::Source;
 use crate::paths::{self, base_name, extension, is_shared_directory, is_where_programs_live};
-use crate::text::{list, nearest_first};
+use crate::text::{is_one_of, list, nearest_first};
 
 pub const RULE: Rule = Rule {
     name: "unmounted-path",
     outcome: "would crash-loop",
     advisory: false,
     manual: "\
-A path in command, args or env names a file that nothing provides.
+A path in command, args, env, a script or a configuration file names a file that nothing provides.
 
-It reads `--flag=x`, `--flag x`, `-f x`, lists, `$(VAR)` and `sh -c` scripts, and looks for each
-path in the volumes (with `items`, `subPath`, projected and nested mounts) and in the image. URL
-paths, outputs, and files that a script, an init container or an injector supplies are left alone.
+It reads `--flag=x`, `--flag x`, `-f x`, lists and `$(VAR)`, and looks for each path in the volumes (with `items`,
+`subPath`, projected and nested mounts) and in the image. URL paths, outputs, and files that a script, an init
+container or an injector supplies are left alone.
 
-Without the image, a config, certificate, key or token under no mount may be built in. The rule
-then denies only if the spec points to a forgotten mount: the container's other inputs are mounted,
-another container mounts that path, or an unused volume or mount nearly matches it. Otherwise it
-warns. Ready pods that run the same image with that path unmounted silence it, and so does the
-annotation `seaworthy.dev/image-paths`.
+For a program in the program table, the table says which files it needs: also the jar, agent, script or module that an
+interpreter loads, and the certificates and includes in its configuration. For any other program the rule goes by the
+name of the flag. That denies only an absolute path that is named as an input, and that the program is unlikely to
+make for itself. It only warns if an entrypoint that we cannot follow may make the file.
 
-With the image it is exact, relative paths included. Unless the spec points to a forgotten mount, it
-still only warns where the file may yet be made or not be needed: the entrypoint is a script, the
-path is in a writable volume, it is a directory, or it is in a variable whose name marks no required input.
-
-It also only warns of a file in `/tmp` that no volume points to, of a file that the program is known to
-do without, and of a variable that may be meant for another container or library.
+Without the image, a file under no mount may be built in. The rule then denies only if the spec points to a forgotten
+mount: the container's other inputs are mounted, another container mounts that path, or an unused volume or mount
+nearly matches it. Otherwise it warns. Ready pods that run the same image with that path unmounted silence it, and so
+does the annotation `seaworthy.dev/image-paths`.
 
 Under `patch` it mounts a declared, unmounted volume, if exactly one plainly belongs there.",
     example: example!("unmounted-path"),
@@ -49,8 +49,11 @@ Under `patch` it mounts a declared, unmounted volume, if exactly one plainly bel
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let files = FileView::of(scope, container);
     let is_read = |used: &&PathUse| !used.is_written() && used.context != Context::Supplied;
-    let is_ours = |used: &&PathUse| used.origin != Origin::Image || matches!(used.role, Role::Input | Role::Source);
-    for used in container.paths.iter().filter(is_read).filter(is_ours) {
+    let is_ours = |used: &&PathUse| {
+        (used.word.origin != Origin::Image && !used.word.is_from(TextSource::Image))
+            || matches!(used.role, Role::Input | Role::Source)
+    };
+    for used in container.usage.paths.iter().filter(is_read).filter(is_ours) {
         let located = files.locate(&used.path);
         let site = Site { files, used };
         report.add(|| match (&located.provider, &located.file) {
@@ -63,12 +66,20 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             (Provider::Mount { mount, inner, .. }, Lookup::Present(_)) if inner.is_empty() => {
                 site.directory_for_file(mount)
             }
-            (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => site.in_unfilled_directory(mount),
+            (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => site.in_writable_volume(mount),
             (Provider::Image, Lookup::Absent) => site.nowhere(true),
             (Provider::Image, Lookup::Unknown) => site.nowhere(false),
             (Provider::Given, Lookup::Unknown) => site.left_to_an_injector(),
             _ => None,
         });
+    }
+    for used in container
+        .usage
+        .paths
+        .iter()
+        .filter(|used| used.role == Role::Output && used.shape == Shape::File && used.basis != Basis::Guess)
+    {
+        report.add(|| Site { files, used }.without_directory());
     }
     if container.layers().is_none() {
         report.add(|| unmounted_script(files));
@@ -82,7 +93,9 @@ fn unmounted_script(files: FileView) -> Option<Finding> {
     let program = launch.command().first().filter(|_| launch.program_known).filter(is_script)?;
     let located = files.locate(program);
     let is_unmounted = matches!((located.provider, located.file), (Provider::Image, Lookup::Unknown));
-    let used = PathUse::of_script(program, launch.origins[launch.start]);
+    let (word, moment) =
+        (Word::new(program, launch.origins[launch.start]), &files.container.run.processes.first()?.moment);
+    let used = PathUse::new(paths::clean(program), Role::Source, Basis::Guess, &word, moment);
     is_unmounted.then(|| Site { files, used: &used }.nowhere(false))?
 }
 
@@ -93,13 +106,34 @@ struct Site<'v> {
 
 impl Site<'_> {
     fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
-        let is_unwritable =
-            || self.files.mount_at(&self.files.resolve(&self.used.path)).is_some_and(Mount::is_projected);
-        let is_sure =
-            self.used.context == Context::Direct || (self.used.context == Context::AfterOthers && is_unwritable());
-        let certainty = if certainty.denies() && !is_sure { Certainty::Probable } else { certainty };
-        Finding::new(certainty, self.files.container.location(self.used.origin), self.used.text(), evidence, fix)
-            .about(&self.used.path)
+        let (files, used) = (self.files, self.used);
+        let of_use = used.certainty(files.is_immutable(&files.locate(&used.path)));
+        let certainty = match certainty {
+            _ if self.is_unread_variable() => Certainty::Faint,
+            // A program that we do not know may look for a relative path anywhere.
+            _ if certainty.denies() && used.basis == Basis::Guess && used.is_relative() => Certainty::Probable,
+            Certainty::Doomed => of_use,
+            Certainty::Contradicted if !of_use.denies() => of_use,
+            _ => certainty,
+        };
+        Finding::of_path(files.container, used, certainty, evidence, fix)
+    }
+
+    /// Charts give one block of variables to all containers, whatever they run.
+    fn is_unread_variable(&self) -> bool {
+        let Self { files, used } = self;
+        let same = |other: &PathUse| other.is_variable() && other.path == used.path && other.name == used.name;
+        let mounts_it = |view: FileView| view.mount_at(&view.resolve(&used.path)).is_some();
+        let is_for_another = || {
+            let mut others = files.scope.containers.iter().filter(|other| other.usage.paths.iter().any(same));
+            let runs_something_else = |other: &ContainerContext| {
+                other.spec.image != files.container.spec.image
+                    || (files.container.launch.script_index.is_some() && files.container.kind == ContainerKind::Init)
+            };
+            !mounts_it(*files)
+                && others.any(|other| runs_something_else(other) && mounts_it(FileView::of(files.scope, other)))
+        };
+        used.is_variable() && used.basis != Basis::Certain && (files.container.run.main().is_none() || is_for_another())
     }
 
     fn role(&self) -> Role {
@@ -107,18 +141,13 @@ impl Site<'_> {
         if is_offered { Role::LikelyInput } else { self.used.role }
     }
 
-    /// Charts give one block of variables to all containers, and one file to the variables of all clouds.
+    /// One file is often given to the variables of all clouds. Bitnami's entrypoints carry on without theirs.
     fn may_be_for_another_reader(&self) -> bool {
         let Self { files, used } = self;
         let same_path = |other: &&PathUse| other.is_variable() && other.path == used.path;
-        let sets_it_too =
-            |other: &ContainerContext| other.paths.iter().filter(same_path).any(|other| other.name == used.name);
-        let mounts_it = |view: FileView| view.mount_at(&view.resolve(&used.path)).is_some();
-        let mut others = files.scope.containers.iter().filter(|other| other.spec.image != files.container.spec.image);
-        ignores_variables(&used.program)
-            || files.container.paths.iter().filter(same_path).count() > 1
-            || (!mounts_it(*files)
-                && others.any(|other| sets_it_too(other) && mounts_it(FileView::of(files.scope, other))))
+        used.basis == Basis::Guess
+            && (paths::is_within(&used.path, "/opt/bitnami")
+                || files.container.usage.paths.iter().filter(same_path).count() > 1)
     }
 
     fn is_required(&self) -> bool {
@@ -199,23 +228,70 @@ impl Site<'_> {
         })
     }
 
-    fn in_unfilled_directory(&self, mount: &Mount) -> Option<Finding> {
-        let is_unfilled = *mount.source() == Source::EmptyDir && !self.files.is_shared_for_writing(mount);
-        (is_unfilled
-            && self.is_required()
-            && self.used.shape != Shape::Directory
-            && self.used.context == Context::Direct)
-            .then(|| {
-                let evidence = format!(
-                    "It lies in the emptyDir {:?}, which starts empty and which no other container fills.",
-                    mount.spec.name
-                );
-                self.finding(
-                    Certainty::Probable,
-                    evidence,
-                    "mount a ConfigMap or Secret there, or write the file from an init container.".to_owned(),
-                )
-            })
+    fn in_writable_volume(&self, mount: &Mount) -> Option<Finding> {
+        let Self { files, used } = self;
+        let is_needed = self.is_required()
+            && used.shape != Shape::Directory
+            && used.context == Context::Direct
+            && !files.is_shared_for_writing(mount);
+        let (volume, is_hidden) = (&mount.spec.name, files.in_image(&used.path).is_present());
+        let is_claim = matches!(mount.source(), Source::Claim(_) | Source::Ephemeral(_));
+        if is_needed
+            && is_hidden
+            && (files.starts_empty(mount) || is_claim && used.role == Role::Source)
+            && used.basis != Basis::Guess
+        {
+            let evidence =
+                format!("The image has {}, but volume {volume:?} at {} hides it.", used.path, mount.spec.mount_path);
+            return Some(self.finding(
+                Certainty::doomed_if(!is_claim),
+                evidence,
+                "mount the volume elsewhere, or fill it from an init container.".to_owned(),
+            ));
+        }
+        (is_needed && files.starts_empty(mount)).then(|| {
+            let evidence =
+                format!("It lies in the emptyDir {volume:?}, which starts empty and which no other container fills.");
+            // A program that is given a writable place for a token mostly makes the token there.
+            let certainty =
+                if used.is_variable() && used.name.contains("TOKEN") { Certainty::Faint } else { Certainty::Probable };
+            self.finding(
+                certainty,
+                evidence,
+                "mount a ConfigMap or Secret there, or write the file from an init container.".to_owned(),
+            )
+        })
+    }
+
+    /// Writing a file does not make its directory.
+    fn without_directory(&self) -> Option<Finding> {
+        let Self { files, used } = self;
+        let directory = files.locate(paths::parent(&used.path));
+        let is_absent = match directory.provider {
+            Provider::Mount { mount, ref inner, listing: None } => {
+                files.starts_empty(mount)
+                    && mount.spec.sub_path.is_empty()
+                    && !inner.is_empty()
+                    && !directory.file.is_present()
+            }
+            Provider::Image => directory.file.is_absent() && !files.is_immutable(&directory),
+            _ => false,
+        };
+        let is_mounted = files.mounts.iter().any(|mount| mount.path == files.resolve(&used.path));
+        (is_absent
+            && !is_mounted
+            && used.context == Context::Direct
+            && !files.container.run.has_made(&directory.path, used.moment.changes))
+        .then(|| {
+            let evidence = format!("The directory {} is not there, so the file cannot be made.", directory.path);
+            // What an earlier start has made in an emptyDir is still there.
+            let certainty = Certainty::doomed_if(matches!(directory.provider, Provider::Image));
+            self.finding(
+                certainty,
+                evidence,
+                format!("mount an emptyDir at {}, or name a directory that is there.", directory.path),
+            )
+        })
     }
 
     /// An injector may fill that directory, but a volume of the author's is named after the file.
@@ -230,7 +306,7 @@ impl Site<'_> {
     /// The path is under no mount.
     fn nowhere(&self, image_lacks_it: bool) -> Option<Finding> {
         let used = self.used;
-        if !image_lacks_it && (used.is_relative || is_usually_in_images(&used.path)) {
+        if !image_lacks_it && (used.is_relative() || is_usually_in_images(&used.path)) {
             return None;
         }
         let sign = forgotten_mount::sign(self.files, used);
@@ -241,12 +317,14 @@ impl Site<'_> {
         let container = self.files.container;
         let mut mounted: Vec<&str> = container.mounts.iter().map(|mount| mount.spec.mount_path.as_str()).collect();
         mounted.sort_unstable();
-        let lack = match (image_lacks_it, used.is_relative) {
+        let lack = match (image_lacks_it, used.is_relative()) {
             (true, true) => format!("That is {}, which is in no volume and not in the image.", used.path),
             (true, false) => "No volume is mounted there, and the image does not have it.".to_owned(),
             (false, _) => "No volume is mounted there.".to_owned(),
         };
         let (pointer, fix) = explain(sign.as_ref(), used);
+        let is_built_in = used.role == Role::Source && sign.is_none();
+        let fix = if is_built_in { "name one that the image has, or mount it.".to_owned() } else { fix };
         let listed = if mounted.is_empty() { String::new() } else { format!(" Mounted: {}.", list(mounted)) };
         let hint = match image_lacks_it {
             true => format!("If it is made at start-up: annotate {IMAGE_PATHS_ANNOTATION}: {}", used.path),
@@ -259,12 +337,22 @@ impl Site<'_> {
     fn certainty(&self, sign: Option<&Sign>, image_lacks_it: bool) -> Option<Certainty> {
         let (used, role) = (self.used, self.role());
         let is_pointed_at = sign.is_some_and(Sign::points_at_the_path);
+        if used.word.file.is_some() && !image_lacks_it {
+            return is_pointed_at.then_some(Certainty::Probable).filter(|_| self.is_required());
+        } else if used.is_variable()
+            && role == Role::LikelyInput
+            && !image_lacks_it
+            && (!is_pointed_at || used.shape == Shape::Directory)
+        {
+            return sign.map(|_| Certainty::Faint);
+        }
         let is_sure = match role {
+            Role::Input | Role::Source if image_lacks_it && used.basis == Basis::Certain => true,
             // Tools are sent there to keep files of their own making.
             _ if paths::is_within(&used.path, "/tmp") && !is_pointed_at => false,
             Role::Input if sign.is_some() => true,
             Role::Input | Role::Source if image_lacks_it => {
-                is_pointed_at || (used.shape == Shape::File && !self.may_be_made_at_start())
+                is_pointed_at || !(self.may_be_self_made() || self.may_be_made_at_start())
             }
             Role::LikelyInput => is_pointed_at && self.is_probably_read(),
             _ => false,
@@ -288,23 +376,22 @@ impl Site<'_> {
             && !paths::is_within(path, "/tmp")
     }
 
+    /// Programs make their own certificates and keys, and keep their own state.
+    fn may_be_self_made(&self) -> bool {
+        let used = self.used;
+        let is_state = ["/data", "/var/lib"].iter().any(|directory| paths::is_within(&used.path, directory))
+            || self.files.is_in_image_volume(&used.path);
+        is_state || (used.shape != Shape::File && (used.is_variable() || names_credential(&used.name)))
+    }
+
+    /// Whether what is given the path is a script or a supervisor, and not the program that reads it.
     fn may_be_made_at_start(&self) -> bool {
         let Self { files, used } = self;
-        let is_binary = |program: &str| {
-            files
-                .find_program(program)
-                .present()
-                .is_some_and(|found| matches!(found.file, Lookup::Present(FileKind::File { .. })))
-        };
-        let launch = &files.container.launch;
-        let has_own_entrypoint = launch.script_index.is_some() && !launch.is_only_script();
-        let is_in_image_volume = files
-            .container
-            .config()
-            .is_some_and(|config| config.volumes.keys().any(|directory| paths::is_within(&used.path, directory)));
-        let runs_shell_script = is_shell(&used.program) && used.role != Role::Source;
-        let is_supervised = used.program == "/init" || base_name(&used.program).starts_with("s6-");
-        has_own_entrypoint || is_in_image_volume || runs_shell_script || is_supervised || !is_binary(&used.program)
+        let file = files.find_program(&used.program, &used.moment.search).present();
+        let is_binary = file
+            .and_then(|file| files.entry(&file))
+            .is_some_and(|entry| matches!(entry.kind, EntryKind::Elf | EntryKind::File));
+        !is_binary || is_shell(&used.program) || used.program == "/init" || base_name(&used.program).starts_with("s6-")
     }
 
     fn ready_pods_do_without(&self) -> bool {
@@ -315,22 +402,13 @@ impl Site<'_> {
 }
 
 fn is_usually_in_images(path: &str) -> bool {
-    let is_trust_store = matches!(
-        base_name(path),
-        "ca-certificates.crt" | "ca-bundle.crt" | "ca-bundle.pem" | "tls-ca-bundle.pem" | "cacerts" | "openssl.cnf"
-    );
-    is_trust_store
+    is_one_of(base_name(path), "ca-certificates.crt ca-bundle.crt ca-bundle.pem cacerts openssl.cnf")
         || ["-ca-bundle.pem", "-snakeoil.pem", "-snakeoil.key"].iter().any(|end| path.ends_with(end))
         || paths::is_within(path, "/usr/local/share/ca-certificates")
         || paths::is_shared_directory(path)
-        || matches!(
+        || is_one_of(
             path,
-            "/etc/ssl/cert.pem"
-                | "/etc/pki/tls/cert.pem"
-                | "/etc/pki/tls/certs"
-                | "/etc/passwd"
-                | "/etc/group"
-                | "/etc/os-release"
+            "/etc/ssl/cert.pem /etc/pki/tls/cert.pem /etc/pki/tls/certs /etc/passwd /etc/group /etc/os-release",
         )
 }
 
@@ -339,7 +417,9 @@ fn explain(sign: Option<&Sign>, used: &PathUse) -> (String, String) {
     let directory = Some(paths::parent(&used.path))
         .filter(|parent| used.shape == Shape::File && !is_shared_directory(parent))
         .unwrap_or(&used.path);
-    let source = if used.is_variable() {
+    let source = if used.word.file.is_some() {
+        "setting"
+    } else if used.is_variable() {
         "variable"
     } else if used.name.is_empty() {
         "argument"
@@ -499,7 +579,7 @@ mod tests {
                 (Deny("not a key"), &variables(&["AZURE_CREDENTIALS_FILE"])),
                 (Warn("not a key"), &variables(&["AZURE_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS"])),
                 (Warn("not a key"), &variables(&["AWS_SHARED_CREDENTIALS_FILE"])),
-                (Warn("not a key"), &format!("command: [nc, -z, db], {}", variables(&["DB_PASSWORD_FILE"]))),
+                (Recorded("not a key"), &format!("command: [nc, -z, db], {}", variables(&["DB_PASSWORD_FILE"]))),
                 (
                     Warn("not a key"),
                     "env: [{name: DB_PASSWORD_FILE, value: /opt/bitnami/db/b}], volumeMounts: [{name: c, mountPath: /opt/bitnami/db}]",
@@ -516,7 +596,7 @@ mod tests {
         let env = "env: [{name: DB_PASSWORD_FILE, value: /etc/app/a.yaml}]";
         let beside = |image| format!("{env}, initContainers: [{{name: i, image: '{image}', {env}}}]");
         let cases =
-            [(Warn("Only container"), &*beside("nginx")), (Deny("Only container"), &beside("public.test/app:1"))];
+            [(Recorded("Only container"), &*beside("nginx")), (Deny("Only container"), &beside("public.test/app:1"))];
         expect_with(&super::RULE, Spec, CONFIG, &cases);
     }
 
@@ -572,7 +652,8 @@ mod tests {
             &super::RULE,
             Image,
             &[
-                (Deny("/conf/a.yaml"), "args: [--config=conf/a.yaml]"),
+                (Warn("/conf/a.yaml"), "args: [--config=conf/a.yaml]"),
+                (Deny("/etc/job-config"), "args: [--job-config-path=/etc/job-config]"),
                 (Deny("/run.sh"), "image: public.test/shell:1, command: [sh, /run.sh]"),
                 (Silent, "image: public.test/app:baked, workingDir: /etc, args: [--config=app/config.yaml]"),
                 (Warn("/etc/a.yaml"), "image: public.test/app:script, args: [--config=/etc/a.yaml]"),

@@ -13,12 +13,12 @@ use crate::cluster::api_server::{ApiServer, Listed, VisitListed};
 use crate::cluster::index::{Index, Objects};
 use crate::evidence::facts::{Fact, Facts, Visit};
 use crate::evidence::image::{Access, Identity, Image, ImageConfig, ImageManifest, Images, Platform, Variant};
-use crate::evidence::layer::{EntryKind, Layer, Layers};
+use crate::evidence::layer::{Attributes, EntryKind, Layer, Layers};
 use crate::evidence::lookup::Lookup;
 use crate::k8s::image_ref::ImageRef;
 use crate::k8s::keyring::Credentials;
 use crate::k8s::kind::{Kind, Resource};
-use crate::manifests::yaml;
+use crate::k8s::yaml;
 use crate::policy::Policy;
 use crate::resolve::resolver::Sources;
 
@@ -114,7 +114,9 @@ pub fn given_object(short: &Value) -> Value {
         rest
     };
     let text = |key: &str, default: &'static str| short[key].as_str().unwrap_or(default).to_owned();
-    let keys: Value = short["keys"].as_array().into_iter().flatten().map(|key| (key.as_str().unwrap(), "x")).collect();
+    let mut keys: Value =
+        short["keys"].as_array().into_iter().flatten().map(|key| (key.as_str().unwrap(), "x")).collect();
+    json_patch::merge(&mut keys, short.get("data").unwrap_or(&json!({})));
     if let Some(name) = short.get("configmap") {
         object("ConfigMap", name, json!({"data": keys}))
     } else if let Some(name) = short.get("secret") {
@@ -134,7 +136,7 @@ pub fn given_object(short: &Value) -> Value {
         let mut labels =
             json!({"kubernetes.io/hostname": name, "kubernetes.io/arch": "amd64", "kubernetes.io/os": "linux"});
         json_patch::merge(&mut labels, short.get("labels").unwrap_or(&json!({})));
-        let status = json!({"allocatable": {"cpu": "4", "memory": "16Gi"}, "images": [{"names": short["images"]}]});
+        let status = json!({"allocatable": {"cpu": "4", "memory": "16Gi"}, "images": [{"names": short["images"]}], "nodeInfo": {"containerRuntimeVersion": short["runtime"]}});
         object(
             "Node",
             name,
@@ -167,7 +169,7 @@ pub fn given_object(short: &Value) -> Value {
 }
 
 /// A cluster in which nothing else exists.
-pub struct OnlyPods(pub Vec<Fact>);
+pub struct OnlyPods(pub Vec<(String, Fact)>);
 
 impl Facts for OnlyPods {
     fn get(&self, _: &Kind, _: &str, _: &str) -> Lookup<Fact> {
@@ -175,7 +177,8 @@ impl Facts for OnlyPods {
     }
 
     fn scan(&self, kind: &Kind, _: Option<&str>, visit: Visit) -> bool {
-        let _ = self.0.iter().filter(|_| *kind == Kind::Pod).try_for_each(|pod| visit("default", "pod", pod));
+        let _ =
+            self.0.iter().filter(|_| *kind == Kind::Pod).try_for_each(|(namespace, pod)| visit(namespace, "pod", pod));
         true
     }
 }
@@ -228,14 +231,30 @@ impl Images for FakeImages {
         let mut config =
             ImageConfig { entrypoint: vec!["/app/server".into()], user: "1000".into(), ..ImageConfig::default() };
         let mut layer = Layer::default();
-        layer.add("etc/passwd", EntryKind::File, "");
-        layer.add("tmp", EntryKind::Directory, "");
-        layer.add("app/server", EntryKind::Program, "");
+        let mut add = |path: &str, kind, target: &str, mode| {
+            layer.add(path, kind, target, Some(Attributes { mode, ..Attributes::default() }))
+        };
+        let elf = |machine, loader: Option<&str>, libraries: &[&str]| {
+            json!({"machine": machine, "loader": loader, "search": [], "libraries": libraries}).to_string()
+        };
+        let plain = elf(62, None, &[]);
+        add("etc", EntryKind::Directory, "", 0o755);
+        add("etc/passwd", EntryKind::Text, "app:x:1000:1000::/:/bin/sh", 0o644);
+        add("tmp", EntryKind::Directory, "", 0o1777);
+        add("app/server", EntryKind::Elf, &plain, 0o755);
         if image.repository == "shell" || image.version() == "script" {
-            layer.add("bin/busybox", EntryKind::Program, "");
+            add("bin/busybox", EntryKind::Elf, &plain, 0o755);
             "sh sleep cat echo test"
                 .split(' ')
-                .for_each(|name| layer.add(&format!("bin/{name}"), EntryKind::Symlink, "busybox"));
+                .for_each(|name| add(&format!("bin/{name}"), EntryKind::Symlink, "busybox", 0o777));
+        }
+        // `programs/a/b` has dash for its sh, and the programs a and b.
+        if let Some(names) = image.repository.strip_prefix("programs/") {
+            names
+                .split('/')
+                .chain(["dash", "bash"])
+                .for_each(|name| add(&format!("bin/{name}"), EntryKind::Elf, &plain, 0o755));
+            add("bin/sh", EntryKind::Symlink, "dash", 0o777);
         }
         match (image.repository.as_str(), image.version()) {
             ("shell", _) => config = ImageConfig { cmd: vec!["sh".into()], ..ImageConfig::default() },
@@ -243,17 +262,24 @@ impl Images for FakeImages {
             (_, "named-user") => config.user = "app".into(),
             (_, "cmd-only") => config.cmd = std::mem::take(&mut config.entrypoint),
             (_, "no-command") => config.entrypoint.clear(),
-            (_, "baked") => layer.add("etc/app/config.yaml", EntryKind::File, ""),
-            (_, "bash-script") => layer.add("app/server", EntryKind::Script, "/bin/bash"),
+            (_, "unknown-user") => config.user = "nobody".into(),
+            (_, "baked") => add("etc/app/config.yaml", EntryKind::File, "", 0o644),
+            (_, "bash-script") => add("app/server", EntryKind::Script, "#!/bin/bash", 0o755),
+            (_, "arm-binary") => add("app/server", EntryKind::Elf, &elf(183, None, &[]), 0o755),
+            (_, "no-loader") => add("app/server", EntryKind::Elf, &elf(62, Some("/lib/ld.so"), &[]), 0o755),
+            (_, "no-library") => {
+                add("app/server", EntryKind::Elf, &elf(62, Some("/lib/ld.so"), &["liba.so"]), 0o755);
+                add("lib/ld.so", EntryKind::Elf, &plain, 0o755);
+                add("lib/liba.so", EntryKind::Elf, &elf(62, None, &["libb.so"]), 0o644);
+            }
             (_, "script") => {
-                layer.add("app/server", EntryKind::Script, "/bin/sh");
-                layer.add("run", EntryKind::Directory, "");
-                layer.add("var/run", EntryKind::Symlink, "../run");
+                add("app/server", EntryKind::Script, "#!/bin/sh", 0o755);
+                add("run", EntryKind::Directory, "", 0o755);
+                add("var/run", EntryKind::Symlink, "../run", 0o777);
             }
             _ => {}
         }
-        layer.users = vec![("app".to_owned(), 1000)];
         let layers = Some(Layers(vec![Arc::new(layer.finish())]));
-        Some(Image { config: Arc::new(config), size: 1 << 30, layers })
+        Some(Image { config: Arc::new(config), size: 1 << 30, layers, architecture: "amd64".into() })
     }
 }

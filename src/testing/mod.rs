@@ -3,6 +3,7 @@
 mod examples;
 pub mod fakes;
 mod growth;
+mod shells;
 
 use std::sync::Arc;
 
@@ -18,9 +19,9 @@ use crate::evidence::image::NoImages;
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::api_group;
 use crate::k8s::workload::Workload;
+use crate::k8s::yaml;
 use crate::manifests::facts::FileFacts;
 use crate::manifests::files::Loaded;
-use crate::manifests::yaml;
 use crate::policy::Policy;
 use crate::policy::action::Action;
 use crate::rules::rule::Rule;
@@ -37,6 +38,7 @@ pub enum Evidence {
 pub enum Expect {
     Deny(&'static str),
     Warn(&'static str),
+    Recorded(&'static str),
     Silent,
 }
 
@@ -59,9 +61,9 @@ pub fn expect_with(rule: &Rule, evidence: Evidence, base: &str, cases: &[(Expect
             })
             .collect();
         let is_right = match (expected, found.as_slice()) {
-            (Expect::Deny(text), [(Action::Deny, message)]) | (Expect::Warn(text), [(Action::Warn, message)]) => {
-                message.contains(text)
-            }
+            (Expect::Deny(text), [(Action::Deny, message)])
+            | (Expect::Warn(text), [(Action::Warn, message)])
+            | (Expect::Recorded(text), [(Action::Audit, message)]) => message.contains(text),
             (expected, found) => matches!(expected, Expect::Silent) && found.is_empty(),
         };
         wrong.extend((!is_right).then(|| format!("{case}\n  wanted {expected:?}, got {found:?}")));
@@ -127,10 +129,12 @@ pub fn with_case<T>(
     let mut loaded = Loaded::default();
     loaded.add_text("given", &Value::from(given.clone()).to_string());
     let files = FileFacts::of(&loaded.manifests, "default", &[]);
-    let pods = given
-        .iter()
-        .filter(|object| object["kind"] == "Pod")
-        .map(|pod| summarize(&Kind::Pod, &pod.to_string()).unwrap());
+    let pods = given.iter().filter(|object| object["kind"] == "Pod").map(|pod| {
+        (
+            pod["metadata"]["namespace"].as_str().unwrap_or("default").to_owned(),
+            summarize(&Kind::Pod, &pod.to_string()).unwrap(),
+        )
+    });
     let rest = OnlyPods(pods.collect());
     let (cluster, registries) = (files.over(&rest), FakeImages(given));
     let facts: &dyn Facts = if level >= Evidence::Cluster { &cluster } else { &NoFacts };

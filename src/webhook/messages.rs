@@ -90,7 +90,7 @@ mod tests {
 
     #[test]
     fn many_warnings_stay_within_what_the_api_server_passes_on() {
-        let args: Vec<_> = (0..40).map(|index| format!("\"--flag{index} a\\tb\"")).collect();
+        let args: Vec<_> = (0..40).map(|index| format!("\"--config=/etc/a\\e{index}.yaml\"")).collect();
         let decisions = decisions(&format!("args: [{}]", args.join(", ")), Evidence::Spec, "");
         let warnings = respond(&Workload::default(), &Verdict { decisions, ..Verdict::default() }).warnings;
         assert!(warnings.concat().chars().count() < 4096 && !warnings.concat().contains(char::is_control));

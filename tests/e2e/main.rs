@@ -17,3 +17,4 @@ mod secrets;
 mod server;
 mod storms;
 mod synthetic;
+mod upstream;

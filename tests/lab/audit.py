@@ -36,6 +36,7 @@ def main(program: str) -> int:
     wrong = 0
     for case in cases:
         findings = [finding for finding in report["findings"] if finding["namespace"] == PREFIX + case.name]
+        findings = [finding for finding in findings if finding["action"] != "audit"]
         if why := fault(case, findings):
             wrong += 1
             print(f"WRONG {case.name}: {why}", *(f"{finding['action']} {finding['message']}" for finding in findings), sep="\n  ")

@@ -11,7 +11,7 @@ metadata:
   name: {{ $name }}
 rules:
   - apiGroups: [""]
-    resources: [configmaps, serviceaccounts, persistentvolumeclaims, limitranges, resourcequotas, services, namespaces]
+    resources: [configmaps, serviceaccounts, persistentvolumeclaims, persistentvolumes, limitranges, resourcequotas, services, namespaces]
     verbs: [get, list, watch]
   {{- if .Values.secretAccess }}
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
@@ -20,6 +20,7 @@ rules:
   - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
   - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get, list, watch]}

@@ -12,8 +12,8 @@ use crate::paths;
 /// The files of a projected volume.
 #[derive(Debug, Default)]
 pub struct Listing {
-    /// Paths below the volume, with their modes.
-    pub files: BTreeMap<String, i64>,
+    /// By their paths below the volume.
+    pub files: BTreeMap<String, ListedFile>,
     pub default_mode: i64,
     /// Some source is unknown, so there may be more files.
     pub open_ended: bool,
@@ -21,6 +21,14 @@ pub struct Listing {
     pub objects: Vec<Described>,
     /// A source is optional, empty or filled by a controller, so the files may yet change.
     pub unsettled: bool,
+}
+
+#[derive(Debug)]
+pub struct ListedFile {
+    pub mode: i64,
+    /// The index of its part of the volume, and its key there.
+    pub part: usize,
+    pub key: String,
 }
 
 #[derive(Debug)]
@@ -45,7 +53,7 @@ impl Listing {
     }
 
     pub fn mode(&self, path: &str) -> Option<i64> {
-        self.files.get(path).copied()
+        self.files.get(path).map(|file| file.mode)
     }
 
     pub fn has_directory(&self, path: &str) -> bool {
@@ -63,9 +71,14 @@ impl Volume {
         let Source::Projected { parts, default_mode, .. } = &self.source else { return None };
         let default_mode = default_mode.unwrap_or(0o644);
         let mut listing = Listing { default_mode, ..Listing::default() };
-        for part in parts {
+        for (index, part) in parts.iter().enumerate() {
+            let listed = |key: &str, mode: Option<i64>| ListedFile {
+                mode: mode.unwrap_or(default_mode),
+                part: index,
+                key: key.into(),
+            };
             if !part.items.is_empty() {
-                let file = |item: &Item| (paths::clean(&item.path)[1..].into(), item.mode.unwrap_or(default_mode));
+                let file = |item: &Item| (paths::clean(&item.path)[1..].into(), listed(&item.key, item.mode));
                 listing.files.extend(part.items.iter().map(file));
                 continue;
             }
@@ -75,8 +88,8 @@ impl Volume {
             };
             match cluster.keys(kind, name) {
                 Lookup::Present(keys) => {
-                    budget::keep(keys.all().map(|key| 128 + key.len()).sum());
-                    listing.files.extend(keys.all().map(|key| (key.into(), default_mode)));
+                    budget::keep(keys.all().map(|key| 160 + 2 * key.len()).sum());
+                    listing.files.extend(keys.all().map(|key| (key.into(), listed(key, None))));
                     listing.unsettled |= part.optional || keys.may_grow();
                     listing.objects.push(Described { kind: kind.clone(), name: name.clone(), is_absent: false });
                 }

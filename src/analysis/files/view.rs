@@ -1,13 +1,21 @@
 //! The files that a container sees: the image, what the runtime adds, and its volumes, stacked.
 
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use super::listing::Listing;
 use super::mount::{Mount, follow_links};
 use crate::analysis::annotations::IMAGE_PATHS_ANNOTATION;
-use crate::analysis::container::ContainerContext;
-use crate::analysis::scope::Scope;
-use crate::evidence::layer::EntryKind;
+use crate::analysis::injected::Injected;
+use crate::evidence::cluster::Cluster;
+use crate::evidence::image::Image;
+use crate::evidence::layer::{Entry, EntryKind, Layers};
 use crate::evidence::lookup::Lookup;
+use crate::k8s::kind::Kind;
 use crate::k8s::objects::ServiceAccount;
+use crate::k8s::pod::Container;
+use crate::k8s::workload::Workload;
 use crate::paths::{self, below, is_within};
 
 pub const TOKEN_DIRECTORY: &str = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -20,7 +28,6 @@ pub enum FileKind {
     File {
         executable: bool,
     },
-    Script,
     /// It is there, and that is all we know.
     Something,
 }
@@ -51,31 +58,65 @@ pub struct Located<'v> {
 }
 
 #[derive(Clone, Copy)]
-pub struct FileView<'v> {
-    pub scope: &'v Scope<'v>,
-    pub container: &'v ContainerContext<'v>,
+pub struct FileSystem<'v> {
+    pub workload: &'v Workload,
+    pub spec: &'v Container,
+    pub cluster: &'v Cluster<'v>,
+    pub injected: &'v Injected<'v>,
+    pub image: Option<&'v Image>,
+    pub mounts: &'v [Mount<'v>],
 }
 
-impl<'v> FileView<'v> {
-    pub fn of(scope: &'v Scope<'v>, container: &'v ContainerContext<'v>) -> Self {
-        Self { scope, container }
+/// Where programs and relative paths are looked for. `None` where that is unknown.
+#[derive(Clone, Debug, Default)]
+pub struct Search {
+    pub path: Option<Rc<str>>,
+    pub directory: Option<Rc<str>>,
+}
+
+impl Search {
+    pub fn absolute(&self, path: &str) -> Option<String> {
+        Some(paths::join(if path.starts_with('/') { "/" } else { self.directory.as_ref()? }, path))
+    }
+
+    /// The places where a program is looked for, in order.
+    pub fn candidates(&self, program: &str) -> Option<Vec<String>> {
+        if program.contains('/') {
+            return Some(vec![self.absolute(program)?]);
+        }
+        let directories = self.path.as_ref()?.split(':').take(64);
+        directories
+            .map(|directory| {
+                self.absolute(&format!("{}/{program}", if directory.is_empty() { "." } else { directory }))
+            })
+            .collect()
+    }
+}
+
+pub struct FileText {
+    pub text: Arc<str>,
+    pub source: TextSource,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TextSource {
+    Image,
+    ConfigMap,
+    /// No part of it may be shown.
+    Secret,
+}
+
+impl<'v> FileSystem<'v> {
+    pub fn layers(&self) -> Option<&'v Layers> {
+        self.image?.layers.as_ref()
     }
 
     /// The innermost mount that holds a resolved path.
     pub fn mount_at(&self, path: &str) -> Option<&'v Mount<'v>> {
-        self.container
-            .mounts
+        self.mounts
             .iter()
             .filter(|mount| mount.path != "/" && is_within(path, &mount.path))
             .max_by_key(|mount| mount.path.len())
-    }
-
-    /// Whether another container can write to the volume.
-    pub fn is_shared_for_writing(&self, mount: &Mount) -> bool {
-        let others = self.scope.containers.iter().filter(|other| !other.is(self.container));
-        others
-            .flat_map(|other| &other.mounts)
-            .any(|theirs| theirs.spec.name == mount.spec.name && !theirs.spec.read_only)
     }
 
     pub fn resolve(&self, path: &str) -> String {
@@ -83,25 +124,79 @@ impl<'v> FileView<'v> {
         if self.mount_at(path).is_some() {
             return paths::clean(path);
         }
-        follow_links(self.container.layers(), path, &|path| self.mount_at(path).is_some() || is_runtime(path))
+        follow_links(self.layers(), path, &|path| self.mount_at(path).is_some() || is_runtime(path))
     }
 
     /// What the image alone has at a path, whatever is mounted over it.
     pub fn in_image(&self, path: &str) -> Lookup<FileKind> {
-        self.in_image_at(&follow_links(self.container.layers(), path, &is_runtime))
+        self.in_image_at(&follow_links(self.layers(), path, &is_runtime))
     }
 
     /// As [`Self::in_image`], for a path that is resolved already.
     pub fn in_image_at(&self, path: &str) -> Lookup<FileKind> {
-        let Some(layers) = self.container.layers() else { return Lookup::Unknown };
-        Lookup::Present(match layers.entry(path).map(|entry| entry.kind) {
+        let Some(layers) = self.layers() else { return Lookup::Unknown };
+        Lookup::Present(match layers.entry(path) {
             _ if path == "/" => FileKind::Directory,
             None => return Lookup::Absent,
-            Some(EntryKind::Directory | EntryKind::ImpliedDirectory) => FileKind::Directory,
-            Some(EntryKind::File) => FileKind::File { executable: false },
-            Some(EntryKind::Program) => FileKind::File { executable: true },
-            Some(EntryKind::Script) => FileKind::Script,
+            Some(entry) if matches!(entry.kind, EntryKind::Directory | EntryKind::ImpliedDirectory) => {
+                FileKind::Directory
+            }
+            Some(entry) if entry.is_file() => FileKind::File { executable: entry.is_executable() },
             Some(_) => FileKind::Something,
+        })
+    }
+
+    /// The image's own entry for a file that nothing covers.
+    pub fn entry(&self, located: &Located) -> Option<Entry<'v>> {
+        self.layers().filter(|_| matches!(located.provider, Provider::Image))?.entry(&located.path)
+    }
+
+    /// The whole text of a file, if we have it.
+    pub fn text(&self, located: &Located) -> Option<FileText> {
+        let Provider::Mount { mount, inner, listing: Some(listing) } = &located.provider else {
+            let entry = self.entry(located).filter(|entry| entry.kind == EntryKind::Text)?;
+            return Some(FileText { text: entry.target.into(), source: TextSource::Image });
+        };
+        // A later source that we cannot see may replace the file.
+        let file = listing.files.get(inner).filter(|_| !listing.open_ended)?;
+        let (kind, name) = mount.volume?.parts().get(file.part)?.object.as_ref()?;
+        let source = if *kind == Kind::Secret { TextSource::Secret } else { TextSource::ConfigMap };
+        Some(FileText { text: self.cluster.text(kind, name, &file.key)?, source })
+    }
+
+    /// The paths in a directory, sorted, if all of them are known.
+    pub fn list(&self, directory: &str) -> Option<Vec<String>> {
+        let located = self.locate(directory);
+        let is_child = |path: &str| paths::parent(path) == located.path;
+        let mut found: BTreeSet<String> = match &located.provider {
+            Provider::Mount { inner, listing: Some(listing), .. } if !listing.open_ended => {
+                let names =
+                    listing.names().filter_map(|name| if inner.is_empty() { Some(name) } else { below(name, inner) });
+                names.filter_map(|name| Some(paths::join(&located.path, name.split('/').next()?))).collect()
+            }
+            Provider::Image => self.layers()?.paths_where(is_child).map(str::to_owned).collect(),
+            _ => return None,
+        };
+        found.extend(self.mounts.iter().map(|mount| &mount.path).filter(|path| is_child(path)).cloned());
+        Some(found.into_iter().collect())
+    }
+
+    /// Whether nothing at all can make or change a file there.
+    pub fn is_immutable(&self, located: &Located) -> bool {
+        match &located.provider {
+            Provider::Mount { mount, .. } => mount.is_projected(),
+            Provider::Image => self.is_on_read_only_root(&located.path),
+            Provider::Token { .. } | Provider::Given => false,
+        }
+    }
+
+    pub fn is_on_read_only_root(&self, path: &str) -> bool {
+        self.spec.security_context.read_only_root_filesystem && !self.is_in_image_volume(path)
+    }
+
+    pub fn is_in_image_volume(&self, path: &str) -> bool {
+        self.image.is_some_and(|image| {
+            image.config.volumes.keys().any(|directory| is_within(path, &self.resolve(&paths::clean(directory))))
         })
     }
 
@@ -123,9 +218,8 @@ impl<'v> FileView<'v> {
                 }
             }
         }
-        let is_device =
-            self.container.spec.volume_devices.iter().any(|device| paths::clean(&device.device_path) == written);
-        let supplier = |path| self.scope.injected.directory_of(path);
+        let is_device = self.spec.volume_devices.iter().any(|device| paths::clean(&device.device_path) == written);
+        let supplier = |path| self.injected.directory_of(path);
         let supplied = if path == written { supplier(written) } else { supplier(written).max(supplier(&path)) };
         match mount {
             _ if is_device => given(path, Lookup::Present(FileKind::Something)),
@@ -141,21 +235,20 @@ impl<'v> FileView<'v> {
 
     /// Whether the author says that the image has this path.
     fn is_vouched_for(&self, path: &str) -> bool {
-        self.scope
-            .workload
+        self.workload
             .annotation_items(IMAGE_PATHS_ANNOTATION)
             .any(|listed| paths::is_within(path, &paths::clean(listed)))
     }
 
     fn holds_a_mount(&self, path: &str) -> bool {
-        self.container.mounts.iter().any(|mount| paths::is_below(&mount.path, path))
+        self.mounts.iter().any(|mount| paths::is_below(&mount.path, path))
     }
 
     fn token(&self, file: &str) -> (Option<String>, Lookup<FileKind>) {
-        let pod = self.scope.pod;
+        let pod = self.workload.pod_spec();
         let turned_off_by = match pod.automount_service_account_token {
             Some(automount) => (!automount).then(|| "The Pod".to_owned()),
-            None => (self.scope.cluster.get::<ServiceAccount>(pod.account()).present())
+            None => (self.cluster.get::<ServiceAccount>(pod.account()).present())
                 .filter(|account| account.automount_service_account_token == Some(false))
                 .map(|_| format!("ServiceAccount {:?}", pod.account())),
         };
@@ -190,27 +283,9 @@ impl<'v> FileView<'v> {
         Located { path, provider: Provider::Mount { mount, inner, listing }, file }
     }
 
-    /// The places where the runtime would find a program, in order. `None` if its PATH is unknown.
-    pub fn program_candidates(&self, program: &str) -> Option<Vec<String>> {
-        let launch = &self.container.launch;
-        let absolute = |path: &str| match path.starts_with('/') {
-            true => Some(paths::clean(path)),
-            false => Some(paths::clean(&format!("{}/{path}", launch.working_dir.as_ref()?))),
-        };
-        if program.contains('/') {
-            return Some(vec![absolute(program)?]);
-        }
-        self.container
-            .search_path()?
-            .split(':')
-            .take(64)
-            .map(|directory| absolute(&format!("{}/{program}", if directory.is_empty() { "." } else { directory })))
-            .collect()
-    }
-
     /// The first place with something that could be run as `program`.
-    pub fn find_program(&self, program: &str) -> Lookup<Located<'v>> {
-        let Some(candidates) = self.program_candidates(program) else { return Lookup::Unknown };
+    pub fn find_program(&self, program: &str, search: &Search) -> Lookup<Located<'v>> {
+        let Some(candidates) = search.candidates(program) else { return Lookup::Unknown };
         let mut unusable = None;
         for located in candidates.iter().map(|candidate| self.locate(candidate)) {
             match located.file {

@@ -7,6 +7,7 @@ use brush_parser::word::WordPiece;
 use brush_parser::{ParserOptions, Token};
 
 use crate::budget;
+use crate::text::is_one_of;
 
 const MAX_SCRIPT_BYTES: usize = 128 << 10;
 /// Quotes can hide a closing bracket, so the stack is sized as if nothing that opens were ever closed.
@@ -20,8 +21,10 @@ const INTRICATE_WORD: &str = "$(eval)";
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unread {
     TooLong,
-    /// It uses syntax that we do not follow, or is broken.
+    /// The parser refuses it, as it does some valid scripts too.
     Syntax,
+    /// A quote, or a keyword such as `if`, is never closed.
+    Unclosed,
 }
 
 fn options() -> ParserOptions {
@@ -47,7 +50,8 @@ pub fn parse<T>(text: &str, read: impl FnOnce(&Program) -> T) -> Result<T, Unrea
 fn program(text: &str) -> Result<Program, Unread> {
     // A here-document's last line needs its line break.
     let tokens = brush_parser::uncached_tokenize_str(&format!("{text}\n"), &options().tokenizer_options());
-    let mut tokens = tokens.map_err(|_| Unread::Syntax)?;
+    let mut tokens = tokens
+        .map_err(|_| if text.contains("<<") || text.contains("case ") { Unread::Syntax } else { Unread::Unclosed })?;
     let mut is_here_document = [false; 3];
     for token in &mut tokens {
         // A here-document is four tokens: the operator, the end marker, the text and the marker again.
@@ -65,7 +69,20 @@ fn program(text: &str) -> Result<Program, Unread> {
     }
     budget::keep(300 * tokens.len());
     budget::spend(40 * parsing_steps(&tokens));
-    brush_parser::parse_tokens(&tokens, &options()).map_err(|_| Unread::Syntax)
+    brush_parser::parse_tokens(&tokens, &options())
+        .map_err(|_| if is_unclosed(&tokens) { Unread::Unclosed } else { Unread::Syntax })
+}
+
+fn is_unclosed(tokens: &[Token]) -> bool {
+    let begins_a_command = |index: usize| {
+        index == 0
+            || matches!(tokens[index - 1], Token::Operator(..))
+            || is_one_of(tokens[index - 1].to_str(), "then else do { ! fi done")
+    };
+    let count = |word: &str| {
+        (0..tokens.len()).filter(|index| tokens[*index].to_str() == word && begins_a_command(*index)).count()
+    };
+    count("if") != count("fi") || count("do") != count("done")
 }
 
 /// The parser reads what is inside a bracket several times, so each bracket that may hold another multiplies its work.

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
 use super::expression::{CHARGE, ENVIRONMENT, Expression, TICK};
-use crate::analysis::files::view::FileView;
+use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
 use crate::k8s::kind::Kind;
 use crate::k8s::quantity::Quantity;

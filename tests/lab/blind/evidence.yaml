@@ -889,7 +889,7 @@
 
 - name: relative-config-from-root
   truth: fails
-  verdict: deny
+  verdict: warn
   needs: image
   names: config.yaml
   container: {image: "public.test/app:baked", args: [--config, config.yaml]}

@@ -7,8 +7,8 @@ use std::ops::Range;
 use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StructureStyle};
 
+use super::json::pointer;
 use super::yaml_dialect::{self, APOSTROPHE_STAND_IN, DASH_STAND_IN, from_base64, make_numbers_whole, plain_scalar};
-use crate::k8s::json::pointer;
 
 const MAX_DEPTH: usize = 100;
 /// Aliases may add this many times its size to each document.
@@ -98,6 +98,15 @@ impl Position {
 }
 
 pub type Document = Result<(Value, Position), SyntaxError>;
+
+/// What a program that reads one document gets.
+pub fn first_document(text: &str) -> Option<Document> {
+    let mut aliases = AliasBytes(SHARED_ALIAS_BYTES - (1 << 20));
+    chunks(text)
+        .into_iter()
+        .flat_map(|(range, line)| read_chunk(text, range, line, false, &mut aliases))
+        .find(|document| !matches!(document, Ok((Value::Null, _))))
+}
 
 #[cfg(test)]
 pub fn documents(text: &str) -> Vec<Document> {

@@ -1,0 +1,13 @@
+# seaworthy check
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app}
+spec:
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata: {labels: {app: app}}
+    spec:
+      containers:
+        - name: app
+          image: example.com/app:1
+          command: [bash, -c, flags=(-v); exec /app/server]

@@ -1,0 +1,284 @@
+# The program table: what particular programs do with their flags, variables and configuration. See docs/programs.md.
+# Each `certain` has a failing case and a working one on the real program, in tests/lab/real or tests/lab/table.
+apiVersion: seaworthy.dev/v1alpha1
+kind: Policy
+programs:
+  - name: libraries that carry on without a file
+    everywhere: true
+    paths:
+      - role: wanted
+        settings: [$SSL_CERT_FILE, $SSL_CERT_DIR, $NODE_EXTRA_CA_CERTS, $AWS_CONFIG_FILE, $AWS_SHARED_CREDENTIALS_FILE,
+                   Djavax.net.ssl.trustStore, "Dlog4j*", "Dlogback.*", "Djava.util.logging.*"]
+      - {role: optional, settings: ["*tokens-file-path"]}
+
+  # Web servers and proxies
+  - name: nginx
+    executables: [nginx, nginx-debug]
+    images: [nginx, nginx-unprivileged]
+    syntax: {valueFlags: [c, e, g, p, s], attachedValues: true, repeats: true}
+    otherModes: [t, T, s, v, V, h]
+    directory: [p]
+    relativeTo: config
+    paths:
+      - {settings: [c], role: config, format: nginx, default: /etc/nginx/nginx.conf, ifInImage: true, certain: true}
+      - {settings: [g], role: inlineConfig, format: nginx, certain: true}
+      - {settings: [include], role: include, certain: true}
+      - {settings: [ssl_certificate, ssl_certificate_key], when: {listen: "* ssl*"}, certain: true}
+      - {settings: [ssl_dhparam, ssl_client_certificate, ssl_trusted_certificate], when: {listen: "* ssl*"}}
+      - {settings: [load_module], absoluteOnly: true}
+      - {settings: [pid], role: output, absoluteOnly: true, certain: true}
+      - {settings: [client_body_temp_path], role: data, default: /var/cache/nginx, ifInImage: true, absoluteOnly: true}
+    listens: [{settings: [listen], tls: false}]
+    background: {unless: {daemon: "off"}, fix: 'add the arguments [-g, "daemon off;"].'}
+    needsAsRoot: [CHOWN, SETUID, SETGID]
+  - name: haproxy
+    executables: [haproxy]
+    images: [haproxy]
+    syntax: {valueFlags: [f, C, p, L, m, n, N, S, x], repeats: true}
+    otherModes: [c, v, vv]
+    directory: [C]
+    paths:
+      - {settings: [f], role: config, format: lines, certain: true}
+      - {settings: ["bind.crt", "*.ca-file", "errorfile.*"], absoluteOnly: true}
+      - {settings: [p, stats.socket], role: output, absoluteOnly: true}
+    listens: [{settings: [bind]}]
+    background: {when: {daemon: "*", D: "*"}, unless: {db: "*", d: "*"}, fix: "add the argument -db, or drop daemon."}
+  - name: caddy
+    executables: [caddy]
+    images: [caddy]
+    paths:
+      - {settings: [config, c], role: config, format: byExtension, when: {"@1": run}, unless: {resume: "*", r: "*", adapter: "*", a: "*"}, certain: true}
+      - {settings: [config, c], when: {adapter: "*", a: "*"}, unless: {resume: "*", r: "*"}}
+    background: {when: {"@1": start}, fix: write run in place of start.}
+  - name: envoy
+    executables: [envoy]
+    images: [envoy, "envoy-*"]
+    helper: true
+    syntax: {attachedValues: true}
+    paths: [{settings: [c, config-path], role: config, format: byExtension}]
+  - {name: traefik, executables: [traefik], images: [traefik], paths: [{settings: ["certificates*.acme.storage", "providers.file.*"], role: optional}]}
+  - name: httpd
+    executables: [apache2, httpd-foreground]
+    images: [httpd]
+    syntax: {attachedValues: true}
+    directory: [d]
+    relativeTo: unknown
+    paths: [{settings: [f], role: config}]
+  - name: squid
+    executables: [squid]
+    syntax: {valueFlags: [f, d, a, k, n, u]}
+    paths: [{settings: [f], role: config}]
+  - {name: varnish, executables: [varnishd], images: [varnish], syntax: {attachedValues: true}, relativeTo: unknown, paths: [{settings: [f]}, {settings: [n], role: optional}]}
+  - {name: coredns, executables: [coredns], images: [coredns], paths: [{settings: [conf], role: config}]}
+  - {name: haproxy ingress controller, images: [kubernetes-ingress], otherPorts: [1042]}
+  - {name: cloud proxies, helper: true, executables: [cloud-sql-proxy], images: ["cloud-sql-proxy*", "cloudsql-proxy*", "gce-proxy*", "alloydb-auth-proxy*", "proxyv2*"]}
+
+  # Databases, caches and brokers
+  - name: redis
+    executables: [redis-server, valkey-server]
+    images: ["redis", "valkey", "redis-stack*"]
+    syntax: {lists: true, attachedValues: true}
+    otherModes: [sentinel, v, test-memory, check-system]
+    directory: [dir]
+    paths:
+      - {settings: ["@1"], role: config, format: lines, absoluteOnly: true, certain: true}
+      - {settings: [include], role: include, absoluteOnly: true}
+      - {settings: [aclfile], certain: true}
+      - {settings: [tls-cert-file], when: &redis-tls {tls-port: "*"}, unless: &redis-no-tls {tls-port: "0"}, certain: true}
+      - {settings: [tls-key-file], when: *redis-tls, unless: *redis-no-tls}
+      - {settings: ["tls-ca-*", "tls-client-*", tls-dh-params-file], when: *redis-tls, unless: *redis-no-tls}
+      - {settings: [cluster-config-file, pidfile, dbfilename], role: optional}
+      - {settings: [logfile], role: output}
+      - {settings: [dir], role: data, default: ., when: {appendonly: "yes", cluster-enabled: "yes"}}
+    listens:
+      - {settings: [port], default: "6379", hosts: [bind]}
+      - {settings: [tls-port], hosts: [bind]}
+    background: {when: {daemonize: "yes"}, unless: {supervised: "*"}, fix: set daemonize to no., certain: true}
+  - name: postgres
+    executables: [postgres, postmaster]
+    images: [postgres, postgis, "timescaledb*"]
+    syntax: {assignments: [c], attachedValues: true}
+    otherModes: [V, C, single, describe-config]
+    relativeTo: unknown
+    paths:
+      - {settings: [ssl_cert_file], when: &postgres-ssl {ssl: "on", l: "*"}}
+      - {settings: ["ssl_*_file"], when: *postgres-ssl}
+      - {settings: [config_file], role: config}
+      - {settings: [krb_server_keyfile, external_pid_file, promote_trigger_file], role: optional}
+      - {settings: [D, $PGDATA], role: data}
+      - {settings: [k, unix_socket_directories], role: data, default: /var/run/postgresql, ifInImage: true}
+  - name: mysql
+    executables: [mysqld, mariadbd]
+    images: [mysql, mariadb, "percona*"]
+    relativeTo: unknown
+    paths:
+      - {settings: ["ssl-*", "*-key-path"], role: optional}
+      - {settings: [datadir], role: data}
+  - name: mongod
+    executables: [mongod]
+    images: [mongo, mongodb]
+    paths:
+      - {settings: [config, f], role: config, format: yaml}
+      - {settings: [dbpath, storage.dbPath], role: data, default: /data/db, ifInImage: true}
+    background: {when: {fork: "*", processManagement.fork: "true"}, fix: drop fork.}
+  - name: etcd
+    executables: [etcd]
+    images: [etcd]
+    otherModes: [config-file, proxy]
+    paths:
+      - {settings: [cert-file, $ETCD_CERT_FILE], when: &etcd-tls {listen-client-urls: "*https:*", $ETCD_LISTEN_CLIENT_URLS: "*https:*"}}
+      - {settings: [key-file, $ETCD_KEY_FILE], when: *etcd-tls}
+      - {settings: [trusted-ca-file, $ETCD_TRUSTED_CA_FILE], when: *etcd-tls}
+      - {settings: ["client-*-file"], when: *etcd-tls}
+      - {settings: ["peer-*-file"], when: {listen-peer-urls: "*https:*", $ETCD_LISTEN_PEER_URLS: "*https:*"}}
+      - {settings: [data-dir, $ETCD_DATA_DIR], role: data, default: default.etcd}
+    listens:
+      - {settings: [listen-client-urls, $ETCD_LISTEN_CLIENT_URLS], default: "http://localhost:2379"}
+      - {settings: [listen-peer-urls, $ETCD_LISTEN_PEER_URLS], default: "http://localhost:2380"}
+      - {settings: [listen-metrics-urls, $ETCD_LISTEN_METRICS_URLS]}
+      - {settings: [listen-client-http-urls, $ETCD_LISTEN_CLIENT_HTTP_URLS]}
+  - name: memcached
+    executables: [memcached]
+    images: [memcached]
+    syntax: {attachedValues: true}
+    otherModes: [h, V, i, s, unix-socket]
+    paths: [{settings: [P, pidfile], role: optional}]
+    listens: [{settings: [p, port], default: "11211", hosts: [l, listen], unless: {l: "*:*", listen: "*:*"}}]
+    background: {when: {d: "*", daemon: "*"}, fix: drop -d.}
+  - name: mosquitto
+    executables: [mosquitto]
+    images: ["*mosquitto"]
+    otherModes: [h]
+    syntax: {repeats: true}
+    paths:
+      - {settings: [c, config-file], role: config, format: lines, certain: true}
+      - {settings: [include_dir], role: include}
+      - {settings: [password_file], certain: true}
+      - {settings: [acl_file, cafile, certfile, keyfile]}
+    listens: [{settings: [listener, port, p], default: "127.0.0.1:1883"}]
+    background: {when: {d: "*", daemon: "*"}, fix: drop -d.}
+  - {name: pgbouncer, executables: [pgbouncer], images: ["pgbouncer*"], helper: true, syntax: {valueFlags: [u]}, paths: [{settings: ["@1"], role: config, format: lines}], background: {when: {d: "*"}, fix: drop -d.}}
+  - {name: nats, executables: [nats-server], images: [nats], paths: [{settings: [c, config], role: config}, {settings: [sd, store_dir], role: data}]}
+  - {name: minio, executables: [minio], images: [minio], paths: [{settings: [certs-dir, S, config-dir, C, $MINIO_CONFIG_ENV_FILE, "$MINIO_*_FILE"], role: optional}]}
+  - {name: cockroach, executables: [cockroach], images: [cockroach], paths: [{settings: [certs-dir], unless: {insecure: "*"}}]}
+  - {name: consul, executables: [consul], images: [consul], paths: [{settings: [data-dir], role: data}]}
+  - {name: vault, executables: [vault, bao], images: [vault, openbao], paths: [{settings: [config], role: config}]}
+
+  # Monitoring and logging
+  - name: prometheus
+    executables: [prometheus]
+    images: [prometheus]
+    syntax: {repeats: true}
+    otherModes: [h]
+    paths:
+      - {settings: [config.file], role: config, format: yaml, default: prometheus.yml, ifInImage: true, certain: true}
+      - {settings: ["remote_*.tls_config.ca_file"], absoluteOnly: true}
+      - {settings: ["web.console.*", web.user-assets], role: optional}
+      - {settings: [storage.tsdb.path], role: data, unless: {agent: "*", enable-feature: "*agent*"}}
+    listens: [{settings: [web.listen-address], default: ":9090"}]
+  - name: alertmanager
+    executables: [alertmanager, prometheus-alertmanager]
+    images: [alertmanager]
+    syntax: {repeats: true}
+    paths:
+      - {settings: [config.file], role: config, format: yaml, certain: true}
+      - {settings: [storage.path], role: optional}
+    listens: [{settings: [web.listen-address], default: ":9093"}, {settings: [cluster.listen-address], default: ":9094"}]
+  - name: node exporter
+    executables: [node_exporter, prometheus-node-exporter]
+    images: [node-exporter]
+    syntax: {repeats: true}
+    paths: [{settings: [collector.textfile.directory, "path.*"], role: optional}]
+    listens: [{settings: [web.listen-address], default: ":9100"}]
+  - name: blackbox exporter
+    executables: [blackbox_exporter, prometheus-blackbox-exporter]
+    images: [blackbox-exporter]
+    syntax: {repeats: true}
+    paths: [{settings: [config.file], role: config, format: yaml}]
+    listens: [{settings: [web.listen-address], default: ":9115"}]
+  - name: pushgateway
+    executables: [pushgateway, prometheus-pushgateway]
+    images: [pushgateway]
+    syntax: {repeats: true}
+    paths: [{settings: [persistence.file], role: optional}]
+    listens: [{settings: [web.listen-address], default: ":9091"}]
+  - name: postgres exporter
+    executables: [postgres_exporter, prometheus-postgres-exporter]
+    images: ["postgres*-exporter", postgres_exporter]
+    paths: [{settings: [config.file], role: optional}]
+  - {name: mysqld exporter, executables: [mysqld_exporter], images: [mysqld-exporter], paths: [{settings: [config.my-cnf], role: optional}]}
+  - {name: grafana, executables: [grafana, grafana-server], images: [grafana], paths: [{settings: ["$GF_PATHS_PROVISIONING", "$GF_PATHS_PLUGINS", "$GF_PATHS_LOGS"], role: optional}]}
+  - {name: thanos, executables: [thanos], images: [thanos], paths: [{settings: [rule-file], role: wanted}, {settings: ["reloader.*", store.sd-files], role: optional}]}
+  - {name: node problem detector, executables: [node-problem-detector], images: [node-problem-detector], paths: [{settings: ["config.*", "*-monitors"], role: optional}]}
+  - {name: fluent bit, executables: [fluent-bit], images: ["fluent-bit*"], helper: true, directory: [workdir, w], paths: [{settings: [c, config], role: config}]}
+  - {name: log shippers, executables: [fluentd, promtail, otelcol, otelcol-contrib], images: ["fluentd*", "promtail*", "opentelemetry-collector*"], helper: true}
+  - {name: beats, executables: [filebeat, metricbeat], images: ["filebeat*", "metricbeat*"], helper: true, relativeTo: unknown}
+  - {name: telegraf, executables: [telegraf], images: [telegraf], helper: true, paths: [{settings: [config-directory], role: optional}]}
+
+  # Interpreters and application servers
+  - name: java
+    executables: [java]
+    syntax:
+      valueFlags: [jar, cp, classpath, class-path, p, module-path, m, module, add-opens, add-exports, add-modules, add-reads, patch-module]
+      last: [jar, m, module, "@1"]
+      variables: [JAVA_TOOL_OPTIONS, JDK_JAVA_OPTIONS, _JAVA_OPTIONS]
+      repeats: true
+    paths:
+      - {settings: [jar], role: source, certain: true}
+      - {settings: [javaagent], role: source, certain: true}
+      - {settings: [agentpath], role: source}
+      - {settings: [cp, classpath, class-path], role: optional}
+  - name: python
+    executables: [python, pypy]
+    interpreter: true
+    syntax: {valueFlags: [c, m, W, X], attachedValues: true, last: [c, m, "@1"]}
+    paths:
+      - {settings: ["@1"], role: source, when: {"@1": "*.py"}, certain: true}
+      - {settings: [m], role: pythonModule, certain: true}
+  - name: gunicorn
+    executables: [gunicorn, gunicorn3]
+    syntax: {attachedValues: true, repeats: true, variables: [GUNICORN_CMD_ARGS]}
+    otherModes: [check-config, print-config, v, h]
+    directory: [chdir]
+    paths:
+      - {settings: [c, config], role: config, default: gunicorn.conf.py, ifInImage: true}
+      - {settings: ["@1"], role: pythonModule, unless: {pythonpath: "*"}}
+      - {settings: [worker-tmp-dir, $TMPDIR], role: data, default: /tmp}
+    listens: [{settings: [b, bind, $PORT], default: "127.0.0.1:8000", certain: true}]
+    background: {when: {D: "*", daemon: "*"}, fix: drop --daemon.}
+  - name: uvicorn
+    executables: [uvicorn]
+    directory: [app-dir]
+    otherModes: [uds, fd]
+    paths: [{settings: ["@1"], role: pythonModule}]
+    listens: [{settings: [port, $UVICORN_PORT], default: "8000", hosts: [host, $UVICORN_HOST], defaultHost: 127.0.0.1}]
+  - name: node
+    executables: [node, nodejs]
+    interpreter: true
+    syntax:
+      valueFlags: [r, require, import, loader, experimental-loader, e, eval, p, print, pe, C, conditions, env-file, title, run, watch-path]
+      last: [e, eval, p, print, pe, run, "@1"]
+      variables: [NODE_OPTIONS]
+      repeats: true
+    paths:
+      - {settings: ["@1"], role: nodeScript, unless: {"@1": inspect, test: "*"}, certain: true}
+      - {settings: [r, require, import], role: nodeScript, absoluteOnly: true}
+  - name: ruby
+    executables: [ruby]
+    interpreter: true
+    syntax: {valueFlags: [e, r, I, C, E], attachedValues: true, last: [e, S, "@1"]}
+    directory: [C]
+    paths: [{settings: ["@1"], role: source}]
+  - name: perl
+    executables: [perl]
+    interpreter: true
+    syntax: {valueFlags: [e, E, I], last: [e, E, pe, ne, le, we, lne, S, "@1"]}
+    paths: [{settings: ["@1"], role: source, absoluteOnly: true}]
+  - name: php
+    executables: [php]
+    interpreter: true
+    syntax: {valueFlags: [r, d, c, f, S, t], last: [r, f, "@1"]}
+    paths: [{settings: ["@1", f], role: source}, {settings: [c], role: optional}]
+    listens: [{settings: [S]}]
+  - {name: php-fpm, executables: [php-fpm], syntax: {attachedValues: true}, relativeTo: unknown, paths: [{settings: [c], role: optional}]}
+  - {name: dotnet, executables: [dotnet], syntax: {last: ["@1"]}, paths: [{settings: ["@1"], role: source, when: {"@1": "*.dll"}}]}

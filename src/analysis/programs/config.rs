@@ -1,0 +1,206 @@
+//! Reads a configuration file into keys and values.
+
+use serde_json::Value;
+
+use super::table::Format;
+use crate::analysis::certainty::Certainty;
+use crate::analysis::launch::Origin;
+use crate::budget;
+use crate::k8s::yaml;
+use crate::paths;
+use crate::text::is_one_of;
+
+#[derive(Debug)]
+pub struct SyntaxFault {
+    pub format: &'static str,
+    pub line: usize,
+    /// It quotes nothing from the file.
+    pub reason: &'static str,
+    /// Every parser of this format refuses it.
+    pub is_certain: bool,
+}
+
+/// A mounted file, or an argument, that does not parse.
+#[derive(Debug)]
+pub struct ConfigFault {
+    pub fault: SyntaxFault,
+    pub subject: String,
+    pub origin: Origin,
+    pub certainty: Certainty,
+}
+
+pub fn format_of(format: Format, path: &str) -> Option<Format> {
+    match (format, paths::extension(path)) {
+        (Format::ByExtension, Some("yaml" | "yml")) => Some(Format::Yaml),
+        (Format::ByExtension, Some("json")) => Some(Format::Json),
+        (Format::ByExtension, Some("toml")) => Some(Format::Toml),
+        (Format::ByExtension, _) => None,
+        _ => Some(format),
+    }
+}
+
+/// Whether a program may fill in parts of the text, or skip its comments, before it parses it.
+pub fn may_be_template(text: &str, format: Format) -> bool {
+    let has_comments = format == Format::Json
+        && text.lines().any(|line| {
+            ["//", "/*", "#"]
+                .iter()
+                .any(|mark| line.trim_start().starts_with(mark) || line.contains(&format!(" {mark} ")))
+        });
+    has_comments || ["{{", "{%", "<%", "$", "%{", "@@"].iter().any(|mark| text.contains(mark))
+}
+
+/// A nested key is joined with dots, without the indexes of lists.
+pub fn parse(text: &str, format: Format) -> Result<Vec<(String, String)>, SyntaxFault> {
+    budget::keep(4 * text.len());
+    budget::spend(6 * text.len());
+    let text = text.trim_start_matches('\u{feff}');
+    let fault = |format, line, is_certain| SyntaxFault { format, line, reason: "", is_certain };
+    let value: Value = match format {
+        Format::Lines | Format::ByExtension => return Ok(lines(text)),
+        Format::Nginx => return directives(text),
+        Format::Json => {
+            let first = serde_json::Deserializer::from_str(text).into_iter().next();
+            first
+                .transpose()
+                .map_err(|error| fault("JSON", error.line(), !error.to_string().contains("recursion")))?
+                .unwrap_or_default()
+        }
+        Format::Toml => toml::from_str(text).map_err(|error| {
+            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+            fault("TOML", 1 + before.matches('\n').count(), false)
+        })?,
+        Format::Yaml => match yaml::first_document(text) {
+            // Parsers differ on the rest.
+            Some(Err(error)) => {
+                return Err(fault(
+                    "YAML",
+                    error.line,
+                    ["did not find expected", "mapping values are not allowed"]
+                        .iter()
+                        .any(|reason| error.reason.contains(reason)),
+                ));
+            }
+            document => document.and_then(Result::ok).map(|(value, _)| value).unwrap_or_default(),
+        },
+    };
+    let mut pairs = Vec::new();
+    flatten("", &value, &mut pairs);
+    Ok(pairs)
+}
+
+fn flatten(key: &str, value: &Value, pairs: &mut Vec<(String, String)>) {
+    budget::keep(64 + key.len());
+    let is_off = |(name, value): (&String, &Value)| {
+        (name.starts_with("enable") && *value == false)
+            || (is_one_of(name, "disable disabled insecure") && *value == true)
+    };
+    match value {
+        Value::Object(map) if map.iter().any(is_off) => {}
+        Value::Object(map) => {
+            map.iter().for_each(|(name, inner)| flatten(format!("{key}.{name}").trim_start_matches('.'), inner, pairs))
+        }
+        Value::Array(items) => items.iter().for_each(|item| flatten(key, item, pairs)),
+        Value::String(text) => pairs.push((key.to_owned(), text.clone())),
+        other => pairs.push((key.to_owned(), other.to_string())),
+    }
+}
+
+/// In `bind :443 ssl crt /a.pem`, the path also gets the key `bind.crt`.
+fn lines(text: &str) -> Vec<(String, String)> {
+    let mut pairs = Vec::new();
+    for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])) {
+        let words = line.split_whitespace().take_while(|word| !word.starts_with('#')).filter(|word| *word != "=");
+        let words: Vec<_> = words.map(|word| word.trim_matches(['"', '\''])).collect();
+        let Some((key, values)) = words.split_first() else { continue };
+        let (key, attached) = key.split_once('=').unwrap_or((key, ""));
+        pairs.push((key.to_owned(), format!("{attached} {}", values.join(" ")).trim().to_owned()));
+        pairs.extend(
+            values
+                .windows(2)
+                .filter(|pair| pair[1].starts_with('/'))
+                .map(|pair| (format!("{key}.{}", pair[0]), pair[1].to_owned())),
+        );
+    }
+    pairs
+}
+
+fn directives(text: &str) -> Result<Vec<(String, String)>, SyntaxFault> {
+    let (mut pairs, mut words, mut blocks, mut rest) =
+        (Vec::new(), Vec::<&str>::new(), Vec::<&str>::new(), text.trim_start());
+    let fault = |rest: &str, reason| {
+        let line = 1 + text[..text.len() - rest.len()].trim_end().matches('\n').count();
+        // A block of Lua is another language, with brackets and quotes of its own.
+        Err(SyntaxFault { format: "nginx configuration", line, reason, is_certain: !text.contains("lua") })
+    };
+    while let Some(first) = rest.chars().next() {
+        let length = match first {
+            '#' => rest.find('\n').unwrap_or(rest.len()),
+            ';' | '{' => {
+                // The lines of these are data, and no directives.
+                let is_data = blocks
+                    .last()
+                    .is_some_and(|block| is_one_of(block, "map geo types split_clients") || block.contains("lua"));
+                pairs.extend(
+                    words.split_first().filter(|_| !is_data).map(|(name, values)| (name.to_string(), values.join(" "))),
+                );
+                blocks.extend((first == '{').then(|| words.first().copied().unwrap_or_default()));
+                words.clear();
+                1
+            }
+            '}' if !words.is_empty() => return fault(rest, "a directive has no semicolon"),
+            '}' if blocks.pop().is_none() => return fault(rest, "a brace closes nothing"),
+            '}' => 1,
+            _ => {
+                let length = word_length(rest);
+                words.push(rest[..length].trim_matches(['"', '\'']));
+                length
+            }
+        };
+        rest = rest[length..].trim_start();
+    }
+    match (words.is_empty(), blocks.is_empty()) {
+        (false, _) => fault(rest, "the last directive has no semicolon outside quotes"),
+        (_, false) => fault(rest, "a brace is never closed"),
+        _ => Ok(pairs),
+    }
+}
+
+fn word_length(text: &str) -> usize {
+    let quote = text.chars().next().filter(|first| matches!(first, '"' | '\''));
+    let (mut is_escaped, mut previous) = (text.starts_with('\\'), text.chars().next());
+    for (at, c) in text.char_indices().skip(1) {
+        match quote {
+            _ if is_escaped => is_escaped = false,
+            _ if c == '\\' => is_escaped = true,
+            Some(quote) if c == quote => return at + 1,
+            None if c.is_whitespace() || c == ';' || (c == '{' && previous != Some('$')) => return at,
+            _ => {}
+        }
+        previous = Some(c);
+    }
+    text.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str, format: Format) -> String {
+        parse(text, format).map_or_else(
+            |fault| format!("line {}", fault.line),
+            |pairs| pairs.iter().map(|(key, value)| format!("{key}={value};")).collect(),
+        )
+    }
+
+    #[test]
+    fn each_format_gives_keys_or_the_line_of_its_fault() {
+        assert_eq!(read("a: [{b: /x}]\nc: {enabled: false, d: /y}", Format::Yaml), "a.b=/x;");
+        assert_eq!(read("a:\n  - b: 1\n c: 2", Format::Yaml), "line 3");
+        assert_eq!(read("{\"a\": 1,\n}", Format::Json), "line 2");
+        assert_eq!(read("[a]\nb = '/x'", Format::Toml), "a.b=/x;");
+        assert_eq!(read("# no\nbind :1 crt /x # no\na = \"b\"", Format::Lines), "bind=:1 crt /x;bind.crt=/x;a=b;");
+        assert_eq!(read("s { # a;\n r ${x}y '};'; map a { include b; } }", Format::Nginx), "s=;r=${x}y };;map=a;");
+        assert_eq!(read("s {\n listen 80\n}", Format::Nginx), "line 2");
+    }
+}

@@ -1,0 +1,316 @@
+//! One start of a program that the table knows: its settings from flags, variables and configuration files.
+
+use super::config::{self, ConfigFault};
+use super::options::{Rank, Setting, read_options};
+use super::table::{Condition, Format, PathRole, PathRule, Program, RelativeTo};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::files::access::Permission;
+use crate::analysis::files::view::{FileSystem, FileText, TextSource};
+use crate::analysis::inherited::Inherited;
+use crate::analysis::launch::Origin;
+use crate::analysis::process::{Process, Run, SourceFile, Word};
+use crate::analysis::user::User;
+use crate::evidence::lookup::Lookup;
+use crate::paths;
+use crate::text::{glob, is_one_of};
+
+const MAX_CONFIG_FILES: usize = 32;
+
+pub struct Invocation<'a> {
+    pub process: &'a Process,
+    pub program: &'a Program,
+    files: FileSystem<'a>,
+    inherited: Inherited<'a>,
+    run: &'a Run,
+    settings: Vec<Setting>,
+    /// A setting that we have not seen is not made.
+    pub is_complete: bool,
+    /// The directory of its main configuration file.
+    config_directory: Option<String>,
+    pub faults: Vec<ConfigFault>,
+    files_read: usize,
+}
+
+impl<'a> Invocation<'a> {
+    pub fn of(
+        process: &'a Process,
+        program: &'a Program,
+        files: FileSystem<'a>,
+        inherited: Inherited<'a>,
+        run: &'a Run,
+    ) -> Self {
+        let (flags, is_known) = read_options(program, &process.argv[1..]);
+        let is_complete = is_known && !process.name().is_empty();
+        let mut this = Self {
+            process,
+            program,
+            files,
+            inherited,
+            run,
+            settings: Vec::new(),
+            is_complete,
+            config_directory: None,
+            faults: Vec::new(),
+            files_read: 0,
+        };
+        for name in &program.syntax.variables {
+            let found = this.variable(name);
+            this.is_complete &= !matches!(found, Lookup::Unknown);
+            let words: Vec<_> = found
+                .present()
+                .iter()
+                .flat_map(|found| found.value.text.split_whitespace().map(|text| found.value.with(text)))
+                .collect();
+            let settings = read_options(program, &words)
+                .0
+                .into_iter()
+                .filter(|setting| !setting.name.starts_with('@') && !setting.value.text.contains(['"', '\'']));
+            this.settings.extend(settings.map(|setting| Setting { index: None, ..setting }));
+        }
+        this.settings.extend(flags);
+        for rule in program
+            .paths
+            .iter()
+            .filter(|rule| matches!(rule.role, PathRole::Config | PathRole::InlineConfig) && !process.name().is_empty())
+        {
+            this.read_configuration(rule);
+        }
+        this
+    }
+
+    fn variable(&self, name: &str) -> Lookup<Setting> {
+        let moment = &self.process.moment;
+        let index = self
+            .files
+            .spec
+            .env
+            .iter()
+            .rposition(|variable| variable.name == name)
+            .filter(|_| !moment.variables.contains_key(name));
+        let word =
+            |text| index.map_or_else(|| self.process.argv[0].with(&text), |index| Word::new(&text, Origin::Env(index)));
+        moment.variable(name, &self.inherited).and_then(|text: String| {
+            Some(Setting { name: format!("${name}"), ..Setting::new(name, "=", word(text), Rank::Variable) })
+        })
+    }
+
+    /// The settings of these names that take effect.
+    pub fn find(&self, names: &[String]) -> Lookup<Vec<Setting>> {
+        let variables: Vec<_> = names.iter().filter_map(|name| Some(self.variable(name.strip_prefix('$')?))).collect();
+        let may_be_set = variables.iter().any(|found| matches!(found, Lookup::Unknown));
+        let mut found: Vec<_> =
+            self.settings.iter().filter(|setting| names.iter().any(|name| setting.is_named(name))).cloned().collect();
+        found.extend(variables.into_iter().filter_map(Lookup::present));
+        let rank = found.iter().map(|setting| setting.rank).fold(Rank::Default, |a, b| if b > a { b } else { a });
+        found.retain(|setting| setting.rank == rank);
+        if !self.program.syntax.repeats {
+            found.drain(..found.len().saturating_sub(1));
+        }
+        match rank {
+            Rank::Flag => Lookup::Present(found),
+            _ if may_be_set => Lookup::Unknown,
+            Rank::Default if self.is_complete => Lookup::Absent,
+            Rank::Default => Lookup::Unknown,
+            _ => Lookup::Present(found),
+        }
+    }
+
+    /// The same, with a default for none.
+    pub fn find_or(&self, names: &[String], default: Option<&str>) -> Lookup<Vec<Setting>> {
+        match (self.find(names), default) {
+            (Lookup::Absent, Some(default)) => {
+                Lookup::Present(vec![Setting::new("", "", self.process.argv[0].with(default), Rank::Default)])
+            }
+            (found, _) => found,
+        }
+    }
+
+    /// The setting that makes one of the conditions hold.
+    pub fn meeting(&self, condition: &Condition) -> Lookup<Setting> {
+        let mut answer = Lookup::Absent;
+        for (name, pattern) in condition {
+            match self.find(std::slice::from_ref(name)) {
+                Lookup::Present(found) => {
+                    match found.iter().find(|setting| glob(pattern, &setting.value.text.to_lowercase())) {
+                        Some(setting) => return Lookup::Present(setting.clone()),
+                        None if found.iter().any(|setting| setting.value.known().is_none()) => answer = Lookup::Unknown,
+                        None => {}
+                    }
+                }
+                Lookup::Unknown => answer = Lookup::Unknown,
+                Lookup::Absent => {}
+            }
+        }
+        answer
+    }
+
+    pub fn holds(&self, when: &Condition, unless: &Condition) -> Option<bool> {
+        match ((!when.is_empty()).then(|| self.meeting(when)), self.meeting(unless)) {
+            (Some(Lookup::Absent), _) | (_, Lookup::Present(_)) => Some(false),
+            (Some(Lookup::Unknown), _) | (_, Lookup::Unknown) => None,
+            _ => Some(true),
+        }
+    }
+
+    /// Whether it is started to serve, and not to print its version or test its configuration.
+    pub fn serves(&self) -> bool {
+        let is_other = |setting: &Setting| {
+            is_one_of(&setting.name, "help version")
+                || self.program.other_modes.iter().any(|name| setting.is_named(name))
+        };
+        !self.process.name().is_empty() && !self.settings.iter().any(is_other)
+    }
+
+    /// What its relative paths are relative to.
+    pub fn directory(&self, is_in_config: bool) -> Option<String> {
+        let search = &self.process.moment.search;
+        match (self.find(&self.program.directory), self.program.relative_to) {
+            (_, Some(RelativeTo::Config)) if is_in_config => self.config_directory.clone(),
+            (Lookup::Present(found), _) => search.absolute(found.last()?.value.known()?),
+            (Lookup::Unknown, _) if !self.program.directory.is_empty() => None,
+            (_, None) => search.absolute("."),
+            _ => None,
+        }
+    }
+
+    /// The settings that a rule is about, each with its path if that is known.
+    pub fn paths(&self, rule: &PathRule) -> Vec<(Setting, Option<String>)> {
+        let is_there = |path: &&str| {
+            let path = self.process.moment.search.absolute(path);
+            path.is_some_and(|path| {
+                self.files.in_image(&path).is_present() || self.files.locate(&path).file.is_present()
+            })
+        };
+        let default = rule.default.as_deref().filter(|path| self.serves() && (!rule.if_in_image || is_there(path)));
+        let located = |setting: Setting| {
+            let path =
+                setting.value.known().filter(|text| !text.is_empty() && !text.contains([':', ' ', '%'])).and_then(
+                    |text| match text.starts_with('/') {
+                        true => Some(paths::clean(text)),
+                        false => Some(paths::join(
+                            &self.directory(setting.rank == Rank::Config).filter(|_| !rule.absolute_only)?,
+                            text,
+                        )),
+                    },
+                );
+            (setting, path)
+        };
+        self.find_or(&rule.settings, default).present().into_iter().flatten().map(located).collect()
+    }
+
+    fn read_configuration(&mut self, rule: &PathRule) {
+        if self.holds(&rule.when, &rule.unless) == Some(false) {
+            return;
+        }
+        let named = self.paths(rule);
+        let is_unseen = named.is_empty()
+            && (rule.default.is_some() && rule.format.is_some() || !self.find(&rule.settings).is_absent());
+        self.is_complete &= !is_unseen || rule.role == PathRole::InlineConfig;
+        for (setting, path) in named {
+            let is_read = match (rule.role, path) {
+                (PathRole::InlineConfig, _) => {
+                    setting.value.known().is_some_and(|text| self.take(text, &setting.value, rule, setting.text()))
+                }
+                (_, Some(path)) => {
+                    self.config_directory.get_or_insert_with(|| paths::parent(&path).to_owned());
+                    self.read_file(&path, &setting.value, rule)
+                }
+                _ => false,
+            };
+            self.is_complete &= is_read;
+        }
+    }
+
+    fn read_file(&mut self, path: &str, named_by: &Word, rule: &PathRule) -> bool {
+        let (file, moment) = (self.files.locate(path), &self.process.moment);
+        let cannot_write = |user: &User| {
+            self.files.obstacle(paths::parent(path), user, Permission::Write).is_some()
+                && self.run.processes[0].moment.user == moment.user
+        };
+        let is_fixed = self.files.is_immutable(&file) || moment.user.as_deref().is_some_and(cannot_write);
+        self.files_read += 1;
+        if self.files_read > MAX_CONFIG_FILES
+            || !is_fixed && (moment.is_after_unknown || self.run.has_made(&file.path, moment.changes))
+        {
+            return false;
+        }
+        let Some(FileText { text, source }) =
+            rule.format.and_then(|format| config::format_of(format, path)).and_then(|_| self.files.text(&file))
+        else {
+            return false;
+        };
+        let place = Word { file: Some(SourceFile { path: path.to_owned(), source }.into()), ..named_by.with("") };
+        self.take(&text, &place, rule, path.to_owned())
+    }
+
+    /// Returns whether all the text's settings are now known.
+    fn take(&mut self, text: &str, place: &Word, rule: &PathRule, subject: String) -> bool {
+        let format: Format =
+            rule.format.and_then(|format| config::format_of(format, &subject)).unwrap_or(Format::Lines);
+        let pairs = match config::parse(text, format) {
+            // Nothing that a Secret holds may reach a message.
+            Ok(_) if place.is_from(TextSource::Secret) => return false,
+            Ok(pairs) => pairs,
+            Err(fault) => {
+                let certainty = match self.process.moment.certainty() {
+                    _ if !(rule.certain && fault.is_certain) => Certainty::Probable,
+                    Certainty::Doomed if place.file.is_some() => Certainty::Contradicted,
+                    certainty => certainty,
+                };
+                let is_telling = !place.is_from(TextSource::Image)
+                    && (rule.certain && fault.is_certain
+                        || !config::may_be_template(text, format) && !text.contains("lua"));
+                self.faults.extend(is_telling.then_some(ConfigFault {
+                    fault,
+                    subject,
+                    origin: place.origin,
+                    certainty,
+                }));
+                return false;
+            }
+        };
+        let mut is_whole = true;
+        for (key, value) in pairs {
+            let setting = Setting::new(&key, " ", place.with(value), Rank::Config);
+            let includes = |rule: &&PathRule| {
+                rule.role == PathRole::Include && rule.settings.iter().any(|name| setting.is_named(name))
+            };
+            if self.program.paths.iter().any(|rule| includes(&rule)) {
+                let included = self.included(&setting.value);
+                is_whole &= included.is_some_and(|paths| {
+                    paths.iter().filter(|path| !self.read_file(path, place, rule) && !path.ends_with(".types")).count()
+                        == 0
+                });
+            }
+            self.settings.push(setting);
+        }
+        is_whole
+    }
+
+    fn included(&self, pattern: &Word) -> Option<Vec<String>> {
+        let text = pattern.known()?;
+        let path = paths::join(&if text.starts_with('/') { String::new() } else { self.directory(true)? }, text);
+        if !path.contains(['*', '?', '[']) {
+            return Some(vec![path]);
+        }
+        let (directory, name) = (paths::parent(&path), paths::base_name(&path));
+        let is_fixed = !self.process.moment.is_after_unknown || self.files.is_immutable(&self.files.locate(directory));
+        let listed = self
+            .files
+            .list(directory)
+            .filter(|_| is_fixed && !directory.contains('*') && !path.contains(['?', '[']))?;
+        Some(
+            listed
+                .into_iter()
+                .filter(|path| glob(name, paths::base_name(path)) && !paths::base_name(path).starts_with('.'))
+                .collect(),
+        )
+    }
+
+    /// The arguments that a rule's settings take, also those that a later one overrides.
+    pub fn arguments_of(&self, rule: &PathRule) -> impl Iterator<Item = &Setting> {
+        self.settings
+            .iter()
+            .filter(|setting| setting.index.is_some() && rule.settings.iter().any(|name| setting.is_named(name)))
+    }
+}

@@ -1,0 +1,136 @@
+//! Loops, and whether they end.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use brush_parser::ast::{ForClauseCommand, WhileOrUntilClauseCommand};
+
+use super::state::{Context, Flow, Interpreter, Jump, State, Status, merge};
+use crate::analysis::process::Wait;
+use crate::analysis::programs::table::Tool;
+use crate::budget;
+use crate::evidence::lookup::Lookup;
+use crate::text::is_one_of;
+
+const MAX_UNROLLED: usize = 16;
+
+impl Interpreter<'_> {
+    /// Joins the ways that have jumped here since there were `first` jumps.
+    pub fn land(&mut self, kind: Jump, first: usize, flow: Flow) -> Flow {
+        self.jumps
+            .extract_if(first.., |(jump, _)| *jump == kind)
+            .fold(flow, |flow, (_, state)| merge(flow, Some(state)))
+    }
+
+    pub fn for_each(&mut self, clause: &ForClauseCommand, mut state: State, context: Context) -> Flow {
+        let mut items = if clause.values.is_none() { state.arguments.to_vec() } else { Vec::new() };
+        for word in clause.values.iter().flatten() {
+            items.extend(self.fields(&word.value, &mut state, context)?);
+        }
+        if items.len() > MAX_UNROLLED || items.iter().any(|item| item.may_split) {
+            self.assign(&clause.variable_name, Lookup::Unknown, &mut state);
+            // Its body's time is counted only once.
+            let before = self.run.seconds;
+            let flow = self
+                .any_number_of_times(state, |this, state| this.list(&clause.body.list, state, context.followed()))
+                .0;
+            self.run.seconds = before.filter(|_| self.run.seconds == before);
+            return flow;
+        }
+        let (first, mut flow) = (
+            self.jumps.len(),
+            Some(state.with_status(if items.is_empty() { Status::Success } else { Status::Unknown })),
+        );
+        for item in items {
+            let Some(mut state) = flow.take() else { break };
+            self.assign(&clause.variable_name, Lookup::Present(item.text), &mut state);
+            flow = self.list(&clause.body.list, state, context.followed());
+            flow = self.land(Jump::Continue, first, flow);
+        }
+        self.land(Jump::Break, first, flow)
+    }
+
+    /// Goes through a loop once, with every variable unknown, so that all its ways are seen. Also returns whether it can be left.
+    fn any_number_of_times(&mut self, state: State, turn: impl FnOnce(&mut Self, State) -> Flow) -> (Flow, bool) {
+        let (first, outer_names, exit) =
+            (self.jumps.len(), self.assigned_in_loop.replace(BTreeSet::new()), self.exit.take());
+        let entry =
+            State { arguments: state.unknown_words(), directory: None, status: Status::Unknown, ..state.clone() };
+        let (arguments, was_after_unknown) = (entry.arguments.clone(), self.is_after_unknown);
+        // A later turn sees the files as an earlier one has left them.
+        self.is_after_unknown = true;
+        let processes = self.run.processes.len();
+        let flow = self.doubting(|this| turn(this, entry));
+        let can_be_left = self.exit.is_some() || self.jumps[first..].iter().any(|(jump, _)| *jump != Jump::Continue);
+        let flow = self.land(Jump::Continue, first, flow);
+        let flow = self.land(Jump::Break, first, flow);
+        let is_understood =
+            self.run.processes[processes..].iter().all(|process| process.tool().is_some_and(Tool::is_harmless));
+        self.is_after_unknown = was_after_unknown || !is_understood;
+        exit.map(|status| self.end_shell(status));
+
+        let names = std::mem::replace(&mut self.assigned_in_loop, outer_names).unwrap_or_default();
+        let flow = flow.map(|end| State {
+            arguments: if Rc::ptr_eq(&end.arguments, &arguments) {
+                state.arguments.clone()
+            } else {
+                end.arguments.clone()
+            },
+            directory: state.directory.clone().filter(|_| !names.contains("PWD")),
+            ..end
+        });
+        let is_lost = flow.as_ref().is_some_and(|state| state.is_lost);
+        let mut after = merge(flow, Some(state)).map(|state| state.with_status(Status::Unknown));
+        let mut returns: Vec<_> = self.jumps.drain(first..).collect();
+        for state in after.iter_mut().chain(returns.iter_mut().map(|(_, state)| state)) {
+            names.iter().for_each(|name| self.assign(name, Lookup::Unknown, state));
+        }
+        self.jumps.extend(returns);
+        (after, can_be_left || is_lost)
+    }
+
+    /// A `while` loop goes on at success, and an `until` loop at failure.
+    pub fn repeat(
+        &mut self,
+        clause: &WhileOrUntilClauseCommand,
+        goes_on: Status,
+        state: State,
+        context: Context,
+    ) -> Flow {
+        let (condition, body) = (&clause.0, &clause.1.list);
+        let (is_reached, processes, mut is_constant) = (self.is_reached(&state), self.run.processes.len(), false);
+        let (flow, can_be_left) = self.any_number_of_times(state, |this, state| {
+            let state = this.list(condition, state, context.tested())?;
+            is_constant = state.status == goes_on;
+            merge(this.list(body, state.clone(), context.followed()), Some(state))
+        });
+        let ran = &self.run.processes[processes..];
+        let sleeps = ran.iter().any(|process| process.tool() == Some(Tool::Sleep));
+        let is_endless = is_constant && !can_be_left;
+        if self.run.wait.is_none() && !context.is_detached && (is_endless || sleeps) {
+            let keyword = if goes_on == Status::Success { "while" } else { "until" };
+            let first = condition
+                .0
+                .first()
+                .and_then(|item| item.0.first.seq.first())
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            let text = format!("{keyword} {first}; do …");
+            self.run.wait = match is_endless && is_reached {
+                true => Some(Wait::Endless(text)),
+                false => (sleeps && !counts_turns(&clause.to_string())).then_some(Wait::Unbounded(text)),
+            };
+        }
+        // A loop with no end in sight may be what the container is there for.
+        self.run.seconds = None;
+        self.may_be_held_up |= !self.world.files.workload.runs_to_completion();
+        if is_endless { self.end_shell(Status::Unknown) } else { flow }
+    }
+}
+
+fn counts_turns(text: &str) -> bool {
+    budget::spend(4 * text.len());
+    let has_counter = text.contains("((")
+        && (text.contains(" -eq ") || text.contains("==") || text.contains(['<', '>']) && !text.contains("/dev/null"));
+    has_counter || text.split_whitespace().any(|word| is_one_of(word, "-lt -le -gt -ge let expr shift read"))
+}

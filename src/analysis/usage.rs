@@ -1,0 +1,322 @@
+//! What the programs of a run read, write and listen on.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::certainty::Certainty;
+use super::config_guess;
+use super::files::view::TextSource;
+use super::launch::{Origin, is_shell};
+use super::listening::{self, Listener};
+use super::path_guess::{self, Site};
+use super::path_role::{self, Role, Shape};
+use super::path_use::{Basis, Context, MAX_USES, PathUse};
+use super::process::{ChangeKind, Moment, Opened, Process, Run, UNKNOWN, Word};
+use super::programs::config::ConfigFault;
+use super::programs::invocation::Invocation;
+use super::programs::modules;
+use super::programs::options::{Rank, Setting};
+use super::programs::table::{PathRole, PathRule, Program};
+use super::shell::state::World;
+use crate::budget;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::pod::EnvVar;
+use crate::paths;
+use crate::text::glob;
+
+/// A program forks, and its first process ends.
+#[derive(Debug)]
+pub struct Backgrounding {
+    pub subject: Word,
+    pub fix: String,
+    pub certainty: Certainty,
+}
+
+#[derive(Debug, Default)]
+pub struct Usage {
+    pub paths: Vec<PathUse>,
+    pub config_faults: Vec<ConfigFault>,
+    /// All the ports of the main program, if the table knows it.
+    pub listeners: Option<Vec<Listener>>,
+    /// The port that the configuration of an unknown program seems to give, and all the numbers in that configuration.
+    pub configured_listener: Option<Listener>,
+    pub configured_numbers: HashSet<i64>,
+    pub backgrounding: Option<Backgrounding>,
+    /// The entry for the main program, if it is started to serve.
+    pub server: Option<Arc<Program>>,
+}
+
+struct Collector<'a> {
+    world: &'a World<'a>,
+    run: &'a Run,
+    usage: Usage,
+    /// The variables that the table has spoken for.
+    explained: HashSet<String>,
+}
+
+impl Usage {
+    pub fn of(world: &World, run: &Run) -> Self {
+        let mut collector = Collector { world, run, usage: Self::default(), explained: HashSet::new() };
+        for (index, process) in run.processes.iter().enumerate() {
+            if collector.usage.paths.len() < MAX_USES {
+                collector.process(process, &run.processes[index + 1..]);
+            }
+        }
+        run.opened.iter().take(MAX_USES).for_each(|opened| collector.opened(opened));
+        collector.variables();
+        collector.soften_guesses();
+        collector.usage.paths.truncate(MAX_USES);
+        collector.guess_configuration();
+        collector.mark_supplied();
+        // Somebody else's script is full of steps that are not taken, or that may fail.
+        collector.usage.paths.retain(|used| {
+            used.word.file.is_none()
+                || used.context != Context::Uncertain
+                || used.basis != Basis::Guess && used.moment.is_last
+        });
+        collector.usage
+    }
+}
+
+impl Collector<'_> {
+    fn process(&mut self, process: &Process, later: &[Process]) {
+        let presumed =
+            || self.world.programs.of_image(&self.world.files.spec.image).filter(|_| process.name().is_empty());
+        let (mut explained, mut directory) =
+            (HashSet::new(), process.moment.search.directory.as_deref().map(str::to_owned));
+        if let Some(program) =
+            process.program.as_ref().or_else(presumed).filter(|program| program.tool.is_none() && !process.is_followed)
+        {
+            let invocation = Invocation::of(process, program, self.world.files, self.world.variables, self.run);
+            program.paths.iter().for_each(|rule| self.rule(&invocation, rule, &mut explained));
+            directory = invocation.directory(false).filter(|_| !process.name().is_empty());
+            if self.run.main().is_some_and(|main| std::ptr::eq(main, process)) && invocation.serves() {
+                let is_other_server = |other: &Process| {
+                    !std::ptr::eq(other, process)
+                        && other.program.as_ref().is_some_and(|program| program.background.is_some())
+                };
+                let is_alone = !self.run.has_background_job && !self.run.processes.iter().any(is_other_server);
+                (self.usage.listeners, self.usage.server) =
+                    (listening::of_invocation(&invocation).filter(|_| is_alone), Some(program.clone()));
+                self.usage.backgrounding = backgrounding(&invocation);
+            }
+            self.usage.config_faults.extend(invocation.faults);
+        }
+        let is_passed_on = |word: &Word| {
+            let given =
+                later.iter().flat_map(|process| &process.argv).chain(self.run.opened.iter().map(|opened| &opened.path));
+            process.is_followed && given.inspect(|_| budget::spend(1)).any(|other| other.text == word.text)
+        };
+        let is_explained = |index: usize| {
+            let word = &process.argv[index];
+            explained.contains(&index)
+                || is_passed_on(word)
+                || (word.is_from(TextSource::Image) && process.tool().is_none())
+        };
+        // The script operand of a shell is among the files that it opens, and a wrapper has no paths of its own.
+        if !(is_shell(process.name()) && process.argv.len() < 3 || process.is_followed && process.program.is_some()) {
+            let mut found = path_guess::of_arguments(process, directory.as_deref(), &is_explained);
+            found.iter_mut().filter(|_| process.is_followed).for_each(|used| self.look_back_from_the_end(used));
+            self.usage.paths.extend(found);
+        }
+    }
+
+    /// A script may make the file that it is given.
+    fn look_back_from_the_end(&self, used: &mut PathUse) {
+        used.moment = Rc::new(Moment { changes: self.run.changes.len(), ..Moment::clone(&used.moment) });
+    }
+
+    fn rule(&mut self, invocation: &Invocation, rule: &PathRule, explained: &mut HashSet<usize>) {
+        let is_presumed = invocation.process.name().is_empty();
+        let applies = rule.role != PathRole::Optional && invocation.holds(&rule.when, &rule.unless) == Some(true);
+        // An entry that is not proved leaves an absolute path to be guessed at as well, which may deny.
+        let is_final = |setting: &Setting| {
+            !applies
+                || !is_presumed
+                    && (rule.certain || rule.role == PathRole::Wanted || !setting.value.text.starts_with('/'))
+        };
+        explained.extend(
+            invocation.arguments_of(rule).filter(|setting| is_final(setting)).filter_map(|setting| setting.index),
+        );
+        self.explained.extend(
+            rule.settings
+                .iter()
+                .filter(|_| !applies || !is_presumed)
+                .filter_map(|name| Some(name.strip_prefix('$')?.to_owned())),
+        );
+        for (setting, path) in if applies && !is_presumed { invocation.paths(rule) } else { Vec::new() } {
+            let mut is_certain = rule.certain && invocation.serves();
+            let (role, path) = match (rule.role, path) {
+                (PathRole::PythonModule, _) => {
+                    let Some((path, is_sure)) = self.absent_module(invocation, &setting) else { continue };
+                    is_certain &= is_sure;
+                    (Role::Source, path)
+                }
+                (_, None) | (PathRole::Optional | PathRole::InlineConfig, _) => continue,
+                (_, Some(path)) if path.contains(['*', '?', '[', '{']) => continue,
+                (PathRole::NodeScript, Some(path)) => (Role::Source, modules::node_script(self.world.files, &path)),
+                (PathRole::Source, Some(path)) => (Role::Source, path),
+                (PathRole::Input | PathRole::Config | PathRole::Include, Some(path)) => (Role::Input, path),
+                (PathRole::Wanted, Some(path)) => (Role::LikelyInput, path),
+                (PathRole::Output, Some(path)) => (Role::Output, path),
+                (PathRole::Data, Some(path)) => (Role::Data, path),
+            };
+            let (basis, process) = (if is_certain { Basis::Certain } else { Basis::Table }, invocation.process);
+            let is_default = setting.rank == Rank::Default;
+            self.usage.paths.push(PathUse {
+                shape: match role {
+                    Role::Data => Shape::Directory,
+                    _ if paths::extension(&path).is_some() || role == Role::Output => Shape::File,
+                    _ => Shape::Either,
+                },
+                name: if is_default { format!("the default of {}", invocation.program.name) } else { setting.label.0 },
+                joint: if is_default { ", " } else { setting.label.1 },
+                program: process.name().to_owned(),
+                ..PathUse::new(path, role, basis, &setting.value, &process.moment)
+            });
+        }
+    }
+
+    fn absent_module(&self, invocation: &Invocation, setting: &Setting) -> Option<(String, bool)> {
+        let moment = &invocation.process.moment;
+        let listed = match moment.variable("PYTHONPATH", &self.world.variables) {
+            Lookup::Absent => String::new(),
+            found => found.present().filter(|list| !list.contains(UNKNOWN))?,
+        };
+        let others = listed.split(':').filter(|root| !root.is_empty()).map(|root| moment.search.absolute(root));
+        let roots: Option<Vec<_>> = [invocation.directory(false)].into_iter().chain(others).collect();
+        modules::absent_python_module(
+            self.world.files,
+            setting.value.known()?.split(':').next()?,
+            &roots.filter(|_| !moment.may_be_installed)?,
+        )
+    }
+
+    fn opened(&mut self, Opened { by, path, moment }: &Opened) {
+        let role = match by.as_str() {
+            ">" => Role::Output,
+            "<" => Role::Input,
+            _ => Role::Source,
+        };
+        let name = if role == Role::Source { "" } else { by };
+        let site = Site {
+            name,
+            joint: " ",
+            word: path,
+            program: by,
+            moment,
+            directory: moment.search.directory.as_deref(),
+            basis: Basis::Certain,
+        };
+        self.usage.paths.extend(site.uses(&path.text, |_| Some((role, Shape::File))));
+    }
+
+    fn variables(&mut self) {
+        let Some(process) = self.run.main().or(self.run.processes.last()) else { return };
+        let (env, environment) = (&self.world.files.spec.env, self.world.variables.environment);
+        // The table lists the variables that its programs cannot do without.
+        let (basis, mut seen) = (
+            if process.program.is_some() && process.tool().is_none() { Basis::Table } else { Basis::Guess },
+            HashSet::new(),
+        );
+        let last_ones: Vec<_> =
+            env.iter().enumerate().rev().filter(|(_, variable)| seen.insert(&variable.name)).collect();
+        for (index, EnvVar { name, .. }) in last_ones.into_iter().rev() {
+            let is_ours = !self.explained.contains(name)
+                && !process.moment.variables.contains_key(name)
+                && self.usage.paths.len() < MAX_USES;
+            let Some(value) = environment.value(name).filter(|value| is_ours && value.starts_with('/')) else {
+                continue;
+            };
+            let word = Word::new("", Origin::Env(index));
+            let site = Site {
+                name,
+                joint: "=",
+                word: &word,
+                program: process.name(),
+                moment: &process.moment,
+                directory: None,
+                basis,
+            };
+            self.usage.paths.extend(site.uses(value, |path| path_role::of_variable(name, path)));
+        }
+    }
+
+    /// Applies what the table says of every program.
+    fn soften_guesses(&mut self) {
+        let rules: Vec<_> = self.world.programs.everywhere().collect();
+        self.usage.paths.retain_mut(|used| {
+            let name = if used.is_variable() {
+                format!("${}", used.name)
+            } else {
+                used.name.trim_start_matches('-').to_owned()
+            };
+            let rule = rules.iter().find(|rule| {
+                (used.basis == Basis::Guess || used.is_variable())
+                    && rule.settings.iter().any(|pattern| glob(pattern, &name))
+            });
+            if rule.is_some() && used.role == Role::Input {
+                (used.role, used.basis) = (Role::LikelyInput, Basis::Table);
+            }
+            rule.is_none_or(|rule| rule.role != PathRole::Optional)
+        });
+    }
+
+    fn guess_configuration(&mut self) {
+        let is_read = |used: &&PathUse| {
+            let parses_it = |program: &Arc<Program>| {
+                program.tool.is_some()
+                    || program.paths.iter().any(|rule| rule.role == PathRole::Config && rule.format.is_some())
+            };
+            matches!(used.role, Role::Input | Role::LikelyInput)
+                && used.context != Context::Uncertain
+                && !self.world.programs.of_executable(&used.program).is_some_and(parses_it)
+        };
+        let mut seen = HashSet::new();
+        let named = self.usage.paths.iter().filter(is_read).filter(|used| seen.insert(&used.path)).take(8);
+        let guesses: Vec<_> = named.filter_map(|used| config_guess::read(self.world.files, self.run, used)).collect();
+        for guess in guesses {
+            self.usage.paths.extend(guess.paths);
+            self.usage.config_faults.extend(guess.fault);
+            self.usage.configured_listener = self.usage.configured_listener.take().or(guess.listener);
+            self.usage.configured_numbers.extend(guess.numbers);
+        }
+    }
+
+    fn mark_supplied(&mut self) {
+        let (run, files) = (self.run, self.world.files);
+        let hook = files.spec.lifecycle.post_start.iter().flat_map(|hook| &hook.exec).flat_map(|exec| &exec.command);
+        // A templating wrapper's `source:target` names the file that it makes.
+        let words =
+            run.processes.iter().take(1).flat_map(|process| &process.argv).filter(|word| word.text.starts_with('/'));
+        let targets: HashSet<&str> = words.filter_map(|word| Some(word.text.split_once(':')?.1)).collect();
+        for used in self.usage.paths.iter_mut().filter(|used| !used.is_written()) {
+            let (located, changes) = (files.locate(&used.path), used.moment.changes);
+            let is_made = run.has_made(&located.path, changes) && !files.is_immutable(&located);
+            let is_tested = run.changes[..changes]
+                .iter()
+                .any(|change| change.kind == ChangeKind::Tested && paths::is_within(&located.path, &change.path));
+            if is_made
+                || (is_tested && used.context != Context::Direct)
+                || targets.contains(used.path.as_str())
+                || hook.clone().any(|word| word.contains(&used.path))
+            {
+                used.context = Context::Supplied;
+            }
+        }
+    }
+}
+
+fn backgrounding(invocation: &Invocation) -> Option<Backgrounding> {
+    let (rule, process) = (invocation.program.background.as_ref()?, invocation.process);
+    (invocation.holds(&rule.when, &rule.unless)? && process.moment.is_last).then_some(())?;
+    let cause = invocation.meeting(&rule.when).present();
+    let certainty = match process.moment.certainty() {
+        _ if !(rule.certain && invocation.is_complete) => Certainty::Probable,
+        Certainty::Doomed if cause.as_ref().is_none_or(|cause| cause.rank == Rank::Config) => Certainty::Contradicted,
+        certainty => certainty,
+    };
+    let subject = cause.map_or_else(|| process.argv[0].clone(), |cause| cause.value.with(cause.text()));
+    Some(Backgrounding { subject, fix: rule.fix.clone(), certainty })
+}

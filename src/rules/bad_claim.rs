@@ -1,0 +1,164 @@
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::scope::Scope;
+use crate::k8s::location::Location;
+use crate::k8s::node::Node;
+use crate::k8s::pod::{Container, confined_to};
+use crate::k8s::volume::{ClaimRef, ClaimSpec, PersistentVolume, Source, Volume};
+use crate::text::list;
+
+pub const RULE: Rule = Rule {
+    name: "bad-claim",
+    outcome: "would never start",
+    advisory: false,
+    manual: "\
+A PersistentVolumeClaim cannot be used as the Pod asks.
+
+A claim of mode `Block` under `volumeMounts`, or one of mode `Filesystem` under `volumeDevices`, denies. These warn: a
+claim that is bound to a volume which no node can reach; several replicas on a claim that one node or one Pod may have;
+and two mounted volumes of the same claim, on which kubelets before 1.35 wait for ever.",
+    example: example!("bad-claim"),
+    check: Check::Pod(check),
+};
+
+fn check(scope: &Scope, report: &mut Report) {
+    let (templates, mut seen) = (&scope.workload.controls.volume_claim_templates, HashSet::new());
+    for (index, template) in templates.iter().enumerate() {
+        let location = Location::at(format!("spec.volumeClaimTemplates[{index}].spec.volumeMode"));
+        report.add(|| {
+            wrong_mode(scope, &template.metadata.name, &template.spec, scope.claim_refusal(template)?, location)
+        });
+    }
+    let is_used = |volume: &Volume| {
+        scope.pod.is_mounted(&volume.name) && !templates.iter().any(|template| template.metadata.name == volume.name)
+    };
+    for (index, volume) in scope.pod.volumes.iter().enumerate() {
+        let Source::Claim(ClaimRef { claim_name: name, .. }) = &volume.source else { continue };
+        let Some(claim) = scope.cluster.get::<ClaimSpec>(name).present().filter(|_| is_used(volume)) else { continue };
+        let location = || scope.location(format_args!("volumes[{index}].persistentVolumeClaim.claimName"));
+        let warning = |evidence: String, fix: &str| Finding::new(Certainty::Probable, location(), name, evidence, fix);
+        let is_repeated = !seen.insert(name);
+        report.add(|| {
+            let repeated = || warning("Another volume of the Pod names this claim too, and a kubelet before 1.35 mounts only one of them.".to_owned(), "declare one volume, and mount it twice.");
+            wrong_mode(scope, &volume.name, &claim, Certainty::Contradicted, location())
+                .or_else(|| is_repeated.then(repeated))
+                .or_else(|| lost_node(scope, &claim).map(|evidence| warning(evidence, "bring such a node back, or make the claim anew.")))
+                .or_else(|| too_many_users(scope, &claim).map(|evidence| warning(evidence, "use a StatefulSet with a claim for each Pod, or a ReadWriteMany claim.")))
+        });
+    }
+}
+
+fn wrong_mode(
+    scope: &Scope,
+    volume: &str,
+    claim: &ClaimSpec,
+    certainty: Certainty,
+    location: Location,
+) -> Option<Finding> {
+    let is_block = claim.volume_mode == "Block";
+    let misuses = |container: &Container| match is_block {
+        true => container.volume_mounts.iter().any(|mount| mount.name == volume),
+        false => container.volume_devices.iter().any(|device| device.name == volume),
+    };
+    let (mode, wrong, right) = if is_block {
+        ("Block", "volumeMounts", "volumeDevices")
+    } else {
+        ("Filesystem", "volumeDevices", "volumeMounts")
+    };
+    let container = scope.pod.all_containers().find(|container| misuses(container))?;
+    let evidence =
+        format!("The claim's volumeMode is {mode}, but container {:?} lists it under {wrong}.", container.name);
+    Some(Finding::new(
+        certainty,
+        location,
+        volume,
+        evidence,
+        format!("list it under {right}, or change the claim's volumeMode."),
+    ))
+}
+
+fn bound_volume(scope: &Scope, claim: &ClaimSpec) -> Option<Arc<PersistentVolume>> {
+    scope.cluster.get(Some(&claim.volume_name).filter(|name| !name.is_empty())?).present()
+}
+
+fn lost_node(scope: &Scope, claim: &ClaimSpec) -> Option<String> {
+    let selector = &bound_volume(scope, claim)?.node_affinity.required;
+    let wanted = selector
+        .node_selector_terms
+        .iter()
+        .flat_map(|term| &term.match_expressions)
+        .map(|wanted| format!("{}={}", wanted.key, wanted.values.join("|")));
+    let is_lost = scope.cluster.any(|node: &Node| node.meets(selector)).is_absent()
+        && scope.cluster.any(|_: &Node| true).is_present();
+    is_lost.then(|| format!("Its volume can be reached only from a node with {}, and there is none.", list(wanted)))
+}
+
+fn too_many_users(scope: &Scope, claim: &ClaimSpec) -> Option<String> {
+    let replicas = scope.workload.count.as_ref().map(|count| count.value).filter(|count| *count > 1)?;
+    let [mode] = &claim.access_modes[..] else { return None };
+    let pod = scope.pod;
+    let stay_together = !pod.node_name.is_empty()
+        || confined_to(pod, "kubernetes.io/hostname").is_some()
+        || !pod.affinity.pod_affinity.required.is_empty();
+    // Only a disk that is attached to a node keeps Pods on other nodes waiting.
+    let may_be_attached = || {
+        bound_volume(scope, claim).is_none_or(|volume| {
+            volume.csi.is_some()
+                && !volume
+                    .node_affinity
+                    .required
+                    .node_selector_terms
+                    .iter()
+                    .flat_map(|term| &term.match_expressions)
+                    .any(|wanted| wanted.key.ends_with("hostname"))
+        })
+    };
+    match mode.as_str() {
+        "ReadWriteOncePod" => Some(format!("It is ReadWriteOncePod, so only one of the {replicas} Pods can start.")),
+        "ReadWriteOnce" if !stay_together && may_be_attached() => Some(format!(
+            "It is ReadWriteOnce, so of the {replicas} Pods, those on another node than the first cannot start."
+        )),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect_with};
+
+    #[test]
+    fn faults_and_their_working_twins() {
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            "volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d, persistentVolumeClaim: {claimName: c}}]",
+            &[
+                (
+                    Deny("volumeDevices"),
+                    "given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {volumeMode: Block}}]",
+                ),
+                (
+                    Warn("ReadWriteOnce"),
+                    "replicas: 2, given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {accessModes: [ReadWriteOnce]}}]",
+                ),
+                (
+                    Silent,
+                    "given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {accessModes: [ReadWriteOnce]}}]",
+                ),
+                (
+                    Silent,
+                    "replicas: 2, given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {accessModes: [ReadWriteMany]}}]",
+                ),
+                (
+                    Warn("zone=b"),
+                    "given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {volumeName: v}}, {apiVersion: v1, kind: PersistentVolume, metadata: {name: v}, spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [b]}]}]}}}}]",
+                ),
+            ],
+        );
+    }
+}

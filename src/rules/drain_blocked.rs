@@ -1,0 +1,102 @@
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::scope::Scope;
+use crate::k8s::location::Location;
+use crate::k8s::objects::{Autoscaler, DisruptionBudget};
+use crate::k8s::pod::IntOrString;
+
+pub const RULE: Rule = Rule {
+    name: "drain-blocked",
+    outcome: "would block every drain",
+    advisory: true,
+    manual: "\
+A PodDisruptionBudget never lets any of the workload's Pods be evicted.
+
+The workload runs, but no drain of a node with one of its Pods ends, which holds up upgrades and autoscalers. A budget
+that other workloads count towards, and a workload that an HPA keeps above the budget, are left alone.",
+    example: example!("drain-blocked"),
+    check: Check::Pod(check),
+};
+
+fn check(scope: &Scope, report: &mut Report) {
+    let workload = scope.workload;
+    let Some(count) = workload.count.as_ref().filter(|count| count.value > 0 && !workload.is_job()) else { return };
+    let selects = |budget: &DisruptionBudget| {
+        budget.selector.as_ref().is_some_and(|selector| selector.matches(&workload.pod_metadata().labels))
+    };
+    let (budgets, _) = scope.cluster.collect(|budget: &DisruptionBudget| selects(budget).then(|| budget.clone()));
+    for (name, budget) in &budgets {
+        let (least, _) = scope.cluster.collect(|autoscaler: &Autoscaler| {
+            autoscaler.scales(workload).then(|| autoscaler.min_replicas.unwrap_or(1))
+        });
+        let replicas = least.first().map_or(count.value, |(_, least)| *least.max(&count.value));
+        let demand = match (&budget.min_available, &budget.max_unavailable) {
+            (Some(least), _) if of(least, replicas) >= Some(replicas) => format!("minAvailable: {least}"),
+            (_, Some(most)) if of(most, replicas) == Some(0) => format!("maxUnavailable: {most}"),
+            _ => continue,
+        };
+        let is_shared = |selector| {
+            budget.min_available.is_some() && scope.cluster.has_other_workload(workload, selector).is_present()
+        };
+        report.add(|| {
+            let evidence =
+                format!("PodDisruptionBudget {name:?} has {demand}, so none of its Pods may ever be evicted.");
+            let finding = Finding::new(
+                Certainty::Flawed,
+                Location::at(&count.field),
+                replicas.to_string(),
+                evidence,
+                "add a replica, or give the budget maxUnavailable: 1.",
+            );
+            Some(finding.about(name)).filter(|_| !budget.selector.as_ref().is_some_and(is_shared))
+        });
+    }
+}
+
+/// A percentage is rounded up.
+fn of(amount: &IntOrString, replicas: i64) -> Option<i64> {
+    match amount {
+        IntOrString::Int(number) => Some(*number),
+        IntOrString::String(text) => {
+            Some(text.strip_suffix('%')?.parse::<i64>().ok()?.checked_mul(replicas)?.checked_add(99)? / 100)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect_with};
+
+    #[test]
+    fn faults_and_their_working_twins() {
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            "",
+            &[
+                (
+                    Warn("minAvailable: 1"),
+                    "given: [{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: keep}, spec: {selector: {matchLabels: {app: app}}, minAvailable: 1}}]",
+                ),
+                (
+                    Warn("51%"),
+                    "replicas: 2, given: [{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: keep}, spec: {selector: {matchLabels: {app: app}}, minAvailable: 51%}}]",
+                ),
+                (
+                    Warn("maxUnavailable: 0"),
+                    "replicas: 3, given: [{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: keep}, spec: {selector: {matchLabels: {app: app}}, maxUnavailable: 0}}]",
+                ),
+                (
+                    Silent,
+                    "replicas: 2, given: [{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: keep}, spec: {selector: {matchLabels: {app: app}}, minAvailable: 1}}]",
+                ),
+                (
+                    Silent,
+                    "given: [{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: keep}, spec: {selector: {matchLabels: {app: app}}, maxUnavailable: 10%}}]",
+                ),
+            ],
+        );
+    }
+}

@@ -1,0 +1,227 @@
+use super::finding::{Edit, Finding, Patch};
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::executables::{Executable, executables};
+use crate::analysis::files::access::{Obstacle, Permission};
+use crate::analysis::files::view::Provider;
+use crate::analysis::launch::Origin;
+use crate::analysis::path_role::{Role, Shape};
+use crate::analysis::path_use::{Basis, Context, PathUse};
+use crate::analysis::pod_files::FileView;
+use crate::analysis::privileges::{self, Refusal};
+use crate::analysis::process::{ChangeKind, Starter};
+use crate::analysis::scope::Scope;
+use crate::analysis::user::{CAPABILITIES, User, is_out_of_bounds};
+use crate::evidence::layer::Attributes;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::volume::{Source, Volume};
+use crate::paths::base_name;
+use crate::text::list;
+
+pub const RULE: Rule = Rule {
+    name: "no-permission",
+    outcome: "would crash-loop",
+    advisory: false,
+    manual: "\
+The container's user may not do something that its start depends on.
+
+That is to read an input, to run a program, to enter or write a directory, to `chown`, to change to another user, or to set a
+kernel parameter; or to run a file that demands a capability which the container has dropped. Owners and modes come from the
+image, and from a volume's `defaultMode` and the Pod's `fsGroup`. Nothing is known of the files in a claim, or of a user
+that an injector assigns.
+
+A port below 1024 for a user without the right warns, unless the nodes' runtime opens such ports to all. Under `patch` it
+sets `fsGroup` for an unreadable Secret or ConfigMap, if the Pod has no claim whose owners that would change.",
+    example: example!("no-permission"),
+    check: Check::Container(check),
+};
+
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
+    let files = FileView::of(scope, container);
+    for used in container.usage.paths.iter().filter(|used| used.moment.is_meant_to_succeed()) {
+        report.add(|| closed_path(files, used));
+    }
+    for run in &executables(files) {
+        report.add(|| closed_program(files, run));
+    }
+    for process in container.run.processes.iter().filter(|process| process.moment.is_reached && process.moment.is_fatal)
+    {
+        report.add(|| {
+            let Refusal { certainty, evidence, fix } = privileges::refusal(files, process)?;
+            let word = &process.argv[0];
+            Some(Finding::new(
+                certainty,
+                container.location(word.origin),
+                process.line(),
+                evidence + &word.whereabouts(),
+                fix,
+            ))
+        });
+    }
+    report.add(|| {
+        let Refusal { certainty, evidence, fix } = privileges::of_server(files)?;
+        Some(
+            Finding::new(
+                certainty,
+                container.location("securityContext"),
+                base_name(container.run.main()?.name()),
+                evidence,
+                fix,
+            )
+            .about("server"),
+        )
+    });
+}
+
+fn describe(obstacle: &Obstacle, user: &User) -> String {
+    let Obstacle { path, attributes: Attributes { mode, uid, gid, .. }, permission, .. } = obstacle;
+    let verb = match permission {
+        Permission::Read => "read",
+        Permission::Write => "write",
+        Permission::Execute => "run or enter",
+    };
+    let capability = if user.uid == 0 { " without DAC_OVERRIDE" } else { "" };
+    format!(
+        "{path} belongs to {uid}:{gid} and has mode {mode:04o}, so user {}{capability} may not {verb} it.",
+        user.uid
+    )
+}
+
+fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
+    let (moment, run, located) = (&used.moment, &files.container.run, files.locate(&used.path));
+    let user = moment.user.as_deref()?;
+    let permission = match used.role {
+        _ if used.basis == Basis::Guess && (used.is_relative() || used.word.origin == Origin::Image) => return None,
+        Role::Input | Role::Source | Role::LikelyInput if used.context != Context::Supplied => Permission::Read,
+        Role::Other if used.basis == Basis::Certain => Permission::Read,
+        // `mkdir -p` leaves a directory that is there alone, and `read-only-write` speaks for what nobody may write.
+        Role::Output if used.shape == Shape::Directory && located.file.is_present() && used.basis == Basis::Certain => {
+            return None;
+        }
+        Role::Output | Role::Data if !files.is_immutable(&located) && matches!(located.provider, Provider::Image) => {
+            Permission::Write
+        }
+        _ => return None,
+    };
+    let has_been_root = run.processes.first()?.moment.user != moment.user;
+    let is_touched = run.has(ChangeKind::Permissions, &located.path, moment.changes)
+        || run.has_made(&located.path, moment.changes)
+        || (has_been_root && moment.is_after_unknown);
+    let reader =
+        files.find_program(&used.program, &moment.search).present().and_then(|program| files.attributes(&program));
+    let may_gain_rights =
+        reader.is_some_and(|attributes| attributes.mode & 0o6000 != 0 || attributes.capabilities & 0b110 != 0);
+    let obstacle = files
+        .obstacle(&used.path, user, permission)
+        .filter(|_| !may_gain_rights && (files.is_immutable(&located) || !is_touched))?;
+    let certainty = match used.certainty(true) {
+        _ if used.basis == Basis::Guess && used.is_variable() && used.role != Role::Input => Certainty::Faint,
+        _ if used.basis == Basis::Guess && (used.role != Role::Input || used.shape == Shape::Directory) => {
+            Certainty::Probable
+        }
+        _ if used.may_be_replaced(&located) => Certainty::Probable,
+        // Runtimes differ on who owns an image's VOLUME, and a program may do without one file of several.
+        _ if files.is_in_image_volume(&located.path) && obstacle.volume.is_none() || used.role == Role::LikelyInput => {
+            Certainty::Probable
+        }
+        certainty => certainty,
+    };
+    let (fix, patch) = match (&obstacle.volume, obstacle.permission) {
+        (Some(volume), _) => (
+            format!("set securityContext.fsGroup on the Pod, or give volume {volume:?} a mode that others may read."),
+            group_patch(files.scope, user),
+        ),
+        (None, Permission::Write) => {
+            (format!("mount a writable volume at {}, or run as user {}.", obstacle.path, obstacle.attributes.uid), None)
+        }
+        (None, _) => (format!("run as user {}, or change that mode in the image.", obstacle.attributes.uid), None),
+    };
+    Some(Finding::of_path(files.container, used, certainty, describe(&obstacle, user), fix).patch(patch))
+}
+
+fn group_patch(scope: &Scope, user: &User) -> Option<Patch> {
+    let is_plain =
+        |volume: &Volume| volume.is_projected() || matches!(volume.source, Source::EmptyDir | Source::HostPath);
+    let is_safe = scope.pod.volumes.iter().all(is_plain) && scope.workload.controls.volume_claim_templates.is_empty();
+    let edit = Edit::Set { field: scope.location("securityContext.fsGroup").field, value: user.uid.into() };
+    (is_safe && scope.pod.security_context.fs_group.is_none())
+        .then(|| Patch::new(format!("set fsGroup to {}", user.uid), vec![edit]))
+}
+
+fn closed_program(files: FileView, run: &Executable) -> Option<Finding> {
+    let Lookup::Present(file) = &run.file else { return None };
+    let attributes =
+        files.attributes(file).filter(|attributes| attributes.mode & 0o111 != 0 && !run.may_be_changed(files, file))?;
+    let context = &files.spec.security_context;
+    let demanded = CAPABILITIES.split_whitespace().zip(0..).filter(|(_, bit)| attributes.capabilities >> bit & 1 == 1);
+    let lacking: Vec<_> = demanded.map(|(name, _)| name).filter(|name| is_out_of_bounds(name, context)).collect();
+    if !lacking.is_empty() && files.scope.pod.runtime_class_name.is_empty() {
+        let evidence = format!(
+            "{} demands the file capability {}, which the container does not have, so {}.",
+            file.path,
+            list(&lacking),
+            run.effect
+        );
+        return Some(Finding::of_executable(
+            run,
+            evidence,
+            format!("add {} to securityContext.capabilities.add.", list(&lacking)),
+        ));
+    }
+    // The runtime still has the container's capabilities when it starts the first program, and PATH may have another.
+    let is_checked = (run.process.starter != Starter::Runtime || is_out_of_bounds("DAC_OVERRIDE", context))
+        && run.name().contains('/');
+    let user =
+        run.process.moment.user.as_deref().filter(|_| is_checked && is_out_of_bounds("DAC_READ_SEARCH", context))?;
+    let obstacle = files.obstacle(&file.path, user, Permission::Execute)?;
+    Some(Finding::of_executable(run, describe(&obstacle, user), "give it a mode such as 0755, or run as its owner."))
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect_with};
+
+    #[test]
+    fn faults_and_their_working_twins() {
+        expect_with(
+            &super::RULE,
+            Evidence::Image,
+            "",
+            &[
+                (
+                    Deny("mode 0400"),
+                    "args: [--token-file=/t/token], volumeMounts: [{name: t, mountPath: /t}], volumes: [{name: t, secret: {secretName: t, defaultMode: 0400}}], given: [{secret: t, keys: [token]}]",
+                ),
+                (
+                    Silent,
+                    "args: [--token-file=/t/token], volumeMounts: [{name: t, mountPath: /t}], volumes: [{name: t, secret: {secretName: t, defaultMode: 0400}}], given: [{secret: t, keys: [token]}], podSecurityContext: {fsGroup: 1}",
+                ),
+                (
+                    Silent,
+                    "args: [--token-file=/t/token], volumeMounts: [{name: t, mountPath: /t}], volumes: [{name: t, secret: {secretName: t, defaultMode: 0400}}], given: [{secret: t, keys: [token]}], securityContext: {runAsUser: 0}",
+                ),
+                (Warn("may not write"), "args: [--pid-file=/etc/app.pid]"),
+                (Silent, "args: [--pid-file=/tmp/app.pid]"),
+                (Deny("may not write"), "image: public.test/programs/app:1, command: [sh, -ec, 'echo > /etc/a; app']"),
+                (
+                    Deny("CHOWN"),
+                    r#"image: public.test/programs/chown:1, command: [chown, "1", /d], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
+                ),
+                (
+                    Deny("SETUID"),
+                    "image: public.test/programs/gosu/app:root, command: [gosu, app, app], securityContext: {capabilities: {drop: [ALL]}}",
+                ),
+                (Silent, "image: public.test/programs/gosu/app:root, command: [gosu, app, app]"),
+                (Deny("privileged"), "image: a, command: [sysctl, -w, vm.a=1]"),
+                (Silent, "image: a, command: [sysctl, -w, vm.a=1], securityContext: {privileged: true}"),
+                (Warn("1024"), "args: [--port=80], hostNetwork: true"),
+                (
+                    Silent,
+                    r#"args: [--port=80], podSecurityContext: {sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]}"#,
+                ),
+            ],
+        );
+    }
+}

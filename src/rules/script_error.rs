@@ -1,0 +1,94 @@
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::ContainerContext;
+use crate::analysis::files::view::TextSource;
+use crate::analysis::process::{ScriptFault, ScriptFaultKind};
+use crate::analysis::scope::Scope;
+use crate::k8s::pod::Hook;
+
+pub const RULE: Rule = Rule {
+    name: "script-error",
+    outcome: "would crash-loop",
+    advisory: false,
+    manual: "\
+A script has something that its shell cannot run.
+
+Where `sh` is dash, as on Debian and Ubuntu, arrays, `<<<`, `<(…)`, `function` and `${name/a/b}` end the script, which
+denies. `set -o pipefail` warns, since only newer builds of dash know it. A script with Windows line endings, or one
+that does not parse, warns too.",
+    example: example!("script-error"),
+    check: Check::Container(check),
+};
+
+fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
+    let runs =
+        [(None, &container.run)].into_iter().chain(container.hook_runs.iter().map(|(hook, run)| (Some(*hook), run)));
+    for (hook, run) in runs {
+        // A script of the image's own has most likely been run before.
+        let is_telling = |fault: &&ScriptFault| {
+            fault.moment.is_reached
+                && (fault.kind == ScriptFaultKind::BashOnly || !fault.word.is_from(TextSource::Image))
+        };
+        report.add(|| Some(finding(scope, container, hook, run.faults.iter().find(is_telling)?)));
+    }
+}
+
+fn finding(
+    scope: &Scope,
+    container: &ContainerContext,
+    hook: Option<Hook>,
+    ScriptFault { kind, word, moment }: &ScriptFault,
+) -> Finding {
+    const USE_BASH: &str = "run the script with bash, or write it for plain sh.";
+    let is_awaited = hook.is_none_or(|hook| hook == Hook::Liveness || scope.broken_hook(container, hook).0.denies());
+    let (certainty, evidence, fix) = match kind {
+        ScriptFaultKind::BashOnly if is_awaited => {
+            (moment.certainty(), "This image's sh is dash, which stops at that syntax.", USE_BASH)
+        }
+        ScriptFaultKind::BashOnly => {
+            (Certainty::Flawed, "This image's sh is dash, which stops at that syntax.", USE_BASH)
+        }
+        ScriptFaultKind::Pipefail => (
+            Certainty::Probable,
+            "This image's sh is dash, which stops at pipefail unless it is a recent build.",
+            USE_BASH,
+        ),
+        ScriptFaultKind::CarriageReturn => (
+            Certainty::Probable,
+            "The script has Windows line endings, and a shell takes each carriage return for part of a word.",
+            "save it with Unix line endings.",
+        ),
+        ScriptFaultKind::Syntax => (
+            Certainty::Probable,
+            "The script does not parse.",
+            "look for a quote, bracket or keyword that is not closed: sh -n FILE shows where.",
+        ),
+    };
+    let subject = word.text.lines().next().unwrap_or_default();
+    Finding::new(certainty, container.location(word.origin), subject, format!("{evidence}{}", word.whereabouts()), fix)
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect_with};
+
+    #[test]
+    fn faults_and_their_working_twins() {
+        expect_with(
+            &super::RULE,
+            Evidence::Image,
+            "image: public.test/programs/app:1",
+            &[
+                (Deny("dash"), "command: [sh, -c, 'a=(1 2); app']"),
+                (Deny("dash"), "command: [sh, -c, 'app <<< x']"),
+                (Deny("function f"), r#"command: [sh, -c, "function f { :; }\napp"]"#),
+                (Warn("pipefail"), "command: [sh, -c, 'set -o pipefail; app']"),
+                (Warn("does not parse"), "command: [bash, -c, 'if a; then app']"),
+                (Silent, "command: [bash, -c, 'set -o pipefail; a=(1 2); app <<< x']"),
+                (Silent, "command: [sh, -c, 'if app; then app <<< x; fi']"),
+            ],
+        );
+    }
+}

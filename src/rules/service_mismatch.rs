@@ -1,0 +1,165 @@
+use super::finding::Finding;
+use super::rule::{Check, Report, Rule, example};
+use crate::analysis::certainty::Certainty;
+use crate::analysis::container::{ContainerContext, ContainerKind};
+use crate::analysis::listening::Listener;
+use crate::analysis::scope::Scope;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::location::Location;
+use crate::k8s::metadata::Labels;
+use crate::k8s::objects::Service;
+use crate::k8s::pod::IntOrString;
+use crate::k8s::selector::LabelSelector;
+use crate::text::{distance, list};
+
+pub const RULE: Rule = Rule {
+    name: "service-mismatch",
+    outcome: "would get no traffic",
+    advisory: true,
+    manual: "\
+A Service just misses the workload's Pods.
+
+Either it selects them and they have none of its `targetPort`s, or its selector differs from their labels by one missing
+label or one slip, while it selects no other workload and no other Service selects this one.",
+    example: example!("service-mismatch"),
+    check: Check::Pod(check),
+};
+
+fn check(scope: &Scope, report: &mut Report) {
+    let labels = &scope.workload.pod_metadata().labels;
+    if scope.workload.runs_to_completion() || scope.workload.is_pod() || labels.is_empty() {
+        return;
+    }
+    let misses =
+        |service: &Service| service.selector.iter().filter(|(key, value)| labels.get(*key) != Some(value)).count();
+    let (near, _) = scope
+        .cluster
+        .collect(|service: &Service| (misses(service) < service.selector.len().min(2)).then(|| service.clone()));
+    let is_served = near.iter().any(|(_, service)| misses(service) == 0);
+    for (name, service) in &near {
+        match misses(service) {
+            0 => report.add(|| wrong_port(scope, name, service)),
+            _ if !is_served => report.add(|| wrong_selector(scope, name, service)),
+            _ => {}
+        }
+    }
+}
+
+fn wrong_port(scope: &Scope, name: &str, service: &Service) -> Option<Finding> {
+    let ports = || scope.containers.iter().flat_map(|container| &container.spec.ports);
+    let targets: Vec<_> =
+        service.ports.iter().map(|port| port.target_port.clone().unwrap_or(IntOrString::Int(port.port))).collect();
+    let may_serve = |container: &ContainerContext, number: i64| {
+        let is_elsewhere = |listeners: &[Listener]| listeners.iter().all(|listener| listener.port != number);
+        let guessed = container.guessed_listener().filter(|listener| container.declares_port(listener.port));
+        container.declares_port(number)
+            || container.mentions_port(number)
+            || !container.usage.listeners.as_deref().map_or(guessed.is_some(), is_elsewhere)
+    };
+    let misses = |target: &IntOrString| match target {
+        IntOrString::String(wanted) => !ports().any(|port| port.name == *wanted),
+        IntOrString::Int(number) => !scope
+            .containers
+            .iter()
+            .any(|container| container.kind != ContainerKind::Init && may_serve(container, *number)),
+    };
+    // A Service that only gives Pods their DNS names, or that is for several workloads, need not reach each of them.
+    let is_for_names = service.cluster_ip == "None";
+    (!targets.is_empty()
+        && !is_for_names
+        && targets.iter().all(misses)
+        && other_workloads(scope, &service.selector) != Lookup::Present(()))
+    .then(|| {
+        let declared = list(ports().map(|port| format!("{} {}", port.name, port.container_port).trim().to_owned()));
+        let evidence = format!(
+            "Service {name:?} selects these Pods and sends to {}, which they do not serve. Their ports: {declared}.",
+            list(targets.iter().map(ToString::to_string))
+        );
+        Finding::new(
+            Certainty::Flawed,
+            scope.location("containers"),
+            format!("Service {name}"),
+            evidence,
+            "make its targetPort one of those ports.",
+        )
+    })
+}
+
+fn wrong_selector(scope: &Scope, name: &str, service: &Service) -> Option<Finding> {
+    let labels = &scope.workload.pod_metadata().labels;
+    let (key, wanted) = service.selector.iter().find(|(key, value)| labels.get(*key) != Some(value))?;
+    // Controllers and operators put such labels on running Pods, and a chart's other components differ by them.
+    let is_given_later =
+        ["role", "leader", "active", "master", "primary", "pod-", "hash", "component", "ready", "version"]
+            .iter()
+            .any(|word| key.to_lowercase().contains(word));
+    let is_slip = |value: &String| {
+        value.len() > 4 && distance(value, wanted) == 1 && !wanted.ends_with(|c: char| c.is_ascii_digit())
+    };
+    (!is_given_later && labels.get(key).is_none_or(is_slip) && other_workloads(scope, &service.selector).is_absent())
+        .then(|| {
+            let evidence = format!(
+                "Service {name:?} selects these Pods but for the label {key}={wanted}, and selects no other workload."
+            );
+            let location = Location::at(scope.workload.pod_field.replace("template.spec", "template.metadata.labels"));
+            Finding::new(
+                Certainty::Flawed,
+                location,
+                format!("Service {name}"),
+                evidence,
+                "add that label, or drop it from the selector.",
+            )
+        })
+}
+
+fn other_workloads(scope: &Scope, selector: &Labels) -> Lookup<()> {
+    scope.cluster.has_other_workload(
+        scope.workload,
+        &LabelSelector { match_labels: selector.clone(), ..LabelSelector::default() },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::testing::Expect::*;
+    use crate::testing::{Evidence, expect_with};
+
+    #[test]
+    fn faults_and_their_working_twins() {
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            "ports: [{name: http, containerPort: 8080}]",
+            &[
+                (
+                    Warn("sends to web"),
+                    "given: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: app}, ports: [{port: 80, targetPort: web}]}}]",
+                ),
+                (
+                    Warn("tier=web"),
+                    "given: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: app, tier: web}, ports: [{port: 80, targetPort: http}]}}]",
+                ),
+                (
+                    Warn("sends to 80"),
+                    "args: [--port=8080], given: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: app}, ports: [{port: 80, targetPort: 80}]}}]",
+                ),
+                (
+                    Silent,
+                    "given: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: app}, ports: [{port: 80, targetPort: 80}]}}]",
+                ),
+                (
+                    Silent,
+                    "given: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: app}, ports: [{port: 80, targetPort: http}]}}]",
+                ),
+                (
+                    Silent,
+                    "given: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: app, role: primary}, ports: [{port: 80, targetPort: http}]}}]",
+                ),
+                (
+                    Silent,
+                    "given: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: other}, ports: [{port: 80, targetPort: web}]}}]",
+                ),
+            ],
+        );
+    }
+}

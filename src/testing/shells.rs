@@ -1,0 +1,266 @@
+//! Scripts made from the whole grammar, run in real shells: whatever we call doomed must fail.
+//!
+//! `SCRIPTS=100000 SEED=2 cargo test --lib shells` runs more of them.
+
+use std::process::{Command, Stdio};
+
+use fastrand::Rng;
+use serde_json::json;
+
+use super::{Evidence, decisions};
+use crate::policy::action::Action;
+
+/// A `%` stands for a list of commands, a `@` for a word, and a `^` for a command.
+const COMMANDS: &[&str] = &[
+    "true",
+    "false",
+    ":",
+    "absent",
+    "absent",
+    "absent @",
+    "/no/absent",
+    "exec absent",
+    "exec /no/absent",
+    "cat /dev/null",
+    "sleep 0",
+    "exec sleep 0",
+    "sleep x",
+    "exit",
+    "exit 0",
+    "exit 1",
+    "exit $?",
+    "exit @",
+    "return",
+    "return 1",
+    "break",
+    "continue",
+    "break 2",
+    "set -e",
+    "set -e",
+    "set +e",
+    "set -eu",
+    "set +o errexit",
+    "set -o errexit",
+    "set -o pipefail",
+    "set -- @ @",
+    "set @",
+    "set -f",
+    "shift",
+    "A=@",
+    "B=@",
+    "A=true",
+    "A=false",
+    "A=absent",
+    "A=",
+    "A=exit",
+    "A=@ ^",
+    "A+=x",
+    "export A=@",
+    "readonly A=@",
+    "local A=@",
+    "declare A=@",
+    "unset A",
+    "unset -f f",
+    "read A",
+    "IFS=a",
+    "PATH=/no",
+    "$A",
+    "$A @",
+    "\"$A\"",
+    "\"$@\"",
+    "$1",
+    "exec \"$@\"",
+    "exec $A",
+    "exec",
+    "exec -a x sleep 0",
+    "eval @",
+    "eval 'absent() { :; }'",
+    "echo @",
+    "echo @ >/dev/null",
+    "printf @",
+    "cd /no",
+    "cd /",
+    "f",
+    "f",
+    "f @",
+    "command absent",
+    "command -v absent",
+    "type absent",
+    "alias absent=true",
+    "trap 'exit 0' EXIT",
+    "trap : TERM",
+    "wait",
+    "[ @ ]",
+    "[ -n @ ]",
+    "[ -z @ ]",
+    "[ @ = @ ]",
+    "[ @ != @ ]",
+    "[ @ == @ ]",
+    "[ @ -eq @ ]",
+    "[ ! @ ]",
+    "[ @ = @ -o @ = @ ]",
+    "test -f /no/absent",
+    "test -d /bin",
+    "[[ @ == @ ]]",
+    "[[ -n @ && -z @ ]]",
+    "[[ @ ]]",
+    "((1))",
+    "((A=0))",
+    "A=(x y)",
+    "cat <<< x",
+    "cat </no/absent",
+    "true >/no/absent",
+    "absent 2>/dev/null",
+    "absent &>/dev/null",
+    "exit 0 >/no/absent",
+    "source /no/absent",
+    ". /no/absent",
+    "sh -c absent",
+    "sh -c 'absent; true'",
+    "bash -ec 'false; absent'",
+    "env absent",
+    "time true",
+    "let A=0",
+];
+const COMPOUNDS: &[&str] = &[
+    "^ && ^",
+    "^ && ^",
+    "^ || ^",
+    "^ || ^",
+    "^ && ^ || ^",
+    "^ || ^ && ^",
+    "^ || exit 1",
+    "^ || { echo no; exit 1; }",
+    "! { %; }",
+    "! ^",
+    "^ | ^",
+    "^ |& cat",
+    "{ %; }",
+    "( % )",
+    "{ ^ & }",
+    "{ %; } >/dev/null",
+    "{ %; } </no/absent",
+    "if %; then %; fi",
+    "if %; then %; else %; fi",
+    "if ^; then %; elif ^; then %; fi",
+    "for A in @ @; do %; done",
+    "for A; do %; done",
+    "while %; do %; break; done",
+    "until ^; do %; break; done",
+    "case @ in @) %;; *) %;; esac",
+    "case @ in a|@) %;; esac",
+    "f() { %; }",
+    "f() ( % )",
+    "absent() { %; }",
+    "function f { %; }",
+    "A=$( % )",
+    "echo \"$( % )\"",
+    ": ${C:-$( ^ )}",
+    "cat <( ^ )",
+];
+const WORDS: &[&str] = &[
+    "a",
+    "b",
+    "''",
+    "0",
+    "1",
+    "-e",
+    "true",
+    "absent",
+    "$A",
+    "\"$A\"",
+    "$B",
+    "\"$B\"",
+    "\"$C\"",
+    "$1",
+    "\"$1\"",
+    "\"$@\"",
+    "$*",
+    "$#",
+    "$?",
+    "${A:-a}",
+    "\"${C:-b}\"",
+    "${C:=a}",
+    "${A:+b}",
+    "${A#a}",
+    "\"${A%e}\"",
+    "${A##*a}",
+    "${#A}",
+    "${C?}",
+    "${A/a/b}",
+    "$((1+1))",
+    "$(echo a)",
+    "`false`",
+    "'a b'",
+    "a*",
+    "\"a*\"",
+    "\\a",
+    "{a,b}",
+    "~",
+];
+
+fn fill(template: &str, depth: usize, random: &mut Rng) -> String {
+    let mut previous = ' ';
+    let mut part = |c: char| {
+        let text = match c {
+            '@' if previous != '$' => random.choice(WORDS).unwrap().to_string(),
+            '^' => command(depth + 1, random),
+            '%' => (0..random.usize(1..3)).map(|_| command(depth + 1, random)).collect::<Vec<_>>().join("; "),
+            _ => c.to_string(),
+        };
+        previous = c;
+        text
+    };
+    template.chars().map(&mut part).collect()
+}
+
+fn command(depth: usize, random: &mut Rng) -> String {
+    let templates = if random.usize(..=depth + 1) == 0 && depth < 3 { COMPOUNDS } else { COMMANDS };
+    fill(random.choice(templates).unwrap(), depth, random)
+}
+
+#[test]
+fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
+    let setting = |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
+    let (mut random, mut doomed, mut wrong) = (Rng::with_seed(setting("SEED", 1)), 0, Vec::new());
+    let directory = tempfile::tempdir().unwrap();
+    for _ in 0..setting("SCRIPTS", 2000) {
+        let lines: Vec<_> = (0..random.usize(1..5)).map(|_| command(0, &mut random)).collect();
+        let script = format!(
+            "{}{}\n{}",
+            ["", "set -e\n"][random.usize(..2)],
+            lines.join("\n"),
+            ["absent", "exec absent", "true"][random.usize(..3)]
+        );
+        for (shell, name, image) in [
+            ("dash", "sh", "programs/cat/sleep/env:root"),
+            ("bash", "bash", "programs/cat/sleep/env:root"),
+            ("busybox sh", "sh", "shell:1"),
+        ] {
+            // The kubelet turns each `$$` into `$`.
+            let case = json!({"kind": "Job", "image": format!("public.test/{image}"), "command": [name, "-c", script.replace('$', "$$"), "name", "a"], "env": [{"name": "B", "value": "b"}]});
+            let found = decisions(&format!("{case}\n"), Evidence::Image, "");
+            // This machine's dash and bash stand in for the image's, but the BusyBox image has no other shell.
+            let is_about_tools =
+                name == "sh" && image == "shell:1" && (script.contains("bash") || script.contains("env "));
+            let Some(denial) = found.iter().find(|decision| decision.enforced == Action::Deny && !is_about_tools)
+            else {
+                continue;
+            };
+            doomed += 1;
+            let mut real = Command::new("timeout");
+            real.arg("5")
+                .args(shell.split(' '))
+                .args(["-c", &script, "name", "a"])
+                .env_clear()
+                .envs([("B", "b"), ("PATH", "/usr/bin:/bin")]);
+            if real.current_dir(&directory).stdin(Stdio::null()).output().unwrap().status.success() {
+                wrong.push(format!("{shell}: {script:?}: {}", denial.found.finding.message()));
+            }
+        }
+    }
+    println!("{doomed} runs were called doomed");
+    assert!(doomed > setting("SCRIPTS", 2000) / 2, "only {doomed} were called doomed");
+    wrong.sort_by_key(String::len);
+    assert!(wrong.is_empty(), "{} ran, such as:\n{}", wrong.len(), wrong[..wrong.len().min(30)].join("\n"));
+}
