@@ -10,6 +10,15 @@ programs:
         settings: [$SSL_CERT_FILE, $SSL_CERT_DIR, $NODE_EXTRA_CA_CERTS, $AWS_CONFIG_FILE, $AWS_SHARED_CREDENTIALS_FILE,
                    Djavax.net.ssl.trustStore, "Dlog4j*", "Dlogback.*", "Djava.util.logging.*"]
       - {role: optional, settings: ["*tokens-file-path"]}
+  - name: runtimes with units of their own
+    everywhere: true
+    badValues:
+      - patterns: ["GOMEMLIMIT=*i", "GOMEMLIMIT=*M", "GOMEMLIMIT=*G", "GOMEMLIMIT=*MB", "GOMEMLIMIT=*GB"]
+        reason: The Go runtime stops at that unit.
+        fix: write MiB or GiB, or a number of bytes.
+      - patterns: ["-Xm*Mi", "-Xm*Gi", "-Xm*MB", "-Xm*GB"]
+        reason: Java stops at that unit.
+        fix: write m or g.
 
   # Web servers and proxies
   - name: nginx
@@ -57,18 +66,95 @@ programs:
     syntax: {attachedValues: true}
     paths: [{settings: [c, config-path], role: config, format: byExtension}]
   - {name: traefik, executables: [traefik], images: [traefik], paths: [{settings: ["certificates*.acme.storage", "providers.file.*"], role: optional}]}
+  - {name: httpd launcher, executables: [httpd-foreground], images: [httpd], relativeTo: unknown, paths: [{settings: [f], role: config}]}
   - name: httpd
-    executables: [apache2, httpd-foreground]
-    images: [httpd]
-    syntax: {attachedValues: true}
-    directory: [d]
+    executables: [httpd, apache2]
+    syntax: {valueFlags: [f, d, D, C, c, e, E, k], attachedValues: true, repeats: true}
+    otherModes: [t, T, v, V, l, L, M, S, C, c, k]
+    directory: [d, ServerRoot]
     relativeTo: unknown
-    paths: [{settings: [f], role: config}]
+    paths:
+      - {settings: [f], role: config, format: lines, default: /usr/local/apache2/conf/httpd.conf, ifInImage: true}
+      # Each is followed, but a block around it may be off, so its file is not demanded.
+      - {settings: [Include, IncludeOptional], role: include, unless: {Include: "*", IncludeOptional: "*"}}
+      - {settings: [SSLCertificateFile], when: {SSLEngine: "on"}}
+      - {settings: [SSLCertificateKeyFile], when: {SSLEngine: "on"}}
+      - {settings: [PidFile], role: output}
+      - {settings: [DefaultRuntimeDir], role: data, default: /usr/local/apache2/logs, ifInImage: true, unless: {PidFile: "*"}}
+    listens: [{settings: [Listen]}]
+    background: {unless: {D: "*", X: "*"}, fix: add the argument -DFOREGROUND.}
+  - name: lighttpd
+    executables: [lighttpd]
+    syntax: {valueFlags: [f, m, i], attachedValues: true}
+    otherModes: [t, p, v, V, h, "1"]
+    paths:
+      - {settings: [f], role: config, format: lines}
+      - {settings: [include, include_shell], role: include, absoluteOnly: true}
+      - {settings: [ssl.pemfile], absoluteOnly: true}
+      - {settings: [server.errorlog], role: output, absoluteOnly: true}
+      - {settings: [server.pid-file], role: output, absoluteOnly: true}
+    listens: [{settings: [server.port], default: "80", hosts: [server.bind], unless: {"*SERVER*": "*"}}]
+    background: {unless: {D: "*"}, fix: add the argument -D.}
+    userSettings: [server.username]
+  - name: tinyproxy
+    executables: [tinyproxy]
+    syntax: {valueFlags: [c], attachedValues: true}
+    otherModes: [h, v]
+    paths:
+      - {settings: [c], role: config, format: lines, default: /etc/tinyproxy/tinyproxy.conf, ifInImage: true}
+      - {settings: [Filter], absoluteOnly: true}
+      - {settings: [PidFile], role: output, absoluteOnly: true}
+    listens: [{settings: [Port], hosts: [Listen]}]
+    background: {unless: {d: "*"}, fix: add the argument -d.}
+    userSettings: [User]
   - name: squid
     executables: [squid]
-    syntax: {valueFlags: [f, d, a, k, n, u]}
-    paths: [{settings: [f], role: config}]
-  - {name: varnish, executables: [varnishd], images: [varnish], syntax: {attachedValues: true}, relativeTo: unknown, paths: [{settings: [f]}, {settings: [n], role: optional}]}
+    syntax: {valueFlags: [f, d, a, k, l, n, u], attachedValues: true, repeats: true}
+    otherModes: [k, z, v, h, a]
+    paths:
+      - {settings: [f], role: config, format: lines, default: /etc/squid/squid.conf, ifInImage: true}
+      - {settings: [include], role: include, absoluteOnly: true}
+      - {settings: [pid_filename], role: output, absoluteOnly: true}
+    listens: [{settings: [http_port, https_port]}]
+    background: {unless: {N: "*", foreground: "*"}, fix: add the argument -N.}
+  - name: varnish
+    executables: [varnishd]
+    images: [varnish]
+    syntax: {valueFlags: [a, b, f, h, i, I, j, l, M, n, P, p, r, S, s, T, t, W, x], attachedValues: true}
+    otherModes: [C, V, x]
+    relativeTo: unknown
+    paths: [{settings: [f]}, {settings: [n], role: optional}]
+    background: {unless: {F: "*", d: "*"}, fix: add the argument -F.}
+  - name: unbound
+    executables: [unbound]
+    syntax: {valueFlags: [c], attachedValues: true}
+    otherModes: [h, V]
+    relativeTo: unknown
+    paths:
+      - {settings: [c], role: config, format: lines, default: /etc/unbound/unbound.conf, ifInImage: true}
+      - {settings: ["include:", "include-toplevel:"], role: include, absoluteOnly: true}
+    background: {unless: {d: "*", "do-daemonize:": "no"}, fix: add the argument -d.}
+    userSettings: ["username:"]
+  - name: dnsmasq
+    executables: [dnsmasq]
+    syntax: {valueFlags: [C, conf-file, p, port, a, i, u, g, S, A, r, H, x, c], attachedValues: true}
+    otherModes: [test, v]
+    paths:
+      - {settings: [C, conf-file], role: config, format: lines, default: /etc/dnsmasq.conf, ifInImage: true, absoluteOnly: true}
+      - {settings: [conf-dir], role: include, absoluteOnly: true}
+      - {settings: [addn-hosts, H, resolv-file, r, servers-file], role: optional}
+    background: {unless: {k: "*", d: "*", keep-in-foreground: "*", no-daemon: "*"}, fix: add the argument -k.}
+  - name: sshd
+    executables: [sshd]
+    syntax: {valueFlags: [C, c, E, f, g, h, o, p, u], attachedValues: true}
+    otherModes: [t, T, G, V, i]
+    paths: [{settings: [f], role: config}, {settings: [h, c], role: wanted}]
+    background: {unless: {D: "*", d: "*"}, fix: add the argument -D.}
+  - name: cron
+    executables: [cron, crond]
+    syntax: {valueFlags: [l, L, d, c, m, x], attachedValues: true}
+    otherModes: [V, h, d]
+    background: {unless: {f: "*", n: "*"}, fix: add the argument -f.}
   - {name: coredns, executables: [coredns], images: [coredns], paths: [{settings: [conf], role: config}]}
   - {name: haproxy ingress controller, images: [kubernetes-ingress], otherPorts: [1042]}
   - {name: cloud proxies, helper: true, executables: [cloud-sql-proxy], images: ["cloud-sql-proxy*", "cloudsql-proxy*", "gce-proxy*", "alloydb-auth-proxy*", "proxyv2*"]}
@@ -100,6 +186,7 @@ programs:
     syntax: {assignments: [c], attachedValues: true}
     otherModes: [V, C, single, describe-config]
     relativeTo: unknown
+    refusesRoot: true
     paths:
       - {settings: [ssl_cert_file], when: &postgres-ssl {ssl: "on", l: "*"}}
       - {settings: ["ssl_*_file"], when: *postgres-ssl}
@@ -126,12 +213,12 @@ programs:
     images: [etcd]
     otherModes: [config-file, proxy]
     paths:
-      - {settings: [cert-file, $ETCD_CERT_FILE], when: &etcd-tls {listen-client-urls: "*https:*", $ETCD_LISTEN_CLIENT_URLS: "*https:*"}}
-      - {settings: [key-file, $ETCD_KEY_FILE], when: *etcd-tls}
-      - {settings: [trusted-ca-file, $ETCD_TRUSTED_CA_FILE], when: *etcd-tls}
-      - {settings: ["client-*-file"], when: *etcd-tls}
-      - {settings: ["peer-*-file"], when: {listen-peer-urls: "*https:*", $ETCD_LISTEN_PEER_URLS: "*https:*"}}
-      - {settings: [data-dir, $ETCD_DATA_DIR], role: data, default: default.etcd}
+      - {settings: [cert-file, $ETCD_CERT_FILE], when: &etcd-tls {listen-client-urls: "*https:*", $ETCD_LISTEN_CLIENT_URLS: "*https:*"}, unless: &etcd-file {config-file: "*", $ETCD_CONFIG_FILE: "*"}}
+      - {settings: [key-file, $ETCD_KEY_FILE], when: *etcd-tls, unless: *etcd-file}
+      - {settings: [trusted-ca-file, $ETCD_TRUSTED_CA_FILE], when: *etcd-tls, unless: *etcd-file}
+      - {settings: ["client-*-file"], when: *etcd-tls, unless: *etcd-file}
+      - {settings: ["peer-*-file"], when: {listen-peer-urls: "*https:*", $ETCD_LISTEN_PEER_URLS: "*https:*"}, unless: *etcd-file}
+      - {settings: [data-dir, $ETCD_DATA_DIR], role: data, default: default.etcd, unless: *etcd-file}
     listens:
       - {settings: [listen-client-urls, $ETCD_LISTEN_CLIENT_URLS], default: "http://localhost:2379"}
       - {settings: [listen-peer-urls, $ETCD_LISTEN_PEER_URLS], default: "http://localhost:2380"}
@@ -140,9 +227,13 @@ programs:
   - name: memcached
     executables: [memcached]
     images: [memcached]
-    syntax: {attachedValues: true}
+    syntax:
+      valueFlags: [p, U, s, a, l, u, m, c, P, f, n, t, R, b, B, I, o, D, e, Y, X, x, N, port, listen, user, memory-limit, conn-limit, threads, extended]
+      attachedValues: true
     otherModes: [h, V, i, s, unix-socket]
-    paths: [{settings: [P, pidfile], role: optional}]
+    paths: [{settings: [P, pidfile, e, memory-file], role: optional}]
+    refusesRoot: true
+    userSettings: [u, user]
     listens: [{settings: [p, port], default: "11211", hosts: [l, listen], unless: {l: "*:*", listen: "*:*"}}]
     background: {when: {d: "*", daemon: "*"}, fix: drop -d.}
   - name: mosquitto
@@ -157,7 +248,22 @@ programs:
       - {settings: [acl_file, cafile, certfile, keyfile]}
     listens: [{settings: [listener, port, p], default: "127.0.0.1:1883"}]
     background: {when: {d: "*", daemon: "*"}, fix: drop -d.}
-  - {name: pgbouncer, executables: [pgbouncer], images: ["pgbouncer*"], helper: true, syntax: {valueFlags: [u]}, paths: [{settings: ["@1"], role: config, format: lines}], background: {when: {d: "*"}, fix: drop -d.}}
+  - name: pgbouncer
+    executables: [pgbouncer]
+    images: ["pgbouncer*"]
+    helper: true
+    syntax: {valueFlags: [u], attachedValues: true}
+    otherModes: [V, h]
+    paths:
+      - {settings: ["@1"], role: config, format: lines}
+      - {settings: ["%include"], role: include, absoluteOnly: true}
+      - {settings: [auth_file], role: wanted, absoluteOnly: true}
+      - {settings: [logfile], role: output, absoluteOnly: true}
+      - {settings: [pidfile], role: output, absoluteOnly: true}
+    listens: [{settings: [listen_port], default: "6432", hosts: [listen_addr]}]
+    background: {when: {d: "*"}, fix: drop -d.}
+    refusesRoot: true
+    userSettings: [u, user]
   - {name: nats, executables: [nats-server], images: [nats], paths: [{settings: [c, config], role: config}, {settings: [sd, store_dir], role: data}]}
   - {name: minio, executables: [minio], images: [minio], paths: [{settings: [certs-dir, S, config-dir, C, $MINIO_CONFIG_ENV_FILE, "$MINIO_*_FILE"], role: optional}]}
   - {name: cockroach, executables: [cockroach], images: [cockroach], paths: [{settings: [certs-dir], unless: {insecure: "*"}}]}
@@ -175,7 +281,7 @@ programs:
       - {settings: ["remote_*.tls_config.ca_file"], absoluteOnly: true}
       - {settings: ["web.console.*", web.user-assets], role: optional}
       - {settings: [storage.tsdb.path], role: data, unless: {agent: "*", enable-feature: "*agent*"}}
-    listens: [{settings: [web.listen-address], default: ":9090"}]
+    listens: [{settings: [web.listen-address], default: ":9090", plainUnless: {web.config.file: "*", web.config: "*"}}]
   - name: alertmanager
     executables: [alertmanager, prometheus-alertmanager]
     images: [alertmanager]
@@ -183,25 +289,25 @@ programs:
     paths:
       - {settings: [config.file], role: config, format: yaml, certain: true}
       - {settings: [storage.path], role: optional}
-    listens: [{settings: [web.listen-address], default: ":9093"}, {settings: [cluster.listen-address], default: ":9094"}]
+    listens: [{settings: [web.listen-address], default: ":9093", plainUnless: {web.config.file: "*", web.config: "*"}}, {settings: [cluster.listen-address], default: ":9094"}]
   - name: node exporter
     executables: [node_exporter, prometheus-node-exporter]
     images: [node-exporter]
     syntax: {repeats: true}
     paths: [{settings: [collector.textfile.directory, "path.*"], role: optional}]
-    listens: [{settings: [web.listen-address], default: ":9100"}]
+    listens: [{settings: [web.listen-address], default: ":9100", plainUnless: {web.config.file: "*", web.config: "*"}}]
   - name: blackbox exporter
     executables: [blackbox_exporter, prometheus-blackbox-exporter]
     images: [blackbox-exporter]
     syntax: {repeats: true}
     paths: [{settings: [config.file], role: config, format: yaml}]
-    listens: [{settings: [web.listen-address], default: ":9115"}]
+    listens: [{settings: [web.listen-address], default: ":9115", plainUnless: {web.config.file: "*", web.config: "*"}}]
   - name: pushgateway
     executables: [pushgateway, prometheus-pushgateway]
     images: [pushgateway]
     syntax: {repeats: true}
     paths: [{settings: [persistence.file], role: optional}]
-    listens: [{settings: [web.listen-address], default: ":9091"}]
+    listens: [{settings: [web.listen-address], default: ":9091", plainUnless: {web.config.file: "*", web.config: "*"}}]
   - name: postgres exporter
     executables: [postgres_exporter, prometheus-postgres-exporter]
     images: ["postgres*-exporter", postgres_exporter]
@@ -227,7 +333,7 @@ programs:
       - {settings: [jar], role: source, certain: true}
       - {settings: [javaagent], role: source, certain: true}
       - {settings: [agentpath], role: source}
-      - {settings: [cp, classpath, class-path], role: optional}
+      - {settings: [cp, classpath, class-path, XX], role: optional}
   - name: python
     executables: [python, pypy]
     interpreter: true

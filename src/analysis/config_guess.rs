@@ -43,21 +43,27 @@ pub fn read(files: FileSystem, run: &Run, used: &PathUse) -> Option<ConfigGuess>
         }
     };
     let word = Word { file: Some(SourceFile { path: used.path.clone(), source }.into()), ..used.word.with("") };
-    let named = pairs.iter().filter(|(_, value)| value.starts_with('/')).take(MAX_USES).flat_map(|(key, value)| {
-        let site = Site {
-            name: key,
-            joint: ": ",
-            word: &word,
-            program: &used.program,
-            moment: &used.moment,
-            directory: None,
-            basis: Basis::Table,
-        };
-        // An image's own configuration names the files that it was built with.
-        site.uses(value, |path| {
-            role_of(key, path).filter(|(role, _)| source != TextSource::Image || *role == Role::Output)
-        })
-    });
+    let directory = paths::parent(&used.path);
+    let absolute = |(key, value): &'_ (String, String)| match value.starts_with("./") || value.starts_with("../") {
+        true => (key == "include").then(|| paths::join(directory, value)),
+        false => value.starts_with('/').then(|| value.clone()),
+    };
+    let named =
+        pairs.iter().filter_map(|pair| Some((&pair.0, absolute(pair)?))).take(MAX_USES).flat_map(|(key, value)| {
+            let site = Site {
+                name: key,
+                joint: ": ",
+                word: &word,
+                program: &used.program,
+                moment: &used.moment,
+                directory: None,
+                basis: Basis::Table,
+            };
+            // An image's own configuration names the files that it was built with.
+            site.uses(&value, |path| {
+                role_of(key, path).filter(|(role, _)| source != TextSource::Image || *role == Role::Output)
+            })
+        });
     let numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
     // What a file includes, or a flag or variable sets, may move the port.
     let is_whole = !text.to_lowercase().contains("include") && !text.contains('$');
@@ -71,6 +77,9 @@ fn role_of(key: &str, path: &str) -> Option<(Role, Shape)> {
     let has = |wanted: &str| words.iter().any(|word| is_one_of(word, wanted));
     if words == ["include"] && paths::extension(path).is_some() {
         return Some((Role::Input, Shape::File));
+    }
+    if has("errorlog accesslog logfile pidfile") && !path.starts_with("/dev/") {
+        return Some((Role::Output, Shape::File));
     }
     match path_role::of_flag(name, path)? {
         (Role::Output, _) if has("pid") || has("log") && has("file") => Some((Role::Output, Shape::File)),

@@ -47,6 +47,7 @@ pub fn of_invocation(invocation: &Invocation) -> Option<Vec<Listener>> {
         let hosts =
             invocation.find_or(&rule.hosts, rule.default_host.as_deref()).present().and_then(|mut found| found.pop());
         let is_all_loopback = |setting: &&Setting| setting.value.text.split([' ', ',']).all(is_loopback);
+        let is_plain = !rule.plain_unless.is_empty() && invocation.meeting(&rule.plain_unless).is_absent();
         let bound = hosts.as_ref().filter(is_all_loopback);
         for setting in found.present()? {
             let mut words = setting.value.text.split(' ');
@@ -58,7 +59,10 @@ pub fn of_invocation(invocation: &Invocation) -> Option<Vec<Listener>> {
                     loopback: is_loopback(host)
                         .then(|| host.to_owned())
                         .or(bound.filter(|_| host.is_empty()).map(|bound| bound.value.text.clone())),
-                    tls: scheme.or(words.clone().any(|word| word == "ssl").then_some(true)).or(rule.tls),
+                    tls: scheme
+                        .or(words.clone().any(|word| word == "ssl").then_some(true))
+                        .or(rule.tls)
+                        .or(is_plain.then_some(false)),
                     cause: match (&cause.value.file, cause.rank) {
                         (_, Rank::Default) => format!("The default of {}", invocation.program.name),
                         (Some(file), _) => format!("`{}` in {}", cause.text(), file.path),

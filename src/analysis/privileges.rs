@@ -107,8 +107,19 @@ pub fn of_server(files: FileView) -> Option<Refusal> {
     let (container, context) = (files.container, &files.spec.security_context);
     let main = container.run.main()?;
     let user = main.moment.user.as_deref()?;
-    let needed = container.usage.server.iter().filter(|_| user.uid == 0).flat_map(|program| &program.needs_as_root);
-    let lacking: Vec<_> = needed.filter(|name| user.lacks(name, context)).collect();
+    let (server, changes_user) =
+        (container.usage.server.as_ref().filter(|_| user.uid == 0), container.usage.changes_user);
+    let is_root_refused = server.is_some_and(|program| program.refuses_root) && changes_user == Some(false);
+    if is_root_refused && main.moment.is_reached {
+        return Some(Refusal {
+            certainty: Certainty::Probable,
+            evidence: "It refuses to run as root, and it is started as user 0.".to_owned(),
+            fix: "set runAsUser to the user that the image has for it.".to_owned(),
+        });
+    }
+    let to_change_user = ["SETGID", "SETUID"].into_iter().filter(|_| server.is_some() && changes_user == Some(true));
+    let needed = server.into_iter().flat_map(|program| &program.needs_as_root).map(String::as_str);
+    let lacking: Vec<_> = needed.chain(to_change_user).filter(|name| user.lacks(name, context)).collect();
     if !lacking.is_empty() {
         let evidence =
             format!("Started as root, it needs capabilities that the container has dropped: {}.", list(&lacking));

@@ -204,6 +204,12 @@ pub enum ScriptFaultKind {
     Pipefail,
     CarriageReturn,
     Syntax,
+    /// `${NAME:?}` of a variable that is not set.
+    UnsetVariable,
+    /// An `exec` that another follows.
+    StrandedExec,
+    /// An `until` loop whose program is not there.
+    HopelessWait,
 }
 
 #[derive(Debug, PartialEq)]

@@ -4,26 +4,26 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::certainty::Certainty;
+use crate::budget;
+use crate::paths;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::pod::EnvVar;
+use crate::text::{glob, is_one_of};
 use super::config_guess;
-use super::files::view::TextSource;
+use super::certainty::Certainty;
+use super::files::view::{FileKind, TextSource};
 use super::launch::{Origin, is_shell};
-use super::listening::{self, Listener};
-use super::path_guess::{self, Site};
-use super::path_role::{self, Role, Shape};
+use super::listening::{Listener, self};
+use super::path_guess::{Site, self};
+use super::path_role::{Role, Shape, self};
 use super::path_use::{Basis, Context, MAX_USES, PathUse};
 use super::process::{ChangeKind, Moment, Opened, Process, Run, UNKNOWN, Word};
+use super::programs::modules;
 use super::programs::config::ConfigFault;
 use super::programs::invocation::Invocation;
-use super::programs::modules;
 use super::programs::options::{Rank, Setting};
 use super::programs::table::{PathRole, PathRule, Program};
 use super::shell::state::World;
-use crate::budget;
-use crate::evidence::lookup::Lookup;
-use crate::k8s::pod::EnvVar;
-use crate::paths;
-use crate::text::glob;
 
 /// A program forks, and its first process ends.
 #[derive(Debug)]
@@ -45,6 +45,8 @@ pub struct Usage {
     pub backgrounding: Option<Backgrounding>,
     /// The entry for the main program, if it is started to serve.
     pub server: Option<Arc<Program>>,
+    /// Whether that program is told to change to another user.
+    pub changes_user: Option<bool>,
 }
 
 struct Collector<'a> {
@@ -100,6 +102,7 @@ impl Collector<'_> {
                 (self.usage.listeners, self.usage.server) =
                     (listening::of_invocation(&invocation).filter(|_| is_alone), Some(program.clone()));
                 self.usage.backgrounding = backgrounding(&invocation);
+                self.usage.changes_user = changes_user(&invocation);
             }
             self.usage.config_faults.extend(invocation.faults);
         }
@@ -110,14 +113,25 @@ impl Collector<'_> {
         };
         let is_explained = |index: usize| {
             let word = &process.argv[index];
-            explained.contains(&index)
-                || is_passed_on(word)
-                || (word.is_from(TextSource::Image) && process.tool().is_none())
+            explained.contains(&index) || is_passed_on(word)
         };
         // The script operand of a shell is among the files that it opens, and a wrapper has no paths of its own.
         if !(is_shell(process.name()) && process.argv.len() < 3 || process.is_followed && process.program.is_some()) {
             let mut found = path_guess::of_arguments(process, directory.as_deref(), &is_explained);
             found.iter_mut().filter(|_| process.is_followed).for_each(|used| self.look_back_from_the_end(used));
+            let is_mounted = |path: &str| self.world.files.mount_at(path).is_some();
+            let is_of_image = |used: &PathUse| used.word.is_from(TextSource::Image) && process.tool().is_none();
+            // An image's script knows its own image, but not what is mounted over it.
+            found.retain(|used| !is_of_image(used) || used.role == Role::Input && is_mounted(&used.path));
+            // We have not looked at which file of a mounted package runs, nor at what it makes of its arguments.
+            let runs_mounted_code = process.program.as_ref().is_some_and(|program| program.interpreter)
+                && process.operands().find(|word| word.text.starts_with('/')).is_some_and(|code| {
+                    is_mounted(&code.text)
+                        && self.world.files.locate(&code.text).file == Lookup::Present(FileKind::Directory)
+                });
+            for used in found.iter_mut().filter(|used| runs_mounted_code || is_of_image(used)) {
+                used.basis = Basis::Table;
+            }
             self.usage.paths.extend(found);
         }
     }
@@ -134,7 +148,9 @@ impl Collector<'_> {
         let is_final = |setting: &Setting| {
             !applies
                 || !is_presumed
-                    && (rule.certain || rule.role == PathRole::Wanted || !setting.value.text.starts_with('/'))
+                    && (rule.certain
+                        || matches!(rule.role, PathRole::Wanted | PathRole::NodeScript)
+                        || !setting.value.text.starts_with('/'))
         };
         explained.extend(
             invocation.arguments_of(rule).filter(|setting| is_final(setting)).filter_map(|setting| setting.index),
@@ -305,6 +321,16 @@ impl Collector<'_> {
                 used.context = Context::Supplied;
             }
         }
+    }
+}
+
+fn changes_user(invocation: &Invocation) -> Option<bool> {
+    match invocation.find(&invocation.program.user_settings) {
+        _ if invocation.program.user_settings.is_empty() => Some(false),
+        Lookup::Present(found) => {
+            Some(!is_one_of(found.last()?.value.known()?, "root 0") && !found.last()?.value.text.is_empty())
+        }
+        found => found.is_absent().then_some(false),
     }
 }
 

@@ -24,7 +24,8 @@ A variable or argument has a value that cannot work, or that was hardly meant.
 
 A NUL byte, or more than 128 KiB in one value, keeps the container from starting, which denies; the
 length does so only on amd64. These warn: a Secret's
-one-line value that ends in a line break; a whole number that Helm printed with an exponent; and a Service link such as
+one-line value that ends in a line break; a whole number that Helm printed with an exponent;
+a size in Kubernetes' units where a runtime has its own, such as `GOMEMLIMIT=256Mi`; and a Service link such as
 `REDIS_PORT=tcp://…` where the container seems to expect a number. No part of a Secret's value is shown.
 Under `patch` it sets `enableServiceLinks: false` for the last, if the Pod names no other link.",
     example: example!("bad-variable"),
@@ -134,6 +135,14 @@ fn written(scope: &Scope, container: &ContainerContext, origin: Origin, text: &s
             "put it in a file, and mount that.",
         ));
     }
+    let pair = match origin {
+        Origin::Env(index) => format!("{}={text}", container.spec.env[index].name),
+        _ => String::new(),
+    };
+    let mut words = text.split_whitespace().chain([pair.as_str()]).take(64);
+    if let Some((word, bad)) = words.find_map(|word| Some((word, scope.settings.programs.bad_value(word)?))) {
+        return Some(Finding::new(Certainty::Probable, container.location(origin), word, &bad.reason, &bad.fix));
+    }
     let value = text.rsplit('=').next()?;
     let (digits, exponent) = value.split_once("e+")?;
     let number = value.parse::<f64>().ok().filter(|number| {
@@ -223,6 +232,9 @@ mod tests {
                     Deny("NUL"),
                     r#"env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: a}}}], given: [{secret: s, data: {a: "a\0b"}}]"#,
                 ),
+                (Warn("MiB"), "env: [{name: GOMEMLIMIT, value: 256Mi}]"),
+                (Warn("-Xmx1Gi"), "env: [{name: JAVA_OPTS, value: -server -Xmx1Gi}]"),
+                (Silent, "env: [{name: GOMEMLIMIT, value: 256MiB}, {name: JAVA_OPTS, value: -Xmx1g}]"),
                 (
                     Warn("line break"),
                     r#"env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: a}}}], given: [{secret: s, data: {a: "a\n"}}]"#,

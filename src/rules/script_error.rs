@@ -16,7 +16,8 @@ A script has something that its shell cannot run.
 
 Where `sh` is dash, as on Debian and Ubuntu, arrays, `<<<`, `<(…)`, `function` and `${name/a/b}` end the script, which
 denies. `set -o pipefail` warns, since only newer builds of dash know it. A script with Windows line endings, or one
-that does not parse, warns too.",
+that does not parse, warns too. So do `${NAME:?}` of a variable that nothing sets, an `exec` that strands another, and an
+`until` loop around a program that the image lacks.",
     example: example!("script-error"),
     check: Check::Container(check),
 };
@@ -28,7 +29,8 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         // A script of the image's own has most likely been run before.
         let is_telling = |fault: &&ScriptFault| {
             fault.moment.is_reached
-                && (fault.kind == ScriptFaultKind::BashOnly || !fault.word.is_from(TextSource::Image))
+                && (matches!(fault.kind, ScriptFaultKind::BashOnly | ScriptFaultKind::UnsetVariable)
+                    || !fault.word.is_from(TextSource::Image))
         };
         report.add(|| Some(finding(scope, container, hook, run.faults.iter().find(is_telling)?)));
     }
@@ -59,6 +61,21 @@ fn finding(
             "The script has Windows line endings, and a shell takes each carriage return for part of a word.",
             "save it with Unix line endings.",
         ),
+        ScriptFaultKind::UnsetVariable => (
+            Certainty::Probable,
+            "The script stops without that variable, and neither the container nor its image sets it.",
+            "set it in env, and check its spelling.",
+        ),
+        ScriptFaultKind::StrandedExec => (
+            Certainty::Probable,
+            "With exec, the shell becomes that program, so the later exec is never run.",
+            "put exec only before the last command.",
+        ),
+        ScriptFaultKind::HopelessWait => (
+            Certainty::Probable,
+            "The image does not have that program, so the until loop around it never ends.",
+            "wait with a program that the image has, or in an init container.",
+        ),
         ScriptFaultKind::Syntax => (
             Certainty::Probable,
             "The script does not parse.",
@@ -87,6 +104,13 @@ mod tests {
                 (Warn("pipefail"), "command: [sh, -c, 'set -o pipefail; app']"),
                 (Warn("does not parse"), "command: [bash, -c, 'if a; then app']"),
                 (Silent, "command: [bash, -c, 'set -o pipefail; a=(1 2); app <<< x']"),
+                (Warn("DB_HOST"), "command: [sh, -c, 'app ${DB_HOST:?}']"),
+                (Warn("DB_HOST"), r#"command: [sh, -c, "app <<E\nhost=${DB_HOST:?unset}\nE"]"#),
+                (Silent, "command: [sh, -c, 'app ${DB_HOST:?}'], env: [{name: DB_HOST, value: db}]"),
+                (Warn("later exec"), "command: [sh, -c, 'exec app migrate && exec app']"),
+                (Silent, "command: [sh, -c, 'exec 2>&1; test -f /a && exec app a; exec app']"),
+                (Warn("never ends"), "command: [sh, -c, 'until pg_isready; do :; done; app']"),
+                (Silent, "command: [sh, -c, 'until app ping; do :; done; app']"),
                 (Silent, "command: [sh, -c, 'if app; then app <<< x; fi']"),
             ],
         );

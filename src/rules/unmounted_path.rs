@@ -357,8 +357,13 @@ impl Site<'_> {
             Role::LikelyInput => is_pointed_at && self.is_probably_read(),
             _ => false,
         };
+        let is_scratch = ["/tmp", "/run", "/var/run"].iter().any(|directory| paths::is_within(&used.path, directory))
+            && !used.path.contains("/secrets/");
         let is_likely = match role {
             _ if is_pointed_at => true,
+            // Images leave /tmp empty, so there is nothing to copy from it.
+            Role::Other if paths::is_within(&used.path, "/tmp") && self.is_read_by_a_tool() => true,
+            _ if is_scratch && (used.moment.is_after_unknown || !self.is_required()) => false,
             _ if used.context != Context::Direct && sign.is_none() => image_lacks_it && self.is_required(),
             Role::Input => true,
             Role::LikelyInput => image_lacks_it || sign.is_some() || self.is_config_file_in_a_usual_mount(),
@@ -366,6 +371,11 @@ impl Site<'_> {
             _ => false,
         };
         (is_sure || is_likely).then(|| Certainty::doomed_if(is_sure))
+    }
+
+    fn is_read_by_a_tool(&self) -> bool {
+        let program = self.files.scope.settings.programs.of_executable(&self.used.program);
+        self.used.context == Context::Direct && program.is_some_and(|program| program.tool.is_some())
     }
 
     fn is_config_file_in_a_usual_mount(&self) -> bool {

@@ -1,18 +1,18 @@
 //! One start of a program that the table knows: its settings from flags, variables and configuration files.
 
-use super::config::{self, ConfigFault};
-use super::options::{Rank, Setting, read_options};
-use super::table::{Condition, Format, PathRole, PathRule, Program, RelativeTo};
+use crate::paths;
 use crate::analysis::certainty::Certainty;
 use crate::analysis::files::access::Permission;
-use crate::analysis::files::view::{FileSystem, FileText, TextSource};
+use crate::analysis::files::view::{FileKind, FileSystem, FileText, TextSource};
 use crate::analysis::inherited::Inherited;
 use crate::analysis::launch::Origin;
 use crate::analysis::process::{Process, Run, SourceFile, Word};
 use crate::analysis::user::User;
 use crate::evidence::lookup::Lookup;
-use crate::paths;
 use crate::text::{glob, is_one_of};
+use super::config::{ConfigFault, self};
+use super::options::{Rank, Setting, read_options};
+use super::table::{Condition, Format, PathRole, PathRule, Program, RelativeTo};
 
 const MAX_CONFIG_FILES: usize = 32;
 
@@ -290,6 +290,8 @@ impl<'a> Invocation<'a> {
     fn included(&self, pattern: &Word) -> Option<Vec<String>> {
         let text = pattern.known()?;
         let path = paths::join(&if text.starts_with('/') { String::new() } else { self.directory(true)? }, text);
+        let is_directory = self.files.locate(&path).file == Lookup::Present(FileKind::Directory);
+        let path = if is_directory { paths::join(&path, "*.conf") } else { path };
         if !path.contains(['*', '?', '[']) {
             return Some(vec![path]);
         }

@@ -1,6 +1,6 @@
 //! Reads a command line as the program table says that its program does.
 
-use super::table::Program;
+use super::table::{Program, Syntax};
 use crate::analysis::process::{UNKNOWN, Word};
 use crate::budget;
 use crate::text::glob;
@@ -38,10 +38,14 @@ impl Setting {
         }
     }
 
-    /// Programs mostly take `_` and `-` alike.
+    /// Programs mostly take `_` and `-` alike, and the keys of a file in either case.
     pub fn is_named(&self, pattern: &str) -> bool {
         budget::spend(1);
-        let plain = |byte: u8| if byte == b'_' { b'-' } else { byte };
+        let plain = |byte: u8| match byte {
+            b'_' => b'-',
+            _ if self.rank == Rank::Config => byte.to_ascii_lowercase(),
+            _ => byte,
+        };
         match pattern.contains('*') {
             true => glob(pattern, &self.name) || glob(pattern, &self.name.replace('-', "_")),
             false => pattern.bytes().map(plain).eq(self.name.bytes().map(plain)),
@@ -62,9 +66,13 @@ pub fn read_options(program: &Program, words: &[Word]) -> (Vec<Setting>, bool) {
     while let Some(word) =
         words.get(index).filter(|_| !settings.last().is_some_and(|last| has(&syntax.last, &last.name)))
     {
-        if word.may_split || word.text.starts_with(UNKNOWN) {
+        // A lone dash brings more from the standard input.
+        if word.may_split || word.text.starts_with(UNKNOWN) || word.text == "-" {
             return (settings, false);
         }
+        let switches = leading_switches(syntax, &word.text);
+        settings.extend(switches.chars().map(|name| Setting::new(&format!("-{name}"), "", word.with(""), Rank::Flag)));
+        let word = &word.with(word.text.replacen(switches, "", 1));
         let values = words[index + 1..].iter().take_while(|next| !next.text.starts_with('-'));
         let (label, joint, value) = match split_flag(program, &word.text) {
             Some((label, joint, value)) => (label, joint, word.with(value)),
@@ -105,6 +113,15 @@ pub fn read_options(program: &Program, words: &[Word]) -> (Vec<Setting>, bool) {
         settings.push(Setting { index: Some(index), ..setting });
     }
     (settings, true)
+}
+
+/// In `-qc/etc/app.conf`, the `q`: the letters before the one that takes a value, or before the last.
+fn leading_switches<'w>(syntax: &Syntax, word: &'w str) -> &'w str {
+    let is_cluster = syntax.attached_values && !syntax.value_flags.is_empty();
+    let letters = word.strip_prefix('-').filter(|_| is_cluster).unwrap_or_default();
+    let takes_value = |letter: char| syntax.value_flags.iter().any(|flag| flag.chars().eq([letter]));
+    let run = letters.find(|letter: char| !letter.is_ascii_alphabetic()).unwrap_or(letters.len());
+    &letters[..letters[..run].find(takes_value).unwrap_or(run.saturating_sub(1))]
 }
 
 /// A flag that holds its own value.

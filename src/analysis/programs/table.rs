@@ -34,6 +34,12 @@ pub struct Program {
     pub background: Option<Background>,
     /// The capabilities that it needs when it starts as root.
     pub needs_as_root: Vec<String>,
+    /// Settings that name the user to which it changes when it starts as root.
+    pub user_settings: Vec<String>,
+    /// It stops if it is started as root, unless one of its `userSettings` is made.
+    pub refuses_root: bool,
+    /// Arguments and variables that stop any program. They count in an entry that holds `everywhere`.
+    pub bad_values: Vec<BadValue>,
     /// It is a proxy or log shipper, which never ends by itself.
     pub helper: bool,
     /// With no arguments it runs what comes on its standard input.
@@ -150,12 +156,23 @@ pub struct ListenRule {
     pub hosts: Vec<String>,
     /// Whether the port speaks TLS, where its value does not say.
     pub tls: Option<bool>,
+    /// The port speaks plain text unless one of these holds.
+    pub plain_unless: Condition,
     /// The address for a bare port, if no setting gives one.
     pub default_host: Option<String>,
     pub when: Condition,
     pub unless: Condition,
     /// The program is proved to listen nowhere else, so a probe that cannot reach it may deny.
     pub certain: bool,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct BadValue {
+    /// Globs for `NAME=value`, or for one word of an argument or a value.
+    pub patterns: Vec<String>,
+    pub reason: String,
+    pub fix: String,
 }
 
 /// When its first process forks and ends.
@@ -260,6 +277,11 @@ impl Programs {
     pub fn of_image(&self, image: &str) -> Option<&Arc<Program>> {
         let name = paths::base_name(image).split([':', '@']).next()?;
         self.all.iter().rev().find(|program| program.images.iter().any(|pattern| glob(pattern, name)))
+    }
+
+    pub fn bad_value(&self, word: &str) -> Option<&BadValue> {
+        let mut all = self.all.iter().filter(|program| program.everywhere).flat_map(|program| &program.bad_values);
+        all.find(|bad| bad.patterns.iter().any(|pattern| glob(pattern, word)))
     }
 
     pub fn everywhere(&self) -> impl Iterator<Item = &PathRule> {

@@ -74,6 +74,11 @@ impl Interpreter<'_> {
                     && source.lines().any(|line| line.trim_start().starts_with(&keyword));
                 (!has_keyword || self.accepts_bash_syntax(&keyword, &state, context)).then_some(())?;
             }
+            if let Some(first) = stranding_exec(chain, &items[index + 1..])
+                .filter(|_| matches!(separator, ast::SeparatorOperator::Sequence))
+            {
+                self.fault(ScriptFaultKind::StrandedExec, &first.to_string(), &state, context);
+            }
             state = match separator {
                 ast::SeparatorOperator::Async => {
                     self.in_background(state, context, |this, state, context| this.chain(chain, state, context))
@@ -326,4 +331,19 @@ fn gives_up(pipeline: &Pipeline) -> bool {
         }),
         _ => false,
     }
+}
+
+/// The first command of `exec a && exec b`, or of `exec a; exec b`.
+fn stranding_exec<'s>(chain: &'s ast::AndOrList, later: &[&ast::CompoundListItem]) -> Option<&'s Pipeline> {
+    let is_exec = |pipeline: &Pipeline| match &pipeline.seq[..] {
+        [Command::Simple(ast::SimpleCommand { word_or_name: Some(name), suffix: Some(suffix), .. })] => {
+            name.value == "exec" && matches!(suffix.0.first(), Some(ast::CommandPrefixOrSuffixItem::Word(_)))
+        }
+        _ => false,
+    };
+    let is_followed = || {
+        chain.additional.iter().any(|next| matches!(next, AndOr::And(pipeline) if is_exec(pipeline)))
+            || later.iter().any(|item| is_exec(&item.0.first))
+    };
+    (is_exec(&chain.first) && is_followed()).then_some(&chain.first)
 }

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use brush_parser::ast::{ForClauseCommand, WhileOrUntilClauseCommand};
 
-use super::state::{Context, Flow, Interpreter, Jump, State, Status, merge};
-use crate::analysis::process::Wait;
-use crate::analysis::programs::table::Tool;
 use crate::budget;
+use crate::analysis::process::{ScriptFaultKind, Starter, Wait};
+use crate::analysis::programs::table::Tool;
 use crate::evidence::lookup::Lookup;
 use crate::text::is_one_of;
+use super::state::{Context, Flow, Interpreter, Jump, State, Status, merge};
 
 const MAX_UNROLLED: usize = 16;
 
@@ -89,6 +89,16 @@ impl Interpreter<'_> {
         (after, can_be_left || is_lost)
     }
 
+    /// The program with which a loop began, if it is not there and nothing in the loop could bring it.
+    fn absent_condition(&self, first: usize) -> Option<String> {
+        let (condition, body) = self.run.processes[first..].split_first()?;
+        let name = condition.argv[0].known().filter(|name| !name.contains('/'))?;
+        let is_absent = condition.starter == Starter::Shell
+            && condition.moment.is_tested
+            && self.world.files.find_program(name, &condition.moment.search).is_absent();
+        (is_absent && body.iter().all(|process| process.tool().is_some_and(Tool::is_harmless))).then(|| name.to_owned())
+    }
+
     /// A `while` loop goes on at success, and an `until` loop at failure.
     pub fn repeat(
         &mut self,
@@ -99,11 +109,17 @@ impl Interpreter<'_> {
     ) -> Flow {
         let (condition, body) = (&clause.0, &clause.1.list);
         let (is_reached, processes, mut is_constant) = (self.is_reached(&state), self.run.processes.len(), false);
+        let (entry, was_understood) = (state.clone(), !self.is_after_unknown && !self.run.may_have_installed);
         let (flow, can_be_left) = self.any_number_of_times(state, |this, state| {
             let state = this.list(condition, state, context.tested())?;
             is_constant = state.status == goes_on;
             merge(this.list(body, state.clone(), context.followed()), Some(state))
         });
+        let is_one_command = matches!(&condition.0[..], [item] if item.0.additional.is_empty() && item.0.first.seq.len() == 1 && !item.0.first.bang);
+        let is_plain_wait = goes_on == Status::Failure && is_one_command && was_understood && !can_be_left;
+        if let Some(name) = self.absent_condition(processes).filter(|_| is_plain_wait) {
+            self.fault(ScriptFaultKind::HopelessWait, &name, &entry, context);
+        }
         let ran = &self.run.processes[processes..];
         let sleeps = ran.iter().any(|process| process.tool() == Some(Tool::Sleep));
         let is_endless = is_constant && !can_be_left;

@@ -2,14 +2,12 @@
 
 use std::rc::Rc;
 
-use brush_parser::ast::{
-    self, CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
-};
+use brush_parser::ast::{CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect, self};
 
-use super::state::{Context, Dialect, Flow, Function, Interpreter, Jump, State, Status};
-use crate::analysis::process::{ChangeKind, Opened, Starter, UNKNOWN, Word};
+use crate::analysis::process::{ChangeKind, Opened, ScriptFaultKind, Starter, UNKNOWN, Word};
 use crate::evidence::lookup::Lookup;
 use crate::text::is_one_of;
+use super::state::{Context, Dialect, Flow, Function, Interpreter, Jump, State, Status};
 
 impl Interpreter<'_> {
     pub fn simple(&mut self, command: &ast::SimpleCommand, mut state: State, context: Context) -> Flow {
@@ -132,6 +130,14 @@ impl Interpreter<'_> {
                     !matches!(redirect, IoRedirect::HereDocument(_, document) if !document.requires_expansion);
                 if is_expanded && (word.value.contains("$(") || word.value.contains('`')) {
                     self.run_unknown();
+                }
+                let required = word.value.split("${").skip(1).filter_map(|rest| Some(rest.split_once(":?")?.0));
+                for name in
+                    required.filter(|name| is_expanded && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+                {
+                    if self.variable(name, state).is_absent() {
+                        self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
+                    }
                 }
                 self.is_fed = true;
                 return Some(false);

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use brush_parser::word::{Parameter, ParameterExpr, ParameterTestType, SpecialParameter, WordPiece};
 
-use super::state::{Context, Dialect, Interpreter, State, Status};
-use super::syntax;
-use crate::analysis::process::{UNKNOWN, Word};
-use crate::analysis::variables::is_variable_name;
 use crate::budget;
+use crate::analysis::process::{ScriptFaultKind, UNKNOWN, Word};
+use crate::analysis::variables::is_variable_name;
 use crate::evidence::lookup::Lookup;
 use crate::text::glob;
+use super::syntax;
+use super::state::{Context, Dialect, Interpreter, State, Status};
 
 const MAX_VALUE_BYTES: usize = 4096;
 
@@ -261,8 +261,12 @@ impl Interpreter<'_> {
                 }
                 text
             }
-            E::IndicateErrorIfNullOrUnset { parameter, indirect: false, .. } => {
-                self.parameter(parameter, state).present().map_or(Lookup::Unknown, Lookup::Present)
+            E::IndicateErrorIfNullOrUnset { parameter, indirect: false, test_type, .. } => {
+                let value = self.parameter(parameter, state);
+                if let (Parameter::Named(name), Some(false)) = (parameter, is_set(&value, test_type)) {
+                    self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
+                }
+                value.present().map_or(Lookup::Unknown, Lookup::Present)
             }
             E::RemoveSmallestPrefixPattern { parameter, indirect: false, pattern }
             | E::RemoveLargestPrefixPattern { parameter, indirect: false, pattern }
