@@ -132,5 +132,5 @@ pub fn percentile(values: &mut [f64], share: f64) -> f64 {
 }
 
 pub fn hold_to(what: &str, figure: f64, most: f64) {
-    println!("{what}: {figure:.2} (target: at most {most}){}", if figure <= most { "" } else { "  MISS" });
+    println!("{what}: {figure:.2} (bound: {most}){}", if figure <= most { "" } else { "  OVER" });
 }

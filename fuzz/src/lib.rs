@@ -5,8 +5,12 @@
 mod analysis;
 #[path = "../../src/budget.rs"]
 mod budget;
+#[path = "../../src/registry/elf_headers.rs"]
+mod elf_headers;
 #[path = "../../src/evidence/mod.rs"]
 mod evidence;
+#[path = "../../src/registry/excerpts.rs"]
+mod excerpts;
 #[path = "../../src/hash.rs"]
 mod hash;
 #[path = "../../src/k8s/mod.rs"]
@@ -15,24 +19,39 @@ mod k8s;
 mod paths;
 #[path = "../../src/text.rs"]
 mod text;
-#[path = "../../src/registry/elf_headers.rs"]
-mod elf_headers;
-#[path = "../../src/registry/excerpts.rs"]
-mod excerpts;
 #[path = "../../src/registry/unpack.rs"]
 mod unpack;
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use analysis::launch::Launch;
+use analysis::scope::Scope;
+use analysis::settings::Settings;
+use evidence::cluster::Cluster;
+use evidence::facts::NoFacts;
+use evidence::image::NoImages;
 use evidence::layer::{EntryKind, Layer, Layers};
 use k8s::image_ref::ImageRef;
-use k8s::pod::{Container, EnvVar};
-use k8s::yaml;
 use k8s::quantity::{Quantity, show};
+use k8s::workload::Workload;
+use k8s::yaml;
+use serde_json::{Value, json};
 
-fn paths_are_clean(container: &Container) {
-    for used in analysis::path_use::collect(container, &Launch::of(container, None)) {
+static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    let mut settings = Settings::default();
+    for table in [include_str!("../../policies/tools.yaml"), include_str!("../../policies/programs.yaml")] {
+        let mut policy: Value = serde_saphyr::from_str(table).unwrap();
+        settings.programs.extend(serde_json::from_value::<Vec<_>>(policy["programs"].take()).unwrap().into_iter());
+    }
+    settings
+});
+
+fn paths_are_clean(command: Vec<&str>, env: Vec<Value>) {
+    let container = json!({"name": "a", "image": "a", "workingDir": "/w", "command": command, "env": env});
+    let pod = json!({"spec": {"containers": [container]}}).to_string();
+    let (workload, cluster) = (Workload::parse("", "Pod", &pod, &[]).unwrap().unwrap(), Cluster::new(&NoFacts, "a"));
+    let mut scope = Scope::new(&workload, &SETTINGS, &cluster, &NoImages);
+    scope.analyze_pod();
+    for used in &scope.containers[0].usage.paths {
         assert_eq!(paths::clean(&used.path), used.path);
     }
 }
@@ -40,21 +59,12 @@ fn paths_are_clean(container: &Container) {
 /// One line is one argument, and a variable too if it has an `=`.
 pub fn arguments(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
-    let variable = |(name, value): (&str, &str)| EnvVar { name: name.into(), value: value.into(), value_from: None };
-    let env = text.lines().filter_map(|line| line.split_once('=')).map(variable).collect();
-    paths_are_clean(&Container {
-        command: text.lines().map(Into::into).collect(),
-        env,
-        working_dir: "/w".into(),
-        ..Container::default()
-    });
+    let pairs = text.lines().filter_map(|line| line.split_once('='));
+    paths_are_clean(text.lines().collect(), pairs.map(|(name, value)| json!({"name": name, "value": value})).collect());
 }
 
 pub fn shell(data: &[u8]) {
-    paths_are_clean(&Container {
-        command: vec!["sh".into(), "-c".into(), String::from_utf8_lossy(data).into()],
-        ..Container::default()
-    });
+    paths_are_clean(vec!["sh", "-c", &String::from_utf8_lossy(data)], Vec::new());
 }
 
 pub fn quantity(data: &[u8]) {
@@ -76,8 +86,9 @@ pub fn image_name(data: &[u8]) {
 /// As an archive, and as lines of entries, since checksums keep a fuzzer from making many of the first.
 pub fn layer(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
-    let mut layers =
-        Vec::from_iter(unpack::index_layer(data, &unpack::Hasher::digest_of("sha256", data), &mut |_| Ok(())).ok().map(Arc::new));
+    let mut layers = Vec::from_iter(
+        unpack::index_layer(data, &unpack::Hasher::digest_of("sha256", data), &mut |_| Ok(())).ok().map(Arc::new),
+    );
     for part in text.split("\n\n").take(8) {
         let mut layer = Layer::default();
         for line in part.lines() {

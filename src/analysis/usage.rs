@@ -4,26 +4,26 @@ use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::budget;
-use crate::paths;
-use crate::evidence::lookup::Lookup;
-use crate::k8s::pod::EnvVar;
-use crate::text::{glob, is_one_of};
-use super::config_guess;
 use super::certainty::Certainty;
+use super::config_guess;
 use super::files::view::{FileKind, TextSource};
 use super::launch::{Origin, is_shell};
-use super::listening::{Listener, self};
-use super::path_guess::{Site, self};
-use super::path_role::{Role, Shape, self};
+use super::listening::{self, Listener};
+use super::path_guess::{self, Site};
+use super::path_role::{self, Role, Shape};
 use super::path_use::{Basis, Context, MAX_USES, PathUse};
 use super::process::{ChangeKind, Moment, Opened, Process, Run, UNKNOWN, Word};
-use super::programs::modules;
 use super::programs::config::ConfigFault;
 use super::programs::invocation::Invocation;
+use super::programs::modules;
 use super::programs::options::{Rank, Setting};
 use super::programs::table::{PathRole, PathRule, Program};
 use super::shell::state::World;
+use crate::budget;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::pod::EnvVar;
+use crate::paths;
+use crate::text::{glob, is_one_of};
 
 /// A program forks, and its first process ends.
 #[derive(Debug)]
@@ -143,7 +143,7 @@ impl Collector<'_> {
 
     fn rule(&mut self, invocation: &Invocation, rule: &PathRule, explained: &mut HashSet<usize>) {
         let is_presumed = invocation.process.name().is_empty();
-        let applies = rule.role != PathRole::Optional && invocation.holds(&rule.when, &rule.unless) == Some(true);
+        let applies = rule.role != PathRole::Optional && invocation.applies(rule);
         // An entry that is not proved leaves an absolute path to be guessed at as well, which may deny.
         let is_final = |setting: &Setting| {
             !applies

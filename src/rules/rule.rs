@@ -49,8 +49,8 @@ pub struct Example {
 macro_rules! example {
     ($name:literal) => {
         $crate::rules::rule::Example {
-            fails: include_str!(concat!("../../examples/rules/", $name, "/fails.yaml")),
-            passes: include_str!(concat!("../../examples/rules/", $name, "/passes.yaml")),
+            fails: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/rules/", $name, "/fails.yaml")),
+            passes: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/rules/", $name, "/passes.yaml")),
         }
     };
 }

@@ -9,7 +9,6 @@ import sys
 import time
 from pathlib import Path
 
-sys.dont_write_bytecode = True
 import caselib as lab
 
 ACCEPTED = {"admit": {"allow", "warn"}, "flag": {"warn", "deny"}, "any": {"allow", "warn", "deny"}}

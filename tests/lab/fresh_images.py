@@ -4,9 +4,7 @@
     ./fresh_images.py fetch                 unpack the packages into the lab's cache; installs nothing
     ./cluster exec ./fresh_images.py push   push public.test/real/NAME:1
 """
-import sys
 
-sys.dont_write_bytecode = True
 from real_images import PATH, SCRIPT, Image, Tree, entrypoint, main
 
 HTTPD: Tree = {

@@ -1,6 +1,8 @@
 //! One start of a program that the table knows: its settings from flags, variables and configuration files.
 
-use crate::paths;
+use super::config::{self, ConfigFault};
+use super::options::{Rank, Setting, read_options};
+use super::table::{Condition, Format, PathRole, PathRule, Program, RelativeTo};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::files::access::Permission;
 use crate::analysis::files::view::{FileKind, FileSystem, FileText, TextSource};
@@ -9,10 +11,8 @@ use crate::analysis::launch::Origin;
 use crate::analysis::process::{Process, Run, SourceFile, Word};
 use crate::analysis::user::User;
 use crate::evidence::lookup::Lookup;
+use crate::paths;
 use crate::text::{glob, is_one_of};
-use super::config::{ConfigFault, self};
-use super::options::{Rank, Setting, read_options};
-use super::table::{Condition, Format, PathRole, PathRule, Program, RelativeTo};
 
 const MAX_CONFIG_FILES: usize = 32;
 
@@ -29,6 +29,8 @@ pub struct Invocation<'a> {
     config_directory: Option<String>,
     pub faults: Vec<ConfigFault>,
     files_read: usize,
+    /// The rules that named its configuration, by what was known before that was read.
+    config_rules: Vec<&'a PathRule>,
 }
 
 impl<'a> Invocation<'a> {
@@ -52,6 +54,7 @@ impl<'a> Invocation<'a> {
             config_directory: None,
             faults: Vec::new(),
             files_read: 0,
+            config_rules: Vec::new(),
         };
         for name in &program.syntax.variables {
             let found = this.variable(name);
@@ -152,6 +155,12 @@ impl<'a> Invocation<'a> {
         }
     }
 
+    /// A configuration file that is missing leaves every setting unknown, but is still demanded itself.
+    pub fn applies(&self, rule: &PathRule) -> bool {
+        self.config_rules.iter().any(|read| std::ptr::eq(*read, rule))
+            || self.holds(&rule.when, &rule.unless) == Some(true)
+    }
+
     /// Whether it is started to serve, and not to print its version or test its configuration.
     pub fn serves(&self) -> bool {
         let is_other = |setting: &Setting| {
@@ -198,9 +207,11 @@ impl<'a> Invocation<'a> {
         self.find_or(&rule.settings, default).present().into_iter().flatten().map(located).collect()
     }
 
-    fn read_configuration(&mut self, rule: &PathRule) {
-        if self.holds(&rule.when, &rule.unless) == Some(false) {
-            return;
+    fn read_configuration(&mut self, rule: &'a PathRule) {
+        match self.holds(&rule.when, &rule.unless) {
+            Some(false) => return,
+            Some(true) => self.config_rules.push(rule),
+            None => {}
         }
         let named = self.paths(rule);
         let is_unseen = named.is_empty()

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use brush_parser::ast::{ForClauseCommand, WhileOrUntilClauseCommand};
 
-use crate::budget;
+use super::state::{Context, Flow, Interpreter, Jump, State, Status, merge};
 use crate::analysis::process::{ScriptFaultKind, Starter, Wait};
 use crate::analysis::programs::table::Tool;
+use crate::budget;
 use crate::evidence::lookup::Lookup;
 use crate::text::is_one_of;
-use super::state::{Context, Flow, Interpreter, Jump, State, Status, merge};
 
 const MAX_UNROLLED: usize = 16;
 

@@ -2,12 +2,14 @@
 
 use std::rc::Rc;
 
-use brush_parser::ast::{CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect, self};
+use brush_parser::ast::{
+    self, CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
+};
 
+use super::state::{Context, Dialect, Flow, Function, Interpreter, Jump, State, Status};
 use crate::analysis::process::{ChangeKind, Opened, ScriptFaultKind, Starter, UNKNOWN, Word};
 use crate::evidence::lookup::Lookup;
 use crate::text::is_one_of;
-use super::state::{Context, Dialect, Flow, Function, Interpreter, Jump, State, Status};
 
 impl Interpreter<'_> {
     pub fn simple(&mut self, command: &ast::SimpleCommand, mut state: State, context: Context) -> Flow {

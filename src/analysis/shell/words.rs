@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use brush_parser::word::{Parameter, ParameterExpr, ParameterTestType, SpecialParameter, WordPiece};
 
-use crate::budget;
+use super::state::{Context, Dialect, Interpreter, State, Status};
+use super::syntax;
 use crate::analysis::process::{ScriptFaultKind, UNKNOWN, Word};
 use crate::analysis::variables::is_variable_name;
+use crate::budget;
 use crate::evidence::lookup::Lookup;
 use crate::text::glob;
-use super::syntax;
-use super::state::{Context, Dialect, Interpreter, State, Status};
 
 const MAX_VALUE_BYTES: usize = 4096;
 

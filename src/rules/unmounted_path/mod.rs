@@ -1,24 +1,19 @@
-use super::finding::{Edit, Finding, Patch};
+mod in_no_volume;
+mod in_volume;
+
+use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
-use crate::analysis::annotations::IMAGE_PATHS_ANNOTATION;
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
-use crate::analysis::files::listing::Listing;
-use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::{Provider, TextSource};
-use crate::analysis::forgotten_mount::{self, Sign};
-use crate::analysis::launch::{Origin, is_shell};
-use crate::analysis::path_role::{Role, Shape, has_input_extension, names_credential};
+use crate::analysis::launch::Origin;
+use crate::analysis::path_role::{Role, Shape};
 use crate::analysis::path_use::{Basis, Context, PathUse};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::process::Word;
 use crate::analysis::scope::Scope;
-use crate::evidence::layer::EntryKind;
 use crate::evidence::lookup::Lookup;
-use crate::evidence::pods::{PodFact, unmounted_key};
-use crate::k8s::volume::Source;
-use crate::paths::{self, base_name, extension, is_shared_directory, is_where_programs_live};
-use crate::text::{is_one_of, list, nearest_first};
+use crate::paths::{self, extension};
 
 pub const RULE: Rule = Rule {
     name: "unmounted-path",
@@ -158,311 +153,6 @@ impl Site<'_> {
         self.is_required()
             || (self.used.role == Role::LikelyInput && self.used.shape == Shape::File && !self.used.is_variable())
     }
-
-    fn not_in_token_volume(&self, turned_off_by: Option<&str>) -> Finding {
-        let (evidence, fix) = match turned_off_by {
-            Some(who) => (
-                format!("{who} sets automountServiceAccountToken: false, so nothing is mounted there."),
-                "set automountServiceAccountToken: true on the Pod, or mount a projected token there.",
-            ),
-            None => (
-                "The ServiceAccount's volume holds only token, ca.crt and namespace.".to_owned(),
-                "name one of those files.",
-            ),
-        };
-        self.finding(Certainty::doomed_if(self.is_required()), evidence, fix.to_owned())
-    }
-
-    fn not_in_volume(&self, mount: &Mount, inner: &str, listing: &Listing) -> Option<Finding> {
-        // A subPath that is itself missing is the cause, and `missing-key` reports it.
-        // Nor is a directory of unknown use missed by most programs.
-        if listing.lacks(&mount.within_volume(""))
-            || (self.used.role == Role::Other && self.used.shape == Shape::Either)
-        {
-            return None;
-        }
-        let volume = &mount.spec.name;
-        let held = list(nearest_first(inner, listing.names()));
-        let hidden = match self.files.in_image(&self.used.path) {
-            Lookup::Present(_) => " The image has that file, but the mount hides it.",
-            _ => "",
-        };
-        let (certainty, evidence, fix) = if listing.objects.is_empty() {
-            let evidence =
-                format!("Volume {volume:?} at {} holds only its items: {held}.{hidden}", mount.spec.mount_path);
-            (Certainty::Doomed, evidence, format!("add an item with the path {inner}, or name one of those files."))
-        } else {
-            let evidence = format!(
-                "{inner} is not a key of {}, mounted at {}. Keys: {held}.{hidden}",
-                listing.sources(),
-                mount.spec.mount_path
-            );
-            let certainty = if listing.unsettled { Certainty::Waiting } else { Certainty::Contradicted };
-            (certainty, evidence, format!("add the key {inner}, or name one of those keys."))
-        };
-        let hint = (!hidden.is_empty())
-            .then(|| "To keep the image's files: mount each key by itself, with subPath.".to_owned());
-        Some(
-            self.finding(if self.is_probably_read() { certainty } else { Certainty::Probable }, evidence, fix)
-                .hint(hint),
-        )
-    }
-
-    fn directory_for_file(&self, mount: &Mount) -> Option<Finding> {
-        let is_directory =
-            mount.spec.sub_path_expr.is_empty() && (mount.is_projected() || *mount.source() == Source::EmptyDir);
-        let has_extension = extension(&self.used.path).is_some();
-        let wants_file =
-            self.used.shape == Shape::File && (has_extension || self.used.name.to_lowercase().ends_with("file"));
-        (is_directory && wants_file && self.is_probably_read()).then(|| {
-            let evidence = format!(
-                "Volume {:?} is mounted at that very path with no subPath, which makes it a directory.",
-                mount.spec.name
-            );
-            let fix = format!(
-                "add subPath: {} to the mount, or mount the volume at {}.",
-                base_name(&self.used.path),
-                paths::parent(&self.used.path)
-            );
-            self.finding(Certainty::doomed_if(has_extension && self.is_required()), evidence, fix)
-        })
-    }
-
-    fn in_writable_volume(&self, mount: &Mount) -> Option<Finding> {
-        let Self { files, used } = self;
-        let is_needed = self.is_required()
-            && used.shape != Shape::Directory
-            && used.context == Context::Direct
-            && !files.is_shared_for_writing(mount);
-        let (volume, is_hidden) = (&mount.spec.name, files.in_image(&used.path).is_present());
-        let is_claim = matches!(mount.source(), Source::Claim(_) | Source::Ephemeral(_));
-        if is_needed
-            && is_hidden
-            && (files.starts_empty(mount) || is_claim && used.role == Role::Source)
-            && used.basis != Basis::Guess
-        {
-            let evidence =
-                format!("The image has {}, but volume {volume:?} at {} hides it.", used.path, mount.spec.mount_path);
-            return Some(self.finding(
-                Certainty::doomed_if(!is_claim),
-                evidence,
-                "mount the volume elsewhere, or fill it from an init container.".to_owned(),
-            ));
-        }
-        (is_needed && files.starts_empty(mount)).then(|| {
-            let evidence =
-                format!("It lies in the emptyDir {volume:?}, which starts empty and which no other container fills.");
-            // A program that is given a writable place for a token mostly makes the token there.
-            let certainty =
-                if used.is_variable() && used.name.contains("TOKEN") { Certainty::Faint } else { Certainty::Probable };
-            self.finding(
-                certainty,
-                evidence,
-                "mount a ConfigMap or Secret there, or write the file from an init container.".to_owned(),
-            )
-        })
-    }
-
-    /// Writing a file does not make its directory.
-    fn without_directory(&self) -> Option<Finding> {
-        let Self { files, used } = self;
-        let directory = files.locate(paths::parent(&used.path));
-        let is_absent = match directory.provider {
-            Provider::Mount { mount, ref inner, listing: None } => {
-                files.starts_empty(mount)
-                    && mount.spec.sub_path.is_empty()
-                    && !inner.is_empty()
-                    && !directory.file.is_present()
-            }
-            Provider::Image => directory.file.is_absent() && !files.is_immutable(&directory),
-            _ => false,
-        };
-        let is_mounted = files.mounts.iter().any(|mount| mount.path == files.resolve(&used.path));
-        (is_absent
-            && !is_mounted
-            && used.context == Context::Direct
-            && !files.container.run.has_made(&directory.path, used.moment.changes))
-        .then(|| {
-            let evidence = format!("The directory {} is not there, so the file cannot be made.", directory.path);
-            // What an earlier start has made in an emptyDir is still there.
-            let certainty = Certainty::doomed_if(matches!(directory.provider, Provider::Image));
-            self.finding(
-                certainty,
-                evidence,
-                format!("mount an emptyDir at {}, or name a directory that is there.", directory.path),
-            )
-        })
-    }
-
-    /// An injector may fill that directory, but a volume of the author's is named after the file.
-    fn left_to_an_injector(&self) -> Option<Finding> {
-        let Self { files, used } = self;
-        files.scope.injected.directory_of(&used.path).filter(|_| self.is_required())?;
-        let sign = forgotten_mount::unused_volumes(*files, used)?;
-        let (pointer, fix) = explain(Some(&sign), used);
-        Some(self.finding(Certainty::Probable, format!("No volume is mounted there.{pointer}"), fix))
-    }
-
-    /// The path is under no mount.
-    fn nowhere(&self, image_lacks_it: bool) -> Option<Finding> {
-        let used = self.used;
-        if !image_lacks_it && (used.is_relative() || is_usually_in_images(&used.path)) {
-            return None;
-        }
-        let sign = forgotten_mount::sign(self.files, used);
-        let certainty = self.certainty(sign.as_ref(), image_lacks_it)?;
-        if !image_lacks_it && self.ready_pods_do_without() {
-            return None;
-        }
-        let container = self.files.container;
-        let mut mounted: Vec<&str> = container.mounts.iter().map(|mount| mount.spec.mount_path.as_str()).collect();
-        mounted.sort_unstable();
-        let lack = match (image_lacks_it, used.is_relative()) {
-            (true, true) => format!("That is {}, which is in no volume and not in the image.", used.path),
-            (true, false) => "No volume is mounted there, and the image does not have it.".to_owned(),
-            (false, _) => "No volume is mounted there.".to_owned(),
-        };
-        let (pointer, fix) = explain(sign.as_ref(), used);
-        let is_built_in = used.role == Role::Source && sign.is_none();
-        let fix = if is_built_in { "name one that the image has, or mount it.".to_owned() } else { fix };
-        let listed = if mounted.is_empty() { String::new() } else { format!(" Mounted: {}.", list(mounted)) };
-        let hint = match image_lacks_it {
-            true => format!("If it is made at start-up: annotate {IMAGE_PATHS_ANNOTATION}: {}", used.path),
-            false => format!("If the image holds it: annotate {IMAGE_PATHS_ANNOTATION}: {}", used.path),
-        };
-        let patch = sign.filter(|_| certainty.denies()).and_then(|sign| mount_patch(self.files, &sign));
-        Some(self.finding(certainty, format!("{lack}{listed}{pointer}"), fix).hint(Some(hint)).patch(patch))
-    }
-
-    fn certainty(&self, sign: Option<&Sign>, image_lacks_it: bool) -> Option<Certainty> {
-        let (used, role) = (self.used, self.role());
-        let is_pointed_at = sign.is_some_and(Sign::points_at_the_path);
-        if used.word.file.is_some() && !image_lacks_it {
-            return is_pointed_at.then_some(Certainty::Probable).filter(|_| self.is_required());
-        } else if used.is_variable()
-            && role == Role::LikelyInput
-            && !image_lacks_it
-            && (!is_pointed_at || used.shape == Shape::Directory)
-        {
-            return sign.map(|_| Certainty::Faint);
-        }
-        let is_sure = match role {
-            Role::Input | Role::Source if image_lacks_it && used.basis == Basis::Certain => true,
-            // Tools are sent there to keep files of their own making.
-            _ if paths::is_within(&used.path, "/tmp") && !is_pointed_at => false,
-            Role::Input if sign.is_some() => true,
-            Role::Input | Role::Source if image_lacks_it => {
-                is_pointed_at || !(self.may_be_self_made() || self.may_be_made_at_start())
-            }
-            Role::LikelyInput => is_pointed_at && self.is_probably_read(),
-            _ => false,
-        };
-        let is_scratch = ["/tmp", "/run", "/var/run"].iter().any(|directory| paths::is_within(&used.path, directory))
-            && !used.path.contains("/secrets/");
-        let is_likely = match role {
-            _ if is_pointed_at => true,
-            // Images leave /tmp empty, so there is nothing to copy from it.
-            Role::Other if paths::is_within(&used.path, "/tmp") && self.is_read_by_a_tool() => true,
-            _ if is_scratch && (used.moment.is_after_unknown || !self.is_required()) => false,
-            _ if used.context != Context::Direct && sign.is_none() => image_lacks_it && self.is_required(),
-            Role::Input => true,
-            Role::LikelyInput => image_lacks_it || sign.is_some() || self.is_config_file_in_a_usual_mount(),
-            Role::Source | Role::Other => image_lacks_it,
-            _ => false,
-        };
-        (is_sure || is_likely).then(|| Certainty::doomed_if(is_sure))
-    }
-
-    fn is_read_by_a_tool(&self) -> bool {
-        let program = self.files.scope.settings.programs.of_executable(&self.used.program);
-        self.used.context == Context::Direct && program.is_some_and(|program| program.tool.is_some())
-    }
-
-    fn is_config_file_in_a_usual_mount(&self) -> bool {
-        let path = &self.used.path;
-        self.is_probably_read()
-            && has_input_extension(path)
-            && !is_where_programs_live(path)
-            && !paths::is_within(path, "/tmp")
-    }
-
-    /// Programs make their own certificates and keys, and keep their own state.
-    fn may_be_self_made(&self) -> bool {
-        let used = self.used;
-        let is_state = ["/data", "/var/lib"].iter().any(|directory| paths::is_within(&used.path, directory))
-            || self.files.is_in_image_volume(&used.path);
-        is_state || (used.shape != Shape::File && (used.is_variable() || names_credential(&used.name)))
-    }
-
-    /// Whether what is given the path is a script or a supervisor, and not the program that reads it.
-    fn may_be_made_at_start(&self) -> bool {
-        let Self { files, used } = self;
-        let file = files.find_program(&used.program, &used.moment.search).present();
-        let is_binary = file
-            .and_then(|file| files.entry(&file))
-            .is_some_and(|entry| matches!(entry.kind, EntryKind::Elf | EntryKind::File));
-        !is_binary || is_shell(&used.program) || used.program == "/init" || base_name(&used.program).starts_with("s6-")
-    }
-
-    fn ready_pods_do_without(&self) -> bool {
-        let key = unmounted_key(&self.files.container.spec.image, &self.used.path);
-        let does_without = |pod: &PodFact| pod.running().is_some_and(|running| running.unmounted.contains(&key));
-        self.files.scope.cluster.any(does_without).is_present()
-    }
-}
-
-fn is_usually_in_images(path: &str) -> bool {
-    is_one_of(base_name(path), "ca-certificates.crt ca-bundle.crt ca-bundle.pem cacerts openssl.cnf")
-        || ["-ca-bundle.pem", "-snakeoil.pem", "-snakeoil.key"].iter().any(|end| path.ends_with(end))
-        || paths::is_within(path, "/usr/local/share/ca-certificates")
-        || paths::is_shared_directory(path)
-        || is_one_of(
-            path,
-            "/etc/ssl/cert.pem /etc/pki/tls/cert.pem /etc/pki/tls/certs /etc/passwd /etc/group /etc/os-release",
-        )
-}
-
-/// A sentence on the sign, to follow the evidence, and the fix.
-fn explain(sign: Option<&Sign>, used: &PathUse) -> (String, String) {
-    let directory = Some(paths::parent(&used.path))
-        .filter(|parent| used.shape == Shape::File && !is_shared_directory(parent))
-        .unwrap_or(&used.path);
-    let source = if used.word.file.is_some() {
-        "setting"
-    } else if used.is_variable() {
-        "variable"
-    } else if used.name.is_empty() {
-        "argument"
-    } else {
-        "flag"
-    };
-    match sign {
-        Some(Sign::UnusedVolumes(volumes, _)) => {
-            let names = list(volumes.iter().map(|volume| format!("{:?}", volume.name)));
-            (
-                format!(" Declared but never mounted: {names}."),
-                format!("mount {names} at {directory}, or drop the {source}."),
-            )
-        }
-        Some(Sign::MountedElsewhere(container, mount)) => (
-            format!(" Only container {container:?} mounts it."),
-            format!("mount {:?} at {} in this container too.", mount.spec.name, mount.spec.mount_path),
-        ),
-        Some(Sign::NearMiss(mount)) => (
-            format!(" Nothing points into {}, which nearly matches.", mount.spec.mount_path),
-            format!("correct the {source}, or mount {:?} at {directory}.", mount.spec.name),
-        ),
-        Some(Sign::OtherInputsMounted) | None => {
-            (String::new(), format!("mount a volume at {directory}, or drop the {source}."))
-        }
-    }
-}
-
-fn mount_patch(files: FileView, sign: &Sign) -> Option<Patch> {
-    let mount = sign.missing_mount(files)?;
-    let (volume, path, container) = (&mount["name"], mount["mountPath"].as_str()?, files.container);
-    let summary = format!("mounted volume {volume} at {path} in container {:?}", container.spec.name);
-    Some(Patch::new(summary, vec![Edit::Append { field: container.location("volumeMounts").field, value: mount }]))
 }
 
 #[cfg(test)]
@@ -634,6 +324,23 @@ mod tests {
                 (Silent, "command: [/scripts/run.sh]"),
                 (Warn("never mounted"), &format!("{key}, volumes: [{{name: google, secret: {{secretName: g}}}}]")),
                 (Silent, key),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_command_line_is_read_as_its_program_reads_it() {
+        expect(
+            &super::RULE,
+            Evidence::Image,
+            &[
+                (Deny("/absent/Caddyfile"), "command: [caddy, run, --config, /absent/Caddyfile]"),
+                (Deny("/absent/main"), "command: [nginx, -qc/absent/main]"),
+                (
+                    Silent,
+                    "command: [etcd, --config-file=/etc/passwd, '--listen-client-urls=https://:1', --cert-file=/tls/tls.crt]",
+                ),
+                (Silent, "command: [memcached, -e, /tmp/cache.mmap]"),
             ],
         );
     }
