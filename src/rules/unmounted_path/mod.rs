@@ -332,7 +332,7 @@ mod tests {
     fn a_command_line_is_read_as_its_program_reads_it() {
         expect(
             &super::RULE,
-            Evidence::Image,
+            Image,
             &[
                 (Deny("/absent/Caddyfile"), "command: [caddy, run, --config, /absent/Caddyfile]"),
                 (Deny("/absent/main"), "command: [nginx, -qc/absent/main]"),
