@@ -19,7 +19,7 @@ pub fn clean(path: &str) -> String {
 
 /// The clean path that `path` means in `directory`.
 pub fn join(directory: &str, path: &str) -> String {
-    if path.starts_with('/') { clean(path) } else { clean(&format!("{directory}/{path}")) }
+    if path.starts_with('/') { clean(path) } else { clean(&[directory, "/", path].concat()) }
 }
 
 /// The directories above a clean path, the nearest first.

@@ -11,6 +11,10 @@ pub fn is_one_of(word: &str, words: &str) -> bool {
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
     budget::spend(1 + text.len() / 64);
+    // Most of the table's patterns are ruled out by their first letter.
+    if pattern.bytes().next().is_some_and(|first| first != b'*' && Some(first) != text.bytes().next()) {
+        return false;
+    }
     let Some((head, tail)) = pattern.split_once('*') else { return pattern == text };
     let Some(mut rest) = text.strip_prefix(head) else { return false };
     let (middle, last) = tail.rsplit_once('*').unwrap_or(("", tail));

@@ -136,7 +136,7 @@ fn written(scope: &Scope, container: &ContainerContext, origin: Origin, text: &s
         ));
     }
     let pair = match origin {
-        Origin::Env(index) => format!("{}={text}", container.spec.env[index].name),
+        Origin::Env(index) => [&container.spec.env[index].name, "=", text].concat(),
         _ => String::new(),
     };
     let mut words = text.split_whitespace().chain([pair.as_str()]).take(64);

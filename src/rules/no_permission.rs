@@ -104,6 +104,7 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         }
         _ => return None,
     };
+    let obstacle = files.obstacle(&used.path, user, permission)?;
     let has_been_root = run.processes.first()?.moment.user != moment.user;
     let is_touched = run.has(ChangeKind::Permissions, &located.path, moment.changes)
         || run.has_made(&located.path, moment.changes)
@@ -112,9 +113,9 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         files.find_program(&used.program, &moment.search).present().and_then(|program| files.attributes(&program));
     let may_gain_rights =
         reader.is_some_and(|attributes| attributes.mode & 0o6000 != 0 || attributes.capabilities & 0b110 != 0);
-    let obstacle = files
-        .obstacle(&used.path, user, permission)
-        .filter(|_| !may_gain_rights && (files.is_immutable(&located) || !is_touched))?;
+    if may_gain_rights || (is_touched && !files.is_immutable(&located)) {
+        return None;
+    }
     let certainty = match used.certainty(true) {
         _ if used.basis == Basis::Guess && used.is_variable() && used.role != Role::Input => Certainty::Faint,
         _ if used.basis == Basis::Guess && (used.role != Role::Input || used.shape == Shape::Directory) => {

@@ -29,13 +29,13 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (mut dials, mut told) = (Vec::new(), Vec::new());
     for (hook, handler) in container.spec.handlers() {
         let Some((kind, endpoint)) = handler.endpoint() else { continue };
-        let location = container.location(format_args!("{}.{kind}.port", hook.field()));
         match (&endpoint.port, container.spec.port_number(endpoint)) {
             _ if kind == "tcpSocket" && matches!(hook, Hook::PostStart | Hook::PreStop) => {
                 report.add(|| socket_hook(scope, container, hook))
             }
-            (_, Some(port)) => dials.push(Dial { hook, kind, endpoint, port, location }),
-            (Some(name), None) => report.add(|| unknown_name(scope, container, hook, &name.to_string(), location)),
+            (_, Some(port)) => dials.push(Dial { hook, kind, endpoint, port }),
+            (Some(name), None) => report
+                .add(|| unknown_name(scope, container, hook, &name.to_string(), port_location(container, hook, kind))),
             (None, None) => {}
         }
     }
@@ -56,7 +56,10 @@ struct Dial<'a> {
     kind: &'static str,
     endpoint: &'a Endpoint,
     port: i64,
-    location: Location,
+}
+
+fn port_location(container: &ContainerContext, hook: Hook, kind: &str) -> Location {
+    container.location(format_args!("{}.{kind}.port", hook.field()))
 }
 
 fn socket_hook(scope: &Scope, container: &ContainerContext, hook: Hook) -> Finding {
@@ -86,7 +89,13 @@ struct Site<'a> {
 
 impl Site<'_> {
     fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
-        Finding::new(certainty, self.dial.location.clone(), self.dial.port.to_string(), evidence, fix)
+        Finding::new(
+            certainty,
+            port_location(self.container, self.dial.hook, self.dial.kind),
+            self.dial.port.to_string(),
+            evidence,
+            fix,
+        )
     }
 
     fn unreachable(&self) -> Option<Finding> {
@@ -97,20 +106,13 @@ impl Site<'_> {
             return (is_loopback(host) && !scope.pod.host_network)
                 .then(|| self.finding(Certainty::Probable, evidence, "drop host from the probe.".to_owned()));
         }
-        let may_serve_it = |other: &ContainerContext| other.mentions_port(dial.port) || other.declares_port(dial.port);
-        let others =
-            || scope.containers.iter().filter(|other| !other.is(container) && other.kind != ContainerKind::Init);
-        let has_own_port = container
-            .presumed_program(&scope.settings.programs)
-            .is_some_and(|program| program.other_ports.contains(&dial.port));
-        if has_own_port || others().any(may_serve_it) {
-            return None;
-        }
         let known = container.usage.listeners.as_deref();
         let guessed = container.guessed_listener();
         let listeners = known.unwrap_or(guessed.as_slice());
         let there: Vec<_> = listeners.iter().filter(|listener| listener.port == dial.port).collect();
-        match there[..] {
+        let others =
+            || scope.containers.iter().filter(|other| !other.is(container) && other.kind != ContainerKind::Init);
+        let finding = match there[..] {
             [] => self.listens_elsewhere(listeners, known.is_some()),
             [first, ..] if there.iter().all(|listener| listener.loopback.is_some()) => {
                 let is_sure = first.is_certain
@@ -127,7 +129,12 @@ impl Site<'_> {
             }
             [only] => self.wrong_scheme(only),
             _ => None,
-        }
+        }?;
+        let may_serve_it = |other: &ContainerContext| other.mentions_port(dial.port) || other.declares_port(dial.port);
+        let has_own_port = container
+            .presumed_program(&scope.settings.programs)
+            .is_some_and(|program| program.other_ports.contains(&dial.port));
+        (!has_own_port && !others().any(may_serve_it)).then_some(finding)
     }
 
     fn listens_elsewhere(&self, listeners: &[Listener], are_all: bool) -> Option<Finding> {
@@ -154,7 +161,10 @@ impl Site<'_> {
         let edits = self
             .alike
             .iter()
-            .map(|dial| Edit::Set { field: dial.location.field.clone(), value: (*port).into() })
+            .map(|dial| Edit::Set {
+                field: port_location(container, dial.hook, dial.kind).field,
+                value: (*port).into(),
+            })
             .collect();
         let patch = is_plain.then(|| {
             Patch::new(format!("set the probes of container {:?} to port {port}", container.spec.name), edits)

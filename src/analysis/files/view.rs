@@ -87,7 +87,7 @@ impl Search {
         let directories = self.path.as_ref()?.split(':').take(64);
         directories
             .map(|directory| {
-                self.absolute(&format!("{}/{program}", if directory.is_empty() { "." } else { directory }))
+                self.absolute(&[if directory.is_empty() { "." } else { directory }, "/", program].concat())
             })
             .collect()
     }

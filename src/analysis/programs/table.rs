@@ -249,6 +249,7 @@ impl Tool {
 #[derive(Clone, Debug, Default)]
 pub struct Programs {
     all: Vec<Arc<Program>>,
+    everywhere: Vec<Arc<Program>>,
     by_executable: HashMap<String, Arc<Program>>,
 }
 
@@ -262,6 +263,7 @@ impl Programs {
         let names = |program: &Arc<Program>| {
             program.executables.iter().map(|name| (name.clone(), program.clone())).collect::<Vec<_>>()
         };
+        self.everywhere = self.all.iter().filter(|program| program.everywhere).cloned().collect();
         self.by_executable = self.all.iter().flat_map(names).collect();
     }
 
@@ -280,12 +282,12 @@ impl Programs {
     }
 
     pub fn bad_value(&self, word: &str) -> Option<&BadValue> {
-        let mut all = self.all.iter().filter(|program| program.everywhere).flat_map(|program| &program.bad_values);
+        let mut all = self.everywhere.iter().flat_map(|program| &program.bad_values);
         all.find(|bad| bad.patterns.iter().any(|pattern| glob(pattern, word)))
     }
 
     pub fn everywhere(&self) -> impl Iterator<Item = &PathRule> {
-        self.all.iter().filter(|program| program.everywhere).flat_map(|program| &program.paths)
+        self.everywhere.iter().flat_map(|program| &program.paths)
     }
 }
 
