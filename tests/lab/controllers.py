@@ -14,7 +14,8 @@ def create(namespace: str, case: dict[str, Any]) -> str:
 
 def pinned_storm() -> None:
     """The kubelet turns each pod away at once, and the ReplicaSet makes the next."""
-    create("pinned", {"pod": {"nodeName": "lab"}, "container": {"resources": {"requests": {"cpu": "500"}}}})
+    create("pinned", {"annotations": {"seaworthy.dev/allow": "pod-refused"},
+                      "pod": {"nodeName": "lab"}, "container": {"resources": {"requests": {"cpu": "500"}}}})
     lab.until("the breaker trips", lambda: "pod-storm" in lab.kubectl("get", "replicasets", "-ojson", "-n", "pinned").stdout)
     pods = len(lab.kubectl("get", "pods", "-oname", "-n", "pinned").stdout.split())
     assert pods <= 55, pods
