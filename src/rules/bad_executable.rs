@@ -11,7 +11,9 @@ use crate::analysis::pod_files::FileView;
 use crate::analysis::process::{Starter, UNKNOWN};
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
+use crate::k8s::node::Node;
 use crate::k8s::pod::Hook;
+use crate::k8s::selector::ARCHITECTURE_LABEL;
 
 pub const RULE: Rule = Rule {
     name: "bad-executable",
@@ -74,6 +76,12 @@ fn program(files: FileView, run: &Executable, file: &Located) -> Option<Finding>
     };
     Some(match files.program_fault(file, &moment.search, library_path.as_deref())? {
         LoadFault::OtherMachine(built_for) => {
+            // Where all nodes have the program's CPU, it is the image's label that is wrong, and `image-platform` says so.
+            let is_native = |node: &Node| node.label(ARCHITECTURE_LABEL) == Some(built_for);
+            let cluster = files.cluster;
+            if cluster.any(is_native).is_present() && cluster.any(|node: &Node| !is_native(node)).is_absent() {
+                return None;
+            }
             let evidence = format!(
                 "{} is built for {built_for}, but the image is for {}. Unless the node emulates that CPU, {effect}.",
                 file.path, files.image?.architecture
