@@ -111,6 +111,7 @@ mod tests {
                 (Silent, "command: [sh, -c, 'exec 2>&1; test -f /a && exec app a; exec app']"),
                 (Warn("never ends"), "command: [sh, -c, 'until pg_isready; do :; done; app']"),
                 (Silent, "command: [sh, -c, 'until app ping; do :; done; app']"),
+                (Silent, "command: [sh, -c, 'local A=; app ${A:?}']"),
                 (Silent, "command: [sh, -c, 'if app; then app <<< x; fi']"),
             ],
         );

@@ -61,6 +61,8 @@ impl Interpreter<'_> {
                 status
             }
             ("cd", _) => self.change_directory(words, &mut state),
+            // Outside a function, shells differ on whether it assigns, fails or ends the script.
+            ("local", _) if self.calls == 0 => return self.lose_track(state),
             ("export" | "readonly" | "local", _) => return self.declare(name, &texts, state),
             ("declare" | "typeset", _) if is_bash => return self.declare(name, &texts, state),
             ("unset", _)

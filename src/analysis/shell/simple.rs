@@ -186,7 +186,9 @@ impl Interpreter<'_> {
         let (first, outer_locals, inside) =
             (self.jumps.len(), std::mem::take(&mut self.locals), context.within(&state));
         let entry = State { arguments: arguments.into(), script: function.script.clone(), ..state.clone() };
+        self.calls += 1;
         let flow = self.nested(entry, |this, entry| this.redirected(&function.body.0, &function.body.1, entry, inside));
+        self.calls -= 1;
         let locals = std::mem::replace(&mut self.locals, outer_locals);
         let mut flow = self.land(Jump::Return, first, flow);
         // Shells differ on a `break` that leaves a function.

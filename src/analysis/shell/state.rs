@@ -258,6 +258,8 @@ pub struct Interpreter<'w> {
     pub assigned_in_loop: Option<BTreeSet<String>>,
     /// The local variables of the present function.
     pub locals: Vec<String>,
+    /// How many calls of functions are under way.
+    pub calls: usize,
     /// What the last command printed, if that is known.
     pub output: Option<String>,
     /// A pipe or a redirection feeds the present command.
@@ -280,6 +282,7 @@ impl<'w> Interpreter<'w> {
             doubts: 0,
             assigned_in_loop: None,
             locals: Vec::new(),
+            calls: 0,
             output: None,
             is_fed: false,
             is_after_unknown: false,
