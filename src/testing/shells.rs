@@ -224,6 +224,11 @@ fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
     let setting = |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
     let (mut random, mut doomed, mut wrong) = (Rng::with_seed(setting("SEED", 1)), 0, Vec::new());
     let directory = tempfile::tempdir().unwrap();
+    // The shells find only what the images hold, and not this machine's other programs.
+    let programs = tempfile::tempdir().unwrap();
+    for (name, target) in "cat sleep env bash dash".split(' ').map(|name| (name, name)).chain([("sh", "dash")]) {
+        std::os::unix::fs::symlink(format!("/usr/bin/{target}"), programs.path().join(name)).unwrap();
+    }
     for _ in 0..setting("SCRIPTS", 2000) {
         let lines: Vec<_> = (0..random.usize(1..5)).map(|_| command(0, &mut random)).collect();
         let script = format!(
@@ -235,7 +240,7 @@ fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
         for (shell, name, image) in [
             ("dash", "sh", "programs/cat/sleep/env:root"),
             ("bash", "bash", "programs/cat/sleep/env:root"),
-            ("busybox sh", "sh", "shell:1"),
+            ("/bin/busybox sh", "sh", "shell:1"),
         ] {
             // The kubelet turns each `$$` into `$`.
             let case = json!({"kind": "Job", "image": format!("public.test/{image}"), "command": [name, "-c", script.replace('$', "$$"), "name", "a"], "env": [{"name": "B", "value": "b"}]});
@@ -248,12 +253,12 @@ fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
                 continue;
             };
             doomed += 1;
-            let mut real = Command::new("timeout");
+            let mut real = Command::new("/usr/bin/timeout");
             real.arg("5")
                 .args(shell.split(' '))
                 .args(["-c", &script, "name", "a"])
                 .env_clear()
-                .envs([("B", "b"), ("PATH", "/usr/bin:/bin")]);
+                .envs([("B", "b"), ("PATH", programs.path().to_str().unwrap())]);
             if real.current_dir(&directory).stdin(Stdio::null()).output().unwrap().status.success() {
                 wrong.push(format!("{shell}: {script:?}: {}", denial.found.finding.message()));
             }

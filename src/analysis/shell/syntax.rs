@@ -66,11 +66,21 @@ fn program(text: &str) -> Result<Program, Unread> {
     }
     if parsing_steps(&tokens) > MAX_PARSING_STEPS {
         return Err(Unread::TooLong);
+    } else if has_misplaced_test_operator(&tokens) {
+        return Err(Unread::Syntax);
     }
     budget::keep(300 * tokens.len());
     budget::spend(40 * parsing_steps(&tokens));
     brush_parser::parse_tokens(&tokens, &options())
         .map_err(|_| if is_unclosed(&tokens) { Unread::Unclosed } else { Unread::Syntax })
+}
+
+/// As in `[[ -e == 0 ]]`, which the parser accepts. Bash stops there, and its status is that of the command before.
+fn has_misplaced_test_operator(tokens: &[Token]) -> bool {
+    let words: Vec<_> = tokens.iter().map(Token::to_str).collect();
+    let tests = words.split(|word| *word == "[[").skip(1).filter_map(|rest| rest.split(|word| *word == "]]").next());
+    let mut terms = tests.flat_map(|test| test.split(|word| is_one_of(word, "&& || ! ( ) \n")));
+    terms.any(|term| term.len() != 2 && term.first().is_some_and(|first| first.len() == 2 && first.starts_with('-')))
 }
 
 fn is_unclosed(tokens: &[Token]) -> bool {
