@@ -74,8 +74,8 @@ rules:
     verbs: [get, list, watch]
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
   - {apiGroups: [""], resources: [pods, nodes], verbs: [list, watch]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
-  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
@@ -92,8 +92,6 @@ rules:
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [seaworthy]
     verbs: [get, list, watch, patch]
-  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
-  - {apiGroups: [batch], resources: [cronjobs], verbs: [list, watch]}
   - {apiGroups: [openreports.io], resources: [reports], verbs: [list, create, patch, delete]}
   - {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
 ---
@@ -175,6 +173,8 @@ spec:
         app.kubernetes.io/name: seaworthy
         app.kubernetes.io/version: 0.1.0
       annotations:
+        # The cache is no reason to keep a node.
+        cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: image-cache
         # These are read only at start-up.
         checksum/registry-trust: 799c55d702efedb7750db18b36386fc3a3f4be7dddcfb649adeb41a3ed0da228
     spec:
@@ -205,6 +205,8 @@ spec:
             - --listen=:10250
             - --policy=/etc/seaworthy/policy.yaml
             - --drain=8
+            - --cache-dir=/var/cache/seaworthy
+            - --cache-dir-size=1Gi
             - --cert-secret=seaworthy-tls
             - --service=seaworthy
             - --configuration=seaworthy
@@ -239,8 +241,10 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           volumeMounts:
             - {name: policy, mountPath: /etc/seaworthy, readOnly: true}
+            - {name: image-cache, mountPath: /var/cache/seaworthy}
       volumes:
         - {name: policy, configMap: {name: seaworthy}}
+        - {name: image-cache, emptyDir: {sizeLimit: 1Gi}}
 ---
 # Source: seaworthy/templates/rbac.yaml
 # The replica that holds it runs the background audit. It is here so that an uninstall removes it.
@@ -272,36 +276,20 @@ webhooks:
     sideEffects: NoneOnDryRun
     failurePolicy: Ignore
     timeoutSeconds: 5
-    reinvocationPolicy: IfNeeded
     namespaceSelector:
       matchExpressions:
         - key: kubernetes.io/metadata.name
           operator: NotIn
           values: ["kube-system","seaworthy-system"]
+    reinvocationPolicy: IfNeeded
     rules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
-         resources: [pods, replicationcontrollers, replicationcontrollers/scale]}
-      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
-         resources: [deployments, deployments/scale, statefulsets, statefulsets/scale, replicasets, replicasets/scale, daemonsets]}
-      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
-         resources: [jobs, cronjobs]}
-      - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE, UPDATE], scope: Namespaced,
-         resources: [horizontalpodautoscalers]}
-      - {apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
-         resources: [rollouts, rollouts/scale]}
-      - {apiGroups: [apps.kruise.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
-         resources: [clonesets, clonesets/scale]}
-      - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
-         resources: [runnerdeployments, runnerdeployments/scale]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], scope: "*", resources: [pods]}
+      - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE], scope: "*", resources: [horizontalpodautoscalers]}
     matchConditions:
-      - name: not-being-deleted
-        expression: "!has(object.metadata.deletionTimestamp)"
-      - name: not-a-pod-with-the-same-spec
-        expression: "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec"
       - name: not-from-a-node
         expression: "!request.userInfo.username.startsWith('system:node:')"
-      - name: not-from-the-deployment-controller
-        expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
+      - name: a-pod-or-the-canary
+        expression: "request.resource.resource == 'pods' || has(object.metadata.annotations) && 'seaworthy.dev/canary' in object.metadata.annotations"
 ---
 # Source: seaworthy/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -327,26 +315,34 @@ webhooks:
           operator: NotIn
           values: ["kube-system","seaworthy-system"]
     rules:
-      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
-         resources: [pods, replicationcontrollers, replicationcontrollers/scale]}
-      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*", resources: [pods]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*",
+         resources: [replicationcontrollers, replicationcontrollers/scale]}
+      - {apiGroups: [apps], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*",
          resources: [deployments, deployments/scale, statefulsets, statefulsets/scale, replicasets, replicasets/scale, daemonsets]}
-      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], scope: Namespaced,
+      - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*",
          resources: [jobs, cronjobs]}
-      - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE, UPDATE], scope: Namespaced,
+      - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE, UPDATE], scope: "*",
          resources: [horizontalpodautoscalers]}
-      - {apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
+      - {apiGroups: [argoproj.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
          resources: [rollouts, rollouts/scale]}
-      - {apiGroups: [apps.kruise.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
+      - {apiGroups: [apps.kruise.io], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
          resources: [clonesets, clonesets/scale]}
-      - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: Namespaced,
+      - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
          resources: [runnerdeployments, runnerdeployments/scale]}
     matchConditions:
-      - name: not-being-deleted
-        expression: "!has(object.metadata.deletionTimestamp)"
-      - name: not-a-pod-with-the-same-spec
-        expression: "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec"
       - name: not-from-a-node
         expression: "!request.userInfo.username.startsWith('system:node:')"
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
       - name: not-from-the-deployment-controller
         expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
+      - name: not-a-pod-with-the-same-spec
+        expression: "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec"
+      # The mutating webhook patches such a Pod and counts it in one call.
+      - name: not-a-controllers-pod
+        expression: >-
+          request.resource.resource != 'pods' || !(request.userInfo.username in ['system:kube-controller-manager',
+          'system:serviceaccount:kube-system:replicaset-controller', 'system:serviceaccount:kube-system:replication-controller',
+          'system:serviceaccount:kube-system:statefulset-controller', 'system:serviceaccount:kube-system:daemon-set-controller',
+          'system:serviceaccount:kube-system:job-controller'])

@@ -77,6 +77,7 @@ workloads:
 images:
   deadline: 2s
   cacheSize: 64Mi
+  warming: {enabled: true, bandwidth: 20M, bytesPerDay: 50G}
 
 # Cloud registries that nodes usually log in to by themselves.
 registries:

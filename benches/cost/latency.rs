@@ -5,7 +5,7 @@ use std::time::Instant;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::harness::{Cluster, list, merged, object};
+use crate::harness::{Cluster, controller, list, merged, object};
 use crate::load::{self, hold_to, mebibytes, percentile};
 use crate::reviews::Peer;
 use crate::synthetic::made_up;
@@ -18,13 +18,20 @@ pub struct Api {
     client: reqwest::Client,
     base: String,
     token: String,
+    /// Whom it acts as, with all its rights.
+    user: String,
 }
 
 impl Api {
     pub fn of(cluster: &Cluster) -> Self {
         let config = cluster.kubectl("config view --raw -ojson").json();
         let text = |pointer| config.pointer(pointer).and_then(Value::as_str).unwrap().to_owned();
-        Self { client: load::client(), base: text("/clusters/0/cluster/server"), token: text("/users/0/user/token") }
+        Self {
+            client: load::client(),
+            base: text("/clusters/0/cluster/server"),
+            token: text("/users/0/user/token"),
+            user: "someone".to_owned(),
+        }
     }
 
     pub async fn create(&self, path: &str, body: String) {
@@ -32,6 +39,8 @@ impl Api {
             .client
             .post(format!("{}/api/v1/{path}", self.base))
             .bearer_auth(&self.token)
+            .header("Impersonate-User", &self.user)
+            .header("Impersonate-Group", "system:masters")
             .header("Content-Type", "application/json")
             .body(body)
             .send()
@@ -90,8 +99,24 @@ pub fn run() {
         })))
         .ok();
 
-    let (api, pod, mut times) =
-        (Api::of(&cluster), load::pod(&registry.host).to_string(), NAMESPACES.map(|_| Vec::new()));
+    let of_controller =
+        merged(load::controllers_pod(&registry.host), json!({"metadata": {"name": "derived-NUMBER", "uid": null}}));
+    let figures =
+        measure("a ReplicaSet's Pods", &Api { user: controller("replicaset"), ..Api::of(&cluster) }, &of_controller);
+    hold_to("p50, times that with no webhook", figures[3][0] / figures[0][0], 1.4);
+    let figures = measure("bare Pods, which get every rule", &Api::of(&cluster), &load::pod(&registry.host));
+    hold_to("p50, times the do-nothing server's", figures[3][0] / figures[2][0], 1.15);
+    hold_to("p99, times the do-nothing server's", figures[3][1] / figures[2][1], 1.15);
+    println!("seaworthy's peak: {:.0} MiB", mebibytes(server.pid(), "VmHWM"));
+    cluster.kubectl("delete mutatingwebhookconfiguration,validatingwebhookconfiguration seaworthy do-nothing").ok();
+    NAMESPACES
+        .iter()
+        .for_each(|namespace| drop(cluster.kubectl(&format!("delete --raw /api/v1/namespaces/{namespace}/pods"))));
+}
+
+/// The p50 and p99 in each namespace, in milliseconds.
+fn measure(what: &str, api: &Api, pod: &Value) -> [[f64; 2]; 4] {
+    let (pod, mut times) = (pod.to_string(), NAMESPACES.map(|_| Vec::new()));
     load::block_on(async {
         for number in 0..PODS + 200 {
             // Each goes after each other in turn, since one's watch event is handled during the next's request.
@@ -107,15 +132,10 @@ pub fn run() {
         }
     });
     let figures = times.map(|mut times| [0.5, 0.99].map(|share| percentile(&mut times, share)));
-    NAMESPACES.iter().zip(figures).for_each(|(name, [p50, p99])| println!("{name}: p50 {p50:.2} ms, p99 {p99:.2} ms"));
-    hold_to("p50, times the do-nothing server's", figures[3][0] / figures[2][0], 1.15);
-    hold_to("p99, times the do-nothing server's", figures[3][1] / figures[2][1], 1.15);
-    println!(
-        "{PODS} bare Pods each, which get every rule; seaworthy's peak: {:.0} MiB",
-        mebibytes(server.pid(), "VmHWM")
-    );
-    cluster.kubectl("delete mutatingwebhookconfiguration,validatingwebhookconfiguration seaworthy do-nothing").ok();
+    println!("{PODS} of {what}:");
     NAMESPACES
         .iter()
-        .for_each(|namespace| drop(cluster.kubectl(&format!("delete --raw /api/v1/namespaces/{namespace}/pods"))));
+        .zip(figures)
+        .for_each(|(name, [p50, p99])| println!("  {name}: p50 {p50:.2} ms, p99 {p99:.2} ms"));
+    figures
 }

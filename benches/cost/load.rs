@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::harness::{Server, deployment, merged, owned_by};
-use crate::registries::{Image, Mock, archive, policy};
+use crate::registries::{Image, Mock, archive, confined, policy};
 
 const CONNECTIONS: usize = 50;
 
@@ -23,7 +23,9 @@ pub fn registry() -> Mock {
 
 /// With every default rule on, and both kinds of evidence.
 pub fn seaworthy(kubeconfig: &std::path::Path, registry: &Mock, flags: &str) -> Server {
-    Server::start(&policy(&[&registry.host]), flags, |command: &mut Command| command.env("KUBECONFIG", kubeconfig))
+    Server::start(&confined(&policy(&[&registry.host])), flags, |command: &mut Command| {
+        command.env("KUBECONFIG", kubeconfig)
+    })
 }
 
 /// A valid Deployment that gives every model work. `NUMBER` stands for what differs between requests.

@@ -1,5 +1,6 @@
 //! Memory and the cost of a review as the cluster grows, and as it churns.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use futures::StreamExt;
@@ -8,7 +9,7 @@ use serde_json::json;
 use crate::harness::{Cluster, Server, eventually, merged};
 use crate::latency::Api;
 use crate::load::{self, cpu_a_review, hold_to, mebibytes, percentile};
-use crate::registries::Mock;
+use crate::registries::{Image, Mock, archive};
 use crate::synthetic::{NAMESPACE_PODS, Synthetic, made_up};
 
 /// Nodes, pods, and ConfigMaps and Secrets together.
@@ -16,6 +17,39 @@ type Size = (usize, usize, usize);
 const SMALL: Size = (10, 300, 100);
 const TENTH: Size = (500, 15_000, 5000);
 const LARGE: Size = (5000, 150_000, 50_000);
+const IMAGES: usize = 1000;
+
+/// Each repository has a shared base of 10,000 files and 5,000 files of its own.
+fn many_images() -> Mock {
+    let files = |owner: &str, count: usize| {
+        let names: Vec<_> =
+            (0..count).map(|n| format!("usr/lib/python3/site-packages/{owner}-{}/module-{n}.py", n / 50)).collect();
+        archive(&names.iter().map(String::as_str).collect::<Vec<_>>())
+    };
+    let base = zstd::encode_all(&files("base", 10_000)[..], 1).unwrap();
+    let last = std::sync::Mutex::new((String::new(), Image::new(&[])));
+    Mock::start(move |asked| {
+        let (repository, mut last) = (asked.path.split('/').nth(2).unwrap(), last.lock().unwrap());
+        if last.0 != repository {
+            let own = zstd::encode_all(&files(repository, 5000)[..], 1).unwrap();
+            *last = (repository.to_owned(), Image::new(&[base.clone(), own, archive(&["app/server"])]));
+        }
+        last.1.answer(&asked.path)
+    })
+}
+
+fn await_warm(registry: &Mock, images: usize) {
+    let repositories = || {
+        BTreeSet::from_iter(
+            registry.asked("GET", "/blobs/").into_iter().map(|asked| asked.path.split('/').nth(2).map(str::to_owned)),
+        )
+    };
+    let started = Instant::now();
+    while repositories().len() < images {
+        assert!(started.elapsed() < Duration::from_secs(600), "warming has stopped");
+        std::thread::sleep(Duration::from_secs(1));
+    }
+}
 
 fn review_cost(server: &Server, registry: &Mock) -> f64 {
     let (url, review) = (format!("{}/validate", server.url), load::review(load::workload(&registry.host)));
@@ -38,15 +72,17 @@ fn relist(source: &Synthetic, server: &Server, configs: usize) {
 }
 
 pub fn run() {
-    let registry = load::registry();
+    let registry = many_images();
     let figures = [SMALL, TENTH, LARGE].map(|(nodes, pods, configs)| {
-        let (source, started) = (Synthetic::start(nodes, pods, configs), Instant::now());
+        let images = IMAGES * nodes / LARGE.0;
+ let (source, started) = (Synthetic::with_images(nodes, pods, configs, &registry.host, images), Instant::now());
         let server = load::seaworthy(&source.kubeconfig, &registry, "");
         let (synced, resident) = (started.elapsed().as_secs_f64(), mebibytes(server.pid(), "VmRSS"));
-        let cost = review_cost(&server, &registry);
+        await_warm(&registry, images);
+ let cost = review_cost(&server, &registry);
         (0..2).for_each(|_| relist(&source, &server, configs));
         let peak = mebibytes(server.pid(), "VmHWM");
-        println!("synthetic, {nodes} nodes, {pods} pods, {configs} configs: ready in {synced:.1} s with {resident:.0} MiB; {cost:.0} µs a review; peak {peak:.0} MiB after two relists");
+        println!("synthetic, {nodes} nodes, {pods} pods, {configs} configs, {images} images: ready in {synced:.1} s with {resident:.0} MiB; {cost:.0} µs a review; peak {peak:.0} MiB after two relists");
         (cost, peak)
     });
     hold_to("large cluster, peak MiB", figures[2].1, 256.0);

@@ -21,6 +21,13 @@ timeoutSeconds: 5
 secretAccess: true
 # Without it, no registry is contacted and what images hold is unknown.
 registryAccess: true
+# Where each replica keeps the lists of files in image layers. policy.images.warming says how it is filled.
+imageCache:
+  size: 1Gi
+  # A claim for each replica, in place of an emptyDir, so that a new pod downloads nothing again. It makes a StatefulSet.
+  claim:
+    enabled: false
+    storageClassName: ""
 # PEM certificates to trust for registries and proxies, besides the usual ones.
 extraCAs: ""
 # For registries only; the API server is reached directly.

@@ -1,7 +1,7 @@
 //! The programs that are started in a container, by its command, its probes and its hooks, and what a failure of each would mean.
 
 use super::certainty::Certainty;
-use super::files::view::{Located, TextSource};
+use super::files::view::{Located, Provider, TextSource};
 use super::pod_files::FileView;
 use super::process::{ChangeKind, Process, Run, Starter};
 use crate::evidence::lookup::Lookup;
@@ -82,4 +82,19 @@ fn executable<'a>(files: FileView<'a>, hook: Option<Hook>, run: &'a Run, process
         certainty,
         effect,
     }
+}
+
+/// Whether a container's image is still being read, and what has come of it does not yet show every program that it starts.
+pub fn awaits_layers(files: FileView) -> bool {
+    let Some(image) = &files.container.image else { return true };
+    let is_there = |path: &String| match files.locate(path) {
+        Located { provider: Provider::Image, .. } => {
+            files.in_top_layers(path).is_some_and(|entry| entry.is_file() && entry.is_executable())
+        }
+        Located { file, .. } => file.is_present(),
+    };
+    let is_found = |Executable { process, .. }: &Executable| {
+        process.moment.search.candidates(process.name()).is_some_and(|paths| paths.iter().any(is_there))
+    };
+    image.layers.is_none() && (image.top_layers.is_none() || !executables(files).iter().all(is_found))
 }

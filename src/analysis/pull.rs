@@ -31,11 +31,18 @@ pub struct PullSecrets {
 impl PullSecrets {
     /// `is_admitted_pod`: the API server has already copied in the ServiceAccount's.
     pub fn of(pod: &PodSpec, is_admitted_pod: bool, cluster: &Cluster) -> Self {
-        let inherited = pod.image_pull_secrets.is_empty() && !is_admitted_pod;
-        let account = inherited.then(|| cluster.get::<ServiceAccount>(pod.account()).present()).flatten();
-        let names = account.as_ref().map_or(&pod.image_pull_secrets, |account| &account.image_pull_secrets);
-        let named = names.iter().filter(|secret| !secret.name.is_empty());
-        let named = named.map(|secret| (secret.name.clone(), cluster.keys(&Kind::Secret, &secret.name))).collect();
+        let names = pod.image_pull_secrets.iter().map(|secret| &secret.name);
+        Self::named(names, (!is_admitted_pod).then(|| pod.account()), cluster)
+    }
+
+    /// With no names, those of the ServiceAccount count, if one is given.
+    pub fn named<'a>(names: impl Iterator<Item = &'a String>, account: Option<&str>, cluster: &Cluster) -> Self {
+        let mut names: Vec<_> = names.collect();
+        let inherited = names.is_empty() && account.is_some();
+        let account = account.filter(|_| inherited).and_then(|name| cluster.get::<ServiceAccount>(name).present());
+        names.extend(account.iter().flat_map(|account| &account.image_pull_secrets).map(|secret| &secret.name));
+        let named = names.into_iter().filter(|name| !name.is_empty());
+        let named = named.map(|name| (name.clone(), cluster.keys(&Kind::Secret, name))).collect();
         Self { named, inherited, open_ended: inherited && account.is_none() }
     }
 
@@ -167,7 +174,7 @@ impl Pull {
                 let rank = (!running.pull_secrets.is_empty(), Reverse(shared.count()), image.repository.clone());
                 // The same few each time, in whatever order the pods come.
                 if samples.get(&rank).is_none_or(|kept| (namespace, image.version()) < (&kept.0, kept.1.version())) {
-                    samples.insert(rank, (namespace.to_owned(), image.clone(), running.pull_secrets.clone()));
+                    samples.insert(rank, (namespace.to_owned(), image.clone(), running.pull_secrets.to_vec()));
                 }
                 if samples.len() > MAX_TRIALS {
                     samples.pop_last();

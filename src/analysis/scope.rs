@@ -218,13 +218,9 @@ impl<'a> Scope<'a> {
 
     /// The Linux image that the Pod's nodes would run: the first node's, or the usual one if we know no node.
     fn variant<'m>(&self, manifest: &'m ImageManifest) -> Option<&'m Variant> {
-        let linux = || manifest.variants.iter().filter(|variant| matches!(variant.platform.os.as_str(), "linux" | ""));
-        let for_node = |architecture: &str| {
-            let exact = linux().find(|variant| variant.platform.architecture() == architecture);
-            exact.or_else(|| linux().find(|variant| variant.platform.runs_on(architecture)))
-        };
-        if linux().count() <= 1 {
-            return linux().next();
+        let for_node = |architecture: &str| manifest.variant_for(architecture);
+        if manifest.linux_variants().count() <= 1 {
+            return manifest.usual_variant();
         }
         if let Some(architectures) = confined_to(self.pod, ARCHITECTURE_LABEL) {
             return architectures.into_iter().find_map(for_node);
@@ -234,7 +230,7 @@ impl<'a> Scope<'a> {
             chosen = node.label(ARCHITECTURE_LABEL).filter(|_| node.admits(self.pod)).and_then(for_node);
             if chosen.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        chosen.or_else(|| for_node("amd64")).or_else(|| linux().next())
+        chosen.or_else(|| manifest.usual_variant())
     }
 
     /// Whether the kubelet starts the container again whenever it ends, and somebody minds.

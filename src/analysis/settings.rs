@@ -41,6 +41,40 @@ pub struct ImageSettings {
     pub ca_files: Option<Vec<PathBuf>>,
     /// Bytes a second at which nodes pull.
     pub pull_bandwidth: Option<Quantity>,
+    pub warming: Warming,
+}
+
+/// What each replica may download in the background, of the images that the cluster uses.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Warming {
+    enabled: Option<bool>,
+    /// Bytes a second.
+    bandwidth: Option<Quantity>,
+    bytes_per_day: Option<Quantity>,
+}
+
+impl Warming {
+    fn or(self, base: Self) -> Self {
+        Self {
+            enabled: self.enabled.or(base.enabled),
+            bandwidth: self.bandwidth.or(base.bandwidth),
+            bytes_per_day: self.bytes_per_day.or(base.bytes_per_day),
+        }
+    }
+
+    pub fn bandwidth(&self) -> u64 {
+        bytes(&self.bandwidth)
+    }
+
+    /// Zero if warming is off.
+    pub fn bytes_a_day(&self) -> u64 {
+        if self.enabled == Some(false) || self.bandwidth() == 0 { 0 } else { bytes(&self.bytes_per_day) }
+    }
+}
+
+fn bytes(amount: &Option<Quantity>) -> u64 {
+    amount.as_ref().and_then(|amount| amount.units().try_into().ok()).unwrap_or(0)
 }
 
 impl ImageSettings {
@@ -51,6 +85,7 @@ impl ImageSettings {
             only: self.only.or(base.only),
             ca_files: self.ca_files.or(base.ca_files),
             pull_bandwidth: self.pull_bandwidth.or(base.pull_bandwidth),
+            warming: self.warming.or(base.warming),
         }
     }
 
@@ -59,7 +94,7 @@ impl ImageSettings {
     }
 
     pub fn cache_bytes(&self) -> u64 {
-        self.cache_size.as_ref().and_then(|size| size.units().try_into().ok()).unwrap_or(0)
+        bytes(&self.cache_size)
     }
 }
 

@@ -6,7 +6,8 @@ use serde::Deserialize;
 
 use super::keys::keys;
 use crate::evidence::facts::{Fact, Scalable};
-use crate::evidence::pods::{JobFact, PodFact, unmounted_key};
+use crate::evidence::pods::{JobFact, PodFact};
+use crate::evidence::spec_summary::{SpecSummary, unmounted_key};
 use crate::k8s::json::{ParseError, decode};
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Metadata, Object};
@@ -18,13 +19,7 @@ use crate::paths;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct WithTemplate {
-    template: TemplateMetadata,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct TemplateMetadata {
+struct WithMetadata {
     metadata: Metadata,
 }
 
@@ -59,7 +54,7 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
         Kind::Pod => Fact::Pod(PodFact::parse(json, unmounted_inputs)?.into()),
         Kind::Job => Fact::Job(JobFact::parse(json)?.into()),
         Kind::Namespace => {
-            let Metadata { labels, mut annotations, .. } = decode::<TemplateMetadata>(json)?.metadata;
+            let Metadata { labels, mut annotations, .. } = decode::<WithMetadata>(json)?.metadata;
             annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
             Fact::Namespace(Namespace { labels, annotations }.into())
         }
@@ -69,22 +64,21 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
         | Kind::CronJob
         | Kind::ReplicaSet
         | Kind::ReplicationController => {
-            let object = decode::<Object<WithTemplate>>(json)?;
-            Fact::Workload(scalable([&object.metadata, &object.spec.template.metadata]).into())
+            let resource = kind.resource();
+            Fact::Workload(scalable(&Workload::controller(resource.group, resource.kind, decode(json)?)).into())
         }
-        Kind::Custom(entry) => {
-            let workload = Workload::custom(entry, json)?;
-            Fact::Workload(scalable([&workload.metadata, &workload.template.metadata]).into())
-        }
+        Kind::Custom(entry) => Fact::Workload(scalable(&Workload::custom(entry, json)?).into()),
     })
 }
 
-fn scalable([own, template]: [&Metadata; 2]) -> Scalable {
+fn scalable(workload: &Workload) -> Scalable {
+    let (own, template) = (&workload.metadata, &workload.template.metadata);
     let ours = template.annotations.iter().chain(&own.annotations).filter(|(key, _)| key.starts_with("seaworthy.dev/"));
     Scalable {
         annotations: ours.map(|(key, value)| (key.clone(), value.clone())).collect(),
         generation: own.generation,
         pod_labels: template.labels.clone(),
+        spec: SpecSummary::shared(workload.pod_spec(), Vec::new()),
     }
 }
 

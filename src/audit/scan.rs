@@ -24,7 +24,7 @@ use crate::output::report::{Report, Row};
 use crate::policy::Policy;
 use crate::policy::action::Action;
 use crate::resolve::answers::Answer;
-use crate::resolve::resolver::{Resolved, Resolver, Sources};
+use crate::resolve::resolver::{Resolver, Sources};
 use crate::rules;
 use crate::rules::finding::ObjectFinding;
 use crate::rules::rule::Check;
@@ -58,13 +58,14 @@ pub async fn scan(
     for listed in progress.wrap_iter(inventory.workloads.iter()) {
         let metadata = &listed.workload.metadata;
         let request = Request::new(Purpose::Audit, listed.workload.clone(), &metadata.namespace, &policy.settings);
-        let Resolved { verdict, image_gaps, .. } = resolver.resolve(&request).await;
+        let resolved = resolver.resolve(&request).await;
+        let verdict = &resolved.verdict;
         let health = PodHealth::of(inventory.pods_of(listed));
         let owner = metadata.controller().filter(|_| listed.workload.is_pod() && request.author == Author::Operator);
-        report.add(&request, &verdict, |row| {
+        report.add(&request, verdict, |row| {
             on_owner(Row { pods: Some(health.to_string()), is_hurting: health.is_hurting(), ..row }, owner)
         });
-        report.note_once(image_gaps);
+        report.note_once(resolved.image_notes().collect());
     }
     progress.finish_and_clear();
     add_observations(&inventory, policy, &mut report);

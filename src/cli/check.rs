@@ -12,7 +12,7 @@ use crate::manifests::files::Loaded;
 use crate::manifests::workloads::read_workload;
 use crate::output::report::{Report, Row};
 use crate::policy::action::Mode;
-use crate::resolve::resolver::{Resolved, Resolver, Sources};
+use crate::resolve::resolver::{Resolver, Sources};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -73,8 +73,9 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
             manifest.namespace.as_deref().unwrap_or(namespace),
             &policy.settings,
         );
-        let Resolved { verdict, image_gaps, .. } = resolver.resolve(&request).await;
-        report.note_once(image_gaps);
+        let resolved = resolver.resolve(&request).await;
+        let verdict = &resolved.verdict;
+        report.note_once(resolved.image_notes().collect());
         report.workloads += 1;
         let position = LazyCell::new(|| manifest.position());
         report.add(&request, &verdict, |row| {

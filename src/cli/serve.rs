@@ -1,5 +1,8 @@
+use crate::k8s::quantity::Quantity;
+use crate::registry::disk::DiskCache;
+use crate::resolve::warming;
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -66,7 +69,7 @@ pub struct Options {
     /// Run the background audit while holding this Lease [default: run it once a Report CRD is installed]
     #[arg(long, value_name = "NAME", conflicts_with = "no_cluster")]
     audit_lease: Option<String>,
-    /// A namespace for the background audit to leave out; may be repeated
+    /// A namespace for the background audit and the warming of images to leave out; may be repeated
     #[arg(long, value_name = "NAMESPACE")]
     audit_exclude: Vec<String>,
     /// Create both webhook configurations for this https URL, and remove them on exit
@@ -84,6 +87,12 @@ pub struct Options {
     /// Read no evidence from registries
     #[arg(long)]
     no_images: bool,
+    /// A directory for the indexes of image layers, which a restart then finds again [default: a temporary one]
+    #[arg(long, value_name = "DIR")]
+    cache_dir: Option<PathBuf>,
+    /// The size of the volume that --cache-dir is on. A tenth of it stays free
+    #[arg(long, value_name = "QUANTITY", default_value = "1Gi", value_parser = bytes)]
+    cache_dir_size: u64,
     /// After SIGTERM, keep serving for this long, while the Service stops sending us requests
     #[arg(long, value_name = "SECONDS", default_value_t = 0)]
     drain: u64,
@@ -93,6 +102,10 @@ fn socket_address(text: &str) -> Result<SocketAddr, String> {
     let full = if text.starts_with(':') { format!("[::]{text}") } else { text.to_owned() };
     let mut found = std::net::ToSocketAddrs::to_socket_addrs(&full).into_iter().flatten();
     found.next().ok_or_else(|| "write it as HOST:PORT, such as 127.0.0.1:8443".to_owned())
+}
+
+fn bytes(text: &str) -> Result<u64, &'static str> {
+    Quantity::parse(text).and_then(|size| size.units().try_into().ok()).ok_or("write it as a size, such as 1Gi")
 }
 
 fn https_url(text: &str) -> Result<Uri, String> {
@@ -111,7 +124,9 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let stop_signal = stop_signal()?;
     let listener = listen(options.listen).await?;
     let client = cluster_client(&options).await?;
-    let server = Arc::new(build_server(&options, policy, client.clone())?);
+    let temporary = options.cache_dir.is_none().then(tempfile::tempdir).and_then(Result::ok);
+    let cache_dir = options.cache_dir.as_deref().or(temporary.as_ref().map(tempfile::TempDir::path));
+    let server = Arc::new(build_server(&options, policy, client.clone(), cache_dir)?);
     let registration = options.register.as_ref().zip(client.clone());
     let registration = registration.map(|(url, client)| Registration {
         client,
@@ -152,13 +167,23 @@ async fn listen(address: SocketAddr) -> anyhow::Result<TcpListener> {
     .with_context(|| format!("cannot listen on {address}"))
 }
 
-fn build_server(options: &Options, policy: Policy, client: Option<Client>) -> anyhow::Result<Server> {
+fn build_server(
+    options: &Options,
+    policy: Policy,
+    client: Option<Client>,
+    cache_dir: Option<&Path>,
+) -> anyhow::Result<Server> {
     let breaker = Arc::<Breaker>::default();
     let cluster = client
         .filter(|_| !options.no_cluster)
         .map(|client| Connection::start(client, !options.no_secrets, breaker.clone()));
     let keychain = Keychain { live: cluster.as_ref().map(|cluster| cluster.live.clone()), ..Keychain::default() };
-    let registries = (!options.no_images).then(|| Registries::new(&policy.settings, keychain, None)).transpose()?;
+    let open = |directory: &Path| {
+        DiskCache::open(directory, options.cache_dir_size / 10 * 9)
+            .with_context(|| format!("cannot keep a cache in {}", directory.display()))
+    };
+    let disk = cache_dir.filter(|_| !options.no_images).map(open).transpose()?;
+    let registries = (!options.no_images).then(|| Registries::new(&policy.settings, keychain, disk)).transpose()?;
     let server = Server { policy: Arc::new(policy).into(), cluster, registries, breaker, ..Server::default() };
     match &options.cert_dir {
         Some(directory) => server.serving.set(&Bundle::read(directory)?)?,
@@ -188,9 +213,9 @@ async fn work(
     let mut certificates =
         CertificateKeeper { serving: server.serving.clone(), directory: options.cert_dir.clone(), trust };
     certificates.start().await;
-    let registered = Registration::wanted(server);
-    if let Some(registration) = registration {
-        bounded(registration.apply(&registered)).await.context("cannot register the webhooks")?;
+    let registration = registration.map(|registration| (registration, registration.wanted(server)));
+    if let Some((registration, wanted)) = &registration {
+        bounded(registration.apply(wanted)).await.context("cannot register the webhooks")?;
         await_canary(registration).await;
     }
     while server.cluster.as_ref().is_some_and(|cluster| !cluster.index.has_synced()) {
@@ -200,18 +225,29 @@ async fn work(
     tracing::info!("ready");
     let policy =
         OptionFuture::from(options.policy.path.clone().map(|path| follow_policy(server.clone(), path, options.mode)));
-    let registration = OptionFuture::from(registration.map(|registration| registration.follow(server, registered)));
-    tokio::join!(certificates.run(), policy, registration, audit_in_background(options, server, election));
+    let registration =
+        OptionFuture::from(registration.map(|(registration, applied)| registration.follow(server, applied)));
+    let excluded = [&options.audit_exclude[..], &["kube-system".to_owned(), options.namespace.clone()]].concat();
+    let sources = server.cluster.as_ref().zip(server.registries.as_ref());
+    let warming = OptionFuture::from(
+        sources.map(|(cluster, registries)| warming::run(&server.policy, &cluster.index, registries, &excluded)),
+    );
+    tokio::join!(
+        certificates.run(),
+        policy,
+        registration,
+        warming,
+        audit_in_background(options, server, &excluded, election)
+    );
     Ok(())
 }
 
 /// It leaves its election in `election`, for the caller to resign from.
-async fn audit_in_background(options: &Options, server: &Server, election: &mut Option<Election>) {
+async fn audit_in_background(options: &Options, server: &Server, excluded: &[String], election: &mut Option<Election>) {
     let Some(cluster) = server.cluster.as_ref().filter(|_| !options.no_audit) else { return };
     while options.audit_lease.is_none() && !background::has_reports(&cluster.index) {
         sleep(Duration::from_secs(1)).await;
     }
-    cluster.watch_audit_kinds();
     // Run from outside the cluster, we may have no namespace.
     let home = if cluster.index.get(&Kind::Namespace, "", &options.namespace).is_absent() {
         "kube-system"
@@ -219,10 +255,9 @@ async fn audit_in_background(options: &Options, server: &Server, election: &mut 
         &options.namespace
     };
     let name = options.audit_lease.clone().unwrap_or_else(|| "seaworthy-registered".to_owned());
-    let excluded = [&options.audit_exclude[..], &["kube-system".to_owned(), options.namespace.clone()]].concat();
     election
         .insert(Election::new(cluster.live.0.clone(), home, name))
-        .lead(async || background::run(&server.policy, cluster, server.sources(), &server.metrics, &excluded).await)
+        .lead(async || background::run(&server.policy, cluster, server.sources(), &server.metrics, excluded).await)
         .await;
 }
 

@@ -102,6 +102,7 @@ impl Images for Described<'_> {
             architecture: String::new(),
             config: Arc::new(described.config.clone()),
             size: 0,
+            top_layers: None,
             layers: Some(Layers(vec![Arc::new(layer.finish())])),
         })
     }

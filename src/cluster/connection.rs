@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::events::Events;
-use super::index::{AUDIT_KINDS, Index};
+use super::index::Index;
 use super::live::Live;
 use super::watch::{self, Observer};
 
@@ -11,7 +11,6 @@ pub struct Connection {
     pub index: Arc<Index>,
     pub live: Live,
     pub events: Events,
-    observer: Arc<dyn Observer>,
 }
 
 impl Connection {
@@ -19,10 +18,6 @@ impl Connection {
     pub fn start(client: kube::Client, with_secrets: bool, observer: Arc<dyn Observer>) -> Self {
         let index = Arc::new(Index::new(with_secrets));
         watch::start(&index, &observer, &client, index.kinds());
-        Self { index, live: Live(client.clone()), events: Events::start(client), observer }
-    }
-
-    pub fn watch_audit_kinds(&self) {
-        watch::start(&self.index, &self.observer, &self.live.0, &AUDIT_KINDS);
+        Self { index, live: Live(client.clone()), events: Events::start(client) }
     }
 }

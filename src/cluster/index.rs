@@ -25,8 +25,6 @@ pub enum Health {
     Stale,
     /// RBAC does not let us see it.
     Forbidden,
-    /// Nothing has needed it yet.
-    Unwatched,
 }
 
 #[derive(Default)]
@@ -72,9 +70,6 @@ fn set(objects: &mut Objects, namespace: &str, name: &str, fact: Option<&Fact>) 
     old
 }
 
-/// Watched only so that the background audit hears of their changes.
-pub const AUDIT_KINDS: [Kind; 2] = [Kind::DaemonSet, Kind::CronJob];
-
 pub struct Index {
     stores: HashMap<Kind, RwLock<Store>>,
     /// The namespaces whose evidence has changed, `""` for all. `None` until somebody asks.
@@ -91,11 +86,8 @@ impl Index {
         let is_watched = |kind: &&Kind| {
             !matches!(kind, Kind::ReplicaSet | Kind::ReplicationController) && (with_secrets || **kind != Kind::Secret)
         };
-        let store = |kind: &Kind| Store {
-            health: if AUDIT_KINDS.contains(kind) { Health::Unwatched } else { Health::Syncing },
-            ..Store::default()
-        };
-        let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), store(kind).into())).collect();
+
+        let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), RwLock::default())).collect();
         let weigh = |_: &u64, keys: &Arc<Keys>| {
             keys.content.iter().flat_map(|content| content.0.values()).map(|text| 128 + text.len() as u32).sum()
         };
@@ -124,7 +116,7 @@ impl Index {
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &Kind> {
-        self.stores.keys().filter(|kind| self.health(kind) != Health::Unwatched)
+        self.stores.keys()
     }
 
     pub fn health(&self, kind: &Kind) -> Health {

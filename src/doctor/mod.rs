@@ -229,7 +229,7 @@ fn own_account(metrics: &str) -> Vec<Diagnosis> {
             Grade::Bad,
             "RBAC",
             format!(
-                "It may not watch {}, so the checks that need them are off. GrantedWaiver get, list and watch.",
+                "It may not watch {}, so the checks that need them are off. Grant get, list and watch.",
                 list(forbidden)
             ),
         ),

@@ -1,5 +1,7 @@
 //! Chooses the rules for a request and runs them, so that a fault in one cannot harm the others.
 
+use crate::analysis::executables::awaits_layers;
+use crate::analysis::pod_files::FileView;
 use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -74,6 +76,8 @@ pub struct Trace {
     /// A sentence for each check that was left out.
     pub notes: Vec<String>,
     pub panicked: Vec<String>,
+    /// Some check needs more of an image's layers than have come.
+    pub awaits_layers: bool,
 }
 
 impl Trace {
@@ -167,6 +171,8 @@ impl<'a> Run<'a> {
             budget::spend(workload.json.len());
             scope.analyze_pod();
         }
+        trace.awaits_layers |= self.custom.iter().any(|rule| rule.reads_image_files())
+            || scope.containers.iter().any(|container| awaits_layers(FileView::of(&scope, container)));
         let of_analysis = cluster.take_queries();
         let past_limits =
             scope.containers.iter().filter_map(|container| Some((&container.spec.name, container.past_limit()?)));

@@ -14,6 +14,18 @@ use crate::text::is_one_of;
 /// The API server's default for a webhook.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// The user of every built-in controller, where they have no ServiceAccounts of their own.
+pub const CONTROLLER_MANAGER: &str = "system:kube-controller-manager";
+pub const SYSTEM_ACCOUNTS: &str = "system:serviceaccount:kube-system:";
+/// The ServiceAccounts of the built-in controllers that create Pods.
+pub const POD_CONTROLLERS: [&str; 5] = [
+    "replicaset-controller",
+    "replication-controller",
+    "statefulset-controller",
+    "daemon-set-controller",
+    "job-controller",
+];
+
 /// Why a verdict is wanted. The choice of rules, of live reads and of time-outs follows from it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Purpose {
@@ -46,16 +58,12 @@ pub struct User {
 }
 
 impl User {
-    fn is_built_in_controller(&self) -> bool {
-        let account = self.username.strip_prefix("system:serviceaccount:kube-system:");
-        let is_workload_controller = |name| {
-            matches!(
-                name,
-                "deployment-controller" | "replicaset-controller" | "replication-controller" | "statefulset-controller"
-            ) || matches!(name, "daemon-set-controller" | "job-controller" | "cronjob-controller")
-                || matches!(name, "horizontal-pod-autoscaler" | "generic-garbage-collector")
-        };
-        self.username == "system:kube-controller-manager" || account.is_some_and(is_workload_controller)
+    pub fn is_built_in_controller(&self) -> bool {
+        let others =
+            ["deployment-controller", "cronjob-controller", "horizontal-pod-autoscaler", "generic-garbage-collector"];
+        let is_workload_controller = |name| POD_CONTROLLERS.contains(&name) || others.contains(&name);
+        self.username == CONTROLLER_MANAGER
+            || self.username.strip_prefix(SYSTEM_ACCOUNTS).is_some_and(is_workload_controller)
     }
 }
 
@@ -134,6 +142,11 @@ impl Request {
         let is_debugs =
             |entry: &FieldManager| is_one_of(&entry.manager, "kubectl kubectl-debug") && entry.operation == "Update";
         self.is_new_pod() && self.is_new() && self.workload.metadata.managed_fields.iter().any(is_debugs)
+    }
+
+    /// Whether it has no Pod spec from before, or another one. Only then can an image show a new fault.
+    pub fn changes_pod_spec(&self) -> bool {
+        self.previous.as_ref().is_none_or(|old| old.template.spec != self.workload.template.spec)
     }
 
     /// Writes that clean up, and the steady rewrites of Pods and of operators' objects.

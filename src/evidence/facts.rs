@@ -1,5 +1,6 @@
 //! What we keep of each kind of object: only what a decision needs, and never a Secret's value.
 
+use super::spec_summary::SpecSummary;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::ControlFlow;
@@ -68,6 +69,15 @@ pub trait OfKind {
 impl Fact {
     pub fn keys(&self) -> Option<&Arc<Keys>> {
         if let Self::Keys(keys) = self { Some(keys) } else { None }
+    }
+
+    /// Of a Pod, or of a workload's template.
+    pub fn spec(&self) -> Option<&Arc<SpecSummary>> {
+        match self {
+            Self::Pod(pod) => Some(&pod.spec),
+            Self::Workload(workload) => Some(&workload.spec),
+            _ => None,
+        }
     }
 
     /// Whether the change from `old` could change a finding. Most changes are only news of an object's status.
@@ -164,6 +174,7 @@ pub struct Scalable {
     pub annotations: Labels,
     pub generation: i64,
     pub pod_labels: Labels,
+    pub spec: Arc<SpecSummary>,
 }
 
 /// Called with an object's namespace, name and fact. It must make no look-up of its own.

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::layer::Layers;
 use crate::k8s::image_ref::ImageRef;
 
 /// Whose credentials a registry is asked with.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Identity {
     Anonymous,
     Secret {
@@ -41,6 +41,22 @@ pub struct ImageManifest {
     pub variants: Vec<Variant>,
     /// The runtime chooses from an index, and takes a bare manifest whatever it was built for.
     pub is_index: bool,
+}
+
+impl ImageManifest {
+    pub fn linux_variants(&self) -> impl Iterator<Item = &Variant> {
+        self.variants.iter().filter(|variant| matches!(variant.platform.os.as_str(), "linux" | ""))
+    }
+
+    /// The one that a Linux node of this architecture would pull.
+    pub fn variant_for(&self, architecture: &str) -> Option<&Variant> {
+        let exact = self.linux_variants().find(|variant| variant.platform.architecture() == architecture);
+        exact.or_else(|| self.linux_variants().find(|variant| variant.platform.runs_on(architecture)))
+    }
+
+    pub fn usual_variant(&self) -> Option<&Variant> {
+        self.variant_for("amd64").or_else(|| self.linux_variants().next())
+    }
 }
 
 /// The image for one platform.
@@ -106,6 +122,8 @@ pub struct Image {
     pub size: u64,
     /// `None` until every layer has been read.
     pub layers: Option<Layers>,
+    /// While a long read goes on: the highest layers, or their tables of contents. They prove only that a path is there.
+    pub top_layers: Option<Layers>,
     /// What its manifest says that it is for. Empty if it does not say.
     pub architecture: String,
 }

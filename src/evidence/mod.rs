@@ -8,3 +8,4 @@ pub mod layer;
 pub mod lookup;
 pub mod pod_counts;
 pub mod pods;
+pub mod spec_summary;

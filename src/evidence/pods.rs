@@ -1,11 +1,11 @@
 //! The few bytes that we keep of each Pod and Job.
 
-use std::sync::{Arc, LazyLock};
+use super::spec_summary::SpecSummary;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use crate::hash::hash;
-use crate::k8s::image_ref::ImageRef;
 use crate::k8s::json::{ParseError, decode};
 use crate::k8s::metadata::{Marker, Metadata};
 use crate::k8s::pod::{Container, PodSpec};
@@ -28,6 +28,7 @@ pub enum PodState {
 /// Who made an object, as hashes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Lineage {
+    /// Zero if it has none yet.
     pub uid: u64,
     /// Zero if it has no owner.
     pub owner: u64,
@@ -41,7 +42,7 @@ impl Lineage {
         let owner = metadata.controller().or(metadata.owner_references.first());
         let manager = metadata.managed_fields.iter().find(|entry| entry.subresource.is_empty());
         Self {
-            uid: hash(&metadata.uid),
+            uid: if metadata.uid.is_empty() { 0 } else { hash(&metadata.uid) },
             owner: owner.map_or(0, |owner| match cron_job_of(&owner.kind, &owner.name) {
                 // Or one broken CronJob's runs would trip the breaker for all Jobs in its namespace.
                 Some(name) => hash(&name),
@@ -62,7 +63,7 @@ pub struct PodFact {
     pub is_derived: bool,
     /// In seconds since 1970.
     pub created: i64,
-    running: Option<Arc<Running>>,
+    pub spec: Arc<SpecSummary>,
     pub oom_kills: Box<[OomKill]>,
     /// `None` unless it is on a node, and has not ended.
     pub footprint: Option<Footprint>,
@@ -99,15 +100,6 @@ impl Footprint {
     }
 }
 
-/// What a ready Pod proves to work. Replicas share one.
-#[derive(Debug, PartialEq, Eq, Hash)]
-pub struct Running {
-    pub images: Vec<ImageRef>,
-    pub pull_secrets: Vec<String>,
-    /// The [`unmounted_key`] of each input that it names and does not mount.
-    pub unmounted: Vec<u64>,
-}
-
 #[derive(Debug, PartialEq)]
 pub struct OomKill {
     /// The kind and name of the workload that a person wrote.
@@ -123,16 +115,12 @@ pub struct JobFact {
     pub is_finished: bool,
 }
 
-pub fn unmounted_key(image: &str, path: &str) -> u64 {
-    hash(&(image, path))
-}
-
 fn seconds(timestamp: Option<&String>) -> Option<i64> {
     Some(timestamp?.parse::<Timestamp>().ok()?.as_second())
 }
 
 impl PodFact {
-    /// `unmounted` gives a container's part of [`Running::unmounted`].
+    /// `unmounted` gives a container's part of [`SpecSummary::unmounted`].
     pub fn parse(json: &str, unmounted: fn(&Container) -> Vec<u64>) -> Result<Self, ParseError> {
         let pod: Observed<PodSpec> = decode(json)?;
         let status = &pod.status;
@@ -154,39 +142,24 @@ impl PodFact {
         // A pod of several steps, as Tekton makes, is not ready once the first has ended well.
         let mut ends = status.container_statuses.iter().flat_map(|container| &container.state.terminated);
         let has_crashed = restarts > 0 || ends.any(|end| end.exit_code != 0);
+        // A pod without probes is ready for a moment between its crashes, which proves nothing.
+        let proven = pod.spec.all_containers().filter(|_| state == PodState::Ready && !has_crashed);
         Ok(Self {
             lineage: Lineage::of(&pod.metadata),
             state,
             is_derived: pod.metadata.controller().is_some_and(|owner| owner.is_built_in()),
             restarts: restarts.max(u32::from(has_crashed)),
             created: seconds(pod.metadata.creation_timestamp.as_ref()).unwrap_or(0),
-            // A pod without probes is ready for a moment between its crashes, which proves nothing.
-            running: (state == PodState::Ready)
-                .then(|| Running::shared(&pod.spec, if has_crashed { |_| Vec::new() } else { unmounted })),
+            spec: SpecSummary::shared(&pod.spec, proven.flat_map(unmounted).collect()),
             oom_kills: oom_kills(&pod),
             footprint: (matches!(state, PodState::Starting | PodState::Ready) && !pod.spec.node_name.is_empty())
                 .then(|| Footprint::of(&pod.spec)),
         })
     }
 
-    pub fn running(&self) -> Option<&Running> {
-        self.running.as_deref()
-    }
-}
-
-impl Running {
-    fn shared(pod: &PodSpec, unmounted: fn(&Container) -> Vec<u64>) -> Arc<Self> {
-        static SHARED: LazyLock<moka::sync::Cache<u64, Arc<Running>>> = LazyLock::new(|| {
-            // The default policy admits nothing new to a full cache, and then no later replicas would share.
-            moka::sync::Cache::builder().max_capacity(4096).eviction_policy(moka::policy::EvictionPolicy::lru()).build()
-        });
-        let mut running = Self {
-            images: pod.all_containers().filter_map(|container| ImageRef::parse(&container.image).ok()).collect(),
-            pull_secrets: pod.image_pull_secrets.iter().map(|secret| secret.name.clone()).collect(),
-            unmounted: pod.all_containers().flat_map(unmounted).collect(),
-        };
-        running.images.shrink_to_fit();
-        SHARED.get_with(hash(&running), || Arc::new(running))
+    /// Its spec, if it is ready and so proves that spec to work.
+    pub fn running(&self) -> Option<&SpecSummary> {
+        (self.state == PodState::Ready).then_some(&self.spec)
     }
 }
 
@@ -242,24 +215,5 @@ impl JobFact {
         let is_finished =
             job.status.holds("Complete") || job.status.holds("Failed") || job.metadata.deletion_timestamp.is_some();
         Ok(Self { lineage: Lineage::of(&job.metadata), is_finished })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn replicas_share_what_they_prove_however_many_workloads_came_before() {
-        let shared = |number: usize| {
-            let container = Container { image: format!("app-{number}"), ..Container::default() };
-            Running::shared(&PodSpec { containers: vec![container], ..PodSpec::default() }, |_| Vec::new())
-        };
-        for number in 0..6000 {
-            let first = shared(number);
-            // Another workload's pods come in between, as they do in a list.
-            (0..3).for_each(|other| drop(shared(100_000 + other)));
-            assert!(Arc::ptr_eq(&first, &shared(number)), "{number}");
-        }
     }
 }

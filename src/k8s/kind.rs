@@ -67,6 +67,9 @@ kinds! {
 }
 
 impl Kind {
+    /// The watched kinds that keep a template for Pods yet to come.
+    pub const WITH_TEMPLATE: &[Self] = &[Self::Deployment, Self::StatefulSet, Self::DaemonSet, Self::CronJob];
+
     pub fn named(group: &str, kind: &str, custom: &[CustomWorkload]) -> Option<Self> {
         let built_in =
             Self::BUILT_IN.iter().find(|known| (known.resource().group, known.resource().kind) == (group, kind));

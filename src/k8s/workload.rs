@@ -147,7 +147,7 @@ impl Workload {
         }
     }
 
-    fn controller(group: &str, kind: &str, Object { metadata, spec: mut controls }: Object<Controls>) -> Self {
+    pub fn controller(group: &str, kind: &str, Object { metadata, spec: mut controls }: Object<Controls>) -> Self {
         let mut pod_field = "spec.template.spec";
         if kind == "CronJob" {
             controls = Controls { suspend: controls.suspend, ..controls.job_template.unwrap_or_default().spec };

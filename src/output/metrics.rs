@@ -1,5 +1,7 @@
 //! Prometheus metrics. Labels take their values from the policy and the program, never from a request.
 
+use crate::registry::registries::Registries;
+use crate::resolve::gaps::Gap;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -25,11 +27,14 @@ pub struct Metrics {
     panics: Family<Labels<1>, Counter>,
     unknown: Family<Labels<1>, Counter>,
     trips: Family<Labels<1>, Counter>,
+    skips: Family<Labels<1>, Counter>,
     index_objects: Family<Labels<1>, Gauge>,
     index_forbidden: Family<Labels<1>, Gauge>,
     index_current: Family<Labels<1>, Gauge>,
     audit_findings: Family<Labels<2>, Gauge>,
-    pub image_cache: Gauge,
+    image_cache: Gauge,
+    image_disk_cache: Gauge,
+    image_downloads: Counter,
     pub unparsed: Counter,
     pub certificate_expiry: Gauge,
     pub policy_is_current: Gauge,
@@ -85,6 +90,19 @@ impl Default for Metrics {
                 "Objects past a limit of the storm breaker, by limit",
                 Family::default(),
             ),
+            skips: add(
+                &mut all,
+                "skipped_checks",
+                "Reviews that left out a check which could have denied, by cause",
+                Family::default(),
+            ),
+            image_disk_cache: add(
+                &mut all,
+                "image_disk_cache_bytes",
+                "Disk space held by the lists of files in layers",
+                Gauge::default(),
+            ),
+            image_downloads: add(&mut all, "image_downloaded_bytes", "Bytes of layers downloaded", Counter::default()),
             index_objects: add(&mut all, "index_objects", "Objects in the index, by kind", Family::default()),
             index_forbidden: add(&mut all, "index_withheld", "Whether RBAC keeps a kind from us", Family::default()),
             index_current: add(&mut all, "index_current", "Whether a kind's watch is running", Family::default()),
@@ -128,6 +146,9 @@ impl Metrics {
             let _ = self.trips.get_or_create(&[("limit", limit.into())]);
         }
         let _ = self.unknown.get_or_create(&[("source", "image".into())]);
+        for gap in Gap::ALL {
+            let _ = self.skips.get_or_create(&[("cause", gap.name().into())]);
+        }
     }
 
     pub fn count_review(&self, hook: &'static str, verdict: &'static str, took: Duration) {
@@ -146,7 +167,7 @@ impl Metrics {
     }
 
     /// What a verdict had to do without.
-    pub fn count_gaps(&self, verdict: &Verdict, unread_images: usize) {
+    pub fn count_unknown(&self, verdict: &Verdict, unread_images: usize) {
         let kinds = verdict.trace.unanswered.iter().map(|query| query.kind.to_string().into());
         for source in kinds.chain(std::iter::repeat_n("image".into(), unread_images)) {
             self.unknown.get_or_create(&[("source", source)]).inc();
@@ -167,6 +188,16 @@ impl Metrics {
                 .get_or_create(&[("rule", rule.to_owned().into()), ("action", action.name().into())])
                 .set(count);
         }
+    }
+
+    pub fn count_skip(&self, gap: Gap) {
+        self.skips.get_or_create(&[("cause", gap.name().into())]).inc();
+    }
+
+    pub fn measure_images(&self, registries: &Registries) {
+        self.image_cache.set(registries.cached_bytes() as i64);
+        self.image_disk_cache.set(registries.disk_bytes() as i64);
+        self.image_downloads.inner().fetch_max(registries.downloaded_bytes(), std::sync::atomic::Ordering::Relaxed);
     }
 
     pub fn count_trip(&self, limit: &str) {

@@ -32,7 +32,7 @@ pub struct Descriptor {
     pub digest: String,
     pub size: u64,
     platform: Option<Platform>,
-    annotations: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
 }
 
 #[derive(Default, Deserialize)]

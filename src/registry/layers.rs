@@ -1,5 +1,7 @@
 //! Layer indexes: made once for each digest, shared between images, and bounded in bytes.
 
+use super::pace::{DailyUse, Steady, Throttled, Waiters};
+use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -16,7 +18,7 @@ use super::documents::Descriptor;
 use super::failure::Failure;
 use super::memory::DownloadMemory;
 use super::session::Session;
-use super::unpack::{MAX_LAYER_BYTES, index_layer};
+use super::unpack::{Hasher, MAX_LAYER_BYTES, index_layer};
 use crate::evidence::image::Identity;
 use crate::evidence::layer::{Layer, Layers};
 use crate::k8s::image_ref::is_valid_digest;
@@ -24,8 +26,6 @@ use crate::slots::Slots;
 
 const PARALLEL_DOWNLOADS: usize = 16;
 const PARALLEL_DOWNLOADS_A_HOST: usize = 4;
-/// A download is given up if it has waited this long for fewer bytes than this.
-const DRIP: (Duration, usize) = (Duration::from_secs(10), 256 << 10);
 /// How often the store hears that an image in use still needs its layers.
 const TOUCH_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -36,17 +36,30 @@ pub type LayerKey = (String, String);
 pub struct LayerSet {
     layers: Vec<(LayerKey, Weak<Layer>)>,
     touched: Mutex<Instant>,
-    pub read: Instant,
 }
 
 impl LayerSet {
     pub fn of(layers: Vec<(LayerKey, Arc<Layer>)>) -> Self {
         let layers = layers.into_iter().map(|(key, layer)| (key, Arc::downgrade(&layer))).collect();
-        Self { layers, touched: Mutex::new(Instant::now()), read: Instant::now() }
+        Self { layers, touched: Mutex::new(Instant::now()) }
     }
 }
 
-#[derive(Clone)]
+/// Whoever holds its lock downloads a layer, so that images which share that layer wait for one download.
+#[derive(Default)]
+struct Turn {
+    lock: tokio::sync::Mutex<()>,
+    waiters: Waiters,
+}
+
+/// What the store has of a layer for one session.
+pub enum Kept {
+    Present(LayerKey, Arc<Layer>),
+    /// With the key to keep it under.
+    Missing(LayerKey),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 struct Fetched {
     layer: Arc<Layer>,
     origin: String,
@@ -55,8 +68,10 @@ struct Fetched {
 
 pub struct LayerStore {
     cache: moka::sync::Cache<LayerKey, Fetched>,
-    /// A lock for each download, so that images which share a layer wait for one.
-    turns: moka::sync::Cache<LayerKey, Arc<tokio::sync::Mutex<()>>>,
+    turns: moka::sync::Cache<LayerKey, Arc<Turn>>,
+    background_use: DailyUse,
+    /// Each read holds an index several times over while it is decoded.
+    disk_reads: tokio::sync::Semaphore,
     downloads: Slots,
     memory: Arc<DownloadMemory>,
     disk: Option<DiskCache>,
@@ -76,6 +91,8 @@ impl LayerStore {
         Self {
             cache,
             turns,
+            background_use: DailyUse::default(),
+            disk_reads: tokio::sync::Semaphore::new(2),
             downloads: Slots::new(PARALLEL_DOWNLOADS, PARALLEL_DOWNLOADS_A_HOST),
             memory: DownloadMemory::of_container().into(),
             disk,
@@ -99,9 +116,19 @@ impl LayerStore {
         self.cache.weighted_size()
     }
 
+    pub fn disk_bytes(&self) -> u64 {
+        self.disk.as_ref().map_or(0, DiskCache::bytes)
+    }
+
+    /// Whether the layer can most likely be had without a download.
+    pub fn holds(&self, digest: &str) -> bool {
+        let key = (digest.to_owned(), String::new());
+        self.cache.contains_key(&key) || self.disk.as_ref().is_some_and(|disk| disk.has(&file_name(&key)))
+    }
+
     /// Anyone can put any digest in a manifest of their own. So a layer that took credentials is shared only with
     /// those to whom the same registry would give it.
-    pub async fn fetch(&self, session: &Session, descriptor: &Descriptor) -> Result<(LayerKey, Arc<Layer>), Failure> {
+    pub async fn find(&self, session: &Session, descriptor: &Descriptor) -> Result<Kept, Failure> {
         let digest = &descriptor.digest;
         if descriptor.size > MAX_LAYER_BYTES {
             return Err(Failure::unusable("a layer is larger than 4 GiB"));
@@ -110,88 +137,93 @@ impl LayerStore {
         }
         for kept_for in ["", &session.origin] {
             let key = (digest.clone(), kept_for.to_owned());
-            let turn = self.turns.get_with_by_ref(&key, Arc::default);
-            let _turn = turn.lock().await;
-            let Some(known) = self.cache.get(&key) else {
-                let layer = Arc::new(self.download(session, digest).await?);
-                self.cache.insert(
-                    key.clone(),
-                    Fetched {
-                        layer: layer.clone(),
-                        origin: session.origin.clone(),
-                        identity: session.identity.clone(),
-                    },
-                );
-                self.cache.run_pending_tasks();
-                return Ok((key, layer));
-            };
+            let Some(known) = self.load(&key).await else { return Ok(Kept::Missing(key)) };
             if known.identity == Identity::Anonymous || known.origin == session.origin {
                 if ![&Identity::Anonymous, &session.identity].contains(&&known.identity) {
                     session.request(Method::HEAD, &format!("blobs/{digest}")).await?;
                 }
-                return Ok((key, known.layer));
+                return Ok(Kept::Present(key, known.layer));
             }
         }
         Err(Failure::unusable("a layer could not be kept"))
     }
 
-    async fn download(&self, session: &Session, digest: &str) -> Result<Layer, Failure> {
-        if let Some(layer) = self.disk.as_ref().and_then(|disk| disk.load(digest)) {
-            return Ok(layer);
+    /// Downloads a layer that [`Self::find`] has missed, unless another image's read gets it first.
+    pub async fn fetch(
+        &self,
+        session: &Session,
+        descriptor: &Descriptor,
+        key: LayerKey,
+    ) -> Result<(LayerKey, Arc<Layer>), Failure> {
+        let turn = self.turns.get_with_by_ref(&key, Arc::default);
+        let _waiter = (!session.is_background).then(|| turn.waiters.clone());
+        let _lock = turn.lock.lock().await;
+        let key = match self.find(session, descriptor).await? {
+            Kept::Present(key, layer) => return Ok((key, layer)),
+            Kept::Missing(key) => key,
+        };
+        let allowed = session.settings.images.warming.bytes_a_day();
+        if session.is_background && !self.background_use.take(descriptor.size, allowed) {
+            return Err(Failure::unusable("images.warming allows no further download today"));
         }
+        let fetched = self.download(session, descriptor, &key, &turn.waiters).await?;
+        self.keep(&key, &fetched);
+        Ok((key, fetched.layer))
+    }
+
+    fn keep(&self, key: &LayerKey, fetched: &Fetched) {
+        self.cache.insert(key.clone(), fetched.clone());
+        self.cache.run_pending_tasks();
+    }
+
+    /// From memory, or else from the disk.
+    async fn load(&self, key: &LayerKey) -> Option<Fetched> {
+        if let Some(known) = self.cache.get(key) {
+            return Some(known);
+        }
+        let (disk, name) = (self.disk.clone()?, file_name(key));
+        let _slot = self.disk_reads.acquire().await;
+        let loaded = tokio::task::spawn_blocking(move || disk.load(&name)).await.ok()??;
+        self.keep(key, &loaded);
+        Some(loaded)
+    }
+
+    async fn download(
+        &self,
+        session: &Session,
+        Descriptor { digest, size, .. }: &Descriptor,
+        key: &LayerKey,
+        waiters: &Waiters,
+    ) -> Result<Fetched, Failure> {
         let slot = self.downloads.take(&session.origin).await;
         let counter = self.downloaded_bytes.clone();
         let chunks = session
             .part("blobs", digest)
             .await?
             .bytes_stream()
-            .map_err(|error| std::io::Error::other(Failure::from(error)));
-        let blob = SyncIoBridge::new(StreamReader::new(
-            chunks.inspect_ok(move |chunk| _ = counter.fetch_add(chunk.len() as u64, Ordering::Relaxed)),
-        ));
-        let (digest, disk, memory) = (digest.to_owned(), self.disk.clone(), self.memory.clone());
+            .map_err(|error| std::io::Error::other(Failure::from(error)))
+            .inspect_ok(move |chunk| _ = counter.fetch_add(chunk.len() as u64, Ordering::Relaxed));
+        let bandwidth = session.is_background.then(|| session.settings.images.warming.bandwidth());
+        let blob = Throttled::new(Steady::new(SyncIoBridge::new(StreamReader::new(chunks))), bandwidth, waiters);
+        // The day's allowance was charged with the size that the manifest gives.
+        let blob = std::io::Read::take(blob, if session.is_background { *size } else { u64::MAX });
+        let (digest, name, disk, memory) = (digest.clone(), file_name(key), self.disk.clone(), self.memory.clone());
+        let (origin, identity) = (session.origin.clone(), session.identity.clone());
         let indexing = tokio::task::spawn_blocking(move || {
             // This goes on even if its caller has given up.
             let (_slot, mut share) = (slot, memory.share());
-            let blob = Steady { blob, waited: Duration::ZERO, received: 0 };
             let layer = index_layer(blob, &digest, &mut |bytes| share.grow_to(bytes))
                 .map_err(|error| Failure::unusable(format!("layer {} cannot be read: {error}", &digest[..19])))?;
-            disk.and_then(|disk| disk.store(&digest, &layer));
-            Ok(layer)
+            let fetched = Fetched { layer: layer.into(), origin, identity };
+            if let Some(Err(error)) = disk.map(|disk| disk.store(&name, &fetched)) {
+                tracing::warn!(error = error.to_string(), "cannot keep a layer's index on disk");
+            }
+            Ok(fetched)
         });
         indexing.await.map_err(Failure::unusable)?
     }
 }
 
-/// Fails a download that only drips. Time spent unpacking, or waiting for memory, does not count.
-struct Steady<R> {
-    blob: R,
-    waited: Duration,
-    received: usize,
-}
-
-impl<R: std::io::Read> std::io::Read for Steady<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let asked = Instant::now();
-        let count = self.blob.read(buffer)?;
-        (self.waited, self.received) = (self.waited + asked.elapsed(), self.received + count);
-        if self.received >= DRIP.1 {
-            (self.waited, self.received) = (Duration::ZERO, 0);
-        } else if self.waited > DRIP.0 {
-            return Err(std::io::Error::other("less than 256 KiB of it came in 10 s"));
-        }
-        Ok(count)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_download_that_drips_is_given_up() {
-        let read =
-            |received| std::io::Read::read(&mut Steady { blob: &b"x"[..], waited: 2 * DRIP.0, received }, &mut [0]);
-        assert!(read(0).is_err() && read(DRIP.1).is_ok());
-    }
+fn file_name((digest, kept_for): &LayerKey) -> String {
+    Hasher::digest_of("sha256:", format!("{digest} {kept_for}").as_bytes()).replace(':', "-")
 }

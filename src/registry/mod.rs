@@ -1,5 +1,6 @@
 //! All I/O with registries, and the caches that spare it.
 
+mod contents_table;
 pub mod disk;
 pub mod documents;
 mod elf_headers;
@@ -9,6 +10,8 @@ pub mod guard;
 pub mod keychain;
 pub mod layers;
 mod memory;
+mod pace;
+mod reading;
 pub mod registries;
 pub mod session;
 pub mod transport;

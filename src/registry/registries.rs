@@ -1,11 +1,14 @@
 //! Fetches what reviews lack, each thing once, and keeps it in caches.
 
+use super::reading::LayerReader;
+use crate::evidence::layer::Layers;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
+use tokio::sync::watch;
 
-use futures::future::{BoxFuture, Shared};
-use futures::{FutureExt, StreamExt, TryStreamExt};
+use futures::FutureExt;
+use futures::future::{BoxFuture, OptionFuture, Shared};
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use parking_lot::Mutex;
@@ -34,9 +37,9 @@ const MAX_FLIGHTS_A_HOST: usize = 256;
 /// An image's finished layers stay in memory, past the cache's bound, until its last one is read.
 const PARALLEL_IMAGES: usize = 40;
 const PARALLEL_IMAGES_A_HOST: usize = 12;
-const MAX_LAYERS: usize = 256;
 const ACCESS_TIMEOUT: Duration = Duration::from_secs(30);
 pub const CONTENTS_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+const BETWEEN_BACKGROUND_READS: Duration = Duration::from_secs(6 * 3600);
 const DOCUMENT_CACHE_BYTES: u64 = 8 << 20;
 
 /// Something to fetch.
@@ -46,6 +49,8 @@ pub struct Want {
     pub identity: Identity,
     /// The digest of the platform whose contents are wanted; none if only access is.
     pub variant: Option<String>,
+    /// No review waits for it, so it keeps to the limits of `images.warming`.
+    pub is_background: bool,
 }
 
 /// A host, a repository and a digest. What is kept under one is served only to identities that have opened that repository.
@@ -60,7 +65,8 @@ pub struct Contents {
 
 #[derive(Clone)]
 pub enum Reading {
-    Unfinished,
+    /// With the top layers, while a long download goes on.
+    Unfinished(Option<Layers>),
     Done(Arc<LayerSet>),
     Failed(Instant, Arc<str>),
 }
@@ -69,6 +75,8 @@ pub enum Reading {
 pub struct Flight {
     pub started: Instant,
     pub done: Shared<BoxFuture<'static, ()>>,
+    /// How often more of the image has become known.
+    pub steps: watch::Receiver<usize>,
 }
 
 pub struct Registries {
@@ -80,7 +88,10 @@ pub struct Registries {
     pub(super) contents: Cache<DocumentKey, Contents>,
     /// Images whose config could not be read.
     pub(super) failures: Cache<DocumentKey, Arc<str>>,
-    pub(super) layers: LayerStore,
+    pub(super) layers: LayerReader,
+    /// Whether each image that was lately read in the background could be read.
+    pub(super) background_reads: Cache<DocumentKey, bool>,
+    background_turn: tokio::sync::Mutex<()>,
     flights: Mutex<HashMap<Want, Flight>>,
     readings: Slots,
 }
@@ -123,18 +134,24 @@ impl Registries {
                 .eviction_policy(EvictionPolicy::lru())
                 .time_to_live(FAILURE_LIFE)
                 .build(),
-            layers: LayerStore::new(settings.images.cache_bytes(), disk),
+            layers: LayerReader::new(LayerStore::new(settings.images.cache_bytes(), disk)),
+            background_reads: Cache::builder().max_capacity(8192).time_to_live(BETWEEN_BACKGROUND_READS).build(),
+            background_turn: Default::default(),
             flights: Mutex::default(),
             readings: Slots::new(PARALLEL_IMAGES, PARALLEL_IMAGES_A_HOST),
         }))
     }
 
     pub fn cached_bytes(&self) -> u64 {
-        self.layers.bytes()
+        self.layers.store.bytes()
+    }
+
+    pub fn disk_bytes(&self) -> u64 {
+        self.layers.store.disk_bytes()
     }
 
     pub fn downloaded_bytes(&self) -> u64 {
-        self.layers.downloaded_bytes.load(std::sync::atomic::Ordering::Relaxed)
+        self.layers.store.downloaded_bytes.load(std::sync::atomic::Ordering::Relaxed)
     }
 
     /// Starts a fetch, or joins the one under way. It goes on whether or not anyone waits. `None` if too many are.
@@ -145,11 +162,12 @@ impl Registries {
             return flights.get(want).cloned();
         }
         let (this, own, settings) = (self.clone(), want.clone(), settings.clone());
+        let (progress, steps) = watch::channel(0);
         let task = tokio::spawn(async move {
             let work = async {
                 match &own.variant {
                     None => this.fetch_access(&own, &settings).await,
-                    Some(digest) => this.fetch_contents(&own, digest, &settings).await,
+                    Some(digest) => this.fetch_contents(&own, digest, &settings, &progress).await,
                 }
             };
             let _ = std::panic::AssertUnwindSafe(work).catch_unwind().await;
@@ -158,7 +176,7 @@ impl Registries {
         Some(
             flights
                 .entry(want.clone())
-                .or_insert(Flight { started: Instant::now(), done: task.map(drop).boxed().shared() })
+                .or_insert(Flight { started: Instant::now(), done: task.map(drop).boxed().shared(), steps })
                 .clone(),
         )
     }
@@ -175,6 +193,7 @@ impl Registries {
             repository: format!("{prefix}/{}", want.image.repository).trim_start_matches('/').to_owned(),
             identity: want.identity.clone(),
             is_beside_nodes: self.keychain.user.is_none(),
+            is_background: want.is_background,
             passwords: self.keychain.passwords(&want.identity, if is_mirror { &mirrored } else { &want.image }).await?,
         })
     }
@@ -219,30 +238,45 @@ impl Registries {
         Ok(manifest)
     }
 
-    async fn fetch_contents(&self, want: &Want, digest: &str, settings: &Arc<Settings>) {
+    async fn fetch_contents(
+        &self,
+        want: &Want,
+        digest: &str,
+        settings: &Arc<Settings>,
+        progress: &watch::Sender<usize>,
+    ) {
         let key = document_key(&want.image, digest);
         let Some((_, _, origin)) = self.answers.get(&(want.image.clone(), want.identity.clone())) else { return };
+        let _background_turn = OptionFuture::from(want.is_background.then(|| self.background_turn.lock())).await;
         let _turn = self.readings.take(&origin).await;
-        let reading =
-            timeout(CONTENTS_TIMEOUT, async { self.read(&self.session(want, &origin, settings).await?, &key).await })
-                .await;
-        let reading = reading.unwrap_or_else(|_| Err(Failure::unusable("reading it took more than 15 minutes")));
-        match (self.contents.get(&key), reading) {
-            (Some(contents), Ok(layers)) => {
-                self.contents.insert(key, Contents { reading: Reading::Done(layers), ..contents })
-            }
-            (Some(contents), Err(failure)) => self.contents.insert(
-                key,
-                Contents { reading: Reading::Failed(Instant::now(), failure.to_string().into()), ..contents },
-            ),
-            (None, reading) => self.failures.insert(
-                key,
-                reading.err().map_or_else(|| "its config is too large".into(), |failure| failure.to_string().into()),
-            ),
+        let read = async { self.read(&self.session(want, &origin, settings).await?, &key, progress).await };
+        let outcome = timeout(CONTENTS_TIMEOUT, read).await;
+        let outcome = outcome.unwrap_or_else(|_| Err(Failure::unusable("reading it took more than 15 minutes")));
+        if want.is_background {
+            self.background_reads.insert(key.clone(), outcome.is_ok());
+        }
+        match (self.contents.contains_key(&key), outcome) {
+            // The limits of the background do not hold for a review, which may try for itself.
+            (_, Err(_)) if want.is_background => {}
+            (true, Ok(layers)) => self.set_reading(&key, Reading::Done(layers.into())),
+            (true, Err(failure)) => self.set_reading(&key, Reading::Failed(Instant::now(), failure.to_string().into())),
+            (false, Ok(_)) => self.failures.insert(key, "its config is too large".into()),
+            (false, Err(failure)) => self.failures.insert(key, failure.to_string().into()),
         }
     }
 
-    async fn read(&self, session: &Session, key: &DocumentKey) -> Result<Arc<LayerSet>, Failure> {
+    fn set_reading(&self, key: &DocumentKey, reading: Reading) {
+        if let Some(contents) = self.contents.get(key) {
+            self.contents.insert(key.clone(), Contents { reading, ..contents });
+        }
+    }
+
+    async fn read(
+        &self,
+        session: &Session,
+        key: &DocumentKey,
+        progress: &watch::Sender<usize>,
+    ) -> Result<LayerSet, Failure> {
         let contents = match self.contents.get(key) {
             Some(contents) => contents,
             None => {
@@ -251,26 +285,21 @@ impl Registries {
                 self.contents.get_with_by_ref(key, || Contents::new(document, config))
             }
         };
-        if contents.descriptors.len() > MAX_LAYERS {
-            return Err(Failure::unusable("it has more than 256 layers"));
-        }
-        let fetches: Vec<_> =
-            contents.descriptors.iter().map(|descriptor| self.layers.fetch(session, descriptor)).collect();
-        let (mut arrivals, mut fetched, mut bytes) = (futures::stream::iter(fetches).buffered(2), Vec::new(), 0);
-        while let Some((key, layer)) = arrivals.try_next().await? {
-            bytes += layer.bytes() as u64 + 512;
-            if bytes > self.layers.capacity {
-                return Err(Failure::unusable("its list of files is larger than images.cacheSize"));
-            }
-            fetched.push((key, layer));
-        }
-        Ok(Arc::new(LayerSet::of(fetched)))
+        let show_top = |top| {
+            self.set_reading(key, Reading::Unfinished(Some(top)));
+            progress.send_modify(|steps| *steps += 1);
+        };
+        self.layers.read(session, &contents.descriptors, show_top).await
     }
 }
 
 impl Contents {
     fn new(document: Document, config: Config) -> Self {
-        Self { config: Arc::new(config.config), descriptors: document.layers.into(), reading: Reading::Unfinished }
+        Self {
+            config: Arc::new(config.config),
+            descriptors: document.layers.into(),
+            reading: Reading::Unfinished(None),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Requests to one repository with one set of credentials: challenges, tokens and back-off.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,7 @@ use serde::Deserialize;
 use url::Url;
 
 use super::failure::Failure;
-use super::transport::Transport;
+use super::transport::{Call, Transport};
 use crate::analysis::settings::Settings;
 use crate::evidence::image::Identity;
 use crate::k8s::keyring::Password;
@@ -27,8 +28,8 @@ pub struct Client {
     /// By repository URL and identity. One that has run out is simply challenged again.
     authorizations: moka::sync::Cache<(String, Identity), HeaderValue>,
     pauses: moka::sync::Cache<(String, Identity), (Instant, Failure)>,
-    /// Where less than half of a rate limit is left.
-    scarce: moka::sync::Cache<(String, Identity), ()>,
+    /// The share of each rate limit that is left.
+    remaining: moka::sync::Cache<(String, Identity), f64>,
 }
 
 impl Client {
@@ -39,7 +40,7 @@ impl Client {
             transport,
             authorizations,
             pauses: moka::sync::Cache::builder().max_capacity(1024).time_to_live(LONGEST_PAUSE).build(),
-            scarce: moka::sync::Cache::builder().max_capacity(1024).time_to_live(LONGEST_PAUSE).build(),
+            remaining: moka::sync::Cache::builder().max_capacity(1024).time_to_live(LONGEST_PAUSE).build(),
         }
     }
 }
@@ -55,6 +56,8 @@ pub struct Session {
     pub passwords: Vec<Password>,
     /// We run in a cluster, whose nodes may share our rate limit.
     pub is_beside_nodes: bool,
+    /// No review waits for what it fetches.
+    pub is_background: bool,
 }
 
 impl Session {
@@ -64,19 +67,39 @@ impl Session {
 
     /// A successful response for `manifests/…` or `blobs/…`.
     pub async fn request(&self, method: Method, path: &str) -> Result<Response, Failure> {
+        self.request_range(method, path, None).await
+    }
+
+    /// Some bytes of a blob, which nothing has verified.
+    pub async fn blob_range(&self, digest: &str, range: Range<u64>) -> Result<Vec<u8>, Failure> {
+        if range.is_empty() || range.end - range.start > MAX_DOCUMENT_BYTES as u64 {
+            return Err(Failure::unusable("the range is empty or larger than 4 MiB"));
+        }
+        match self.request_range(Method::GET, &format!("blobs/{digest}"), Some(range)).await? {
+            response if response.status() == StatusCode::PARTIAL_CONTENT => read_document(response).await,
+            _ => Err(Failure::unusable("it does not serve ranges")),
+        }
+    }
+
+    async fn request_range(&self, method: Method, path: &str, range: Option<Range<u64>>) -> Result<Response, Failure> {
         let pause_key = (self.origin.clone(), self.identity.clone());
         if let Some((_, failure)) = self.client.pauses.get(&pause_key).filter(|(until, _)| Instant::now() < *until) {
             return Err(failure);
         }
         let is_counted = method == Method::GET && path.starts_with("manifests/");
-        if is_counted && self.is_beside_nodes && self.client.scarce.contains_key(&pause_key) {
-            return Err(Failure::unusable("half of its rate limit is spent, and the rest is left to the nodes"));
+        match self.client.remaining.get(&pause_key).filter(|_| is_counted && self.is_beside_nodes) {
+            Some(..0.5) => {
+                return Err(Failure::unusable("half of its rate limit is spent, and the rest is left to the nodes"));
+            }
+            Some(..0.75) if self.is_background => {
+                return Err(Failure::unusable("a quarter of its rate limit is spent, and the next is left to reviews"));
+            }
+            _ => {}
         }
-        let outcome = self.exchange(&method, self.url(&format!("{}/{path}", self.repository))?).await;
-        match outcome.as_ref().ok().and_then(is_half_spent) {
-            Some(true) => self.client.scarce.insert(pause_key.clone(), ()),
-            Some(false) => self.client.scarce.invalidate(&pause_key),
-            None => {}
+        let outcome =
+            self.exchange(&Call { method, url: self.url(&format!("{}/{path}", self.repository))?, range }).await;
+        if let Some(share) = outcome.as_ref().ok().and_then(remaining_share) {
+            self.client.remaining.insert(pause_key.clone(), share);
         }
         let pause = match &outcome {
             Err(Failure::Unreachable(_)) => Some(UNREACHABLE_PAUSE),
@@ -89,15 +112,15 @@ impl Session {
         outcome
     }
 
-    async fn send(&self, method: &Method, url: &Url, authorization: Option<&HeaderValue>) -> Result<Response, Failure> {
-        self.client.transport.send(method, url.clone(), authorization, &self.settings).await
+    async fn send(&self, call: &Call, authorization: Option<&HeaderValue>) -> Result<Response, Failure> {
+        self.client.transport.send(call, authorization, &self.settings).await
     }
 
-    async fn exchange(&self, method: &Method, url: Url) -> Result<Response, Failure> {
+    async fn exchange(&self, call: &Call) -> Result<Response, Failure> {
         let key = (format!("{}/{}", self.origin, self.repository), self.identity.clone());
-        let mut response = self.send(method, &url, self.client.authorizations.get(&key).as_ref()).await?;
+        let mut response = self.send(call, self.client.authorizations.get(&key).as_ref()).await?;
         if response.status() == StatusCode::FORBIDDEN && self.client.authorizations.remove(&key).is_some() {
-            response = self.send(method, &url, None).await?;
+            response = self.send(call, None).await?;
         }
         if response.status() != StatusCode::UNAUTHORIZED {
             let is_registry = response.headers().contains_key("docker-distribution-api-version");
@@ -121,7 +144,7 @@ impl Session {
         for password in passwords {
             let attempt = async {
                 let authorization = self.authorize(&challenge, password).await?;
-                let response = self.send(method, &url, Some(&authorization)).await?;
+                let response = self.send(call, Some(&authorization)).await?;
                 self.client.authorizations.insert(key.clone(), authorization);
                 expect_success(response)
             };
@@ -136,7 +159,7 @@ impl Session {
     /// A firewall's 403 or a load balancer's 404 says nothing about the image.
     async fn speaks_as_registry(&self) -> bool {
         let Ok(url) = self.url("") else { return false };
-        self.send(&Method::GET, &url, None)
+        self.send(&Call::get(url), None)
             .await
             .is_ok_and(|response| matches!(response.status(), StatusCode::OK | StatusCode::UNAUTHORIZED))
     }
@@ -168,7 +191,7 @@ impl Session {
             .extend_pairs(service.iter().map(|service| ("service", service)))
             .extend_pairs(scope.iter().filter(|scope| **scope != own_scope).map(|scope| ("scope", scope)))
             .append_pair("scope", &own_scope);
-        let response = self.send(&Method::GET, &url, basic.as_ref()).await?;
+        let response = self.send(&Call::get(url), basic.as_ref()).await?;
         // A proxy may block the token service for us and not for the nodes.
         if response.status() == StatusCode::FORBIDDEN && !response.headers().contains_key(WWW_AUTHENTICATE) {
             let body: serde_json::Value = serde_json::from_slice(&read_document(response).await?).unwrap_or_default();
@@ -190,9 +213,9 @@ impl Session {
 }
 
 /// From headers such as Docker Hub's `ratelimit-remaining: 76;w=21600`.
-fn is_half_spent(response: &Response) -> Option<bool> {
-    let count = |name: &str| response.headers().get(name)?.to_str().ok()?.split(';').next()?.trim().parse::<u64>().ok();
-    Some(count("ratelimit-remaining")? < count("ratelimit-limit")? / 2)
+fn remaining_share(response: &Response) -> Option<f64> {
+    let count = |name: &str| response.headers().get(name)?.to_str().ok()?.split(';').next()?.trim().parse::<f64>().ok();
+    Some(count("ratelimit-remaining")? / count("ratelimit-limit")?)
 }
 
 fn secret_header(text: &str) -> Result<HeaderValue, Failure> {
@@ -203,7 +226,7 @@ fn secret_header(text: &str) -> Result<HeaderValue, Failure> {
 
 fn expect_success(response: Response) -> Result<Response, Failure> {
     match response.status() {
-        StatusCode::OK => Ok(response),
+        StatusCode::OK | StatusCode::PARTIAL_CONTENT => Ok(response),
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err(Failure::Refused),
         StatusCode::NOT_FOUND => Err(Failure::NotFound),
         StatusCode::TOO_MANY_REQUESTS => {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue, LOCATION};
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderValue, LOCATION, RANGE};
 use reqwest::{Client, Method, Response};
 use rustls::RootCertStore;
 use rustls::pki_types::CertificateDer;
@@ -29,6 +29,19 @@ pub enum SetupError {
     Authority(PathBuf),
     #[error("cannot set up the registry client: {0}")]
     Client(#[from] reqwest::Error),
+}
+
+pub struct Call {
+    pub method: Method,
+    pub url: Url,
+    /// Not empty.
+    pub range: Option<std::ops::Range<u64>>,
+}
+
+impl Call {
+    pub fn get(url: Url) -> Self {
+        Self { method: Method::GET, url, range: None }
+    }
 }
 
 pub struct Transport {
@@ -94,12 +107,11 @@ impl Transport {
     /// Follows redirects, and sends the credentials only to the origin that they are for.
     pub async fn send(
         &self,
-        method: &Method,
-        mut url: Url,
+        Call { method, url, range }: &Call,
         authorization: Option<&HeaderValue>,
         settings: &Settings,
     ) -> Result<Response, Failure> {
-        let origin = url.origin();
+        let (origin, mut url) = (url.origin(), url.clone());
         for _ in 0..MAX_REDIRECTS {
             let mut request = self
                 .client_for(&url, settings)
@@ -108,6 +120,9 @@ impl Transport {
                 .header(ACCEPT, MANIFEST_TYPES);
             if let Some(authorization) = authorization.filter(|_| url.origin() == origin) {
                 request = request.header(AUTHORIZATION, authorization);
+            }
+            if let Some(range) = range {
+                request = request.header(RANGE, format!("bytes={}-{}", range.start, range.end - 1));
             }
             let response = request.send().await?;
             let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());

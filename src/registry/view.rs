@@ -30,8 +30,8 @@ pub struct View<'a> {
     pub takes_stale: bool,
     /// Otherwise only access to an image is asked about.
     pub reads_contents: bool,
-    /// The least time from one read of an image's layers to the next.
-    pub between_downloads: Duration,
+    /// Nobody waits for the verdict.
+    pub is_background: bool,
     lacking: Mutex<Vec<Want>>,
     /// The answers that were used and that a strict view would not take.
     unconfirmed: Mutex<Vec<Want>>,
@@ -48,7 +48,7 @@ impl<'a> View<'a> {
             is_overdue: false,
             takes_stale: false,
             reads_contents: true,
-            between_downloads: Duration::ZERO,
+            is_background: false,
             lacking: Mutex::default(),
             unconfirmed: Mutex::default(),
             failures: Mutex::default(),
@@ -75,8 +75,20 @@ impl<'a> View<'a> {
                 image: image.clone(),
                 identity: identity.clone(),
                 variant: variant.map(|variant| variant.digest.clone()),
+                is_background: self.is_background,
             },
         );
+    }
+
+    /// `are_kept`: they need no download, only a read from the disk.
+    fn lack_layers(&self, image: &ImageRef, identity: &Identity, variant: &Variant, are_kept: bool) {
+        let key = document_key(image, &variant.digest);
+        // If the cluster's images do not all fit the cache, each pass would otherwise download most of them.
+        match self.registries.background_reads.get(&key).filter(|_| self.is_background) {
+            Some(false) => self.fail(image, "its read in the background failed, or images.warming did not allow it"),
+            Some(true) if !are_kept => self.fail(image, "the cache had no room to keep its list of files"),
+            _ => self.lack(image, identity, Some(variant)),
+        }
     }
 
     fn fail(&self, image: &ImageRef, reason: &str) {
@@ -122,7 +134,15 @@ impl Images for View<'_> {
         if !is_fresh {
             self.lack(image, identity, None);
         } else if known.as_ref().is_some_and(|known| !is_good(known, true)) {
-            push_new(&self.unconfirmed, Want { image: image.clone(), identity: identity.clone(), variant: None });
+            push_new(
+                &self.unconfirmed,
+                Want {
+                    image: image.clone(),
+                    identity: identity.clone(),
+                    variant: None,
+                    is_background: self.is_background,
+                },
+            );
         }
         let Some((_, access, _)) = known.filter(|_| is_fresh || self.takes_stale) else {
             return if self.is_overdue {
@@ -142,33 +162,33 @@ impl Images for View<'_> {
         let Some(contents) = self.registries.contents.get(&key) else {
             match self.registries.failures.get(&key) {
                 Some(reason) => self.fail(image, &reason),
-                None => self.lack(image, identity, Some(variant)),
+                None => self.lack_layers(image, identity, variant, false),
             }
             return None;
         };
         let layers = match &contents.reading {
-            Reading::Done(set) => self.registries.layers.get(set, self.began),
+            Reading::Done(set) => self.registries.layers.store.get(set, self.began),
             _ => None,
         };
+        let mut top_layers = None;
         match &contents.reading {
-            Reading::Failed(at, reason) if *at + UNREADABLE_LIFE.max(self.between_downloads) >= self.began => {
-                self.fail(image, reason)
+            _ if layers.is_some() => {}
+            Reading::Failed(at, reason) if *at + UNREADABLE_LIFE >= self.began => self.fail(image, reason),
+            reading => {
+                let are_kept =
+                    contents.descriptors.iter().all(|layer| self.registries.layers.store.holds(&layer.digest));
+                self.lack_layers(image, identity, variant, are_kept);
+                if let Reading::Unfinished(top) = reading {
+                    top_layers.clone_from(top);
+                }
             }
-            Reading::Done(set)
-                if layers.is_none()
-                    && !self.between_downloads.is_zero()
-                    && set.read + self.between_downloads >= self.began =>
-            {
-                self.fail(image, "images.cacheSize had no room to keep its list of files");
-            }
-            _ if layers.is_none() => self.lack(image, identity, Some(variant)),
-            _ => {}
         }
         Some(Image {
             architecture: variant.platform.architecture().to_owned(),
             config: contents.config,
             size: contents.descriptors.iter().fold(0, |sum, layer| layer.size.saturating_add(sum)),
             layers,
+            top_layers,
         })
     }
 }
@@ -181,24 +201,24 @@ mod tests {
     use crate::registry::registries::Contents;
 
     #[test]
-    fn evicted_layers_are_asked_for_again_only_when_that_is_due() {
+    fn evicted_layers_are_asked_for_again_by_a_review_and_not_at_once_in_the_background() {
         let settings = Settings::default();
         let registries = Registries::new(&settings, Keychain::default(), None).unwrap();
         let image = ImageRef::parse("r.test/app:1").unwrap();
         let variant = Variant { platform: Default::default(), digest: "d".to_owned() };
         let evicted = LayerSet::of(vec![Default::default()]);
-        let contents =
-            Contents { config: Arc::default(), descriptors: [].into(), reading: Reading::Done(evicted.into()) };
+        let contents = Contents {
+            config: Arc::default(),
+            descriptors: [Default::default()].into(),
+            reading: Reading::Done(evicted.into()),
+        };
         registries.contents.insert(document_key(&image, "d"), contents);
-        let asks_again = |between_downloads: u64, after: u64| {
-            let began = Instant::now() + Duration::from_secs(after);
-            let view = View {
-                between_downloads: Duration::from_secs(between_downloads),
-                ..View::new(&registries, &settings, began)
-            };
+        registries.background_reads.insert(document_key(&image, "d"), true);
+        let asks_again = |is_background| {
+            let view = View { is_background, ..View::new(&registries, &settings, Instant::now()) };
             assert!(view.contents(&image, &Identity::Anonymous, &variant).unwrap().layers.is_none());
             !view.take_lacking().is_empty()
         };
-        assert_eq!([asks_again(0, 0), asks_again(100, 0), asks_again(100, 101)], [true, false, true]);
+        assert_eq!([false, true].map(asks_again), [true, false]);
     }
 }

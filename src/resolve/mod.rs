@@ -1,6 +1,9 @@
 //! Fetches the evidence that an evaluation lacked, within one set of time-outs.
 
 pub mod answers;
+pub mod gaps;
+mod image_waits;
 mod pacing;
 pub mod resolver;
 pub mod timeouts;
+pub mod warming;

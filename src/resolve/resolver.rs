@@ -1,5 +1,8 @@
 //! Gets a verdict from the engine, fetches the evidence that it lacked or rests on, and asks again if that is news.
 
+use super::gaps::Gap;
+use super::image_waits::ImageWaits;
+use crate::rules;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -15,7 +18,7 @@ use crate::cluster::api_server::ApiServer;
 use crate::cluster::connection::Connection;
 use crate::cluster::index::Index;
 use crate::engine;
-use crate::engine::evaluate::{Evidence, Trace};
+use crate::engine::evaluate::{Evidence, Found, Trace};
 use crate::engine::request::{Author, Purpose, Request};
 use crate::engine::verdict::Verdict;
 use crate::evidence::cluster::Query;
@@ -66,9 +69,9 @@ pub struct Resolver<'a> {
 
 pub struct Resolved {
     pub verdict: Verdict,
-    /// A sentence for each image that the verdict had to do without.
-    pub image_gaps: Vec<String>,
-    /// Some of those images are still being read.
+    /// A sentence for each image or object that the verdict had to do without.
+    pub gaps: Vec<(Gap, String)>,
+    /// Some image is still being read.
     pub is_provisional: bool,
 }
 
@@ -79,18 +82,12 @@ impl<'a> Resolver<'a> {
 
     pub async fn resolve(&mut self, request: &Request) -> Resolved {
         let (start, timeouts) = (Instant::now(), Timeouts::of(request, &self.policy.settings));
-        let mut view = self.view(request, timeouts);
-        let (mut fetched, mut reads_made, mut round) = (Vec::<(Want, bool)>::new(), 0, 0);
-        let mut pacing = Pacing::new(request, start + timeouts.total);
+        let (mut view, mut pacing) = (self.view(request), Pacing::new(request, start + timeouts.total));
+        let mut waits = ImageWaits::new(self.sources.registries, &self.policy.settings, start, timeouts);
+        let (mut reads_made, mut rounds, mut unread) = (0, 0, BTreeSet::new());
         loop {
-            round += 1;
-            let within = |budget: &mut Budget| {
-                self.with_evidence(view.as_ref(), |evidence| engine::run_within(budget, self.policy, request, evidence))
-            };
-            let verdict = pacing.run(within).await.unwrap_or_else(|Exhausted| {
-                self.with_evidence(view.as_ref(), |evidence| engine::count_only(self.policy, request, evidence))
-            });
-            let (mut lacking, image_gaps) =
+            let verdict = self.evaluate(request, view.as_ref(), &mut pacing).await;
+            let (mut lacking, failures) =
                 view.as_ref().map(|view| (view.take_lacking(), view.take_failures())).unwrap_or_default();
             let unconfirmed = view.as_ref().map(View::take_unconfirmed).unwrap_or_default();
             // The image may just have been pushed, so nothing is denied on an answer from before this request.
@@ -99,28 +96,64 @@ impl<'a> Resolver<'a> {
                 lacking.extend(unconfirmed);
             }
             let is_strict = view.as_ref().is_some_and(|view| view.is_strict);
-            let wants: Vec<_> =
-                lacking.iter().filter(|want| !fetched.contains(&((*want).clone(), is_strict))).cloned().collect();
-            let queries = self.reads_for(request, &verdict);
-            if round == MAX_ROUNDS {
-                return Resolved::new(verdict, image_gaps, &lacking);
+            let lacks_only_layers = lacking.iter().all(|want| want.variant.is_some());
+            let is_early = lacks_only_layers && can_do_without_layers(request, &verdict);
+            let flights = Some(waits.start(&lacking, is_strict)).filter(|_| !is_early).unwrap_or_default();
+            let (queries, has_flights) = (self.reads_for(request, &verdict), !flights.is_empty());
+
+            rounds += usize::from(!queries.is_empty() || !lacks_only_layers);
+            let mut is_final = rounds >= MAX_ROUNDS;
+            if !is_final {
+                let reads = self.read(queries, reads_made, start, timeouts);
+                let (answers, ()) = join(reads, waits.wait(flights, is_strict)).await;
+                reads_made += answers.len();
+                is_final = self.take_answers(answers, &verdict, &mut unread) && !has_flights;
             }
-            let (answers, ()) =
-                join(self.read(queries, reads_made, start, timeouts), self.fetch(&wants, start, timeouts)).await;
-            let is_confirmed = answers.iter().all(|(query, answer)| answer.confirms(verdict.trace.rests_on.get(query)));
-            reads_made += answers.len();
-            for (query, answer) in answers {
-                if let (Some(index), Answer::One(Lookup::Present(fact))) = (self.sources.index, &answer) {
-                    index.offer_content(&query.kind, fact);
-                }
-                self.answers.insert(query, answer);
+            if is_final {
+                let late = if is_early { &[][..] } else { &lacking };
+                return Resolved { verdict, gaps: gaps(failures, late, unread), is_provisional: !lacking.is_empty() };
             }
-            if is_confirmed && wants.is_empty() {
-                return Resolved::new(verdict, image_gaps, &lacking);
-            }
-            fetched.extend(wants.into_iter().map(|want| (want, is_strict)));
             view.iter_mut().for_each(|view| view.is_overdue = start.elapsed() >= timeouts.images);
         }
+    }
+
+    async fn evaluate(&self, request: &Request, view: Option<&View<'_>>, pacing: &mut Pacing<'_>) -> Verdict {
+        let within = |budget: &mut Budget| {
+            self.with_evidence(view, |evidence| engine::run_within(budget, self.policy, request, evidence))
+        };
+        pacing.run(within).await.unwrap_or_else(|Exhausted| {
+            self.with_evidence(view, |evidence| engine::count_only(self.policy, request, evidence))
+        })
+    }
+
+    /// Returns whether they confirm the verdict. `unread` gets the objects that a denial needed and that could not be read.
+    fn take_answers(
+        &mut self,
+        answers: Vec<(Query, Answer)>,
+        verdict: &Verdict,
+        unread: &mut BTreeSet<String>,
+    ) -> bool {
+        let is_confirmed = answers.iter().all(|(query, answer)| answer.confirms(verdict.trace.rests_on.get(query)));
+        for (query, answer) in answers {
+            if let (Some(index), Answer::One(Lookup::Present(fact))) = (self.sources.index, &answer) {
+                index.offer_content(&query.kind, fact);
+            }
+            let Query { kind, namespace, name } = &query;
+            let was_evidence = may_deny(verdict) && verdict.trace.rests_on.contains_key(&query);
+            if answer.is_unknown() && *kind != Kind::Namespace && (was_evidence || self.lacks_content(&query, verdict))
+            {
+                let all = || format!("the {kind}s of {namespace:?}");
+                unread.insert(name.as_ref().map_or_else(all, |name| format!("{kind} {name:?}")));
+            }
+            self.answers.insert(query, answer);
+        }
+        is_confirmed
+    }
+
+    /// Whether the index has the object, and the evaluation still found no answer in it.
+    fn lacks_content(&self, query: &Query, verdict: &Verdict) -> bool {
+        let is_indexed = |name: &String| self.indexed().get(&query.kind, &query.namespace, name).is_present();
+        verdict.trace.unanswered.contains(query) && query.name.as_ref().is_some_and(is_indexed)
     }
 
     /// What could not be read from the cluster, for a report's notes.
@@ -135,13 +168,13 @@ impl<'a> Resolver<'a> {
         self.sources.index.map_or(&NoFacts, |index| index)
     }
 
-    fn view(&self, request: &Request, timeouts: Timeouts) -> Option<View<'a>> {
+    fn view(&self, request: &Request) -> Option<View<'a>> {
         let mut view = View::new(self.sources.registries?, &self.policy.settings, self.began);
         // A controller's Pod that misses its pull secret is never patched later, and one secret too many does no harm.
         view.takes_stale = request.author == Author::Controller;
         view.reads_contents = request.purpose != Purpose::Mutate
             || (request.author != Author::Controller && self.policy.patches_workloads());
-        view.between_downloads = timeouts.between_downloads;
+        view.is_background = request.purpose == Purpose::BackgroundAudit;
         Some(view)
     }
 
@@ -157,11 +190,8 @@ impl<'a> Resolver<'a> {
             let decides = matches!(query.kind, Kind::Namespace | Kind::ServiceAccount | Kind::HorizontalPodAutoscaler);
             query.kind.is_scalable() || (decides && !verdict.decisions.is_empty())
         };
-        let lacks_content = |Query { kind, namespace, name }: &&Query| {
-            let is_indexed = |name: &String| self.indexed().get(kind, namespace, name).is_present();
-            name.as_ref().is_some_and(is_indexed)
-                && (request.purpose != Purpose::Mutate || self.policy.patches_workloads())
-        };
+        let wants_content = request.purpose != Purpose::Mutate || self.policy.patches_workloads();
+        let lacks_content = |query: &&Query| wants_content && self.lacks_content(query, verdict);
         let is_small = |query: &&Query| !matches!(query.kind, Kind::Pod | Kind::Node);
         let wanted: indexmap::IndexSet<&Query> = match (self.sources.api_server, self.sources.index) {
             (None, _) => Default::default(),
@@ -191,16 +221,6 @@ impl<'a> Resolver<'a> {
         });
         join_all(reads).await
     }
-
-    async fn fetch(&self, wants: &[Want], start: Instant, Timeouts { images, waits_for_layers, .. }: Timeouts) {
-        let flights =
-            wants.iter().filter_map(|want| Some((want, self.sources.registries?.fetch(want, &self.policy.settings)?)));
-        // Behind a registry that hangs, only the first of a controller's pods is held up.
-        let waits = flights.filter(|(want, _)| waits_for_layers || want.variant.is_none()).map(|(_, flight)| {
-            timeout_at(if waits_for_layers { start } else { flight.started.min(start) } + images, flight.done)
-        });
-        join_all(waits.collect::<Vec<_>>()).await;
-    }
 }
 
 fn may_deny(verdict: &Verdict) -> bool {
@@ -210,13 +230,32 @@ fn may_deny(verdict: &Verdict) -> bool {
     })
 }
 
+/// With nothing suspect in the spec and its programs found, an apply is not held for the rest of a long download.
+fn can_do_without_layers(request: &Request, verdict: &Verdict) -> bool {
+    let is_suspect =
+        |found: &Found| found.finding.location.container.is_some() && found.rule != rules::PULL_SECRET.name;
+    matches!(request.purpose, Purpose::Mutate | Purpose::Validate)
+        && !verdict.decisions.iter().any(|decision| is_suspect(&decision.found))
+        && !(verdict.trace.awaits_layers && request.changes_pod_spec())
+}
+
+fn gaps(failures: Vec<String>, late: &[Want], unread: BTreeSet<String>) -> Vec<(Gap, String)> {
+    let late: BTreeSet<_> = late.iter().map(|want| want.image.to_string()).collect();
+    let of_late = (!late.is_empty())
+        .then(|| format!("Image {} was not read in time, so the workload was checked without its files.", list(late)));
+    let of_unread = (!unread.is_empty()).then(|| {
+        format!("The API server did not answer for {}, so the workload was checked without it.", list(unread))
+    });
+    let of_failures = failures.into_iter().map(|text| (Gap::UnreadableImage, text));
+    of_failures
+        .chain(of_late.map(|text| (Gap::SlowImage, text)))
+        .chain(of_unread.map(|text| (Gap::FailedRead, text)))
+        .collect()
+}
+
 impl Resolved {
-    fn new(verdict: Verdict, mut image_gaps: Vec<String>, lacking: &[Want]) -> Self {
-        let names: BTreeSet<_> = lacking.iter().map(|want| want.image.to_string()).collect();
-        image_gaps.extend((!lacking.is_empty()).then(|| {
-            format!("Image {} was not read in time, so the workload was checked without it. The read goes on: try again shortly.", list(names))
-        }));
-        Self { verdict, image_gaps, is_provisional: !lacking.is_empty() }
+    pub fn image_notes(&self) -> impl Iterator<Item = String> {
+        self.gaps.iter().filter(|(gap, _)| gap.is_of_image()).map(|(_, text)| text.clone())
     }
 }
 
@@ -250,5 +289,17 @@ mod tests {
     #[tokio::test]
     async fn without_an_index_whatever_is_lacking_is_read() {
         assert_eq!(resolve(FakeApiServer::of("{secret: s, keys: [a]}"), false).await, (vec![Action::Deny], 1));
+    }
+
+    #[tokio::test]
+    async fn a_confirming_read_that_fails_is_told() {
+        let (index, api_server) =
+            (FakeApiServer::of("{secret: s, keys: [a]}").index(), FakeApiServer::default().forbidding("secrets"));
+        let (policy, request) = with_case(READS_KEY, crate::testing::Evidence::Spec, "", |policy, request, _, _| {
+            (policy.clone(), request.clone())
+        });
+        let sources = Sources { index: Some(&index), api_server: Some(&api_server), ..Sources::default() };
+        let gaps = Resolver::new(&policy, sources).resolve(&request).await.gaps;
+        assert!(matches!(&gaps[..], [(Gap::FailedRead, text)] if text.contains("Secret \"s\"")), "{gaps:?}");
     }
 }

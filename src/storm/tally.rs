@@ -80,11 +80,18 @@ fn new_member(namespace: &str, lineage: Lineage, creator: Creator) -> Member {
     Member { family, creator, owner, standing: Standing::Ended, restarts: 0, seen: None }
 }
 
+/// The mutating webhook sees a Pod before it has a uid. So one member stands in for its owner's latest, until the watch shows one.
+fn stand_in(member: &Member) -> u64 {
+    hash(&member.owner)
+}
+
 impl Tally {
     /// `unix_now` is in seconds since 1970.
     pub fn counts(&mut self, namespace: &str, lineage: Lineage, user: &str, now: Instant, unix_now: i64) -> PodCounts {
         self.expire(now);
         let member = new_member(namespace, lineage, Creator::User(hash(&user)));
+        // The same Pod may come again, after another webhook's change or to be validated.
+        self.put(stand_in(&member), None);
         let groups = [member.creator, Creator::Manager(lineage.manager)]
             .map(|creator| self.groups.get(&(member.family, creator)));
         let stuck_owners =
@@ -112,18 +119,19 @@ impl Tally {
     pub fn admit(&mut self, namespace: &str, lineage: Lineage, user: &str, may_be_held: bool, now: Instant) {
         let member = new_member(namespace, lineage, Creator::User(hash(&user)));
         let is_excused = may_be_held || (lineage.owner != 0 && self.is_proven(member.owner, now));
+        let uid = if lineage.uid == 0 { stand_in(&member) } else { lineage.uid };
         self.put(
-            lineage.uid,
+            uid,
             Some(Member { standing: if is_excused { Standing::Excused } else { Standing::Stuck }, ..member }),
         );
-        self.admitted.push_back((now, lineage.uid));
+        self.admitted.push_back((now, uid));
     }
 
     pub fn observe(&mut self, namespace: &str, fact: &Fact, now: Instant) {
         let Some((lineage, state, restarts, created)) = read(fact) else { return };
-        let before = self.members.get(&lineage.uid).copied();
-        let member =
-            new_member(namespace, lineage, before.map_or(Creator::Manager(lineage.manager), |before| before.creator));
+        let mut member = new_member(namespace, lineage, Creator::Manager(lineage.manager));
+        let before = self.members.get(&lineage.uid).copied().or_else(|| self.put(stand_in(&member), None));
+        member.creator = before.map_or(member.creator, |before| before.creator);
         let was_ready = before.is_some_and(|before| {
             matches!(before.standing, Standing::Ready | Standing::Lost) && before.restarts == restarts
         });

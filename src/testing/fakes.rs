@@ -280,6 +280,6 @@ impl Images for FakeImages {
             _ => {}
         }
         let layers = Some(Layers(vec![Arc::new(layer.finish())]));
-        Some(Image { config: Arc::new(config), size: 1 << 30, layers, architecture: "amd64".into() })
+        Some(Image { config: Arc::new(config), size: 1 << 30, layers, top_layers: None, architecture: "amd64".into() })
     }
 }

@@ -11,7 +11,8 @@ use crate::policy::action::{Action, Mode};
 use crate::text::{printable, shorten};
 
 /// Past 4096 characters in all, the API server cuts every warning to 256. The rest is room for other webhooks.
-const WARNING_BUDGET: usize = 3600;
+const WARNING_BUDGET: usize = 3200;
+const MAX_NOTE_CHARS: usize = 450;
 const MAX_DENIALS_SHOWN: usize = 25;
 
 pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
@@ -19,13 +20,14 @@ pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
     let denials: Vec<_> =
         decisions.iter().filter(|decision| decision.action == Action::Deny).map(|decision| &decision.found).collect();
     let warnings = decisions.iter().filter(|decision| matches!(decision.action, Action::Warn | Action::Patch));
-    let told = notes
-        .iter()
-        .filter(|_| mode != Mode::Audit && denials.is_empty())
-        .map(|note| format!("seaworthy: {}", printable(note)));
+    let told = (!notes.is_empty() && mode != Mode::Audit && denials.is_empty())
+        .then(|| format!("seaworthy: {}", printable(&shorten(&notes.join(" "), MAX_NOTE_CHARS))));
     Answer {
         denial: denials.first().map(|first| denial(workload, first.outcome, &denials, notes)),
-        warnings: fit(warnings.map(|decision| warning(workload, mode, decision)).chain(told).collect()),
+        warnings: fit(warnings.map(|decision| warning(workload, mode, decision)).collect())
+            .into_iter()
+            .chain(told)
+            .collect(),
         patch: if mode == Mode::Enforce { verdict.operations.clone() } else { Vec::new() },
         audit_annotations: audit_annotations(verdict),
     }

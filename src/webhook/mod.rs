@@ -3,6 +3,7 @@
 pub mod admission;
 pub mod body;
 pub mod connections;
+pub mod coverage;
 pub mod follow_up;
 pub mod listener;
 pub mod messages;

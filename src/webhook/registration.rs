@@ -7,51 +7,13 @@ use kube::Client;
 use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json};
 
+use super::coverage::Coverage;
 use super::server::Server;
 use crate::cluster::client::{describe, status_of};
 use crate::cluster::webhooks::{MUTATING, VALIDATING, configurations};
-use crate::k8s::kind::CustomWorkload;
 
 /// Not the chart's name, so that a trial run never replaces or removes an installation.
 const REGISTERED_NAME: &str = "seaworthy-registered";
-
-fn rules(custom: &[CustomWorkload]) -> Vec<Value> {
-    let rule = |group: &str, version: &str, resources: Value| json!({"apiGroups": [group], "apiVersions": [version], "operations": ["CREATE", "UPDATE"], "resources": resources, "scope": "Namespaced"});
-    let built_in = [
-        rule("", "v1", json!(["pods", "replicationcontrollers", "replicationcontrollers/scale"])),
-        rule(
-            "apps",
-            "v1",
-            json!([
-                "deployments",
-                "deployments/scale",
-                "statefulsets",
-                "statefulsets/scale",
-                "replicasets",
-                "replicasets/scale",
-                "daemonsets"
-            ]),
-        ),
-        rule("batch", "v1", json!(["jobs", "cronjobs"])),
-        rule("autoscaling", "v2", json!(["horizontalpodautoscalers"])),
-    ];
-    let custom = custom
-        .iter()
-        .map(|entry| rule(&entry.group, &entry.version, json!([entry.resource, format!("{}/scale", entry.resource)])));
-    built_in.into_iter().chain(custom).collect()
-}
-
-/// Requests that would pass anyway, and that the API server can tell from the request alone.
-fn match_conditions() -> Value {
-    json!([
-        {"name": "not-being-deleted", "expression": "!has(object.metadata.deletionTimestamp)"},
-        {"name": "not-a-pod-with-the-same-spec",
-         "expression": "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec"},
-        {"name": "not-from-a-node", "expression": "!request.userInfo.username.startsWith('system:node:')"},
-        {"name": "not-from-the-deployment-controller",
-         "expression": "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"},
-    ])
-}
 
 /// Points the API server at a server that runs outside the cluster.
 pub struct Registration {
@@ -61,19 +23,37 @@ pub struct Registration {
 }
 
 impl Registration {
-    /// The CAs to trust, and the custom kinds to cover.
-    pub fn wanted(server: &Server) -> (String, Vec<CustomWorkload>) {
-        (
-            server.serving.bundle().map(|bundle| bundle.ca).unwrap_or_default(),
-            server.policy.load().settings.workloads.clone(),
-        )
+    /// Both configurations, for the present certificate and policy.
+    pub fn wanted(&self, server: &Server) -> [Value; 2] {
+        let (ca, policy) = (server.serving.bundle().map(|bundle| bundle.ca).unwrap_or_default(), server.policy.load());
+        let mut mutating = self.webhook(Coverage::of_mutation(&policy), &ca);
+        mutating["reinvocationPolicy"] = "IfNeeded".into();
+        let validating = vec![self.webhook(Coverage::of_validation(&policy), &ca)];
+        [(MUTATING, vec![mutating]), (VALIDATING, validating)].map(|(kind, webhooks)| {
+            json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": REGISTERED_NAME}, "webhooks": webhooks})
+        })
     }
 
-    /// Applies it again whenever a new certificate or policy changes it.
-    pub async fn follow(&self, server: &Server, mut applied: (String, Vec<CustomWorkload>)) {
+    fn webhook(&self, coverage: Coverage, ca: &str) -> Value {
+        let left_out = json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["kube-system", self.own_namespace]});
+        json!({
+            "name": coverage.name,
+            "clientConfig": {"url": format!("{}/{}", self.url.trim_end_matches('/'), coverage.path), "caBundle": BASE64_STANDARD.encode(ca)},
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "NoneOnDryRun",
+            "failurePolicy": "Ignore",
+            "timeoutSeconds": 5,
+            "namespaceSelector": {"matchExpressions": [left_out]},
+            "rules": coverage.rules,
+            "matchConditions": coverage.match_conditions,
+        })
+    }
+
+    /// Applies them again whenever a new certificate or policy changes them.
+    pub async fn follow(&self, server: &Server, mut applied: [Value; 2]) {
         loop {
-            tokio::time::sleep(Duration::from_secs(1)).await;
-            let wanted = Self::wanted(server);
+            tokio::time::sleep(Duration::from_millis(500)).await;
+            let wanted = self.wanted(server);
             if wanted != applied {
                 match self.apply(&wanted).await {
                     Ok(()) => applied = wanted,
@@ -83,24 +63,8 @@ impl Registration {
         }
     }
 
-    pub async fn apply(&self, (ca, custom): &(String, Vec<CustomWorkload>)) -> Result<(), kube::Error> {
-        for (kind, hook) in [(MUTATING, "mutate"), (VALIDATING, "validate")] {
-            let left_out = json!({"key": "kubernetes.io/metadata.name", "operator": "NotIn", "values": ["kube-system", self.own_namespace]});
-            let mut webhook = json!({
-                "name": format!("{hook}.seaworthy.dev"),
-                "clientConfig": {"url": format!("{}/{hook}", self.url.trim_end_matches('/')), "caBundle": BASE64_STANDARD.encode(ca)},
-                "admissionReviewVersions": ["v1"],
-                "sideEffects": "NoneOnDryRun",
-                "failurePolicy": "Ignore",
-                "timeoutSeconds": 5,
-                "namespaceSelector": {"matchExpressions": [left_out]},
-                "rules": rules(custom),
-                "matchConditions": match_conditions(),
-            });
-            if kind == MUTATING {
-                webhook["reinvocationPolicy"] = "IfNeeded".into();
-            }
-            let object = json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": REGISTERED_NAME}, "webhooks": [webhook]});
+    pub async fn apply(&self, wanted: &[Value; 2]) -> Result<(), kube::Error> {
+        for (kind, object) in [MUTATING, VALIDATING].into_iter().zip(wanted) {
             configurations(&self.client, kind)
                 .patch(REGISTERED_NAME, &PatchParams::apply("seaworthy").force(), &Patch::Apply(object))
                 .await?;

@@ -1,5 +1,6 @@
 //! One review, from top to bottom: decode, resolve, evaluate, decide, respond.
 
+use crate::resolve::gaps::Gap;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
@@ -68,19 +69,23 @@ async fn review_workload(
     if let Some(state) = request.workload.metadata.annotations.get(CANARY_ANNOTATION).filter(|_| request.dry_run) {
         return canary(&request, state);
     }
-    let Resolved { mut verdict, image_gaps, is_provisional } =
+    let Resolved { mut verdict, gaps, is_provisional } =
         Resolver::new(policy, server.sources()).resolve(&request).await;
     if request.purpose == Purpose::Mutate {
         // Validation tells all but the patches. It passes over a controller's Pod, so what we would do to one is said here.
         let is_told_here = verdict.mode == Mode::Enforce || request.author == Author::Controller;
         verdict.decisions = if is_told_here { std::mem::take(&mut verdict.patched) } else { Vec::new() };
         (verdict.waived, verdict.trace.notes) = Default::default();
-    } else if !verdict.denies() {
+    }
+    // The API server sends a built-in controller's Pod only to the mutating webhook.
+    let is_last_call =
+        request.purpose == Purpose::Validate || (request.workload.is_pod() && request.user.is_built_in_controller());
+    if is_last_call && !verdict.denies() {
         add_storm(server, policy, &request, &mut verdict);
     }
-    server.metrics.count_gaps(&verdict, image_gaps.len());
-    if request.purpose == Purpose::Validate && !verdict.decisions.is_empty() {
-        verdict.trace.notes.extend(image_gaps);
+    server.metrics.count_unknown(&verdict, gaps.iter().filter(|(gap, _)| gap.is_of_image()).count());
+    if request.purpose == Purpose::Validate {
+        add_gaps(server, &request, gaps, &mut verdict);
     }
 
     let answer = respond(&request.workload, &verdict);
@@ -93,6 +98,24 @@ async fn review_workload(
         }
     }
     answer
+}
+
+/// Counts each check that was left out, and tells a person of it.
+fn add_gaps(server: &Server, request: &Request, mut gaps: Vec<(Gap, String)>, verdict: &mut Verdict) {
+    let could_deny = request.author == Author::Person && request.changes_pod_spec();
+    gaps.retain(|_| could_deny || !verdict.decisions.is_empty());
+    let of_analysis = (!verdict.trace.notes.is_empty()).then_some(Gap::Limit);
+    for gap in
+        Gap::ALL.into_iter().filter(|gap| of_analysis == Some(*gap) || gaps.iter().any(|(found, _)| found == gap))
+    {
+        server.metrics.count_skip(gap);
+    }
+    let is_followed_up = server.cluster.is_some() && !request.dry_run && !verdict.denies();
+    verdict.trace.notes.extend(gaps.into_iter().map(|(gap, text)| match gap {
+        Gap::SlowImage if is_followed_up => text + " If they show a fault, an Event will follow.",
+        Gap::SlowImage => text + " The read goes on: try again shortly.",
+        _ => text,
+    }));
 }
 
 fn add_storm(server: &Server, policy: &Policy, request: &Request, verdict: &mut Verdict) {

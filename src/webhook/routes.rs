@@ -75,7 +75,7 @@ async fn certificate(State(server): State<Arc<Server>>) -> String {
 }
 
 async fn metrics(State(server): State<Arc<Server>>) -> impl IntoResponse {
-    server.metrics.image_cache.set(server.registries.as_ref().map_or(0, |registries| registries.cached_bytes() as i64));
+    server.registries.iter().for_each(|registries| server.metrics.measure_images(registries));
     let served = server.serving.bundle().and_then(|bundle| validity(&bundle.certificate));
     server.metrics.certificate_expiry.set(served.map_or(0, |valid| valid.end));
     server.cluster.iter().for_each(|cluster| server.metrics.measure(&cluster.index));

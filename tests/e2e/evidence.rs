@@ -19,7 +19,7 @@ fn a_key_and_its_workload_applied_together_raise_nothing() {
 fn a_withheld_kind_is_unknown_until_it_is_granted_and_all_else_works() {
     let cluster = Cluster::new();
     let readable = "configmaps,serviceaccounts,persistentvolumeclaims,persistentvolumes,poddisruptionbudgets,limitranges,resourcequotas,services,pods,deployments,statefulsets,\
-        jobs,horizontalpodautoscalers,namespaces,nodes,storageclasses,priorityclasses,runtimeclasses,customresourcedefinitions";
+        jobs,cronjobs,daemonsets,horizontalpodautoscalers,namespaces,nodes,storageclasses,priorityclasses,runtimeclasses,customresourcedefinitions";
     let grant = |role: &str, resources: &str| {
         cluster.kubectl(&format!("create clusterrole {role} --verb=get,list,watch --resource={resources}")).ok();
         cluster

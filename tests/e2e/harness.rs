@@ -147,6 +147,11 @@ impl Cluster {
         self.kubectl_with("apply --server-side --force-conflicts --validate=false -f- -ojson", &object.to_string())
     }
 
+    /// With every right, under another name.
+    pub fn create_as(&self, user: &str, object: &Value) -> Reply {
+        self.kubectl_with(&format!("create --validate=false -f- -ojson {}", acting_as(user)), &object.to_string())
+    }
+
     pub fn dry_run(&self, object: &Value) -> Reply {
         self.kubectl_with("create --dry-run=server --validate=false -f- -ojson", &object.to_string())
     }
@@ -157,8 +162,15 @@ impl Cluster {
 
     /// Creates the objects from so many clients at once, and returns how many were admitted and the refusals.
     pub fn create_all(&self, objects: &[Value], clients: usize) -> (usize, String) {
+        self.create_all_as("", objects, clients)
+    }
+
+    pub fn create_all_as(&self, user: &str, objects: &[Value], clients: usize) -> (usize, String) {
         let create = |share: &[Value]| {
-            self.kubectl_with("create --validate=false -f- -oname", &list(share.to_vec()).to_string())
+            self.kubectl_with(
+                &format!("create --validate=false -f- -oname {}", acting_as(user)),
+                &list(share.to_vec()).to_string(),
+            )
         };
         let replies: Vec<Reply> = std::thread::scope(|scope| {
             let threads: Vec<_> = objects
@@ -276,6 +288,15 @@ impl Drop for Server {
         Command::new("kill").arg(self.pid().to_string()).status().unwrap();
         self.child.wait().unwrap();
     }
+}
+
+pub fn controller(name: &str) -> String {
+    format!("system:serviceaccount:kube-system:{name}-controller")
+}
+
+/// The flags for kubectl. None for the administrator, `""`.
+pub fn acting_as(user: &str) -> String {
+    if user.is_empty() { String::new() } else { format!("--as={user} --as-group=system:masters") }
 }
 
 pub fn merged(mut base: Value, changes: Value) -> Value {

@@ -19,7 +19,7 @@ fn needing_a_file(image: &str) -> Value {
 }
 
 fn serve(cluster: &Cluster, policy: &str) -> Server {
-    Server::start(policy, "--register URL", |command| command.env("KUBECONFIG", &cluster.kubeconfig))
+    Server::start(&confined(policy), "--register URL", |command| command.env("KUBECONFIG", &cluster.kubeconfig))
 }
 
 fn alone(policy: &str) -> Server {

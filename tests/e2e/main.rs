@@ -7,6 +7,7 @@ mod command_line;
 mod cost;
 mod evidence;
 mod faults;
+mod first_apply;
 mod harness;
 mod images;
 mod install;

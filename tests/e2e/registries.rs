@@ -5,13 +5,14 @@ use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, BASE64_URL_SAFE_NO_PAD, Engine};
 use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{eventually, free_port, run, tool};
+use crate::harness::{eventually, free_port, merged, run, tool};
 
 /// For `lab:lab`.
 const HTPASSWD: &str = "lab:$2y$04$l9etTt4fB2XK2Cthu/i2buWikXGNbtyLgKv1ToXjAtNkVxWYzy0uq\n";
@@ -80,6 +81,7 @@ pub struct Asked {
     pub method: String,
     pub path: String,
     pub authorization: Option<String>,
+    pub range: Option<std::ops::Range<usize>>,
 }
 
 pub enum Answer {
@@ -99,21 +101,38 @@ pub struct Mock {
 
 impl Mock {
     pub fn start(answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static) -> Self {
+        Self::with_link(None, answer)
+    }
+
+    /// As slow as a real registry: 30 ms a request, and 50 MB/s for all clients together.
+    #[allow(dead_code, reason = "the benchmarks use it")]
+    pub fn start_slow(answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static) -> Self {
+        Self::with_link(Some(Arc::new(Mutex::new(Instant::now()))), answer)
+    }
+
+    /// `link`: when all that has been sent so far will have arrived.
+    fn with_link(link: Option<Arc<Mutex<Instant>>>, answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let mock = Self { host: listener.local_addr().unwrap().to_string(), log: Arc::default() };
         let (log, answer) = (mock.log.clone(), Arc::new(answer));
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let (log, answer) = (log.clone(), answer.clone());
+                let (log, answer, link) = (log.clone(), answer.clone(), link.clone());
                 std::thread::spawn(move || {
                     let asked = read_request(&stream)?;
                     log.lock().unwrap().push(asked.clone());
+                    link.iter().for_each(|_| std::thread::sleep(Duration::from_millis(30)));
                     let Answer::Send(code, headers, body) = answer(&asked) else { return None };
                     let head = format!(
                         "HTTP/1.1 {code} X\r\n{headers}Connection: close\r\nContent-Length: {}\r\n\r\n",
                         body.len()
                     );
-                    stream.write_all(&[head.as_bytes(), if asked.method == "HEAD" { &[] } else { &body }].concat()).ok()
+                    stream.write_all(head.as_bytes()).ok()?;
+                    for chunk in body.chunks(1 << 18).filter(|_| asked.method != "HEAD") {
+                        link.iter().for_each(|link| await_turn(link, chunk.len()));
+                        stream.write_all(chunk).ok()?;
+                    }
+                    Some(())
                 });
             }
         });
@@ -131,12 +150,22 @@ impl Mock {
     }
 }
 
+fn await_turn(link: &Mutex<Instant>, bytes: usize) {
+    let mut free_at = link.lock().unwrap();
+    let due = Instant::now().max(*free_at) + Duration::from_secs_f64(bytes as f64 / 50e6);
+    *free_at = due;
+    drop(free_at);
+    std::thread::sleep(due.saturating_duration_since(Instant::now()));
+}
+
 fn read_request(stream: &TcpStream) -> Option<Asked> {
     let lines: Vec<String> =
         BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
     let mut words = lines.first()?.split(' ').map(str::to_owned);
     let authorization = lines.iter().find_map(|line| Some(line.strip_prefix("authorization: ")?.to_owned()));
-    Some(Asked { method: words.next()?, path: words.next()?, authorization })
+    let range = lines.iter().find_map(|line| line.strip_prefix("range: bytes=")?.split_once('-'));
+    let range = range.map(|(first, last)| first.parse().unwrap()..last.parse::<usize>().unwrap() + 1);
+    Some(Asked { method: words.next()?, path: words.next()?, authorization, range })
 }
 
 /// Three servers over one store: an open one, one with Basic auth, and one with a token service.
@@ -243,6 +272,13 @@ impl Drop for Real {
 /// Lists the hosts, which lets them be on loopback.
 pub fn policy(hosts: &[&str]) -> String {
     format!("registries: {}\n", Value::from_iter(hosts.iter().map(|host| json!({"host": host, "plainHttp": true}))))
+}
+
+/// For a server with a cluster, whose workloads name other registries too: it may contact only those that the policy lists.
+pub fn confined(policy: &str) -> String {
+    let policy: Value = serde_saphyr::from_str(policy).unwrap();
+    let hosts: Value = policy["registries"].as_array().unwrap().iter().map(|entry| entry["host"].clone()).collect();
+    merged(policy, json!({"images": {"only": hosts}})).to_string()
 }
 
 fn token(certificate: &str, key: &[u8], asked: &Asked) -> Answer {

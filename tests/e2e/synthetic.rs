@@ -23,6 +23,8 @@ struct Shared {
     /// A resource and an event for its watches. No resource means all.
     events: broadcast::Sender<(&'static str, Value)>,
     pod_lists: AtomicUsize,
+    /// A registry, and how many images of it the listed pods run.
+    images: Option<(String, usize)>,
 }
 
 pub struct Synthetic {
@@ -34,7 +36,12 @@ pub struct Synthetic {
 
 impl Synthetic {
     pub fn start(nodes: usize, pods: usize, configs: usize) -> Self {
+        Self::with_images(nodes, pods, configs, "", 0)
+    }
+
+    pub fn with_images(nodes: usize, pods: usize, configs: usize, registry: &str, images: usize) -> Self {
         let shared = Arc::new(Shared {
+            images: (images > 0).then(|| (registry.to_owned(), images)),
             nodes,
             pods,
             configs: (configs / 2).into(),
@@ -143,7 +150,15 @@ async fn answer(
             shared.pod_lists.fetch_add(usize::from(resource == "pods" && end == total), Ordering::Relaxed);
             let metadata =
                 json!({"resourceVersion": "1", "continue": if end < total { end.to_string() } else { String::new() }});
-            let items: Value = (start..end).map(|index| made_up(resource, index, namespaces)).collect();
+            let item = |index| {
+                let mut item = made_up(resource, index, namespaces);
+                if let Some((registry, images)) = shared.images.as_ref().filter(|_| resource == "pods") {
+                    let owner = index % namespaces + index / namespaces / 10 * namespaces;
+                    item["spec"]["containers"][0]["image"] = format!("{registry}/image-{}:1", owner % images).into();
+                }
+                item
+            };
+            let items: Value = (start..end).map(item).collect();
             (
                 StatusCode::OK,
                 json!({"apiVersion": "v1", "kind": "List", "metadata": metadata, "items": items}).to_string().into(),

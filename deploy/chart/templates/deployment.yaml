@@ -1,15 +1,32 @@
 {{- $name := include "seaworthy.name" . }}
-{{- $source := .Values.certificates.source -}}
+{{- $source := .Values.certificates.source }}
+{{- /* An upgrade with --reuse-values has no defaults for newer keys. */}}
+{{- $cacheSize := dig "imageCache" "size" "1Gi" .Values.AsMap }}
+{{- $hasClaims := dig "imageCache" "claim" "enabled" false .Values.AsMap -}}
 apiVersion: apps/v1
-kind: Deployment
+kind: {{ ternary "StatefulSet" "Deployment" $hasClaims }}
 metadata:
   {{- include "seaworthy.metadata" (list . "") | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
   minReadySeconds: 3
+  {{- if $hasClaims }}
+  serviceName: {{ $name }}
+  podManagementPolicy: Parallel
+  persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete, whenScaled: Delete}
+  volumeClaimTemplates:
+    - metadata: {name: image-cache}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources: {requests: {storage: {{ $cacheSize }}}}
+        {{- with .Values.imageCache.claim.storageClassName }}
+        storageClassName: {{ . }}
+        {{- end }}
+  {{- else }}
   strategy:
     # On the host's network, a new pod cannot start beside an old one.
     rollingUpdate: {{ ternary "{maxSurge: 0, maxUnavailable: 1}" "{maxSurge: 1, maxUnavailable: 0}" .Values.hostNetwork }}
+  {{- end }}
   selector:
     matchLabels:
       {{- include "seaworthy.selector" . | nindent 6 }}
@@ -18,6 +35,8 @@ spec:
       labels:
         {{- include "seaworthy.labels" . | fromYaml | mustMergeOverwrite (deepCopy .Values.podLabels) | toYaml | nindent 8 }}
       annotations:
+        # The cache is no reason to keep a node.
+        cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: image-cache
         # These are read only at start-up.
         checksum/registry-trust: {{ list .Values.extraCAs (dig "images" "caFiles" "" .Values.policy) (dig "images" "cacheSize" "" .Values.policy) | toJson | sha256sum }}
         {{- with .Values.podAnnotations }}
@@ -26,6 +45,9 @@ spec:
     spec:
       serviceAccountName: {{ $name }}
       enableServiceLinks: false
+      {{- if and $hasClaims (not (.Capabilities.APIVersions.Has "security.openshift.io/v1")) }}
+      securityContext: {fsGroup: 65532, fsGroupChangePolicy: OnRootMismatch}
+      {{- end }}
       {{- if .Values.hostNetwork }}
       hostNetwork: true
       dnsPolicy: ClusterFirstWithHostNet
@@ -53,6 +75,8 @@ spec:
             - --listen=:{{ include "seaworthy.port" . }}
             - --policy=/etc/seaworthy/policy.yaml
             - --drain=8
+            - --cache-dir=/var/cache/seaworthy
+            - --cache-dir-size={{ $cacheSize }}
             {{- if eq $source "self" }}
             - --cert-secret={{ include "seaworthy.certificateSecret" . }}
             - --service={{ $name }}
@@ -62,11 +86,11 @@ spec:
             {{- if ne $source "cert-manager" }}
             - --configuration={{ $name }}
             {{- end }}
-            {{- if .Values.backgroundAudit }}
-            - --audit-lease={{ $name }}
             {{- range .Values.excludedNamespaces }}
             - --audit-exclude={{ . }}
             {{- end }}
+            {{- if .Values.backgroundAudit }}
+            - --audit-lease={{ $name }}
             {{- else }}
             - --no-audit
             {{- end }}
@@ -106,11 +130,15 @@ spec:
             {{- include "seaworthy.securityContext" . | nindent 12 }}
           volumeMounts:
             - {name: policy, mountPath: /etc/seaworthy, readOnly: true}
+            - {name: image-cache, mountPath: /var/cache/seaworthy}
             {{- if ne $source "self" }}
             - {name: tls, mountPath: /etc/seaworthy-tls, readOnly: true}
             {{- end }}
       volumes:
         - {name: policy, configMap: {name: {{ $name }}}}
+        {{- if not $hasClaims }}
+        - {name: image-cache, emptyDir: {sizeLimit: {{ $cacheSize }}}}
+        {{- end }}
         {{- if ne $source "self" }}
         - {name: tls, secret: {secretName: {{ include "seaworthy.certificateSecret" . }}}}
         {{- end }}

@@ -17,8 +17,8 @@ rules:
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
   {{- end }}
   - {apiGroups: [""], resources: [pods, nodes], verbs: [list, watch]}
-  - {apiGroups: [batch], resources: [jobs], verbs: [list, watch]}
-  - {apiGroups: [apps], resources: [deployments, statefulsets], verbs: [get, list, watch]}
+  - {apiGroups: [batch], resources: [jobs, cronjobs], verbs: [get, list, watch]}
+  - {apiGroups: [apps], resources: [deployments, statefulsets, daemonsets], verbs: [get, list, watch]}
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
@@ -39,8 +39,6 @@ rules:
     verbs: [get, list, watch, patch]
   {{- end }}
   {{- if .Values.backgroundAudit }}
-  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
-  - {apiGroups: [batch], resources: [cronjobs], verbs: [list, watch]}
   - {apiGroups: [openreports.io], resources: [reports], verbs: [list, create, patch, delete]}
   - {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
   {{- end }}

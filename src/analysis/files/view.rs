@@ -111,6 +111,12 @@ impl<'v> FileSystem<'v> {
         self.image?.layers.as_ref()
     }
 
+    /// What the highest layers have at a path, while the others are still being read.
+    pub fn in_top_layers(&self, path: &str) -> Option<Entry<'v>> {
+        let top = self.image?.top_layers.as_ref()?;
+        top.entry(&follow_links(Some(top), path, &is_runtime)).filter(|entry| entry.kind != EntryKind::Symlink)
+    }
+
     /// The innermost mount that holds a resolved path.
     pub fn mount_at(&self, path: &str) -> Option<&'v Mount<'v>> {
         self.mounts

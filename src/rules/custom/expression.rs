@@ -71,7 +71,8 @@ impl ExpressionError {
 #[derive(Debug)]
 pub struct Expression {
     pub tree: IdedExpr,
-    variables: Vec<String>,
+    /// The variables and functions that it names.
+    used: Vec<String>,
 }
 
 impl Expression {
@@ -95,11 +96,11 @@ impl Expression {
         })?;
         let mut walk = Walk { known, declared, bound: Vec::new(), used: Vec::new() };
         walk.visit(&mut tree, 0)?;
-        Ok(Self { tree, variables: walk.used })
+        Ok(Self { tree, used: walk.used })
     }
 
-    pub fn uses(&self, variable: &str) -> bool {
-        self.variables.iter().any(|used| used == variable)
+    pub fn uses(&self, name: &str) -> bool {
+        self.used.iter().any(|used| used == name)
     }
 }
 
@@ -140,6 +141,7 @@ impl Walk<'_> {
                 if !is_namespaced && !is_function(&found.func_name) {
                     return Err(ExpressionError::UnknownFunction(found.func_name.clone()));
                 }
+                self.used.push(found.func_name.clone());
                 let may_grow = matches!(found.func_name.as_str(), "_+_" | "replace" | "join" | "format" | "split")
                     && !found.args.first().is_some_and(is_accumulator);
                 (found.target.as_deref_mut().into_iter().chain(&mut found.args).collect(), may_grow)

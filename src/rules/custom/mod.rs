@@ -202,6 +202,10 @@ impl CustomRule {
             && if self.kinds.is_empty() { !scope.containers.is_empty() } else { self.kinds.contains(&workload.kind) }
     }
 
+    pub fn reads_image_files(&self) -> bool {
+        self.uses("imageHasFile")
+    }
+
     fn uses(&self, variable: &str) -> bool {
         let mut all = self
             .variables

@@ -9,7 +9,8 @@ use crate::analysis::path_role::{Role, Shape, has_input_extension, names_credent
 use crate::analysis::path_use::{Basis, Context, PathUse};
 use crate::analysis::pod_files::FileView;
 use crate::evidence::layer::EntryKind;
-use crate::evidence::pods::{PodFact, unmounted_key};
+use crate::evidence::pods::PodFact;
+use crate::evidence::spec_summary::unmounted_key;
 use crate::paths::{self, base_name, is_shared_directory, is_where_programs_live};
 use crate::rules::finding::{Edit, Finding, Patch};
 use crate::text::{is_one_of, list};

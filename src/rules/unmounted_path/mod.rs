@@ -63,7 +63,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             }
             (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => site.in_writable_volume(mount),
             (Provider::Image, Lookup::Absent) => site.nowhere(true),
-            (Provider::Image, Lookup::Unknown) => site.nowhere(false),
+            (Provider::Image, Lookup::Unknown) if files.in_top_layers(&used.path).is_none() => site.nowhere(false),
             (Provider::Given, Lookup::Unknown) => site.left_to_an_injector(),
             _ => None,
         });
@@ -87,7 +87,8 @@ fn unmounted_script(files: FileView) -> Option<Finding> {
     let is_script = |path: &&String| path.starts_with('/') && matches!(extension(path), Some("sh" | "py"));
     let program = launch.command().first().filter(|_| launch.program_known).filter(is_script)?;
     let located = files.locate(program);
-    let is_unmounted = matches!((located.provider, located.file), (Provider::Image, Lookup::Unknown));
+    let is_unmounted = matches!((located.provider, located.file), (Provider::Image, Lookup::Unknown))
+        && files.in_top_layers(program).is_none();
     let (word, moment) =
         (Word::new(program, launch.origins[launch.start]), &files.container.run.processes.first()?.moment);
     let used = PathUse::new(paths::clean(program), Role::Source, Basis::Guess, &word, moment);

@@ -1,0 +1,58 @@
+{{/* Takes the root context, Mutating or Validating, and a name. */}}
+{{- define "seaworthy.configuration" -}}
+{{- $root := first . -}}
+apiVersion: admissionregistration.k8s.io/v1
+kind: {{ index . 1 }}WebhookConfiguration
+metadata:
+  name: {{ last . }}
+  labels:
+    {{- include "seaworthy.labels" $root | nindent 4 }}
+  {{- if eq $root.Values.certificates.source "cert-manager" }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ $root.Release.Namespace }}/{{ include "seaworthy.name" $root }}
+  {{- end }}
+{{- end -}}
+
+{{/* Takes the root context, the first word of the webhook's name, its path, and whether it fails closed. */}}
+{{- define "seaworthy.webhook" -}}
+{{- $root := first . -}}
+name: {{ index . 1 }}.seaworthy.dev
+# The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
+clientConfig:
+  service: {name: {{ include "seaworthy.name" $root }}, namespace: {{ $root.Release.Namespace }}, path: /{{ index . 2 }}, port: 443}
+admissionReviewVersions: [v1]
+sideEffects: NoneOnDryRun
+failurePolicy: {{ ternary "Fail" "Ignore" (last .) }}
+timeoutSeconds: {{ $root.Values.timeoutSeconds }}
+namespaceSelector:
+  matchExpressions:
+    - key: kubernetes.io/metadata.name
+      operator: NotIn
+      values: {{ concat (list "kube-system" $root.Release.Namespace) $root.Values.excludedNamespaces | uniq | toJson }}
+{{- end -}}
+
+{{/* For every kind that asks for Pods, but not for Pods. */}}
+{{- define "seaworthy.workloadRules" -}}
+{{- $write := `operations: [CREATE, UPDATE], scope: "*"` -}}
+- {apiGroups: [""], apiVersions: [v1], {{ $write }},
+   resources: [replicationcontrollers, replicationcontrollers/scale]}
+- {apiGroups: [apps], apiVersions: [v1], {{ $write }},
+   resources: [deployments, deployments/scale, statefulsets, statefulsets/scale, replicasets, replicasets/scale, daemonsets]}
+- {apiGroups: [batch], apiVersions: [v1], {{ $write }},
+   resources: [jobs, cronjobs]}
+- {apiGroups: [autoscaling], apiVersions: [v2], {{ $write }},
+   resources: [horizontalpodautoscalers]}
+{{- range include "seaworthy.workloads" . | fromYamlArray }}
+- {apiGroups: [{{ .group }}], apiVersions: [{{ .version }}], {{ $write }},
+   resources: [{{ .resource }}, {{ .resource }}/scale]}
+{{- end }}
+{{- end -}}
+
+{{- define "seaworthy.workloadConditions" -}}
+- name: not-from-a-node
+  expression: "!request.userInfo.username.startsWith('system:node:')"
+- name: not-being-deleted
+  expression: "!has(object.metadata.deletionTimestamp)"
+- name: not-from-the-deployment-controller
+  expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
+{{- end -}}

@@ -1,0 +1,95 @@
+//! Which requests the API server sends to each webhook. The chart says the same, and a test compares the two.
+
+use serde_json::{Value, json};
+
+use crate::cluster::canary::CANARY_ANNOTATION;
+use crate::engine::request::{CONTROLLER_MANAGER, POD_CONTROLLERS, SYSTEM_ACCOUNTS};
+use crate::policy::Policy;
+
+pub struct Coverage {
+    pub name: &'static str,
+    pub path: &'static str,
+    pub rules: Vec<Value>,
+    /// What would pass anyway, and can be told from the request alone, is not sent.
+    pub match_conditions: Vec<Value>,
+}
+
+const WRITES: [&str; 2] = ["CREATE", "UPDATE"];
+
+fn rule(group: &str, version: &str, operations: &[&str], resources: &[&str]) -> Value {
+    json!({"apiGroups": [group], "apiVersions": [version], "operations": operations, "resources": resources, "scope": "*"})
+}
+
+fn condition(name: &str, expression: impl Into<String>) -> Value {
+    json!({"name": name, "expression": expression.into()})
+}
+
+/// For every kind that asks for Pods, but not for Pods.
+fn workload_rules(policy: &Policy) -> Vec<Value> {
+    let apps = "deployments deployments/scale statefulsets statefulsets/scale replicasets replicasets/scale daemonsets";
+    let built_in = [
+        rule("", "v1", &WRITES, &["replicationcontrollers", "replicationcontrollers/scale"]),
+        rule("apps", "v1", &WRITES, &Vec::from_iter(apps.split(' '))),
+        rule("batch", "v1", &WRITES, &["jobs", "cronjobs"]),
+        rule("autoscaling", "v2", &WRITES, &["horizontalpodautoscalers"]),
+    ];
+    let custom = policy.settings.workloads.iter().map(|entry| {
+        rule(&entry.group, &entry.version, &WRITES, &[&entry.resource, &format!("{}/scale", entry.resource)])
+    });
+    built_in.into_iter().chain(custom).collect()
+}
+
+fn not_from_a_node() -> Value {
+    condition("not-from-a-node", "!request.userInfo.username.startsWith('system:node:')")
+}
+
+fn workload_conditions() -> Vec<Value> {
+    vec![
+        not_from_a_node(),
+        condition("not-being-deleted", "!has(object.metadata.deletionTimestamp)"),
+        condition(
+            "not-from-the-deployment-controller",
+            format!("request.userInfo.username != '{SYSTEM_ACCOUNTS}deployment-controller'"),
+        ),
+    ]
+}
+
+impl Coverage {
+    /// New Pods, and workloads only if a rule is set to patch them.
+    pub fn of_mutation(policy: &Policy) -> Self {
+        let (mut rules, mut match_conditions) = (vec![rule("", "v1", &["CREATE"], &["pods"])], workload_conditions());
+        if policy.patches_workloads() {
+            rules.extend(workload_rules(policy));
+        } else {
+            rules.push(rule("autoscaling", "v2", &["CREATE"], &["horizontalpodautoscalers"]));
+            let is_canary =
+                format!("has(object.metadata.annotations) && '{CANARY_ANNOTATION}' in object.metadata.annotations");
+            let expression = format!("request.resource.resource == 'pods' || {is_canary}");
+            match_conditions = vec![not_from_a_node(), condition("a-pod-or-the-canary", expression)];
+        }
+        Self { name: "mutate.seaworthy.dev", path: "mutate", rules, match_conditions }
+    }
+
+    /// A built-in controller's Pod is left out: the mutating webhook patches it and counts it in one call.
+    pub fn of_validation(policy: &Policy) -> Self {
+        let controllers = POD_CONTROLLERS.map(|name| format!("'{SYSTEM_ACCOUNTS}{name}'")).join(", ");
+        let of_pods = [
+            condition(
+                "not-a-pod-with-the-same-spec",
+                "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec",
+            ),
+            condition(
+                "not-a-controllers-pod",
+                format!(
+                    "request.resource.resource != 'pods' || !(request.userInfo.username in ['{CONTROLLER_MANAGER}', {controllers}])"
+                ),
+            ),
+        ];
+        Self {
+            name: "validate.seaworthy.dev",
+            path: "validate",
+            rules: [vec![rule("", "v1", &WRITES, &["pods"])], workload_rules(policy)].concat(),
+            match_conditions: workload_conditions().into_iter().chain(of_pods).collect(),
+        }
+    }
+}
