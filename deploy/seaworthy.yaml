@@ -87,11 +87,27 @@ rules:
   - {apiGroups: [argoproj.io], resources: [rollouts], verbs: [get, list]}
   - {apiGroups: [apps.kruise.io], resources: [clonesets], verbs: [get, list]}
   - {apiGroups: [actions.summerwind.dev], resources: [runnerdeployments], verbs: [get, list]}
+  - {apiGroups: [actions.summerwind.dev], resources: ["runnerreplicasets","runners"], verbs: [get]}
+  - {apiGroups: [actions.summerwind.dev], resources: [horizontalrunnerautoscalers], verbs: [get, list]}
+  - {apiGroups: [actions.github.com], resources: [autoscalingrunnersets], verbs: [get, list]}
+  - {apiGroups: [actions.github.com], resources: ["ephemeralrunnersets","ephemeralrunners"], verbs: [get]}
+  - {apiGroups: [keda.sh], resources: [scaledobjects], verbs: [get, list]}
+  - {apiGroups: [keda.sh], resources: [scaledjobs], verbs: [get, list]}
+  - {apiGroups: [serving.knative.dev], resources: [services], verbs: [get, list]}
+  - {apiGroups: [serving.knative.dev], resources: [configurations], verbs: [get, list]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [seaworthy]
     verbs: [get, list, watch, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [seaworthy-discovered]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [seaworthy]
+    verbs: [get]
   - {apiGroups: [openreports.io], resources: [reports], verbs: [list, create, patch, delete]}
   - {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
 ---
@@ -210,6 +226,7 @@ spec:
             - --cert-secret=seaworthy-tls
             - --service=seaworthy
             - --configuration=seaworthy
+            - --extend=seaworthy
             - --audit-lease=seaworthy
           env:
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
@@ -292,6 +309,38 @@ webhooks:
         expression: "request.resource.resource == 'pods' || has(object.metadata.annotations) && 'seaworthy.dev/canary' in object.metadata.annotations"
 ---
 # Source: seaworthy/templates/webhooks.yaml
+# The server fills in the rules, for the kinds that it discovers and those that Policy objects add.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: seaworthy-discovered
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: mutate.seaworthy.dev
+    # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
+    clientConfig:
+      service: {name: seaworthy, namespace: seaworthy-system, path: /mutate, port: 443}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","seaworthy-system"]
+    matchConditions:
+      - name: not-from-a-node
+        expression: "!request.userInfo.username.startsWith('system:node:')"
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: not-from-the-deployment-controller
+        expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
+---
+# Source: seaworthy/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
@@ -330,6 +379,18 @@ webhooks:
          resources: [clonesets, clonesets/scale]}
       - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
          resources: [runnerdeployments, runnerdeployments/scale]}
+      - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
+         resources: [horizontalrunnerautoscalers, horizontalrunnerautoscalers/scale]}
+      - {apiGroups: [actions.github.com], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
+         resources: [autoscalingrunnersets, autoscalingrunnersets/scale]}
+      - {apiGroups: [keda.sh], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
+         resources: [scaledobjects, scaledobjects/scale]}
+      - {apiGroups: [keda.sh], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
+         resources: [scaledjobs, scaledjobs/scale]}
+      - {apiGroups: [serving.knative.dev], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*",
+         resources: [services, services/scale]}
+      - {apiGroups: [serving.knative.dev], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*",
+         resources: [configurations, configurations/scale]}
     matchConditions:
       - name: not-from-a-node
         expression: "!request.userInfo.username.startsWith('system:node:')"
@@ -346,3 +407,35 @@ webhooks:
           'system:serviceaccount:kube-system:replicaset-controller', 'system:serviceaccount:kube-system:replication-controller',
           'system:serviceaccount:kube-system:statefulset-controller', 'system:serviceaccount:kube-system:daemon-set-controller',
           'system:serviceaccount:kube-system:job-controller'])
+---
+# Source: seaworthy/templates/webhooks.yaml
+# The server fills in the rules, for the kinds that it discovers and those that Policy objects add.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: seaworthy-discovered
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: validate.seaworthy.dev
+    # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
+    clientConfig:
+      service: {name: seaworthy, namespace: seaworthy-system, path: /validate, port: 443}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","seaworthy-system"]
+    matchConditions:
+      - name: not-from-a-node
+        expression: "!request.userInfo.username.startsWith('system:node:')"
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: not-from-the-deployment-controller
+        expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"

@@ -17,6 +17,10 @@ excludedNamespaces: []
 failClosed: false
 timeoutSeconds: 5
 
+# A second pair of webhook configurations, whose rules the server keeps: for kinds with a scale subresource, and for
+# what Policy objects add. Without it the server gets no right to patch them.
+discoveredKinds: true
+
 # Without it, what Secrets hold and whether they exist is unknown.
 secretAccess: true
 # Without it, no registry is contacted and what images hold is unknown.

@@ -1,6 +1,7 @@
 //! What the kubelet would do with a workload. Nothing here does I/O or words a finding.
 
 pub mod annotations;
+pub mod ceiling;
 pub mod certainty;
 pub mod config_guess;
 pub mod container;

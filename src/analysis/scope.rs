@@ -39,6 +39,8 @@ pub struct Scope<'a> {
     pub is_admitted_pod: bool,
     /// It is known to be created just now, so nothing in the cluster is its own.
     pub is_new: bool,
+    /// A controller made it from an object that has been evaluated already.
+    pub is_derived: bool,
     pub settings: &'a Settings,
     pub cluster: &'a Cluster<'a>,
     pub images: &'a dyn Images,
@@ -75,6 +77,7 @@ impl<'a> Scope<'a> {
             pod: workload.pod_spec(),
             is_admitted_pod: false,
             is_new: false,
+            is_derived: false,
             settings,
             cluster,
             images,

@@ -1,18 +1,19 @@
 //! Reduces an object to the fact that is kept of it.
 
+use crate::k8s::status::{Observed, Status};
 use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::keys::keys;
 use crate::evidence::facts::{Fact, Scalable};
-use crate::evidence::pods::{JobFact, PodFact};
+use crate::evidence::pods::{PodFact, Progress};
 use crate::evidence::spec_summary::{SpecSummary, unmounted_key};
 use crate::k8s::json::{ParseError, decode};
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Metadata, Object};
 use crate::k8s::node::Node;
-use crate::k8s::objects::Namespace;
+use crate::k8s::objects::{Autoscaler, Namespace};
 use crate::k8s::pod::Container;
 use crate::k8s::workload::Workload;
 use crate::paths;
@@ -45,14 +46,20 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
         Kind::PersistentVolumeClaim => Fact::PersistentVolumeClaim(spec(json)?),
         Kind::LimitRange => Fact::LimitRange(spec(json)?),
         Kind::Service => Fact::Service(spec(json)?),
-        Kind::HorizontalPodAutoscaler => Fact::HorizontalPodAutoscaler(spec(json)?),
+        Kind::HorizontalPodAutoscaler => {
+            let Object { metadata, spec } = decode::<Object<Autoscaler>>(json)?;
+            Fact::HorizontalPodAutoscaler(Autoscaler { is_derived: metadata.operator().is_some(), ..spec }.into())
+        }
         Kind::CustomResourceDefinition => Fact::CustomResourceDefinition(spec(json)?),
         Kind::PersistentVolume => Fact::PersistentVolume(spec(json)?),
         Kind::PodDisruptionBudget => Fact::PodDisruptionBudget(spec(json)?),
         Kind::StorageClass => Fact::Exists,
         Kind::Node => Fact::Node(Node::parse(json)?.into()),
         Kind::Pod => Fact::Pod(PodFact::parse(json, unmounted_inputs)?.into()),
-        Kind::Job => Fact::Job(JobFact::parse(json)?.into()),
+        Kind::Job => {
+            let (job, status) = with_status(kind, json)?;
+            Fact::Job(Progress::of(&job, &status).into())
+        }
         Kind::Namespace => {
             let Metadata { labels, mut annotations, .. } = decode::<WithMetadata>(json)?.metadata;
             annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
@@ -64,14 +71,19 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
         | Kind::CronJob
         | Kind::ReplicaSet
         | Kind::ReplicationController => {
-            let resource = kind.resource();
-            Fact::Workload(scalable(&Workload::controller(resource.group, resource.kind, decode(json)?)).into())
+            let (workload, status) = with_status(kind, json)?;
+            Fact::Workload(scalable(&workload, &status).into())
         }
-        Kind::Custom(entry) => Fact::Workload(scalable(&Workload::custom(entry, json)?).into()),
+        Kind::Custom(entry) => Fact::Workload(scalable(&Workload::custom(entry, json)?, &Status::default()).into()),
     })
 }
 
-fn scalable(workload: &Workload) -> Scalable {
+fn with_status(kind: &Kind, json: &str) -> Result<(Workload, Status), ParseError> {
+    let (Observed { metadata, spec, status }, resource) = (decode(json)?, kind.resource());
+    Ok((Workload::controller(resource.group, resource.kind, Object { metadata, spec }), status))
+}
+
+fn scalable(workload: &Workload, status: &Status) -> Scalable {
     let (own, template) = (&workload.metadata, &workload.template.metadata);
     let ours = template.annotations.iter().chain(&own.annotations).filter(|(key, _)| key.starts_with("seaworthy.dev/"));
     Scalable {
@@ -79,6 +91,11 @@ fn scalable(workload: &Workload) -> Scalable {
         generation: own.generation,
         pod_labels: template.labels.clone(),
         spec: SpecSummary::shared(workload.pod_spec(), Vec::new()),
+        count: workload.count.as_ref().map(|count| count.value),
+        target: workload
+            .is_autoscaler()
+            .then(|| (workload.scaled().1.to_owned(), workload.scaled().2.to_owned()).into()),
+        progress: Progress::of(workload, status),
     }
 }
 

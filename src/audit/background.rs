@@ -98,7 +98,7 @@ pub async fn run(
 /// Returns whether nothing was left to try again.
 async fn look(cluster: &Connection, sources: Sources<'_>, policy: &Policy, namespace: &str, known: &mut Known) -> bool {
     let has_own_pods = Cluster::new(&*cluster.index, namespace).any(|pod: &PodFact| !pod.is_derived).is_present();
-    let listing = Listing::of_workloads(&cluster.live, namespace, &policy.settings, has_own_pods).await;
+    let listing = Listing::of_workloads(&cluster.live, namespace, &policy.settings, has_own_pods, false).await;
     let (mut findings, mut wanted, mut is_whole) = (HashMap::new(), Vec::new(), listing.gaps.is_empty());
     for listed in &listing.inventory.workloads {
         let request = Request::new(Purpose::BackgroundAudit, listed.workload.clone(), namespace, &policy.settings);

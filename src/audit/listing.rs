@@ -9,10 +9,10 @@ use crate::analysis::summary::summarize;
 use crate::cluster::api_server::ApiServer;
 use crate::cluster::client::{api_resource, describe, status_of};
 use crate::cluster::webhooks::{backing, list_webhooks};
-use crate::engine::request::{Author, User};
+use crate::engine::request::Author;
 use crate::evidence::inventory::{Instance, Inventory, ListedWorkload, ServiceWebhook};
 use crate::k8s::json::decode;
-use crate::k8s::kind::{Kind, Resource};
+use crate::k8s::kind::{CustomWorkload, Kind, Resource};
 use crate::k8s::metadata::Marker;
 use crate::k8s::status::Observed;
 use crate::k8s::workload::{BUILT_IN, Workload};
@@ -35,6 +35,7 @@ impl Listing {
         namespace: &str,
         settings: &Settings,
         with_pods: bool,
+        is_for_user: bool,
     ) -> Self {
         let version = |group| if group == "autoscaling" { "v2" } else { "v1" };
         let built_in = BUILT_IN.map(|(group, kind, plural)| Resource {
@@ -44,7 +45,10 @@ impl Listing {
             plural,
             namespaced: true,
         });
-        let custom: Vec<_> = settings.workloads.iter().map(|entry| Kind::Custom(entry.clone().into())).collect();
+        // They can be dozens, and the server has no right to list them.
+        let is_listed = |entry: &&CustomWorkload| !entry.is_discovered || is_for_user;
+        let custom: Vec<_> =
+            settings.workloads.iter().filter(is_listed).map(|entry| Kind::Custom(entry.clone().into())).collect();
         let mut listing = Self::default();
         for resource in built_in
             .into_iter()
@@ -113,7 +117,7 @@ impl Listing {
         } else if workload.is("batch", "Job") {
             self.inventory.jobs.extend(instance(&Kind::Job, &workload));
         }
-        if Author::of(&workload, &User::default(), settings) != Author::Controller {
+        if Author::by_owner(&workload, settings) != Author::Controller {
             let api_version = api_resource(resource).api_version;
             self.inventory.workloads.push(ListedWorkload { api_version, workload: workload.into(), pods: Vec::new() });
         } else if let Some(owner) = workload.metadata.controller().filter(|_| !workload.is_pod()) {

@@ -6,3 +6,4 @@ pub mod listing;
 pub mod pod_health;
 pub mod reports;
 pub mod scan;
+mod storms;

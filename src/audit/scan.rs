@@ -1,13 +1,12 @@
 //! One pass over a cluster, for the `audit` command.
 
 use std::collections::{HashMap, HashSet};
-use std::time::Instant;
 
 use indicatif::ProgressBar;
-use jiff::Timestamp;
 
 use super::listing::Listing;
 use super::pod_health::PodHealth;
+use super::storms::add_storms;
 use crate::cluster::api_server::ApiServer;
 use crate::cluster::index::Objects;
 use crate::engine::evaluate::{Found, Trace};
@@ -16,9 +15,7 @@ use crate::engine::verdict::Verdict;
 use crate::evidence::cluster::Query;
 use crate::evidence::facts::NoFacts;
 use crate::evidence::inventory::{Instance, Inventory};
-use crate::evidence::pods::Lineage;
 use crate::k8s::kind::Kind;
-use crate::k8s::metadata::Owner;
 use crate::k8s::workload::Workload;
 use crate::output::report::{Report, Row};
 use crate::policy::Policy;
@@ -28,7 +25,6 @@ use crate::resolve::resolver::{Resolver, Sources};
 use crate::rules;
 use crate::rules::finding::ObjectFinding;
 use crate::rules::rule::Check;
-use crate::storm::tally::Tally;
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot list any workload: {0}")]
@@ -42,7 +38,7 @@ pub async fn scan(
     policy: &Policy,
     progress: &ProgressBar,
 ) -> Result<Report, NothingListed> {
-    let mut listing = Listing::of_workloads(api_server, namespace, &policy.settings, true).await;
+    let mut listing = Listing::of_workloads(api_server, namespace, &policy.settings, true, true).await;
     if listing.kinds_listed == 0 {
         return Err(NothingListed(listing.gaps.swap_remove(0)));
     }
@@ -63,13 +59,13 @@ pub async fn scan(
         let health = PodHealth::of(inventory.pods_of(listed));
         let owner = metadata.controller().filter(|_| listed.workload.is_pod() && request.author == Author::Operator);
         report.add(&request, verdict, |row| {
-            on_owner(Row { pods: Some(health.to_string()), is_hurting: health.is_hurting(), ..row }, owner)
+            Row { pods: Some(health.to_string()), is_hurting: health.is_hurting(), ..row }.on_owner(owner)
         });
         report.note_once(resolved.image_notes().collect());
     }
     progress.finish_and_clear();
     add_observations(&inventory, policy, &mut report);
-    add_storms(&inventory, policy, &mut resolver, &mut report).await;
+    add_storms(api_server, &inventory, policy, &mut resolver, &mut report).await;
     report.notes.extend(resolver.cluster_gaps());
     put_worst_first(&mut report.findings);
     Ok(report)
@@ -81,13 +77,6 @@ fn pod_facts(inventory: &Inventory) -> Objects {
         objects.entry(metadata.namespace.clone()).or_default().insert(metadata.name.clone(), fact.clone());
     }
     objects
-}
-
-fn on_owner(row: Row, owner: Option<&Owner>) -> Row {
-    match owner {
-        Some(owner) => Row { kind: owner.kind.clone(), name: owner.name.clone(), ..row },
-        None => row,
-    }
 }
 
 /// Runs the rules that look at the whole inventory.
@@ -115,34 +104,6 @@ fn add_observations(inventory: &Inventory, policy: &Policy, report: &mut Report)
     let made: HashSet<_> =
         report.findings.iter().filter(|row| row.rule == rules::RELIES_ON_PATCH.name).map(Row::object).collect();
     report.findings.retain(|row| row.action != Action::Patch || !made.contains(&row.object()));
-}
-
-/// Asks the breaker's rule whether each owner's next pod, or each CronJob's next run, would be refused.
-async fn add_storms(inventory: &Inventory, policy: &Policy, resolver: &mut Resolver<'_>, report: &mut Report) {
-    let (now, mut told) = (Instant::now(), HashSet::new());
-    for (group, kind, all) in [("", "Pod", &inventory.pods), ("batch", "Job", &inventory.jobs)] {
-        let (mut tally, mut owners) = (Tally::default(), HashSet::new());
-        all.iter().for_each(|instance| tally.observe(&instance.metadata.namespace, &instance.fact, now));
-        for Instance { metadata, node_name, .. } in all {
-            let lineage = Lineage::of(metadata);
-            let is_counted =
-                |owner: &&Owner| (kind == "Pod" || owner.kind == "CronJob") && owners.insert(lineage.owner);
-            let Some(owner) = metadata.controller().filter(is_counted) else { continue };
-            let mut next =
-                Workload { group: group.into(), kind: kind.into(), metadata: metadata.clone(), ..Workload::default() };
-            (next.template.spec.node_name, next.metadata.deletion_timestamp) = (node_name.clone(), None);
-            let pod_counts = Some(tally.counts(&metadata.namespace, lineage, "", now, Timestamp::now().as_second()));
-            let request =
-                Request { pod_counts, ..Request::new(Purpose::Audit, next, &metadata.namespace, &policy.settings) };
-            let Verdict { mut decisions, .. } = resolver.resolve(&request).await.verdict;
-            decisions.retain(|decision| {
-                told.insert((&metadata.namespace, &owner.kind, decision.found.finding.value.clone()))
-            });
-            report.add(&request, &Verdict { decisions, ..Verdict::default() }, |row| {
-                on_owner(Row { is_hurting: true, ..row }, Some(owner))
-            });
-        }
-    }
 }
 
 /// Each finding once, and each object's findings together.

@@ -40,15 +40,15 @@ pub struct SecretName {
 pub struct Trust {
     client: Client,
     secret: Option<SecretName>,
-    configuration: Option<String>,
+    configurations: Vec<String>,
     last: Option<(Shared, ObjectMeta)>,
-    /// The CAs that both configurations have been seen to hold, and since when.
+    /// The CAs that all configurations have been seen to hold, and since when.
     trusted: Option<(String, Instant)>,
 }
 
 impl Trust {
-    pub fn new(client: Client, secret: Option<SecretName>, configuration: Option<String>) -> Self {
-        Self { client, secret, configuration, last: None, trusted: None }
+    pub fn new(client: Client, secret: Option<SecretName>, configurations: Vec<String>) -> Self {
+        Self { client, secret, configurations, last: None, trusted: None }
     }
 
     /// An item whenever one of the objects changes.
@@ -66,7 +66,7 @@ impl Trust {
             .iter()
             .map(|secret| of(Api::<Secret>::namespaced(self.client.clone(), &secret.namespace), &secret.name));
         let configurations = self
-            .configuration
+            .configurations
             .iter()
             .flat_map(|name| [MUTATING, VALIDATING].map(|kind| of(webhooks::configurations(&self.client, kind), name)));
         select_all(secret.chain(configurations)).boxed()
@@ -81,7 +81,7 @@ impl Trust {
     pub async fn reconcile(&mut self, own: Option<&Bundle>) -> Result<Option<Bundle>, TrustError> {
         // They are read before the Secret and written only if unchanged, so no replica can put back older CAs.
         let mut configurations = Vec::new();
-        for (name, kind) in self.configuration.iter().flat_map(|name| [(name, MUTATING), (name, VALIDATING)]) {
+        for (name, kind) in self.configurations.iter().flat_map(|name| [(name, MUTATING), (name, VALIDATING)]) {
             configurations
                 .extend(webhooks::configurations(&self.client, kind).get_opt(name).await?.map(|found| (kind, found)));
         }

@@ -1,3 +1,4 @@
+use crate::cluster::definitions::installed_definitions;
 use std::process::ExitCode;
 
 use anyhow::bail;
@@ -34,7 +35,8 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
 }
 
 async fn audit(options: &Options) -> anyhow::Result<Report> {
-    let (policy, live) = (options.policy.load()?, options.cluster.reach().await?);
+    let (mut policy, live) = (options.policy.load()?, options.cluster.reach().await?);
+    policy.discover(installed_definitions(&live).await);
     let namespace =
         if options.all_namespaces { "" } else { options.namespace.as_deref().unwrap_or(live.0.default_namespace()) };
     if !namespace.is_empty() && live.get(Kind::Namespace.resource(), "", namespace).await.is_absent() {

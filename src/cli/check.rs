@@ -1,3 +1,4 @@
+use crate::cluster::definitions::installed_definitions;
 use std::cell::LazyCell;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -5,11 +6,11 @@ use std::process::ExitCode;
 use super::clients::Clients;
 use super::reporting::Reporting;
 use super::shared::{ClusterOptions, PolicyOption, block_on};
-use crate::engine::request::{Purpose, Request};
+use crate::engine::request::{Author, Purpose, Request};
 use crate::k8s::keyring::Credentials;
-use crate::manifests::facts::FileFacts;
+use crate::manifests::facts::{FileFacts, definitions_among};
 use crate::manifests::files::Loaded;
-use crate::manifests::workloads::read_workload;
+use crate::manifests::workloads::{is_really_owned, read_workload};
 use crate::output::report::{Report, Row};
 use crate::policy::action::Mode;
 use crate::resolve::resolver::{Resolver, Sources};
@@ -50,6 +51,11 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
     let namespace =
         options.namespace.as_deref().or(live.as_ref().map(|live| live.0.default_namespace())).unwrap_or("default");
     let Loaded { manifests, problems, .. } = Loaded::from_paths(&options.paths);
+    let mut definitions = definitions_among(&manifests);
+    if let Some(live) = &live {
+        definitions.extend(installed_definitions(live).await);
+    }
+    policy.discover(definitions);
     let files = FileFacts::of(&manifests, namespace, &policy.settings.workloads);
     let secrets =
         manifests.iter().filter(|manifest| options.images && manifest.group.is_empty() && manifest.kind == "Secret");
@@ -67,18 +73,21 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         else {
             continue;
         };
-        let request = Request::new(
+        let mut request = Request::new(
             Purpose::Check,
             workload,
             manifest.namespace.as_deref().unwrap_or(namespace),
             &policy.settings,
         );
+        if !is_really_owned(&request.workload, manifest, &manifests) {
+            request.author = Author::Person;
+        }
         let resolved = resolver.resolve(&request).await;
         let verdict = &resolved.verdict;
         report.note_once(resolved.image_notes().collect());
         report.workloads += 1;
         let position = LazyCell::new(|| manifest.position());
-        report.add(&request, &verdict, |row| {
+        report.add(&request, verdict, |row| {
             let nearest = position.nearest(&row.field);
             Row {
                 file: Some(manifest.file.to_string()),

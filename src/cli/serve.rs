@@ -34,9 +34,10 @@ use crate::policy::action::Mode;
 use crate::registry::keychain::Keychain;
 use crate::registry::registries::Registries;
 use crate::storm::breaker::Breaker;
+use crate::webhook::extension::Extension;
 use crate::webhook::listener;
+use crate::webhook::live_policy::LivePolicy;
 use crate::webhook::registration::Registration;
-use crate::webhook::reload::follow_policy;
 use crate::webhook::server::Server;
 
 const API_TIMEOUT: Duration = Duration::from_secs(15);
@@ -63,6 +64,9 @@ pub struct Options {
     /// Keep the caBundle right in the two webhook configurations of this name
     #[arg(long, value_name = "NAME", conflicts_with = "register")]
     configuration: Option<String>,
+    /// Keep the rules of the webhook configurations NAME-discovered, for the kinds that those named NAME lack
+    #[arg(long, value_name = "NAME", conflicts_with = "register")]
+    extend: Option<String>,
     /// Run no background audit
     #[arg(long, conflicts_with = "audit_lease")]
     no_audit: bool,
@@ -207,24 +211,31 @@ async fn work(
         name,
         service: format!("{}.{namespace}.svc", options.service),
     });
+    let extension = options.extend.clone().zip(client.clone()).map(|(main, client)| Extension::of(client, main));
+    let names =
+        options.configuration.iter().flat_map(|main| [Some(main), extension.as_ref().map(|extension| &extension.name)]);
     let trust = client
         .filter(|_| secret.is_some() || options.configuration.is_some())
-        .map(|client| Trust::new(client, secret, options.configuration.clone()));
+        .map(|client| Trust::new(client, secret, names.flatten().cloned().collect()));
     let mut certificates =
         CertificateKeeper { serving: server.serving.clone(), directory: options.cert_dir.clone(), trust };
     certificates.start().await;
+    while server.cluster.as_ref().is_some_and(|cluster| !cluster.index.has_synced()) {
+        sleep(Duration::from_millis(20)).await;
+    }
+    let mut policy = LivePolicy::new(options.policy.path.clone(), options.mode, Policy::clone(&server.policy.load()));
+    policy.update(server);
     let registration = registration.map(|registration| (registration, registration.wanted(server)));
     if let Some((registration, wanted)) = &registration {
         bounded(registration.apply(wanted)).await.context("cannot register the webhooks")?;
         await_canary(registration).await;
     }
-    while server.cluster.as_ref().is_some_and(|cluster| !cluster.index.has_synced()) {
-        sleep(Duration::from_millis(20)).await;
-    }
     server.is_ready.store(true, Ordering::Relaxed);
     tracing::info!("ready");
-    let policy =
-        OptionFuture::from(options.policy.path.clone().map(|path| follow_policy(server.clone(), path, options.mode)));
+    let extension = OptionFuture::from(extension.as_ref().map(|extension| extension.follow(server)));
+    let owners = OptionFuture::from(
+        server.cluster.as_ref().map(|cluster| server.breaker.follow_owners(&cluster.live, &server.policy)),
+    );
     let registration =
         OptionFuture::from(registration.map(|(registration, applied)| registration.follow(server, applied)));
     let excluded = [&options.audit_exclude[..], &["kube-system".to_owned(), options.namespace.clone()]].concat();
@@ -234,8 +245,10 @@ async fn work(
     );
     tokio::join!(
         certificates.run(),
-        policy,
+        policy.follow(server),
         registration,
+        extension,
+        owners,
         warming,
         audit_in_background(options, server, &excluded, election)
     );
@@ -271,6 +284,7 @@ async fn cluster_client(options: &Options) -> anyhow::Result<Option<Client>> {
     let is_needed = options.register.is_some()
         || options.cert_secret.is_some()
         || options.configuration.is_some()
+        || options.extend.is_some()
         || options.audit_lease.is_some();
     if options.no_cluster && !is_needed {
         return Ok(None);

@@ -38,6 +38,9 @@ pub trait ApiServer: Send + Sync {
         visit: VisitListed<'_>,
     ) -> Result<(), kube::Error>;
 
+    /// The plural of a kind, and whether its objects are in namespaces. Anyone may ask.
+    async fn resource_of(&self, api_version: &str, kind: &str) -> Option<(String, bool)>;
+
     /// Whether the cluster has this group and version. Anyone may ask.
     async fn serves(&self, resource: Resource<'_>) -> bool;
 }

@@ -1,5 +1,6 @@
 //! Events, for findings that nobody at a keyboard will see.
 
+use crate::k8s::metadata::Owner;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -78,6 +79,17 @@ pub fn reference(api_version: &str, workload: &Workload, namespace: &str) -> Obj
         namespace: Some(namespace.to_owned()),
         name: Some(workload.metadata.name.clone()),
         uid: Some(workload.metadata.uid.clone()),
+        ..ObjectReference::default()
+    }
+}
+
+pub fn owner_reference(owner: &Owner, namespace: &str) -> ObjectReference {
+    ObjectReference {
+        api_version: Some(owner.api_version.clone()),
+        kind: Some(owner.kind.clone()),
+        namespace: Some(namespace.to_owned()),
+        name: Some(owner.name.clone()),
+        uid: Some(owner.uid.clone()),
         ..ObjectReference::default()
     }
 }

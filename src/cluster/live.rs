@@ -55,6 +55,13 @@ impl ApiServer for Live {
         !listed.is_err_and(|error| status_of(&error) == Some(404))
     }
 
+    async fn resource_of(&self, api_version: &str, kind: &str) -> Option<(String, bool)> {
+        let (group, version) = api_version.split_once('/')?;
+        (is_safe_name(group) && is_safe_name(version)).then_some(())?;
+        let mut all = self.0.list_api_group_resources(api_version).await.ok()?.resources.into_iter();
+        all.find(|found| found.kind == kind && !found.name.contains('/')).map(|found| (found.name, found.namespaced))
+    }
+
     async fn get(&self, resource: Resource<'_>, namespace: &str, name: &str) -> Lookup<String> {
         let request = request(resource, namespace).get(name, &GetParams::default());
         let Some(request) = request.ok().filter(|_| is_safe_name(name) && is_safe_name(namespace)) else {

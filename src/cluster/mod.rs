@@ -4,6 +4,7 @@ pub mod api_server;
 pub mod canary;
 pub mod client;
 pub mod connection;
+pub mod definitions;
 pub mod events;
 pub mod index;
 pub mod live;

@@ -39,13 +39,13 @@ pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstance
     let is_certain = certainty.denies()
         || (found.is_advisory && certainty != Certainty::Faint)
         || policy.also_deny.contains(&certainty);
-    // Anyone can pose as `kubectl debug`, so it gets no more than an annotation would.
+    // Anyone can pose as `kubectl debug` or as an operator, so that gets no more than an annotation would.
     let is_waivable = certainty != Certainty::OverLimit
         && !policy.has_custom_rule(&found.rule)
         && !policy.never_waive_by_annotation.iter().any(|rule| glob(rule, &found.rule));
     let is_spared = found.is_old
         // Nobody would read the refusal.
-        || (request.author != Author::Person && certainty != Certainty::OverLimit)
+        || (request.author != Author::Person && certainty != Certainty::OverLimit && (is_waivable || request.user.is_machine()))
         // The other object may be changed by the same apply.
         || (request.dry_run && certainty == Certainty::Contradicted)
         || (request.is_for_debugging() && is_waivable)

@@ -134,6 +134,12 @@ impl<'a> Run<'a> {
     fn select(policy: &'a Policy, request: &'a Request, evidence: Evidence<'a>, trace: &mut Trace) -> Self {
         let only_patches = matches!(request.purpose, Purpose::Mutate | Purpose::Fix);
         let is_written = request.author != Author::Controller && request.pod_counts.is_none();
+        // A built-in controller only copies a count that was checked, except where it scales for an HPA.
+        let is_derived_and_vast = request.author == Author::Controller
+            && request.pod_counts.is_none()
+            && (request.workload.is_scale
+                || !request.user.is_built_in_controller() && request.workload.metadata.operator().is_some())
+            && request.workload.count.as_ref().is_some_and(|count| count.value > policy.settings.hard_max_replicas);
         let may_attach = || {
             let cluster = Cluster::new(evidence.facts, &request.namespace);
             request.is_new_pod() && has_secret_to_attach(request.workload.pod_spec(), &policy.settings, &cluster)
@@ -141,6 +147,7 @@ impl<'a> Run<'a> {
         let applies = |(rule, action): &(&Rule, Action)| match rule.check {
             Check::Inventory(_) => false,
             Check::Counts(_) => request.pod_counts.is_some(),
+            _ if is_derived_and_vast && rule.name == rules::REPLICA_CEILING.name => !only_patches,
             // The one rule that a controller's Pod gets.
             _ if only_patches && rule.name == rules::PULL_SECRET.name => *action >= Action::Patch && may_attach(),
             _ => is_written && (!only_patches || *action == Action::Patch),
@@ -167,6 +174,7 @@ impl<'a> Run<'a> {
         let mut scope = Scope::new(workload, &policy.settings, &cluster, evidence.images);
         (scope.previous, scope.is_new, scope.is_admitted_pod) =
             (previous, request.is_new(), request.is_live() && workload.is_pod());
+        scope.is_derived = request.author == Author::Controller;
         if !self.custom.is_empty() || self.rules.iter().any(|rule| rule.reads_containers()) {
             budget::spend(workload.json.len());
             scope.analyze_pod();
@@ -185,7 +193,7 @@ impl<'a> Run<'a> {
         let mut found = Vec::new();
         for rule in &self.rules {
             let report = isolated(rule.name, &cluster, trace, || {
-                (rule.run(&scope, request.pod_counts, Report::holding(capacity)), None)
+                (rule.run(&scope, request.pod_counts.as_ref(), Report::holding(capacity)), None)
             });
             // In an audit, the breaker's rule tells of a storm that is under way.
             let is_observation = request.purpose == Purpose::Audit && request.pod_counts.is_some();

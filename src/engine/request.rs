@@ -1,5 +1,6 @@
 //! The one value that says who asks for a verdict, on what, and why.
 
+use crate::k8s::kind::CustomWorkload;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::settings::Settings;
 use crate::evidence::pod_counts::PodCounts;
-use crate::k8s::metadata::{FieldManager, Owner};
+use crate::k8s::metadata::FieldManager;
 use crate::k8s::workload::Workload;
 use crate::text::is_one_of;
 
@@ -58,6 +59,15 @@ pub struct User {
 }
 
 impl User {
+    fn is_service_account(&self) -> bool {
+        self.username.starts_with("system:serviceaccount:")
+    }
+
+    /// Also if there is no user, as in an audit.
+    pub fn is_machine(&self) -> bool {
+        self.username.is_empty() || (self.username.starts_with("system:") && self.username != "system:admin")
+    }
+
     pub fn is_built_in_controller(&self) -> bool {
         let others =
             ["deployment-controller", "cronjob-controller", "horizontal-pod-autoscaler", "generic-garbage-collector"];
@@ -86,20 +96,38 @@ pub struct Request {
 }
 
 impl Author {
-    pub fn of(workload: &Workload, user: &User, settings: &Settings) -> Self {
-        let has_template = |owner: &Owner| {
-            let mut kinds = settings.workloads.iter();
-            kinds.any(|entry| entry.group == owner.group() && entry.kind == owner.kind && entry.template.is_some())
-        };
-        match workload.metadata.controller() {
-            _ if user.is_built_in_controller() => Self::Controller,
+    /// By its owner alone, as for an object that is already in the cluster.
+    pub fn by_owner(workload: &Workload, settings: &Settings) -> Self {
+        let Some(owner) = workload.metadata.controller() else {
             // OLM does not mark itself as the controller.
-            None if workload.metadata.owner_references.iter().any(|owner| owner.kind == "ClusterServiceVersion") => {
-                Self::Operator
+            let is_of_olm =
+                workload.metadata.owner_references.iter().any(|owner| owner.kind == "ClusterServiceVersion");
+            return if is_of_olm { Self::Operator } else { Self::Person };
+        };
+        let has_template = CustomWorkload::find(&settings.workloads, owner.group(), &owner.kind)
+            .is_some_and(|entry| entry.template.is_some());
+        match (owner.kind.as_str(), workload.kind.as_str()) {
+            (_, "Pod") | ("Deployment", "ReplicaSet") | ("CronJob", "Job") if owner.is_built_in() => Self::Controller,
+            _ if owner.is_built_in() => Self::Person,
+            (_, kind) if has_template && (is_one_of(kind, "Pod ReplicaSet Job") || owner.group() == workload.group) => {
+                Self::Controller
             }
-            None => Self::Person,
-            Some(owner) if owner.is_built_in() || has_template(owner) => Self::Controller,
-            Some(_) => Self::Operator,
+            _ => Self::Operator,
+        }
+    }
+
+    /// Anyone can write an owner reference, so it makes an object derived only together with who asks.
+    pub fn of_request(workload: &Workload, user: &User, settings: &Settings) -> Self {
+        let is_of_control_plane = user.username.starts_with(SYSTEM_ACCOUNTS)
+            || (user.username.starts_with("system:") && user.is_machine() && !user.is_service_account());
+        match Self::by_owner(workload, settings) {
+            _ if user.is_built_in_controller() => Self::Controller,
+            Self::Controller if is_of_control_plane => Self::Controller,
+            Self::Controller if user.is_service_account() && workload.metadata.operator().is_some() => Self::Controller,
+            // A refusal of a stand-in controller's Pod would turn a drain into an outage.
+            Self::Controller if user.is_service_account() && workload.is_pod() => Self::Operator,
+            Self::Controller => Self::Person,
+            other => other,
         }
     }
 }
@@ -107,7 +135,7 @@ impl Author {
 impl Request {
     pub fn new(purpose: Purpose, workload: impl Into<Arc<Workload>>, namespace: &str, settings: &Settings) -> Self {
         let (workload, user) = (workload.into(), User::default());
-        let (author, namespace) = (Author::of(&workload, &user, settings), namespace.to_owned());
+        let (author, namespace) = (Author::by_owner(&workload, settings), namespace.to_owned());
         Self {
             purpose,
             workload,

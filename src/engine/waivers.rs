@@ -36,6 +36,8 @@ pub enum Objection {
     Expired(&'static str, String),
     #[error("The policy does not let {ALLOW_ANNOTATION} waive this rule.")]
     NotAllowed,
+    #[error("{ALLOW_ANNOTATION} cannot lift replicas.hardMax; only a waiver in the policy can.")]
+    PastHardMax,
     #[error("Its waiver does not hold: {0}.")]
     Expiry(#[from] NoDate),
 }
@@ -76,6 +78,8 @@ fn annotation(
     list_items(annotations.get(ALLOW_ANNOTATION)?).any(names_it).then(|| {
         if policy.never_waive_by_annotation.iter().any(|pattern| glob(pattern, &found.rule)) {
             return Err(Objection::NotAllowed);
+        } else if found.finding.is_past_hard_max {
+            return Err(Objection::PastHardMax);
         }
         let expires = annotations.get(UNTIL_ANNOTATION).cloned().map(Expiry::try_from).transpose()?;
         grant(

@@ -8,7 +8,7 @@ use super::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Scalable, Visit};
 use super::lookup::Lookup;
 use super::pods::PodFact;
 use crate::budget;
-use crate::k8s::kind::{CustomWorkload, Kind};
+use crate::k8s::kind::{ConfigMapKey, CustomWorkload, Kind};
 use crate::k8s::node::Node;
 use crate::k8s::objects::Namespace;
 use crate::k8s::selector::LabelSelector;
@@ -160,9 +160,13 @@ impl<'a> Cluster<'a> {
 
     /// The text under a key of a ConfigMap or Secret. The index holds none, so this asks for a live read.
     pub fn text(&self, kind: &Kind, name: &str, key: &str) -> Option<Arc<str>> {
-        let keys = self.keys(kind, name).present()?;
+        self.text_in(kind, self.namespace, name, key)
+    }
+
+    fn text_in(&self, kind: &Kind, namespace: &str, name: &str, key: &str) -> Option<Arc<str>> {
+        let keys = self.find_in(kind, namespace, name).present()?.keys()?.clone();
         if keys.content.is_none() {
-            self.remember(kind, self.namespace, Some(name), Seen::Unknown);
+            self.remember(kind, namespace, Some(name), Seen::Unknown);
         }
         keys.content.as_ref()?.0.get(key).cloned()
     }
@@ -189,14 +193,35 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    /// The workload that a Scale or an HPA scales.
+    /// The workload that a Scale or an autoscaler scales.
     pub fn parent_of(&self, workload: &Workload, custom: &[CustomWorkload]) -> Option<Arc<Scalable>> {
         let (group, kind, name) = workload.scaled();
-        let kind = (workload.is_scale || workload.is_autoscaler()).then(|| Kind::named(group, kind, custom))?;
-        match self.find(&kind.filter(Kind::is_scalable)?, name) {
-            Lookup::Present(Fact::Workload(parent)) => Some(parent),
+        self.scalable(
+            &Kind::named(group, kind, custom).filter(|_| workload.is_scale || workload.is_autoscaler())?,
+            name,
+        )
+    }
+
+    pub fn scalable(&self, kind: &Kind, name: &str) -> Option<Arc<Scalable>> {
+        match kind.is_scalable().then(|| self.find(kind, name))? {
+            Lookup::Present(Fact::Workload(found)) => Some(found),
             _ => None,
         }
+    }
+
+    /// Whether a known object of a custom kind passes the test.
+    pub fn has_custom(&self, entry: &CustomWorkload, test: impl Fn(&Scalable) -> bool) -> bool {
+        let mut is_found = false;
+        self.scan_in(&Kind::Custom(entry.clone().into()), Some(self.namespace), &mut |_, _, fact| {
+            is_found |= matches!(fact, Fact::Workload(found) if test(found));
+            ControlFlow::Continue(())
+        });
+        is_found
+    }
+
+    /// The text under a key of a ConfigMap in any namespace. It is only ever used to soften a finding.
+    pub fn foreign_text(&self, ConfigMapKey { namespace, config_map, key }: &ConfigMapKey) -> Option<Arc<str>> {
+        self.text_in(&Kind::ConfigMap, namespace, config_map, key)
     }
 
     pub fn own_namespace(&self) -> Lookup<Arc<Namespace>> {

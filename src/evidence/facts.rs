@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::lookup::Lookup;
-use super::pods::{JobFact, PodFact};
+use super::pods::{PodFact, Progress, Sighting};
 use crate::budget;
 use crate::k8s::keyring::Keyring;
 use crate::k8s::kind::Kind;
@@ -48,7 +48,7 @@ facts! {
     ResourceQuota(Quota),
     Service(Service),
     Pod(PodFact),
-    Job(JobFact),
+    Job(Progress),
     HorizontalPodAutoscaler(Autoscaler),
     PodDisruptionBudget(DisruptionBudget),
     PersistentVolume(PersistentVolume),
@@ -80,6 +80,23 @@ impl Fact {
         }
     }
 
+    pub fn sighting(&self) -> Option<Sighting> {
+        let Progress { lineage, state } = match self {
+            Self::Pod(pod) => {
+                return Some(Sighting {
+                    lineage: pod.lineage,
+                    state: pod.state,
+                    restarts: pod.restarts,
+                    created: pod.created,
+                });
+            }
+            Self::Job(progress) => **progress,
+            Self::Workload(workload) => workload.progress,
+            _ => return None,
+        };
+        Some(Sighting { lineage, state, restarts: 0, created: 0 })
+    }
+
     /// Whether the change from `old` could change a finding. Most changes are only news of an object's status.
     pub fn matters_since(&self, old: &Self) -> bool {
         match (old, self) {
@@ -93,6 +110,9 @@ impl Fact {
             }
             (Self::Pod(old), Self::Pod(new)) => old.oom_kills.len() != new.oom_kills.len(),
             (Self::Job(_), Self::Job(_)) => false,
+            (Self::Workload(old), Self::Workload(new)) => {
+                (old.generation, &old.annotations) != (new.generation, &new.annotations)
+            }
             _ => old != self,
         }
     }
@@ -175,6 +195,10 @@ pub struct Scalable {
     pub generation: i64,
     pub pod_labels: Labels,
     pub spec: Arc<SpecSummary>,
+    pub count: Option<i64>,
+    /// The kind and name of what it scales, if it is an autoscaler.
+    pub target: Option<Box<(String, String)>>,
+    pub progress: Progress,
 }
 
 /// Called with an object's namespace, name and fact. It must make no look-up of its own.

@@ -1,19 +1,21 @@
 //! The few bytes that we keep of each Pod and Job.
 
 use super::spec_summary::SpecSummary;
+use crate::k8s::workload::Workload;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
 use crate::hash::hash;
 use crate::k8s::json::{ParseError, decode};
-use crate::k8s::metadata::{Marker, Metadata};
+use crate::k8s::metadata::{Metadata, Owner};
 use crate::k8s::pod::{Container, PodSpec};
-use crate::k8s::status::{ContainerStatus, Observed, Stopped};
+use crate::k8s::status::{ContainerStatus, Observed, Status, Stopped};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum PodState {
     /// Neither ready, finished nor gated.
+    #[default]
     Starting,
     Ready,
     Gated,
@@ -33,13 +35,27 @@ pub struct Lineage {
     /// Zero if it has no owner.
     pub owner: u64,
     pub owner_kind: u64,
+    pub owner_uid: u64,
+    /// Its owner is no built-in workload.
+    pub is_operated: bool,
     /// The client that wrote it, by its name as a field manager.
     pub manager: u64,
+    /// For a Job's pod: who is behind that Job. The breaker fills it in.
+    pub source: u64,
+}
+
+/// A pod or a workload, as the breaker's watch shows it.
+#[derive(Clone, Copy)]
+pub struct Sighting {
+    pub lineage: Lineage,
+    pub state: PodState,
+    pub restarts: u32,
+    pub created: i64,
 }
 
 impl Lineage {
     pub fn of(metadata: &Metadata) -> Self {
-        let owner = metadata.controller().or(metadata.owner_references.first());
+        let owner = metadata.owner();
         let manager = metadata.managed_fields.iter().find(|entry| entry.subresource.is_empty());
         Self {
             uid: if metadata.uid.is_empty() { 0 } else { hash(&metadata.uid) },
@@ -49,7 +65,10 @@ impl Lineage {
                 None => hash(&(&owner.uid, &owner.name)),
             }),
             owner_kind: owner.map_or(0, |owner| hash(&(owner.group(), &owner.kind))),
+            owner_uid: owner.map_or(0, |owner| hash(&owner.uid)),
+            is_operated: owner.is_some_and(|owner| !owner.is_built_in()),
             manager: manager.map_or(0, |entry| hash(&entry.manager)),
+            source: 0,
         }
     }
 }
@@ -64,6 +83,8 @@ pub struct PodFact {
     /// In seconds since 1970.
     pub created: i64,
     pub spec: Arc<SpecSummary>,
+    /// Its owner, if it has not finished and a custom resource may stand above that.
+    pub owner: Option<Box<Owner>>,
     pub oom_kills: Box<[OomKill]>,
     /// `None` unless it is on a node, and has not ended.
     pub footprint: Option<Footprint>,
@@ -108,11 +129,12 @@ pub struct OomKill {
     pub limit: i128,
 }
 
-/// A Job, as a run of its CronJob.
-#[derive(Debug, PartialEq)]
-pub struct JobFact {
+/// How far a Job, Deployment or StatefulSet has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Progress {
     pub lineage: Lineage,
-    pub is_finished: bool,
+    /// As for a pod: ready if one of its pods is, and gated if it asks for none.
+    pub state: PodState,
 }
 
 fn seconds(timestamp: Option<&String>) -> Option<i64> {
@@ -151,6 +173,12 @@ impl PodFact {
             restarts: restarts.max(u32::from(has_crashed)),
             created: seconds(pod.metadata.creation_timestamp.as_ref()).unwrap_or(0),
             spec: SpecSummary::shared(&pod.spec, proven.flat_map(unmounted).collect()),
+            owner: pod
+                .metadata
+                .owner()
+                .filter(|owner| state != PodState::Finished && owner.may_lead_to_a_custom_resource())
+                .cloned()
+                .map(Box::new),
             oom_kills: oom_kills(&pod),
             footprint: (matches!(state, PodState::Starting | PodState::Ready) && !pod.spec.node_name.is_empty())
                 .then(|| Footprint::of(&pod.spec)),
@@ -209,11 +237,18 @@ fn cron_job_of<'a>(kind: &str, name: &'a str) -> Option<&'a str> {
     (minute.len() == 8 && !minute.starts_with('0') && minute.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
 }
 
-impl JobFact {
-    pub fn parse(json: &str) -> Result<Self, ParseError> {
-        let job: Observed<Marker> = decode(json)?;
-        let is_finished =
-            job.status.holds("Complete") || job.status.holds("Failed") || job.metadata.deletion_timestamp.is_some();
-        Ok(Self { lineage: Lineage::of(&job.metadata), is_finished })
+impl Progress {
+    pub fn of(workload: &Workload, status: &Status) -> Self {
+        let state = match workload.metadata.deletion_timestamp {
+            _ if status.holds("Complete") || status.holds("Failed") => PodState::Finished,
+            Some(_) => PodState::Finished,
+            None if workload.is_dormant() => PodState::Gated,
+            None if status.ready_replicas > 0 => PodState::Ready,
+            None => PodState::Starting,
+        };
+        let mut lineage = Lineage::of(&workload.metadata);
+        // People share a field manager, such as kubectl's, so what they run must help to tell them apart.
+        lineage.manager = hash(&(lineage.manager, workload.pod_spec().containers.first().map(|first| &first.image)));
+        Self { lineage, state }
     }
 }

@@ -73,7 +73,7 @@ impl Kind {
     pub fn named(group: &str, kind: &str, custom: &[CustomWorkload]) -> Option<Self> {
         let built_in =
             Self::BUILT_IN.iter().find(|known| (known.resource().group, known.resource().kind) == (group, kind));
-        let custom = || custom.iter().find(|entry| entry.group == group && entry.kind == kind);
+        let custom = || CustomWorkload::find(custom, group, kind);
         built_in.cloned().or_else(|| Some(Self::Custom(Arc::new(custom()?.clone()))))
     }
 
@@ -92,7 +92,7 @@ impl fmt::Display for Kind {
 }
 
 /// A custom kind that is treated as a workload.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct CustomWorkload {
     pub group: String,
@@ -100,8 +100,66 @@ pub struct CustomWorkload {
     pub kind: String,
     /// The plural name in its URL.
     pub resource: String,
-    /// The field with its count, such as `spec.replicas`.
+    /// The field with its count or its maximum, such as `spec.replicas`.
     pub replicas: Option<String>,
     /// The field with its Pod template, such as `spec.template`.
     pub template: Option<String>,
+    /// Annotations of its template that hold its maximum, in place of a field. In them, 0 counts as left out.
+    #[serde(default)]
+    pub replicas_annotations: Vec<String>,
+    /// Its count if that is left out.
+    pub default_replicas: Option<i64>,
+    /// A maximum that is left out means no limit.
+    #[serde(default)]
+    pub unlimited_by_default: bool,
+    /// Unless this key sets one for the whole cluster.
+    pub default_from: Option<ConfigMapKey>,
+    /// For an autoscaler: what it scales.
+    pub target: Option<TargetField>,
+    /// The kind that owns the HPA which its operator derives from it.
+    pub autoscaler_owner: Option<String>,
+    /// The `restartPolicy` that its operator gives to a template without one.
+    pub restart_policy: Option<String>,
+    /// The variables that its operator adds to each container.
+    #[serde(default)]
+    pub variables: Vec<String>,
+    /// The resources of its group that lie between it and its Pods. The chart grants the right to read them.
+    #[serde(default)]
+    pub owns: Vec<String>,
+    /// It was found by its scale subresource, so it may count something other than Pods.
+    #[serde(skip)]
+    pub is_discovered: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct ConfigMapKey {
+    pub namespace: String,
+    pub config_map: String,
+    pub key: String,
+}
+
+/// The field that names a target, and what that target is if the field gives only a name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct TargetField {
+    pub field: String,
+    pub api_version: String,
+    pub kind: String,
+}
+
+impl CustomWorkload {
+    pub fn find<'a>(entries: &'a [Self], group: &str, kind: &str) -> Option<&'a Self> {
+        entries.iter().find(|entry| entry.group == group && entry.kind == kind)
+    }
+
+    /// The annotation or field that holds its count.
+    pub fn count_field(&self) -> Option<String> {
+        let annotation = || Some(self.annotation_field(self.replicas_annotations.first()?));
+        self.replicas.clone().or_else(annotation)
+    }
+
+    pub fn annotation_field(&self, key: &str) -> String {
+        format!("{}.metadata.annotations[{key}]", self.template.as_deref().unwrap_or_default())
+    }
 }

@@ -65,6 +65,16 @@ impl Metadata {
         Some(Timestamp::now().as_second() - self.deletion_timestamp.as_ref()?.parse::<Timestamp>().ok()?.as_second())
     }
 
+    /// Its controller, if that is no built-in workload.
+    pub fn operator(&self) -> Option<&Owner> {
+        self.controller().filter(|owner| !owner.is_built_in())
+    }
+
+    /// Its controller, or else its first owner.
+    pub fn owner(&self) -> Option<&Owner> {
+        self.controller().or(self.owner_references.first())
+    }
+
     pub fn controller(&self) -> Option<&Owner> {
         self.owner_references.iter().find(|owner| owner.controller)
     }
@@ -73,6 +83,14 @@ impl Metadata {
 impl Owner {
     pub fn group(&self) -> &str {
         api_group(&self.api_version)
+    }
+
+    /// Whether the chain above its pods is worth following. A ReplicaSet's count is checked by itself, and a DaemonSet has none.
+    pub fn may_lead_to_a_custom_resource(&self) -> bool {
+        match self.is_built_in() {
+            true => matches!(self.kind.as_str(), "Job" | "StatefulSet"),
+            false => !self.kind.ends_with("DaemonSet"),
+        }
     }
 
     pub fn is_built_in(&self) -> bool {

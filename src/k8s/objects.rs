@@ -1,5 +1,6 @@
 //! The objects around a workload that decide whether its Pods can start.
 
+use super::kind::CustomWorkload;
 use serde::Deserialize;
 
 use super::metadata::{Labels, Named};
@@ -32,6 +33,9 @@ pub struct Autoscaler {
     /// How `autoscaling/v1` writes its one metric.
     #[serde(rename = "targetCPUUtilizationPercentage")]
     pub cpu_percentage: Option<i64>,
+    /// A custom resource owns it, or so it says.
+    #[serde(skip)]
+    pub is_derived: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -154,6 +158,8 @@ pub struct Scheduling {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Crd {
+    pub group: String,
+    pub names: CrdNames,
     pub versions: Vec<CrdVersion>,
 }
 
@@ -162,6 +168,47 @@ pub struct Crd {
 pub struct CrdVersion {
     pub name: String,
     pub served: bool,
+    pub storage: bool,
+    pub subresources: Subresources,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct CrdNames {
+    pub kind: String,
+    pub plural: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Subresources {
+    pub scale: ScaleSubresource,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ScaleSubresource {
+    pub spec_replicas_path: String,
+}
+
+impl Crd {
+    /// Its kind as a workload, if it has a scale subresource.
+    pub fn scalable_kind(&self) -> Option<CustomWorkload> {
+        let scalable = self
+            .versions
+            .iter()
+            .filter(|version| version.served && !version.subresources.scale.spec_replicas_path.is_empty());
+        let version = scalable.max_by_key(|version| version.storage)?;
+        Some(CustomWorkload {
+            group: self.group.clone(),
+            version: version.name.clone(),
+            kind: self.names.kind.clone(),
+            resource: self.names.plural.clone(),
+            replicas: Some(version.subresources.scale.spec_replicas_path.trim_start_matches('.').to_owned()),
+            is_discovered: true,
+            ..CustomWorkload::default()
+        })
+    }
 }
 
 impl Autoscaler {

@@ -23,6 +23,9 @@ pub struct Status {
     pub init_container_statuses: Vec<ContainerStatus>,
     pub start_time: Option<Timestamp>,
     pub completion_time: Option<Timestamp>,
+    /// A Job calls them `ready`.
+    #[serde(alias = "ready")]
+    pub ready_replicas: i64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

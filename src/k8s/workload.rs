@@ -1,12 +1,12 @@
 //! One shape for every kind of object that asks for Pods.
 
+use serde_json::Value;
 use std::sync::Arc;
 
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::json::{ParseError, decode, decode_at};
-use super::kind::CustomWorkload;
+use super::kind::{CustomWorkload, TargetField};
 use super::metadata::{Metadata, Object, api_group};
 use super::pod::{IntOrString, PodSpec};
 use super::volume::ClaimTemplate;
@@ -36,12 +36,14 @@ pub struct Workload {
     pub controls: Controls,
     /// This is the `scale` subresource of the object that `kind` names.
     pub is_scale: bool,
+    /// The variables that its operator adds to each container.
+    pub added_variables: Vec<String>,
     /// The whole object, with the fields that are not read here.
     pub json: Arc<str>,
 }
 
 /// How many pods it asks for at once.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Count {
     pub value: i64,
     pub field: String,
@@ -108,7 +110,7 @@ pub struct Ordinals {
 impl Workload {
     /// Reads an object's JSON. `None` if it is of no kind that asks for Pods.
     pub fn parse(group: &str, kind: &str, json: &str, custom: &[CustomWorkload]) -> Option<Result<Self, ParseError>> {
-        let parsed = match custom.iter().find(|entry| entry.group == group && entry.kind == kind) {
+        let parsed = match CustomWorkload::find(custom, group, kind) {
             Some(entry) => Self::custom(entry, json),
             None if !is_built_in(group, kind) => return None,
             None if kind == "Pod" => decode(json).map(Self::pod),
@@ -173,27 +175,6 @@ impl Workload {
         }
     }
 
-    pub fn custom(entry: &CustomWorkload, json: &str) -> Result<Self, ParseError> {
-        let object: Value = decode(json)?;
-        let mut workload = Self {
-            group: entry.group.as_str().into(),
-            kind: entry.kind.as_str().into(),
-            metadata: decode_at(&object, "metadata")?.unwrap_or_default(),
-            ..Self::default()
-        };
-        if let Some(field) = &entry.replicas {
-            workload.count = decode_at(&object, field)?.map(|value| Count { value, field: field.into() });
-        }
-        if let Some(field) = &entry.template {
-            workload.template = decode_at(&object, field)?.unwrap_or_default();
-            workload.pod_field = format!("{field}.spec");
-            // Kinds that have these copy a StatefulSet, and their templates mount them by name.
-            workload.controls.volume_claim_templates =
-                decode_at(&object, "spec.volumeClaimTemplates").ok().flatten().unwrap_or_default();
-        }
-        Ok(workload)
-    }
-
     pub fn pod_spec(&self) -> &PodSpec {
         &self.template.spec
     }
@@ -216,8 +197,9 @@ impl Workload {
         }
     }
 
+    /// An HPA, or a custom kind that scales another workload.
     pub fn is_autoscaler(&self) -> bool {
-        self.is("autoscaling", "HorizontalPodAutoscaler")
+        self.is("autoscaling", "HorizontalPodAutoscaler") || !self.controls.scale_target_ref.name.is_empty()
     }
 
     pub fn is_pod(&self) -> bool {
@@ -244,7 +226,8 @@ impl Workload {
 
     /// Whether its controller appends this variable to each container's `env`.
     pub fn appends_variable(&self, name: &str) -> bool {
-        name == "JOB_COMPLETION_INDEX" && self.controls.completion_mode == "Indexed"
+        (name == "JOB_COMPLETION_INDEX" && self.controls.completion_mode == "Indexed")
+            || self.added_variables.iter().any(|added| added == name)
     }
 
     pub fn name(&self) -> &str {
@@ -276,6 +259,66 @@ pub fn is_built_in(group: &str, kind: &str) -> bool {
 
 pub fn list_items(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
+}
+
+impl Workload {
+    pub fn custom(entry: &CustomWorkload, json: &str) -> Result<Self, ParseError> {
+        let object: Value = decode(json)?;
+        let mut workload = Self {
+            group: entry.group.clone(),
+            kind: entry.kind.clone(),
+            metadata: decode_at(&object, "metadata")?.unwrap_or_default(),
+            added_variables: entry.variables.clone(),
+            ..Self::default()
+        };
+        if let Some(field) = &entry.template {
+            workload.template = decode_at(&object, field)?.unwrap_or_default();
+            workload.pod_field = format!("{field}.spec");
+            complete_template(&mut workload.template.spec, entry);
+            // Kinds that have these copy a StatefulSet, and their templates mount them by name.
+            workload.controls.volume_claim_templates =
+                decode_at(&object, "spec.volumeClaimTemplates").ok().flatten().unwrap_or_default();
+        }
+        let annotated = |key: &String| {
+            let value =
+                workload.template.metadata.annotations.get(key)?.trim().parse().ok().filter(|value| *value > 0)?;
+            Some(Count { value, field: entry.annotation_field(key) })
+        };
+        workload.count = match &entry.replicas {
+            Some(field) => {
+                decode_at(&object, field)?.or(entry.default_replicas).map(|value| Count { value, field: field.into() })
+            }
+            None => entry.replicas_annotations.iter().find_map(annotated),
+        };
+        if let Some(TargetField { field, api_version, kind }) = &entry.target {
+            let written: Target = decode_at(&object, field)?.unwrap_or_default();
+            let or = |own: String, default: &String| if own.is_empty() { default.clone() } else { own };
+            workload.controls.scale_target_ref = Target {
+                api_version: or(written.api_version, api_version),
+                kind: or(written.kind, kind),
+                name: written.name,
+            };
+        }
+        Ok(workload)
+    }
+}
+
+/// An operator fills in what the API server would demand of a Pod.
+fn complete_template(pod: &mut PodSpec, entry: &CustomWorkload) {
+    if pod.restart_policy.is_empty() {
+        pod.restart_policy = entry.restart_policy.clone().unwrap_or_default();
+    }
+    for (index, container) in pod.containers.iter_mut().enumerate() {
+        if container.name.is_empty() {
+            container.name = format!("#{index}");
+        }
+        let probes = [&mut container.startup_probe, &mut container.readiness_probe, &mut container.liveness_probe];
+        for probe in probes.into_iter().flatten() {
+            for endpoint in [&mut probe.http_get, &mut probe.tcp_socket].into_iter().flatten() {
+                endpoint.port.take_if(|port| *port == IntOrString::Int(0));
+            }
+        }
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,8 @@
 //! The other objects in the files, as evidence.
 
+use crate::k8s::json::decode;
+use crate::k8s::metadata::Object;
+use crate::k8s::objects::Crd;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
@@ -22,9 +25,10 @@ impl<'a> FileFacts<'a> {
     pub fn of(manifests: &'a [Manifest], default_namespace: &str, custom: &[CustomWorkload]) -> Self {
         let mut facts = Self::default();
         // Workloads are evidence only for what picks them out.
-        let has_selector = manifests
-            .iter()
-            .any(|manifest| is_one_of(&manifest.kind, "HorizontalPodAutoscaler Service PodDisruptionBudget"));
+        let has_selector = manifests.iter().any(|manifest| {
+            is_one_of(&manifest.kind, "HorizontalPodAutoscaler Service PodDisruptionBudget")
+                || CustomWorkload::find(custom, &manifest.group, &manifest.kind).is_some()
+        });
         let is_evidence = |kind: &Kind| {
             !matches!(kind, Kind::Pod | Kind::Job | Kind::DaemonSet | Kind::CronJob)
                 && (has_selector || !kind.is_scalable())
@@ -87,4 +91,9 @@ impl Facts for Layered<'_> {
         });
         rest_is_known && objects.values().all(Option::is_some)
     }
+}
+
+pub fn definitions_among(manifests: &[Manifest]) -> Vec<Crd> {
+    let written = manifests.iter().filter(|manifest| manifest.kind == "CustomResourceDefinition");
+    written.filter_map(|manifest| Some(decode::<Object<Crd>>(&manifest.json).ok()?.spec)).collect()
 }

@@ -2,6 +2,7 @@
 
 use super::files::{Manifest, Problem};
 use crate::k8s::kind::CustomWorkload;
+use crate::k8s::metadata::{Metadata, Owner};
 use crate::k8s::workload::{BUILT_IN, Workload};
 use crate::text::{UnknownName, distance};
 
@@ -62,4 +63,15 @@ pub fn read_workload(
         notes.push(format!("{label}: only its count is checked, since it has no {field}.containers."));
     }
     Some(workload)
+}
+
+/// Whether an object's owner reference counts: its owner is among the files, or it is the export of a live object.
+pub fn is_really_owned(workload: &Workload, manifest: &Manifest, all: &[Manifest]) -> bool {
+    let Metadata { uid, resource_version, .. } = &workload.metadata;
+    let is_written = |owner: &Owner| {
+        let is_it =
+            |other: &Manifest| (&*other.group, &other.kind, &other.name) == (owner.group(), &owner.kind, &owner.name);
+        all.iter().any(|other| is_it(other) && (other.namespace == manifest.namespace || other.namespace.is_none()))
+    };
+    (!uid.is_empty() && !resource_version.is_empty()) || workload.metadata.owner().is_some_and(is_written)
 }

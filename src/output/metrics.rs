@@ -142,7 +142,7 @@ impl Metrics {
             }
             let _ = self.duration.get_or_create(&[("hook", hook.into())]);
         }
-        for limit in ["maxOwners", "maxPodsPerOwner", "maxPods", "maxFailed", "maxCronRuns"] {
+        for limit in ["maxOwners", "maxPodsPerOwner", "maxPods", "maxFailed", "maxCronRuns", "declared"] {
             let _ = self.trips.get_or_create(&[("limit", limit.into())]);
         }
         let _ = self.unknown.get_or_create(&[("source", "image".into())]);

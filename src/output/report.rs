@@ -1,5 +1,6 @@
 //! The findings of a run of `check` or `audit`.
 
+use crate::k8s::metadata::Owner;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
@@ -74,6 +75,13 @@ impl Row {
             headline: finding.headline(),
             details: finding.details(),
             excerpt: None,
+        }
+    }
+
+    pub fn on_owner(self, owner: Option<&Owner>) -> Self {
+        match owner {
+            Some(owner) => Self { kind: owner.kind.clone(), name: owner.name.clone(), ..self },
+            None => self,
         }
     }
 

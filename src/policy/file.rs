@@ -69,6 +69,7 @@ pub struct PolicyFile {
     pub also_deny: Option<Vec<Certainty>>,
     #[schemars(with = "Option<Replicas>")]
     pub replicas: Option<Spanned<Replicas>>,
+    pub discovery: Option<Discovery>,
     pub storms: Option<StormLimits>,
     pub images: Option<ImageSettings>,
     pub registries: Option<Vec<Registry>>,
@@ -110,6 +111,15 @@ enum PolicyKind {
 pub struct Replicas {
     pub max: Option<u32>,
     pub hard_max: Option<u32>,
+}
+
+/// The ceiling for custom kinds that have a scale subresource and are not listed in `workloads`.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Discovery {
+    pub enabled: Option<bool>,
+    /// Globs for a kind, a group, or a CRD's name.
+    pub exclude: Vec<String>,
 }
 
 /// A rule's name, and the line that it stands on.

@@ -4,6 +4,9 @@ pub mod action;
 mod file;
 pub mod waiver;
 
+use crate::k8s::kind::CustomWorkload;
+use crate::k8s::objects::Crd;
+use std::borrow::Borrow;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -18,7 +21,7 @@ use crate::rules::custom::CustomRule;
 use crate::rules::rule::Rule;
 use crate::text::{UnknownName, glob};
 use action::{Action, Mode};
-use file::{Mistake, PolicyFile, Replicas};
+use file::{Discovery, Mistake, PolicyFile, Replicas};
 
 pub use file::{PolicyError, schema};
 
@@ -38,6 +41,7 @@ pub struct Policy {
     pub waivers: Vec<waiver::Waiver>,
     pub never_waive_by_annotation: Vec<String>,
     pub custom_rules: Vec<Arc<CustomRule>>,
+    discovery: Discovery,
     pub settings: Arc<Settings>,
 }
 
@@ -69,6 +73,20 @@ impl Policy {
         let name = path.display().to_string();
         let bytes = std::fs::read(path).map_err(|error| PolicyError::new(&name, None, error.into()))?;
         Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, &name)
+    }
+
+    /// Adds the kinds that have a scale subresource, and that it neither lists nor leaves out.
+    pub fn discover(&mut self, definitions: impl IntoIterator<Item = impl Borrow<Crd>>) {
+        let is_excluded = |found: &CustomWorkload| {
+            let names = [&found.kind, &found.group, &format!("{}.{}", found.resource, found.group)];
+            self.discovery.exclude.iter().any(|pattern| names.iter().any(|name| glob(pattern, name)))
+        };
+        let all = definitions.into_iter().filter_map(|definition| definition.borrow().scalable_kind());
+        for found in all.filter(|found| self.discovery.enabled != Some(false) && !is_excluded(found)) {
+            if CustomWorkload::find(&self.settings.workloads, &found.group, &found.kind).is_none() {
+                Arc::make_mut(&mut self.settings).workloads.push(found);
+            }
+        }
     }
 
     pub fn only_warns_in(&self, namespace: &str) -> bool {
@@ -135,7 +153,7 @@ impl Policy {
             .workloads
             .iter()
             .flatten()
-            .find(|entry| entry.value.replicas.is_none() && entry.value.template.is_none())
+            .find(|entry| entry.value.count_field().is_none() && entry.value.template.is_none())
         {
             return fail(entry.referenced.line(), Mistake::EmptyWorkload(entry.value.kind.clone()));
         }
@@ -170,7 +188,11 @@ impl Policy {
         prepend(&mut self.waivers, file.waivers.into_iter().flatten().map(|waiver| waiver.value), |new, old| {
             new.name.is_some() && new.name == old.name
         });
-        let settings = std::sync::Arc::make_mut(&mut self.settings);
+        let discovery = file.discovery.unwrap_or_default();
+        self.discovery.enabled = discovery.enabled.or(self.discovery.enabled);
+        self.discovery.exclude.extend(discovery.exclude);
+
+        let settings = Arc::make_mut(&mut self.settings);
         settings.images = file.images.unwrap_or_default().or(settings.images.clone());
         let replicas = file.replicas.map(|replicas| replicas.value).unwrap_or_default();
         settings.hard_max_replicas = replicas.hard_max.map_or(settings.hard_max_replicas, i64::from);

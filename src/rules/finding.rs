@@ -75,6 +75,8 @@ pub struct Finding {
     /// What would happen, if not what the rule usually foresees.
     pub outcome: Option<&'static str>,
     pub patch: Option<Patch>,
+    /// No annotation can waive it.
+    pub is_past_hard_max: bool,
 }
 
 impl Finding {
@@ -89,7 +91,18 @@ impl Finding {
         let subject = shorten(&value, 200).into_owned();
         let (evidence, fix) = (evidence.into(), fix.into());
         budget::keep(1024 + value.len() + evidence.len() + fix.len());
-        Self { certainty, location, subject, value, evidence, fix, hint: None, outcome: None, patch: None }
+        Self {
+            certainty,
+            location,
+            subject,
+            value,
+            evidence,
+            fix,
+            hint: None,
+            outcome: None,
+            patch: None,
+            is_past_hard_max: false,
+        }
     }
 
     /// A program cannot be started.

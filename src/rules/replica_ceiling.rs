@@ -1,23 +1,28 @@
 use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::annotations::MAX_REPLICAS_ANNOTATION;
+use crate::analysis::ceiling::{Ceiling, default_ceiling, is_derived_autoscaler, is_in_granted_range};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::Scope;
-use crate::evidence::lookup::Lookup;
+use crate::k8s::kind::CustomWorkload;
 use crate::k8s::location::Location;
-use crate::k8s::objects::Autoscaler;
+use crate::k8s::workload::{Count, Workload};
 
 pub const RULE: Rule = Rule {
     name: "replica-ceiling",
     outcome: "asks for too many pods",
     advisory: false,
     manual: "\
-Replicas, a Job's parallelism, `kubectl scale` or an HPA's maxReplicas is above the ceiling.
+Replicas, a Job's parallelism, `kubectl scale` or an autoscaler's maximum is above the ceiling.
 
-The ceiling is `replicas.max` in the policy, 100 by default. The annotation
-`seaworthy.dev/max-replicas` raises it for one workload, up to `replicas.hardMax`. A Scale and an HPA
-go by the annotation on the workload that they scale; an HPA may also have its own, which it needs
-where it is applied or dry-run before that workload, as by Flux.
+The ceiling is `replicas.max` in the policy, 100 by default. The annotation `seaworthy.dev/max-replicas` on a Namespace
+sets it for all in that namespace, and on a workload raises it for that one, in either case up to `replicas.hardMax`. Only a
+waiver in the policy lifts `hardMax`. A Scale and an autoscaler go by the annotation on the workload that they scale; an
+autoscaler may also have its own, which it needs where it is applied or dry-run before that workload, as by Flux.
+
+It covers the policy's custom kinds, such as those of KEDA, Knative and the GitHub Actions runners, and warns where a maximum
+is left out and so is unlimited. An HPA that is derived from one of them is not checked again. Any other kind with a scale
+subresource may count something other than Pods, so it warns above the ceiling and is denied only above `hardMax`.
 
 Lowering a count always passes, and so does scaling within the range of an existing HPA. A Job counts
 as no more pods than its `completions`.
@@ -30,69 +35,86 @@ a warning.",
 
 fn check(scope: &Scope, report: &mut Report) {
     let (workload, settings) = (scope.workload, scope.settings);
-    let Some(count) = &workload.count else { return };
-    let pods_of = |value: i64, completions: Option<i64>| value.min(completions.unwrap_or(i64::MAX));
-    let wanted = pods_of(count.value, workload.controls.completions);
-    let before =
-        scope.previous.and_then(|old| Some(pods_of(old.count.as_ref()?.value, old.controls.completions))).unwrap_or(0);
-    let own = workload.annotations(MAX_REPLICAS_ANNOTATION).next();
-    if wanted <= before || wanted <= settings.max_replicas {
-        return;
-    }
-    let (is_autoscaler, (_, kind, name)) = (workload.is_autoscaler(), workload.scaled());
-    let parent = scope.cluster.parent_of(workload, &settings.workloads);
-    let annotation =
-        own.or(parent.as_ref().and_then(|parent| Some(parent.annotations.get(MAX_REPLICAS_ANNOTATION)?.as_str())));
-    let raised = annotation.and_then(|text| text.trim().parse::<i64>().ok()).filter(|number| *number >= 0);
-    let ceiling = raised.unwrap_or(0).max(settings.max_replicas).min(settings.hard_max_replicas);
-    if wanted <= ceiling {
-        return;
-    }
-    let covers = |autoscaler: &Autoscaler| {
-        let target = &autoscaler.scale_target_ref;
-        target.kind == kind && target.name == name && wanted <= autoscaler.max_replicas
+    let entry = CustomWorkload::find(&settings.workloads, &workload.group, &workload.kind);
+    let Some(count) = &workload.count else { return report.add(|| unlimited(scope, entry?)) };
+    let pods_of = |workload: &Workload| {
+        let value = workload.count.as_ref().filter(|_| !is_derived_autoscaler(workload, &settings.workloads))?.value;
+        Some(value.min(workload.controls.completions.unwrap_or(i64::MAX)))
     };
-    let in_range = if is_autoscaler || workload.is_job() { Lookup::Absent } else { scope.cluster.any(covers) };
+    let (wanted, before) = (pods_of(workload).unwrap_or(0), scope.previous.and_then(pods_of).unwrap_or(0));
+    if wanted <= before || wanted <= default_ceiling(scope).0 {
+        return;
+    }
+    let ceiling = Ceiling::of(scope);
+    if wanted <= ceiling.replicas {
+        return;
+    }
+    let in_range = is_in_granted_range(scope, wanted);
     if in_range.is_present() {
         return;
     }
 
-    let is_past_all = wanted > settings.hard_max_replicas;
-    let is_unsure = workload.is_scale && !is_past_all && (parent.is_none() || !in_range.is_absent());
-    let note = match (annotation, raised) {
-        _ if is_unsure => " Its annotation or an HPA may allow it, but they could not be read.".to_owned(),
-        (Some(text), None) => format!(" Its {MAX_REPLICAS_ANNOTATION}, {text:?}, is not a whole number."),
-        _ => String::new(),
+    let is_past_hard_max = wanted > settings.hard_max_replicas;
+    let is_unsure = match workload.is_scale {
+        true if is_past_hard_max => scope.is_derived && !in_range.is_absent(),
+        true => !ceiling.has_parent || !in_range.is_absent(),
+        false => false,
     };
-    let holder = if workload.is_scale { format!("{kind} {name:?}") } else { "it".to_owned() };
-    let fix = match is_past_all {
-        true => format!(
-            "ask for {ceiling} or fewer. Above {}, replicas.hardMax in the policy must be raised as well as {MAX_REPLICAS_ANNOTATION}.",
-            settings.hard_max_replicas
-        ),
-        false => {
-            format!("ask for {ceiling} or fewer, or annotate {holder} with {MAX_REPLICAS_ANNOTATION}: \"{wanted}\".")
+    let is_discovered = entry.is_some_and(|entry| entry.is_discovered);
+    let (certainty, note) = match &ceiling.bad_annotation {
+        _ if is_discovered && !is_past_hard_max => {
+            (Certainty::Flawed, " This kind may count something other than Pods, so it is admitted.".to_owned())
         }
+        _ if is_unsure => {
+            (Certainty::Probable, " Its annotation or an HPA may allow it, but they could not be read.".to_owned())
+        }
+        Some(text) => {
+            (Certainty::OverLimit, format!(" Its {MAX_REPLICAS_ANNOTATION}, {text:?}, is not a whole number."))
+        }
+        None => (Certainty::OverLimit, String::new()),
     };
-    let clamped = ceiling.max(before);
-    let mut edits = vec![Edit::Set { field: count.field.to_string(), value: clamped.into() }];
-    if is_autoscaler && workload.controls.min_replicas.is_some_and(|least| least > clamped) {
-        edits.push(Edit::Set { field: "spec.minReplicas".to_owned(), value: clamped.into() });
+    let source = if ceiling.is_namespaces { ", which the Namespace's annotation sets" } else { "" };
+    let evidence = format!("That is above the ceiling of {}{source}.{note}", ceiling.replicas);
+    let may_clamp =
+        certainty == Certainty::OverLimit && !is_discovered && !scope.is_derived && !count.field.ends_with(']');
+    let finding = Finding::new(
+        certainty,
+        Location::at(&count.field),
+        count.value.to_string(),
+        evidence,
+        fix(scope, wanted, &ceiling),
+    );
+    let patch = may_clamp.then(|| clamp(workload, count, ceiling.replicas.max(before)));
+    report.add(|| Finding { is_past_hard_max, ..finding }.about(wanted.to_string()).patch(patch));
+}
+
+fn fix(scope: &Scope, wanted: i64, Ceiling { replicas, .. }: &Ceiling) -> String {
+    let (workload, hard_max) = (scope.workload, scope.settings.hard_max_replicas);
+    if wanted > hard_max {
+        return format!(
+            "ask for {replicas} or fewer. Above {hard_max}, replicas.hardMax in the policy must be raised as well as {MAX_REPLICAS_ANNOTATION}."
+        );
     }
-    // Knative writes this for "no maximum", and nobody would read a refusal.
-    let is_unsure = is_unsure
-        || (is_autoscaler
-            && count.value == i64::from(i32::MAX)
-            && workload.metadata.controller().is_some_and(|owner| !owner.is_built_in()));
-    let patch =
-        (!is_unsure).then(|| Patch::new(format!("clamped {} from {} to {clamped}", count.field, count.value), edits));
-    let certainty = if is_unsure { Certainty::Probable } else { Certainty::OverLimit };
-    let evidence = format!("That is above the ceiling of {ceiling}.{note}");
-    report.add(|| {
-        Finding::new(certainty, Location::at(&count.field), count.value.to_string(), evidence, fix)
-            .about(wanted.to_string())
-            .patch(patch)
-    });
+    let holder = if workload.is_scale { format!("{} {:?}", workload.kind, workload.name()) } else { "it".to_owned() };
+    format!("ask for {replicas} or fewer, or annotate {holder} with {MAX_REPLICAS_ANNOTATION}: \"{wanted}\".")
+}
+
+fn clamp(workload: &Workload, count: &Count, to: i64) -> Patch {
+    let mut edits = vec![Edit::Set { field: count.field.clone(), value: to.into() }];
+    if workload.controls.min_replicas.is_some_and(|least| least > to) {
+        edits.push(Edit::Set { field: "spec.minReplicas".to_owned(), value: to.into() });
+    }
+    Patch::new(format!("clamped {} from {} to {to}", count.field, count.value), edits)
+}
+
+fn unlimited(scope: &Scope, entry: &CustomWorkload) -> Option<Finding> {
+    let field = entry.count_field().filter(|_| entry.unlimited_by_default)?;
+    let of_cluster =
+        entry.default_from.as_ref().and_then(|key| scope.cluster.foreign_text(key)?.trim().parse::<i64>().ok());
+    let fix = format!("set it, to {} or fewer.", default_ceiling(scope).0);
+    let evidence = format!("Without it, this {} has no limit on its pods.", entry.kind);
+    let finding = Finding::new(Certainty::Flawed, Location::at(&field), "not set", evidence, fix);
+    of_cluster.is_none_or(|maximum| maximum <= 0).then(|| finding.outcome("has no maximum"))
 }
 
 #[cfg(test)]

@@ -62,8 +62,8 @@ pub enum Check {
     Object(fn(&Scope, &mut Report)),
     Pod(fn(&Scope, &mut Report)),
     Container(fn(&Scope, &ContainerContext, &mut Report)),
-    /// A new Pod or Job, with the storm breaker's counts of its siblings.
-    Counts(fn(&Scope, PodCounts, &mut Report)),
+    /// A new Pod or workload, with the storm breaker's counts of its siblings.
+    Counts(fn(&Scope, &PodCounts, &mut Report)),
     /// A running cluster. Only `audit` has one.
     Inventory(fn(&Inventory) -> Vec<ObjectFinding>),
 }
@@ -77,7 +77,7 @@ impl Rule {
         matches!(self.check, Check::Pod(_) | Check::Container(_))
     }
 
-    pub fn run(&self, scope: &Scope, counts: Option<PodCounts>, mut report: Report) -> Vec<Finding> {
+    pub fn run(&self, scope: &Scope, counts: Option<&PodCounts>, mut report: Report) -> Vec<Finding> {
         match (&self.check, counts) {
             (Check::Object(check), _) => check(scope, &mut report),
             (Check::Pod(check), _) if !scope.containers.is_empty() => check(scope, &mut report),

@@ -1,4 +1,6 @@
 //! The storm breaker: counts of pods and Jobs, and the limits on them.
 
 pub mod breaker;
-pub mod tally;
+pub mod counts;
+pub mod owners;
+mod tally;

@@ -1,11 +1,11 @@
-//! Running counts of pods, or of Jobs, by group and owner. A look-up costs the same however many there are.
+//! Running counts of pods, or of one kind of workload, by group and owner. A look-up costs the same however many there are.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use crate::evidence::facts::Fact;
 use crate::evidence::pod_counts::PodCounts;
-use crate::evidence::pods::{Lineage, PodState};
+use crate::evidence::pods::{Lineage, PodState, Sighting};
 use crate::hash::hash;
 
 /// An admission that the watch has not shown by then was refused by a later step.
@@ -38,10 +38,12 @@ enum Creator {
 
 #[derive(Clone, Copy, Debug)]
 struct Member {
-    /// Its namespace and its owner's kind.
+    /// Its namespace, its owner's kind and its source.
     family: u64,
     creator: Creator,
     owner: u64,
+    has_owner: bool,
+    is_operated: bool,
     standing: Standing,
     restarts: u32,
     /// The relist in which the watch last showed it; `None` while it is only admitted.
@@ -71,13 +73,19 @@ pub struct Tally {
     proven: HashMap<u64, Instant>,
     admitted: VecDeque<(Instant, u64)>,
     relist: u32,
+    /// That one of an owner's workloads is ready says nothing for the next.
+    is_of_workloads: bool,
+}
+
+/// Pods without an owner count as their writer's.
+pub fn owner_key(namespace: &str, lineage: Lineage) -> u64 {
+    hash(&(namespace, lineage.owner_kind, if lineage.owner == 0 { lineage.manager } else { lineage.owner }))
 }
 
 fn new_member(namespace: &str, lineage: Lineage, creator: Creator) -> Member {
-    let family = hash(&(namespace, lineage.owner_kind));
-    // Pods without an owner count as their writer's.
-    let owner = if lineage.owner == 0 { hash(&(family, lineage.manager)) } else { hash(&(family, lineage.owner)) };
-    Member { family, creator, owner, standing: Standing::Ended, restarts: 0, seen: None }
+    let (family, owner) = (hash(&(namespace, lineage.owner_kind, lineage.source)), owner_key(namespace, lineage));
+    let (has_owner, is_operated) = (lineage.owner != 0, lineage.is_operated);
+    Member { family, creator, owner, has_owner, is_operated, standing: Standing::Ended, restarts: 0, seen: None }
 }
 
 /// The mutating webhook sees a Pod before it has a uid. So one member stands in for its owner's latest, until the watch shows one.
@@ -86,6 +94,25 @@ fn stand_in(member: &Member) -> u64 {
 }
 
 impl Tally {
+    pub fn of_workloads() -> Self {
+        Self { is_of_workloads: true, ..Self::default() }
+    }
+
+    pub fn unfinished_of(&self, owner: u64) -> u32 {
+        self.owners.get(&owner).map_or(0, |owned| owned.unfinished)
+    }
+
+    pub fn is_operated(&self, uid: u64) -> bool {
+        self.members.get(&uid).is_some_and(|member| member.is_operated)
+    }
+
+    /// Who is behind a member: its owner if that has several, and otherwise its creator.
+    pub fn source_of(&self, uid: u64) -> Option<u64> {
+        let member = self.members.get(&uid)?;
+        let is_owners = member.has_owner && self.unfinished_of(member.owner) > 1;
+        Some(if is_owners { member.owner } else { hash(&(member.family, member.creator)) })
+    }
+
     /// `unix_now` is in seconds since 1970.
     pub fn counts(&mut self, namespace: &str, lineage: Lineage, user: &str, now: Instant, unix_now: i64) -> PodCounts {
         self.expire(now);
@@ -112,6 +139,7 @@ impl Tally {
             owner_failed: failures().count() as u32,
             owner_turned_away: failures().filter(|(_, by_kubelet)| *by_kubelet).count() as u32,
             is_replacement: lineage.owner != 0 && self.is_proven(member.owner, now),
+            ..PodCounts::default()
         }
     }
 
@@ -127,8 +155,9 @@ impl Tally {
         self.admitted.push_back((now, uid));
     }
 
-    pub fn observe(&mut self, namespace: &str, fact: &Fact, now: Instant) {
-        let Some((lineage, state, restarts, created)) = read(fact) else { return };
+    /// Returns whether it had not been counted before.
+    pub fn observe(&mut self, namespace: &str, sighting: Sighting, now: Instant) -> bool {
+        let Sighting { lineage, state, restarts, created } = sighting;
         let mut member = new_member(namespace, lineage, Creator::Manager(lineage.manager));
         let before = self.members.get(&lineage.uid).copied().or_else(|| self.put(stand_in(&member), None));
         member.creator = before.map_or(member.creator, |before| before.creator);
@@ -149,11 +178,11 @@ impl Tally {
             PodState::Starting if !(has_ready_sibling && lineage.owner != 0 && restarts == 0) => Standing::Stuck,
             PodState::Starting | PodState::Gated => Standing::Excused,
         };
-        self.put(lineage.uid, Some(Member { standing, restarts, seen: Some(self.relist), ..member }));
+        self.put(lineage.uid, Some(Member { standing, restarts, seen: Some(self.relist), ..member })).is_none()
     }
 
     pub fn forget(&mut self, fact: &Fact, now: Instant) {
-        if let Some((lineage, ..)) = read(fact) {
+        if let Some(Sighting { lineage, .. }) = fact.sighting() {
             self.remove(lineage.uid, now);
         }
     }
@@ -187,8 +216,8 @@ impl Tally {
     }
 
     fn is_proven(&self, owner: u64, now: Instant) -> bool {
-        self.owners.get(&owner).is_some_and(|owned| owned.ready > 0)
-            || self.proven.get(&owner).is_some_and(|since| now.duration_since(*since) < PROOF_LIFE)
+        let was_ready = self.proven.get(&owner).is_some_and(|since| now.duration_since(*since) < PROOF_LIFE);
+        !self.is_of_workloads && (was_ready || self.owners.get(&owner).is_some_and(|owned| owned.ready > 0))
     }
 
     fn expire(&mut self, now: Instant) {
@@ -240,16 +269,6 @@ impl Tally {
     }
 }
 
-fn read(fact: &Fact) -> Option<(Lineage, PodState, u32, i64)> {
-    match fact {
-        Fact::Pod(pod) => Some((pod.lineage, pod.state, pod.restarts, pod.created)),
-        Fact::Job(job) => {
-            Some((job.lineage, if job.is_finished { PodState::Finished } else { PodState::Starting }, 0, 0))
-        }
-        _ => None,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -266,7 +285,11 @@ mod tests {
     }
 
     fn lineage(uid: u32, owner: u32) -> Lineage {
-        read(&pod(uid, owner, json!({}))).unwrap().0
+        pod(uid, owner, json!({})).sighting().unwrap().lineage
+    }
+
+    fn see(tally: &mut Tally, namespace: &str, fact: &Fact, now: Instant) {
+        tally.observe(namespace, fact.sighting().unwrap(), now);
     }
 
     fn ready() -> Value {
@@ -277,7 +300,7 @@ mod tests {
     fn an_admission_counts_once_and_lapses_if_it_is_never_stored() {
         let (mut tally, now) = (Tally::default(), Instant::now());
         (1..=3).for_each(|n| tally.admit("ns", lineage(n, n), "operator", false, now));
-        tally.observe("ns", &pod(1, 1, json!({})), now);
+        see(&mut tally, "ns", &pod(1, 1, json!({})), now);
         let mut stuck = |namespace, user, at| tally.counts(namespace, lineage(9, 9), user, at, 0).stuck_owners;
         assert_eq!(
             [stuck("ns", "operator", now), stuck("ns", "someone", now), stuck("other", "operator", now)],
@@ -289,10 +312,10 @@ mod tests {
     #[test]
     fn a_lost_pod_and_its_replacement_are_not_stuck_but_a_crashing_one_is() {
         let (mut tally, now) = (Tally::default(), Instant::now());
-        (1..=2).for_each(|n| tally.observe("ns", &pod(n, n, ready()), now));
-        tally.observe("ns", &pod(1, 1, json!({})), now);
-        tally.observe("ns", &pod(3, 1, json!({})), now);
-        tally.observe("ns", &pod(2, 2, json!({"containerStatuses": [{"restartCount": 1}]})), now);
+        (1..=2).for_each(|n| see(&mut tally, "ns", &pod(n, n, ready()), now));
+        see(&mut tally, "ns", &pod(1, 1, json!({})), now);
+        see(&mut tally, "ns", &pod(3, 1, json!({})), now);
+        see(&mut tally, "ns", &pod(2, 2, json!({"containerStatuses": [{"restartCount": 1}]})), now);
         let counts = tally.counts("ns", lineage(4, 1), "operator", now, 0);
         assert_eq!((counts.stuck_owners, counts.is_replacement), (1, true));
     }
@@ -301,9 +324,9 @@ mod tests {
     fn a_step_that_ends_well_is_no_crash() {
         let (mut tally, now) = (Tally::default(), Instant::now());
         for (n, code) in [(1, 0), (2, 0), (3, 1)] {
-            tally.observe("ns", &pod(n, n, ready()), now);
+            see(&mut tally, "ns", &pod(n, n, ready()), now);
             let ended = json!({"containerStatuses": [{"state": {"terminated": {"exitCode": code}}}]});
-            tally.observe("ns", &pod(n, n, ended), now);
+            see(&mut tally, "ns", &pod(n, n, ended), now);
         }
         assert_eq!(tally.counts("ns", lineage(9, 9), "", now, 0).stuck_owners, 1);
     }
@@ -311,8 +334,8 @@ mod tests {
     #[test]
     fn failures_age_and_a_relist_drops_what_has_gone() {
         let (mut tally, now) = (Tally::default(), Instant::now());
-        tally.observe("ns", &pod(1, 1, json!({"phase": "Failed", "reason": "OutOfcpu"})), now);
-        tally.observe("ns", &pod(2, 1, json!({})), now);
+        see(&mut tally, "ns", &pod(1, 1, json!({"phase": "Failed", "reason": "OutOfcpu"})), now);
+        see(&mut tally, "ns", &pod(2, 1, json!({})), now);
         assert_eq!([10, 1000].map(|at| tally.counts("ns", lineage(9, 1), "", now, at).owner_turned_away), [1, 0]);
         tally.begin_relist();
         tally.end_relist(now);

@@ -66,7 +66,11 @@ impl FakeApiServer {
 
     fn all(&self, resource: Resource) -> Option<Vec<(Listed, String)>> {
         self.reads.lock().push(resource.plural.to_owned());
-        let stored = self.objects.iter().zip(0..).filter(|(object, _)| object["kind"] == resource.kind).map(|(object, uid): (_, u32)| {
+        let is_of_it = |object: &Value| {
+            object["kind"] == resource.kind
+                && (!resource.group.ends_with(".dev") || object["apiVersion"].to_string().contains(resource.group))
+        };
+        let stored = self.objects.iter().zip(0..).filter(|(object, _)| is_of_it(object)).map(|(object, uid): (_, u32)| {
             let mut stored = json!({"metadata": {"uid": uid.to_string(), "namespace": if resource.namespaced { "default" } else { "" }}});
             json_patch::merge(&mut stored, object);
             (serde_json::from_value(stored["metadata"].clone()).unwrap(), stored.to_string())
@@ -95,6 +99,10 @@ impl ApiServer for FakeApiServer {
             || kube::Error::Api(kube::core::Status::failure("forbidden", "Forbidden").with_code(403).into());
         self.all(resource).ok_or_else(forbidden)?.into_iter().for_each(|(listed, json)| visit(listed, &json));
         Ok(())
+    }
+
+    async fn resource_of(&self, _: &str, kind: &str) -> Option<(String, bool)> {
+        Some((format!("{}s", kind.to_lowercase()), true))
     }
 
     async fn serves(&self, _: Resource<'_>) -> bool {

@@ -121,7 +121,7 @@ impl<'a> Admission<'a> {
                 .filter(|name| !name.is_empty())
                 .unwrap_or_else(|| workload.metadata.namespace.clone()),
             user: self.user_info.clone(),
-            author: Author::of(&workload, &self.user_info, settings),
+            author: Author::of_request(&workload, &self.user_info, settings),
             dry_run: self.dry_run == Some(true),
             timeout,
             pod_counts: None,

@@ -1,5 +1,6 @@
 //! Words a verdict for kubectl and for the audit log.
 
+use crate::analysis::annotations::ALLOW_ANNOTATION;
 use std::collections::BTreeMap;
 
 use super::response::Answer;
@@ -20,14 +21,19 @@ pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
     let denials: Vec<_> =
         decisions.iter().filter(|decision| decision.action == Action::Deny).map(|decision| &decision.found).collect();
     let warnings = decisions.iter().filter(|decision| matches!(decision.action, Action::Warn | Action::Patch));
+    let waived =
+        verdict.waived.iter().filter(|decision| decision.action >= Action::Warn && decision.enforced == Action::Deny);
     let told = (!notes.is_empty() && mode != Mode::Audit && denials.is_empty())
         .then(|| format!("seaworthy: {}", printable(&shorten(&notes.join(" "), MAX_NOTE_CHARS))));
     Answer {
         denial: denials.first().map(|first| denial(workload, first.outcome, &denials, notes)),
-        warnings: fit(warnings.map(|decision| warning(workload, mode, decision)).collect())
-            .into_iter()
-            .chain(told)
-            .collect(),
+        warnings: fit(warnings
+            .map(|decision| warning(workload, mode, decision))
+            .chain(waived.filter_map(|decision| waiver(workload, decision)))
+            .collect())
+        .into_iter()
+        .chain(told)
+        .collect(),
         patch: if mode == Mode::Enforce { verdict.operations.clone() } else { Vec::new() },
         audit_annotations: audit_annotations(verdict),
     }
@@ -69,6 +75,19 @@ fn warning(workload: &Workload, mode: Mode, decision: &Decision) -> String {
         _ => String::new(),
     };
     printable(&format!("{} {:?}: {done}{}", workload.kind, workload.name(), decision.found.line())).into_owned()
+}
+
+/// A denial that the author has waived is still worth one line.
+fn waiver(workload: &Workload, Decision { found, waiver, .. }: &Decision) -> Option<String> {
+    waiver.as_ref().filter(|waiver| waiver.by == "annotation")?;
+    let (kind, name, headline) = (&workload.kind, workload.name(), found.finding.headline());
+    Some(
+        printable(&format!(
+            "{kind} {name:?}: would be denied, but {ALLOW_ANNOTATION} waives it: [{}] {headline}",
+            found.rule
+        ))
+        .into_owned(),
+    )
 }
 
 fn fit(mut warnings: Vec<String>) -> Vec<String> {

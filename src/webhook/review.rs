@@ -16,7 +16,7 @@ use super::messages::respond;
 use super::response::Answer;
 use super::server::Server;
 use crate::cluster::canary::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
-use crate::cluster::events::reference;
+use crate::cluster::events::{owner_reference, reference};
 use crate::engine::decide::Decision;
 use crate::engine::evaluate::Found;
 use crate::engine::patch::annotate;
@@ -81,7 +81,7 @@ async fn review_workload(
     let is_last_call =
         request.purpose == Purpose::Validate || (request.workload.is_pod() && request.user.is_built_in_controller());
     if is_last_call && !verdict.denies() {
-        add_storm(server, policy, &request, &mut verdict);
+        add_storm(server, policy, &request, &mut verdict).await;
     }
     server.metrics.count_unknown(&verdict, gaps.iter().filter(|(gap, _)| gap.is_of_image()).count());
     if request.purpose == Purpose::Validate {
@@ -118,13 +118,16 @@ fn add_gaps(server: &Server, request: &Request, mut gaps: Vec<(Gap, String)>, ve
     }));
 }
 
-fn add_storm(server: &Server, policy: &Policy, request: &Request, verdict: &mut Verdict) {
-    let storm = server.cluster.as_ref().and_then(|cluster| server.breaker.review(&cluster.index, policy, request));
-    if let Some(storm) = storm.filter(|storm| !storm.decisions.is_empty()) {
-        server.metrics.count_trip(&storm.decisions[0].found.finding.value);
-        verdict.mode = storm.mode;
-        verdict.decisions.extend(storm.decisions);
+async fn add_storm(server: &Server, policy: &Policy, request: &Request, verdict: &mut Verdict) {
+    let Some(cluster) = &server.cluster else { return };
+    let Some((storm, top)) = server.breaker.review(cluster, policy, request).await else { return };
+    let Some(Decision { found, action, .. }) = storm.decisions.first() else { return };
+    server.metrics.count_trip(&found.finding.value);
+    if let Some(top) = top.filter(|top| *action >= Action::Warn && !request.dry_run && !top.object.uid.is_empty()) {
+        cluster.events.warn(&owner_reference(&top.object, &request.namespace), &found.rule, &found.line());
     }
+    verdict.mode = storm.mode;
+    verdict.decisions.extend(storm.decisions);
 }
 
 /// An operator reads no warnings, so they become Events.

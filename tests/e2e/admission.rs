@@ -69,7 +69,9 @@ fn only_what_a_person_wrote_is_denied() {
     let mut cluster = Cluster::new();
     let _server = cluster.serve("");
     cluster.apply(&pod("bare", doomed())).denied("resource-unit");
-    cluster.apply(&owned_by(pod("derived", doomed()), "apps/v1", "ReplicaSet", "rs")).ok();
+    cluster
+        .create_as(&controller("replicaset"), &owned_by(pod("derived", doomed()), "apps/v1", "ReplicaSet", "rs"))
+        .ok();
     cluster.apply(&owned_by(deployment("operated", doomed()), "example.com/v1", "Database", "db")).warned("128Mi");
     eventually("there is an Event", || {
         cluster.kubectl("get events --field-selector involvedObject.name=operated").stdout.contains("128Mi")

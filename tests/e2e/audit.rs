@@ -167,5 +167,5 @@ fn waivers_and_own_rules_hold_in_the_webhook() {
     cluster.apply(&merged(deployment("a", json!({})), json!({"metadata": {"labels": {"team": "a"}}}))).silent();
     cluster.kubectl("scale deployment/a --replicas=200").denied("ceiling");
     cluster.kubectl("annotate deployment/a seaworthy.dev/allow=replica-ceiling").silent();
-    cluster.kubectl("scale deployment/a --replicas=200").silent();
+    cluster.kubectl("scale deployment/a --replicas=200").warned("seaworthy.dev/allow waives it");
 }

@@ -127,6 +127,22 @@ impl Cluster {
         self.apply(&list(objects)).ok();
     }
 
+    /// CRDs that take any object, and have no scale subresource.
+    pub fn define(&self, api_version: &str, kinds: &[&str]) {
+        let (group, version) = api_version.split_once('/').unwrap();
+        for kind in kinds {
+            let mut definition = definition(group, version, kind);
+            definition["spec"]["versions"][0]["subresources"] = json!({});
+            self.install(&definition);
+        }
+    }
+
+    pub fn install(&self, definition: &Value) {
+        self.apply(definition).ok();
+        let name = definition["metadata"]["name"].as_str().unwrap();
+        eventually("the kind is served", || self.kubectl(&format!("get {name}")).code == 0);
+    }
+
     /// `stop` or `start` the API server.
     pub fn order(&mut self, order: &str) {
         writeln!(self.plane.0.stdin.as_mut().unwrap(), "{order}").unwrap();
@@ -350,6 +366,27 @@ pub fn secret(name: &str, key: &str) -> Value {
     object("Secret", name, json!({"data": {key: "aHVudGVyMg=="}}))
 }
 
+/// An object whose controller is this stored one.
+pub fn under(object: Value, owner: &Value) -> Value {
+    let (name, uid) = (&owner["metadata"]["name"], &owner["metadata"]["uid"]);
+    let reference =
+        json!({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": name, "uid": uid, "controller": true});
+    merged(object, json!({"metadata": {"ownerReferences": [reference]}}))
+}
+
+pub fn custom(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
+    object(kind, name, json!({"apiVersion": api_version, "spec": spec}))
+}
+
+pub fn annotated(object: Value, key: &str, value: &str) -> Value {
+    merged(object, json!({"metadata": {"annotations": {format!("seaworthy.dev/{key}"): value}}}))
+}
+
+pub fn job(name: &str, container: Value) -> Value {
+    let spec = merged(pod(name, container)["spec"].take(), json!({"restartPolicy": "Never"}));
+    custom("batch/v1", "Job", name, json!({"template": {"spec": spec}}))
+}
+
 /// A CRD that takes any object, and has a scale subresource.
 pub fn definition(group: &str, version: &str, kind: &str) -> Value {
     let plural = format!("{}s", kind.to_lowercase());
@@ -363,4 +400,16 @@ pub fn definition(group: &str, version: &str, kind: &str) -> Value {
         &format!("{plural}.{group}"),
         json!({"apiVersion": "apiextensions.k8s.io/v1", "spec": spec}),
     )
+}
+
+/// Removes a namespace's pods and workloads, which later tests would have to index.
+pub struct Tidy<'a>(pub &'a Cluster);
+
+impl Drop for Tidy<'_> {
+    fn drop(&mut self) {
+        for (group, resource) in [("api/v1", "pods"), ("apis/batch/v1", "jobs"), ("apis/apps/v1", "deployments")] {
+            let path = format!("/{group}/namespaces/{}/{resource}", self.0.namespace);
+            self.0.kubectl(&format!("delete --raw {path}?gracePeriodSeconds=0&propagationPolicy=Background"));
+        }
+    }
 }

@@ -59,7 +59,10 @@ fn pull_secrets_are_told_apart_and_attached_under_basic_and_bearer_auth() {
         }
         let derived =
             owned_by(pod("p", json!({"image": format!("{host}/team/app:1")})), "apps/v1", "ReplicaSet", "app");
-        assert_eq!(cluster.apply(&derived).ok().json()["spec"]["imagePullSecrets"], json!([{"name": "good"}]));
+        assert_eq!(
+            cluster.create_as(&controller("replicaset"), &derived).ok().json()["spec"]["imagePullSecrets"],
+            json!([{"name": "good"}])
+        );
     }
 
     // What those namespaces' secrets opened stays closed to another.
@@ -185,7 +188,10 @@ fn a_controllers_pod_gets_its_secret_although_the_registry_has_turned_slow() {
     // Until the refusal of the anonymous try has run out.
     std::thread::sleep(Duration::from_secs(11));
     let derived = owned_by(pod("p", container), "apps/v1", "ReplicaSet", "app");
-    assert_eq!(cluster.apply(&derived).ok().json()["spec"]["imagePullSecrets"], json!([{"name": "good"}]));
+    assert_eq!(
+        cluster.create_as(&controller("replicaset"), &derived).ok().json()["spec"]["imagePullSecrets"],
+        json!([{"name": "good"}])
+    );
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn helm(flags: &str) -> Reply {
 
 fn rendered(flags: &str, kind: &str) -> Value {
     let objects: Vec<Value> = serde_saphyr::from_str_multiple(&helm(flags).ok().stdout).unwrap();
-    objects.into_iter().find(|object| object["kind"] == kind).unwrap()
+    objects.into_iter().find(|object| object["kind"] == kind && object["metadata"]["name"] == "seaworthy").unwrap()
 }
 
 #[test]
@@ -59,7 +59,9 @@ fn the_chart_passes_our_own_checks_however_it_is_set() {
         });
     }
     assert!(helm("--set=mode=strict").stderr.contains("mode") && helm("--set=failclosed=true").code != 0);
-    assert!(!rendered("--set=secretAccess=false", "ClusterRole").to_string().contains("secrets"));
+    for kind in ["ClusterRole", "ValidatingWebhookConfiguration"] {
+        assert!(!rendered("--set=secretAccess=false", kind).to_string().contains("secrets"));
+    }
 }
 
 #[test]
@@ -67,15 +69,55 @@ fn the_chart_and_register_make_the_same_webhooks() {
     let workloads =
         r#"[{"group":"example.com","version":"v1","kind":"Fleet","resource":"fleets","replicas":"spec.size"}]"#;
     let cluster = Cluster::new();
-    let _server = cluster.serve(&format!("workloads: {workloads}"));
+    let _server = cluster.serve(&format!("workloads: {workloads}\ndiscovery: {{enabled: false}}"));
     for kind in ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"] {
         let of_chart =
             cluster.dry_run(&rendered(&format!("--set-json=policy.workloads={workloads}"), kind)).silent().json();
         let registered = cluster.kubectl(&format!("get {kind} seaworthy-registered -ojson")).json();
-        let [of_chart, registered] = [of_chart, registered]
-            .map(|mut object| merged(object["webhooks"][0].take(), json!({"clientConfig": null})));
+        let [of_chart, registered] = [of_chart, registered].map(|object| {
+            Vec::from_iter(
+                object["webhooks"]
+                    .as_array()
+                    .unwrap()
+                    .iter()
+                    .map(|webhook| merged(webhook.clone(), json!({"clientConfig": null}))),
+            )
+        });
         assert_eq!(of_chart, registered);
     }
+}
+
+#[test]
+fn the_server_fills_in_the_rules_that_the_chart_leaves_out() {
+    let cluster = Cluster::new();
+    // Nothing is in that namespace, so the API server never calls them.
+    let objects: Vec<Value> = serde_saphyr::from_str_multiple(&helm("").ok().stdout).unwrap();
+    let idle = |mut configuration: Value| {
+        let webhooks = configuration["webhooks"].as_array_mut()?;
+        webhooks
+            .iter_mut()
+            .for_each(|webhook| webhook["namespaceSelector"] = json!({"matchLabels": {"none": "at-all"}}));
+        Some(configuration)
+    };
+    let configurations = list(objects.into_iter().filter_map(idle));
+    cluster.apply(&configurations).ok();
+    let _server = Server::start("rules: {resource-unit: patch}", "--no-images --extend seaworthy", |command| {
+        command.env("KUBECONFIG", &cluster.kubeconfig)
+    });
+    cluster.install(&definition("extended.example.com", "v1", "Flock"));
+    let rules = |hook| {
+        cluster
+            .kubectl(&format!("get {hook}webhookconfiguration seaworthy-discovered -ojsonpath={{.webhooks[0].rules}}"))
+            .stdout
+    };
+    eventually("both follow", || {
+        rules("validating").contains("flocks/scale") && rules("mutating").contains("deployments")
+    });
+    assert!(!rules("validating").contains("deployments"));
+    // As Helm 4 and Flux apply: it must neither conflict nor take the rules away.
+    cluster.kubectl_with("apply --server-side -f-", &configurations.to_string()).ok();
+    assert!(rules("validating").contains("flocks/scale"));
+    cluster.kubectl_with("delete -f-", &configurations.to_string()).ok();
 }
 
 #[test]
@@ -133,6 +175,7 @@ fn replicas_agree_on_a_certificate_and_rotate_it_without_a_gap() {
     let cluster = Cluster::new();
     // It matches nothing, so the API server never calls it.
     let mut configuration = rendered("", "ValidatingWebhookConfiguration");
+    configuration["webhooks"].as_array_mut().unwrap().truncate(1);
     configuration["webhooks"][0]["rules"] = json!([]);
     configuration["webhooks"][0]["name"] = "idle.example.com".into();
     cluster.apply(&configuration).ok();

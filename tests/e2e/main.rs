@@ -2,12 +2,14 @@
 
 mod admission;
 mod audit;
+mod ceilings;
 mod ci;
 mod command_line;
 mod cost;
 mod evidence;
 mod faults;
 mod first_apply;
+mod floods;
 mod harness;
 mod images;
 mod install;

@@ -18,15 +18,6 @@ fn ready(is_ready: &str) -> Value {
     json!({"phase": "Running", "conditions": [{"type": "Ready", "status": is_ready}]})
 }
 
-/// Later tests would have to index all these pods.
-struct Tidy<'a>(&'a Cluster);
-
-impl Drop for Tidy<'_> {
-    fn drop(&mut self) {
-        self.0.kubectl(&format!("delete --raw /api/v1/namespaces/{}/pods?gracePeriodSeconds=0", self.0.namespace));
-    }
-}
-
 #[test]
 fn a_runaway_operator_is_stopped_at_the_limit_and_the_breaker_closes_by_itself() {
     let cluster = Cluster::new();
@@ -95,7 +86,9 @@ fn large_but_sane_workloads_pass() {
         ),
     ];
     for (name, pods) in twins {
-        assert_eq!(cluster.create_all(&pods, 10), (pods.len(), String::new()), "{name}");
+        let is_built_in = pods[0]["metadata"]["ownerReferences"][0]["apiVersion"].as_str().unwrap().ends_with("/v1");
+        let user = if is_built_in { controller("replicaset") } else { String::new() };
+        assert_eq!(cluster.create_all_as(&user, &pods, 10), (pods.len(), String::new()), "{name}");
     }
     assert_eq!(cluster.create_all(&pods(2500..2550, "argoproj.io/v1alpha1", "Workflow", |_| 0), 5).0, 20);
 }

@@ -1,5 +1,10 @@
 #!/usr/bin/env python3
-"""What only real controllers and a real kubelet can show. Runs inside the lab, with a seaworthy registered."""
+"""What only real controllers and a real kubelet can show. Runs inside the lab, with a seaworthy registered.
+
+With JOBS set, it also drains a queue of so many Jobs.
+"""
+import os
+import time
 from typing import Any
 
 import caselib as lab
@@ -33,10 +38,25 @@ def oom_kills() -> None:
     print("ok    an update that keeps a limit at which pods are OOM-killed is warned of")
 
 
+def job_queue() -> None:
+    """The breaker holds back some of their pods, and lets them in as the first ones end."""
+    count = int(os.environ["JOBS"])
+    lab.apply([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "queue"}}])
+    short = {"kind": "Job", "container": {"image": "public.test/shell:1", "command": ["echo"]}}
+    reply = lab.kubectl("create", "-f-", "-n", "queue", objects=[lab.expand_workload(short | {"workloadName": f"j{n}"}) for n in range(count)])
+    assert (reply.returncode, reply.stderr) == (0, ""), reply.stderr
+    start = time.monotonic()
+    lab.until("the queue has drained", lambda: lab.kubectl("get", "jobs", "-n", "queue").stdout.count("Complete") == count, 4 * count)
+    print(f"ok    a queue of {count} short Jobs drained in {time.monotonic() - start:.0f} s")
+
+
 def main() -> None:
     pinned_storm()
     oom_kills()
     lab.kubectl("delete", "namespace", "--wait=false", "pinned", "hungry")
+    if "JOBS" in os.environ:
+        job_queue()
+        lab.kubectl("delete", "namespace", "queue")
 
 
 if __name__ == "__main__":

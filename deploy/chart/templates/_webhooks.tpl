@@ -56,3 +56,7 @@ namespaceSelector:
 - name: not-from-the-deployment-controller
   expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
 {{- end -}}
+
+{{- define "seaworthy.hasExtension" -}}
+{{ ternary "yes" "" (dig "discoveredKinds" true .Values.AsMap) }}
+{{- end -}}

@@ -86,6 +86,9 @@ spec:
             {{- if ne $source "cert-manager" }}
             - --configuration={{ $name }}
             {{- end }}
+            {{- if include "seaworthy.hasExtension" . }}
+            - --extend={{ $name }}
+            {{- end }}
             {{- range .Values.excludedNamespaces }}
             - --audit-exclude={{ . }}
             {{- end }}

@@ -29,7 +29,10 @@ rules:
   - {apiGroups: [""], resources: [replicationcontrollers], verbs: {{ $read }}}
   - {apiGroups: [apps], resources: [replicasets], verbs: {{ $read }}}
   {{- range include "seaworthy.workloads" . | fromYamlArray }}
-  - {apiGroups: [{{ .group }}], resources: [{{ .resource }}], verbs: {{ $read }}}
+  - {apiGroups: [{{ .group }}], resources: [{{ .resource }}], verbs: [get, list]}
+  {{- if .owns }}
+  - {apiGroups: [{{ .group }}], resources: {{ toJson .owns }}, verbs: [get]}
+  {{- end }}
   {{- end }}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   {{- if ne .Values.certificates.source "cert-manager" }}
@@ -37,6 +40,16 @@ rules:
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [{{ $name }}]
     verbs: [get, list, watch, patch]
+  {{- end }}
+  {{- if include "seaworthy.hasExtension" . }}
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [{{ $name }}-discovered]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [{{ $name }}]
+    verbs: [get]
   {{- end }}
   {{- if .Values.backgroundAudit }}
   - {apiGroups: [openreports.io], resources: [reports], verbs: [list, create, patch, delete]}

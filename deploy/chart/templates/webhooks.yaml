@@ -35,3 +35,14 @@ webhooks:
           'system:serviceaccount:kube-system:replicaset-controller', 'system:serviceaccount:kube-system:replication-controller',
           'system:serviceaccount:kube-system:statefulset-controller', 'system:serviceaccount:kube-system:daemon-set-controller',
           'system:serviceaccount:kube-system:job-controller'])
+{{- if include "seaworthy.hasExtension" . }}
+{{- range $hook, $kind := dict "mutate" "Mutating" "validate" "Validating" }}
+---
+# The server fills in the rules, for the kinds that it discovers and those that Policy objects add.
+{{ include "seaworthy.configuration" (list $ $kind (printf "%s-discovered" $name)) }}
+webhooks:
+  - {{ include "seaworthy.webhook" (list $ $hook $hook $.Values.failClosed) | nindent 4 | trim }}
+    matchConditions:
+      {{- include "seaworthy.workloadConditions" $ | nindent 6 }}
+{{- end }}
+{{- end }}
