@@ -47,6 +47,19 @@ metadata:
     app.kubernetes.io/instance: seaworthy
     app.kubernetes.io/version: "0.1.0"
 ---
+# Source: seaworthy/templates/history.yaml
+# The server writes the record of outcomes here. Leaving the data out is what lets it survive an upgrade.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: seaworthy-history
+  namespace: seaworthy-system
+  labels:
+    app.kubernetes.io/name: seaworthy
+    app.kubernetes.io/instance: seaworthy
+    app.kubernetes.io/version: "0.1.0"
+    seaworthy.dev/holds: history
+---
 # Source: seaworthy/templates/policy.yaml
 apiVersion: v1
 kind: ConfigMap
@@ -96,6 +109,7 @@ rules:
   - {apiGroups: [serving.knative.dev], resources: [services], verbs: [get, list]}
   - {apiGroups: [serving.knative.dev], resources: [configurations], verbs: [get, list]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [seaworthy]
@@ -131,6 +145,7 @@ metadata:
     app.kubernetes.io/instance: seaworthy
     app.kubernetes.io/version: "0.1.0"
 rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [seaworthy-history], verbs: [update]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [seaworthy-tls], verbs: [get, list, watch, update]}
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [seaworthy], verbs: [get, update]}
@@ -221,6 +236,7 @@ spec:
             - --listen=:10250
             - --policy=/etc/seaworthy/policy.yaml
             - --drain=8
+            - --history=seaworthy-history
             - --cache-dir=/var/cache/seaworthy
             - --cache-dir-size=1Gi
             - --cert-secret=seaworthy-tls
@@ -407,6 +423,38 @@ webhooks:
           'system:serviceaccount:kube-system:replicaset-controller', 'system:serviceaccount:kube-system:replication-controller',
           'system:serviceaccount:kube-system:statefulset-controller', 'system:serviceaccount:kube-system:daemon-set-controller',
           'system:serviceaccount:kube-system:job-controller'])
+  # An edit is never held up because seaworthy is down.
+  - name: edits.seaworthy.dev
+    # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
+    clientConfig:
+      service: {name: seaworthy, namespace: seaworthy-system, path: /validate, port: 443}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","seaworthy-system"]
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE, DELETE], scope: "*",
+         resources: [configmaps, secrets]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], scope: "*", resources: [serviceaccounts]}
+    objectSelector:
+      matchExpressions: [{key: owner, operator: NotIn, values: [helm]}]
+    matchConditions:
+      - name: not-a-clean-up
+        expression: >-
+          !(request.userInfo.username in ['system:kube-controller-manager', 'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:generic-garbage-collector'])
+      # Leader election changes only annotations.
+      - name: changes-what-pods-read
+        expression: >-
+          request.operation == 'DELETE' ||
+          has(object.data) != has(oldObject.data) || has(object.data) && object.data != oldObject.data ||
+          has(object.binaryData) != has(oldObject.binaryData) || has(object.binaryData) && object.binaryData != oldObject.binaryData ||
+          has(object.imagePullSecrets) != has(oldObject.imagePullSecrets) || has(object.imagePullSecrets) && object.imagePullSecrets != oldObject.imagePullSecrets
 ---
 # Source: seaworthy/templates/webhooks.yaml
 # The server fills in the rules, for the kinds that it discovers and those that Policy objects add.

@@ -56,6 +56,8 @@ rules:
   bad-claim: deny
   drain-blocked: warn
   autoscaler-blind: warn
+  breaking-edit: warn
+  crashes-elsewhere: warn
 
 replicas:
   max: 100

@@ -9,7 +9,7 @@ use syn::visit::Visit;
 const LAYERS: &[&[&str]] = &[
     &["cli"],
     &["webhook", "audit", "fix", "doctor", "output"],
-    &["certs", "storm"],
+    &["certs", "storm", "edits", "history"],
     &["resolve"],
     &["cluster", "registry", "manifests"],
     &["engine", "policy"],

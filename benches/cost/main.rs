@@ -3,6 +3,7 @@
 //! The machine may be noisy, so each comparison is made within one run, and by CPU time where it can be.
 
 mod command_line;
+mod edits;
 mod first_apply;
 mod latency;
 mod layers;
@@ -19,10 +20,11 @@ mod registries;
 #[path = "../../tests/e2e/synthetic.rs"]
 mod synthetic;
 
-const PARTS: [(&str, fn()); 7] = [
+const PARTS: [(&str, fn()); 8] = [
     ("reviews", reviews::run),
     ("latency", latency::run),
     ("first-apply", first_apply::run),
+    ("edits", edits::run),
     ("scale", scale::run),
     ("check", command_line::run),
     ("layers", layers::run),

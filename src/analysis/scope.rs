@@ -41,6 +41,8 @@ pub struct Scope<'a> {
     pub is_new: bool,
     /// A controller made it from an object that has been evaluated already.
     pub is_derived: bool,
+    /// Other namespaces whose pods its author may list. `None` unless a person is applying it.
+    pub visible_namespaces: Option<&'a [String]>,
     pub settings: &'a Settings,
     pub cluster: &'a Cluster<'a>,
     pub images: &'a dyn Images,
@@ -78,6 +80,7 @@ impl<'a> Scope<'a> {
             is_admitted_pod: false,
             is_new: false,
             is_derived: false,
+            visible_namespaces: None,
             settings,
             cluster,
             images,

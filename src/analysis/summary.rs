@@ -96,6 +96,7 @@ fn scalable(workload: &Workload, status: &Status) -> Scalable {
             .is_autoscaler()
             .then(|| (workload.scaled().1.to_owned(), workload.scaled().2.to_owned()).into()),
         progress: Progress::of(workload, status),
+        has_replica_failure: status.holds("ReplicaFailure"),
     }
 }
 

@@ -1,5 +1,8 @@
 //! One pass over a cluster, for the `audit` command.
 
+use super::failing::diagnose;
+use super::target::Target;
+use futures::StreamExt;
 use std::collections::{HashMap, HashSet};
 
 use indicatif::ProgressBar;
@@ -27,24 +30,39 @@ use crate::rules::finding::ObjectFinding;
 use crate::rules::rule::Check;
 
 #[derive(Debug, thiserror::Error)]
-#[error("cannot list any workload: {0}")]
-pub struct NothingListed(String);
+pub enum ScanError {
+    #[error("cannot list any workload: {0}")]
+    NothingListed(String),
+    #[error("there is no {} {:?} in namespace {namespace:?}{gaps}", .target.kind, .target.name)]
+    NoTarget { target: Target, namespace: String, gaps: String },
+}
 
 /// The namespace `""` means all.
 pub async fn scan(
     api_server: &dyn ApiServer,
     sources: Sources<'_>,
     namespace: &str,
+    target: Option<&Target>,
     policy: &Policy,
     progress: &ProgressBar,
-) -> Result<Report, NothingListed> {
+) -> Result<Report, ScanError> {
     let mut listing = Listing::of_workloads(api_server, namespace, &policy.settings, true, true).await;
     if listing.kinds_listed == 0 {
-        return Err(NothingListed(listing.gaps.swap_remove(0)));
+        return Err(ScanError::NothingListed(listing.gaps.swap_remove(0)));
     }
-    listing.add_namespaces(api_server, namespace).await;
-    listing.add_webhooks(api_server).await;
-    let Listing { inventory, gaps, has_all_pods, .. } = listing;
+    if target.is_none() {
+        listing.add_namespaces(api_server, namespace).await;
+        listing.add_webhooks(api_server).await;
+    }
+    let Listing { mut inventory, gaps, has_all_pods, .. } = listing;
+    if let Some(target) = target {
+        let all = std::mem::take(&mut inventory.workloads);
+        inventory.workloads = all.into_iter().filter(|listed| target.selects(listed, &inventory)).collect();
+        if inventory.workloads.is_empty() {
+            let gaps = gaps.iter().map(|gap| format!(". {gap}")).collect();
+            return Err(ScanError::NoTarget { target: target.clone(), namespace: namespace.to_owned(), gaps });
+        }
+    }
     let mut resolver = Resolver::new(policy, sources);
     let all_pods = Query { kind: Kind::Pod, namespace: namespace.to_owned(), name: None };
     resolver.answers.insert(all_pods, Answer::All(has_all_pods.then(|| pod_facts(&inventory))));
@@ -63,9 +81,20 @@ pub async fn scan(
         });
         report.note_once(resolved.image_notes().collect());
     }
+    let diagnoses: Vec<_> = inventory.workloads.iter().map(|listed| diagnose(api_server, &inventory, listed)).collect();
+    report.failing = futures::stream::iter(diagnoses).buffered(8).filter_map(async |failing| failing).collect().await;
     progress.finish_and_clear();
     add_observations(&inventory, policy, &mut report);
     add_storms(api_server, &inventory, policy, &mut resolver, &mut report).await;
+    if target.is_some() {
+        let is_selected = |row: &Row| {
+            inventory
+                .workloads
+                .iter()
+                .any(|listed| (&listed.workload.kind, listed.workload.name()) == (&row.kind, &row.name))
+        };
+        [&mut report.findings, &mut report.waived].into_iter().for_each(|rows| rows.retain(is_selected));
+    }
     report.notes.extend(resolver.cluster_gaps());
     put_worst_first(&mut report.findings);
     Ok(report)

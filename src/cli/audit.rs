@@ -1,7 +1,15 @@
+use super::writing::print;
+use crate::audit::target::Target;
 use crate::cluster::definitions::installed_definitions;
+use crate::cluster::webhooks::server_namespaces;
+use crate::history::record::KEPT_DAYS;
+use crate::history::store;
+use crate::history::summary::Summary;
+use crate::output::{self, Format};
+use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::bail;
+use anyhow::{Context, bail, ensure};
 
 use super::clients::Clients;
 use super::reporting::Reporting;
@@ -13,12 +21,21 @@ use crate::output::report::Report;
 
 #[derive(clap::Args)]
 pub struct Options {
+    /// One workload, such as deploy/web, or one of its pods
+    #[arg(value_name = "KIND/NAME", conflicts_with_all = ["all_namespaces", "history"])]
+    target: Option<Target>,
     /// The namespace to scan [default: the context's]
     #[arg(short, long)]
     namespace: Option<String>,
     /// Scan every namespace
     #[arg(short = 'A', long, conflicts_with = "namespace")]
     all_namespaces: bool,
+    /// Show what became of the applies that the server has reviewed, in every namespace unless one is given
+    #[arg(long, conflicts_with_all = ["baseline", "write_baseline", "path"])]
+    history: bool,
+    /// How many days --history covers
+    #[arg(long, default_value_t = 14, requires = "history", value_parser = clap::value_parser!(i64).range(1..=KEPT_DAYS))]
+    days: i64,
     /// Contact no registry
     #[arg(long)]
     no_images: bool,
@@ -31,7 +48,25 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    options.reporting.run(|| block_on(audit(&options)))
+    match options.history {
+        true => block_on(history(&options)),
+        false => options.reporting.run(|| block_on(audit(&options))),
+    }
+}
+
+async fn history(options: &Options) -> anyhow::Result<ExitCode> {
+    let format = options.reporting.output;
+    ensure!(matches!(format, Format::Text | Format::Json | Format::Html), "--history is shown as text, json or html");
+    let live = options.cluster.reach().await?;
+    let record = store::find(&live.0, &server_namespaces(&live).await).await.context("cannot read the history")?;
+    let summary =
+        Summary::of(record, options.cluster.name(), options.namespace.as_deref(), options.days, jiff::Timestamp::now());
+    print(|out| match format {
+        Format::Json => writeln!(out, "{}", serde_json::to_string_pretty(&summary)?),
+        Format::Html => output::history::html(&summary, out),
+        _ => output::history::text(&summary, out),
+    })?;
+    Ok(ExitCode::SUCCESS)
 }
 
 async fn audit(options: &Options) -> anyhow::Result<Report> {
@@ -43,5 +78,5 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
         bail!("there is no namespace {namespace:?}");
     }
     let clients = Clients::new(&policy, Some(live.clone()), (!options.no_images).then(Default::default))?;
-    Ok(scan(&live, clients.sources(), namespace, &policy, &clients.progress(0)).await?)
+    Ok(scan(&live, clients.sources(), namespace, options.target.as_ref(), &policy, &clients.progress(0)).await?)
 }

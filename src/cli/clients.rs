@@ -28,7 +28,11 @@ impl Clients {
     ) -> anyhow::Result<Self> {
         let registries = secrets.map(|files| {
             let user = DockerConfig::of_user().inspect_err(|note| eprintln!("note: {note}")).unwrap_or_default();
-            Registries::new(&policy.settings, Keychain { live: live.clone(), files, user }, DiskCache::of_user())
+            Registries::new(
+                &policy.settings,
+                Keychain { live: live.clone(), files, user, ..Keychain::default() },
+                DiskCache::of_user(),
+            )
         });
         Ok(Self { registries: registries.transpose()?, live })
     }

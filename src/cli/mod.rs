@@ -65,7 +65,9 @@ fn arguments() -> Vec<OsString> {
         .first()
         .and_then(|program| Path::new(program).file_stem())
         .is_some_and(|name| name == "kubectl-seaworthy");
-    let is_audit_flag = |word: &str| word.starts_with('-') && !matches!(word, "-h" | "--help" | "-V" | "--version");
+    let is_audit_flag = |word: &str| {
+        word.contains('/') || word.starts_with('-') && !matches!(word, "-h" | "--help" | "-V" | "--version")
+    };
     if is_plugin && arguments.get(1).is_none_or(|word| is_audit_flag(&word.to_string_lossy())) {
         arguments.insert(1, "audit".into());
     }

@@ -17,7 +17,7 @@ use crate::text::{counted, printable};
 pub struct Reporting {
     /// How to print the findings
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
-    output: Format,
+    pub output: Format,
     /// Exit 1 on warnings too
     #[arg(long)]
     fail_on_warnings: bool,

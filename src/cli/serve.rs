@@ -1,3 +1,5 @@
+use crate::history::keeper::Keeper;
+use crate::history::store::Store;
 use crate::k8s::quantity::Quantity;
 use crate::registry::disk::DiskCache;
 use crate::resolve::warming;
@@ -67,6 +69,9 @@ pub struct Options {
     /// Keep the rules of the webhook configurations NAME-discovered, for the kinds that those named NAME lack
     #[arg(long, value_name = "NAME", conflicts_with = "register")]
     extend: Option<String>,
+    /// Keep the record of outcomes in this ConfigMap of our namespace [default with --register: seaworthy-history]
+    #[arg(long, value_name = "NAME", conflicts_with = "no_cluster")]
+    history: Option<String>,
     /// Run no background audit
     #[arg(long, conflicts_with = "audit_lease")]
     no_audit: bool,
@@ -157,6 +162,15 @@ async fn serve(options: Options) -> anyhow::Result<()> {
         tokio::join!(resigning, sleep(Duration::from_secs(options.drain)));
     };
     listener::serve(server.clone(), listener, life).await;
+    // The last applies' notes. Another replica may be writing its own just now.
+    if let Some(mut keeper) = history_keeper(&options, &server).filter(|_| server.history.has_notes()) {
+        let _ = timeout(Duration::from_secs(2), async {
+            while keeper.update(server.policy_in_words(), |_, _| ()).await.is_err() {
+                sleep(Duration::from_millis(200)).await;
+            }
+        })
+        .await;
+    }
     outcome
 }
 
@@ -249,6 +263,7 @@ async fn work(
         registration,
         extension,
         owners,
+        keep_history(options, server),
         warming,
         audit_in_background(options, server, &excluded, election)
     );
@@ -261,17 +276,34 @@ async fn audit_in_background(options: &Options, server: &Server, excluded: &[Str
     while options.audit_lease.is_none() && !background::has_reports(&cluster.index) {
         sleep(Duration::from_secs(1)).await;
     }
-    // Run from outside the cluster, we may have no namespace.
-    let home = if cluster.index.get(&Kind::Namespace, "", &options.namespace).is_absent() {
+
+    let name = options.audit_lease.clone().unwrap_or_else(|| "seaworthy-registered".to_owned());
+    election
+        .insert(Election::new(cluster.live.0.clone(), home(options, cluster), name))
+        .lead(async || background::run(&server.policy, cluster, server.sources(), &server.metrics, excluded).await)
+        .await;
+}
+
+/// Run from outside the cluster, we may have no namespace.
+fn home<'a>(options: &'a Options, cluster: &Connection) -> &'a str {
+    if cluster.index.get(&Kind::Namespace, "", &options.namespace).is_absent() {
         "kube-system"
     } else {
         &options.namespace
-    };
-    let name = options.audit_lease.clone().unwrap_or_else(|| "seaworthy-registered".to_owned());
-    election
-        .insert(Election::new(cluster.live.0.clone(), home, name))
-        .lead(async || background::run(&server.policy, cluster, server.sources(), &server.metrics, excluded).await)
-        .await;
+    }
+}
+
+fn history_keeper<'a>(options: &Options, server: &'a Server) -> Option<Keeper<'a>> {
+    let cluster = server.cluster.as_ref()?;
+    let name = options.history.clone().or(options.register.as_ref().map(|_| "seaworthy-history".to_owned()));
+    let store = name.map(|name| Store::new(cluster.live.0.clone(), home(options, cluster), name));
+    Some(Keeper { history: &server.history, facts: &*cluster.index, store, record: Default::default() })
+}
+
+async fn keep_history(options: &Options, server: &Server) {
+    if let Some(mut keeper) = history_keeper(options, server) {
+        keeper.run(|| server.policy_in_words(), |apply, outcome| server.metrics.count_outcome(apply, outcome)).await;
+    }
 }
 
 fn own_names(options: &Options) -> Vec<String> {

@@ -1,5 +1,6 @@
 //! The options, exit codes and runtime that commands share.
 
+use kube::config::Kubeconfig;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -37,6 +38,12 @@ pub struct ClusterOptions {
 }
 
 impl ClusterOptions {
+    /// The context's name.
+    pub fn name(&self) -> String {
+        let config = || self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from).ok();
+        self.context.clone().or_else(|| config()?.current_context).unwrap_or_else(|| "of this Pod".to_owned())
+    }
+
     pub async fn reach(&self) -> Result<Live, ConnectError> {
         Live::reach(self.context.clone(), self.kubeconfig.as_deref()).await
     }

@@ -33,6 +33,8 @@ struct Store {
     objects: Option<Objects>,
     /// Those of the objects that are pull secrets. Each new Pod looks through its namespace's, beside which there may be thousands of other Secrets.
     pull_secrets: Objects,
+    /// How many of the objects are pods that crash-loop with each launch.
+    crashing: HashMap<u64, u32>,
 }
 
 impl Store {
@@ -43,15 +45,32 @@ impl Store {
                 pull_secrets.entry(namespace.clone()).or_default().insert(name.clone(), fact.clone());
             }
         }
-        Self { health: Health::Current, objects: Some(objects), pull_secrets }
+        let mut crashing = HashMap::new();
+        objects
+            .values()
+            .flat_map(HashMap::values)
+            .flat_map(crashes_in)
+            .for_each(|launch| *crashing.entry(*launch).or_default() += 1);
+        Self { health: Health::Current, objects: Some(objects), pull_secrets, crashing }
     }
 
     /// Puts a fact in an object's place, or none, and returns the old one.
     fn set(&mut self, namespace: &str, name: &str, fact: Option<&Fact>) -> Option<Fact> {
         let old = set(self.objects.as_mut()?, namespace, name, fact);
         set(&mut self.pull_secrets, namespace, name, fact.filter(|fact| is_pull_secret(fact)));
+        fact.into_iter().flat_map(crashes_in).for_each(|launch| *self.crashing.entry(*launch).or_default() += 1);
+        for launch in old.iter().flat_map(crashes_in) {
+            match self.crashing.get_mut(launch) {
+                Some(count @ 2..) => *count -= 1,
+                _ => drop(self.crashing.remove(launch)),
+            }
+        }
         old
     }
+}
+
+fn crashes_in(fact: &Fact) -> &[u64] {
+    PodFact::of(fact).map_or(&[], |pod| &pod.crashing)
 }
 
 fn is_pull_secret(fact: &Fact) -> bool {
@@ -197,6 +216,10 @@ impl Index {
 }
 
 impl Facts for Index {
+    fn has_crashes_of(&self, launch: u64) -> bool {
+        self.stores.get(&Kind::Pod).is_some_and(|pods| pods.read().crashing.contains_key(&launch))
+    }
+
     fn node_platforms(&self) -> Option<NodePlatforms> {
         Some(self.platforms.read().clone())
     }

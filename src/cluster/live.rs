@@ -1,9 +1,10 @@
 //! Reads straight from the API server.
 
+use futures::AsyncReadExt;
 use std::time::Duration;
 
 use kube::Client;
-use kube::api::{GetParams, ListParams};
+use kube::api::{GetParams, ListParams, LogParams};
 use kube::core::{DynamicObject, Request, Resource as _};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -11,8 +12,9 @@ use serde_json::value::RawValue;
 use super::api_server::{ApiServer, Identified, Listed, VisitListed};
 use super::client::{ConnectError, api_resource, connect, status_of};
 use crate::evidence::lookup::Lookup;
-use crate::k8s::kind::Resource;
+use crate::k8s::kind::{Kind, Resource};
 
+const LOG_LINES: i64 = 10;
 const PAGE_SIZE: u32 = 250;
 
 #[derive(Clone)]
@@ -53,6 +55,23 @@ impl ApiServer for Live {
     async fn serves(&self, resource: Resource<'_>) -> bool {
         let listed = self.0.list_api_group_resources(&api_resource(resource).api_version).await;
         !listed.is_err_and(|error| status_of(&error) == Some(404))
+    }
+
+    async fn log(&self, namespace: &str, pod: &str, container: &str, previous: bool) -> Result<String, kube::Error> {
+        let params = LogParams {
+            container: Some(container.to_owned()),
+            previous,
+            tail_lines: Some(LOG_LINES),
+            limit_bytes: Some(16 << 10),
+            ..LogParams::default()
+        };
+        let request = request(Kind::Pod.resource(), namespace).logs(pod, &params).map_err(kube::Error::BuildRequest)?;
+        let mut bytes = Vec::new();
+        std::pin::pin!(self.0.request_stream(request).await?)
+            .read_to_end(&mut bytes)
+            .await
+            .map_err(kube::Error::ReadEvents)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     async fn resource_of(&self, api_version: &str, kind: &str) -> Option<(String, bool)> {

@@ -1,5 +1,6 @@
 //! All I/O with the API server.
 
+pub mod access;
 pub mod api_server;
 pub mod canary;
 pub mod client;

@@ -57,6 +57,17 @@ pub async fn list_webhooks(api_server: &dyn ApiServer) -> Result<Vec<Webhook>, k
     Ok(found)
 }
 
+/// Where a seaworthy may keep its objects: beside the Service that its webhooks name, or else where it does by default.
+pub async fn server_namespaces(api_server: &dyn ApiServer) -> Vec<String> {
+    let ours = list_webhooks(api_server)
+        .await
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|webhook| webhook.spec.name == "validate.seaworthy.dev");
+    let named = ours.filter_map(|webhook| Some(webhook.spec.client_config.service?.namespace)).take(1);
+    named.chain(["seaworthy-system".to_owned(), "kube-system".to_owned()]).collect()
+}
+
 pub async fn backing(api_server: &dyn ApiServer, service: &ServiceReference) -> Backing {
     match api_server.get(Kind::Service.resource(), &service.namespace, &service.name).await {
         Lookup::Absent => return Backing::NoService,

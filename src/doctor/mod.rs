@@ -17,7 +17,7 @@ use crate::k8s::json::decode;
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Marker, Object};
 use crate::k8s::selector::LabelSelector;
-use crate::text::{counted, list};
+use crate::text::{counted, is_one_of, list};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -39,7 +39,12 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
             for kind in [MUTATING, VALIDATING] {
                 let ours: Vec<_> = all
                     .iter()
-                    .filter(|webhook| webhook.kind == kind && webhook.spec.name.ends_with(".seaworthy.dev"))
+                    .filter(|webhook| {
+                        webhook.kind == kind
+                            && is_one_of(&webhook.spec.name, "mutate.seaworthy.dev validate.seaworthy.dev")
+                    })
+                    // The second pair shares its server with the first.
+                    .filter(|webhook| !webhook.configuration.ends_with("-discovered"))
                     .collect();
                 if ours.is_empty() {
                     results.push((

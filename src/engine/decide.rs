@@ -10,7 +10,6 @@ use crate::k8s::metadata::Labels;
 use crate::k8s::workload::Workload;
 use crate::policy::Policy;
 use crate::policy::action::{Action, Mode};
-use crate::text::glob;
 
 /// What the cluster and the clock add to a decision.
 #[derive(Default)]
@@ -42,7 +41,7 @@ pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstance
     // Anyone can pose as `kubectl debug` or as an operator, so that gets no more than an annotation would.
     let is_waivable = certainty != Certainty::OverLimit
         && !policy.has_custom_rule(&found.rule)
-        && !policy.never_waive_by_annotation.iter().any(|rule| glob(rule, &found.rule));
+        && waivers::is_waivable_by_annotation(&found, policy).is_ok();
     let is_spared = found.is_old
         // Nobody would read the refusal.
         || (request.author != Author::Person && certainty != Certainty::OverLimit && (is_waivable || request.user.is_machine()))

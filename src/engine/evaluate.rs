@@ -145,7 +145,7 @@ impl<'a> Run<'a> {
             request.is_new_pod() && has_secret_to_attach(request.workload.pod_spec(), &policy.settings, &cluster)
         };
         let applies = |(rule, action): &(&Rule, Action)| match rule.check {
-            Check::Inventory(_) => false,
+            Check::Inventory(_) | Check::Edit => false,
             Check::Counts(_) => request.pod_counts.is_some(),
             _ if is_derived_and_vast && rule.name == rules::REPLICA_CEILING.name => !only_patches,
             // The one rule that a controller's Pod gets.
@@ -174,6 +174,7 @@ impl<'a> Run<'a> {
         let mut scope = Scope::new(workload, &policy.settings, &cluster, evidence.images);
         (scope.previous, scope.is_new, scope.is_admitted_pod) =
             (previous, request.is_new(), request.is_live() && workload.is_pod());
+        scope.visible_namespaces = request.visible_namespaces.as_deref();
         scope.is_derived = request.author == Author::Controller;
         if !self.custom.is_empty() || self.rules.iter().any(|rule| rule.reads_containers()) {
             budget::spend(workload.json.len());

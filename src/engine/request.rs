@@ -35,6 +35,8 @@ pub enum Purpose {
     Validate,
     /// A second look at an admitted workload, once its image has been read.
     FollowUp,
+    /// A running workload, against an edit of an object that it uses.
+    Edit,
     /// The server's own scans of what is running.
     BackgroundAudit,
     Audit,
@@ -56,6 +58,8 @@ pub enum Author {
 pub struct User {
     pub username: String,
     pub groups: Vec<String>,
+    pub uid: String,
+    pub extra: std::collections::BTreeMap<String, Vec<String>>,
 }
 
 impl User {
@@ -93,6 +97,8 @@ pub struct Request {
     pub pod_counts: Option<PodCounts>,
     /// Its evaluation has run out of budget, so only its count can be checked.
     pub is_over_budget: bool,
+    /// Other namespaces whose pods the user may list, of those that matter. `None` unless a person is applying it.
+    pub visible_namespaces: Option<Vec<String>>,
 }
 
 impl Author {
@@ -147,6 +153,7 @@ impl Request {
             timeout: DEFAULT_TIMEOUT,
             pod_counts: None,
             is_over_budget: false,
+            visible_namespaces: None,
         }
     }
 

@@ -76,11 +76,7 @@ fn annotation(
         None => item == found.rule,
     };
     list_items(annotations.get(ALLOW_ANNOTATION)?).any(names_it).then(|| {
-        if policy.never_waive_by_annotation.iter().any(|pattern| glob(pattern, &found.rule)) {
-            return Err(Objection::NotAllowed);
-        } else if found.finding.is_past_hard_max {
-            return Err(Objection::PastHardMax);
-        }
+        is_waivable_by_annotation(found, policy)?;
         let expires = annotations.get(UNTIL_ANNOTATION).cloned().map(Expiry::try_from).transpose()?;
         grant(
             "annotation",
@@ -89,6 +85,14 @@ fn annotation(
             now,
         )
     })
+}
+
+pub fn is_waivable_by_annotation(found: &Found, policy: &Policy) -> Result<(), Objection> {
+    match policy.never_waive_by_annotation.iter().any(|pattern| glob(pattern, &found.rule)) {
+        true => Err(Objection::NotAllowed),
+        false if found.finding.is_past_hard_max => Err(Objection::PastHardMax),
+        false => Ok(()),
+    }
 }
 
 fn covers(waiver: &Waiver, found: &Found, request: &Request) -> bool {

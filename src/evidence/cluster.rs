@@ -1,12 +1,13 @@
 //! Look-ups of what a workload will find in the cluster.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Scalable, Visit};
 use super::lookup::Lookup;
-use super::pods::PodFact;
+use super::pods::{PodFact, PodHealth, PodState};
 use crate::budget;
 use crate::k8s::kind::{ConfigMapKey, CustomWorkload, Kind};
 use crate::k8s::node::Node;
@@ -134,6 +135,22 @@ impl<'a> Cluster<'a> {
             PodFact::of(fact).inspect(|pod| visit(namespace, pod));
             ControlFlow::Continue(())
         });
+    }
+
+    /// By namespace: how many pods crash-loop with a launch, other than those of one workload. Empty if any pod is ready with it.
+    pub fn crashes_of(&self, launch: u64, own_workload: u64) -> BTreeMap<String, usize> {
+        let (mut crashes, mut runs) = (BTreeMap::new(), false);
+        if self.facts.has_crashes_of(launch) {
+            self.scan_all_pods(|namespace, pod| {
+                let is_own = pod.workload == own_workload && namespace == self.namespace;
+                if pod.crashing.contains(&launch) && !is_own {
+                    *crashes.entry(namespace.to_owned()).or_default() += 1;
+                }
+                runs |= (pod.state == PodState::Ready || pod.health == PodHealth::Succeeded)
+                    && pod.spec.launches.contains(&launch);
+            });
+        }
+        if runs { BTreeMap::new() } else { crashes }
     }
 
     /// Visits at least the namespace's pull secrets.

@@ -199,6 +199,8 @@ pub struct Scalable {
     /// The kind and name of what it scales, if it is an autoscaler.
     pub target: Option<Box<(String, String)>>,
     pub progress: Progress,
+    /// The API server refuses its pods.
+    pub has_replica_failure: bool,
 }
 
 /// Called with an object's namespace, name and fact. It must make no look-up of its own.
@@ -214,6 +216,11 @@ pub trait Facts: Send + Sync {
     /// Visits the known objects of one namespace, or of all. Returns whether there can be no others.
     /// Of Secrets, it may leave out all but pull secrets.
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool;
+
+    /// Whether some pod crash-loops with this `launch_key`. Only a store that can say so without a scan ever does.
+    fn has_crashes_of(&self, _launch: u64) -> bool {
+        false
+    }
 
     /// The platforms of all nodes, if it can say so without a scan.
     fn node_platforms(&self) -> Option<NodePlatforms> {

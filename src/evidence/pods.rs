@@ -1,6 +1,7 @@
 //! The few bytes that we keep of each Pod and Job.
 
-use super::spec_summary::SpecSummary;
+use super::spec_summary::{SpecSummary, launch_key};
+use crate::k8s::kind::Kind;
 use crate::k8s::workload::Workload;
 use std::sync::Arc;
 
@@ -25,6 +26,19 @@ pub enum PodState {
     Rejected {
         by_kubelet: bool,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PodHealth {
+    Undecided,
+    Failing,
+    /// In seconds since 1970. Only for a pod that is meant to keep running.
+    ReadySince(u32),
+    Succeeded,
+}
+
+pub fn workload_key(kind: &str, name: &str) -> u64 {
+    hash(&(kind, name))
 }
 
 /// Who made an object, as hashes.
@@ -82,6 +96,13 @@ pub struct PodFact {
     pub is_derived: bool,
     /// In seconds since 1970.
     pub created: i64,
+    /// The [`workload_key`] of the workload that a person wrote.
+    pub workload: u64,
+    /// The index has that workload's template.
+    pub has_template: bool,
+    pub health: PodHealth,
+    /// The [`launch_key`] of each container that crash-loops.
+    pub crashing: Box<[u64]>,
     pub spec: Arc<SpecSummary>,
     /// Its owner, if it has not finished and a custom resource may stand above that.
     pub owner: Option<Box<Owner>>,
@@ -166,12 +187,21 @@ impl PodFact {
         let has_crashed = restarts > 0 || ends.any(|end| end.exit_code != 0);
         // A pod without probes is ready for a moment between its crashes, which proves nothing.
         let proven = pod.spec.all_containers().filter(|_| state == PodState::Ready && !has_crashed);
+        let ((kind, name), created) =
+            (written_workload(&pod.metadata), seconds(pod.metadata.creation_timestamp.as_ref()).unwrap_or(0));
+        let crashes = |container: &&Container| {
+            status.containers().any(|seen| seen.name == container.name && seen.is_crash_looping())
+        };
         Ok(Self {
+            workload: workload_key(&kind, &name),
+            has_template: Kind::WITH_TEMPLATE.iter().any(|watched| watched.resource().kind == kind),
+            health: health(&pod, created),
+            crashing: pod.spec.all_containers().filter(crashes).map(launch_key).collect(),
             lineage: Lineage::of(&pod.metadata),
             state,
             is_derived: pod.metadata.controller().is_some_and(|owner| owner.is_built_in()),
             restarts: restarts.max(u32::from(has_crashed)),
-            created: seconds(pod.metadata.creation_timestamp.as_ref()).unwrap_or(0),
+            created,
             spec: SpecSummary::shared(&pod.spec, proven.flat_map(unmounted).collect()),
             owner: pod
                 .metadata
@@ -188,6 +218,20 @@ impl PodFact {
     /// Its spec, if it is ready and so proves that spec to work.
     pub fn running(&self) -> Option<&SpecSummary> {
         (self.state == PodState::Ready).then_some(&self.spec)
+    }
+}
+
+fn health(Observed { metadata, spec, status }: &Observed<PodSpec>, created: i64) -> PodHealth {
+    // A container that is told to stop mostly ends with an error.
+    let is_disrupted = metadata.deletion_timestamp.is_some() || status.holds("DisruptionTarget");
+    match status.phase.as_str() {
+        _ if is_disrupted => PodHealth::Undecided,
+        "Succeeded" => PodHealth::Succeeded,
+        _ if status.failure().is_some() => PodHealth::Failing,
+        _ if status.holds("Ready") && !matches!(spec.restart_policy.as_str(), "Never" | "OnFailure") => {
+            PodHealth::ReadySince(status.ready_since().map_or(created, Timestamp::as_second).try_into().unwrap_or(0))
+        }
+        _ => PodHealth::Undecided,
     }
 }
 
@@ -219,7 +263,7 @@ fn oom_kills(pod: &Observed<PodSpec>) -> Box<[OomKill]> {
 }
 
 /// Controllers name what they derive after its source, which spares us a look-up of each ReplicaSet and Job.
-fn written_workload(pod: &Metadata) -> (String, String) {
+pub fn written_workload(pod: &Metadata) -> (String, String) {
     let Some(owner) = pod.controller() else { return ("Pod".to_owned(), pod.name.to_string()) };
     let (stem, suffix) = owner.name.rsplit_once('-').unwrap_or_default();
     let is_labelled = |label: &str| pod.labels.get(label).is_some_and(|value| value == suffix);

@@ -67,6 +67,10 @@ struct Layered<'a> {
 }
 
 impl Facts for Layered<'_> {
+    fn has_crashes_of(&self, launch: u64) -> bool {
+        self.base.has_crashes_of(launch)
+    }
+
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
         match self.files.written(kind, namespace, name) {
             Some(Some((fact, _))) => Lookup::Present(fact.clone()),

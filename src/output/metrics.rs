@@ -1,5 +1,6 @@
 //! Prometheus metrics. Labels take their values from the policy and the program, never from a request.
 
+use crate::history::record::{Apply, Noted, Outcome};
 use crate::registry::registries::Registries;
 use crate::resolve::gaps::Gap;
 use std::borrow::Cow;
@@ -28,6 +29,7 @@ pub struct Metrics {
     unknown: Family<Labels<1>, Counter>,
     trips: Family<Labels<1>, Counter>,
     skips: Family<Labels<1>, Counter>,
+    outcomes: Family<Labels<3>, Counter>,
     index_objects: Family<Labels<1>, Gauge>,
     index_forbidden: Family<Labels<1>, Gauge>,
     index_current: Family<Labels<1>, Gauge>,
@@ -90,6 +92,12 @@ impl Default for Metrics {
                 "Objects past a limit of the storm breaker, by limit",
                 Family::default(),
             ),
+            outcomes: add(
+                &mut all,
+                "outcomes",
+                "What became of admitted workloads with a finding, by rule and the action that enforce takes",
+                Family::default(),
+            ),
             skips: add(
                 &mut all,
                 "skipped_checks",
@@ -131,8 +139,11 @@ impl Metrics {
         self.policy_is_current.set(1);
         self.set_audit_findings(std::iter::empty());
         for rule in crate::rules::ALL {
-            let (name, action) =
+            let (name, action): ((_, Cow<str>), (_, Cow<str>)) =
                 (("rule", rule.name.into()), ("action", if rule.advisory { "warn" } else { "deny" }.into()));
+            for outcome in ["failed", "ran"] {
+                let _ = self.outcomes.get_or_create(&[name.clone(), action.clone(), ("outcome", outcome.into())]);
+            }
             let _ = self.findings.get_or_create(&[name.clone(), action, ("mode", "enforce".into())]);
             let _ = self.panics.get_or_create(&[name]);
         }
@@ -187,6 +198,18 @@ impl Metrics {
             self.audit_findings
                 .get_or_create(&[("rule", rule.to_owned().into()), ("action", action.name().into())])
                 .set(count);
+        }
+    }
+
+    pub fn count_outcome(&self, apply: &Apply, outcome: Outcome) {
+        for Noted { rule, action, .. } in &apply.findings {
+            self.outcomes
+                .get_or_create(&[
+                    ("rule", rule.clone().into()),
+                    ("action", action.name().into()),
+                    ("outcome", outcome.name().into()),
+                ])
+                .inc();
         }
     }
 

@@ -2,6 +2,8 @@
 
 pub mod baseline;
 mod ci;
+pub mod failing;
+pub mod history;
 mod html;
 pub mod metrics;
 pub mod report;

@@ -1,5 +1,6 @@
 //! The findings of a run of `check` or `audit`.
 
+use super::failing::Failing;
 use crate::k8s::metadata::Owner;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +8,7 @@ use serde::Serialize;
 
 use crate::analysis::certainty::Certainty;
 use crate::engine::decide::Decision;
-use crate::engine::request::Request;
+use crate::engine::request::{Purpose, Request};
 use crate::engine::verdict::Verdict;
 use crate::engine::waivers::GrantedWaiver;
 use crate::k8s::location::Location;
@@ -38,6 +39,9 @@ pub struct Row {
     pub pods: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiver: Option<GrantedWaiver>,
+    /// In an audit: when enforcing would refuse it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused: Option<When>,
     /// In an audit: something is failing right now.
     #[serde(skip)]
     pub is_hurting: bool,
@@ -52,6 +56,31 @@ pub struct Row {
     #[serde(skip)]
     pub excerpt: Option<Excerpt>,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum When {
+    Now,
+    IfCreatedAnew,
+}
+
+impl When {
+    pub fn words(self) -> &'static str {
+        if self == Self::Now { "now" } else { "if created anew" }
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Now => "The next pods or workloads of these are past a limit of the breaker.",
+            Self::IfCreatedAnew => {
+                "These keep running, and an update passes unless it adds a fault or raises a count that is too high."
+            }
+        }
+    }
+}
+
+/// Objects as `Kind/name`, by namespace.
+pub type Refusals<'a> = BTreeMap<&'a str, Vec<String>>;
 
 impl Row {
     fn new(rule: &str, action: Action, request: &Request, finding: &Finding) -> Self {
@@ -69,6 +98,7 @@ impl Row {
             line: None,
             pods: None,
             waiver: None,
+            refused: None,
             is_hurting: false,
             value: finding.value.clone(),
             outcome: "",
@@ -108,6 +138,9 @@ pub struct Report {
     /// What was not checked, and why.
     pub notes: Vec<String>,
     pub workloads: usize,
+    /// In an audit: the workloads whose pods are failing, with or without a finding.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failing: Vec<Failing>,
     #[serde(skip)]
     pub is_audit: bool,
 }
@@ -119,6 +152,13 @@ impl Report {
             let (Decision { found, action, waiver, .. }, workload) = (decision, &request.workload);
             let mut row = Row {
                 outcome: found.outcome,
+                refused: match request.purpose {
+                    Purpose::Audit if waiver.is_none() && request.pod_counts.is_some() && *action >= Action::Warn => {
+                        Some(When::Now)
+                    }
+                    Purpose::Audit if waiver.is_none() && *action == Action::Deny => Some(When::IfCreatedAnew),
+                    _ => None,
+                },
                 waiver: waiver.clone(),
                 ..Row::new(&found.rule, *action, request, &found.finding)
             };
@@ -173,6 +213,7 @@ impl Report {
         };
         let found = if self.findings.is_empty() { "no findings".to_owned() } else { spell(&of_actions) };
         let aside = spell(&[
+            (self.failing.len(), "failing workload"),
             (self.waived.len(), "waived finding"),
             (self.baselined, "baseline finding"),
             (self.errors.len(), "input error"),
@@ -184,16 +225,16 @@ impl Report {
         )
     }
 
-    /// In an audit: the workloads that enforcing would refuse, by namespace.
-    pub fn refusals(&self) -> Option<BTreeMap<&str, Vec<String>>> {
-        let denied: BTreeSet<_> = self
-            .findings
-            .iter()
-            .filter(|row| row.action == Action::Deny)
-            .map(|row| (row.namespace.as_str(), format!("{}/{}", row.kind, row.name)))
-            .collect();
-        let mut refusals = BTreeMap::<_, Vec<_>>::new();
-        denied.into_iter().for_each(|(namespace, name)| refusals.entry(namespace).or_default().push(name));
-        self.is_audit.then_some(refusals)
+    /// In an audit: what enforcing would refuse.
+    pub fn refusals(&self) -> Option<[(When, Refusals<'_>); 2]> {
+        let of = |when| {
+            let rows = self.findings.iter().filter(|row| row.refused == Some(when));
+            let denied: BTreeSet<_> =
+                rows.map(|row| (row.namespace.as_str(), format!("{}/{}", row.kind, row.name))).collect();
+            let mut refusals = Refusals::new();
+            denied.into_iter().for_each(|(namespace, name)| refusals.entry(namespace).or_default().push(name));
+            (when, refusals)
+        };
+        self.is_audit.then(|| [When::Now, When::IfCreatedAnew].map(of))
     }
 }

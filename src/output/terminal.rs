@@ -1,11 +1,12 @@
 //! Findings as a person reads them.
 
+use super::failing::Failing;
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
-use super::report::{Report, Row};
+use super::report::{Refusals, Report, Row, When};
 use crate::manifests::files::Excerpt;
 use crate::policy::action::Action;
 use crate::text::{counted, list, printable};
@@ -28,21 +29,43 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         report.findings.iter().try_for_each(|row| in_file(row, out))?;
         return writeln!(out, "{}", report.totals());
     };
-    report
-        .findings
-        .chunk_by(Row::is_on_same_object)
-        .chain(report.waived.chunk_by(Row::is_on_same_object))
-        .try_for_each(|rows| in_cluster(rows, out))?;
-    let refused = if refusals.is_empty() {
-        "nothing.".to_owned()
-    } else {
-        format!("{}, by namespace:", counted(refusals.values().map(Vec::len).sum(), "workload"))
+    let mut unexplained: Vec<_> = report.failing.iter().collect();
+    for rows in report.findings.chunk_by(Row::is_on_same_object).chain(report.waived.chunk_by(Row::is_on_same_object)) {
+        in_cluster(rows, out)?;
+        unexplained
+            .extract_if(.., |failing| failing.object() == rows[0].object())
+            .try_for_each(|failing| failure(failing, out))?;
+        writeln!(out)?;
+    }
+    for failing in unexplained {
+        writeln!(out, "{BOLD}{}{BOLD:#}  ({})", printable(&failing.object()), printable(&failing.pods))?;
+        failure(failing, out).and_then(|()| writeln!(out))?;
+    }
+    writeln!(out, "{}\n", report.totals())?;
+    refusals.iter().try_for_each(|(when, refusals)| refused(*when, refusals, out))
+}
+
+fn refused(when: When, refusals: &Refusals, out: &mut impl Write) -> io::Result<()> {
+    let what = match refusals.values().map(Vec::len).sum() {
+        0 => "nothing".to_owned(),
+        count => counted(count, "workload"),
     };
-    writeln!(out, "{}\n\n{BOLD}Enforcing would refuse {refused}{BOLD:#}", report.totals())?;
+    let meaning = if refusals.is_empty() { "" } else { when.meaning() };
+    writeln!(out, "{}", format!("{BOLD}Enforcing would refuse {what} {}.{BOLD:#} {meaning}", when.words()).trim_end())?;
     let width = refusals.keys().map(|namespace| namespace.len()).max().unwrap_or(0);
     refusals.iter().try_for_each(|(namespace, names)| {
         writeln!(out, "  {namespace:<width$}  {:>3}  {}", names.len(), printable(&list(names)))
     })
+}
+
+fn failure(failing: &Failing, out: &mut impl Write) -> io::Result<()> {
+    let style = AnsiColor::Red.on_default().bold();
+    for (index, (sentence, lines)) in failing.parts().into_iter().enumerate() {
+        let lead = if index == 0 { format!("  {style}failing{style:#} ") } else { "    ".to_owned() };
+        writeln!(out, "{lead}{}", printable(&sentence))?;
+        lines.iter().try_for_each(|line| writeln!(out, "      {}", printable(line)))?;
+    }
+    Ok(())
 }
 
 /// As a compiler shows an error: the line, with a caret under the value.
@@ -75,8 +98,7 @@ fn in_cluster(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{BOLD}{}{BOLD:#}{pods}", rows[0].object())?;
     rows.iter().try_for_each(|row| {
         writeln!(out, "  {} [{}] {}", badge(row), row.rule, row.headline).and_then(|()| details(row, out))
-    })?;
-    writeln!(out)
+    })
 }
 
 fn details(row: &Row, out: &mut impl Write) -> io::Result<()> {

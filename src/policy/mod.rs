@@ -33,6 +33,8 @@ const EMBEDDED_FILES: [&str; 3] = [
 
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
+    /// What it is made of, over the embedded one.
+    pub sources: Vec<String>,
     pub mode: Mode,
     warn_only_namespaces: Vec<String>,
     actions: HashMap<String, Action>,
@@ -65,6 +67,7 @@ impl Policy {
         policy.add_custom_rules(&mut file, name)?;
         policy.check_overlay(&file, name)?;
         policy.overlay(file);
+        policy.sources.push(name.to_owned());
         Ok(policy)
     }
 
@@ -87,6 +90,10 @@ impl Policy {
                 Arc::make_mut(&mut self.settings).workloads.push(found);
             }
         }
+    }
+
+    pub fn origin(&self) -> String {
+        if self.sources.is_empty() { "the embedded policy".to_owned() } else { self.sources.join(", ") }
     }
 
     pub fn only_warns_in(&self, namespace: &str) -> bool {
@@ -225,7 +232,9 @@ mod tests {
     fn the_default_names_every_rule_and_warns_with_advisory_ones() {
         let policy = Policy::embedded();
         for rule in rules::ALL {
-            assert_eq!(policy.action(rule.name) == Action::Warn, rule.advisory, "{}", rule.name);
+            // An upgrade changes a ConfigMap before its Deployment, so an edit may be denied only on request.
+            let warns = rule.advisory || matches!(rule.check, rules::rule::Check::Edit);
+            assert_eq!(policy.action(rule.name) == Action::Warn, warns, "{}", rule.name);
             assert_ne!(policy.action(rule.name), Action::Off, "{}", rule.name);
         }
     }

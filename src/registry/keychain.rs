@@ -1,8 +1,10 @@
 //! Where the passwords for an identity come from. They are read for each fetch, and not kept.
 
+use moka::sync::Cache;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -26,6 +28,16 @@ pub struct Keychain {
     /// The Secrets among the files being checked, by namespace and name.
     pub files: HashMap<(String, String), Credentials>,
     pub user: Option<DockerConfig>,
+    pub proposed: Proposed,
+}
+
+/// The pull secrets of edits that are under review, and so cannot be read from the API server yet.
+pub struct Proposed(pub(super) Cache<Identity, Arc<Credentials>>);
+
+impl Default for Proposed {
+    fn default() -> Self {
+        Self(Cache::builder().max_capacity(64).time_to_live(TIMEOUT).build())
+    }
 }
 
 impl Keychain {
@@ -36,6 +48,9 @@ impl Keychain {
             (Identity::Anonymous | Identity::User, _) => return Ok(Vec::new()),
         };
         if let Some(credentials) = self.files.get(&(namespace.clone(), name.clone())) {
+            return Ok(credentials.for_image(image));
+        }
+        if let Some(credentials) = self.proposed.0.get(identity) {
             return Ok(credentials.for_image(image));
         }
         let read = async {

@@ -24,7 +24,7 @@ use super::transport::{SetupError, Transport};
 use crate::analysis::settings::Settings;
 use crate::evidence::image::{Access, Identity, ImageConfig, ImageManifest};
 use crate::k8s::image_ref::ImageRef;
-use crate::k8s::keyring::key_matches;
+use crate::k8s::keyring::{Credentials, key_matches};
 use crate::slots::Slots;
 
 pub const FAILURE_LIFE: Duration = Duration::from_secs(10);
@@ -140,6 +140,10 @@ impl Registries {
             flights: Mutex::default(),
             readings: Slots::new(PARALLEL_IMAGES, PARALLEL_IMAGES_A_HOST),
         }))
+    }
+
+    pub fn propose(&self, identity: Identity, credentials: Credentials) {
+        self.keychain.proposed.0.insert(identity, credentials.into());
     }
 
     pub fn cached_bytes(&self) -> u64 {

@@ -109,6 +109,10 @@ struct Layered<'a> {
 }
 
 impl Facts for Layered<'_> {
+    fn has_crashes_of(&self, launch: u64) -> bool {
+        self.base.has_crashes_of(launch)
+    }
+
     fn node_platforms(&self) -> Option<NodePlatforms> {
         self.base.node_platforms()
     }

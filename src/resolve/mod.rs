@@ -6,4 +6,5 @@ mod image_waits;
 mod pacing;
 pub mod resolver;
 pub mod timeouts;
+pub mod visibility;
 pub mod warming;

@@ -234,7 +234,7 @@ fn may_deny(verdict: &Verdict) -> bool {
 fn can_do_without_layers(request: &Request, verdict: &Verdict) -> bool {
     let is_suspect =
         |found: &Found| found.finding.location.container.is_some() && found.rule != rules::PULL_SECRET.name;
-    matches!(request.purpose, Purpose::Mutate | Purpose::Validate)
+    matches!(request.purpose, Purpose::Mutate | Purpose::Validate | Purpose::Edit)
         && !verdict.decisions.iter().any(|decision| is_suspect(&decision.found))
         && !(verdict.trace.awaits_layers && request.changes_pod_spec())
 }

@@ -22,7 +22,7 @@ impl Timeouts {
             Self { images: CONTENTS_TIMEOUT, waits_for_layers: true, live_read: seconds(120), total: seconds(3600) };
         match request.purpose {
             // Well inside the time-out that the API server gives us.
-            Purpose::Mutate | Purpose::Validate => Self {
+            Purpose::Mutate | Purpose::Validate | Purpose::Edit => Self {
                 images: settings.images.deadline().min(request.timeout / 2),
                 waits_for_layers: !request.workload.is_pod() || request.author == Author::Person,
                 // A read that runs out would turn a right denial into a warning. A controller is not denied on one.

@@ -6,7 +6,9 @@ mod bad_config;
 mod bad_executable;
 mod bad_mount;
 mod bad_variable;
+pub mod breaking_edit;
 mod command_not_found;
+mod crashes_elsewhere;
 pub mod custom;
 mod dead_webhook;
 mod drain_blocked;
@@ -53,6 +55,7 @@ mod unmounted_path;
 
 use rule::Rule;
 
+pub use crashes_elsewhere::RULE as CRASHES_ELSEWHERE;
 pub use pull_secret::RULE as PULL_SECRET;
 pub use relies_on_patch::RULE as RELIES_ON_PATCH;
 pub use replica_ceiling::RULE as REPLICA_CEILING;
@@ -105,6 +108,8 @@ pub const ALL: &[&Rule] = &[
     &bad_claim::RULE,
     &drain_blocked::RULE,
     &autoscaler_blind::RULE,
+    &breaking_edit::RULE,
+    &crashes_elsewhere::RULE,
 ];
 
 /// Whether no custom rule may have this name. A rule added since the first release gives way to a custom rule

@@ -66,6 +66,8 @@ pub enum Check {
     Counts(fn(&Scope, &PodCounts, &mut Report)),
     /// A running cluster. Only `audit` has one.
     Inventory(fn(&Inventory) -> Vec<ObjectFinding>),
+    /// Nothing: it speaks for what the other rules find after an edit of an object that workloads use.
+    Edit,
 }
 
 impl Rule {

@@ -1,5 +1,9 @@
 //! Runs each rule's examples, in `examples/rules/`, with the evidence that their first line names.
 
+use crate::edits;
+use crate::edits::edit::Edit;
+use crate::k8s::kind::Kind;
+use crate::resolve::resolver::Sources;
 use serde_json::{Value, json};
 
 use super::fakes::{FakeApiServer, FakeImages, audit};
@@ -35,10 +39,31 @@ async fn findings(example: &str) -> Vec<(String, Action, String)> {
     }
     let objects: Vec<Value> = yaml::documents(example).into_iter().map(|document| document.unwrap().0).collect();
     let (object, policy) = (&objects[0], Policy::parse("", "test").unwrap());
+    if command.contains("edit") {
+        let (cluster, [old, new]) =
+            (FakeApiServer::of_manifests(example), [0, 1].map(|index| objects[index].to_string()));
+        let (index, user, timeout) = (cluster.index(), &Default::default(), std::time::Duration::from_secs(60));
+        let edit = Edit {
+            kind: Kind::ConfigMap,
+            uid: "",
+            namespace: "default",
+            old: &old,
+            new: Some(&new),
+            user,
+            dry_run: false,
+            timeout,
+        };
+        let sources = Sources { index: Some(&index), api_server: Some(&cluster), ..Sources::default() };
+        return edits::review::review(&policy, sources, &edit)
+            .await
+            .map(|(_, verdict)| shown(verdict))
+            .unwrap_or_default();
+    }
     let (group, kind) = (api_group(object["apiVersion"].as_str().unwrap()), object["kind"].as_str().unwrap());
     let workload = Workload::parse(group, kind, &object.to_string(), &[]).unwrap().unwrap();
     let mut request = Request::new(Purpose::Check, workload, "default", &policy.settings);
-    request.pod_counts = command.contains("serve").then(|| PodCounts { stuck_owners: 100, ..PodCounts::default() });
+    request.pod_counts = command.contains("Runners").then(|| PodCounts { stuck_owners: 100, ..PodCounts::default() });
+    request.visible_namespaces = command.contains("serve").then(Vec::new);
 
     let defaults = ["ServiceAccount", "Namespace"]
         .map(|kind| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "default"}}).to_string());
@@ -46,12 +71,21 @@ async fn findings(example: &str) -> Vec<(String, Action, String)> {
     let mut loaded = Loaded::default();
     loaded.add_text("example", example);
     let files = FileFacts::of(&loaded.manifests, "default", &[]);
-    let facts = files.over(if command.contains("--cluster") { &cluster as &dyn Facts } else { &NoFacts });
+    let facts = files.over(if command.contains("--cluster") || command.contains("serve") {
+        &cluster as &dyn Facts
+    } else {
+        &NoFacts
+    });
     let registries = FakeImages(objects.clone());
     let images: &dyn Images = if command.contains("--images") { &registries } else { &NoImages };
 
-    let decisions = Verdict::of(&policy, &request, Evidence { facts: &facts, images }).decisions.into_iter();
-    decisions
+    shown(Verdict::of(&policy, &request, Evidence { facts: &facts, images }))
+}
+
+fn shown(verdict: Verdict) -> Vec<(String, Action, String)> {
+    verdict
+        .decisions
+        .into_iter()
         .map(|decision| {
             let finding = &decision.found.finding;
             assert!(!(rules::named(&decision.found.rule).unwrap().advisory && finding.certainty.denies()));

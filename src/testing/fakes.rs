@@ -101,6 +101,10 @@ impl ApiServer for FakeApiServer {
         Ok(())
     }
 
+    async fn log(&self, _: &str, pod: &str, _: &str, previous: bool) -> Result<String, kube::Error> {
+        Ok(format!("log of {pod}\nprevious: {previous}\n"))
+    }
+
     async fn resource_of(&self, _: &str, kind: &str) -> Option<(String, bool)> {
         Some((format!("{}s", kind.to_lowercase()), true))
     }
@@ -113,7 +117,7 @@ impl ApiServer for FakeApiServer {
 pub async fn audit(cluster: &FakeApiServer, policy: &str) -> crate::output::report::Report {
     let (sources, policy) =
         (Sources { api_server: Some(cluster), ..Sources::default() }, Policy::parse(policy, "test").unwrap());
-    scan(cluster, sources, "", &policy, &indicatif::ProgressBar::hidden()).await.unwrap()
+    scan(cluster, sources, "", None, &policy, &indicatif::ProgressBar::hidden()).await.unwrap()
 }
 
 pub fn given_object(short: &Value) -> Value {

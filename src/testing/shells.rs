@@ -254,7 +254,7 @@ fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
             };
             doomed += 1;
             let mut real = Command::new("/usr/bin/timeout");
-            real.arg("5")
+            real.args(["--signal=KILL", "5"])
                 .args(shell.split(' '))
                 .args(["-c", &script, "name", "a"])
                 .env_clear()

@@ -1,5 +1,6 @@
 //! Decodes an AdmissionReview. Its objects are decoded apart from it, so that an odd one cannot cost us the uid.
 
+use crate::edits::edit::Edit;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -126,8 +127,26 @@ impl<'a> Admission<'a> {
             timeout,
             pod_counts: None,
             is_over_budget: false,
+            visible_namespaces: None,
             workload: workload.into(),
         }))
+    }
+
+    /// `None` if it is no update or deletion of an object that workloads use.
+    pub fn edit(&self, timeout: Duration) -> Option<Edit<'_>> {
+        let kind = Edit::KINDS
+            .into_iter()
+            .find(|kind| self.kind.group.is_empty() && kind.resource().kind == self.kind.kind)?;
+        Some(Edit {
+            kind,
+            uid: &self.uid,
+            namespace: self.namespace.as_deref()?,
+            old: self.old_object?.get(),
+            new: self.object.map(RawValue::get),
+            user: &self.user_info,
+            dry_run: self.dry_run == Some(true),
+            timeout,
+        })
     }
 
     fn workload(&self, json: &str, settings: &Settings) -> Option<Result<Workload, ParseError>> {

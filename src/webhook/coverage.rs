@@ -12,6 +12,7 @@ pub struct Coverage {
     pub rules: Vec<Value>,
     /// What would pass anyway, and can be told from the request alone, is not sent.
     pub match_conditions: Vec<Value>,
+    pub object_selector: Value,
 }
 
 const WRITES: [&str; 2] = ["CREATE", "UPDATE"];
@@ -67,7 +68,34 @@ impl Coverage {
             let expression = format!("request.resource.resource == 'pods' || {is_canary}");
             match_conditions = vec![not_from_a_node(), condition("a-pod-or-the-canary", expression)];
         }
-        Self { name: "mutate.seaworthy.dev", path: "mutate", rules, match_conditions }
+        Self { name: "mutate.seaworthy.dev", path: "mutate", rules, match_conditions, object_selector: json!({}) }
+    }
+
+    /// Leader election changes only annotations, and Helm labels its release Secrets.
+    pub fn of_edits(with_secrets: bool) -> Self {
+        let resources = if with_secrets { &["configmaps", "secrets"][..] } else { &["configmaps"] };
+        let changes = |field| {
+            format!(
+                "has(object.{field}) != has(oldObject.{field}) || has(object.{field}) && object.{field} != oldObject.{field}"
+            )
+        };
+        let changed = ["data", "binaryData", "imagePullSecrets"].map(changes).join(" || ");
+        let users = format!(
+            "['{CONTROLLER_MANAGER}', '{SYSTEM_ACCOUNTS}namespace-controller', '{SYSTEM_ACCOUNTS}generic-garbage-collector']"
+        );
+        Self {
+            name: "edits.seaworthy.dev",
+            path: "validate",
+            rules: vec![
+                rule("", "v1", &["UPDATE", "DELETE"], resources),
+                rule("", "v1", &["UPDATE"], &["serviceaccounts"]),
+            ],
+            match_conditions: vec![
+                condition("not-a-clean-up", format!("!(request.userInfo.username in {users})")),
+                condition("changes-what-pods-read", format!("request.operation == 'DELETE' || {changed}")),
+            ],
+            object_selector: json!({"matchExpressions": [{"key": "owner", "operator": "NotIn", "values": ["helm"]}]}),
+        }
     }
 
     /// A built-in controller's Pod is left out: the mutating webhook patches it and counts it in one call.
@@ -90,6 +118,7 @@ impl Coverage {
             path: "validate",
             rules: [vec![rule("", "v1", &WRITES, &["pods"])], workload_rules(policy)].concat(),
             match_conditions: workload_conditions().into_iter().chain(of_pods).collect(),
+            object_selector: json!({}),
         }
     }
 }

@@ -52,12 +52,11 @@ impl Extension {
 
     async fn keep(&self, kind: &str, wanted: &[Value]) -> Result<(), kube::Error> {
         let api = configurations(&self.client, kind);
-        let (Some(main), Some(own)) = (api.get_opt(&self.main).await?, api.get_opt(&self.name).await?) else {
-            return Ok(());
-        };
+        let (main, Some(own)) = (api.get_opt(&self.main).await?, api.get_opt(&self.name).await?) else { return Ok(()) };
         let rules =
             |configuration: &Value| configuration["webhooks"][0]["rules"].as_array().cloned().unwrap_or_default();
-        let covered = rules(&main.data);
+        // Whoever deletes the main one, as in an emergency, means to turn us off.
+        let covered = main.map_or_else(|| wanted.to_vec(), |main| rules(&main.data));
         let rest: Vec<_> = wanted.iter().filter(|rule| !covered.contains(rule)).cloned().collect();
         if rules(&own.data) != rest {
             let patch = json!({"webhooks": [{"name": own.data["webhooks"][0]["name"], "rules": rest}]});

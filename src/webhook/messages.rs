@@ -1,6 +1,8 @@
 //! Words a verdict for kubectl and for the audit log.
 
 use crate::analysis::annotations::ALLOW_ANNOTATION;
+use crate::analysis::certainty::Certainty;
+use crate::k8s::kind::Kind;
 use std::collections::BTreeMap;
 
 use super::response::Answer;
@@ -26,7 +28,9 @@ pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
     let told = (!notes.is_empty() && mode != Mode::Audit && denials.is_empty())
         .then(|| format!("seaworthy: {}", printable(&shorten(&notes.join(" "), MAX_NOTE_CHARS))));
     Answer {
-        denial: denials.first().map(|first| denial(workload, first.outcome, &denials, notes)),
+        denial: denials
+            .first()
+            .map(|first| denial(workload, first.outcome, &denials, notes) + order_note(verdict, &denials)),
         warnings: fit(warnings
             .map(|decision| warning(workload, mode, decision))
             .chain(waived.filter_map(|decision| waiver(workload, decision)))
@@ -65,6 +69,23 @@ fn denial(workload: &Workload, outcome: &str, denials: &[&Found], notes: &[Strin
         text += &format!("\n  And {more} more, which `seaworthy check` lists.");
     }
     notes.iter().fold(text, |text, note| format!("{text}\n  Note: {}", printable(note)))
+}
+
+/// `kubectl apply -f dir/` may come to a workload before the ConfigMap or Secret that it also changes.
+fn order_note(verdict: &Verdict, denials: &[&Found]) -> &'static str {
+    let rests_on_keys = verdict
+        .trace
+        .rests_on
+        .keys()
+        .any(|query| matches!(query.kind, Kind::ConfigMap | Kind::Secret) && query.name.is_some());
+    let is_of_content = |found: &&Found| {
+        found.finding.certainty == Certainty::Contradicted
+            && ["ConfigMap", "Secret"].iter().any(|kind| found.finding.evidence.contains(kind))
+    };
+    match rests_on_keys && denials.iter().all(is_of_content) {
+        true => "\n  Note: if the same apply also changes that object, as by adding the key, applying again will pass.",
+        false => "",
+    }
 }
 
 fn warning(workload: &Workload, mode: Mode, decision: &Decision) -> String {

@@ -1,5 +1,7 @@
 //! The two webhook configurations of `serve --register`.
 
+use crate::cluster::index::Health;
+use crate::k8s::kind::Kind;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -28,7 +30,15 @@ impl Registration {
         let (ca, policy) = (server.serving.bundle().map(|bundle| bundle.ca).unwrap_or_default(), server.policy.load());
         let mut mutating = self.webhook(Coverage::of_mutation(&policy), &ca);
         mutating["reinvocationPolicy"] = "IfNeeded".into();
-        let validating = vec![self.webhook(Coverage::of_validation(&policy), &ca)];
+        let edits = server
+            .cluster
+            .as_ref()
+            .map(|cluster| Coverage::of_edits(cluster.index.health(&Kind::Secret) != Health::Forbidden));
+        let validating = [Coverage::of_validation(&policy)]
+            .into_iter()
+            .chain(edits)
+            .map(|coverage| self.webhook(coverage, &ca))
+            .collect();
         [(MUTATING, vec![mutating]), (VALIDATING, validating)].map(|(kind, webhooks)| {
             json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": REGISTERED_NAME}, "webhooks": webhooks})
         })
@@ -44,6 +54,7 @@ impl Registration {
             "failurePolicy": "Ignore",
             "timeoutSeconds": 5,
             "namespaceSelector": {"matchExpressions": [left_out]},
+            "objectSelector": coverage.object_selector,
             "rules": coverage.rules,
             "matchConditions": coverage.match_conditions,
         })

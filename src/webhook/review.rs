@@ -1,6 +1,10 @@
 //! One review, from top to bottom: decode, resolve, evaluate, decide, respond.
 
+use crate::edits;
+use crate::edits::edit::Edit;
 use crate::resolve::gaps::Gap;
+use crate::resolve::visibility::visible_namespaces;
+use crate::rules;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
@@ -43,6 +47,9 @@ pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admissio
     let (arrived, values) = (std::time::Instant::now(), admission.values());
     let decode = || admission.request(purpose, timeout.saturating_sub(arrived.elapsed()), &policy.settings);
     let reviewed = async {
+        if let Some(edit) = admission.edit(timeout).filter(|_| purpose == Purpose::Validate) {
+            return review_edit(server, &policy, admission, &edit).await;
+        }
         let (_share, decoded) = match values > ORDINARY_VALUES {
             true => (
                 DECODED_VALUES.acquire_many(values.min(MAX_DECODED_VALUES) as u32).await.ok(),
@@ -60,14 +67,32 @@ pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admissio
     reviewed.unwrap_or_else(|_| unreadable(server, purpose, "it set off a fault in seaworthy"))
 }
 
+async fn review_edit(server: &Server, policy: &Policy, admission: &Admission<'_>, edit: &Edit<'_>) -> Answer {
+    let Some((request, mut verdict)) = edits::review::review(policy, server.sources(), edit).await else {
+        return Answer::default();
+    };
+    add_gaps(server, &request, Vec::new(), &mut verdict);
+    log(server, admission, &request, &verdict);
+    if !request.dry_run && !verdict.denies() {
+        tell_operator(server, &request, &reference("v1", &request.workload, &request.namespace), &verdict);
+    }
+    respond(&request.workload, &verdict)
+}
+
 async fn review_workload(
     server: &Arc<Server>,
     policy: &Arc<Policy>,
     admission: &Admission<'_>,
-    request: Request,
+    mut request: Request,
 ) -> Answer {
     if let Some(state) = request.workload.metadata.annotations.get(CANARY_ANNOTATION).filter(|_| request.dry_run) {
         return canary(&request, state);
+    }
+    let is_applied = request.purpose == Purpose::Validate && request.author == Author::Person;
+    if let Some(cluster) =
+        server.cluster.as_ref().filter(|_| is_applied && policy.action(rules::CRASHES_ELSEWHERE.name) != Action::Off)
+    {
+        request.visible_namespaces = Some(visible_namespaces(cluster, &request).await);
     }
     let Resolved { mut verdict, gaps, is_provisional } =
         Resolver::new(policy, server.sources()).resolve(&request).await;
@@ -90,6 +115,9 @@ async fn review_workload(
 
     let answer = respond(&request.workload, &verdict);
     log(server, admission, &request, &verdict);
+    if is_applied && server.cluster.is_some() {
+        server.history.note(&request, &verdict, policy);
+    }
     if request.purpose == Purpose::Validate && !verdict.denies() && !request.dry_run {
         let object = reference(&admission.api_version(), &request.workload, &request.namespace);
         tell_operator(server, &request, &object, &verdict);

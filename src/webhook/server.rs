@@ -1,5 +1,6 @@
 //! What all requests share.
 
+use crate::history::keeper::History;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -21,12 +22,18 @@ pub struct Server {
     /// `None` when image evidence is off.
     pub registries: Option<Arc<Registries>>,
     pub breaker: Arc<Breaker>,
+    pub history: History,
     pub serving: Arc<Serving>,
     pub metrics: Metrics,
     pub is_ready: AtomicBool,
 }
 
 impl Server {
+    pub fn policy_in_words(&self) -> String {
+        let policy = self.policy.load();
+        format!("{}, in mode {}", policy.origin(), policy.mode.name())
+    }
+
     pub fn sources(&self) -> Sources<'_> {
         Sources::of_server(self.cluster.as_ref(), self.registries.as_ref())
     }

@@ -21,6 +21,7 @@ fn annotated(object: Value, key: &str, value: &str) -> Value {
 fn each_finding_is_told_once_beside_what_the_pods_do() {
     let mut cluster = Cluster::new();
     cluster.enter("audited");
+    let _tidy = Tidy(&cluster);
     let written = cluster.apply(&deployment("broken", doomed())).ok().json();
     let set = cluster
         .apply(&child(merged(deployment("broken-1", doomed()), json!({"kind": "ReplicaSet"})), &written))

@@ -5,7 +5,7 @@ use crate::harness::*;
 #[test]
 fn a_key_and_its_workload_applied_together_raise_nothing() {
     let cluster = Cluster::new();
-    let _server = cluster.serve("");
+    let _server = cluster.serve("rules: {breaking-edit: \"off\"}");
     let rounds = (0..40).flat_map(|round| {
         let (name, key) = (format!("s{}", round / 2), format!("key{round}"));
         [secret(&name, &key), deployment("app", reading(&name, &key))]

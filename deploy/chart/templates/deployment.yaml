@@ -75,6 +75,7 @@ spec:
             - --listen=:{{ include "seaworthy.port" . }}
             - --policy=/etc/seaworthy/policy.yaml
             - --drain=8
+            - --history={{ $name }}-history
             - --cache-dir=/var/cache/seaworthy
             - --cache-dir-size={{ $cacheSize }}
             {{- if eq $source "self" }}

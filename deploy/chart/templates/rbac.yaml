@@ -35,6 +35,7 @@ rules:
   {{- end }}
   {{- end }}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   {{- if ne .Values.certificates.source "cert-manager" }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
@@ -57,13 +58,13 @@ rules:
   {{- end }}
 ---
 {{ include "seaworthy.binding" (list . "" "ClusterRole" "") }}
-{{- if or (eq .Values.certificates.source "self") .Values.backgroundAudit }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   {{- include "seaworthy.metadata" (list . "") | nindent 2 }}
 rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ $name }}-history], verbs: [update]}
   {{- if eq .Values.certificates.source "self" }}
   - {apiGroups: [""], resources: [secrets], resourceNames: [{{ $name }}-tls], verbs: [get, list, watch, update]}
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
@@ -73,7 +74,6 @@ rules:
   {{- end }}
 ---
 {{ include "seaworthy.binding" (list . "" "Role" .Release.Namespace) }}
-{{- end }}
 {{- if .Values.backgroundAudit }}
 ---
 # The replica that holds it runs the background audit. It is here so that an uninstall removes it.

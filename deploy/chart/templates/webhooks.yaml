@@ -35,6 +35,26 @@ webhooks:
           'system:serviceaccount:kube-system:replicaset-controller', 'system:serviceaccount:kube-system:replication-controller',
           'system:serviceaccount:kube-system:statefulset-controller', 'system:serviceaccount:kube-system:daemon-set-controller',
           'system:serviceaccount:kube-system:job-controller'])
+  # An edit is never held up because seaworthy is down.
+  - {{ include "seaworthy.webhook" (list . "edits" "validate" false) | nindent 4 | trim }}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE, DELETE], scope: "*",
+         resources: {{ ternary "[configmaps, secrets]" "[configmaps]" .Values.secretAccess }}}
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], scope: "*", resources: [serviceaccounts]}
+    objectSelector:
+      matchExpressions: [{key: owner, operator: NotIn, values: [helm]}]
+    matchConditions:
+      - name: not-a-clean-up
+        expression: >-
+          !(request.userInfo.username in ['system:kube-controller-manager', 'system:serviceaccount:kube-system:namespace-controller',
+          'system:serviceaccount:kube-system:generic-garbage-collector'])
+      # Leader election changes only annotations.
+      - name: changes-what-pods-read
+        expression: >-
+          request.operation == 'DELETE' ||
+          has(object.data) != has(oldObject.data) || has(object.data) && object.data != oldObject.data ||
+          has(object.binaryData) != has(oldObject.binaryData) || has(object.binaryData) && object.binaryData != oldObject.binaryData ||
+          has(object.imagePullSecrets) != has(oldObject.imagePullSecrets) || has(object.imagePullSecrets) && object.imagePullSecrets != oldObject.imagePullSecrets
 {{- if include "seaworthy.hasExtension" . }}
 {{- range $hook, $kind := dict "mutate" "Mutating" "validate" "Validating" }}
 ---

@@ -1,0 +1,281 @@
+//! The record of applies and their outcomes. Its serialised form is a stored format: see `docs/history.md`.
+
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ToSpan};
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+pub const KEPT_DAYS: i64 = 30;
+/// Past these, a day's further namespaces share rows.
+const MAX_ROWS_A_DAY: usize = 100;
+const OTHER_NAMESPACES: &str = "(others)";
+const MAX_NAMED: usize = 50;
+const MAX_WATCHED: usize = 400;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    version: u32,
+    /// The policy that was last in force, in words.
+    pub policy: String,
+    pub rows: Vec<Row>,
+    /// Those that would have been refused, and ran. The latest is last.
+    pub ran: Vec<Apply>,
+    /// Those that had no finding, and failed.
+    pub missed: Vec<Apply>,
+    /// Those whose outcome is not final yet.
+    pub watched: Vec<Apply>,
+}
+
+/// What enforcing does with an apply, or with one of its findings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Call {
+    None,
+    Warn,
+    Deny,
+    /// It was denied for real, so there is no outcome.
+    Refused,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Failed,
+    Ran,
+}
+
+/// One day's applies in one namespace with one call: those with a finding of one rule, or with no rule, all of them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub day: Date,
+    pub namespace: String,
+    pub rule: Option<String>,
+    pub action: Call,
+    #[serde(flatten)]
+    pub counts: Counts,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub applies: u32,
+    pub failed: u32,
+    pub ran: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Apply {
+    pub at: Timestamp,
+    pub namespace: String,
+    pub kind: String,
+    pub name: String,
+    pub is_new: bool,
+    pub findings: Vec<Noted>,
+    /// A failure is still watched for a while, since its pods may yet come up.
+    pub outcome: Option<Outcome>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Noted {
+    pub rule: String,
+    pub action: Call,
+    /// No annotation can waive it.
+    pub needs_policy_waiver: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum FormatError {
+    #[error("it has format version {0}, which only a later release can read")]
+    Version(u32),
+    #[error("it is damaged: {0}")]
+    Damaged(#[from] serde_json::Error),
+}
+
+impl Default for Record {
+    fn default() -> Self {
+        Self {
+            version: VERSION,
+            policy: String::new(),
+            rows: Vec::new(),
+            ran: Vec::new(),
+            missed: Vec::new(),
+            watched: Vec::new(),
+        }
+    }
+}
+
+pub fn day_of(time: Timestamp) -> Date {
+    time.to_zoned(TimeZone::UTC).date()
+}
+
+impl Call {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Warn => "warn",
+            Self::Deny => "deny",
+            Self::Refused => "refused",
+        }
+    }
+}
+
+impl Outcome {
+    pub fn name(self) -> &'static str {
+        if self == Self::Ran { "ran" } else { "failed" }
+    }
+}
+
+impl Counts {
+    pub fn add(&mut self, other: Self) {
+        *self = Self {
+            applies: self.applies + other.applies,
+            failed: self.failed + other.failed,
+            ran: self.ran + other.ran,
+        };
+    }
+
+    pub fn unsettled(self) -> u32 {
+        self.applies.saturating_sub(self.failed + self.ran)
+    }
+
+    fn of(&mut self, outcome: Outcome) -> &mut u32 {
+        if outcome == Outcome::Ran { &mut self.ran } else { &mut self.failed }
+    }
+}
+
+impl Apply {
+    pub fn call(&self) -> Call {
+        self.findings.iter().map(|finding| finding.action).max().unwrap_or(Call::None)
+    }
+
+    pub fn is_of_same_workload(&self, other: &Self) -> bool {
+        (&self.namespace, &self.kind, &self.name) == (&other.namespace, &other.kind, &other.name)
+    }
+}
+
+impl Record {
+    pub fn parse(json: &str) -> Result<Self, FormatError> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        match serde_json::from_str::<Versioned>(json)?.version {
+            VERSION => Ok(serde_json::from_str(json)?),
+            other => Err(FormatError::Version(other)),
+        }
+    }
+
+    /// `is_watched`: it starts pods, so it can have an outcome.
+    pub fn add(&mut self, apply: Apply, is_watched: bool) {
+        self.count(&apply, |counts| counts.applies += 1);
+        if !is_watched {
+            return;
+        }
+        // The pods to come are the later apply's.
+        self.watched.retain(|earlier| !earlier.is_of_same_workload(&apply));
+        self.watched.push(apply);
+        if self.watched.len() > MAX_WATCHED {
+            let least_telling = (0..self.watched.len()).min_by_key(|index| self.watched[*index].call());
+            self.watched.remove(least_telling.unwrap_or(0));
+        }
+    }
+
+    /// It takes the place of any earlier outcome of that apply.
+    pub fn settle(&mut self, apply: &mut Apply, outcome: Outcome) {
+        let earlier = apply.outcome.replace(outcome);
+        self.count(apply, |counts| {
+            earlier.into_iter().for_each(|earlier| *counts.of(earlier) = counts.of(earlier).saturating_sub(1));
+            *counts.of(outcome) += 1;
+        });
+        self.missed.retain(|missed| !(missed.is_of_same_workload(apply) && missed.at == apply.at));
+        let named = match (apply.call(), outcome) {
+            (Call::Deny, Outcome::Ran) => &mut self.ran,
+            (Call::None, Outcome::Failed) => &mut self.missed,
+            _ => return,
+        };
+        named.retain(|earlier| !earlier.is_of_same_workload(apply));
+        named.push(apply.clone());
+        named.drain(..named.len().saturating_sub(MAX_NAMED));
+    }
+
+    pub fn forget_before(&mut self, first: Date) {
+        self.rows.retain(|row| row.day >= first);
+        [&mut self.ran, &mut self.missed].into_iter().for_each(|named| named.retain(|apply| day_of(apply.at) >= first));
+    }
+
+    /// The first of the last so many days.
+    pub fn first_of(days: i64, now: Timestamp) -> Date {
+        day_of(now).saturating_sub((days - 1).days())
+    }
+
+    fn count(&mut self, apply: &Apply, change: impl Fn(&mut Counts)) {
+        let day = day_of(apply.at);
+        let of_rules = apply.findings.iter().map(|finding| (Some(finding.rule.clone()), finding.action));
+        for (rule, action) in [(None, apply.call())].into_iter().chain(of_rules) {
+            let is_row = |row: &Row, namespace: &str| {
+                (row.day, &*row.namespace, &row.rule, row.action) == (day, namespace, &rule, action)
+            };
+            let is_full = self.rows.iter().filter(|row| row.day == day).count() >= MAX_ROWS_A_DAY;
+            let has_own = self.rows.iter().any(|row| is_row(row, &apply.namespace));
+            let namespace = if is_full && !has_own { OTHER_NAMESPACES } else { &apply.namespace };
+            let index = self.rows.iter().position(|row| is_row(row, namespace)).unwrap_or(self.rows.len());
+            if index == self.rows.len() {
+                self.rows.push(Row { day, namespace: namespace.to_owned(), rule, action, counts: Counts::default() });
+            }
+            change(&mut self.rows[index].counts);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn apply(day: i64, number: usize) -> Apply {
+        Apply {
+            at: Timestamp::from_second(1_800_000_000 + day * 86_400).unwrap(),
+            namespace: format!("{number:063}"),
+            kind: "StatefulSet".to_owned(),
+            name: format!("{number:0253}"),
+            is_new: true,
+            findings: vec![Noted {
+                rule: "command-not-found".to_owned(),
+                action: Call::Deny,
+                needs_policy_waiver: false,
+            }],
+            outcome: None,
+        }
+    }
+
+    #[test]
+    fn it_fits_a_config_map_and_loses_no_count_however_busy_the_cluster() {
+        let mut record = Record::default();
+        for (day, number) in
+            (0..KEPT_DAYS).flat_map(|day| (0..60).map(move |number| (day, 100 * day as usize + number)))
+        {
+            record.add(apply(day, number), true);
+            record.settle(&mut apply(day, number), Outcome::Ran);
+        }
+        let json = serde_json::to_string(&record).unwrap();
+        assert!(json.len() < 900_000, "{}", json.len());
+        let total: u32 = record.rows.iter().filter(|row| row.rule.is_none()).map(|row| row.counts.ran).sum();
+        assert_eq!((total, Record::parse(&json).unwrap()), (1800, record));
+    }
+
+    #[test]
+    fn a_failure_that_comes_right_is_counted_once() {
+        let (mut record, mut late) = (Record::default(), apply(0, 1));
+        record.add(late.clone(), true);
+        [Outcome::Failed, Outcome::Ran].into_iter().for_each(|outcome| record.settle(&mut late, outcome));
+        assert_eq!((record.rows[0].counts, record.ran.len()), (Counts { applies: 1, failed: 0, ran: 1 }, 1));
+    }
+
+    #[test]
+    fn the_first_format_is_read_and_a_later_one_is_not_misread() {
+        let record = Record::parse(include_str!("../../tests/released/history.json")).unwrap();
+        assert_eq!((record.rows.len(), record.ran.len(), record.watched.len()), (8, 1, 1));
+        assert!(matches!(Record::parse(r#"{"version": 2}"#), Err(FormatError::Version(2))));
+    }
+}
