@@ -1,9 +1,9 @@
 - id: seaworthy
   name: seaworthy check
   description: Refuses Kubernetes workloads that could never run
-  entry: seaworthy check
+  entry: seaworthy check --only-manifests
   language: rust
-  files: \.(ya?ml|json)$
+  files: \.ya?ml$
   # Helm templates are not YAML until they are rendered.
   exclude: (^|/)templates/
   # The files are evidence for each other.

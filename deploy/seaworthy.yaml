@@ -76,6 +76,36 @@ data:
     kind: Policy
     mode: enforce
 ---
+# Source: seaworthy/templates/crd.yaml
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: policies.seaworthy.dev
+  annotations:
+    # Deleting it would delete every team's Policy.
+    helm.sh/resource-policy: keep
+spec:
+  group: seaworthy.dev
+  scope: Cluster
+  names: {kind: Policy, plural: policies, singular: policy, shortNames: [swpol], categories: [seaworthy]}
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema:
+          description: Has the keys of a policy file, which `seaworthy schema` prints, and may have a namespaceSelector.
+          type: object
+          # The webhook checks the keys, and names the nearest valid one. Pruning would drop a misspelt key in silence.
+          x-kubernetes-preserve-unknown-fields: true
+      additionalPrinterColumns:
+        - {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+        - {name: Mode, type: string, jsonPath: .mode}
+        - {name: Namespaces, type: string, jsonPath: .status.namespaces}
+        - {name: Message, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
+        - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+---
 # Source: seaworthy/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -108,6 +138,12 @@ rules:
   - {apiGroups: [keda.sh], resources: [scaledjobs], verbs: [get, list]}
   - {apiGroups: [serving.knative.dev], resources: [services], verbs: [get, list]}
   - {apiGroups: [serving.knative.dev], resources: [configurations], verbs: [get, list]}
+  - {apiGroups: [external-secrets.io], resources: [externalsecrets], verbs: [list, watch]}
+  - {apiGroups: [bitnami.com], resources: [sealedsecrets], verbs: [list, watch]}
+  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [list, watch]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch]}
+  - {apiGroups: [seaworthy.dev], resources: [policies], verbs: [list, watch]}
+  - {apiGroups: [seaworthy.dev], resources: [policies/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   - apiGroups: [admissionregistration.k8s.io]
@@ -148,7 +184,9 @@ rules:
   - {apiGroups: [""], resources: [configmaps], resourceNames: [seaworthy-history], verbs: [update]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [seaworthy-tls], verbs: [get, list, watch, update]}
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [seaworthy], verbs: [get, update]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [seaworthy], verbs: [get, update, delete]}
+  # Argo CD 3 leaves the Lease below out.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
 ---
 # Source: seaworthy/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -300,6 +338,9 @@ metadata:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    # Or AKS rewrites the namespaceSelector, and each server-side apply then conflicts.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: mutate.seaworthy.dev
     # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
@@ -334,6 +375,9 @@ metadata:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    # Or AKS rewrites the namespaceSelector, and each server-side apply then conflicts.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: mutate.seaworthy.dev
     # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
@@ -365,6 +409,9 @@ metadata:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    # Or AKS rewrites the namespaceSelector, and each server-side apply then conflicts.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: validate.seaworthy.dev
     # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
@@ -455,6 +502,28 @@ webhooks:
           has(object.data) != has(oldObject.data) || has(object.data) && object.data != oldObject.data ||
           has(object.binaryData) != has(oldObject.binaryData) || has(object.binaryData) && object.binaryData != oldObject.binaryData ||
           has(object.imagePullSecrets) != has(oldObject.imagePullSecrets) || has(object.imagePullSecrets) && object.imagePullSecrets != oldObject.imagePullSecrets
+  - name: settings.seaworthy.dev
+    # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
+    clientConfig:
+      service: {name: seaworthy, namespace: seaworthy-system, path: /validate, port: 443}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","seaworthy-system"]
+    rules:
+      - {apiGroups: [seaworthy.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*", resources: [policies]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*", resources: [namespaces]}
+    matchConditions:
+      - name: has-a-setting
+        expression: >-
+          request.resource.resource == 'policies' ||
+          has(object.metadata.labels) && object.metadata.labels.exists(key, key.startsWith('seaw')) ||
+          has(object.metadata.annotations) && object.metadata.annotations.exists(key, key.startsWith('seaw'))
 ---
 # Source: seaworthy/templates/webhooks.yaml
 # The server fills in the rules, for the kinds that it discovers and those that Policy objects add.
@@ -466,6 +535,9 @@ metadata:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
     app.kubernetes.io/version: "0.1.0"
+  annotations:
+    # Or AKS rewrites the namespaceSelector, and each server-side apply then conflicts.
+    admissions.enforcer/disabled: "true"
 webhooks:
   - name: validate.seaworthy.dev
     # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.

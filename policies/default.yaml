@@ -58,6 +58,7 @@ rules:
   autoscaler-blind: warn
   breaking-edit: warn
   crashes-elsewhere: warn
+  mistyped-setting: warn
 
 replicas:
   max: 100
@@ -184,6 +185,9 @@ injectors:
     selector: {resources: ["nvidia.com/*", "amd.com/*", "gpu.intel.com/*"], runtimeClasses: ["nvidia*"], resourceClaims: true}
     libraries: true
     paths: [/usr/local/nvidia, "/usr/bin/nvidia-*"]
+
+# The users and field managers of tools that show no warnings. A warning on their apply also becomes an Event.
+gitOps: ["*argocd*", "*openshift-gitops*", "*kustomize-controller", "*helm-controller", "*fleet-agent", fleetagent]
 
 waivers:
   - name: velero

@@ -13,6 +13,7 @@ mod analysis;
 mod audit;
 mod budget;
 mod certs;
+mod check;
 mod cli;
 mod cluster;
 mod doctor;

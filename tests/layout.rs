@@ -8,7 +8,7 @@ use syn::visit::Visit;
 /// Directories on one line may use each other, but not in a circle.
 const LAYERS: &[&[&str]] = &[
     &["cli"],
-    &["webhook", "audit", "fix", "doctor", "output"],
+    &["webhook", "check", "audit", "fix", "doctor", "output"],
     &["certs", "storm", "edits", "history"],
     &["resolve"],
     &["cluster", "registry", "manifests"],

@@ -10,6 +10,8 @@ imagePullSecrets: []
 mode: enforce
 # Laid over the embedded policy, and reloaded without a restart. See docs/policy.md.
 policy: {}
+# The CRD for Policy objects, which an uninstall leaves. Turn it off if another release has installed it.
+policyCRD: true
 
 # Left out as well as kube-system and the release's own namespace.
 excludedNamespaces: []
@@ -52,7 +54,7 @@ certificates:
   issuerRef: {}
 
 replicas: 2
-# Private GKE clusters let the control plane through on 10250.
+# Private GKE clusters let the control plane through on 10250. On EKS Fargate the kubelet has that port, so choose another.
 port: 10250
 # For control planes that cannot reach pod addresses. The kubelet holds 10250 there.
 hostNetwork: false

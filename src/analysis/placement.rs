@@ -1,12 +1,14 @@
 //! Whether a Pod fits a node.
 
 use std::collections::HashSet;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::resources::{Amounts, Side, runtime_class};
 use super::scope::Scope;
 use crate::evidence::cluster::Cluster;
 use crate::k8s::node::Node;
+use crate::k8s::node_pool::NodePool;
 use crate::k8s::objects::RuntimeClass;
 use crate::k8s::pod::PodSpec;
 use crate::k8s::quantity::{Resources, show};
@@ -44,6 +46,16 @@ impl<'a> Fit<'a> {
         let added_tolerations =
             for_resources.chain(class.iter().flat_map(|class| class.scheduling.tolerations.clone())).collect();
         Self { pod: scope.pod, class, requests, added_tolerations }
+    }
+
+    /// Whether Karpenter would add a node for it.
+    pub fn has_node_pool(&self, cluster: &Cluster) -> bool {
+        let mut is_found = false;
+        cluster.scan(|name, pool: &NodePool| {
+            is_found |= pool.could_take(name, self.pod, &self.added_tolerations);
+            ControlFlow::Continue(())
+        });
+        is_found
     }
 
     pub fn misfit(&self, node: &Node) -> Option<Misfit> {

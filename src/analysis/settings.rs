@@ -23,6 +23,8 @@ pub struct Settings {
     pub workloads: Vec<CustomWorkload>,
     pub storms: StormLimits,
     pub programs: Programs,
+    /// Built-in and custom.
+    pub rule_names: Vec<String>,
     pub images: ImageSettings,
 }
 

@@ -1,6 +1,5 @@
 //! Reduces an object to the fact that is kept of it.
 
-use crate::k8s::status::{Observed, Status};
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -14,7 +13,9 @@ use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Metadata, Object};
 use crate::k8s::node::Node;
 use crate::k8s::objects::{Autoscaler, Namespace};
+use crate::k8s::planned_secret::PlannedSecret;
 use crate::k8s::pod::Container;
+use crate::k8s::status::{Observed, Status};
 use crate::k8s::workload::Workload;
 use crate::paths;
 
@@ -54,6 +55,11 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
         Kind::PersistentVolume => Fact::PersistentVolume(spec(json)?),
         Kind::PodDisruptionBudget => Fact::PodDisruptionBudget(spec(json)?),
         Kind::StorageClass => Fact::Exists,
+        Kind::NodePool => Fact::NodePool(spec(json)?),
+        Kind::Policy => Fact::Policy(json.into()),
+        Kind::ExternalSecret | Kind::SealedSecret | Kind::Certificate => {
+            Fact::PlannedSecret(PlannedSecret::of(kind, &decode(json)?).into())
+        }
         Kind::Node => Fact::Node(Node::parse(json)?.into()),
         Kind::Pod => Fact::Pod(PodFact::parse(json, unmounted_inputs)?.into()),
         Kind::Job => {

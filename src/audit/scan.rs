@@ -1,15 +1,15 @@
 //! One pass over a cluster, for the `audit` command.
 
-use super::failing::diagnose;
-use super::target::Target;
-use futures::StreamExt;
 use std::collections::{HashMap, HashSet};
 
+use futures::StreamExt;
 use indicatif::ProgressBar;
 
+use super::failing::diagnose;
 use super::listing::Listing;
 use super::pod_health::PodHealth;
 use super::storms::add_storms;
+use super::target::Target;
 use crate::cluster::api_server::ApiServer;
 use crate::cluster::index::Objects;
 use crate::engine::evaluate::{Found, Trace};
@@ -84,7 +84,7 @@ pub async fn scan(
     let diagnoses: Vec<_> = inventory.workloads.iter().map(|listed| diagnose(api_server, &inventory, listed)).collect();
     report.failing = futures::stream::iter(diagnoses).buffered(8).filter_map(async |failing| failing).collect().await;
     progress.finish_and_clear();
-    add_observations(&inventory, policy, &mut report);
+    add_observations(&inventory, policy, &mut resolver, &mut report).await;
     add_storms(api_server, &inventory, policy, &mut resolver, &mut report).await;
     if target.is_some() {
         let is_selected = |row: &Row| {
@@ -109,10 +109,10 @@ fn pod_facts(inventory: &Inventory) -> Objects {
 }
 
 /// Runs the rules that look at the whole inventory.
-fn add_observations(inventory: &Inventory, policy: &Policy, report: &mut Report) {
+async fn add_observations(inventory: &Inventory, policy: &Policy, resolver: &mut Resolver<'_>, report: &mut Report) {
     let by_uid: HashMap<_, _> =
         inventory.workloads.iter().map(|listed| (&listed.workload.metadata.uid, listed)).collect();
-    for (rule, _) in policy.built_in_rules() {
+    for rule in rules::ALL {
         let Check::Inventory(check) = rule.check else { continue };
         for ObjectFinding { kind, metadata, is_hurting, finding } in check(inventory) {
             let listed = by_uid.get(&metadata.uid);
@@ -121,6 +121,11 @@ fn add_observations(inventory: &Inventory, policy: &Policy, report: &mut Report)
                 |listed| listed.workload.clone(),
             );
             let request = Request::new(Purpose::Audit, object.clone(), &object.metadata.namespace, &policy.settings);
+            let scoped = resolver.policy_in(&request.namespace).await;
+            let policy = scoped.as_deref().unwrap_or(policy);
+            if !policy.built_in_rules().any(|(other, _)| other.name == rule.name) {
+                continue;
+            }
             let verdict =
                 Verdict::on_findings(vec![Found::new(rule, finding)], Trace::default(), policy, &request, &NoFacts);
             let pods = listed

@@ -1,23 +1,24 @@
-use super::writing::print;
-use crate::audit::target::Target;
-use crate::cluster::definitions::installed_definitions;
-use crate::cluster::webhooks::server_namespaces;
-use crate::history::record::KEPT_DAYS;
-use crate::history::store;
-use crate::history::summary::Summary;
-use crate::output::{self, Format};
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
 
 use super::clients::Clients;
+use super::policies::ChosenPolicy;
 use super::reporting::Reporting;
 use super::shared::{ClusterOptions, PolicyOption, block_on};
+use super::writing::print;
 use crate::audit::scan::scan;
+use crate::audit::target::Target;
 use crate::cluster::api_server::ApiServer;
+use crate::cluster::webhooks::server_namespaces;
+use crate::history::record::KEPT_DAYS;
+use crate::history::store;
+use crate::history::summary::Summary;
 use crate::k8s::kind::Kind;
 use crate::output::report::Report;
+use crate::output::{self, Format};
+use crate::policy::action::Mode;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -70,13 +71,20 @@ async fn history(options: &Options) -> anyhow::Result<ExitCode> {
 }
 
 async fn audit(options: &Options) -> anyhow::Result<Report> {
-    let (mut policy, live) = (options.policy.load()?, options.cluster.reach().await?);
-    policy.discover(installed_definitions(&live).await);
+    // A bad file costs no connection.
+    options.policy.load()?;
+    let live = options.cluster.reach().await?;
+    let ChosenPolicy { policy, notes, .. } =
+        ChosenPolicy::of(&options.policy, Some(&live), &[], Some(Mode::Enforce)).await?;
     let namespace =
         if options.all_namespaces { "" } else { options.namespace.as_deref().unwrap_or(live.0.default_namespace()) };
     if !namespace.is_empty() && live.get(Kind::Namespace.resource(), "", namespace).await.is_absent() {
         bail!("there is no namespace {namespace:?}");
     }
     let clients = Clients::new(&policy, Some(live.clone()), (!options.no_images).then(Default::default))?;
-    Ok(scan(&live, clients.sources(), namespace, options.target.as_ref(), &policy, &clients.progress(0)).await?)
+    let mut report =
+        scan(&live, clients.sources(), namespace, options.target.as_ref(), &policy, &clients.progress(0)).await?;
+    report.notes.splice(..0, notes);
+    report.policy = policy.origin();
+    Ok(report)
 }

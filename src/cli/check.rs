@@ -1,23 +1,23 @@
-use crate::cluster::definitions::installed_definitions;
-use std::cell::LazyCell;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::ensure;
+
 use super::clients::Clients;
+use super::policies::ChosenPolicy;
 use super::reporting::Reporting;
 use super::shared::{ClusterOptions, PolicyOption, block_on};
-use crate::engine::request::{Author, Purpose, Request};
-use crate::k8s::keyring::Credentials;
-use crate::manifests::facts::{FileFacts, definitions_among};
-use crate::manifests::files::Loaded;
-use crate::manifests::workloads::{is_really_owned, read_workload};
-use crate::output::report::{Report, Row};
+use crate::check::{check_unit, finish, pull_secrets_among};
+use crate::manifests::build::{HelmFlags, load_units};
+use crate::manifests::files::STDIN;
+use crate::manifests::flux;
+use crate::manifests::repository::Repository;
+use crate::output::report::Report;
 use crate::policy::action::Mode;
-use crate::resolve::resolver::{Resolver, Sources};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Files, directories, or - for standard input
+    /// Files, directories, charts, overlays, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -36,6 +36,18 @@ pub struct Options {
     /// The namespace of objects that name none [default: the context's with --cluster, else default]
     #[arg(short, long)]
     namespace: Option<String>,
+    /// A values file for helm; may be repeated
+    #[arg(long, value_name = "FILE")]
+    values: Vec<PathBuf>,
+    /// A value for helm; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    set: Vec<String>,
+    /// The file that findings in standard input are said to be in
+    #[arg(long, value_name = "PATH")]
+    stdin_filename: Option<String>,
+    /// Pass over files that do not mention apiVersion, as a hook that is given every changed file must
+    #[arg(long)]
+    only_manifests: bool,
     #[command(flatten)]
     reporting: Reporting,
 }
@@ -45,58 +57,45 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
 }
 
 async fn check(options: &Options) -> anyhow::Result<Report> {
-    let mut policy = options.policy.load()?;
-    policy.mode = options.mode.unwrap_or(policy.mode);
+    // A bad policy costs no build.
+    let custom_kinds = options.policy.load()?.settings.workloads.clone();
     let live = if options.cluster { Some(options.connection.reach().await?) } else { None };
     let namespace =
         options.namespace.as_deref().or(live.as_ref().map(|live| live.0.default_namespace())).unwrap_or("default");
-    let Loaded { manifests, problems, .. } = Loaded::from_paths(&options.paths);
-    let mut definitions = definitions_among(&manifests);
-    if let Some(live) = &live {
-        definitions.extend(installed_definitions(live).await);
+
+    let mut report = Report::default();
+    let mut repository = Repository::under(&options.paths, &mut report.errors);
+    let has_helm_flags = !options.values.is_empty() || !options.set.is_empty();
+    ensure!(
+        !has_helm_flags || !repository.charts.is_empty(),
+        "--values and --set are for a chart, and no directory here has a Chart.yaml"
+    );
+    if options.only_manifests {
+        let mentions_api_version = |bytes: Vec<u8>| encoding_rs::UTF_8.decode(&bytes).0.contains("apiVersion");
+        repository.plain.retain(|file| *file == *STDIN || std::fs::read(file).map_or(true, mentions_api_version));
     }
-    policy.discover(definitions);
-    let files = FileFacts::of(&manifests, namespace, &policy.settings.workloads);
-    let secrets =
-        manifests.iter().filter(|manifest| options.images && manifest.group.is_empty() && manifest.kind == "Secret");
-    let credentials = secrets.map(|secret| {
-        (
-            (secret.namespace.as_deref().unwrap_or(namespace).to_owned(), secret.name.clone()),
-            Credentials::of_secret(&secret.json),
-        )
-    });
-    let clients = Clients::new(&policy, live.clone(), options.images.then(|| credentials.collect()))?;
-    let mut resolver = Resolver::new(&policy, Sources { files: Some(&files), ..clients.sources() });
-    let mut report = Report { errors: problems, ..Report::default() };
-    for manifest in clients.progress(manifests.len()).wrap_iter(manifests.iter()) {
-        let Some(workload) = read_workload(manifest, &policy.settings.workloads, &mut report.errors, &mut report.notes)
-        else {
-            continue;
-        };
-        let mut request = Request::new(
-            Purpose::Check,
-            workload,
-            manifest.namespace.as_deref().unwrap_or(namespace),
-            &policy.settings,
-        );
-        if !is_really_owned(&request.workload, manifest, &manifests) {
-            request.author = Author::Person;
-        }
-        let resolved = resolver.resolve(&request).await;
-        let verdict = &resolved.verdict;
-        report.note_once(resolved.image_notes().collect());
-        report.workloads += 1;
-        let position = LazyCell::new(|| manifest.position());
-        report.add(&request, verdict, |row| {
-            let nearest = position.nearest(&row.field);
-            Row {
-                file: Some(manifest.file.to_string()),
-                line: Some(nearest.line),
-                excerpt: manifest.excerpt(&position, nearest),
-                ..row
-            }
-        });
+    let mut units =
+        load_units(repository, &HelmFlags { namespace, values: &options.values, set: &options.set }, &mut report.notes);
+    flux::substitute(&mut units, &custom_kinds);
+    report.errors.extend(units.iter_mut().flat_map(|unit| unit.loaded.problems.drain(..)));
+
+    let all: Vec<_> = units.iter().flat_map(|unit| &unit.loaded.manifests).collect();
+    let ChosenPolicy { mut policy, notes, problems } =
+        ChosenPolicy::of(&options.policy, live.as_ref(), &all, Some(Mode::Enforce)).await?;
+    policy.force_mode(options.mode);
+    report.notes.splice(..0, notes);
+    report.errors.extend(problems);
+    report.policy = policy.origin();
+
+    for unit in &units {
+        let secrets = options.images.then(|| pull_secrets_among(&unit.loaded.manifests, namespace));
+        let clients = Clients::new(&policy, live.clone(), secrets)?;
+        let progress = clients.progress(unit.loaded.manifests.len());
+        check_unit(unit, namespace, &policy, clients.sources(), &progress, &mut report).await;
     }
-    report.notes.extend(resolver.cluster_gaps());
+    finish(&mut report, options.stdin_filename.as_deref());
+    if report.workloads == 0 && report.errors.is_empty() && !options.only_manifests {
+        report.notes.push("These files hold no workload, so nothing was checked.".to_owned());
+    }
     Ok(report)
 }

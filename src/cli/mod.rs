@@ -8,6 +8,7 @@ mod doctor;
 mod explain;
 mod fix;
 mod log;
+mod policies;
 mod reporting;
 mod rules;
 mod serve;
@@ -20,7 +21,6 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-
 use shared::UNUSABLE;
 use writing::show;
 

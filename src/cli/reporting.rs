@@ -18,6 +18,9 @@ pub struct Reporting {
     /// How to print the findings
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     pub output: Format,
+    /// In SARIF, also list waived findings, as suppressed results
+    #[arg(long)]
+    sarif_waived: bool,
     /// Exit 1 on warnings too
     #[arg(long)]
     fail_on_warnings: bool,
@@ -46,7 +49,7 @@ impl Reporting {
             );
         }
         let mut baseline = self.baseline.as_ref().map(read).transpose()?;
-        let mut report = scan()?;
+        let mut report = Report { shows_waived: self.sarif_waived, ..scan()? };
         report.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
         report.errors.iter().for_each(|problem| eprintln!("error: {problem}"));
         if let Some(path) = &self.write_baseline {

@@ -1,19 +1,37 @@
 use std::io::Write;
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use super::shared::PolicyOption;
+use anyhow::bail;
+
+use super::policies::ChosenPolicy;
+use super::shared::{ClusterOptions, PolicyOption, block_on};
 use super::writing::print;
+use crate::cluster::api_server::ApiServer;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::json::decode;
+use crate::k8s::kind::Kind;
+use crate::k8s::metadata::{Marker, Object};
+use crate::text::printable;
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
     policy: PolicyOption,
+    /// Show what holds in this namespace of your cluster, and where it comes from
+    #[arg(short, long, conflicts_with = "markdown")]
+    namespace: Option<String>,
+    #[command(flatten)]
+    cluster: ClusterOptions,
     /// Print every rule's manual page, as Markdown
     #[arg(long)]
     markdown: bool,
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
+    if let Some(namespace) = &options.namespace {
+        return block_on(in_namespace(&options, namespace));
+    }
     let policy = options.policy.load()?;
     print(|out| {
         if options.markdown {
@@ -34,5 +52,22 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
             .chain(policy.custom_rules.iter().map(|rule| (rule.name.as_str(), rule.message.clone())));
         all.try_for_each(|(name, summary)| writeln!(out, "{name:<20} {:<6} {summary}", policy.action(name)))
     })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn in_namespace(options: &Options, name: &str) -> anyhow::Result<ExitCode> {
+    let live = options.cluster.reach().await?;
+    let ChosenPolicy { policy, notes, .. } = ChosenPolicy::of(&options.policy, Some(&live), &[], None).await?;
+    notes
+        .iter()
+        .filter(|note| !note.starts_with("Policy in use"))
+        .for_each(|note| eprintln!("note: {}", printable(note)));
+    let namespace = match live.get(Kind::Namespace.resource(), "", name).await {
+        Lookup::Present(json) => decode::<Object<Marker>>(&json)?.metadata,
+        Lookup::Absent => bail!("there is no namespace {name:?}"),
+        Lookup::Unknown => bail!("namespace {name:?} could not be read, and its labels say what holds there"),
+    };
+    let policy = policy.in_namespace(name, &namespace.labels).map_or(policy, Arc::unwrap_or_clone);
+    print(|out| crate::output::policy::write(&policy, &namespace, out))?;
     Ok(ExitCode::SUCCESS)
 }

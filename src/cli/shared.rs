@@ -1,9 +1,9 @@
 //! The options, exit codes and runtime that commands share.
 
-use kube::config::Kubeconfig;
 use std::path::PathBuf;
 
 use clap::Args;
+use kube::config::Kubeconfig;
 
 use crate::cluster::client::ConnectError;
 use crate::cluster::live::Live;

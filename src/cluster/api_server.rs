@@ -44,6 +44,6 @@ pub trait ApiServer: Send + Sync {
     /// The plural of a kind, and whether its objects are in namespaces. Anyone may ask.
     async fn resource_of(&self, api_version: &str, kind: &str) -> Option<(String, bool)>;
 
-    /// Whether the cluster has this group and version. Anyone may ask.
+    /// Whether the cluster has this resource. Anyone may ask.
     async fn serves(&self, resource: Resource<'_>) -> bool;
 }

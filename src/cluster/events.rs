@@ -1,6 +1,5 @@
 //! Events, for findings that nobody at a keyboard will see.
 
-use crate::k8s::metadata::Owner;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -11,6 +10,7 @@ use tokio::sync::mpsc;
 
 use super::client::{describe, status_of};
 use crate::hash::hash;
+use crate::k8s::metadata::Owner;
 use crate::k8s::workload::Workload;
 use crate::text::shorten;
 

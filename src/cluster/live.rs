@@ -1,8 +1,8 @@
 //! Reads straight from the API server.
 
-use futures::AsyncReadExt;
 use std::time::Duration;
 
+use futures::AsyncReadExt;
 use kube::Client;
 use kube::api::{GetParams, ListParams, LogParams};
 use kube::core::{DynamicObject, Request, Resource as _};
@@ -54,7 +54,10 @@ impl Live {
 impl ApiServer for Live {
     async fn serves(&self, resource: Resource<'_>) -> bool {
         let listed = self.0.list_api_group_resources(&api_resource(resource).api_version).await;
-        !listed.is_err_and(|error| status_of(&error) == Some(404))
+        match listed {
+            Ok(group) => group.resources.iter().any(|served| served.name == resource.plural),
+            Err(error) => status_of(&error) != Some(404),
+        }
     }
 
     async fn log(&self, namespace: &str, pod: &str, container: &str, previous: bool) -> Result<String, kube::Error> {

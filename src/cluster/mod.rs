@@ -8,6 +8,7 @@ pub mod connection;
 pub mod definitions;
 pub mod events;
 pub mod index;
+pub mod installed_policy;
 pub mod live;
 pub mod watch;
 pub mod webhooks;

@@ -8,7 +8,7 @@ use futures::TryStreamExt;
 use kube::api::{ApiResource, ObjectMeta};
 use kube::core::DynamicResourceScope;
 use kube::runtime::watcher::{self, Event};
-use kube::{Api, Client, Resource};
+use kube::{Api, Client};
 use serde::de::{Deserialize, Deserializer, Error as _};
 use serde_json::value::RawValue;
 
@@ -16,8 +16,9 @@ use super::api_server::Identified;
 use super::client::{api_resource, describe, status_of};
 use super::index::{Health, Index, Objects};
 use crate::analysis::summary::summarize;
-use crate::evidence::facts::Fact;
-use crate::k8s::kind::Kind;
+use crate::evidence::facts::{Fact, Facts};
+use crate::evidence::lookup::Lookup;
+use crate::k8s::kind::{Kind, Resource};
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const LONGEST_RETRY: Duration = Duration::from_secs(15);
@@ -46,7 +47,7 @@ impl<'de> Deserialize<'de> for Sent {
     }
 }
 
-impl Resource for Sent {
+impl kube::Resource for Sent {
     type DynamicType = ApiResource;
     type Scope = DynamicResourceScope;
 
@@ -102,13 +103,16 @@ pub fn start<'a>(
 async fn keep_current(index: Arc<Index>, observer: Arc<dyn Observer>, client: Client, kind: Kind) {
     let mut retry = FIRST_RETRY;
     loop {
-        let Err(error) = feed(&index, &*observer, &client, &kind).await else { continue };
+        let resource = await_served(&index, &kind).await;
+        let Err(error) = feed(&index, &*observer, &client, &kind, &resource).await else { continue };
         let before = index.health(&kind);
         let code = match &error {
             watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error) => status_of(error),
             _ => None,
         };
-        if matches!(code, Some(403 | 404)) {
+        if code == Some(404) && kind.is_optional() {
+            index.replace(&kind, Objects::default());
+        } else if matches!(code, Some(403 | 404)) {
             index.mark_forbidden(&kind);
             if before != Health::Forbidden {
                 tracing::warn!(
@@ -129,12 +133,43 @@ async fn keep_current(index: Arc<Index>, observer: Arc<dyn Observer>, client: Cl
     }
 }
 
+/// An optional kind has no objects until its CRD is installed, and is then watched at the version that is stored.
+async fn await_served(index: &Index, kind: &Kind) -> ApiResource {
+    let resource = kind.resource();
+    while kind.is_optional() {
+        match index.get(&Kind::CustomResourceDefinition, "", &format!("{}.{}", resource.plural, resource.group)) {
+            Lookup::Present(Fact::CustomResourceDefinition(crd)) => {
+                let stored = crd.versions.iter().filter(|version| version.served).max_by_key(|version| version.storage);
+                return api_resource(Resource {
+                    version: stored.map_or(resource.version, |stored| &stored.name),
+                    ..resource
+                });
+            }
+            Lookup::Absent if index.health(kind) != Health::Current || index.count(kind) > 0 => {
+                index.replace(kind, Objects::default())
+            }
+            Lookup::Absent => tokio::time::sleep(FIRST_RETRY).await,
+            _ if index.health(&Kind::CustomResourceDefinition) == Health::Syncing => {
+                tokio::time::sleep(FIRST_RETRY / 10).await
+            }
+            _ => break,
+        }
+    }
+    api_resource(resource)
+}
+
 /// Lists and then watches, until the first error. Starting afresh after one is how we know when we are current again.
-async fn feed(index: &Index, observer: &dyn Observer, client: &Client, kind: &Kind) -> Result<(), watcher::Error> {
+async fn feed(
+    index: &Index,
+    observer: &dyn Observer,
+    client: &Client,
+    kind: &Kind,
+    resource: &ApiResource,
+) -> Result<(), watcher::Error> {
     // A page is held whole, and these kinds run to a megabyte an object.
     let page_size =
         if matches!(kind, Kind::Secret | Kind::ConfigMap | Kind::CustomResourceDefinition) { 50 } else { 500 };
-    let api = Api::<Sent>::all_with(client.clone(), &api_resource(kind.resource()));
+    let api = Api::<Sent>::all_with(client.clone(), resource);
     let mut events = std::pin::pin!(watcher::watcher(api, watcher::Config::default().page_size(page_size)));
     let mut listed = Objects::default();
     while let Some(event) = events.try_next().await? {

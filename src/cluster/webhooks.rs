@@ -13,15 +13,19 @@ use crate::evidence::inventory::Backing;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::json::decode;
 use crate::k8s::kind::{Kind, Resource};
-use crate::k8s::metadata::Object;
+use crate::k8s::metadata::{Metadata, Object};
 use crate::k8s::objects::Service;
 
 pub const MUTATING: &str = "MutatingWebhookConfiguration";
 pub const VALIDATING: &str = "ValidatingWebhookConfiguration";
 
+/// On the configurations of a server that runs outside the cluster: its policy file, for the command line to find.
+pub const POLICY_ANNOTATION: &str = "seaworthy.dev/policy";
+
 pub struct Webhook {
     pub kind: &'static str,
     pub configuration: String,
+    pub policy: Option<String>,
     /// A mutating webhook has all the fields of a validating one.
     pub spec: ValidatingWebhook,
 }
@@ -36,6 +40,7 @@ pub async fn list_webhooks(api_server: &dyn ApiServer) -> Result<Vec<Webhook>, k
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Configuration {
+        metadata: Metadata,
         webhooks: Vec<ValidatingWebhook>,
     }
     let mut found = Vec::new();
@@ -45,10 +50,11 @@ pub async fn list_webhooks(api_server: &dyn ApiServer) -> Result<Vec<Webhook>, k
             Resource { group: "admissionregistration.k8s.io", version: "v1", kind, plural, namespaced: false };
         api_server
             .list(resource, "", ListParams::default(), &mut |listed, json| {
-                let webhooks = decode::<Configuration>(json).unwrap_or_default().webhooks;
+                let Configuration { metadata, webhooks } = decode(json).unwrap_or_default();
                 found.extend(webhooks.into_iter().map(|spec| Webhook {
                     kind,
                     configuration: listed.name.clone(),
+                    policy: metadata.annotations.get(POLICY_ANNOTATION).cloned(),
                     spec,
                 }));
             })

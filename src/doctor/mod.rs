@@ -9,6 +9,7 @@ use crate::certs::certificate::{validity, verify};
 use crate::cluster::api_server::ApiServer;
 use crate::cluster::canary::{Canary, send_canary};
 use crate::cluster::client::{describe, status_of};
+use crate::cluster::installed_policy::InstalledPolicy;
 use crate::cluster::live::Live;
 use crate::cluster::webhooks::{MUTATING, VALIDATING, Webhook, backing, list_webhooks};
 use crate::evidence::inventory::Backing;
@@ -19,6 +20,7 @@ use crate::k8s::metadata::{Marker, Object};
 use crate::k8s::selector::LabelSelector;
 use crate::text::{counted, is_one_of, list};
 
+const FARGATE_HINT: &str = "On EKS Fargate the kubelet answers on port 10250, so set the chart's port to another.";
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,7 +74,20 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
         Err(_) => (Grade::Bad, "The API server did not answer the dry run.".to_owned()),
     };
     results.push((grade, "canary", text));
+    results.extend(installed_policy(live).await);
     results
+}
+
+async fn installed_policy(live: &Live) -> Vec<Diagnosis> {
+    let InstalledPolicy { mut of_file, objects, gaps } = match InstalledPolicy::read(live).await {
+        Ok(installed) => installed,
+        Err(error) => return vec![(Grade::Bad, "policy", format!("{error}. A new replica would not start."))],
+    };
+    let ignored = of_file.add_objects(&objects).into_iter();
+    let ignored =
+        ignored.map(|(name, error)| (Grade::Bad, "policy", format!("Policy {name:?} is ignored: {}", error.reason())));
+    let in_use = (Grade::Good, "policy", format!("In use: {}, in mode {}.", of_file.origin(), of_file.mode.name()));
+    [in_use].into_iter().chain(ignored).chain(gaps.into_iter().map(|gap| (Grade::Unknown, "policy", gap))).collect()
 }
 
 async fn examine(live: &Live, webhook: &Webhook, namespace: &str) -> Vec<Diagnosis> {
@@ -166,7 +181,7 @@ impl Route<'_> {
                 Grade::Bad,
                 "network",
                 format!(
-                    "The server cannot be reached: {why}. Check firewalls and NetworkPolicies, or try hostNetwork."
+                    "The server cannot be reached: {why}. Check firewalls and NetworkPolicies, or try hostNetwork. {FARGATE_HINT}"
                 ),
             )
         };
@@ -215,9 +230,10 @@ fn certificate(served: &str, ca: &str, name: &str) -> Diagnosis {
             Grade::Bad,
             "The caBundle is empty. The server's log, or cert-manager's, says why it was not filled in.".to_owned(),
         ),
-        Err(error) => {
-            (Grade::Bad, format!("The caBundle does not vouch for it as {name}: {error}. See certs/README.md."))
-        }
+        Err(error) => (
+            Grade::Bad,
+            format!("The caBundle does not vouch for it as {name}: {error}. See certs/README.md. {FARGATE_HINT}"),
+        ),
     };
     (grade, "certificate", text)
 }

@@ -1,7 +1,5 @@
 //! Chooses the rules for a request and runs them, so that a fault in one cannot harm the others.
 
-use crate::analysis::executables::awaits_layers;
-use crate::analysis::pod_files::FileView;
 use std::cell::LazyCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -9,6 +7,8 @@ use serde_json::json;
 
 use super::request::{Author, Purpose, Request};
 use crate::analysis::certainty::Certainty;
+use crate::analysis::executables::awaits_layers;
+use crate::analysis::pod_files::FileView;
 use crate::analysis::pull::has_secret_to_attach;
 use crate::analysis::scope::Scope;
 use crate::budget;
@@ -107,7 +107,26 @@ pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, trace: &
             new.is_old = old.iter().any(|old| old.identity() == new.identity());
         }
     }
+    found.retain_mut(|found| holds_despite_unresolved(&mut found.finding, request));
     found
+}
+
+/// A finding that quotes such text is void. Any other in a container that it may change is no longer certain.
+fn holds_despite_unresolved(finding: &mut Finding, Request { unresolved, workload, .. }: &Request) -> bool {
+    let has_some = |text: &String| unresolved.iter().any(|reference| text.contains(reference));
+    let may_change = |container: &Container| {
+        let mounts = container.volume_mounts.iter().flat_map(|mount| [&mount.mount_path, &mount.sub_path]);
+        container.command.iter().chain(&container.args).chain([&container.working_dir]).chain(mounts).any(has_some)
+    };
+    let is_of_launch = ["command", "args"].iter().any(|field| finding.location.short_field.starts_with(field));
+    let mut own = workload
+        .pod_spec()
+        .all_containers()
+        .filter(|container| finding.location.container.as_ref() == Some(&container.name));
+    if finding.certainty.denies() && is_of_launch && own.any(may_change) {
+        finding.certainty = Certainty::Probable;
+    }
+    ![&finding.subject, &finding.value, &finding.evidence].into_iter().any(has_some)
 }
 
 fn is_within_limits(workload: &Workload) -> bool {

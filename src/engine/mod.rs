@@ -9,11 +9,12 @@ pub mod request;
 pub mod verdict;
 pub mod waivers;
 
-use crate::budget::{Budget, Exhausted};
-use crate::policy::Policy;
 use evaluate::Evidence;
 use request::{Purpose, Request};
 use verdict::Verdict;
+
+use crate::budget::{Budget, Exhausted};
+use crate::policy::Policy;
 
 pub fn run(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
     let mut budget = Budget::WHOLE;

@@ -1,6 +1,5 @@
 //! The one value that says who asks for a verdict, on what, and why.
 
-use crate::k8s::kind::CustomWorkload;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::analysis::settings::Settings;
 use crate::evidence::pod_counts::PodCounts;
+use crate::k8s::kind::CustomWorkload;
 use crate::k8s::metadata::FieldManager;
 use crate::k8s::workload::Workload;
 use crate::text::is_one_of;
@@ -97,6 +97,8 @@ pub struct Request {
     pub pod_counts: Option<PodCounts>,
     /// Its evaluation has run out of budget, so only its count can be checked.
     pub is_over_budget: bool,
+    /// Text in the files that a tool will replace before it applies them, so that no finding may rest on it.
+    pub unresolved: Arc<[String]>,
     /// Other namespaces whose pods the user may list, of those that matter. `None` unless a person is applying it.
     pub visible_namespaces: Option<Vec<String>>,
 }
@@ -153,6 +155,7 @@ impl Request {
             timeout: DEFAULT_TIMEOUT,
             pod_counts: None,
             is_over_budget: false,
+            unresolved: Arc::default(),
             visible_namespaces: None,
         }
     }

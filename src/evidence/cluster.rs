@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Scalable, Visit};
 use super::lookup::Lookup;
+use super::planned_secret::with_plans;
 use super::pods::{PodFact, PodHealth, PodState};
 use crate::budget;
 use crate::k8s::kind::{ConfigMapKey, CustomWorkload, Kind};
@@ -75,8 +76,23 @@ impl<'a> Cluster<'a> {
         found
     }
 
+    /// A Secret is given as it will be, if a controller is to make or fill it.
     pub fn find(&self, kind: &Kind, name: &str) -> Lookup<Fact> {
-        self.find_in(kind, self.home_of(kind), name)
+        let found = self.find_in(kind, self.home_of(kind), name);
+        let is_final = |fact: &Fact| fact.keys().is_none_or(|keys| keys.filled_by.is_none());
+        if *kind != Kind::Secret || matches!(&found, Lookup::Present(fact) if is_final(fact)) {
+            return found;
+        }
+        let mut plans = Vec::new();
+        for maker in &Kind::MAKING_SECRETS {
+            self.scan_in(maker, Some(self.namespace), &mut |_, _, fact| {
+                if let Fact::PlannedSecret(plan) = fact {
+                    plans.extend((plan.name == name).then(|| plan.clone()));
+                }
+                ControlFlow::Continue(())
+            });
+        }
+        with_plans(found.and_then(|fact| fact.keys().cloned()), &plans).and_then(|keys| Some(Fact::Keys(keys)))
     }
 
     pub fn get<T: OfKind>(&self, name: &str) -> Lookup<Arc<T>> {

@@ -1,6 +1,5 @@
 //! What we keep of each kind of object: only what a decision needs, and never a Secret's value.
 
-use super::spec_summary::SpecSummary;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::ControlFlow;
@@ -8,15 +7,18 @@ use std::sync::Arc;
 
 use super::lookup::Lookup;
 use super::pods::{PodFact, Progress, Sighting};
+use super::spec_summary::SpecSummary;
 use crate::budget;
 use crate::k8s::keyring::Keyring;
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::Labels;
 use crate::k8s::node::Node;
+use crate::k8s::node_pool::NodePool;
 use crate::k8s::objects::{
     Autoscaler, Crd, DisruptionBudget, LimitRange, Namespace, PriorityClass, Quota, RuntimeClass, Service,
     ServiceAccount,
 };
+use crate::k8s::planned_secret::PlannedSecret;
 use crate::k8s::volume::{ClaimSpec, PersistentVolume};
 
 macro_rules! facts {
@@ -26,6 +28,9 @@ macro_rules! facts {
             /// A ConfigMap or a Secret.
             Keys(Arc<Keys>),
             Workload(Arc<Scalable>),
+            PlannedSecret(Arc<PlannedSecret>),
+            /// Its whole JSON.
+            Policy(Arc<str>),
             /// Nothing else is known of the object.
             Exists,
             $($kind(Arc<$type>),)*
@@ -54,6 +59,7 @@ facts! {
     PersistentVolume(PersistentVolume),
     Namespace(Namespace),
     Node(Node),
+    NodePool(NodePool),
     PriorityClass(PriorityClass),
     RuntimeClass(RuntimeClass),
     CustomResourceDefinition(Crd),

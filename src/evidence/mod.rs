@@ -6,6 +6,7 @@ pub mod image;
 pub mod inventory;
 pub mod layer;
 pub mod lookup;
+mod planned_secret;
 pub mod pod_counts;
 pub mod pods;
 pub mod spec_summary;

@@ -1,8 +1,9 @@
 //! How many siblings a new Pod or workload has.
 
+use serde::Deserialize;
+
 use crate::k8s::metadata::Owner;
 use crate::k8s::workload::Count;
-use serde::Deserialize;
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]

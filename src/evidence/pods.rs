@@ -1,17 +1,17 @@
 //! The few bytes that we keep of each Pod and Job.
 
-use super::spec_summary::{SpecSummary, launch_key};
-use crate::k8s::kind::Kind;
-use crate::k8s::workload::Workload;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::spec_summary::{SpecSummary, launch_key};
 use crate::hash::hash;
 use crate::k8s::json::{ParseError, decode};
+use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Metadata, Owner};
 use crate::k8s::pod::{Container, PodSpec};
 use crate::k8s::status::{ContainerStatus, Observed, Status, Stopped};
+use crate::k8s::workload::Workload;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum PodState {

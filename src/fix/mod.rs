@@ -8,6 +8,8 @@ mod splice;
 use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashSet};
 
+use batch::{Change, Chunk};
+
 use crate::engine;
 use crate::engine::decide::Decision;
 use crate::engine::evaluate::Evidence;
@@ -18,7 +20,6 @@ use crate::k8s::yaml;
 use crate::manifests::files::{Loaded, Manifest};
 use crate::policy::Policy;
 use crate::rules::finding::Edit;
-use batch::{Change, Chunk};
 
 /// Their patches only make a workload say what it plainly meant. Clamping a count is a decision, and is left out.
 pub const SAFE_RULES: [&str; 9] = [

@@ -64,6 +64,11 @@ kinds! {
     PriorityClass: "scheduling.k8s.io" "v1" "priorityclasses" false,
     RuntimeClass: "node.k8s.io" "v1" "runtimeclasses" false,
     CustomResourceDefinition: "apiextensions.k8s.io" "v1" "customresourcedefinitions" false,
+    ExternalSecret: "external-secrets.io" "v1" "externalsecrets" true,
+    SealedSecret: "bitnami.com" "v1alpha1" "sealedsecrets" true,
+    Certificate: "cert-manager.io" "v1" "certificates" true,
+    NodePool: "karpenter.sh" "v1" "nodepools" false,
+    Policy: "seaworthy.dev" "v1alpha1" "policies" false,
 }
 
 impl Kind {
@@ -75,6 +80,14 @@ impl Kind {
             Self::BUILT_IN.iter().find(|known| (known.resource().group, known.resource().kind) == (group, kind));
         let custom = || CustomWorkload::find(custom, group, kind);
         built_in.cloned().or_else(|| Some(Self::Custom(Arc::new(custom()?.clone()))))
+    }
+
+    /// Those that say which Secret a controller will make.
+    pub const MAKING_SECRETS: [Self; 3] = [Self::ExternalSecret, Self::SealedSecret, Self::Certificate];
+
+    /// Whether a cluster has it only if its CRD is installed.
+    pub fn is_optional(&self) -> bool {
+        Self::MAKING_SECRETS.contains(self) || matches!(self, Self::NodePool | Self::Policy)
     }
 
     pub fn is_scalable(&self) -> bool {

@@ -1,8 +1,8 @@
 //! The objects around a workload that decide whether its Pods can start.
 
-use super::kind::CustomWorkload;
 use serde::Deserialize;
 
+use super::kind::CustomWorkload;
 use super::metadata::{Labels, Named};
 use super::pod::IntOrString;
 use super::quantity::Resources;

@@ -1,9 +1,9 @@
 //! One shape for every kind of object that asks for Pods.
 
-use serde_json::Value;
 use std::sync::Arc;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::json::{ParseError, decode, decode_at};
 use super::kind::{CustomWorkload, TargetField};

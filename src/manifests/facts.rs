@@ -1,8 +1,5 @@
 //! The other objects in the files, as evidence.
 
-use crate::k8s::json::decode;
-use crate::k8s::metadata::Object;
-use crate::k8s::objects::Crd;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
@@ -10,7 +7,10 @@ use super::files::Manifest;
 use crate::analysis::summary::summarize_with_content;
 use crate::evidence::facts::{Fact, Facts, Visit};
 use crate::evidence::lookup::Lookup;
+use crate::k8s::json::decode;
 use crate::k8s::kind::{CustomWorkload, Kind};
+use crate::k8s::metadata::Object;
+use crate::k8s::objects::Crd;
 use crate::text::is_one_of;
 
 /// `None` for an object that the files give in two different forms, or in one that we cannot read.
@@ -97,7 +97,7 @@ impl Facts for Layered<'_> {
     }
 }
 
-pub fn definitions_among(manifests: &[Manifest]) -> Vec<Crd> {
+pub fn definitions_among(manifests: &[&Manifest]) -> Vec<Crd> {
     let written = manifests.iter().filter(|manifest| manifest.kind == "CustomResourceDefinition");
     written.filter_map(|manifest| Some(decode::<Object<Crd>>(&manifest.json).ok()?.spec)).collect()
 }

@@ -24,6 +24,8 @@ pub struct Manifest {
     pub name: String,
     pub namespace: Option<String>,
     pub json: String,
+    /// The references in it, such as `${NAME}`, that Flux will replace with we know not what.
+    pub unresolved: Vec<String>,
     pub line: usize,
     /// The whole file.
     text: Arc<str>,
@@ -74,6 +76,11 @@ impl Manifest {
     /// `app.yaml:12: Deployment "app"`
     pub fn label(&self) -> String {
         format!("{}:{}: {} {:?}", self.file, self.line, self.kind, self.name)
+    }
+
+    /// The rest of the nearest line above the object that starts so.
+    pub fn comment_above(&self, start: &str) -> Option<&str> {
+        self.text.lines().take(self.line).filter_map(|line| line.strip_prefix(start)).last()
     }
 
     pub fn position(&self) -> Cow<'_, Position> {
@@ -179,6 +186,10 @@ impl Loaded {
         for path in files(paths, &mut loaded.problems) {
             let file = name_of(&path);
             match read(&path) {
+                Ok(bytes) if path == Path::new(STDIN) && bytes.trim_ascii().is_empty() => {
+                    let message = "it is empty. Did the command before the pipe fail?".to_owned();
+                    loaded.problems.push(Problem { file, line: None, message });
+                }
                 Ok(bytes) => loaded.add_text(&file, &encoding_rs::UTF_8.decode(&bytes).0),
                 Err(error) => loaded.problems.push(Problem { file, line: None, message: error.to_string() }),
             }
@@ -251,6 +262,7 @@ impl Loaded {
                     name,
                     namespace,
                     json: serde_json::to_string(&value).unwrap_or_default(),
+                    unresolved: Vec::new(),
                     line: position.line,
                     positions: Positions::Kept(position),
                 });

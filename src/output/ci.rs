@@ -1,7 +1,8 @@
-//! SARIF, JUnit and GitHub's annotations.
+//! SARIF, JUnit, GitHub's annotations and GitLab's Code Quality report.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
+use std::path::Path;
 
 use serde_json::{Value, json};
 
@@ -21,6 +22,30 @@ fn sentence(row: &Row) -> String {
     format!("{}: {}\nFix: {}", row.object(), row.message, row.fix)
 }
 
+/// From the working directory, which is the top of the checkout in a pipeline.
+fn relative(file: &str) -> &str {
+    let inside = std::env::current_dir().ok().and_then(|top| Path::new(file).strip_prefix(top).ok()?.to_str());
+    if file == "<stdin>" { "stdin" } else { inside.unwrap_or(file).trim_start_matches("./") }
+}
+
+/// These formats demand a file, so an object of a cluster gets a made-up one.
+fn path_of(row: &Row) -> String {
+    let of_cluster = || ["cluster", &row.namespace, &row.kind, &row.name].join("/").replace("//", "/");
+    row.file.as_deref().map_or_else(of_cluster, |file| relative(file).to_owned())
+}
+
+/// From the baseline's key, so that it survives moved lines and new releases. Its place in a file's findings tells twins apart.
+fn fingerprints(rows: &[&Row]) -> Vec<String> {
+    let mut counts = HashMap::new();
+    let fingerprint = |row: &&Row| {
+        let key = json!([path_of(row), row.identity()]).to_string();
+        let digest = ring::digest::digest(&ring::digest::SHA256, key.as_bytes());
+        let hash: String = digest.as_ref()[..8].iter().map(|byte| format!("{byte:02x}")).collect();
+        format!("{hash}:{}", counts.entry(key).and_modify(|count| *count += 1).or_insert(1))
+    };
+    rows.iter().map(fingerprint).collect()
+}
+
 fn sarif_location(file: &str, line: Option<usize>) -> Value {
     let escape = |byte: u8| {
         if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
@@ -29,34 +54,39 @@ fn sarif_location(file: &str, line: Option<usize>) -> Value {
             format!("%{byte:02X}")
         }
     };
-    let uri = if file.starts_with('/') { "file://" } else { "" }.to_owned()
-        + &file.trim_start_matches("./").bytes().map(escape).collect::<String>();
+    let uri =
+        if file.starts_with('/') { "file://" } else { "" }.to_owned() + &file.bytes().map(escape).collect::<String>();
     json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line.unwrap_or(1).max(1)}}})
 }
 
 pub fn sarif(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    let all = || report.findings.iter().chain(&report.waived);
+    // GitHub ignores `suppressions`, and would open an alert for each waived finding.
+    let all: Vec<_> = report.findings.iter().chain(report.waived.iter().filter(|_| report.shows_waived)).collect();
     let describe = |name: &str| match crate::rules::named(name) {
         Some(rule) => {
             json!({"id": name, "shortDescription": {"text": rule.summary()}, "help": {"text": rule.manual, "markdown": rule.manual}})
         }
-        None => json!({"id": name}),
+        None => json!({"id": name, "shortDescription": {"text": name}, "help": {"text": "A rule of the policy."}}),
     };
-    let result = |row: &Row| {
-        let in_cluster = || json!({"logicalLocations": [{"fullyQualifiedName": format!("{}/{}/{}", row.namespace, row.kind, row.name), "kind": "resource"}]});
-        let location = row.file.as_ref().map_or_else(in_cluster, |file| sarif_location(file, row.line));
+    let result = |(row, fingerprint): (&&Row, String)| {
+        let mut location = sarif_location(&path_of(row), row.line);
+        if row.file.is_none() {
+            location["logicalLocations"] = json!([{"fullyQualifiedName": format!("{}/{}/{}", row.namespace, row.kind, row.name), "kind": "resource"}]);
+        }
         let mut result = json!({"ruleId": row.rule, "level": level(row.action, "note"), "message": {"text": sentence(row)}, "locations": [location]});
+        result["partialFingerprints"] = json!({"primaryLocationLineHash": fingerprint});
         if let Some(waiver) = &row.waiver {
             result["suppressions"] = json!([{"kind": if waiver.by == "policy" { "external" } else { "inSource" }, "justification": waiver.reason}]);
         }
         result
     };
-    let problems = report.errors.iter().map(|problem| json!({"level": "error", "message": {"text": problem.message}, "locations": [sarif_location(&problem.file, problem.line)]}));
-    let rules: Value = all().map(|row| row.rule.as_str()).collect::<BTreeSet<_>>().into_iter().map(describe).collect();
+    let problems = report.errors.iter().map(|problem| json!({"level": "error", "message": {"text": problem.message}, "locations": [sarif_location(relative(&problem.file), problem.line)]}));
+    let rules: Value =
+        all.iter().map(|row| row.rule.as_str()).collect::<BTreeSet<_>>().into_iter().map(describe).collect();
     let run = json!({
         "tool": {"driver": {"name": "seaworthy", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
         "invocations": [{"executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": Value::from_iter(problems)}],
-        "results": Value::from_iter(all().map(result)),
+        "results": Value::from_iter(all.iter().zip(fingerprints(&all)).map(result)),
     });
     writeln!(
         out,
@@ -129,4 +159,31 @@ pub fn github(report: &Report, out: &mut impl Write) -> io::Result<()> {
     report.errors.iter().try_for_each(|problem| {
         annotate("error", Some(&problem.file), problem.line, "unusable input", &problem.message)
     })
+}
+
+pub fn gitlab(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let issue = |name: &str, severity: &str, text: String, fingerprint: String, path: &str, line: Option<usize>| {
+        let location = json!({"path": path, "lines": {"begin": line.unwrap_or(1)}});
+        json!({"check_name": name, "severity": severity, "description": text, "fingerprint": fingerprint, "location": location})
+    };
+    let findings =
+        report.findings.iter().zip(fingerprints(&Vec::from_iter(&report.findings))).map(|(row, fingerprint)| {
+            let severity = match row.action {
+                Action::Deny => "critical",
+                Action::Warn | Action::Patch => "minor",
+                _ => "info",
+            };
+            issue(&row.rule, severity, sentence(row), fingerprint, &path_of(row), row.line)
+        });
+    let errors = report.errors.iter().map(|problem| {
+        issue(
+            "unusable-input",
+            "blocker",
+            problem.message.clone(),
+            problem.to_string(),
+            relative(&problem.file),
+            problem.line,
+        )
+    });
+    writeln!(out, "{:#}", Value::from_iter(findings.chain(errors)))
 }

@@ -1,8 +1,8 @@
 //! One page with no script and nothing to load, to pass around.
 
-use super::failing::Failing;
 use std::io::{self, Write};
 
+use super::failing::Failing;
 use super::report::{Report, Row};
 use crate::text::markup;
 

@@ -1,8 +1,5 @@
 //! Prometheus metrics. Labels take their values from the policy and the program, never from a request.
 
-use crate::history::record::{Apply, Noted, Outcome};
-use crate::registry::registries::Registries;
-use crate::resolve::gaps::Gap;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -16,7 +13,10 @@ use prometheus_client::registry::{Metric, Registry};
 use crate::cluster::index::{Health, Index};
 use crate::engine::decide::Decision;
 use crate::engine::verdict::Verdict;
+use crate::history::record::{Apply, Noted, Outcome};
 use crate::policy::action::{Action, Mode};
+use crate::registry::registries::Registries;
+use crate::resolve::gaps::Gap;
 
 type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
 
@@ -40,6 +40,7 @@ pub struct Metrics {
     pub unparsed: Counter,
     pub certificate_expiry: Gauge,
     pub policy_is_current: Gauge,
+    pub ignored_policies: Gauge,
 }
 
 fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M {
@@ -98,6 +99,7 @@ impl Default for Metrics {
                 "What became of admitted workloads with a finding, by rule and the action that enforce takes",
                 Family::default(),
             ),
+            ignored_policies: add(&mut all, "ignored_policies", "Policy objects that are invalid", Gauge::default()),
             skips: add(
                 &mut all,
                 "skipped_checks",

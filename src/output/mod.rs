@@ -6,13 +6,15 @@ pub mod failing;
 pub mod history;
 mod html;
 pub mod metrics;
+pub mod policy;
 pub mod report;
 mod terminal;
 
 use std::io::{self, Write};
 
-use crate::policy::action::Action;
 use report::Report;
+
+use crate::policy::action::Action;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Format {
@@ -21,6 +23,8 @@ pub enum Format {
     Sarif,
     Junit,
     Github,
+    /// GitLab's Code Quality report
+    Gitlab,
     Html,
 }
 
@@ -32,6 +36,7 @@ pub fn write(report: &Report, format: Format, failing: Action, out: &mut impl Wr
         Format::Sarif => ci::sarif(report, out),
         Format::Junit => ci::junit(report, failing, out),
         Format::Github => ci::github(report, out),
+        Format::Gitlab => ci::gitlab(report, out),
         Format::Html => html::write(report, out),
     }
 }

@@ -1,17 +1,17 @@
 //! The findings of a run of `check` or `audit`.
 
-use super::failing::Failing;
-use crate::k8s::metadata::Owner;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::failing::Failing;
 use crate::analysis::certainty::Certainty;
 use crate::engine::decide::Decision;
 use crate::engine::request::{Purpose, Request};
 use crate::engine::verdict::Verdict;
 use crate::engine::waivers::GrantedWaiver;
 use crate::k8s::location::Location;
+use crate::k8s::metadata::Owner;
 use crate::manifests::files::{Excerpt, Problem};
 use crate::policy::action::{Action, Mode};
 use crate::rules::finding::Finding;
@@ -34,6 +34,9 @@ pub struct Row {
     pub fix: String,
     pub file: Option<String>,
     pub line: Option<usize>,
+    /// The chart or overlay that the object was built from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     /// In an audit: what the workload's pods are doing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pods: Option<String>,
@@ -96,6 +99,7 @@ impl Row {
             fix: finding.full_fix(),
             file: None,
             line: None,
+            source: None,
             pods: None,
             waiver: None,
             refused: None,
@@ -138,11 +142,16 @@ pub struct Report {
     /// What was not checked, and why.
     pub notes: Vec<String>,
     pub workloads: usize,
+    /// What the policy was made of.
+    pub policy: String,
     /// In an audit: the workloads whose pods are failing, with or without a finding.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub failing: Vec<Failing>,
     #[serde(skip)]
     pub is_audit: bool,
+    /// In SARIF.
+    #[serde(skip)]
+    pub shows_waived: bool,
 }
 
 impl Report {

@@ -1,11 +1,11 @@
 //! Findings as a person reads them.
 
-use super::failing::Failing;
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 
+use super::failing::Failing;
 use super::report::{Refusals, Report, Row, When};
 use crate::manifests::files::Excerpt;
 use crate::policy::action::Action;
@@ -83,7 +83,7 @@ fn in_file(row: &Row, out: &mut impl Write) -> io::Result<()> {
         Some(Excerpt { line, text, span }) => group.element(
             Snippet::source(text).path(&*file).line_start(*line).annotation(AnnotationKind::Primary.span(span.clone())),
         ),
-        None => group.element(Origin::path(&*file).line(row.line.unwrap_or(1))),
+        None => group.element(row.line.into_iter().fold(Origin::path(&*file), Origin::line)),
     };
     let messages = [&row.headline].into_iter().chain(&row.details).map(|line| Level::NOTE.no_name().message(line));
     writeln!(out, "{}\n", Renderer::styled().render(&[group.elements(messages)]))

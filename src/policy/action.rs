@@ -34,9 +34,11 @@ impl Mode {
 }
 
 /// From the mildest to the harshest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
+    // kubectl and Helm read a bare `off` as false.
+    #[serde(alias = "false")]
     Off,
     Audit,
     Warn,

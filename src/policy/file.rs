@@ -13,6 +13,7 @@ use crate::analysis::certainty::Certainty;
 use crate::analysis::programs::table::Program;
 use crate::analysis::settings::{ImageSettings, Injector, Registry, StormLimits};
 use crate::k8s::kind::CustomWorkload;
+use crate::k8s::selector::{LabelSelector, Requirement};
 use crate::rules;
 use crate::rules::custom::{Definition, DefinitionError};
 use crate::text::{UnknownName, printable};
@@ -37,6 +38,10 @@ pub enum Mistake {
     MaxAboveHardMax(u32, i64),
     #[error("workload {0} needs a replicas field, a template field or both")]
     EmptyWorkload(String),
+    #[error("a namespaceSelector holds only on a Policy object, and not in the server's file")]
+    SelectorInFile,
+    #[error("{0} holds for the whole cluster, so it cannot go with a namespaceSelector")]
+    ClusterWide(&'static str),
     #[error("there are two rules named {0}")]
     RepeatedRule(String),
     #[error(transparent)]
@@ -44,6 +49,11 @@ pub enum Mistake {
 }
 
 impl PolicyError {
+    /// Without the file and the line.
+    pub fn reason(&self) -> String {
+        printable(&self.mistake.to_string()).into_owned()
+    }
+
     pub(super) fn new(file: &str, line: Option<u64>, mistake: Mistake) -> Self {
         Self { file: file.to_owned(), line, mistake: mistake.into() }
     }
@@ -59,6 +69,12 @@ pub struct PolicyFile {
     /// Ignored.
     #[schemars(with = "Option<serde_json::Value>")]
     metadata: Option<serde::de::IgnoredAny>,
+    /// Ignored. The server writes it on a Policy object.
+    #[schemars(with = "Option<serde_json::Value>")]
+    status: Option<serde::de::IgnoredAny>,
+    /// On a Policy object: it holds only in these namespaces.
+    #[schemars(with = "Option<StrictSelector>")]
+    pub namespace_selector: Option<Spanned<StrictSelector>>,
     pub mode: Option<Mode>,
     /// Where `enforce` only warns. It replaces the embedded list.
     pub warn_only_namespaces: Option<Vec<String>>,
@@ -84,6 +100,8 @@ pub struct PolicyFile {
     #[schemars(with = "Option<Vec<String>>")]
     pub never_waive_by_annotation: Option<Vec<RuleName>>,
     pub custom_rules: Option<Vec<Definition>>,
+    /// Globs for the users and field managers of GitOps tools, which show no warnings and so get Events.
+    pub git_ops: Option<Vec<String>>,
 }
 
 pub fn schema() -> serde_json::Value {
@@ -120,6 +138,44 @@ pub struct Discovery {
     pub enabled: Option<bool>,
     /// Globs for a kind, a group, or a CRD's name.
     pub exclude: Vec<String>,
+}
+
+/// A label selector in which a misspelt key is an error, since it would otherwise select every namespace.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[schemars(rename = "LabelSelector")]
+pub struct StrictSelector {
+    match_labels: BTreeMap<String, String>,
+    match_expressions: Vec<StrictRequirement>,
+}
+
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "LabelRequirement")]
+struct StrictRequirement {
+    key: String,
+    operator: Operator,
+    #[serde(default)]
+    values: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+impl From<StrictSelector> for LabelSelector {
+    fn from(StrictSelector { match_labels, match_expressions }: StrictSelector) -> Self {
+        let loosen = |StrictRequirement { key, operator, values }| Requirement {
+            key,
+            operator: format!("{operator:?}"),
+            values,
+        };
+        Self { match_labels, match_expressions: match_expressions.into_iter().map(loosen).collect() }
+    }
 }
 
 /// A rule's name, and the line that it stands on.

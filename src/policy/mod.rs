@@ -2,28 +2,30 @@
 
 pub mod action;
 mod file;
+pub mod objects;
 pub mod waiver;
 
-use crate::k8s::kind::CustomWorkload;
-use crate::k8s::objects::Crd;
 use std::borrow::Borrow;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+use action::{Action, Mode};
+use file::{Discovery, Mistake, PolicyFile, Replicas};
+pub use file::{PolicyError, schema};
+use parking_lot::Mutex;
 use serde_saphyr::Spanned;
 
 use crate::analysis::certainty::Certainty;
 use crate::analysis::settings::Settings;
+use crate::k8s::kind::CustomWorkload;
+use crate::k8s::objects::Crd;
+use crate::k8s::selector::LabelSelector;
 use crate::k8s::workload::BUILT_IN;
 use crate::rules;
 use crate::rules::custom::CustomRule;
 use crate::rules::rule::Rule;
 use crate::text::{UnknownName, glob};
-use action::{Action, Mode};
-use file::{Discovery, Mistake, PolicyFile, Replicas};
-
-pub use file::{PolicyError, schema};
 
 const EMBEDDED_FILES: [&str; 3] = [
     include_str!("../../policies/default.yaml"),
@@ -35,7 +37,18 @@ const EMBEDDED_FILES: [&str; 3] = [
 pub struct Policy {
     /// What it is made of, over the embedded one.
     pub sources: Vec<String>,
+    /// The text of its file.
+    pub file_text: Option<Arc<str>>,
+    /// For each key that a source has set, such as `rules.missing-key`: the last source that did.
+    pub set_by: BTreeMap<String, String>,
     pub mode: Mode,
+    /// It takes the place of any mode that a file or an object sets.
+    forced_mode: Option<Mode>,
+    git_ops: Vec<String>,
+    /// The Policy objects that hold only in some namespaces, in the order in which they apply.
+    scoped: Vec<Arc<Scoped>>,
+    /// This policy with some of those laid over it, by their indexes.
+    for_namespaces: Arc<Mutex<HashMap<Vec<usize>, Arc<Policy>>>>,
     warn_only_namespaces: Vec<String>,
     actions: HashMap<String, Action>,
     /// Certainties that deny under `deny` and `patch`, besides those that always do.
@@ -45,6 +58,14 @@ pub struct Policy {
     pub custom_rules: Vec<Arc<CustomRule>>,
     discovery: Discovery,
     pub settings: Arc<Settings>,
+}
+
+#[derive(Debug)]
+struct Scoped {
+    selector: LabelSelector,
+    source: String,
+    json: String,
+    patches_workloads: bool,
 }
 
 impl Policy {
@@ -62,13 +83,28 @@ impl Policy {
 
     /// The embedded policy, overlaid with `text`. `name` is what errors call it.
     pub fn parse(text: &str, name: &str) -> Result<Self, PolicyError> {
-        let mut policy = Self::embedded();
-        let mut file = PolicyFile::parse(text, name)?;
-        policy.add_custom_rules(&mut file, name)?;
-        policy.check_overlay(&file, name)?;
-        policy.overlay(file);
-        policy.sources.push(name.to_owned());
-        Ok(policy)
+        let file = PolicyFile::parse(text, name)?;
+        match &file.namespace_selector {
+            Some(selector) => Err(PolicyError::new(name, Some(selector.referenced.line()), Mistake::SelectorInFile)),
+            None => Self { file_text: Some(text.into()), ..Self::embedded() }.overlaid_with(file, name),
+        }
+    }
+
+    fn overlaid_with(mut self, mut file: PolicyFile, name: &str) -> Result<Self, PolicyError> {
+        self.add_custom_rules(&mut file, name)?;
+        self.check_overlay(&file, name)?;
+        let replicas = file.replicas.as_ref().map(|replicas| &replicas.value);
+        let single = [
+            ("mode", file.mode.is_some()),
+            ("replicas.max", replicas.is_some_and(|replicas| replicas.max.is_some())),
+            ("replicas.hardMax", replicas.is_some_and(|replicas| replicas.hard_max.is_some())),
+        ];
+        let of_rules = file.rules.iter().flatten().map(|(rule, _)| format!("rules.{}", rule.0));
+        let keys = single.into_iter().filter(|(_, is_set)| *is_set).map(|(key, _)| key.to_owned()).chain(of_rules);
+        self.set_by.extend(keys.map(|key| (key, name.to_owned())));
+        self.overlay(file);
+        self.sources.push(name.to_owned());
+        Ok(self)
     }
 
     pub fn load(path: Option<&Path>) -> Result<Self, PolicyError> {
@@ -93,7 +129,19 @@ impl Policy {
     }
 
     pub fn origin(&self) -> String {
-        if self.sources.is_empty() { "the embedded policy".to_owned() } else { self.sources.join(", ") }
+        let scoped = self.scoped.iter().map(|scoped| format!("{} where it selects", scoped.source));
+        let all: Vec<_> = self.sources.iter().cloned().chain(scoped).collect();
+        if all.is_empty() { "the embedded policy".to_owned() } else { all.join(", ") }
+    }
+
+    pub fn force_mode(&mut self, mode: Option<Mode>) {
+        self.forced_mode = mode.or(self.forced_mode);
+        self.mode = self.forced_mode.unwrap_or(self.mode);
+    }
+
+    /// Takes a user's name or a field manager.
+    pub fn is_git_ops(&self, name: &str) -> bool {
+        self.git_ops.iter().any(|pattern| glob(pattern, name))
     }
 
     pub fn only_warns_in(&self, namespace: &str) -> bool {
@@ -125,9 +173,12 @@ impl Policy {
         self.custom_rules.iter().any(|rule| rule.name == name)
     }
 
-    /// Whether the mutating webhook has anything to do for objects other than new Pods.
+    /// Whether the mutating webhook has anything to do for objects other than new Pods, in any namespace.
     pub fn patches_workloads(&self) -> bool {
-        self.built_in_rules().any(|(rule, action)| action == Action::Patch && rule.name != rules::PULL_SECRET.name)
+        self.scoped.iter().any(|scoped| scoped.patches_workloads)
+            || self
+                .built_in_rules()
+                .any(|(rule, action)| action == Action::Patch && rule.name != rules::PULL_SECRET.name)
     }
 
     /// The mistakes that show only beside the policy that it overlays.
@@ -167,19 +218,22 @@ impl Policy {
         Ok(())
     }
 
-    /// Each denies unless `rules` says otherwise.
+    /// Each denies unless `rules` says otherwise, and replaces an earlier source's rule of its name.
     fn add_custom_rules(&mut self, file: &mut PolicyFile, name: &str) -> Result<(), PolicyError> {
         let custom = self.settings.workloads.iter().chain(file.workloads.iter().flatten().map(|entry| &entry.value));
         let kinds: Vec<&str> =
             custom.map(|entry| entry.kind.as_str()).chain(BUILT_IN.map(|(_, kind, _)| kind)).collect();
+        let mut own_names = HashSet::new();
         for definition in file.custom_rules.take().into_iter().flatten() {
             let line = definition.name.referenced.line();
             let rule =
                 definition.compile(&kinds).map_err(|(line, error)| PolicyError::new(name, Some(line), error.into()))?;
-            if self.has_custom_rule(&rule.name) {
+            if !own_names.insert(rule.name.clone()) {
                 return Err(PolicyError::new(name, Some(line), Mistake::RepeatedRule(rule.name)));
             }
+            self.custom_rules.retain(|earlier| earlier.name != rule.name);
             self.actions.insert(rule.name.clone(), Action::Deny);
+            self.set_by.insert(format!("rules.{}", rule.name), name.to_owned());
             self.custom_rules.push(rule.into());
         }
         Ok(())
@@ -187,7 +241,8 @@ impl Policy {
 
     /// Single values are replaced. The entries of lists go before those that are there, and so win.
     fn overlay(&mut self, file: PolicyFile) {
-        self.mode = file.mode.unwrap_or(self.mode);
+        self.mode = self.forced_mode.or(file.mode).unwrap_or(self.mode);
+        self.git_ops.extend(file.git_ops.into_iter().flatten());
         self.warn_only_namespaces = file.warn_only_namespaces.unwrap_or_else(|| self.warn_only_namespaces.clone());
         self.actions.extend(file.rules.into_iter().flatten().map(|(name, action)| (name.0, action)));
         self.also_deny.extend(file.also_deny.into_iter().flatten());
@@ -200,6 +255,7 @@ impl Policy {
         self.discovery.exclude.extend(discovery.exclude);
 
         let settings = Arc::make_mut(&mut self.settings);
+        settings.rule_names = self.actions.keys().cloned().collect();
         settings.images = file.images.unwrap_or_default().or(settings.images.clone());
         let replicas = file.replicas.map(|replicas| replicas.value).unwrap_or_default();
         settings.hard_max_replicas = replicas.hard_max.map_or(settings.hard_max_replicas, i64::from);

@@ -1,12 +1,12 @@
 //! Where the passwords for an identity come from. They are read for each fetch, and not kept.
 
-use moka::sync::Cache;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
+use moka::sync::Cache;
 use serde::Deserialize;
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;

@@ -1,7 +1,5 @@
 //! Layer indexes: made once for each digest, shared between images, and bounded in bytes.
 
-use super::pace::{DailyUse, Steady, Throttled, Waiters};
-use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -10,6 +8,7 @@ use futures::TryStreamExt;
 use moka::policy::EvictionPolicy;
 use parking_lot::Mutex;
 use reqwest::Method;
+use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 
@@ -17,6 +16,7 @@ use super::disk::DiskCache;
 use super::documents::Descriptor;
 use super::failure::Failure;
 use super::memory::DownloadMemory;
+use super::pace::{DailyUse, Steady, Throttled, Waiters};
 use super::session::Session;
 use super::unpack::{Hasher, MAX_LAYER_BYTES, index_layer};
 use crate::evidence::image::Identity;

@@ -1,17 +1,15 @@
 //! Fetches what reviews lack, each thing once, and keeps it in caches.
 
-use super::reading::LayerReader;
-use crate::evidence::layer::Layers;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::sync::watch;
 
 use futures::FutureExt;
 use futures::future::{BoxFuture, OptionFuture, Shared};
 use moka::policy::EvictionPolicy;
 use moka::sync::Cache;
 use parking_lot::Mutex;
+use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
 use super::disk::DiskCache;
@@ -19,10 +17,12 @@ use super::documents::{Config, Descriptor, Document};
 use super::failure::Failure;
 use super::keychain::Keychain;
 use super::layers::{LayerSet, LayerStore};
+use super::reading::LayerReader;
 use super::session::{Client, Session};
 use super::transport::{SetupError, Transport};
 use crate::analysis::settings::Settings;
 use crate::evidence::image::{Access, Identity, ImageConfig, ImageManifest};
+use crate::evidence::layer::Layers;
 use crate::k8s::image_ref::ImageRef;
 use crate::k8s::keyring::{Credentials, key_matches};
 use crate::slots::Slots;

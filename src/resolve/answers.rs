@@ -42,8 +42,9 @@ impl Answer {
                 Ok(fact) => drop(objects.entry(listed.namespace).or_default().insert(listed.name, fact)),
                 Err(_) => is_whole = false,
             };
-            let is_listed = api_server.list(kind.resource(), namespace, selection, &mut keep).await.is_ok();
-            is_whole &= is_listed;
+            let listed = api_server.list(kind.resource(), namespace, selection, &mut keep).await;
+            // A kind that is not installed has no objects.
+            is_whole &= listed.is_ok() || (kind.is_optional() && !api_server.serves(kind.resource()).await);
         }
         Self::All(is_whole.then_some(objects))
     }
@@ -79,8 +80,12 @@ impl Answers {
 
     /// The kinds that could not be read.
     pub fn unknown_kinds(&self) -> Vec<String> {
-        let mut kinds: Vec<_> =
-            self.0.iter().filter(|(_, answer)| answer.is_unknown()).map(|(query, _)| query.kind.to_string()).collect();
+        let mut kinds: Vec<_> = self
+            .0
+            .iter()
+            .filter(|(query, answer)| answer.is_unknown() && !query.kind.is_optional())
+            .map(|(query, _)| query.kind.to_string())
+            .collect();
         kinds.sort();
         kinds.dedup();
         kinds

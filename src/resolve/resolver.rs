@@ -1,15 +1,15 @@
 //! Gets a verdict from the engine, fetches the evidence that it lacked or rests on, and asks again if that is news.
 
-use super::gaps::Gap;
-use super::image_waits::ImageWaits;
-use crate::rules;
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::{join, join_all};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, timeout, timeout_at};
 
 use super::answers::{Answer, Answers};
+use super::gaps::Gap;
+use super::image_waits::ImageWaits;
 use super::pacing::Pacing;
 use super::timeouts::Timeouts;
 use crate::analysis::certainty::Certainty;
@@ -21,7 +21,7 @@ use crate::engine;
 use crate::engine::evaluate::{Evidence, Found, Trace};
 use crate::engine::request::{Author, Purpose, Request};
 use crate::engine::verdict::Verdict;
-use crate::evidence::cluster::Query;
+use crate::evidence::cluster::{Cluster, Query};
 use crate::evidence::facts::{Facts, NoFacts};
 use crate::evidence::image::NoImages;
 use crate::evidence::lookup::Lookup;
@@ -31,10 +31,12 @@ use crate::policy::Policy;
 use crate::policy::action::Action;
 use crate::registry::registries::{Registries, Want};
 use crate::registry::view::View;
+use crate::rules;
 use crate::text::list;
 
 /// Each round can only bring up look-ups that hang on the last one's answers, and such chains are short.
 const MAX_ROUNDS: usize = 16;
+const NAMESPACE_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_READS_IN_A_REVIEW: usize = 48;
 
 /// Where evidence comes from. What a missing source would tell is unknown.
@@ -80,7 +82,32 @@ impl<'a> Resolver<'a> {
         Self { policy, sources, answers: Answers::default(), began: Instant::now() }
     }
 
+    /// `None` unless some Policy object selects the namespace.
+    pub async fn policy_in(&mut self, namespace: &str) -> Option<Arc<Policy>> {
+        (self.policy.varies_by_namespace() && !namespace.is_empty()).then_some(())?;
+        let find = |resolver: &Self| {
+            resolver.with_evidence(None, |evidence| Cluster::new(evidence.facts, namespace).own_namespace().present())
+        };
+        let query = Query { kind: Kind::Namespace, namespace: String::new(), name: Some(namespace.to_owned()) };
+        // It may have been created a moment ago.
+        if let Some(api_server) = self.sources.api_server.filter(|_| find(self).is_none() && !self.answers.has(&query))
+        {
+            let answer = timeout(NAMESPACE_TIMEOUT, Answer::read(api_server, &query)).await;
+            self.answers.insert(query.clone(), answer.unwrap_or_else(|_| Answer::unknown(&query)));
+        }
+        self.policy.in_namespace(namespace, &find(self).unwrap_or_default().labels)
+    }
+
+    /// By the policy that holds in the request's namespace.
     pub async fn resolve(&mut self, request: &Request) -> Resolved {
+        let Some(policy) = self.policy_in(&request.namespace).await else { return self.run(request).await };
+        let mut scoped = Resolver { policy: &policy, answers: std::mem::take(&mut self.answers), ..*self };
+        let resolved = scoped.run(request).await;
+        self.answers = scoped.answers;
+        resolved
+    }
+
+    async fn run(&mut self, request: &Request) -> Resolved {
         let (start, timeouts) = (Instant::now(), Timeouts::of(request, &self.policy.settings));
         let (mut view, mut pacing) = (self.view(request), Pacing::new(request, start + timeouts.total));
         let mut waits = ImageWaits::new(self.sources.registries, &self.policy.settings, start, timeouts);
@@ -192,7 +219,7 @@ impl<'a> Resolver<'a> {
         };
         let wants_content = request.purpose != Purpose::Mutate || self.policy.patches_workloads();
         let lacks_content = |query: &&Query| wants_content && self.lacks_content(query, verdict);
-        let is_small = |query: &&Query| !matches!(query.kind, Kind::Pod | Kind::Node);
+        let is_small = |query: &&Query| !matches!(query.kind, Kind::Pod | Kind::Node) && !query.kind.is_optional();
         let wanted: indexmap::IndexSet<&Query> = match (self.sources.api_server, self.sources.index) {
             (None, _) => Default::default(),
             (_, None) => unanswered.iter().collect(),

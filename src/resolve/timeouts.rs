@@ -10,7 +10,6 @@ use crate::registry::registries::CONTENTS_TIMEOUT;
 pub struct Timeouts {
     pub images: Duration,
     pub waits_for_layers: bool,
-
     pub live_read: Duration,
     pub total: Duration,
 }
@@ -28,9 +27,7 @@ impl Timeouts {
                 // A read that runs out would turn a right denial into a warning. A controller is not denied on one.
                 live_read: if request.author == Author::Controller { seconds(1) } else { request.timeout },
                 total: request.timeout / 5 * 4,
-                ..ample
             },
-
             Purpose::BackgroundAudit => {
                 Self { images: seconds(20), live_read: seconds(10), total: seconds(60), ..ample }
             }

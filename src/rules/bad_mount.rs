@@ -39,15 +39,19 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             .or_else(|| outer.map_or_else(|| against_image(files, mount), |outer| file_in_projected(mount, outer)));
         // crun, the default of CRI-O, makes mounts read-only last, so it can still make the directory.
         let under_runc = || {
-            let fault =
-                outer.and_then(|outer| in_read_only_empty_dir(files, outer)).or_else(|| over_token(files, mount))?;
-            Some((fault, !scope.cluster.has_cri_o()))
+            let by_pod = outer.and_then(|outer| in_read_only_empty_dir(files, outer));
+            let is_accounts = by_pod.is_none() && scope.pod.automount_service_account_token.is_none();
+            let fault = by_pod.or_else(|| over_token(files, mount))?;
+            let certainty = if is_accounts { Certainty::Contradicted } else { Certainty::Doomed };
+            Some((fault, if scope.cluster.has_cri_o() { Certainty::Probable } else { certainty }))
         };
-        if let Some(((evidence, fix), is_sure)) = under_any_runtime.map(|fault| (fault, true)).or_else(under_runc) {
+        if let Some(((evidence, fix), certainty)) =
+            under_any_runtime.map(|fault| (fault, Certainty::Doomed)).or_else(under_runc)
+        {
             let location = container.location(format_args!("volumeMounts[{}]", mount.index));
             report.add(|| {
                 Finding::new(
-                    Certainty::doomed_if(is_sure),
+                    certainty,
                     location,
                     format!("{} at {}", mount.spec.name, mount.spec.mount_path),
                     evidence,

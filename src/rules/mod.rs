@@ -24,6 +24,7 @@ mod joined_arguments;
 mod limit_range;
 mod missing_key;
 mod missing_object;
+mod mistyped_setting;
 mod never_ends;
 mod never_pulled;
 mod no_node_fits;
@@ -53,12 +54,11 @@ mod stuck_terminating;
 mod unexpanded_variable;
 mod unmounted_path;
 
-use rule::Rule;
-
 pub use crashes_elsewhere::RULE as CRASHES_ELSEWHERE;
 pub use pull_secret::RULE as PULL_SECRET;
 pub use relies_on_patch::RULE as RELIES_ON_PATCH;
 pub use replica_ceiling::RULE as REPLICA_CEILING;
+use rule::Rule;
 
 pub const ALL: &[&Rule] = &[
     &unmounted_path::RULE,
@@ -110,6 +110,7 @@ pub const ALL: &[&Rule] = &[
     &autoscaler_blind::RULE,
     &breaking_edit::RULE,
     &crashes_elsewhere::RULE,
+    &mistyped_setting::RULE,
 ];
 
 /// Whether no custom rule may have this name. A rule added since the first release gives way to a custom rule

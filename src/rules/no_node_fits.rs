@@ -20,8 +20,8 @@ No node of the cluster could take the Pod.
 
 It tests `nodeName`, `nodeSelector`, required node affinity, taints, topology keys and size, and names the nearest
 miss. For a new workload that at most four nodes could take, it also counts the CPU, memory and host ports that their
-pods have taken. It warns, since an autoscaler may add a node that fits. Cordons and other passing taints do not
-count, and a cluster with no nodes at all gives no finding.",
+pods have taken. It warns, since an autoscaler may add a node that fits, and is silent if a Karpenter NodePool can.
+Cordons and other passing taints do not count, and a cluster with no nodes at all gives no finding.",
     example: example!("no-node-fits"),
     check: Check::Pod(check),
 };
@@ -46,7 +46,9 @@ fn check(scope: &Scope, report: &mut Report) {
             .add(|| full(scope, &fit, Some(&fitting).filter(|fitting| is_known && fitting.len() <= FEW_NODES)?));
     }
     // `pod-refused` speaks for a named node that is too small.
-    let Some(nearest) = nearest.filter(|misfit| is_known && (pod.node_name.is_empty() || !misfit.is_for_good())) else {
+    let Some(nearest) = nearest.filter(|misfit| {
+        is_known && (pod.node_name.is_empty() || !misfit.is_for_good()) && !fit.has_node_pool(scope.cluster)
+    }) else {
         return;
     };
     let (field, subject, fault, fix) = match nearest {
@@ -108,7 +110,7 @@ fn full(scope: &Scope, fit: &Fit, nodes: &[(u64, Resources)]) -> Option<Finding>
     let must_fit_now =
         !workload.runs_to_completion() && !workload.is_dormant() && scope.pod.priority_class_name.is_empty();
     (must_fit_now && (scope.is_new || scope.previous.is_none() && is_absent())).then_some(())?;
-    let lack = fit.lack_of_room(nodes, scope.cluster)?;
+    let lack = fit.lack_of_room(nodes, scope.cluster).filter(|_| !fit.has_node_pool(scope.cluster))?;
     let evidence = format!(
         "Of the {} that it may use, none has that now. No Pod runs until one does.",
         counted(nodes.len(), "node")
@@ -146,6 +148,30 @@ mod tests {
                 ),
                 (Warn("the nearest has 16Gi"), "resources: {limits: {memory: 64Gi}}"),
                 (Warn("nvidia.com/gpu"), "resources: {limits: {nvidia.com/gpu: 1}}"),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_node_pool_is_a_node_to_come() {
+        let pool = "given: [{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: gpu}, spec: {template: {metadata: {labels: {team: ml}}, \
+            spec: {taints: [{key: gpu, effect: NoSchedule}], requirements: [{key: kubernetes.io/arch, operator: In, values: [amd64, arm64]}]}}}}]";
+        crate::testing::expect_with(
+            &super::RULE,
+            crate::testing::Evidence::Cluster,
+            pool,
+            &[
+                (
+                    Silent,
+                    "nodeSelector: {team: ml, kubernetes.io/arch: arm64, topology.kubernetes.io/zone: b}, tolerations: [{operator: Exists}]",
+                ),
+                (Silent, "resources: {requests: {cpu: 64}}, tolerations: [{operator: Exists}]"),
+                (Warn("has those labels"), "nodeSelector: {team: ml}"),
+                (Warn("has those labels"), "nodeSelector: {disk: ssd}, tolerations: [{operator: Exists}]"),
+                (
+                    Warn("has those labels"),
+                    "nodeSelector: {kubernetes.io/arch: s390x}, tolerations: [{operator: Exists}]",
+                ),
             ],
         );
     }

@@ -22,7 +22,7 @@ An image needs credentials that neither the Pod nor its ServiceAccount has.
 
 It knows that from the registry's own answer, or from `credentials: required` in the policy. It tells
 apart no secret, a Secret of the wrong type, one for another host, a stale password, and an `auth`
-field that does not decode. A Pod with no pull secret at all is denied on dry runs too.
+field that does not decode. On a dry run these only warn, since the same apply may add the secret to the ServiceAccount.
 
 A refusal from the registry only warns where nodes may get the image in a way that we cannot see:
 the policy says `credentials: node`, a node holds the image, the image has no host and is not pulled
@@ -163,8 +163,9 @@ impl Site<'_> {
                     ),
                     fix,
                 ),
+                // The ServiceAccount may get one in the same apply.
                 (None, false) => (
-                    Certainty::Doomed,
+                    if secrets.inherited { Certainty::Contradicted } else { Certainty::Doomed },
                     format!("neither the Pod nor ServiceAccount {account:?} has a pull secret"),
                     fix,
                 ),

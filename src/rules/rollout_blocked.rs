@@ -149,7 +149,9 @@ fn domains(scope: &Scope, label: Option<&str>, replicas: usize) -> Option<usize>
         }
         if is_ample { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
-    (is_known && !is_ample && !seen.is_empty()).then_some(seen.len())
+    // Karpenter adds nodes, but no zones.
+    let can_grow = || label.is_none_or(|label| label == "kubernetes.io/hostname") && fit.has_node_pool(scope.cluster);
+    (is_known && !is_ample && !seen.is_empty() && !can_grow()).then_some(seen.len())
 }
 
 #[cfg(test)]

@@ -1,18 +1,17 @@
 //! Runs each rule's examples, in `examples/rules/`, with the evidence that their first line names.
 
-use crate::edits;
-use crate::edits::edit::Edit;
-use crate::k8s::kind::Kind;
-use crate::resolve::resolver::Sources;
 use serde_json::{Value, json};
 
 use super::fakes::{FakeApiServer, FakeImages, audit};
+use crate::edits;
+use crate::edits::edit::Edit;
 use crate::engine::evaluate::Evidence;
 use crate::engine::request::{Purpose, Request};
 use crate::engine::verdict::Verdict;
 use crate::evidence::facts::{Facts, NoFacts};
 use crate::evidence::image::{Images, NoImages};
 use crate::evidence::pod_counts::PodCounts;
+use crate::k8s::kind::Kind;
 use crate::k8s::metadata::api_group;
 use crate::k8s::workload::Workload;
 use crate::k8s::yaml;
@@ -20,6 +19,7 @@ use crate::manifests::facts::FileFacts;
 use crate::manifests::files::Loaded;
 use crate::policy::Policy;
 use crate::policy::action::Action;
+use crate::resolve::resolver::Sources;
 use crate::rules;
 
 /// The rule, action and text of each finding.

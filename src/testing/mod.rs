@@ -7,6 +7,7 @@ mod shells;
 
 use std::sync::Arc;
 
+use fakes::{FakeImages, OnlyPods, given_object};
 use serde_json::{Value, json};
 
 use crate::analysis::summary::summarize;
@@ -25,7 +26,6 @@ use crate::manifests::files::Loaded;
 use crate::policy::Policy;
 use crate::policy::action::Action;
 use crate::rules::rule::Rule;
-use fakes::{FakeImages, OnlyPods, given_object};
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub enum Evidence {

@@ -1,6 +1,5 @@
 //! Decodes an AdmissionReview. Its objects are decoded apart from it, so that an odd one cannot cost us the uid.
 
-use crate::edits::edit::Edit;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,9 +8,13 @@ use serde_json::value::RawValue;
 
 use super::response::{API_VERSION, KIND};
 use crate::analysis::settings::Settings;
+use crate::edits::edit::Edit;
 use crate::engine::request::{Author, Purpose, Request, User};
-use crate::k8s::json::ParseError;
+use crate::k8s::json::{ParseError, decode};
+use crate::k8s::kind::Kind;
+use crate::k8s::metadata::{Marker, Object};
 use crate::k8s::workload::{BUILT_IN, Workload, is_built_in};
+use crate::policy::objects::PolicyObject;
 
 /// An empty container is three bytes to send and hundreds to hold, so large objects are counted before they are read.
 const MAX_VALUES: usize = 200_000;
@@ -36,6 +39,7 @@ pub struct Admission<'a> {
     name: Option<String>,
     namespace: Option<String>,
     user_info: User,
+    options: Option<Options>,
     #[serde(borrow)]
     object: Option<&'a RawValue>,
     #[serde(borrow)]
@@ -52,6 +56,12 @@ struct GroupVersion {
     version: String,
     kind: String,
     resource: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Options {
+    field_manager: String,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -127,9 +137,26 @@ impl<'a> Admission<'a> {
             timeout,
             pod_counts: None,
             is_over_budget: false,
+            unresolved: Arc::default(),
             visible_namespaces: None,
             workload: workload.into(),
         }))
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or_default()
+    }
+
+    /// The client's name for itself.
+    pub fn field_manager(&self) -> &str {
+        self.options.as_ref().map_or("", |options| &options.field_manager)
+    }
+
+    /// The new Policy, and the one that it replaces.
+    pub fn policy_objects(&self) -> Option<(PolicyObject, Option<PolicyObject>)> {
+        let (parse, policy) = (|json: Option<&RawValue>| PolicyObject::parse(json?.get()), Kind::Policy.resource());
+        (self.kind.group == policy.group && self.kind.kind == policy.kind)
+            .then(|| Some((parse(self.object)?, parse(self.old_object))))?
     }
 
     /// `None` if it is no update or deletion of an object that workloads use.
@@ -157,6 +184,15 @@ impl<'a> Admission<'a> {
             }));
         }
         match self.sub_resource.as_deref().unwrap_or_default() {
+            // Only its labels and annotations are checked.
+            "" if self.kind.group.is_empty() && self.kind.kind == "Namespace" => {
+                Some(decode::<Object<Marker>>(json).map(|Object { metadata, .. }| Workload {
+                    kind: "Namespace".to_owned(),
+                    metadata,
+                    json: json.into(),
+                    ..Workload::default()
+                }))
+            }
             "" => Workload::parse(&self.kind.group, &self.kind.kind, json, &settings.workloads),
             "scale" => {
                 let custom = settings.workloads.iter().map(|entry| (&*entry.group, &*entry.kind, &*entry.resource));

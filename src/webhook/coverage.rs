@@ -71,6 +71,25 @@ impl Coverage {
         Self { name: "mutate.seaworthy.dev", path: "mutate", rules, match_conditions, object_selector: json!({}) }
     }
 
+    /// Policy objects, and Namespaces with a label or an annotation that is meant for us.
+    pub fn of_settings() -> Self {
+        let has_ours = |field| {
+            format!("has(object.metadata.{field}) && object.metadata.{field}.exists(key, key.startsWith('seaw'))")
+        };
+        let expression =
+            format!("request.resource.resource == 'policies' || {} || {}", has_ours("labels"), has_ours("annotations"));
+        Self {
+            name: "settings.seaworthy.dev",
+            path: "validate",
+            rules: vec![
+                rule("seaworthy.dev", "v1alpha1", &WRITES, &["policies"]),
+                rule("", "v1", &WRITES, &["namespaces"]),
+            ],
+            match_conditions: vec![condition("has-a-setting", expression)],
+            object_selector: json!({}),
+        }
+    }
+
     /// Leader election changes only annotations, and Helm labels its release Secrets.
     pub fn of_edits(with_secrets: bool) -> Self {
         let resources = if with_secrets { &["configmaps", "secrets"][..] } else { &["configmaps"] };

@@ -1,17 +1,17 @@
 //! Words a verdict for kubectl and for the audit log.
 
-use crate::analysis::annotations::ALLOW_ANNOTATION;
-use crate::analysis::certainty::Certainty;
-use crate::k8s::kind::Kind;
 use std::collections::BTreeMap;
 
 use super::response::Answer;
+use crate::analysis::annotations::ALLOW_ANNOTATION;
+use crate::analysis::certainty::Certainty;
 use crate::engine::decide::Decision;
 use crate::engine::evaluate::Found;
 use crate::engine::verdict::Verdict;
+use crate::k8s::kind::Kind;
 use crate::k8s::workload::Workload;
 use crate::policy::action::{Action, Mode};
-use crate::text::{printable, shorten};
+use crate::text::{counted, printable, shorten};
 
 /// Past 4096 characters in all, the API server cuts every warning to 256. The rest is room for other webhooks.
 const WARNING_BUDGET: usize = 3200;
@@ -28,9 +28,7 @@ pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
     let told = (!notes.is_empty() && mode != Mode::Audit && denials.is_empty())
         .then(|| format!("seaworthy: {}", printable(&shorten(&notes.join(" "), MAX_NOTE_CHARS))));
     Answer {
-        denial: denials
-            .first()
-            .map(|first| denial(workload, first.outcome, &denials, notes) + order_note(verdict, &denials)),
+        denial: denials.first().map(|_| denial(workload, &denials, notes) + order_note(verdict, &denials)),
         warnings: fit(warnings
             .map(|decision| warning(workload, mode, decision))
             .chain(waived.filter_map(|decision| waiver(workload, decision)))
@@ -55,9 +53,22 @@ fn audit_annotations(verdict: &Verdict) -> BTreeMap<&'static str, String> {
     lines.into_iter().map(|(key, lines)| (key, shorten(&lines.join(" | "), 4096).into_owned())).chain(mode).collect()
 }
 
-fn denial(workload: &Workload, outcome: &str, denials: &[&Found], notes: &[String]) -> String {
-    let mut text = format!("\n{} {:?} {outcome}:", workload.kind, workload.name());
-    for found in denials.iter().take(MAX_DENIALS_SHOWN) {
+fn denial(workload: &Workload, denials: &[&Found], notes: &[String]) -> String {
+    // Events and Argo CD show only the first line, so that holds one whole finding.
+    let Some((Found { rule, finding, outcome, .. }, others)) = denials.split_first() else { return String::new() };
+    let (details, more) = (
+        finding.details(),
+        if others.is_empty() { String::new() } else { format!(" ({} in all)", counted(denials.len(), "finding")) },
+    );
+    let mut text = format!(
+        "{} {:?} {outcome}{more}: [{rule}] {} {}",
+        workload.kind,
+        workload.name(),
+        finding.message(),
+        details[1]
+    );
+    text.extend(details[2..].iter().map(|hint| format!("\n    {hint}")));
+    for found in others.iter().take(MAX_DENIALS_SHOWN - 1) {
         text += &format!(
             "\n  [{}] {}\n    {}",
             found.rule,

@@ -1,7 +1,5 @@
 //! The two webhook configurations of `serve --register`.
 
-use crate::cluster::index::Health;
-use crate::k8s::kind::Kind;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -12,7 +10,9 @@ use serde_json::{Value, json};
 use super::coverage::Coverage;
 use super::server::Server;
 use crate::cluster::client::{describe, status_of};
-use crate::cluster::webhooks::{MUTATING, VALIDATING, configurations};
+use crate::cluster::index::Health;
+use crate::cluster::webhooks::{MUTATING, POLICY_ANNOTATION, VALIDATING, configurations};
+use crate::k8s::kind::Kind;
 
 /// Not the chart's name, so that a trial run never replaces or removes an installation.
 const REGISTERED_NAME: &str = "seaworthy-registered";
@@ -34,13 +34,22 @@ impl Registration {
             .cluster
             .as_ref()
             .map(|cluster| Coverage::of_edits(cluster.index.health(&Kind::Secret) != Health::Forbidden));
+        let annotations = server
+            .file_policy
+            .load()
+            .file_text
+            .as_deref()
+            .filter(|text| text.len() < 100_000)
+            .map(|text| json!({POLICY_ANNOTATION: text}))
+            .unwrap_or_default();
         let validating = [Coverage::of_validation(&policy)]
             .into_iter()
             .chain(edits)
+            .chain([Coverage::of_settings()])
             .map(|coverage| self.webhook(coverage, &ca))
             .collect();
         [(MUTATING, vec![mutating]), (VALIDATING, validating)].map(|(kind, webhooks)| {
-            json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": REGISTERED_NAME}, "webhooks": webhooks})
+            json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": REGISTERED_NAME, "annotations": annotations}, "webhooks": webhooks})
         })
     }
 

@@ -1,35 +1,32 @@
 //! One review, from top to bottom: decode, resolve, evaluate, decide, respond.
 
-use crate::edits;
-use crate::edits::edit::Edit;
-use crate::resolve::gaps::Gap;
-use crate::resolve::visibility::visible_namespaces;
-use crate::rules;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use k8s_openapi::api::core::v1::ObjectReference;
-use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::admission::Admission;
 use super::follow_up;
 use super::messages::respond;
+use super::policy_objects;
+use super::reporting::{add_gaps, log, tell_by_event};
 use super::response::Answer;
 use super::server::Server;
 use crate::cluster::canary::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
 use crate::cluster::events::{owner_reference, reference};
+use crate::edits;
+use crate::edits::edit::Edit;
 use crate::engine::decide::Decision;
-use crate::engine::evaluate::Found;
 use crate::engine::patch::annotate;
 use crate::engine::request::{Author, Purpose, Request};
 use crate::engine::verdict::Verdict;
-use crate::k8s::location::Location;
 use crate::policy::Policy;
 use crate::policy::action::{Action, Mode};
 use crate::resolve::resolver::{Resolved, Resolver};
+use crate::resolve::visibility::visible_namespaces;
+use crate::rules;
 use crate::text::{printable, shorten};
 
 /// Objects with more values than this are decoded off the async workers, and only as many at once as fit [`DECODED_VALUES`].
@@ -38,17 +35,17 @@ const ORDINARY_VALUES: usize = 3000;
 const MAX_DECODED_VALUES: usize = 200_000;
 static DECODED_VALUES: Semaphore = Semaphore::const_new(MAX_DECODED_VALUES);
 
-pub fn hook_name(purpose: Purpose) -> &'static str {
-    if purpose == Purpose::Mutate { "mutate" } else { "validate" }
-}
-
 pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admission<'_>, timeout: Duration) -> Answer {
     let policy = server.policy.load_full();
+    let policy =
+        Resolver::new(&policy, server.sources()).policy_in(admission.namespace()).await.unwrap_or(policy.clone());
     let (arrived, values) = (std::time::Instant::now(), admission.values());
     let decode = || admission.request(purpose, timeout.saturating_sub(arrived.elapsed()), &policy.settings);
     let reviewed = async {
         if let Some(edit) = admission.edit(timeout).filter(|_| purpose == Purpose::Validate) {
             return review_edit(server, &policy, admission, &edit).await;
+        } else if let Some((new, old)) = admission.policy_objects() {
+            return tokio::task::block_in_place(|| policy_objects::review(server, new, old));
         }
         let (_share, decoded) = match values > ORDINARY_VALUES {
             true => (
@@ -74,7 +71,7 @@ async fn review_edit(server: &Server, policy: &Policy, admission: &Admission<'_>
     add_gaps(server, &request, Vec::new(), &mut verdict);
     log(server, admission, &request, &verdict);
     if !request.dry_run && !verdict.denies() {
-        tell_operator(server, &request, &reference("v1", &request.workload, &request.namespace), &verdict);
+        tell_by_event(server, policy, admission, &request, &verdict);
     }
     respond(&request.workload, &verdict)
 }
@@ -115,35 +112,17 @@ async fn review_workload(
 
     let answer = respond(&request.workload, &verdict);
     log(server, admission, &request, &verdict);
-    if is_applied && server.cluster.is_some() {
+    if is_applied && server.cluster.is_some() && !request.workload.is("", "Namespace") {
         server.history.note(&request, &verdict, policy);
     }
     if request.purpose == Purpose::Validate && !verdict.denies() && !request.dry_run {
-        let object = reference(&admission.api_version(), &request.workload, &request.namespace);
-        tell_operator(server, &request, &object, &verdict);
+        tell_by_event(server, policy, admission, &request, &verdict);
         if is_provisional {
+            let object = reference(&admission.api_version(), &request.workload, &request.namespace);
             follow_up::start(server.clone(), policy.clone(), request, object, verdict.decisions);
         }
     }
     answer
-}
-
-/// Counts each check that was left out, and tells a person of it.
-fn add_gaps(server: &Server, request: &Request, mut gaps: Vec<(Gap, String)>, verdict: &mut Verdict) {
-    let could_deny = request.author == Author::Person && request.changes_pod_spec();
-    gaps.retain(|_| could_deny || !verdict.decisions.is_empty());
-    let of_analysis = (!verdict.trace.notes.is_empty()).then_some(Gap::Limit);
-    for gap in
-        Gap::ALL.into_iter().filter(|gap| of_analysis == Some(*gap) || gaps.iter().any(|(found, _)| found == gap))
-    {
-        server.metrics.count_skip(gap);
-    }
-    let is_followed_up = server.cluster.is_some() && !request.dry_run && !verdict.denies();
-    verdict.trace.notes.extend(gaps.into_iter().map(|(gap, text)| match gap {
-        Gap::SlowImage if is_followed_up => text + " If they show a fault, an Event will follow.",
-        Gap::SlowImage => text + " The read goes on: try again shortly.",
-        _ => text,
-    }));
 }
 
 async fn add_storm(server: &Server, policy: &Policy, request: &Request, verdict: &mut Verdict) {
@@ -156,43 +135,6 @@ async fn add_storm(server: &Server, policy: &Policy, request: &Request, verdict:
     }
     verdict.mode = storm.mode;
     verdict.decisions.extend(storm.decisions);
-}
-
-/// An operator reads no warnings, so they become Events.
-fn tell_operator(server: &Server, request: &Request, object: &ObjectReference, verdict: &Verdict) {
-    let Some(cluster) = server.cluster.as_ref().filter(|_| request.author == Author::Operator) else { return };
-    for Decision { found, .. } in
-        verdict.decisions.iter().filter(|decision| decision.action >= Action::Warn && !decision.found.is_old)
-    {
-        cluster.events.warn(object, &found.rule, &found.line());
-    }
-}
-
-fn log(server: &Server, admission: &Admission, request: &Request, verdict: &Verdict) {
-    if verdict.decisions.is_empty() && verdict.waived.is_empty() {
-        return;
-    }
-    let finding = |Decision { found: Found { rule, finding, .. }, enforced, .. }: &Decision| {
-        let Location { container, field, .. } = &finding.location;
-        json!({"rule": rule, "action": enforced, "container": container, "field": field, "message": finding.message()})
-    };
-    let waived = |Decision { found, waiver, .. }: &Decision| json!({"rule": found.rule, "container": found.finding.location.container, "waiver": waiver});
-    tracing::info!(
-        hook = hook_name(request.purpose),
-        uid = admission.uid,
-        operation = admission.operation,
-        kind = request.workload.kind,
-        namespace = request.namespace,
-        name = request.workload.name(),
-        user = request.user.username,
-        dry_run = request.dry_run,
-        mode = verdict.mode.name(),
-        allowed = !verdict.denies(),
-        findings = %serde_json::Value::from_iter(verdict.decisions.iter().map(finding)),
-        waived = %serde_json::Value::from_iter(verdict.waived.iter().map(waived)),
-        "review"
-    );
-    verdict.decisions.iter().for_each(|decision| server.metrics.count_finding(decision, verdict.mode));
 }
 
 fn unreadable(server: &Server, purpose: Purpose, reason: &str) -> Answer {
@@ -225,6 +167,8 @@ fn canary(request: &Request, state: &str) -> Answer {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::testing::{read_case, workload};
     use crate::webhook::response::{API_VERSION, KIND};

@@ -13,7 +13,8 @@ use axum::{Json, Router, middleware};
 
 use super::admission::Admission;
 use super::body::Body;
-use super::review::{hook_name, review};
+use super::reporting::hook_name;
+use super::review::review;
 use super::server::Server;
 use crate::certs::certificate::validity;
 use crate::engine::request::Purpose;

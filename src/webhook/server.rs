@@ -1,6 +1,5 @@
 //! What all requests share.
 
-use crate::history::keeper::History;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -8,6 +7,7 @@ use arc_swap::ArcSwap;
 
 use crate::certs::certificate::Serving;
 use crate::cluster::connection::Connection;
+use crate::history::keeper::History;
 use crate::output::metrics::Metrics;
 use crate::policy::Policy;
 use crate::registry::registries::Registries;
@@ -16,7 +16,10 @@ use crate::storm::breaker::Breaker;
 
 #[derive(Default)]
 pub struct Server {
+    /// The one in force.
     pub policy: ArcSwap<Policy>,
+    /// The last good file, without the Policy objects.
+    pub file_policy: ArcSwap<Policy>,
     /// `None` when cluster evidence is off.
     pub cluster: Option<Connection>,
     /// `None` when image evidence is off.

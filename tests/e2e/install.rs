@@ -11,7 +11,7 @@ const EVERYTHING: &str = "--set=hostNetwork=true,failClosed=true,secretAccess=fa
     --set=networkPolicy.enabled=true,serviceMonitor.enabled=true,prometheusRule.enabled=true,dashboard.enabled=true \
     --set=excludedNamespaces={a,b},hostAliases[0].ip=192.0.2.1,podLabels.team=a,mode=warn,policy.replicas.max=5";
 
-fn helm(flags: &str) -> Reply {
+pub fn helm(flags: &str) -> Reply {
     let mut command = Command::new(tool("helm"));
     command
         .current_dir(ROOT)

@@ -3,6 +3,7 @@
 
     helm.py SEAWORTHY
 """
+import contextlib
 import json
 import os
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import caselib as lab
@@ -30,24 +32,24 @@ def kubectl(*args: str) -> str:
     return run("kubectl", "--namespace", NAMESPACE, *args)
 
 
-def build_image(program: str) -> None:
+def build_image(program: str, tags: Sequence[str] = ("1", "2")) -> None:
     """The Dockerfile's last stage, with the binary under test standing in for its first."""
     with tempfile.TemporaryDirectory() as folder:
         run(ROOT / "deploy/rootfs", program, f"{folder}/build/rootfs")
         buildah = ["buildah", "--storage-driver=vfs", f"--root={folder}/store", f"--runroot={folder}/run"]
         run(*buildah, "bud", "--isolation=chroot", f"--build-context=build={folder}/build", "--tag=built",
             "--file", ROOT / "deploy/Dockerfile", f"{folder}/build")
-        for tag in "12":
+        for tag in tags:
             run(*buildah, "push", "--quiet", "built", f"docker://{IMAGE}:{tag}")
 
 
-def install(**changes: object) -> None:
+def install(chart: Path = ROOT / "deploy/chart", /, **changes: object) -> None:
     values = {
         "image": {"repository": IMAGE, "tag": "1"},
         "extraCAs": Path(os.environ["SSL_CERT_FILE"]).read_text(),
         "hostAliases": [{"ip": "10.99.0.2", "hostnames": ["public.test"]}, {"ip": "10.99.0.3", "hostnames": ["private.test"]}],
     }
-    run("helm", "upgrade", "--install", "seaworthy", ROOT / "deploy/chart", "--namespace", NAMESPACE, "--wait", "--values=-",
+    run("helm", "upgrade", "--install", "seaworthy", chart, "--namespace", NAMESPACE, "--wait", "--values=-",
         stdin=json.dumps(values | changes))
     kubectl("rollout", "status", "deployment/seaworthy", "--timeout=180s")
 
@@ -73,6 +75,18 @@ class Load(threading.Thread):
                 self.wrong.append(sound.stderr + doomed.stdout + doomed.stderr)
 
 
+@contextlib.contextmanager
+def under_load() -> Iterator[list[Load]]:
+    loads = [Load(), Load()]
+    for load in loads:
+        load.start()
+    yield loads
+    for load in loads:
+        load.stop.set()
+        load.join()
+        assert not load.wrong and load.requests, load.wrong[:3]
+
+
 def pods() -> list[str]:
     return kubectl("get", "pods", "--selector=app.kubernetes.io/name=seaworthy", "-oname").split()
 
@@ -94,18 +108,12 @@ def replace(pod: str) -> None:
 
 def disturb_while_failing_closed() -> None:
     install(failClosed=True)
-    loads = [Load(), Load()]
-    for load in loads:
-        load.start()
-    install(failClosed=True, image={"repository": IMAGE, "tag": "2"})
-    lab.until("the old pods have gone", lambda: len(pods()) == 2)
-    replace(pods()[0])
-    rotate()
-    time.sleep(2)
-    for load in loads:
-        load.stop.set()
-        load.join()
-        assert not load.wrong and load.requests, load.wrong[:3]
+    with under_load() as loads:
+        install(failClosed=True, image={"repository": IMAGE, "tag": "2"})
+        lab.until("the old pods have gone", lambda: len(pods()) == 2)
+        replace(pods()[0])
+        rotate()
+        time.sleep(2)
     print(f"ok    failing closed: {sum(load.requests for load in loads)} right answers through an upgrade, deletions and a CA rotation")
 
 

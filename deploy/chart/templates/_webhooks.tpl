@@ -7,8 +7,10 @@ metadata:
   name: {{ last . }}
   labels:
     {{- include "seaworthy.labels" $root | nindent 4 }}
-  {{- if eq $root.Values.certificates.source "cert-manager" }}
   annotations:
+    # Or AKS rewrites the namespaceSelector, and each server-side apply then conflicts.
+    admissions.enforcer/disabled: "true"
+  {{- if eq $root.Values.certificates.source "cert-manager" }}
     cert-manager.io/inject-ca-from: {{ $root.Release.Namespace }}/{{ include "seaworthy.name" $root }}
   {{- end }}
 {{- end -}}

@@ -34,6 +34,12 @@ rules:
   - {apiGroups: [{{ .group }}], resources: {{ toJson .owns }}, verbs: [get]}
   {{- end }}
   {{- end }}
+  - {apiGroups: [external-secrets.io], resources: [externalsecrets], verbs: [list, watch]}
+  - {apiGroups: [bitnami.com], resources: [sealedsecrets], verbs: [list, watch]}
+  - {apiGroups: [cert-manager.io], resources: [certificates], verbs: [list, watch]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools], verbs: [list, watch]}
+  - {apiGroups: [seaworthy.dev], resources: [policies], verbs: [list, watch]}
+  - {apiGroups: [seaworthy.dev], resources: [policies/status], verbs: [patch]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
   - {apiGroups: [authorization.k8s.io], resources: [subjectaccessreviews], verbs: [create]}
   {{- if ne .Values.certificates.source "cert-manager" }}
@@ -70,7 +76,9 @@ rules:
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   {{- end }}
   {{- if .Values.backgroundAudit }}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ $name }}], verbs: [get, update, delete]}
+  # Argo CD 3 leaves the Lease below out.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   {{- end }}
 ---
 {{ include "seaworthy.binding" (list . "" "Role" .Release.Namespace) }}

@@ -12,6 +12,7 @@ metadata:
 rules:
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [list]}
   - {apiGroups: [""], resources: [namespaces], resourceNames: [{{ .Values.test.namespace }}], verbs: [get]}
+  - {apiGroups: [seaworthy.dev], resources: [policies], verbs: [list]}
 ---
 {{ include "seaworthy.binding" (list . "-test" "ClusterRole" "") }}
 ---
@@ -21,6 +22,7 @@ metadata:
   {{- include "seaworthy.metadata" (list . "-test") | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [services, services/proxy], resourceNames: [{{ $name }}, "https:{{ $name }}:443"], verbs: [get]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ $name }}], verbs: [get]}
   - {apiGroups: [discovery.k8s.io], resources: [endpointslices], verbs: [list]}
 ---
 {{ include "seaworthy.binding" (list . "-test" "Role" .Release.Namespace) }}

@@ -55,6 +55,16 @@ webhooks:
           has(object.data) != has(oldObject.data) || has(object.data) && object.data != oldObject.data ||
           has(object.binaryData) != has(oldObject.binaryData) || has(object.binaryData) && object.binaryData != oldObject.binaryData ||
           has(object.imagePullSecrets) != has(oldObject.imagePullSecrets) || has(object.imagePullSecrets) && object.imagePullSecrets != oldObject.imagePullSecrets
+  - {{ include "seaworthy.webhook" (list . "settings" "validate" false) | nindent 4 | trim }}
+    rules:
+      - {apiGroups: [seaworthy.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*", resources: [policies]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*", resources: [namespaces]}
+    matchConditions:
+      - name: has-a-setting
+        expression: >-
+          request.resource.resource == 'policies' ||
+          has(object.metadata.labels) && object.metadata.labels.exists(key, key.startsWith('seaw')) ||
+          has(object.metadata.annotations) && object.metadata.annotations.exists(key, key.startsWith('seaw'))
 {{- if include "seaworthy.hasExtension" . }}
 {{- range $hook, $kind := dict "mutate" "Mutating" "validate" "Validating" }}
 ---

@@ -15,10 +15,11 @@ mod syntax;
 pub mod tools;
 mod words;
 
+use state::{Context, Interpreter, State, World};
+
 use crate::analysis::launch::{Launch, Origin};
 use crate::analysis::process::{Change, ChangeKind, Run, Starter, Word};
 use crate::k8s::pod::Hook;
-use state::{Context, Interpreter, State, World};
 
 /// The run of a container's command, and those of its probes and hooks.
 pub fn follow_container(world: &World, launch: &Launch) -> (Run, Vec<(Hook, Run)>) {

@@ -2,9 +2,11 @@
 
 use std::sync::{Arc, LazyLock};
 
-use cel::common::ast::{CallExpr, EntryExpr, Expr};
+use cel::common::ast::{EntryExpr, Expr};
 use cel::{Context, Env, IdedExpr};
 
+use super::libraries::DISPATCH;
+use super::rewrite::{call, rewritten};
 use crate::text::UnknownName;
 
 pub const TICK: &str = "@tick";
@@ -13,7 +15,7 @@ pub const OWN_FUNCTIONS: [&str; 5] = ["imageConfig", "imageHasFile", "configMapK
 
 const MAX_SOURCE_BYTES: usize = 8192;
 /// Names that CEL itself gives a meaning.
-const RESERVED: [&str; 13] = [
+const RESERVED: [&str; 14] = [
     "int",
     "uint",
     "double",
@@ -27,11 +29,13 @@ const RESERVED: [&str; 13] = [
     "dyn",
     "optional",
     "strings",
+    "lists",
 ];
 
 pub static ENVIRONMENT: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut environment = Env::stdlib().with_optional_support(true);
     environment.add_extension(cel::extensions::strings).expect("the string functions clash with no standard one");
+    environment.add_extension(cel::extensions::lists).expect("the list functions clash with no standard one");
     Arc::new(environment)
 });
 
@@ -111,10 +115,6 @@ struct Walk<'a> {
     used: Vec<String>,
 }
 
-fn call(name: &str, args: Vec<IdedExpr>) -> IdedExpr {
-    IdedExpr { id: 0, expr: Expr::Call(CallExpr { func_name: name.to_owned(), target: None, args }) }
-}
-
 fn is_function(name: &str) -> bool {
     let is_standard = || Context::with_env(ENVIRONMENT.clone()).add_function(name, || true).is_err();
     !name.starts_with(char::is_alphabetic) || OWN_FUNCTIONS.contains(&name) || RESERVED.contains(&name) || is_standard()
@@ -122,6 +122,12 @@ fn is_function(name: &str) -> bool {
 
 impl Walk<'_> {
     fn visit(&mut self, node: &mut IdedExpr, depth: usize) -> Result<(), ExpressionError> {
+        let is_variable = |name: &str| self.known.contains(&name) || self.bound.iter().any(|bound| bound == name);
+        if let Expr::Call(found) = &node.expr
+            && let Some(plain) = rewritten(found, is_variable)
+        {
+            *node = plain;
+        }
         let is_constant = |node: &IdedExpr| matches!(node.expr, Expr::Literal(_));
         let is_accumulator = |node: &IdedExpr| matches!(&node.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
         let (children, may_grow): (Vec<&mut IdedExpr>, bool) = match &mut node.expr {
@@ -142,8 +148,10 @@ impl Walk<'_> {
                     return Err(ExpressionError::UnknownFunction(found.func_name.clone()));
                 }
                 self.used.push(found.func_name.clone());
-                let may_grow = matches!(found.func_name.as_str(), "_+_" | "replace" | "join" | "format" | "split")
-                    && !found.args.first().is_some_and(is_accumulator);
+                let may_grow = matches!(
+                    found.func_name.as_str(),
+                    "_+_" | "replace" | "join" | "format" | "split" | "range" | "flatten" | DISPATCH
+                ) && !found.args.first().is_some_and(is_accumulator);
                 (found.target.as_deref_mut().into_iter().chain(&mut found.args).collect(), may_grow)
             }
             Expr::Select(select) => {

@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use cel::extractors::Arguments;
 use cel::{Context, ExecutionError, Value};
 use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
 use super::expression::{CHARGE, ENVIRONMENT, Expression, TICK};
+use super::libraries::{self, DISPATCH};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
 use crate::k8s::kind::Kind;
@@ -91,6 +93,7 @@ impl Run {
                 file.lock().ask(("imageHasFile", image, path))
             }),
             context.add_function("amount", amount),
+            context.add_function(DISPATCH, |Arguments(arguments): Arguments| libraries::call(&arguments)),
         ];
         for name in ["imageConfig", "configMapKeys", "secretKeys"] {
             let shared = shared.clone();

@@ -3,10 +3,14 @@
 mod defaults;
 mod expression;
 pub mod functions;
+mod libraries;
+mod rewrite;
 
 use std::collections::{BTreeMap, HashMap};
 
 use cel::Value as Cel;
+use expression::{Expression, ExpressionError};
+use functions::{EvaluationError, Run, to_cel};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -21,8 +25,6 @@ use crate::k8s::location::Location;
 use crate::k8s::workload::Workload;
 use crate::rules::finding::Finding;
 use crate::text::UnknownName;
-use expression::{Expression, ExpressionError};
-use functions::{EvaluationError, Run, to_cel};
 
 /// A rule as the policy writes it.
 #[derive(Deserialize, JsonSchema)]
@@ -48,6 +50,9 @@ pub struct Definition {
     #[schemars(with = "Option<String>")]
     message_expression: Option<Spanned<String>>,
     fix: String,
+    /// With `Fail`, an expression that gives an error counts as false.
+    #[serde(default)]
+    failure_policy: FailurePolicy,
     #[serde(default)]
     examples: Examples,
 }
@@ -58,6 +63,13 @@ enum Containers {
     /// Init, sidecar and ordinary containers.
     Container,
     OrdinaryContainer,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+enum FailurePolicy {
+    #[default]
+    Ignore,
+    Fail,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -109,6 +121,7 @@ pub struct CustomRule {
     pub message: String,
     message_expression: Option<Expression>,
     pub fix: String,
+    failure_policy: FailurePolicy,
     pub examples: Examples,
 }
 
@@ -189,6 +202,7 @@ impl Definition {
             for_each: self.for_each,
             message: self.message,
             fix: self.fix,
+            failure_policy: self.failure_policy,
             examples: self.examples,
             name,
         })
@@ -278,15 +292,18 @@ impl CustomRule {
         }
         run.context.add_variable_from_value("variables", variables);
         // A variable that fails matters only if the result needs it.
-        match run.evaluate(&self.expression, scope).map_err(|stop| failed.unwrap_or(stop)) {
-            Ok(Cel::Bool(false)) => {}
+        let message = match run.evaluate(&self.expression, scope).map_err(|stop| failed.unwrap_or(stop)) {
             Ok(Cel::Bool(true)) | Err(EvaluationError::Unknown) => return Ok(None),
-            Ok(_) => return Err(EvaluationError::NoBoolean),
-            Err(error) => return Err(error),
-        }
-        let message = match self.message_expression.as_ref().map(|expression| run.evaluate(expression, scope)) {
-            Some(Ok(Cel::String(text))) => text.to_string(),
-            _ => self.message.clone(),
+            Ok(Cel::Bool(false)) => {
+                match self.message_expression.as_ref().map(|expression| run.evaluate(expression, scope)) {
+                    Some(Ok(Cel::String(text))) => text.to_string(),
+                    _ => self.message.clone(),
+                }
+            }
+            other => match (other.err().unwrap_or(EvaluationError::NoBoolean), self.failure_policy) {
+                (error, FailurePolicy::Fail) => format!("{} The rule could not be evaluated: {error}.", self.message),
+                (error, FailurePolicy::Ignore) => return Err(error),
+            },
         };
         let (location, subject) = container.map_or((Location::at("spec"), scope.workload.name()), |container| {
             (container.location("image"), &container.spec.image)
@@ -402,6 +419,45 @@ mod tests {
             ]
             .map(error)
             .join("\n")
+        );
+    }
+
+    #[test]
+    fn expressions_of_a_validating_admission_policy_can_be_pasted() {
+        for expression in [
+            "quantity('1Gi').isGreaterThan(quantity('1G')) && quantity('1000m') == quantity('1') && !isQuantity('1 GB')",
+            "quantity('1.5').add(quantity('500m')).sub(1).asInteger() == 1 && quantity('-2k').sign() == -1 && !quantity('1m').isInteger()",
+            "quantity('50M').compareTo(quantity('50Mi')) == -1 && quantity('250m').asApproximateFloat() == 0.25",
+            "url('https://u@a.test:443/b c?k=1&k=2').getHost() == 'a.test:443' && url('https://[::1]:80').getHostname() == '::1'",
+            "url('https://a.test/b c').getEscapedPath() == '/b%20c' && url('/x?k=1&k=2').getQuery() == {'k': ['1', '2']} && !isURL('a/b')",
+            "url('https://a.test').getScheme() == 'https' && url('https://a.test').getPort() == '' && url('/x').getScheme() == ''",
+            "ip('10.0.0.1').family() == 4 && ip('::1').isLoopback() && !ip.isCanonical('2001:DB8::1') && !isIP('::ffff:1.2.3.4')",
+            "cidr('10.0.0.0/8').containsIP(ip('10.1.2.3')) && cidr('10.0.0.0/8').containsCIDR('10.1.0.0/16') && ip('8.8.8.8').isGlobalUnicast()",
+            "cidr('10.1.2.3/8').masked() == cidr('10.0.0.0/8') && string(cidr('10.1.2.3/8').ip()) == '10.1.2.3' && cidr('::/0').prefixLength() == 0",
+            "[1, 2, 3].isSorted() && [1, 3].sum() == 4 && [2, 1].min() == 1 && [2, 1].max() == 2 && [1, 2, 1].lastIndexOf(1) == 2",
+            "['a', 'b'].indexOf('b') == 1 && 'héllo'.indexOf('l') == 2 && 'abab'.indexOf('a', 1) == 2 && [2, 1].sort() == [1, 2]",
+            "sets.contains([1, 2], [2]) && sets.equivalent([1, 1], [1]) && !sets.intersects([1], [2])",
+            "'a1b22'.find('[0-9]+') == '1' && 'a1b22'.findAll('[0-9]+') == ['1', '22'] && 'a1b22'.findAll('[0-9]', 2).size() == 2",
+            "{'a': 1, 'b': 2}.all(key, value, size(key) == 1 && value > 0) && [5, 6].exists(i, v, i == 1 && v == 6) && [1, 1].existsOne(i, v, i == v)",
+            "[5, 6].transformList(i, v, i > 0, v + i) == [7] && {'a': 1}.transformMap(k, v, v + 1) == {'a': 2} && {'a': 'b'}.transformMapEntry(k, v, {v: k}) == {'b': 'a'}",
+            "containers.all(i, ip, ip.name.find('p+') == 'pp' && [1].all(j, v, j == i))",
+        ] {
+            for (expression, denials) in [(expression.to_owned(), 0), (format!("!({expression})"), 1)] {
+                let policy = json!({"customRules": [{"name": "own", "expression": expression, "message": "m", "fix": "f", "failurePolicy": "Fail"}]});
+                let found = crate::testing::decisions("", crate::testing::Evidence::Spec, &policy.to_string());
+                let messages: Vec<_> = found.iter().map(|decision| decision.found.finding.evidence.as_str()).collect();
+                assert_eq!(messages, vec!["m"; denials], "{expression}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_rule_may_deny_when_it_errs() {
+        let policy = "customRules: [{name: own, expression: podSpec.unset, message: m, fix: f, failurePolicy: Fail}]";
+        let found = crate::testing::decisions("", crate::testing::Evidence::Spec, policy);
+        assert!(
+            found[0].action == crate::policy::action::Action::Deny
+                && found[0].found.finding.evidence.contains("could not be evaluated")
         );
     }
 }

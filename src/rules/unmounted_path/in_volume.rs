@@ -25,7 +25,13 @@ impl Site<'_> {
                 "name one of those files.",
             ),
         };
-        self.finding(Certainty::doomed_if(self.is_required()), evidence, fix.to_owned())
+        let is_accounts = turned_off_by.is_some() && self.files.scope.pod.automount_service_account_token.is_none();
+        let certainty = if is_accounts && self.is_required() {
+            Certainty::Contradicted
+        } else {
+            Certainty::doomed_if(self.is_required())
+        };
+        self.finding(certainty, evidence, fix.to_owned())
     }
 
     pub(super) fn not_in_volume(&self, mount: &Mount, inner: &str, listing: &Listing) -> Option<Finding> {

@@ -1,0 +1,84 @@
+//! Puts together the policy for a command: a file or the installed one, Policy objects, and discovered kinds.
+
+use std::sync::Arc;
+
+use anyhow::Context;
+
+use super::shared::PolicyOption;
+use crate::cluster::definitions::installed_definitions;
+use crate::cluster::installed_policy::InstalledPolicy;
+use crate::cluster::live::Live;
+use crate::manifests::facts::definitions_among;
+use crate::manifests::files::{Manifest, Problem};
+use crate::policy::Policy;
+use crate::policy::action::Mode;
+use crate::policy::objects::PolicyObject;
+
+/// What a pull request must not be able to set: it could turn its own check green, or send look-ups anywhere.
+const NOT_FROM_FILES: [&str; 3] = ["mode", "images", "registries"];
+
+#[derive(Default)]
+pub struct ChosenPolicy {
+    pub policy: Policy,
+    pub notes: Vec<String>,
+    pub problems: Vec<Problem>,
+}
+
+impl ChosenPolicy {
+    /// `installed_mode`: what takes the place of an installed policy's mode.
+    pub async fn of(
+        option: &PolicyOption,
+        live: Option<&Live>,
+        files: &[&Manifest],
+        installed_mode: Option<Mode>,
+    ) -> anyhow::Result<Self> {
+        let (mut chosen, mut objects) = (Self { policy: option.load()?, ..Self::default() }, Vec::new());
+        if let Some(live) = live.filter(|_| option.path.is_none()) {
+            let installed =
+                InstalledPolicy::read(live).await.context("cannot use the installed policy; --policy takes another")?;
+            (chosen.policy, objects, chosen.notes) = (installed.of_file, installed.objects, installed.gaps);
+            chosen.policy.force_mode(installed_mode);
+        }
+        let written: Vec<_> =
+            files.iter().filter_map(|manifest| Some((*manifest, written_object(manifest)?))).collect();
+        for (_, new) in &written {
+            objects.retain(|old| old.name != new.name);
+            objects.push(new.clone());
+        }
+        for (name, error) in chosen.policy.add_objects(&objects) {
+            match written.iter().find(|(_, object)| object.name == name) {
+                Some((manifest, _)) => {
+                    let message = format!("Policy {name:?} is invalid: {}", error.reason());
+                    chosen.problems.push(Problem {
+                        file: manifest.file.to_string(),
+                        line: Some(manifest.line),
+                        message,
+                    });
+                }
+                None => chosen
+                    .notes
+                    .push(format!("Policy {name:?} is invalid, so the server ignores it too: {}", error.reason())),
+            }
+        }
+        if option.path.is_none() {
+            // They are paths in the server's container.
+            Arc::make_mut(&mut chosen.policy.settings).images.ca_files = None;
+        }
+        if (option.path.is_none() && !chosen.policy.sources.is_empty()) || !objects.is_empty() {
+            chosen.notes.insert(0, format!("Policy in use: {}.", chosen.policy.origin()));
+        }
+        chosen.policy.discover(definitions_among(files));
+        if let Some(live) = live {
+            chosen.policy.discover(installed_definitions(live).await);
+        }
+        Ok(chosen)
+    }
+}
+
+fn written_object(manifest: &Manifest) -> Option<PolicyObject> {
+    let mut object = PolicyObject::parse(
+        (manifest.group == "seaworthy.dev" && manifest.kind == "Policy").then_some(&manifest.json)?,
+    )?;
+    object.json.as_object_mut()?.retain(|key, _| !NOT_FROM_FILES.contains(&key.as_str()));
+    Some(object)
+}

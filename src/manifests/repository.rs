@@ -1,0 +1,118 @@
+//! Sorts what is under some paths into charts, overlays and plain files, which are each checked apart from the others.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Component, Path, PathBuf};
+
+use serde_json::Value;
+
+use super::files::{Problem, files};
+use crate::k8s::yaml;
+
+const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const MAX_DEPTH: usize = 32;
+
+#[derive(Default)]
+pub struct Repository {
+    pub charts: Vec<Buildable>,
+    pub overlays: Vec<Buildable>,
+    pub plain: Vec<PathBuf>,
+    /// Every manifest under the paths, for when a tool is missing.
+    pub all: Vec<PathBuf>,
+}
+
+pub struct Buildable {
+    pub directory: PathBuf,
+    /// What it is made from. An overlay's own files come before those of its bases.
+    pub files: Vec<PathBuf>,
+}
+
+/// Without `.` and `..`, so that one file has one name.
+pub fn tidy(path: &Path) -> PathBuf {
+    let mut tidied = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        match tidied.components().next_back() {
+            Some(Component::Normal(_)) if part == Component::ParentDir => drop(tidied.pop()),
+            _ => tidied.push(part),
+        }
+    }
+    if tidied.as_os_str().is_empty() { ".".into() } else { tidied }
+}
+
+fn kustomization_in(directory: &Path) -> Option<PathBuf> {
+    KUSTOMIZATION_NAMES.iter().map(|name| directory.join(name)).find(|file| file.is_file())
+}
+
+fn read_yaml(file: &Path) -> Value {
+    let bytes = std::fs::read(file).unwrap_or_default();
+    yaml::first_document(&encoding_rs::UTF_8.decode(&bytes).0)
+        .and_then(Result::ok)
+        .map(|(value, _)| value)
+        .unwrap_or_default()
+}
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+impl Repository {
+    pub fn under(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Self {
+        let all = files(paths, problems);
+        let is_in_a_named_directory =
+            |file: &&PathBuf| paths.iter().any(|path| path.is_dir() && file.starts_with(path));
+        let directories: BTreeSet<_> =
+            all.iter().filter(is_in_a_named_directory).filter_map(|file| file.parent()).collect();
+        let mut found = Self::default();
+        for directory in &directories {
+            if found.charts.iter().any(|chart| directory.starts_with(&chart.directory)) {
+                continue;
+            } else if directory.join("Chart.yaml").is_file() {
+                let files = all.iter().filter(|file| file.starts_with(directory)).cloned().collect();
+                found.charts.push(Buildable { directory: directory.to_path_buf(), files });
+            } else if kustomization_in(directory).is_some() {
+                let mut files = Vec::new();
+                add_inputs(directory, 0, &mut files);
+                found.overlays.push(Buildable { directory: directory.to_path_buf(), files });
+            }
+        }
+        let used: HashSet<_> =
+            found.charts.iter().chain(&found.overlays).flat_map(|built| &built.files).map(|file| real(file)).collect();
+        found.plain = all.iter().filter(|file| !used.contains(&real(file))).cloned().collect();
+        found.all = all;
+
+        let included: HashSet<_> =
+            found.overlays.iter().flat_map(|overlay| overlay.files.iter().skip(1)).map(|file| real(file)).collect();
+        let is_named = |directory: &Path| paths.iter().any(|path| real(path) == real(directory));
+        found.overlays.retain(|Buildable { directory, files }| {
+            read_yaml(&files[0])["kind"] != "Component" && (is_named(directory) || !included.contains(&real(&files[0])))
+        });
+        found.charts.retain(|chart| read_yaml(&chart.directory.join("Chart.yaml"))["type"] != "library");
+        found
+    }
+}
+
+/// A kustomization, the files that any of its fields name, and then those of the directories that it names.
+fn add_inputs(directory: &Path, depth: usize, files: &mut Vec<PathBuf>) {
+    let Some(kustomization) =
+        kustomization_in(directory).map(|file| tidy(&file)).filter(|file| depth < MAX_DEPTH && !files.contains(file))
+    else {
+        return;
+    };
+    let (document, mut texts) = (read_yaml(&kustomization), Vec::new());
+    strings_in(&document, &mut texts);
+    // A generator writes `key=path`.
+    let named = texts.into_iter().filter_map(|text| text.rsplit('=').next()).map(|path| tidy(&directory.join(path)));
+    files.push(kustomization);
+    files.extend(named.filter(|path| path.is_file()));
+    let included =
+        ["components", "resources", "bases"].into_iter().filter_map(|field| document[field].as_array()).flatten();
+    included.filter_map(Value::as_str).for_each(|path| add_inputs(&directory.join(path), depth + 1, files));
+}
+
+fn strings_in<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
+    match value {
+        Value::String(text) => found.push(text),
+        Value::Array(items) => items.iter().for_each(|item| strings_in(item, found)),
+        Value::Object(map) => map.values().for_each(|inner| strings_in(inner, found)),
+        _ => {}
+    }
+}
