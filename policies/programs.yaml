@@ -40,6 +40,7 @@ programs:
     listens: [{settings: [listen], tls: false}]
     background: {unless: {daemon: "off"}, fix: 'add the arguments [-g, "daemon off;"].'}
     needsAsRoot: [CHOWN, SETUID, SETGID]
+    userSettings: [user]
   - name: haproxy
     executables: [haproxy]
     images: [haproxy]
@@ -52,6 +53,7 @@ programs:
       - {settings: [p, stats.socket], role: output, absoluteOnly: true}
     listens: [{settings: [bind]}]
     background: {when: {daemon: "*", D: "*"}, unless: {db: "*", d: "*"}, fix: "add the argument -db, or drop daemon."}
+    userSettings: [user]
   - name: caddy
     executables: [caddy]
     images: [caddy]
@@ -83,6 +85,7 @@ programs:
       - {settings: [DefaultRuntimeDir], role: data, default: /usr/local/apache2/logs, ifInImage: true, unless: {PidFile: "*"}}
     listens: [{settings: [Listen]}]
     background: {unless: {D: "*", X: "*"}, fix: add the argument -DFOREGROUND.}
+    userSettings: [User]
   - name: lighttpd
     executables: [lighttpd]
     syntax: {valueFlags: [f, m, i], attachedValues: true}
@@ -117,6 +120,7 @@ programs:
       - {settings: [pid_filename], role: output, absoluteOnly: true}
     listens: [{settings: [http_port, https_port]}]
     background: {unless: {N: "*", foreground: "*"}, fix: add the argument -N.}
+    userSettings: [cache_effective_user]
   - name: varnish
     executables: [varnishd]
     images: [varnish]
@@ -144,12 +148,37 @@ programs:
       - {settings: [conf-dir], role: include, absoluteOnly: true}
       - {settings: [addn-hosts, H, resolv-file, r, servers-file], role: optional}
     background: {unless: {k: "*", d: "*", keep-in-foreground: "*", no-daemon: "*"}, fix: add the argument -k.}
+    userSettings: [u, user]
   - name: sshd
     executables: [sshd]
     syntax: {valueFlags: [C, c, E, f, g, h, o, p, u], attachedValues: true}
     otherModes: [t, T, G, V, i]
     paths: [{settings: [f], role: config}, {settings: [h, c], role: wanted}]
     background: {unless: {D: "*", d: "*"}, fix: add the argument -D.}
+  - name: rsync
+    executables: [rsync]
+    syntax: {valueFlags: [config, port, address, e]}
+    paths:
+      - {settings: [config], role: config, format: lines, default: /etc/rsyncd.conf, ifInImage: true, when: &rsync-daemon {daemon: "*"}}
+      - {settings: ["*"], role: optional}
+    listens: [{settings: [port], default: "873", hosts: [address], when: *rsync-daemon}]
+    background: {when: *rsync-daemon, unless: {no-detach: "*"}, fix: add the argument --no-detach.}
+  - name: bind
+    executables: [named]
+    syntax: {valueFlags: [c, d, D, E, L, m, M, n, p, S, t, u, U, X], attachedValues: true}
+    otherModes: [v, V, C]
+    paths: [{settings: [c], unless: {t: "*"}}]
+    background: {unless: {f: "*", g: "*"}, fix: add the argument -g.}
+    userSettings: [u]
+  - name: supervisor
+    executables: [supervisord]
+    syntax: {valueFlags: [c, configuration, u, user, d, l, j, e, loglevel, logfile, pidfile], attachedValues: true}
+    otherModes: [h, v]
+    paths:
+      # With no flag it searches several places, so its settings are then unknown.
+      - {settings: [c, configuration], role: config, format: lines, default: supervisord.conf, ifInImage: true}
+      - {settings: [files], role: include, absoluteOnly: true}
+    background: {unless: {n: "*", nodaemon: "*"}, fix: add the argument -n.}
   - name: cron
     executables: [cron, crond]
     syntax: {valueFlags: [l, L, d, c, m, x], attachedValues: true}
@@ -200,6 +229,7 @@ programs:
     relativeTo: unknown
     paths:
       - {settings: ["ssl-*", "*-key-path"], role: optional}
+      - {settings: [defaults-file], role: config, default: /etc/mysql/my.cnf, ifInImage: true, unless: {no-defaults: "*"}}
       - {settings: [datadir], role: data}
   - name: mongod
     executables: [mongod]
@@ -372,9 +402,9 @@ programs:
   - name: ruby
     executables: [ruby]
     interpreter: true
-    syntax: {valueFlags: [e, r, I, C, E], attachedValues: true, last: [e, S, "@1"]}
+    syntax: {valueFlags: [e, r, I, C, E], attachedValues: true, last: [e, S, "@1"], variables: [RUBYOPT], repeats: true}
     directory: [C]
-    paths: [{settings: ["@1"], role: source}]
+    paths: [{settings: ["@1"], role: source}, {settings: [r], role: source, when: {r: "/*.rb"}, absoluteOnly: true}]
   - name: perl
     executables: [perl]
     interpreter: true

@@ -32,7 +32,7 @@ programs:
                   yarn, pnpm, gem, bundle, go, cargo, composer, make, tar, unzip, git, update-alternatives]
   - name: tools whose paths are elsewhere, or of their own making
     tool: opaque
-    executables: [ssh, scp, rsync, docker, podman, nerdctl, ctr, crictl, kubectl, oc, systemd-run, nsenter, chroot, mount, umount,
+    executables: [ssh, scp, docker, podman, nerdctl, ctr, crictl, kubectl, oc, systemd-run, nsenter, chroot, mount, umount,
                   keytool, ssh-keygen, su, runuser, sudo, watch, xargs]
   - {name: curl, executables: [curl], paths: [{settings: [c, cookie-jar], role: optional}]}
 

@@ -1,8 +1,9 @@
 //! The configuration file of a program that the table does not know. Its name tells its format, and the names of its keys
-//! tell certificates, logs and ports. Nothing that is found here can deny.
+//! tell certificates, logs, data, users and ports. Nothing that is found here can deny.
 
 use super::certainty::Certainty;
-use super::files::view::{FileSystem, FileText, TextSource};
+use super::conventions::has_volume_for_data;
+use super::files::view::{FileSystem, FileText, Provider, TextSource};
 use super::listening::{self, Listener};
 use super::path_guess::Site;
 use super::path_role::{self, Role, Shape, name_words};
@@ -19,6 +20,7 @@ pub struct ConfigGuess {
     pub paths: Vec<PathUse>,
     pub listener: Option<Listener>,
     pub numbers: Vec<i64>,
+    pub new_user: Option<Word>,
 }
 
 pub fn read(files: FileSystem, run: &Run, used: &PathUse) -> Option<ConfigGuess> {
@@ -60,15 +62,65 @@ pub fn read(files: FileSystem, run: &Run, used: &PathUse) -> Option<ConfigGuess>
                 basis: Basis::Table,
             };
             // An image's own configuration names the files that it was built with.
-            site.uses(&value, |path| {
-                role_of(key, path).filter(|(role, _)| source != TextSource::Image || *role == Role::Output)
-            })
+            let is_telling = |(role, _): &(Role, Shape)| match role {
+                _ if source != TextSource::Image => true,
+                Role::Data => !has_volume_for_data(files),
+                role => *role == Role::Output,
+            };
+            site.uses(&value, |path| role_of(key, path).or_else(|| role_by_place(files, key, path)).filter(is_telling))
         });
     let numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
     // What a file includes, or a flag or variable sets, may move the port.
     let is_whole = !text.to_lowercase().contains("include") && !text.contains('$');
-    let listener = listening::of_pairs(&pairs, &used.path).filter(|_| is_whole);
-    Some(ConfigGuess { fault: None, paths: named.take(32).collect(), listener, numbers: numbers.collect() })
+    let sees_variables = files.spec.env_from.is_empty();
+    let mut listener =
+        listening::of_pairs(&pairs, &used.path).filter(|_| is_whole && (sees_variables || source != TextSource::Image));
+    for listener in listener.iter_mut().filter(|listener| sees_variables && listener.port % 1000 != 443) {
+        let arguments = run.processes.iter().flat_map(|process| &process.argv).map(|word| word.text.as_str());
+        let mut texts = arguments.chain(files.spec.env.iter().map(|variable| variable.name.as_str())).chain([&*text]);
+        listener.tls = (!texts.any(mentions_tls)).then_some(false);
+    }
+    Some(ConfigGuess {
+        fault: None,
+        paths: named.take(32).collect(),
+        listener,
+        numbers: numbers.collect(),
+        new_user: new_user(&pairs).filter(|_| format == Format::Lines).map(|name| word.with(name)),
+    })
+}
+
+fn mentions_tls(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ["tls", "ssl", "cert", "https", "acme", "secure"].iter().any(|word| text.contains(word))
+}
+
+/// Without a `group` beside it, a `user` is more often a database's.
+fn new_user(pairs: &[(String, String)]) -> Option<&str> {
+    let value =
+        |wanted: &str| pairs.iter().find(|(key, _)| key.eq_ignore_ascii_case(wanted)).map(|(_, value)| value.as_str());
+    value("setuid").or_else(|| value("user").filter(|_| value("group").is_some()))
+}
+
+/// For a key whose name says too little.
+fn role_by_place(files: FileSystem, key: &str, path: &str) -> Option<(Role, Shape)> {
+    let located = files.locate(path);
+    let is_for_data = || {
+        ["/var/lib", "/var/spool", "/var/db", "/data"].iter().any(|top| paths::is_within(path, top))
+            && ["dir", "directory"].iter().any(|end| key.trim_end_matches(':').to_lowercase().ends_with(end))
+    };
+    match located.provider {
+        // A Secret is mounted in order to be read.
+        Provider::Mount { mount, listing: Some(_), .. }
+            if mount.holds_a_secret() && paths::extension(path).is_some() =>
+        {
+            Some((Role::LikelyInput, Shape::File))
+        }
+        // A directory that has files already may only be read.
+        Provider::Image if is_for_data() && (located.file.is_absent() || files.list(path)?.is_empty()) => {
+            Some((Role::Data, Shape::Directory))
+        }
+        _ => None,
+    }
 }
 
 fn role_of(key: &str, path: &str) -> Option<(Role, Shape)> {

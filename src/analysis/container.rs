@@ -7,7 +7,7 @@ use super::files::view::Search;
 use super::inherited::{EnvFrom, Inherited, either};
 use super::injected::Injected;
 use super::launch::Launch;
-use super::listening::{self, Listener};
+use super::listening::Listener;
 use super::path_use::MAX_USES;
 use super::process::Run;
 use super::programs::table::{Program, Programs};
@@ -42,6 +42,8 @@ pub struct ContainerContext<'a> {
     /// What the command of each probe and hook does.
     pub hook_runs: Vec<(Hook, Run)>,
     pub usage: Usage,
+    /// The port that a flag, variable or key with a plain name gives.
+    pub guessed_listener: Option<Listener>,
     pub search: Search,
     pub mounts: Vec<Mount<'a>>,
     pub env_from: EnvFrom<'a>,
@@ -103,12 +105,6 @@ impl<'a> ContainerContext<'a> {
             .main()
             .and_then(|main| main.program.as_ref())
             .or_else(|| programs.of_image(&self.spec.image).filter(|_| self.layers().is_none()))
-    }
-
-    /// The port that a flag, variable or key with a plain name gives.
-    pub fn guessed_listener(&self) -> Option<Listener> {
-        listening::guess(self.spec, &self.run, &self.launch.environment)
-            .or_else(|| self.usage.configured_listener.clone())
     }
 
     /// Whether the number stands anywhere in the container's command line, variables or configuration.

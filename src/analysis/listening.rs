@@ -77,19 +77,45 @@ pub fn of_invocation(invocation: &Invocation) -> Option<Vec<Listener>> {
     Some(listeners).filter(|listeners| invocation.serves() && !listeners.is_empty())
 }
 
-/// For any program: the port that a flag or variable with a plain name, such as `--port`, gives.
-pub fn guess(spec: &Container, run: &Run, environment: &Environment) -> Option<Listener> {
+/// The flags of the programs that run, the last one first, and then the variables.
+fn named_values<'a>(
+    spec: &'a Container,
+    run: &'a Run,
+    environment: &'a Environment,
+) -> impl Iterator<Item = (&'a str, &'a str)> {
     let processes = run
         .processes
         .iter()
         .rev()
         .filter(|process| process.tool().is_none() && (process.moment.is_last || process.moment.is_reached));
-    let mut flags = processes
+    let flags = processes
         .flat_map(|process| arguments(&process.argv))
         .filter_map(|argument| Some((argument.flag?, argument.value)));
-    let mut variables =
-        spec.env.iter().filter_map(|variable| Some((variable.name.as_str(), environment.value(&variable.name)?)));
-    flags.find_map(setting).or_else(|| variables.find_map(setting))
+    flags.chain(
+        spec.env.iter().filter_map(|variable| Some((variable.name.as_str(), environment.value(&variable.name)?))),
+    )
+}
+
+/// For any program: the port that a flag or variable with a plain name, such as `--port`, gives.
+pub fn guess(spec: &Container, run: &Run, environment: &Environment) -> Option<Listener> {
+    named_values(spec, run, environment).find_map(setting)
+}
+
+/// For any program: a setting that binds this port, whatever it serves there, to the loopback address alone.
+pub fn on_loopback(spec: &Container, run: &Run, environment: &Environment, port: i64) -> Option<Listener> {
+    let binds_it = |(name, value)| {
+        let (host, ..) = address(value).filter(|(_, bound, _)| *bound == port)?;
+        name_words(name).iter().any(|word| is_one_of(word, "listen bind")).then_some((name, value, host))
+    };
+    let found: Vec<_> = named_values(spec, run, environment).filter_map(binds_it).collect();
+    let (name, value, host) = found.first().filter(|_| found.iter().all(|(.., host)| is_loopback(host)))?;
+    Some(Listener {
+        port,
+        loopback: Some(host.to_string()),
+        tls: None,
+        cause: format!("{name}={value}"),
+        is_certain: false,
+    })
 }
 
 fn setting((name, value): (&str, &str)) -> Option<Listener> {

@@ -5,6 +5,7 @@ pub mod ceiling;
 pub mod certainty;
 pub mod config_guess;
 pub mod container;
+pub mod conventions;
 pub mod executables;
 pub mod files;
 pub mod forgotten_mount;

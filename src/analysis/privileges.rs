@@ -1,16 +1,20 @@
 //! Steps that the kernel allows only with a capability.
 
+use std::collections::BTreeSet;
+
 use super::certainty::Certainty;
 use super::container::ContainerKind;
 use super::files::mount::Mount;
 use super::files::view::Provider;
+use super::listening::Listener;
 use super::pod_files::FileView;
-use super::process::Process;
+use super::process::{Process, Word};
 use super::programs::table::Tool;
 use super::user::User;
+use crate::evidence::layer::EntryKind;
 use crate::k8s::node::Node;
 use crate::k8s::volume::Source;
-use crate::text::list;
+use crate::text::{is_one_of, list};
 
 pub struct Refusal {
     pub certainty: Certainty,
@@ -23,15 +27,33 @@ pub fn refusal(files: FileView, process: &Process) -> Option<Refusal> {
         Some(Tool::ChangeOwner)
             if !process.has(|word| word == "-f" || word.starts_with("--") && word != "--recursive") =>
         {
-            process.operands().skip(1).find_map(|path| change_of_owner(files, process, path.known()?))
+            let owner = process.operands().next()?.known()?;
+            process.operands().skip(1).find_map(|path| change_of_owner(files, process, owner, path.known()?))
+        }
+        // Its tests may pass over every file.
+        Some(Tool::Find) => {
+            let [.., owner] =
+                process.argv.windows(3).find(|words| words[0].text == "-exec" && words[1].text == "chown")?
+            else {
+                return None;
+            };
+            let mut roots =
+                process.argv[1..].iter().map_while(Word::known).take_while(|word| !word.starts_with(['-', '!', '(']));
+            let is_mounted =
+                |path: &&str| process.moment.search.absolute(path).is_some_and(|path| files.mount_at(&path).is_some());
+            let refusal = roots
+                .by_ref()
+                .filter(is_mounted)
+                .find_map(|path| change_of_owner(files, process, owner.known()?, path))?;
+            refusal.certainty.denies().then_some(Refusal { certainty: Certainty::Probable, ..refusal })
         }
         Some(Tool::Sysctl) => kernel_parameter(files, process),
         _ => change_of_user(files, process),
     }
 }
 
-fn change_of_owner(files: FileView, process: &Process, path: &str) -> Option<Refusal> {
-    let (moment, owner) = (&process.moment, process.operands().next()?.known()?.split(':').next()?);
+fn change_of_owner(files: FileView, process: &Process, owner: &str, path: &str) -> Option<Refusal> {
+    let (moment, owner) = (&process.moment, owner.split(':').next()?);
     let located = files.locate(&moment.search.absolute(path)?);
     let mount = if let Provider::Mount { mount, .. } = located.provider { Some(mount) } else { None };
     if located.file.is_present() && mount.map_or(files.is_immutable(&located), Mount::is_read_only) {
@@ -104,38 +126,67 @@ fn kernel_parameter(files: FileView, process: &Process) -> Option<Refusal> {
 
 /// What the main program needs in order to serve.
 pub fn of_server(files: FileView) -> Option<Refusal> {
-    let (container, context) = (files.container, &files.spec.security_context);
-    let main = container.run.main()?;
+    let main = files.container.run.main()?;
     let user = main.moment.user.as_deref()?;
-    let (server, changes_user) =
-        (container.usage.server.as_ref().filter(|_| user.uid == 0), container.usage.changes_user);
-    let is_root_refused = server.is_some_and(|program| program.refuses_root) && changes_user == Some(false);
-    if is_root_refused && main.moment.is_reached {
-        return Some(Refusal {
-            certainty: Certainty::Probable,
-            evidence: "It refuses to run as root, and it is started as user 0.".to_owned(),
-            fix: "set runAsUser to the user that the image has for it.".to_owned(),
-        });
+    (user.uid == 0).then(|| started_as_root(files, main, user)).flatten().or_else(|| low_port(files, main, user))
+}
+
+fn started_as_root(files: FileView, main: &Process, root: &User) -> Option<Refusal> {
+    let (usage, probable) = (&files.container.usage, |evidence, fix: &str| {
+        Some(Refusal { certainty: Certainty::Probable, evidence, fix: fix.to_owned() })
+    });
+    let refuses_root = usage.server.as_ref().is_some_and(|program| program.refuses_root);
+    if refuses_root && usage.changes_user == Some(false) && main.moment.is_reached {
+        let evidence = "It refuses to run as root, and it is started as user 0.".to_owned();
+        return probable(evidence, "set runAsUser to the user that the image has for it.");
     }
-    let to_change_user = ["SETGID", "SETUID"].into_iter().filter(|_| server.is_some() && changes_user == Some(true));
-    let needed = server.into_iter().flat_map(|program| &program.needs_as_root).map(String::as_str);
-    let lacking: Vec<_> = needed.chain(to_change_user).filter(|name| user.lacks(name, context)).collect();
-    if !lacking.is_empty() {
-        let evidence =
-            format!("Started as root, it needs capabilities that the container has dropped: {}.", list(&lacking));
-        return Some(Refusal {
-            certainty: Certainty::Probable,
-            evidence,
-            fix: "add them, or run it as another user.".to_owned(),
-        });
+    let new_user = usage.new_user.as_ref().and_then(|word| Some((word, word.known()?.split_whitespace().next()?)));
+    let new_user = new_user.filter(|(_, name)| !is_one_of(name, "root 0"));
+    if let Some((word, name)) = new_user.filter(|(_, name)| lacks_account(files, main, name)) {
+        let evidence = format!(
+            "It is told to change to user {name}, and the image's /etc/passwd has no such user.{}",
+            word.whereabouts()
+        );
+        return probable(evidence, "name a user that the image has.");
     }
-    let guessed = container.guessed_listener();
-    let listeners = container.usage.listeners.as_deref().unwrap_or(guessed.as_slice());
-    let low =
-        listeners.iter().find(|listener| listener.port < 1024).filter(|_| user.lacks("NET_BIND_SERVICE", context))?;
+    let needed = usage.server.iter().flat_map(|program| &program.needs_as_root).map(String::as_str);
+    let needed: BTreeSet<_> = needed.chain(new_user.iter().flat_map(|_| ["SETGID", "SETUID"])).collect();
+    let lacking: Vec<_> = needed.into_iter().filter(|name| root.lacks(name, &files.spec.security_context)).collect();
+    let evidence =
+        format!("Started as root, it needs capabilities that the container has dropped: {}.", list(&lacking));
+    probable(evidence, "add them, or run it as another user.").filter(|_| !lacking.is_empty())
+}
+
+fn lacks_account(files: FileView, main: &Process, name: &str) -> bool {
+    let accounts = files.locate("/etc/passwd");
+    let is_changed = main.moment.is_after_unknown || files.container.run.has_made(&accounts.path, main.moment.changes);
+    name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && files.entry(&accounts).is_some_and(|entry| entry.kind == EntryKind::Text)
+        && (files.is_immutable(&accounts) || !is_changed)
+        && User::named(name, files.layers()).is_none()
+}
+
+fn low_port(files: FileView, main: &Process, user: &User) -> Option<Refusal> {
+    let (container, pod) = (files.container, files.scope.pod);
+    user.lacks("NET_BIND_SERVICE", &files.spec.security_context).then_some(())?;
+    let listeners = container.usage.listeners.as_deref().unwrap_or(container.guessed_listener.as_slice());
+    let set = listeners.iter().find(|listener| listener.port < 1024);
+    // With no other container to answer it, a probe tells the port.
+    let probed = || {
+        let is_alone =
+            files.scope.containers.iter().all(|other| other.is(container) || other.kind == ContainerKind::Init);
+        let endpoints = files.spec.handlers().filter_map(|(_, handler)| Some(handler.endpoint()?.1));
+        let mut ports = endpoints
+            .filter(|endpoint| endpoint.host.is_empty())
+            .filter_map(|endpoint| files.spec.port_number(endpoint));
+        ports.find(|port| *port < 1024).filter(|_| is_alone && listeners.is_empty())
+    };
+    let cause = match set {
+        Some(Listener { cause, port, .. }) => format!("{cause} makes it listen on port {port}"),
+        None => format!("A probe expects it to listen on port {}", probed()?),
+    };
     let attributes =
         files.find_program(main.name(), &main.moment.search).present().and_then(|file| files.attributes(&file));
-    let pod = files.scope.pod;
     let is_opened =
         pod.security_context.sysctls.iter().any(|sysctl| sysctl.name.ends_with("ip_unprivileged_port_start"));
     let is_closed_on_nodes = || {
@@ -147,10 +198,7 @@ pub fn of_server(files: FileView) -> Option<Refusal> {
         attributes.map_or(user.uid == 0, |attributes| attributes.capabilities == 0 && attributes.mode & 0o4000 == 0);
     (!is_opened && is_plain).then(|| Refusal {
         certainty: if pod.host_network || is_closed_on_nodes() { Certainty::Probable } else { Certainty::Faint },
-        evidence: format!(
-            "{} makes it listen on port {}, and user {} may not use ports below 1024.",
-            low.cause, low.port, user.uid
-        ),
+        evidence: format!("{cause}, and user {} may not use ports below 1024.", user.uid),
         fix: "listen on a higher port, or set the Pod's sysctl net.ipv4.ip_unprivileged_port_start to 0.".to_owned(),
     })
 }

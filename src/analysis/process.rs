@@ -204,7 +204,7 @@ pub enum ScriptFaultKind {
     Pipefail,
     CarriageReturn,
     Syntax,
-    /// `${NAME:?}` of a variable that is not set.
+    /// `${NAME:?}`, or `$NAME` under `set -u`, of a variable that is not set.
     UnsetVariable,
     /// An `exec` that another follows.
     StrandedExec,

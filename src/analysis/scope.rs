@@ -10,6 +10,7 @@ use super::files::view::{FileSystem, Search};
 use super::inherited::{EnvFrom, Inherited};
 use super::injected::Injected;
 use super::launch::Launch;
+use super::listening;
 use super::pull::{Pull, PullSecrets};
 use super::resources::{Demand, runtime_class};
 use super::settings::Settings;
@@ -173,6 +174,8 @@ impl<'a> Scope<'a> {
         };
         let (run, hook_runs) = if is_linux { follow_container(&world, &launch) } else { Default::default() };
         let usage = Usage::of(&world, &run);
+        let guessed_listener =
+            listening::guess(spec, &run, &launch.environment).or_else(|| usage.configured_listener.clone());
         ContainerContext {
             spec,
             kind,
@@ -184,6 +187,7 @@ impl<'a> Scope<'a> {
             run,
             hook_runs,
             usage,
+            guessed_listener,
             search,
             mounts,
             env_from,

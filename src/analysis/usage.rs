@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::certainty::Certainty;
 use super::config_guess;
+use super::conventions;
 use super::files::view::{FileKind, TextSource};
 use super::launch::{Origin, is_shell};
 use super::listening::{self, Listener};
@@ -47,6 +48,8 @@ pub struct Usage {
     pub server: Option<Arc<Program>>,
     /// Whether that program is told to change to another user.
     pub changes_user: Option<bool>,
+    /// The user to which the main program is told to change, if it starts as root.
+    pub new_user: Option<Word>,
 }
 
 struct Collector<'a> {
@@ -70,6 +73,8 @@ impl Usage {
         collector.soften_guesses();
         collector.usage.paths.truncate(MAX_USES);
         collector.guess_configuration();
+        collector.guess_secrets();
+        collector.guess_habits();
         collector.mark_supplied();
         // Somebody else's script is full of steps that are not taken, or that may fail.
         collector.usage.paths.retain(|used| {
@@ -81,7 +86,7 @@ impl Usage {
     }
 }
 
-impl Collector<'_> {
+impl<'a> Collector<'a> {
     fn process(&mut self, process: &Process, later: &[Process]) {
         let presumed =
             || self.world.programs.of_image(&self.world.files.spec.image).filter(|_| process.name().is_empty());
@@ -103,6 +108,8 @@ impl Collector<'_> {
                     (listening::of_invocation(&invocation).filter(|_| is_alone), Some(program.clone()));
                 self.usage.backgrounding = backgrounding(&invocation);
                 self.usage.changes_user = changes_user(&invocation);
+                self.usage.new_user =
+                    invocation.find(&program.user_settings).present().and_then(|mut found| Some(found.pop()?.value));
             }
             self.usage.config_faults.extend(invocation.faults);
         }
@@ -162,7 +169,9 @@ impl Collector<'_> {
                 .filter_map(|name| Some(name.strip_prefix('$')?.to_owned())),
         );
         for (setting, path) in if applies && !is_presumed { invocation.paths(rule) } else { Vec::new() } {
-            let mut is_certain = rule.certain && invocation.serves();
+            let is_default = setting.rank == Rank::Default;
+            // Another build may have another default, so a missing one only warns.
+            let mut is_certain = rule.certain && invocation.serves() && (invocation.is_complete || !is_default);
             let (role, path) = match (rule.role, path) {
                 (PathRole::PythonModule, _) => {
                     let Some((path, is_sure)) = self.absent_module(invocation, &setting) else { continue };
@@ -179,7 +188,6 @@ impl Collector<'_> {
                 (PathRole::Data, Some(path)) => (Role::Data, path),
             };
             let (basis, process) = (if is_certain { Basis::Certain } else { Basis::Table }, invocation.process);
-            let is_default = setting.rank == Rank::Default;
             self.usage.paths.push(PathUse {
                 shape: match role {
                     Role::Data => Shape::Directory,
@@ -279,7 +287,61 @@ impl Collector<'_> {
         });
     }
 
+    /// The main program, if the image has been read and the program's failure ends the container.
+    fn server(&self) -> Option<&'a Process> {
+        self.run
+            .main()
+            .filter(|main| self.world.files.layers().is_some() && Context::at(&main.moment) != Context::Uncertain)
+    }
+
+    fn names_configuration(&self) -> bool {
+        self.usage.paths.iter().any(|used| !used.is_written() && conventions::is_configuration(&used.path))
+    }
+
+    fn guess_secrets(&mut self) {
+        // A script that starts as root may copy them.
+        let keeps_its_user = |main: &&Process| main.moment.user == self.run.processes[0].moment.user;
+        let (files, Some(main)) = (self.world.files, self.server().filter(keeps_its_user)) else { return };
+        for mount in files.mounts {
+            let closed = conventions::closed_secret(files, main, mount);
+            let is_named = || self.usage.paths.iter().any(|used| paths::is_within(&used.path, &mount.path));
+            self.usage.paths.extend(closed.filter(|_| !is_named()));
+        }
+    }
+
+    fn guess_habits(&mut self) {
+        let (files, Some(main)) = (self.world.files, self.server().filter(|main| main.program.is_none())) else {
+            return;
+        };
+        if !self.usage.paths.iter().any(|used| used.role == Role::Data) {
+            self.usage.paths.extend(conventions::state_directory(files, main));
+        }
+        self.usage.new_user = self.usage.new_user.take().or_else(|| conventions::new_user(files, main));
+        let is_mounted_input =
+            |used: &PathUse| conventions::is_configuration(&used.path) && files.mount_at(&used.path).is_some();
+        let found = conventions::backgrounding(files, main, self.usage.paths.iter().any(is_mounted_input));
+        self.usage.backgrounding = found.filter(|_| main.moment.is_last).map(|(subject, fix)| Backgrounding {
+            subject,
+            fix,
+            certainty: Certainty::Probable,
+        });
+    }
+
     fn guess_configuration(&mut self) {
+        let files = self.world.files;
+        if let Some(main) = self.server() {
+            let is_new = |implied: &PathUse| !self.usage.paths.iter().any(|used| used.path == implied.path);
+            let mounted =
+                conventions::mounted_configuration(files, main).into_iter().filter(is_new).collect::<Vec<_>>();
+            let needs_default = main.program.is_none() && !self.names_configuration();
+            let default = needs_default.then(|| conventions::default_configuration(files, main)).flatten();
+            self.usage.paths.extend(
+                default
+                    .filter(|default| mounted.iter().all(|used| used.path != default.path))
+                    .into_iter()
+                    .chain(mounted),
+            );
+        }
         let is_read = |used: &&PathUse| {
             let parses_it = |program: &Arc<Program>| {
                 program.tool.is_some()
@@ -291,12 +353,13 @@ impl Collector<'_> {
         };
         let mut seen = HashSet::new();
         let named = self.usage.paths.iter().filter(is_read).filter(|used| seen.insert(&used.path)).take(8);
-        let guesses: Vec<_> = named.filter_map(|used| config_guess::read(self.world.files, self.run, used)).collect();
+        let guesses: Vec<_> = named.filter_map(|used| config_guess::read(files, self.run, used)).collect();
         for guess in guesses {
             self.usage.paths.extend(guess.paths);
             self.usage.config_faults.extend(guess.fault);
             self.usage.configured_listener = self.usage.configured_listener.take().or(guess.listener);
             self.usage.configured_numbers.extend(guess.numbers);
+            self.usage.new_user = self.usage.new_user.take().or(guess.new_user);
         }
     }
 

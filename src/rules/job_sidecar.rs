@@ -57,7 +57,7 @@ fn server_sign(scope: &Scope, container: &ContainerContext) -> Option<(&'static 
         Some(Wait::Endless(_)) => Some(("never ends", true)),
         _ if container.launch.script_index.is_some() && (run.processes.len() != 2 || run.has_background_job) => None,
         _ if is_helper() => Some(("runs a proxy or log shipper", true)),
-        _ if !spec.ports.is_empty() || spec.readiness_probe.is_some() || container.guessed_listener().is_some() => {
+        _ if !spec.ports.is_empty() || spec.readiness_probe.is_some() || container.guessed_listener.is_some() => {
             Some(("serves a port or a probe", false))
         }
         _ => None,

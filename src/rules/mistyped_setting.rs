@@ -131,7 +131,7 @@ mod tests {
             &[
                 (
                     Silent,
-                    "annotations: {seaworthy.dev/max-replicas: '5', seaworthy.dev/allow: 'missing-key:app', seawater.io/x: y}",
+                    "annotations: {seaworthy.dev/max-replicas: '5', seaworthy.dev/allow: 'missing-key:app', seawater.io/x: a}",
                 ),
                 (Warn("max-replicas"), "annotations: {seaworthy.dev/max-replica: '5'}"),
                 (Warn("write seaworthy.dev/allow"), "annotations: {seaworthy.io/allow: missing-key}"),

@@ -31,7 +31,7 @@ kernel parameter; or to run a file that demands a capability which the container
 image, and from a volume's `defaultMode` and the Pod's `fsGroup`. Nothing is known of the files in a claim, or of a user
 that an injector assigns.
 
-A port below 1024 for a user without the right warns, unless the nodes' runtime opens such ports to all. Under `patch` it
+A server that is told to change to a user that the image lacks gets a warning. A port below 1024 for a user without the right warns, unless the nodes' runtime opens such ports to all. Under `patch` it
 sets `fsGroup` for an unreadable Secret or ConfigMap, if the Pod has no claim whose owners that would change.",
     example: example!("no-permission"),
     check: Check::Container(check),
@@ -92,7 +92,14 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
     let (moment, run, located) = (&used.moment, &files.container.run, files.locate(&used.path));
     let user = moment.user.as_deref()?;
     let permission = match used.role {
-        _ if used.basis == Basis::Guess && (used.is_relative() || used.word.origin == Origin::Image) => return None,
+        _ if used.basis == Basis::Guess && used.is_relative() => return None,
+        // An image's own command knows the image's files, but not what is mounted over them.
+        _ if used.basis == Basis::Guess
+            && used.word.origin == Origin::Image
+            && files.mount_at(&located.path).is_none() =>
+        {
+            return None;
+        }
         Role::Input | Role::Source | Role::LikelyInput if used.context != Context::Supplied => Permission::Read,
         Role::Other if used.basis == Basis::Certain => Permission::Read,
         // `mkdir -p` leaves a directory that is there alone, and `read-only-write` speaks for what nobody may write.
@@ -203,6 +210,23 @@ mod tests {
                     Silent,
                     "args: [--token-file=/t/token], volumeMounts: [{name: t, mountPath: /t}], volumes: [{name: t, secret: {secretName: t, defaultMode: 0400}}], given: [{secret: t, keys: [token]}], securityContext: {runAsUser: 0}",
                 ),
+                (
+                    Warn("mode 0400"),
+                    "volumeMounts: [{name: t, mountPath: /t}], volumes: [{name: t, secret: {secretName: t, defaultMode: 0400}}], given: [{secret: t, keys: [token]}]",
+                ),
+                (
+                    Warn("CHOWN"),
+                    r#"image: public.test/programs/find/chown:root, command: [find, /d, "!", -user, app, -exec, chown, app, "{}", +], securityContext: {capabilities: {drop: [ALL]}}, volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
+                ),
+                (
+                    Warn("SETUID"),
+                    "image: public.test/app:root, args: [-u, app], ports: [{containerPort: 8080}], securityContext: {capabilities: {drop: [ALL]}}",
+                ),
+                (
+                    Silent,
+                    "image: public.test/app:root, args: [-u, admin], ports: [{containerPort: 8080}], securityContext: {capabilities: {drop: [ALL]}}",
+                ),
+                (Warn("A probe expects"), "readinessProbe: {tcpSocket: {port: 80}}, hostNetwork: true"),
                 (Warn("may not write"), "args: [--pid-file=/etc/app.pid]"),
                 (Silent, "args: [--pid-file=/tmp/app.pid]"),
                 (Deny("may not write"), "image: public.test/programs/app:1, command: [sh, -ec, 'echo > /etc/a; app']"),

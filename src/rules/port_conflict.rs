@@ -32,7 +32,7 @@ fn check(scope: &Scope, report: &mut Report) {
             .iter()
             .enumerate()
             .map(|(index, port)| ((port.container_port, port.protocol()), format!("ports[{index}]")));
-        let set = container.guessed_listener().map(|Listener { port, .. }| {
+        let set = container.guessed_listener.clone().map(|Listener { port, .. }| {
             ((port, "TCP"), if container.spec.args.is_empty() { "env" } else { "args" }.to_owned())
         });
         for ((port, protocol), field) in declared.chain(set) {

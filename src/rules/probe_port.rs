@@ -2,7 +2,7 @@ use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
-use crate::analysis::listening::{Listener, is_loopback};
+use crate::analysis::listening::{self, Listener, is_loopback};
 use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
 use crate::k8s::pod::{Endpoint, Hook};
@@ -107,8 +107,9 @@ impl Site<'_> {
                 .then(|| self.finding(Certainty::Probable, evidence, "drop host from the probe.".to_owned()));
         }
         let known = container.usage.listeners.as_deref();
-        let guessed = container.guessed_listener();
-        let listeners = known.unwrap_or(guessed.as_slice());
+        let bound = listening::on_loopback(container.spec, &container.run, &container.launch.environment, dial.port);
+        let listeners =
+            known.unwrap_or(bound.as_ref().or(container.guessed_listener.as_ref()).map_or(&[], std::slice::from_ref));
         let there: Vec<_> = listeners.iter().filter(|listener| listener.port == dial.port).collect();
         let others =
             || scope.containers.iter().filter(|other| !other.is(container) && other.kind != ContainerKind::Init);

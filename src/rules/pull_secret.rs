@@ -233,7 +233,7 @@ mod tests {
             base,
             &[
                 (Deny("neither the Pod nor"), ""),
-                (Deny("neither the Pod nor"), "dryRun: true"),
+                (Warn("neither the Pod nor"), "dryRun: true"),
                 (
                     Deny("only for: other.test"),
                     "imagePullSecrets: [{name: p}], given: [{pullsecret: p, host: other.test}]",

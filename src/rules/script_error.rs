@@ -16,7 +16,7 @@ A script has something that its shell cannot run.
 
 Where `sh` is dash, as on Debian and Ubuntu, arrays, `<<<`, `<(…)`, `function` and `${name/a/b}` end the script, which
 denies. `set -o pipefail` warns, since only newer builds of dash know it. A script with Windows line endings, or one
-that does not parse, warns too. So do `${NAME:?}` of a variable that nothing sets, an `exec` that strands another, and an
+that does not parse, warns too. So do a variable that nothing sets, in `${NAME:?}` or under `set -u`, an `exec` that strands another, and an
 `until` loop around a program that the image lacks.",
     example: example!("script-error"),
     check: Check::Container(check),
@@ -107,6 +107,16 @@ mod tests {
                 (Warn("DB_HOST"), "command: [sh, -c, 'app ${DB_HOST:?}']"),
                 (Warn("DB_HOST"), r#"command: [sh, -c, "app <<E\nhost=${DB_HOST:?unset}\nE"]"#),
                 (Silent, "command: [sh, -c, 'app ${DB_HOST:?}'], env: [{name: DB_HOST, value: db}]"),
+                (Warn("DB_HOST"), "command: [sh, -euc, 'app $DB_HOST']"),
+                (Silent, "command: [sh, -c, 'set -u; app ${DB_HOST:-db} $HOME; set +u; app $DB_HOST']"),
+                (
+                    Deny("dash"),
+                    r#"command: [sh, -c, 'for f in /d/*.sh; do . "$f"; done; app'], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d, configMap: {name: d}}], given: [{configmap: d, data: {a.sh: "a=(1)"}}]"#,
+                ),
+                (
+                    Silent,
+                    r#"command: [sh, -c, 'for f in /d/*.sh; do . "$f"; done; app'], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d, configMap: {name: d}}], given: [{configmap: d, data: {a.sh: "a=1", b.bash: "a=(1)"}}]"#,
+                ),
                 (Warn("later exec"), "command: [sh, -c, 'exec app migrate && exec app']"),
                 (Silent, "command: [sh, -c, 'exec 2>&1; test -f /a && exec app a; exec app']"),
                 (Warn("never ends"), "command: [sh, -c, 'until pg_isready; do :; done; app']"),

@@ -51,7 +51,7 @@ fn wrong_port(scope: &Scope, name: &str, service: &Service) -> Option<Finding> {
         service.ports.iter().map(|port| port.target_port.clone().unwrap_or(IntOrString::Int(port.port))).collect();
     let may_serve = |container: &ContainerContext, number: i64| {
         let is_elsewhere = |listeners: &[Listener]| listeners.iter().all(|listener| listener.port != number);
-        let guessed = container.guessed_listener().filter(|listener| container.declares_port(listener.port));
+        let guessed = container.guessed_listener.clone().filter(|listener| container.declares_port(listener.port));
         container.declares_port(number)
             || container.mentions_port(number)
             || !container.usage.listeners.as_deref().map_or(guessed.is_some(), is_elsewhere)

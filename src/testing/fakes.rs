@@ -276,6 +276,13 @@ impl Images for FakeImages {
             (_, "no-command") => config.entrypoint.clear(),
             (_, "unknown-user") => config.user = "nobody".into(),
             (_, "baked") => add("etc/app/config.yaml", EntryKind::File, "", 0o644),
+            (_, "packaged") => {
+                config.cmd = vec!["--foreground".into()];
+                add("etc/server", EntryKind::Directory, "", 0o755);
+                add("etc/server/server.toml", EntryKind::Text, "port = 8080", 0o644);
+                let given_away = Attributes { mode: 0o755, uid: 1000, ..Attributes::default() };
+                layer.add("var/lib/server", EntryKind::Directory, "", Some(given_away));
+            }
             (_, "bash-script") => add("app/server", EntryKind::Script, "#!/bin/bash", 0o755),
             (_, "arm-binary") => add("app/server", EntryKind::Elf, &elf(183, None, &[]), 0o755),
             (_, "no-loader") => add("app/server", EntryKind::Elf, &elf(62, Some("/lib/ld.so"), &[]), 0o755),

@@ -130,7 +130,7 @@ fn a_required_pull_secret_is_demanded_or_attached() {
     let server = cluster.serve(
         "registries: [{host: r.test, credentials: required}, {host: team.test, credentials: required, attach: login}]",
     );
-    cluster.dry_run(&deployment("a", json!({}))).denied("neither the Pod nor ServiceAccount");
+    cluster.apply(&deployment("a", json!({}))).denied("neither the Pod nor ServiceAccount");
 
     let team = json!({"image": "team.test/app:1"});
     let stored = cluster.apply(&deployment("b", team.clone())).warned("add imagePullSecrets").json();

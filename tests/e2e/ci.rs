@@ -107,7 +107,7 @@ fn what_could_not_be_checked_is_told() {
         |version| seaworthy("check -", &format!("{{apiVersion: {version}, kind: Deployment, spec: {{}}}}")).stderr;
     assert!(notes("extensions/v1beta1").contains("apiVersion: apps/v1"));
     assert!(notes("apps/v1").contains("no spec.template.spec.containers"));
-    assert_eq!(notes("example.com/v1"), "");
+    assert_eq!(notes("example.com/v1"), "note: These files hold no workload, so nothing was checked.\n");
 }
 
 #[test]

@@ -44,7 +44,7 @@ fn pull_secrets_are_told_apart_and_attached_under_basic_and_bearer_auth() {
                 json!({"spec": {"template": {"spec": {"imagePullSecrets": [{"name": secret}]}}}}),
             )
         };
-        cluster.dry_run(&workload(json!({}))).denied("neither the Pod nor");
+        cluster.apply(&workload(json!({}))).denied("neither the Pod nor");
         make("stale", host, "hunter2");
         make("foreign", "other.test", "lab");
         cluster.apply(&secret("opaque", "a")).ok();
@@ -67,7 +67,7 @@ fn pull_secrets_are_told_apart_and_attached_under_basic_and_bearer_auth() {
 
     // What those namespaces' secrets opened stays closed to another.
     cluster.enter("stranger");
-    let refusal = cluster.dry_run(&needing_a_file(&format!("{}/team/app:1", registry.bearer))).denied("pull-secret");
+    let refusal = cluster.apply(&needing_a_file(&format!("{}/team/app:1", registry.bearer))).denied("pull-secret");
     assert!(!refusal.stderr.contains("does not have it") && !server.log().contains("hunter2"));
 }
 

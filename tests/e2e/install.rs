@@ -51,7 +51,9 @@ fn the_chart_passes_our_own_checks_however_it_is_set() {
     ] {
         let report =
             run(Command::new(SEAWORTHY).args(["check", "-", "-ojson"]), &helm(flags).ok().stdout).silent().json();
-        assert_eq!((&report["findings"], &report["workloads"]), (&json!([]), &json!(2)), "{flags}");
+        // A policy in the values adds the Job that checks it.
+        let workloads = 2 + u8::from(flags.contains("policy."));
+        assert_eq!((&report["findings"], &report["workloads"]), (&json!([]), &json!(workloads)), "{flags}");
         let policy =
             rendered(flags, "ConfigMap")["data"].get("policy.yaml").map(|policy| policy.as_str().unwrap().to_owned());
         policy.inspect(|policy| {

@@ -43,7 +43,8 @@ def job_queue() -> None:
     count = int(os.environ["JOBS"])
     lab.apply([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "queue"}}])
     short = {"kind": "Job", "container": {"image": "public.test/shell:1", "command": ["echo"]}}
-    reply = lab.kubectl("create", "-f-", "-n", "queue", objects=[lab.expand_workload(short | {"workloadName": f"j{n}"}) for n in range(count)])
+    jobs = [lab.expand_workload(short | {"workloadName": f"j{number}"}) for number in range(count)]
+    reply = lab.kubectl("create", "-f-", "-n", "queue", objects=jobs)
     assert (reply.returncode, reply.stderr) == (0, ""), reply.stderr
     start = time.monotonic()
     lab.until("the queue has drained", lambda: lab.kubectl("get", "jobs", "-n", "queue").stdout.count("Complete") == count, 4 * count)

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::listing::Listing;
 use crate::evidence::layer::{EntryKind, Layers};
+use crate::k8s::kind::Kind;
 use crate::k8s::pod::{Container, VolumeMount};
 use crate::k8s::volume::{Source, Volume};
 use crate::k8s::workload::Workload;
@@ -55,6 +56,10 @@ impl<'a> Mount<'a> {
 
     pub fn is_projected(&self) -> bool {
         self.volume.is_some_and(Volume::is_projected)
+    }
+
+    pub fn holds_a_secret(&self) -> bool {
+        self.volume.iter().flat_map(|volume| volume.parts()).any(|part| matches!(part.object, Some((Kind::Secret, _))))
     }
 
     pub fn source(&self) -> &Source {

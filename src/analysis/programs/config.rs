@@ -111,7 +111,7 @@ fn lines(text: &str) -> Vec<(String, String)> {
     let mut pairs = Vec::new();
     for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])) {
         let words = line.split_whitespace().take_while(|word| !word.starts_with('#')).filter(|word| *word != "=");
-        let words: Vec<_> = words.map(|word| word.trim_matches(['"', '\''])).collect();
+        let words: Vec<_> = words.map(|word| word.trim_end_matches(';').trim_matches(['"', '\''])).collect();
         let Some((key, values)) = words.split_first() else { continue };
         let (key, attached) = key.split_once('=').unwrap_or((key, ""));
         pairs.push((key.to_owned(), format!("{attached} {}", values.join(" ")).trim().to_owned()));

@@ -25,6 +25,8 @@ pub struct Invocation<'a> {
     settings: Vec<Setting>,
     /// A setting that we have not seen is not made.
     pub is_complete: bool,
+    /// The same, before its configuration was read.
+    is_command_line_complete: bool,
     /// The directory of its main configuration file.
     config_directory: Option<String>,
     pub faults: Vec<ConfigFault>,
@@ -51,6 +53,7 @@ impl<'a> Invocation<'a> {
             run,
             settings: Vec::new(),
             is_complete,
+            is_command_line_complete: false,
             config_directory: None,
             faults: Vec::new(),
             files_read: 0,
@@ -71,6 +74,7 @@ impl<'a> Invocation<'a> {
             this.settings.extend(settings.map(|setting| Setting { index: None, ..setting }));
         }
         this.settings.extend(flags);
+        this.is_command_line_complete = this.is_complete;
         for rule in program
             .paths
             .iter()
@@ -99,6 +103,10 @@ impl<'a> Invocation<'a> {
 
     /// The settings of these names that take effect.
     pub fn find(&self, names: &[String]) -> Lookup<Vec<Setting>> {
+        self.find_among(names, self.is_complete)
+    }
+
+    fn find_among(&self, names: &[String], is_complete: bool) -> Lookup<Vec<Setting>> {
         let variables: Vec<_> = names.iter().filter_map(|name| Some(self.variable(name.strip_prefix('$')?))).collect();
         let may_be_set = variables.iter().any(|found| matches!(found, Lookup::Unknown));
         let mut found: Vec<_> =
@@ -112,7 +120,7 @@ impl<'a> Invocation<'a> {
         match rank {
             Rank::Flag => Lookup::Present(found),
             _ if may_be_set => Lookup::Unknown,
-            Rank::Default if self.is_complete => Lookup::Absent,
+            Rank::Default if is_complete => Lookup::Absent,
             Rank::Default => Lookup::Unknown,
             _ => Lookup::Present(found),
         }
@@ -120,7 +128,11 @@ impl<'a> Invocation<'a> {
 
     /// The same, with a default for none.
     pub fn find_or(&self, names: &[String], default: Option<&str>) -> Lookup<Vec<Setting>> {
-        match (self.find(names), default) {
+        self.or_default(self.find(names), default)
+    }
+
+    fn or_default(&self, found: Lookup<Vec<Setting>>, default: Option<&str>) -> Lookup<Vec<Setting>> {
+        match (found, default) {
             (Lookup::Absent, Some(default)) => {
                 Lookup::Present(vec![Setting::new("", "", self.process.argv[0].with(default), Rank::Default)])
             }
@@ -204,7 +216,10 @@ impl<'a> Invocation<'a> {
                 );
             (setting, path)
         };
-        self.find_or(&rule.settings, default).present().into_iter().flatten().map(located).collect()
+        // What a configuration file holds cannot change which file that is.
+        let is_complete = if rule.role == PathRole::Config { self.is_command_line_complete } else { self.is_complete };
+        let found = self.or_default(self.find_among(&rule.settings, is_complete), default);
+        found.present().into_iter().flatten().map(located).collect()
     }
 
     fn read_configuration(&mut self, rule: &'a PathRule) {
@@ -299,7 +314,8 @@ impl<'a> Invocation<'a> {
     }
 
     fn included(&self, pattern: &Word) -> Option<Vec<String>> {
-        let text = pattern.known()?;
+        // A comma starts a list of the endings to take or to leave.
+        let text = pattern.known()?.split(',').next()?;
         let path = paths::join(&if text.starts_with('/') { String::new() } else { self.directory(true)? }, text);
         let is_directory = self.files.locate(&path).file == Lookup::Present(FileKind::Directory);
         let path = if is_directory { paths::join(&path, "*.conf") } else { path };

@@ -145,14 +145,16 @@ impl Interpreter<'_> {
                 let option = match letter {
                     'o' => rest.split_off_first().map_or("", |word| &word.text),
                     'e' => "errexit",
-                    'u' | 'x' | 'v' => "xtrace",
+                    'u' => "nounset",
+                    'x' | 'v' => "xtrace",
                     'E' if state.dialect == Dialect::Bash => "xtrace",
                     _ => "",
                 };
                 match (option, state.dialect) {
                     ("errexit", _) => state.errexit = Some(is_on),
-                    // These can only add ways to fail.
-                    ("nounset" | "xtrace" | "verbose", _) | ("errtrace", Dialect::Bash) => {}
+                    ("nounset", _) => state.nounset = is_on,
+                    // These change only what is printed or trapped.
+                    ("xtrace" | "verbose", _) | ("errtrace", Dialect::Bash) => {}
                     ("pipefail", Dialect::Bash | Dialect::BusyBox | Dialect::Unknown) => state.pipefail = Some(is_on),
                     ("pipefail", Dialect::Dash) => {
                         self.fault(ScriptFaultKind::Pipefail, "set -o pipefail", &state, context);

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use brush_parser::ast::{ForClauseCommand, WhileOrUntilClauseCommand};
 
 use super::state::{Context, Flow, Interpreter, Jump, State, Status, merge};
-use crate::analysis::process::{ScriptFaultKind, Starter, Wait};
+use crate::analysis::process::{ScriptFaultKind, Starter, UNKNOWN, Wait, Word};
 use crate::analysis::programs::table::Tool;
 use crate::budget;
 use crate::evidence::lookup::Lookup;
-use crate::text::is_one_of;
+use crate::paths::base_name;
+use crate::text::{glob, is_one_of};
 
 const MAX_UNROLLED: usize = 16;
 
@@ -22,10 +23,25 @@ impl Interpreter<'_> {
             .fold(flow, |flow, (_, state)| merge(flow, Some(state)))
     }
 
+    /// The files of a ConfigMap or Secret volume that a pattern such as `/hooks/*.sh` stands for.
+    fn mounted_matches(&mut self, pattern: &Word, state: &State) -> Option<Vec<Word>> {
+        let (files, (directory, name)) = (self.world.files, pattern.text.rsplit_once('/')?);
+        let is_plain = |text: &str| !text.contains(['?', '[', '{', '\\', UNKNOWN]);
+        (pattern.may_split && !state.is_lost && directory.starts_with('/') && is_plain(&pattern.text)).then_some(())?;
+        files.mount_at(directory).filter(|mount| mount.is_projected() && !directory.contains('*'))?;
+        let listed = files.list(directory)?;
+        let names = listed.iter().map(|path| base_name(path)).filter(|file| !file.starts_with('.') && glob(name, file));
+        let found: Vec<_> = names.map(|file| pattern.with(format!("{directory}/{file}"))).collect();
+        self.run.rests_on_content |= !found.is_empty();
+        (!found.is_empty()).then_some(found)
+    }
+
     pub fn for_each(&mut self, clause: &ForClauseCommand, mut state: State, context: Context) -> Flow {
         let mut items = if clause.values.is_none() { state.arguments.to_vec() } else { Vec::new() };
         for word in clause.values.iter().flatten() {
-            items.extend(self.fields(&word.value, &mut state, context)?);
+            for field in self.fields(&word.value, &mut state, context)? {
+                items.extend(self.mounted_matches(&field, &state).unwrap_or_else(|| vec![field]));
+            }
         }
         if items.len() > MAX_UNROLLED || items.iter().any(|item| item.may_split) {
             self.assign(&clause.variable_name, Lookup::Unknown, &mut state);

@@ -110,7 +110,7 @@ impl Interpreter<'_> {
         state: State,
         context: Context,
     ) -> Option<Status> {
-        let mut state = State { errexit: Some(false), ..state };
+        let mut state = State { errexit: Some(false), nounset: false, ..state };
         let wrapper = program.wrapper.as_ref()?;
         for (name, value) in
             argv[1..at].iter().filter(|_| wrapper.sets_variables).filter_map(|word| word.text.split_once('='))
@@ -197,6 +197,7 @@ impl Interpreter<'_> {
         let mut state = State {
             dialect: self.dialect(&argv[0].text, &state),
             errexit: Some(false),
+            nounset: false,
             pipefail: Some(false),
             status: Status::Success,
             ..state

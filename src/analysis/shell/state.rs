@@ -135,6 +135,8 @@ pub struct State {
     pub dialect: Dialect,
     pub status: Status,
     pub errexit: Option<bool>,
+    /// `set -u` is known to be on.
+    pub nounset: bool,
     pub pipefail: Option<bool>,
     pub is_lost: bool,
 }
@@ -160,6 +162,7 @@ impl State {
             dialect: Dialect::Unknown,
             status: Status::Success,
             errexit: Some(false),
+            nounset: false,
             pipefail: Some(false),
             is_lost: false,
         }
@@ -175,6 +178,7 @@ impl State {
             is_lost: true,
             directory: None,
             errexit: None,
+            nounset: false,
             status: Status::Unknown,
             arguments: self.unknown_words(),
             ..self
@@ -232,6 +236,7 @@ pub fn merge(one: Flow, other: Flow) -> Flow {
         directory: one.directory.filter(|directory| other.directory.as_ref() == Some(directory)),
         status: one.status.either(other.status),
         errexit: one.errexit.filter(|_| one.errexit == other.errexit),
+        nounset: one.nounset && other.nounset,
         pipefail: one.pipefail.filter(|_| one.pipefail == other.pipefail),
         is_lost: one.is_lost || other.is_lost,
         ..one
@@ -336,6 +341,9 @@ impl<'w> Interpreter<'w> {
     }
 
     pub fn variable(&mut self, name: &str, state: &State) -> Lookup<String> {
+        if !state.variables.contains_key(name) {
+            self.run.variables_read.insert(name.to_owned());
+        }
         match state.variables.get(name) {
             _ if state.is_lost || self.assigned_in_loop.is_some() => Lookup::Unknown,
             Some(variable) => variable.value.clone(),
@@ -343,10 +351,7 @@ impl<'w> Interpreter<'w> {
                 self.world.search.path.as_deref().map_or(Lookup::Unknown, |path| Lookup::Present(path.into()))
             }
             None if name.starts_with("BASH") || is_one_of(name, SET_AT_RUN_TIME) => Lookup::Unknown,
-            None => {
-                self.run.variables_read.insert(name.to_owned());
-                self.world.variables.get(name)
-            }
+            None => self.world.variables.get(name),
         }
     }
 

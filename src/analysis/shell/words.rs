@@ -238,7 +238,15 @@ impl Interpreter<'_> {
                 self.accepts_bash_syntax("${…}", state, context).then_some(())?;
                 return self.opaque(&format!("@{expression:?}"), is_quoted, fields, state);
             }
-            E::Parameter { parameter, .. } => self.parameter(parameter, state),
+            E::Parameter { parameter, .. } => {
+                let value = self.parameter(parameter, state);
+                if let (Parameter::Named(name), true) =
+                    (parameter, value.is_absent() && state.nounset && context.shell_is_fatal)
+                {
+                    self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
+                }
+                value
+            }
             E::UseDefaultValues { parameter, indirect: false, test_type, default_value: word }
             | E::AssignDefaultValues { parameter, indirect: false, test_type, default_value: word }
             | E::UseAlternativeValue { parameter, indirect: false, test_type, alternative_value: word } => {

@@ -46,6 +46,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let is_read = |used: &&PathUse| !used.is_written() && used.context != Context::Supplied;
     let is_ours = |used: &&PathUse| {
         (used.word.origin != Origin::Image && !used.word.is_from(TextSource::Image))
+            || used.word.is_from(TextSource::ConfigMap)
             || matches!(used.role, Role::Input | Role::Source)
     };
     for used in container.usage.paths.iter().filter(is_read).filter(is_ours) {
