@@ -184,6 +184,7 @@ mod tests {
             ("unmounted-path", mounted("config.yaml", "shared: /s/b.txt")),
             ("", mounted("config.yaml", "shared: /s/a.txt")),
             ("unmounted-path", mounted("server.conf", "include \"/etc/server/a.key\";")),
+            ("", mounted("server.conf", "// include /etc/server/a.key;\n/*\ninclude /etc/server/b.key;\n*/")),
             ("no-permission", as_root("setuid = www")),
             ("", as_root("setuid = app")),
             ("", as_root("user = www")),

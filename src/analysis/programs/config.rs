@@ -109,7 +109,14 @@ fn flatten(key: &str, value: &Value, pairs: &mut Vec<(String, String)>) {
 /// In `bind :443 ssl crt /a.pem`, the path also gets the key `bind.crt`.
 fn lines(text: &str) -> Vec<(String, String)> {
     let mut pairs = Vec::new();
-    for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])) {
+    let mut is_in_comment = false;
+    for line in text.lines().map(str::trim_start) {
+        let is_comment =
+            is_in_comment || ["#", ";", "//", "/* "].iter().any(|mark| line.starts_with(mark)) || line == "/*";
+        is_in_comment = (is_in_comment || is_comment && line.starts_with("/*")) && !line.contains("*/");
+        if is_comment {
+            continue;
+        }
         let words = line.split_whitespace().take_while(|word| !word.starts_with('#')).filter(|word| *word != "=");
         let words: Vec<_> = words.map(|word| word.trim_end_matches(';').trim_matches(['"', '\''])).collect();
         let Some((key, values)) = words.split_first() else { continue };
