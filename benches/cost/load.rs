@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Server, deployment, merged, owned_by};
+use crate::harness::{Server, controller, deployment, merged, owned_by};
 use crate::registries::{Image, Mock, archive, confined, policy};
 
 const CONNECTIONS: usize = 50;
@@ -67,8 +67,9 @@ pub fn review(mut object: Value) -> String {
     let fields: Value =
         (0..(3650 - object.to_string().len()) / 22).map(|n| (format!("f:field-number-{n:02}"), json!({}))).collect();
     object["metadata"]["managedFields"] = json!([{"manager": "kubectl", "operation": "Update", "fieldsV1": fields}]);
+    let user = if object["kind"] == "Pod" { controller("replicaset") } else { "someone".to_owned() };
     let kind = json!({"group": group, "version": "v1", "kind": object["kind"]});
-    let request = json!({"uid": "NUMBER", "kind": kind, "namespace": "team-0", "operation": "CREATE", "userInfo": {"username": "someone", "groups": ["system:authenticated"]}, "object": object});
+    let request = json!({"uid": "NUMBER", "kind": kind, "namespace": "team-0", "operation": "CREATE", "userInfo": {"username": user, "groups": ["system:authenticated"]}, "object": object});
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string()
 }
 

@@ -117,8 +117,9 @@ pub fn run() {
     for (index, (name, pid, ..)) in subjects.iter().enumerate() {
         println!("{name}: {:.0} µs of CPU a review, peak {:.0} MiB", median(index), mebibytes(*pid, "VmHWM"));
     }
+    let ratios = rounds.iter().map(|round| round[1] / round[2]);
+    println!("times OPA, round by round: {:.2?}", Vec::from_iter(ratios));
     hold_to("times OPA", median(1) / median(2), 0.2);
     hold_to("peak MiB", mebibytes(server.pid(), "VmHWM"), 48.0);
-    let [mutating, validating] = [mutate, validate].map(|url| cpu_a_review(server.pid(), &url, &pod, 30_000));
-    println!("a controller's Pod: {mutating:.0} µs to mutate, {validating:.0} µs to validate");
+    println!("a controller's Pod: {:.0} µs", cpu_a_review(server.pid(), &mutate, &pod, 30_000));
 }

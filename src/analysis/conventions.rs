@@ -134,19 +134,20 @@ fn keeps_in_foreground(flag: &str) -> bool {
 
 /// The argument with which a program forks and ends, and the fix. `is_configured`: a mounted file may say otherwise.
 pub fn backgrounding(files: FileSystem, main: &Process, is_configured: bool) -> Option<(Word, String)> {
-    if main.has(keeps_in_foreground) || main.argv.iter().any(|word| word.known().is_none()) {
-        return None;
-    } else if let Some(flag) = main.argv.iter().find(|word| is_one_of(&word.text, "--daemonize --fork --detach")) {
-        return Some((flag.clone(), format!("drop {}.", flag.text)));
-    }
-    let config = &files.image?.config;
-    let of_image = config.entrypoint.iter().chain(&config.cmd);
-    let mut own_flags = of_image.skip_while(|word| paths::base_name(word) != paths::base_name(main.name()));
-    let flag = own_flags.find(|word| keeps_in_foreground(word))?;
-    let may_be_its_short_form =
-        |word: &str| !word.starts_with("--") && word.starts_with('-') && word.contains(['f', 'F', 'n', 'N', 'd', 'D']);
-    (!is_configured && !main.has(may_be_its_short_form))
-        .then(|| (main.argv[0].clone(), format!("add the argument {flag}, which the image's own command has.")))
+    let asked = main.argv.iter().find(|word| is_one_of(&word.text, "--daemonize --fork --detach"));
+    let dropped = || {
+        let config = &files.image?.config;
+        let of_image = config.entrypoint.iter().chain(&config.cmd);
+        let mut own_flags = of_image.skip_while(|word| paths::base_name(word) != paths::base_name(main.name()));
+        let flag = own_flags.find(|word| keeps_in_foreground(word))?;
+        let may_be_its_short_form = |word: &str| {
+            !word.starts_with("--") && word.starts_with('-') && word.contains(['f', 'F', 'n', 'N', 'd', 'D'])
+        };
+        (!is_configured && !main.has(may_be_its_short_form))
+            .then(|| (main.argv[0].clone(), format!("add the argument {flag}, which the image's own command has.")))
+    };
+    let found = asked.map(|flag| (flag.clone(), format!("drop {}.", flag.text))).or_else(dropped);
+    found.filter(|_| !main.has(keeps_in_foreground) && main.argv.iter().all(|word| word.known().is_some()))
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ use crate::text::is_one_of;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The user of every built-in controller, where they have no ServiceAccounts of their own.
+pub const NODE_USERS: &str = "system:node:";
 pub const CONTROLLER_MANAGER: &str = "system:kube-controller-manager";
 pub const SYSTEM_ACCOUNTS: &str = "system:serviceaccount:kube-system:";
 /// The ServiceAccounts of the built-in controllers that create Pods.

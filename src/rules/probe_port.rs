@@ -107,9 +107,10 @@ impl Site<'_> {
                 .then(|| self.finding(Certainty::Probable, evidence, "drop host from the probe.".to_owned()));
         }
         let known = container.usage.listeners.as_deref();
-        let bound = listening::on_loopback(container.spec, &container.run, &container.launch.environment, dial.port);
-        let listeners =
-            known.unwrap_or(bound.as_ref().or(container.guessed_listener.as_ref()).map_or(&[], std::slice::from_ref));
+        let bound = || listening::on_loopback(container.spec, &container.run, &container.launch.environment, dial.port);
+        let guessed = container.guessed_listener.clone();
+        let guessed = guessed.clone().filter(|guessed| guessed.port == dial.port).or_else(bound).or(guessed);
+        let listeners = known.unwrap_or(guessed.as_slice());
         let there: Vec<_> = listeners.iter().filter(|listener| listener.port == dial.port).collect();
         let others =
             || scope.containers.iter().filter(|other| !other.is(container) && other.kind != ContainerKind::Init);

@@ -58,7 +58,9 @@ impl Breaker {
         let Request { workload, namespace, user, .. } = request;
         let is_it = |kind: &&Kind| workload.is(kind.resource().group, kind.resource().kind);
         let kind = [&Kind::Pod].into_iter().chain(&COUNTED_WORKLOADS).find(is_it)?;
-        if request.previous.is_some() || cluster.index.health(kind) != Health::Current {
+        // Deployments and StatefulSets are counted only by their owner.
+        let is_countable = matches!(kind, Kind::Pod | Kind::Job) || workload.metadata.owner().is_some();
+        if !is_countable || request.previous.is_some() || cluster.index.health(kind) != Health::Current {
             return None;
         }
         let lineage = Lineage::of(&workload.metadata);

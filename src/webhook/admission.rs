@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::response::{API_VERSION, KIND};
 use crate::analysis::settings::Settings;
 use crate::edits::edit::Edit;
-use crate::engine::request::{Author, Purpose, Request, User};
+use crate::engine::request::{Author, NODE_USERS, Purpose, Request, User};
 use crate::k8s::json::{ParseError, decode};
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Marker, Object};
@@ -109,6 +109,9 @@ impl<'a> Admission<'a> {
         if let Some(reason) = self.oddity.clone() {
             return Err(ParseError { field: "request".to_owned(), reason });
         } else if !matches!(self.operation.as_str(), "CREATE" | "UPDATE") {
+            return Ok(None);
+        } else if self.user_info.username.starts_with(NODE_USERS) {
+            // A mirror Pod only shows what its node already runs.
             return Ok(None);
         }
         let Some(mut workload) = self.workload(self.object.map_or("null", RawValue::get), settings).transpose()? else {

@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::cluster::canary::CANARY_ANNOTATION;
-use crate::engine::request::{CONTROLLER_MANAGER, POD_CONTROLLERS, SYSTEM_ACCOUNTS};
+use crate::engine::request::{CONTROLLER_MANAGER, NODE_USERS, POD_CONTROLLERS, SYSTEM_ACCOUNTS};
 use crate::policy::Policy;
 
 pub struct Coverage {
@@ -40,13 +39,9 @@ fn workload_rules(policy: &Policy) -> Vec<Value> {
     built_in.into_iter().chain(custom).collect()
 }
 
-fn not_from_a_node() -> Value {
-    condition("not-from-a-node", "!request.userInfo.username.startsWith('system:node:')")
-}
-
 fn workload_conditions() -> Vec<Value> {
     vec![
-        not_from_a_node(),
+        condition("not-from-a-node", format!("!request.userInfo.username.startsWith('{NODE_USERS}')")),
         condition("not-being-deleted", "!has(object.metadata.deletionTimestamp)"),
         condition(
             "not-from-the-deployment-controller",
@@ -56,18 +51,15 @@ fn workload_conditions() -> Vec<Value> {
 }
 
 impl Coverage {
-    /// New Pods, and workloads only if a rule is set to patch them.
+    /// New Pods and the canary's kind, and workloads only if a rule is set to patch them.
     pub fn of_mutation(policy: &Policy) -> Self {
-        let (mut rules, mut match_conditions) = (vec![rule("", "v1", &["CREATE"], &["pods"])], workload_conditions());
-        if policy.patches_workloads() {
-            rules.extend(workload_rules(policy));
-        } else {
-            rules.push(rule("autoscaling", "v2", &["CREATE"], &["horizontalpodautoscalers"]));
-            let is_canary =
-                format!("has(object.metadata.annotations) && '{CANARY_ANNOTATION}' in object.metadata.annotations");
-            let expression = format!("request.resource.resource == 'pods' || {is_canary}");
-            match_conditions = vec![not_from_a_node(), condition("a-pod-or-the-canary", expression)];
-        }
+        let pods = vec![rule("", "v1", &["CREATE"], &["pods"])];
+        let (others, match_conditions) = match policy.patches_workloads() {
+            true => (workload_rules(policy), workload_conditions()),
+            // For any match condition the API server converts the whole Pod, which takes about as long as calling us.
+            false => (vec![rule("autoscaling", "v2", &["CREATE"], &["horizontalpodautoscalers"])], Vec::new()),
+        };
+        let rules = [pods, others].concat();
         Self { name: "mutate.seaworthy.dev", path: "mutate", rules, match_conditions, object_selector: json!({}) }
     }
 

@@ -137,6 +137,9 @@ fn a_required_pull_secret_is_demanded_or_attached() {
     assert!(stored["spec"]["template"]["spec"]["imagePullSecrets"].is_null());
     let stored = cluster.apply(&owned_by(pod("b-1", team), "apps/v1", "ReplicaSet", "b")).ok().json();
     assert_eq!(stored["spec"]["imagePullSecrets"], json!([{"name": "login"}]));
+    let mirror =
+        cluster.create_as("system:node:a", &pod("mirror", json!({"image": "team.test/app:1"}))).silent().json();
+    assert!(mirror["spec"]["imagePullSecrets"].is_null());
 
     cluster.apply(&object("ServiceAccount", "default", json!({"imagePullSecrets": [{"name": "login"}]}))).ok();
     cluster.dry_run(&deployment("a", json!({}))).silent();

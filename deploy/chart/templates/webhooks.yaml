@@ -11,11 +11,11 @@ webhooks:
       {{- include "seaworthy.workloadConditions" . | nindent 6 }}
     {{- else }}
       - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE], scope: "*", resources: [horizontalpodautoscalers]}
+    {{- /* A match condition slows every Pod, so it is there only where a node's request could otherwise be refused. */}}
+    {{- if .Values.failClosed }}
     matchConditions:
-      - name: not-from-a-node
-        expression: "!request.userInfo.username.startsWith('system:node:')"
-      - name: a-pod-or-the-canary
-        expression: "request.resource.resource == 'pods' || has(object.metadata.annotations) && 'seaworthy.dev/canary' in object.metadata.annotations"
+      {{- include "seaworthy.workloadConditions" . | nindent 6 }}
+    {{- end }}
     {{- end }}
 ---
 {{ include "seaworthy.configuration" (list . "Validating" $name) }}
