@@ -359,11 +359,6 @@ webhooks:
     rules:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], scope: "*", resources: [pods]}
       - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE], scope: "*", resources: [horizontalpodautoscalers]}
-    matchConditions:
-      - name: not-from-a-node
-        expression: "!request.userInfo.username.startsWith('system:node:')"
-      - name: a-pod-or-the-canary
-        expression: "request.resource.resource == 'pods' || has(object.metadata.annotations) && 'seaworthy.dev/canary' in object.metadata.annotations"
 ---
 # Source: seaworthy/templates/webhooks.yaml
 # The server fills in the rules, for the kinds that it discovers and those that Policy objects add.
@@ -393,12 +388,8 @@ webhooks:
           operator: NotIn
           values: ["kube-system","seaworthy-system"]
     matchConditions:
-      - name: not-from-a-node
-        expression: "!request.userInfo.username.startsWith('system:node:')"
-      - name: not-being-deleted
-        expression: "!has(object.metadata.deletionTimestamp)"
-      - name: not-from-the-deployment-controller
-        expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
+      - name: may-be-refused-or-patched
+        expression: "!request.userInfo.username.startsWith('system:node:') && request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller' && !has(object.metadata.deletionTimestamp)"
 ---
 # Source: seaworthy/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -455,21 +446,8 @@ webhooks:
       - {apiGroups: [serving.knative.dev], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*",
          resources: [configurations, configurations/scale]}
     matchConditions:
-      - name: not-from-a-node
-        expression: "!request.userInfo.username.startsWith('system:node:')"
-      - name: not-being-deleted
-        expression: "!has(object.metadata.deletionTimestamp)"
-      - name: not-from-the-deployment-controller
-        expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
-      - name: not-a-pod-with-the-same-spec
-        expression: "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec"
-      # The mutating webhook patches such a Pod and counts it in one call.
-      - name: not-a-controllers-pod
-        expression: >-
-          request.resource.resource != 'pods' || !(request.userInfo.username in ['system:kube-controller-manager',
-          'system:serviceaccount:kube-system:replicaset-controller', 'system:serviceaccount:kube-system:replication-controller',
-          'system:serviceaccount:kube-system:statefulset-controller', 'system:serviceaccount:kube-system:daemon-set-controller',
-          'system:serviceaccount:kube-system:job-controller'])
+      - name: may-be-refused-or-patched
+        expression: "(request.resource.resource != 'pods' || !(request.userInfo.username in ['system:kube-controller-manager', 'system:serviceaccount:kube-system:replicaset-controller', 'system:serviceaccount:kube-system:replication-controller', 'system:serviceaccount:kube-system:statefulset-controller', 'system:serviceaccount:kube-system:daemon-set-controller', 'system:serviceaccount:kube-system:job-controller']) && (request.operation == 'CREATE' || object.spec != oldObject.spec)) && !request.userInfo.username.startsWith('system:node:') && request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller' && !has(object.metadata.deletionTimestamp)"
   # An edit is never held up because seaworthy is down.
   - name: edits.seaworthy.dev
     # The caBundle is filled in at run time. Leaving it out here is what lets it survive an upgrade.
@@ -553,9 +531,5 @@ webhooks:
           operator: NotIn
           values: ["kube-system","seaworthy-system"]
     matchConditions:
-      - name: not-from-a-node
-        expression: "!request.userInfo.username.startsWith('system:node:')"
-      - name: not-being-deleted
-        expression: "!has(object.metadata.deletionTimestamp)"
-      - name: not-from-the-deployment-controller
-        expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
+      - name: may-be-refused-or-patched
+        expression: "!request.userInfo.username.startsWith('system:node:') && request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller' && !has(object.metadata.deletionTimestamp)"

@@ -75,11 +75,11 @@ pub fn run() {
     let registry = many_images();
     let figures = [SMALL, TENTH, LARGE].map(|(nodes, pods, configs)| {
         let images = IMAGES * nodes / LARGE.0;
- let (source, started) = (Synthetic::with_images(nodes, pods, configs, &registry.host, images), Instant::now());
+        let (source, started) = (Synthetic::with_images(nodes, pods, configs, &registry.host, images), Instant::now());
         let server = load::seaworthy(&source.kubeconfig, &registry, "");
         let (synced, resident) = (started.elapsed().as_secs_f64(), mebibytes(server.pid(), "VmRSS"));
         await_warm(&registry, images);
- let cost = review_cost(&server, &registry);
+        let cost = review_cost(&server, &registry);
         (0..2).for_each(|_| relist(&source, &server, configs));
         let peak = mebibytes(server.pid(), "VmHWM");
         println!("synthetic, {nodes} nodes, {pods} pods, {configs} configs, {images} images: ready in {synced:.1} s with {resident:.0} MiB; {cost:.0} µs a review; peak {peak:.0} MiB after two relists");

@@ -184,6 +184,12 @@ impl Index {
         self.note_change(kind, namespace, name, old.flatten().as_ref(), None);
     }
 
+    /// The stored fact if it is the same, so that a relist does not hold most of the cluster twice.
+    pub fn shared(&self, kind: &Kind, namespace: &str, name: &str, fact: Fact) -> Fact {
+        let stored = || self.stores.get(kind)?.read().objects.as_ref()?.get(namespace)?.get(name).cloned();
+        stored().filter(|stored| *stored == fact).unwrap_or(fact)
+    }
+
     /// A relist tells of no deletions, so it takes the old facts' place as a whole.
     pub fn replace(&self, kind: &Kind, objects: Objects) {
         if *kind == Kind::Node {

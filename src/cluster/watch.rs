@@ -183,7 +183,10 @@ async fn feed(
                 let (namespace, name, fact) = sent.summarize(kind);
                 observer.observe(kind, Event::Apply((&namespace, &fact)));
                 match is_listing {
-                    true => drop(listed.entry(namespace).or_default().insert(name, fact)),
+                    true => {
+                        let fact = index.shared(kind, &namespace, &name, fact);
+                        listed.entry(namespace).or_default().insert(name, fact);
+                    }
                     false => index.apply(kind, namespace, name, fact),
                 }
             }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use super::files::Manifest;
 use crate::analysis::summary::summarize_with_content;
-use crate::evidence::facts::{Fact, Facts, Visit};
+use crate::evidence::facts::{Fact, Facts, NodePlatforms, Visit};
 use crate::evidence::lookup::Lookup;
 use crate::k8s::json::decode;
 use crate::k8s::kind::{CustomWorkload, Kind};
@@ -71,6 +71,10 @@ impl Facts for Layered<'_> {
         self.base.has_crashes_of(launch)
     }
 
+    fn node_platforms(&self) -> Option<NodePlatforms> {
+        self.base.node_platforms().filter(|_| !self.files.objects.contains_key(&(Kind::Node, String::new())))
+    }
+
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
         match self.files.written(kind, namespace, name) {
             Some(Some((fact, _))) => Lookup::Present(fact.clone()),
@@ -100,4 +104,19 @@ impl Facts for Layered<'_> {
 pub fn definitions_among(manifests: &[&Manifest]) -> Vec<Crd> {
     let written = manifests.iter().filter(|manifest| manifest.kind == "CustomResourceDefinition");
     written.filter_map(|manifest| Some(decode::<Object<Crd>>(&manifest.json).ok()?.spec)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::manifests::files::Loaded;
+    use crate::testing::fakes::FakeApiServer;
+
+    #[test]
+    fn the_indexs_summary_of_nodes_holds_unless_the_files_add_one() {
+        let (index, mut loaded) = (FakeApiServer::of("[{node: a}]").index(), Loaded::default());
+        assert!(FileFacts::default().over(&index).node_platforms().is_some());
+        loaded.add_text("node", "{apiVersion: v1, kind: Node, metadata: {name: b}}");
+        assert!(FileFacts::of(&loaded.manifests, "default", &[]).over(&index).node_platforms().is_none());
+    }
 }

@@ -1,6 +1,6 @@
 //! Layer indexes: made once for each digest, shared between images, and bounded in bytes.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -64,6 +64,9 @@ struct Fetched {
     layer: Arc<Layer>,
     origin: String,
     identity: Identity,
+    /// A review has needed it since it came into memory.
+    #[serde(skip)]
+    is_wanted: Arc<AtomicBool>,
 }
 
 pub struct LayerStore {
@@ -116,6 +119,16 @@ impl LayerStore {
         self.cache.weighted_size()
     }
 
+    /// Once a quarter of the memory is used, leaves to the disk what only the background has read.
+    pub fn shed(&self) {
+        let Some(disk) = self.disk.as_ref().filter(|_| self.bytes() > self.capacity / 4) else { return };
+        for (key, fetched) in &self.cache {
+            if !fetched.is_wanted.load(Ordering::Relaxed) && disk.has(&file_name(&key)) {
+                self.cache.invalidate(&*key);
+            }
+        }
+    }
+
     pub fn disk_bytes(&self) -> u64 {
         self.disk.as_ref().map_or(0, DiskCache::bytes)
     }
@@ -142,6 +155,7 @@ impl LayerStore {
                 if ![&Identity::Anonymous, &session.identity].contains(&&known.identity) {
                     session.request(Method::HEAD, &format!("blobs/{digest}")).await?;
                 }
+                known.is_wanted.fetch_or(!session.is_background, Ordering::Relaxed);
                 return Ok(Kept::Present(key, known.layer));
             }
         }
@@ -167,6 +181,7 @@ impl LayerStore {
             return Err(Failure::unusable("images.warming allows no further download today"));
         }
         let fetched = self.download(session, descriptor, &key, &turn.waiters).await?;
+        fetched.is_wanted.store(!session.is_background, Ordering::Relaxed);
         self.keep(&key, &fetched);
         Ok((key, fetched.layer))
     }
@@ -214,7 +229,7 @@ impl LayerStore {
             let (_slot, mut share) = (slot, memory.share());
             let layer = index_layer(blob, &digest, &mut |bytes| share.grow_to(bytes))
                 .map_err(|error| Failure::unusable(format!("layer {} cannot be read: {error}", &digest[..19])))?;
-            let fetched = Fetched { layer: layer.into(), origin, identity };
+            let fetched = Fetched { layer: layer.into(), origin, identity, is_wanted: Arc::default() };
             if let Some(Err(error)) = disk.map(|disk| disk.store(&name, &fetched)) {
                 tracing::warn!(error = error.to_string(), "cannot keep a layer's index on disk");
             }

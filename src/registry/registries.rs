@@ -150,6 +150,10 @@ impl Registries {
         self.layers.store.bytes()
     }
 
+    pub fn shed_background_layers(&self) {
+        self.layers.store.shed();
+    }
+
     pub fn disk_bytes(&self) -> u64 {
         self.layers.store.disk_bytes()
     }

@@ -48,8 +48,10 @@ pub async fn run(policies: &ArcSwap<Policy>, index: &Index, registries: &Arc<Reg
             let settings = policies.load().settings.clone();
             let rest = if warm(&used, index, registries, &settings).await { AFTER_SUCCESS } else { AFTER_FAILURE };
             due.insert(used.image, Instant::now() + rest);
+            registries.shed_background_layers();
             sleep(BETWEEN_IMAGES).await;
         }
+        registries.shed_background_layers();
         sleep(BETWEEN_PASSES).await;
     }
 }

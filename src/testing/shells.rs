@@ -1,6 +1,6 @@
 //! Scripts made from the whole grammar, run in real shells: whatever we call doomed must fail.
 //!
-//! `SCRIPTS=100000 SEED=2 cargo test --lib shells` runs more of them.
+//! `SCRIPTS=100000 SEED=2 cargo test --release --lib shells` runs more of them.
 
 use std::process::{Command, Stdio};
 

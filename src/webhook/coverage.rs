@@ -39,15 +39,14 @@ fn workload_rules(policy: &Policy) -> Vec<Value> {
     built_in.into_iter().chain(custom).collect()
 }
 
-fn workload_conditions() -> Vec<Value> {
-    vec![
-        condition("not-from-a-node", format!("!request.userInfo.username.startsWith('{NODE_USERS}')")),
-        condition("not-being-deleted", "!has(object.metadata.deletionTimestamp)"),
-        condition(
-            "not-from-the-deployment-controller",
-            format!("request.userInfo.username != '{SYSTEM_ACCOUNTS}deployment-controller'"),
-        ),
-    ]
+/// One condition, since the API server evaluates all that there are, but ends an expression as soon as it is decided.
+fn workload_conditions(first: &[String]) -> Vec<Value> {
+    let of_all = [
+        format!("!request.userInfo.username.startsWith('{NODE_USERS}')"),
+        format!("request.userInfo.username != '{SYSTEM_ACCOUNTS}deployment-controller'"),
+        "!has(object.metadata.deletionTimestamp)".to_owned(),
+    ];
+    vec![condition("may-be-refused-or-patched", [first, &of_all].concat().join(" && "))]
 }
 
 impl Coverage {
@@ -55,7 +54,7 @@ impl Coverage {
     pub fn of_mutation(policy: &Policy) -> Self {
         let pods = vec![rule("", "v1", &["CREATE"], &["pods"])];
         let (others, match_conditions) = match policy.patches_workloads() {
-            true => (workload_rules(policy), workload_conditions()),
+            true => (workload_rules(policy), workload_conditions(&[])),
             // For any match condition the API server converts the whole Pod, which takes about as long as calling us.
             false => (vec![rule("autoscaling", "v2", &["CREATE"], &["horizontalpodautoscalers"])], Vec::new()),
         };
@@ -112,23 +111,14 @@ impl Coverage {
     /// A built-in controller's Pod is left out: the mutating webhook patches it and counts it in one call.
     pub fn of_validation(policy: &Policy) -> Self {
         let controllers = POD_CONTROLLERS.map(|name| format!("'{SYSTEM_ACCOUNTS}{name}'")).join(", ");
-        let of_pods = [
-            condition(
-                "not-a-pod-with-the-same-spec",
-                "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec",
-            ),
-            condition(
-                "not-a-controllers-pod",
-                format!(
-                    "request.resource.resource != 'pods' || !(request.userInfo.username in ['{CONTROLLER_MANAGER}', {controllers}])"
-                ),
-            ),
-        ];
+        let is_persons = format!("!(request.userInfo.username in ['{CONTROLLER_MANAGER}', {controllers}])");
+        let changes_spec = "(request.operation == 'CREATE' || object.spec != oldObject.spec)";
+        let of_pods = [format!("(request.resource.resource != 'pods' || {is_persons} && {changes_spec})")];
         Self {
             name: "validate.seaworthy.dev",
             path: "validate",
             rules: [vec![rule("", "v1", &WRITES, &["pods"])], workload_rules(policy)].concat(),
-            match_conditions: workload_conditions().into_iter().chain(of_pods).collect(),
+            match_conditions: workload_conditions(&of_pods),
             object_selector: json!({}),
         }
     }

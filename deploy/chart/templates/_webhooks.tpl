@@ -50,13 +50,21 @@ namespaceSelector:
 {{- end }}
 {{- end -}}
 
+{{/* What would pass anyway is not sent. It is one condition, which ends as soon as it is decided. Takes the terms that go first. */}}
 {{- define "seaworthy.workloadConditions" -}}
-- name: not-from-a-node
-  expression: "!request.userInfo.username.startsWith('system:node:')"
-- name: not-being-deleted
-  expression: "!has(object.metadata.deletionTimestamp)"
-- name: not-from-the-deployment-controller
-  expression: "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
+{{- $terms := list
+  "!request.userInfo.username.startsWith('system:node:')"
+  "request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller'"
+  "!has(object.metadata.deletionTimestamp)" -}}
+- name: may-be-refused-or-patched
+  expression: {{ concat . $terms | join " && " | quote }}
+{{- end -}}
+
+{{/* The mutating webhook patches a built-in controller's Pod and counts it in one call. */}}
+{{- define "seaworthy.podCondition" -}}
+(request.resource.resource != 'pods' || !(request.userInfo.username in ['system:kube-controller-manager'
+{{- range list "replicaset" "replication" "statefulset" "daemon-set" "job" }}, 'system:serviceaccount:kube-system:{{ . }}-controller'{{ end -}}
+]) && (request.operation == 'CREATE' || object.spec != oldObject.spec))
 {{- end -}}
 
 {{- define "seaworthy.hasExtension" -}}

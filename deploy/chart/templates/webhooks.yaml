@@ -8,13 +8,13 @@ webhooks:
     {{- if has "patch" (omit (.Values.policy.rules | default dict) "pull-secret" | values) }}
       {{- include "seaworthy.workloadRules" . | nindent 6 }}
     matchConditions:
-      {{- include "seaworthy.workloadConditions" . | nindent 6 }}
+      {{- include "seaworthy.workloadConditions" (list) | nindent 6 }}
     {{- else }}
       - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE], scope: "*", resources: [horizontalpodautoscalers]}
     {{- /* A match condition slows every Pod, so it is there only where a node's request could otherwise be refused. */}}
     {{- if .Values.failClosed }}
     matchConditions:
-      {{- include "seaworthy.workloadConditions" . | nindent 6 }}
+      {{- include "seaworthy.workloadConditions" (list) | nindent 6 }}
     {{- end }}
     {{- end }}
 ---
@@ -25,16 +25,7 @@ webhooks:
       - {apiGroups: [""], apiVersions: [v1], operations: [CREATE, UPDATE], scope: "*", resources: [pods]}
       {{- include "seaworthy.workloadRules" . | nindent 6 }}
     matchConditions:
-      {{- include "seaworthy.workloadConditions" . | nindent 6 }}
-      - name: not-a-pod-with-the-same-spec
-        expression: "request.operation == 'CREATE' || request.resource.resource != 'pods' || object.spec != oldObject.spec"
-      # The mutating webhook patches such a Pod and counts it in one call.
-      - name: not-a-controllers-pod
-        expression: >-
-          request.resource.resource != 'pods' || !(request.userInfo.username in ['system:kube-controller-manager',
-          'system:serviceaccount:kube-system:replicaset-controller', 'system:serviceaccount:kube-system:replication-controller',
-          'system:serviceaccount:kube-system:statefulset-controller', 'system:serviceaccount:kube-system:daemon-set-controller',
-          'system:serviceaccount:kube-system:job-controller'])
+      {{- include "seaworthy.workloadConditions" (list (include "seaworthy.podCondition" .)) | nindent 6 }}
   # An edit is never held up because seaworthy is down.
   - {{ include "seaworthy.webhook" (list . "edits" "validate" false) | nindent 4 | trim }}
     rules:
@@ -73,6 +64,6 @@ webhooks:
 webhooks:
   - {{ include "seaworthy.webhook" (list $ $hook $hook $.Values.failClosed) | nindent 4 | trim }}
     matchConditions:
-      {{- include "seaworthy.workloadConditions" $ | nindent 6 }}
+      {{- include "seaworthy.workloadConditions" (list) | nindent 6 }}
 {{- end }}
 {{- end }}
