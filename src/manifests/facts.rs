@@ -114,7 +114,7 @@ mod tests {
 
     #[test]
     fn the_indexs_summary_of_nodes_holds_unless_the_files_add_one() {
-        let (index, mut loaded) = (FakeApiServer::of("[{node: a}]").index(), Loaded::default());
+        let (index, mut loaded) = (FakeApiServer::of("{node: a}").index(), Loaded::default());
         assert!(FileFacts::default().over(&index).node_platforms().is_some());
         loaded.add_text("node", "{apiVersion: v1, kind: Node, metadata: {name: b}}");
         assert!(FileFacts::of(&loaded.manifests, "default", &[]).over(&index).node_platforms().is_none());

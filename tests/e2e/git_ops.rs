@@ -31,7 +31,8 @@ fn a_warning_on_a_git_ops_apply_becomes_an_event() {
         .kubectl_with("apply --server-side --field-manager=kustomize-controller -f-", &waiting("by-flux").to_string())
         .ok();
     eventually("both have one, and the person's has none", || {
-        cluster.kubectl("get events -ojsonpath={.items[*].involvedObject.name}").stdout == "by-argo by-flux"
+        let names = "get events --sort-by=.involvedObject.name -ojsonpath={.items[*].involvedObject.name}";
+        cluster.kubectl(names).stdout == "by-argo by-flux"
     });
 }
 

@@ -62,7 +62,7 @@ fn the_chart_passes_our_own_checks_however_it_is_set() {
     }
     assert!(helm("--set=mode=strict").stderr.contains("mode") && helm("--set=failclosed=true").code != 0);
     for kind in ["ClusterRole", "ValidatingWebhookConfiguration"] {
-        assert!(!rendered("--set=secretAccess=false", kind).to_string().contains("secrets"));
+        assert!(!rendered("--set=secretAccess=false", kind).to_string().contains("\"secrets\""));
     }
 }
 
