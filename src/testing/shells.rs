@@ -199,6 +199,19 @@ const WORDS: &[&str] = &[
     "~",
 ];
 
+/// Kinds of script that work, and that are too rare to come up in a short run.
+const RARE: [&str; 3] = [
+    "set -e\necho \"$( case 1 in a) : ${A/a/b};; esac )\"",
+    "f() { :; }\nexit\nfunction f { :; }",
+    "readonly A=a\nfor A; do exec absent; done\ntrue",
+];
+
+fn script(random: &mut Rng) -> String {
+    let lines: Vec<_> = (0..random.usize(1..5)).map(|_| command(0, random)).collect();
+    let (first, last) = (["", "set -e\n"][random.usize(..2)], ["absent", "exec absent", "true"][random.usize(..3)]);
+    format!("{first}{}\n{last}", lines.join("\n"))
+}
+
 fn fill(template: &str, depth: usize, random: &mut Rng) -> String {
     let mut previous = ' ';
     let mut part = |c: char| {
@@ -229,14 +242,7 @@ fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
     for (name, target) in "cat sleep env bash dash".split(' ').map(|name| (name, name)).chain([("sh", "dash")]) {
         std::os::unix::fs::symlink(format!("/usr/bin/{target}"), programs.path().join(name)).unwrap();
     }
-    for _ in 0..setting("SCRIPTS", 2000) {
-        let lines: Vec<_> = (0..random.usize(1..5)).map(|_| command(0, &mut random)).collect();
-        let script = format!(
-            "{}{}\n{}",
-            ["", "set -e\n"][random.usize(..2)],
-            lines.join("\n"),
-            ["absent", "exec absent", "true"][random.usize(..3)]
-        );
+    for script in (0..setting("SCRIPTS", 2000)).map(|_| script(&mut random)).chain(RARE.map(str::to_owned)) {
         for (shell, name, image) in [
             ("dash", "sh", "programs/cat/sleep/env:root"),
             ("bash", "bash", "programs/cat/sleep/env:root"),
@@ -254,7 +260,7 @@ fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
             };
             doomed += 1;
             let mut real = Command::new("/usr/bin/timeout");
-            real.args(["--signal=KILL", "5"])
+            real.args(["--signal=KILL", "1"])
                 .args(shell.split(' '))
                 .args(["-c", &script, "name", "a"])
                 .env_clear()

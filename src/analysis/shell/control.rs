@@ -70,8 +70,9 @@ impl Interpreter<'_> {
         for (index, ast::CompoundListItem(chain, separator)) in items.iter().enumerate() {
             if let [Command::Function(ast::FunctionDefinition { fname, .. })] = &chain.first.seq[..] {
                 let keyword = format!("function {}", fname.value);
+                let line = || source.lines().nth(fname.loc.as_ref()?.start.line.checked_sub(1)?);
                 let has_keyword = state.dialect == Dialect::Dash
-                    && source.lines().any(|line| line.trim_start().starts_with(&keyword));
+                    && line().is_some_and(|line| line.trim_start().starts_with(&keyword));
                 (!has_keyword || self.accepts_bash_syntax(&keyword, &state, context)).then_some(())?;
             }
             if let Some(first) = stranding_exec(chain, &items[index + 1..])

@@ -37,6 +37,10 @@ impl Interpreter<'_> {
     }
 
     pub fn for_each(&mut self, clause: &ForClauseCommand, mut state: State, context: Context) -> Flow {
+        // A loop that cannot set its variable ends, or is skipped, as each shell sees fit.
+        if state.variables.get(&clause.variable_name).is_some_and(|variable| variable.is_special) {
+            return self.lose_track(state);
+        }
         let mut items = if clause.values.is_none() { state.arguments.to_vec() } else { Vec::new() };
         for word in clause.values.iter().flatten() {
             for field in self.fields(&word.value, &mut state, context)? {

@@ -103,7 +103,9 @@ impl Interpreter<'_> {
             fields.push(word, is_quoted);
             return Some(());
         }
-        match syntax::pieces(word) {
+        // The parser takes the bracket of a `case` pattern for the end of a substitution.
+        let is_misread = word.contains("$(") && word.contains("case") && word.contains("esac");
+        match syntax::pieces(word).filter(|_| !is_misread) {
             Some(pieces) => pieces.iter().try_for_each(|piece| self.piece(piece, is_quoted, fields, state, context)),
             None => self.opaque(word, is_quoted, fields, state),
         }
