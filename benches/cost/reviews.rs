@@ -38,12 +38,7 @@ pub fn do_nothing(port: u16, directory: &Path) {
         CertificateDer::from_pem_file(directory.join("tls.crt")).unwrap(),
         PrivateKeyDer::from_pem_file(directory.join("tls.key")).unwrap(),
     );
-    // The same key exchange as seaworthy's, or each round's handshakes would count against this server alone.
-    let mut provider = (**rustls::crypto::CryptoProvider::get_default().unwrap()).clone();
-    provider.kx_groups.sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
-    let config = rustls::ServerConfig::builder_with_provider(provider.into())
-        .with_safe_default_protocol_versions()
-        .unwrap()
+    let config = rustls::ServerConfig::builder()
         .with_no_client_auth()
         .with_single_cert(vec![certificate], key)
         .unwrap();
