@@ -97,7 +97,7 @@ programs:
       - {settings: [server.errorlog], role: output, absoluteOnly: true}
       - {settings: [server.pid-file], role: output, absoluteOnly: true}
     listens: [{settings: [server.port], default: "80", hosts: [server.bind], unless: {"*SERVER*": "*"}}]
-    background: {unless: {D: "*"}, fix: add the argument -D.}
+    background: {unless: {-D: "*"}, fix: add the argument -D.}
     userSettings: [server.username]
   - name: tinyproxy
     executables: [tinyproxy]
@@ -108,7 +108,7 @@ programs:
       - {settings: [Filter], absoluteOnly: true}
       - {settings: [PidFile], role: output, absoluteOnly: true}
     listens: [{settings: [Port], hosts: [Listen]}]
-    background: {unless: {d: "*"}, fix: add the argument -d.}
+    background: {unless: {-d: "*"}, fix: add the argument -d.}
     userSettings: [User]
   - name: squid
     executables: [squid]
@@ -117,9 +117,9 @@ programs:
     paths:
       - {settings: [f], role: config, format: lines, default: /etc/squid/squid.conf, ifInImage: true}
       - {settings: [include], role: include, absoluteOnly: true}
-      - {settings: [pid_filename], role: output, absoluteOnly: true}
+      - {settings: [pid_filename], role: output, default: /var/run/squid.pid, absoluteOnly: true}
     listens: [{settings: [http_port, https_port]}]
-    background: {unless: {N: "*", foreground: "*"}, fix: add the argument -N.}
+    background: {unless: {-N: "*", --foreground: "*"}, fix: add the argument -N.}
     userSettings: [cache_effective_user]
   - name: varnish
     executables: [varnishd]
@@ -154,7 +154,8 @@ programs:
     syntax: {valueFlags: [C, c, E, f, g, h, o, p, u], attachedValues: true}
     otherModes: [t, T, G, V, i]
     paths: [{settings: [f], role: config}, {settings: [h, c], role: wanted}]
-    background: {unless: {D: "*", d: "*"}, fix: add the argument -D.}
+    protocol: {name: SSH}
+    background: {unless: {-D: "*", -d: "*"}, fix: add the argument -D.}
   - name: rsync
     executables: [rsync]
     syntax: {valueFlags: [config, port, address, e]}
@@ -162,7 +163,7 @@ programs:
       - {settings: [config], role: config, format: lines, default: /etc/rsyncd.conf, ifInImage: true, when: &rsync-daemon {daemon: "*"}}
       - {settings: ["*"], role: optional}
     listens: [{settings: [port], default: "873", hosts: [address], when: *rsync-daemon}]
-    background: {when: *rsync-daemon, unless: {no-detach: "*"}, fix: add the argument --no-detach.}
+    background: {when: *rsync-daemon, unless: {--no-detach: "*"}, fix: add the argument --no-detach.}
   - name: bind
     executables: [named]
     syntax: {valueFlags: [c, d, D, E, L, m, M, n, p, S, t, u, U, X], attachedValues: true}
@@ -184,6 +185,12 @@ programs:
     syntax: {valueFlags: [l, L, d, c, m, x], attachedValues: true}
     otherModes: [V, h, d]
     background: {unless: {f: "*", n: "*"}, fix: add the argument -f.}
+  - {name: postfix, executables: [postfix], syntax: {valueFlags: [c]}, background: {when: {"@1": start}, fix: write start-fg in place of start.}}
+  - name: apachectl
+    executables: [apachectl, apache2ctl]
+    syntax: {valueFlags: [D, f, k], attachedValues: true}
+    background: {when: {"@1": start, k: start}, unless: {D: "*"}, fix: write -DFOREGROUND in place of start.}
+  - {name: pg_ctl, executables: [pg_ctl], syntax: {valueFlags: [D, l, o, t, m]}, background: {when: {"@1": start}, fix: run postgres itself.}}
   - {name: coredns, executables: [coredns], images: [coredns], paths: [{settings: [conf], role: config}]}
   - {name: haproxy ingress controller, images: [kubernetes-ingress], otherPorts: [1042]}
   - {name: cloud proxies, helper: true, executables: [cloud-sql-proxy], images: ["cloud-sql-proxy*", "cloudsql-proxy*", "gce-proxy*", "alloydb-auth-proxy*", "proxyv2*"]}
@@ -208,6 +215,7 @@ programs:
     listens:
       - {settings: [port], default: "6379", hosts: [bind]}
       - {settings: [tls-port], hosts: [bind]}
+    protocol: {name: Redis}
     background: {when: {daemonize: "yes"}, unless: {supervised: "*"}, fix: set daemonize to no., certain: true}
   - name: postgres
     executables: [postgres, postmaster]
@@ -216,6 +224,7 @@ programs:
     otherModes: [V, C, single, describe-config]
     relativeTo: unknown
     refusesRoot: true
+    protocol: {name: PostgreSQL}
     paths:
       - {settings: [ssl_cert_file], when: &postgres-ssl {ssl: "on", l: "*"}}
       - {settings: ["ssl_*_file"], when: *postgres-ssl}
@@ -226,6 +235,7 @@ programs:
   - name: mysql
     executables: [mysqld, mariadbd]
     images: [mysql, mariadb, "percona*"]
+    protocol: {name: MySQL}
     relativeTo: unknown
     paths:
       - {settings: ["ssl-*", "*-key-path"], role: optional}
@@ -265,6 +275,7 @@ programs:
     refusesRoot: true
     userSettings: [u, user]
     listens: [{settings: [p, port], default: "11211", hosts: [l, listen], unless: {l: "*:*", listen: "*:*"}}]
+    protocol: {name: memcached}
     background: {when: {d: "*", daemon: "*"}, fix: drop -d.}
   - name: mosquitto
     executables: [mosquitto]
@@ -291,6 +302,7 @@ programs:
       - {settings: [logfile], role: output, absoluteOnly: true}
       - {settings: [pidfile], role: output, absoluteOnly: true}
     listens: [{settings: [listen_port], default: "6432", hosts: [listen_addr]}]
+    protocol: {name: PostgreSQL}
     background: {when: {d: "*"}, fix: drop -d.}
     refusesRoot: true
     userSettings: [u, user]
@@ -416,5 +428,25 @@ programs:
     syntax: {valueFlags: [r, d, c, f, S, t], last: [r, f, "@1"]}
     paths: [{settings: ["@1", f], role: source}, {settings: [c], role: optional}]
     listens: [{settings: [S]}]
-  - {name: php-fpm, executables: [php-fpm], syntax: {attachedValues: true}, relativeTo: unknown, paths: [{settings: [c], role: optional}]}
+  - name: php-fpm
+    executables: [php-fpm]
+    syntax: {attachedValues: true}
+    relativeTo: unknown
+    paths: [{settings: [c], role: optional}]
+    protocol: {name: FastCGI}
+    background: {when: {D: "*", daemonize: "*"}, fix: write -F in its place.}
+  - name: uwsgi
+    executables: [uwsgi]
+    otherModes: [emperor, show-config]
+    syntax: {repeats: true}
+    relativeTo: unknown
+    paths:
+      - {settings: [ini, "@1", $UWSGI_INI], role: config, format: lines}
+      - {settings: [yaml, json, xml, x, y, j], role: config}
+    protocol:
+      name: uwsgi
+      when: {socket: "*:*", s: "*:*", uwsgi-socket: "*:*"}
+      unless: {"http*": "*", protocol: "*", stats-http: "*", $UWSGI_HTTP: "*", $UWSGI_HTTP_SOCKET: "*", $UWSGI_PROTOCOL: "*"}
+    background: {when: {daemonize: "*", daemonize2: "*", d: "*"}, fix: drop daemonize.}
+    userSettings: [uid]
   - {name: dotnet, executables: [dotnet], syntax: {last: ["@1"]}, paths: [{settings: ["@1"], role: source, when: {"@1": "*.dll"}}]}

@@ -8,6 +8,20 @@ use crate::budget;
 pub fn is_one_of(word: &str, words: &str) -> bool {
     words.split_ascii_whitespace().any(|known| known == word)
 }
+
+/// Each run of digits.
+pub fn numbers(text: &str) -> impl Iterator<Item = i64> {
+    budget::spend(text.len());
+    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
+}
+
+/// The whole number that Helm has printed as `1.048576e+06`.
+pub fn number_with_exponent(text: &str) -> Option<f64> {
+    let (digits, exponent) = text.split_once("e+")?;
+    let is_helms = exponent.len() == 2 && digits.split('.').next().is_some_and(|first| first.len() == 1);
+    text.parse::<f64>().ok().filter(|number| is_helms && number.fract() == 0.0)
+}
+
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
     budget::spend(1 + text.len() / 64);

@@ -38,10 +38,13 @@ pub fn do_nothing(port: u16, directory: &Path) {
         CertificateDer::from_pem_file(directory.join("tls.crt")).unwrap(),
         PrivateKeyDer::from_pem_file(directory.join("tls.key")).unwrap(),
     );
-    let config = rustls::ServerConfig::builder()
-        .with_no_client_auth()
-        .with_single_cert(vec![certificate], key)
-        .unwrap();
+    let config =
+        rustls::ServerConfig::builder_with_provider(rustls::crypto::CryptoProvider::get_default().unwrap().clone())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![certificate], key)
+            .unwrap();
     let tls = tokio_rustls::TlsAcceptor::from(std::sync::Arc::new(config));
     tokio::runtime::Runtime::new().unwrap().block_on(async {
         let listener = tokio::net::TcpListener::bind(("127.0.0.1", port)).await.unwrap();

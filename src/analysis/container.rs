@@ -13,12 +13,12 @@ use super::process::Run;
 use super::programs::table::{Program, Programs};
 use super::pull::Pull;
 use super::usage::Usage;
-use crate::budget;
 use crate::evidence::image::{Image, ImageConfig};
 use crate::evidence::layer::Layers;
 use crate::k8s::kind::Kind;
 use crate::k8s::location::Location;
 use crate::k8s::pod::{Container, Hook, KeyRef};
+use crate::text::numbers;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ContainerKind {
@@ -115,11 +115,7 @@ impl<'a> ContainerContext<'a> {
             .iter()
             .map(String::as_str)
             .chain(self.spec.env.iter().map(|variable| variable.value.as_str()));
-        self.usage.configured_numbers.contains(&port)
-            || texts.any(|text| {
-                budget::spend(text.len());
-                text.split(|c: char| !c.is_ascii_digit()).any(|digits| digits.parse() == Ok(port))
-            })
+        self.usage.configured_numbers.contains(&port) || texts.any(|text| numbers(text).any(|number| number == port))
     }
 
     pub fn declares_port(&self, port: i64) -> bool {

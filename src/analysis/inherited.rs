@@ -25,6 +25,16 @@ impl<'a> EnvFrom<'a> {
         Self(sources.collect())
     }
 
+    /// All the variables that it sets, if they are known.
+    pub fn names(&self) -> Option<Vec<String>> {
+        let mut names = Vec::new();
+        for (prefix, keys) in &self.0 {
+            let Lookup::Present(keys) = keys else { return None };
+            names.extend(keys.all().inspect(|key| budget::keep(32 + key.len())).map(|key| format!("{prefix}{key}")));
+        }
+        Some(names)
+    }
+
     pub fn sets(&self, name: &str) -> Lookup<()> {
         budget::spend(self.0.len());
         let mut answer = Lookup::Absent;

@@ -12,6 +12,7 @@ use crate::k8s::json::{ParseError, decode};
 use crate::k8s::keyring::{self, Keyring};
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::Metadata;
+use crate::text::number_with_exponent;
 
 /// The kernel takes no longer variable.
 const MAX_VARIABLE_BYTES: usize = 128 << 10;
@@ -92,6 +93,9 @@ fn flaw(value: &[u8], is_secret: bool) -> Option<ValueFlaw> {
     match value.len() {
         MAX_VARIABLE_BYTES.. => Some(ValueFlaw::TooLong),
         _ if value.contains(&0) => Some(ValueFlaw::Nul),
+        ..32 if !is_secret && str::from_utf8(value).ok().and_then(number_with_exponent).is_some() => {
+            Some(ValueFlaw::Exponent)
+        }
         // JSON, and other text with spaces in it, does not mind.
         _ => (is_secret && is_one_line && !value.contains(&b' ') && !value.starts_with(b"{"))
             .then_some(ValueFlaw::LineBreak),

@@ -1,12 +1,7 @@
-//! Where a container's own settings say that it serves.
+//! Where a program serves, as the program table reads its settings.
 
-use super::launch::arguments;
-use super::path_role::name_words;
-use super::process::Run;
 use super::programs::invocation::Invocation;
 use super::programs::options::{Rank, Setting};
-use super::variables::Environment;
-use crate::k8s::pod::Container;
 use crate::text::is_one_of;
 
 #[derive(Clone, Debug)]
@@ -26,7 +21,7 @@ pub fn is_loopback(host: &str) -> bool {
 }
 
 /// The host, port and scheme of `80`, `:80`, `[::]:80` or `https://host:80`.
-fn address(text: &str) -> Option<(&str, i64, Option<bool>)> {
+pub fn address(text: &str) -> Option<(&str, i64, Option<bool>)> {
     let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
     let (host, port) = rest.trim_end_matches('/').rsplit_once(':').unwrap_or(("", rest));
     Some((
@@ -75,74 +70,4 @@ pub fn of_invocation(invocation: &Invocation) -> Option<Vec<Listener>> {
     }
     listeners.retain(|listener| listener.port > 0);
     Some(listeners).filter(|listeners| invocation.serves() && !listeners.is_empty())
-}
-
-/// The flags of the programs that run, the last one first, and then the variables.
-fn named_values<'a>(
-    spec: &'a Container,
-    run: &'a Run,
-    environment: &'a Environment,
-) -> impl Iterator<Item = (&'a str, &'a str)> {
-    let processes = run
-        .processes
-        .iter()
-        .rev()
-        .filter(|process| process.tool().is_none() && (process.moment.is_last || process.moment.is_reached));
-    let flags = processes
-        .flat_map(|process| arguments(&process.argv))
-        .filter_map(|argument| Some((argument.flag?, argument.value)));
-    flags.chain(
-        spec.env.iter().filter_map(|variable| Some((variable.name.as_str(), environment.value(&variable.name)?))),
-    )
-}
-
-/// For any program: the port that a flag or variable with a plain name, such as `--port`, gives.
-pub fn guess(spec: &Container, run: &Run, environment: &Environment) -> Option<Listener> {
-    named_values(spec, run, environment).find_map(setting)
-}
-
-/// For any program: a setting that binds this port, whatever it serves there, to the loopback address alone.
-pub fn on_loopback(spec: &Container, run: &Run, environment: &Environment, port: i64) -> Option<Listener> {
-    let binds_it = |(name, value)| {
-        let (host, ..) = address(value).filter(|(_, bound, _)| *bound == port)?;
-        name_words(name).iter().any(|word| is_one_of(word, "listen bind")).then_some((name, value, host))
-    };
-    let found: Vec<_> = named_values(spec, run, environment).filter_map(binds_it).collect();
-    let (name, value, host) = found.first().filter(|_| found.iter().all(|(.., host)| is_loopback(host)))?;
-    Some(Listener {
-        port,
-        loopback: Some(host.to_string()),
-        tls: None,
-        cause: format!("{name}={value}"),
-        is_certain: false,
-    })
-}
-
-fn setting((name, value): (&str, &str)) -> Option<Listener> {
-    let (host, port, _) = address(value).filter(|(_, port, scheme)| *port > 0 && scheme.is_none())?;
-    let words = name_words(name);
-    let is_general = |word: &String| is_one_of(word, "port listen bind addr address http web server app");
-    let is_own = words.iter().any(|word| is_one_of(word, "port listen bind"))
-        || (value.contains(':') && matches!(host, "" | "0.0.0.0" | "[::]"));
-    (words.iter().all(is_general) && is_own).then(|| Listener {
-        port,
-        loopback: is_loopback(host).then(|| host.to_owned()),
-        tls: None,
-        cause: format!("{name}={value}"),
-        is_certain: false,
-    })
-}
-
-/// The same from the keys of a configuration file, where the address may have a key of its own.
-pub fn of_pairs(pairs: &[(String, String)], file: &str) -> Option<Listener> {
-    let mut listener = pairs.iter().find_map(|(key, value)| setting((key, value)))?;
-    let is_address = |key: &str| {
-        let words = name_words(key);
-        words.iter().all(|word| is_one_of(word, "listen bind addr address interface server"))
-            && words.iter().any(|word| is_one_of(word, "listen bind interface"))
-    };
-    let hosts: Vec<_> = pairs.iter().filter(|(key, _)| is_address(key)).map(|(_, value)| value).collect();
-    listener.loopback = hosts.first().filter(|_| hosts.iter().all(|host| is_loopback(host))).map(ToString::to_string);
-    listener.cause += &format!(" in {file}");
-    Some(listener)
 }

@@ -93,8 +93,17 @@ impl PathUse {
         matches!(self.word.origin, Origin::Env(_))
     }
 
+    /// The image's own command names it, and only its flag's name says what for.
+    pub fn is_guess_of_image(&self) -> bool {
+        self.basis == Basis::Guess && self.word.origin == Origin::Image
+    }
+
     pub fn is_relative(&self) -> bool {
         !self.word.text.starts_with('/')
+    }
+
+    pub fn is_read(&self) -> bool {
+        matches!(self.role, Role::Input | Role::LikelyInput | Role::Source)
     }
 
     pub fn is_written(&self) -> bool {

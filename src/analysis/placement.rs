@@ -7,11 +7,12 @@ use std::sync::Arc;
 use super::resources::{Amounts, Side, runtime_class};
 use super::scope::Scope;
 use crate::evidence::cluster::Cluster;
+use crate::hash::hash;
 use crate::k8s::node::Node;
 use crate::k8s::node_pool::NodePool;
 use crate::k8s::objects::RuntimeClass;
 use crate::k8s::pod::PodSpec;
-use crate::k8s::quantity::{Resources, show};
+use crate::k8s::quantity::show;
 use crate::k8s::selector::{Taint, Toleration};
 
 /// In the order in which they are tested, so a later one is a nearer miss.
@@ -108,6 +109,21 @@ impl Misfit {
     }
 }
 
+/// A node that a Pod would fit if it were empty.
+pub struct Room {
+    /// The hash of its name.
+    node: u64,
+    cpu: Option<i128>,
+    memory: Option<i128>,
+}
+
+impl Room {
+    pub fn of(node: &Node) -> Self {
+        let millis = |name| node.allocatable.get(name).map(|amount| amount.millis);
+        Self { node: hash(&node.name), cpu: millis("cpu"), memory: millis("memory") }
+    }
+}
+
 /// What other pods have taken of one node.
 #[derive(Default)]
 struct Taken {
@@ -117,8 +133,8 @@ struct Taken {
 }
 
 impl Fit<'_> {
-    /// What keeps the Pod off each of these nodes as they are now, if something does. Each is the hash of its name, and its size.
-    pub fn lack_of_room(&self, nodes: &[(u64, Resources)], cluster: &Cluster) -> Option<String> {
+    /// What keeps the Pod off each of these nodes as they are now, if something does.
+    pub fn lack_of_room(&self, nodes: &[Room], cluster: &Cluster) -> Option<String> {
         let (ports, wanted) =
             (self.pod.host_ports().collect::<HashSet<_>>(), |name| self.requests.get(name).copied().unwrap_or(0));
         (!nodes.is_empty() && (!ports.is_empty() || wanted("cpu") > 0 || wanted("memory") > 0)).then_some(())?;
@@ -127,7 +143,7 @@ impl Fit<'_> {
             let Some((footprint, at)) = pod
                 .footprint
                 .as_ref()
-                .and_then(|own| Some((own, nodes.iter().position(|(node, _)| *node == own.node)?)))
+                .and_then(|own| Some((own, nodes.iter().position(|room| room.node == own.node)?)))
             else {
                 return;
             };
@@ -136,13 +152,13 @@ impl Fit<'_> {
             taken[at].host_port =
                 taken[at].host_port.or(footprint.host_ports.iter().copied().find(|port| ports.contains(port)));
         });
-        let lack = |((_, allocatable), taken): (&(u64, Resources), &Taken)| {
-            let short = [("cpu", taken.millicores), ("memory", taken.kibibytes * 1024 * 1000)].into_iter().find_map(
-                |(name, used)| {
-                    let free = allocatable.get(name)?.millis - used;
+        let lack = |(room, taken): (&Room, &Taken)| {
+            let short = [("cpu", room.cpu, taken.millicores), ("memory", room.memory, taken.kibibytes * 1024 * 1000)]
+                .into_iter()
+                .find_map(|(name, size, used)| {
+                    let free = size? - used;
                     (wanted(name) > free.max(0)).then(|| format!("{} of {name} free", show(name, wanted(name))))
-                },
-            );
+                });
             taken.host_port.map(|port| format!("host port {port} free")).or(short)
         };
         nodes.iter().zip(&taken).map(lack).collect::<Option<Vec<_>>>()?.pop()

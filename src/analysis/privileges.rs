@@ -10,10 +10,11 @@ use super::listening::Listener;
 use super::pod_files::FileView;
 use super::process::{Process, Word};
 use super::programs::table::Tool;
-use super::user::User;
+use super::user::{User, is_out_of_bounds};
 use crate::evidence::layer::EntryKind;
 use crate::k8s::node::Node;
 use crate::k8s::volume::Source;
+use crate::paths::{is_below, is_within};
 use crate::text::{is_one_of, list};
 
 pub struct Refusal {
@@ -105,16 +106,22 @@ fn change_of_user(files: FileView, process: &Process) -> Option<Refusal> {
     })
 }
 
+/// The runtime mounts these read-only. A container with SYS_ADMIN can mount them anew.
+pub fn is_closed_kernel_setting(files: FileView, path: &str) -> bool {
+    (is_below(path, "/proc/sys") || is_below(path, "/sys") && !is_below(path, "/sys/fs"))
+        && is_out_of_bounds("SYS_ADMIN", &files.spec.security_context)
+        && !files.mounts.iter().any(|mount| is_within(&mount.path, "/proc") || is_within(&mount.path, "/sys"))
+        && !files.workload.json.contains("Unmasked")
+        && files.scope.pod.runtime_class_name.is_empty()
+}
+
 fn kernel_parameter(files: FileView, process: &Process) -> Option<Refusal> {
     let setting = process.operands().find(|word| word.text.contains('='))?;
-    let may_be_writable = files.spec.security_context.privileged
-        || files.mount_at("/proc/sys").is_some()
-        || files.workload.json.contains("Unmasked");
     // Some releases of procps only print a warning.
     let is_procps = files.find_program(process.name(), &process.moment.search).present().is_some_and(|file| {
         file.file.is_present() && !file.path.ends_with("busybox") && files.locate("/bin/busybox").file.is_absent()
     });
-    (!may_be_writable && files.scope.pod.runtime_class_name.is_empty()).then(|| Refusal {
+    is_closed_kernel_setting(files, "/proc/sys/kernel").then(|| Refusal {
         certainty: if is_procps { Certainty::Probable } else { process.moment.certainty() },
         evidence: format!(
             "/proc/sys is read-only in a container that is not privileged, so sysctl cannot set {}.",

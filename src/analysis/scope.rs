@@ -7,10 +7,10 @@ use super::certainty::Certainty;
 use super::container::{ContainerContext, ContainerKind};
 use super::files::mount::{Listings, Mount};
 use super::files::view::{FileSystem, Search};
+use super::guess::ports;
 use super::inherited::{EnvFrom, Inherited};
 use super::injected::Injected;
 use super::launch::Launch;
-use super::listening;
 use super::pull::{Pull, PullSecrets};
 use super::resources::{Demand, runtime_class};
 use super::settings::Settings;
@@ -175,7 +175,7 @@ impl<'a> Scope<'a> {
         let (run, hook_runs) = if is_linux { follow_container(&world, &launch) } else { Default::default() };
         let usage = Usage::of(&world, &run);
         let guessed_listener =
-            listening::guess(spec, &run, &launch.environment).or_else(|| usage.configured_listener.clone());
+            ports::of_launch(spec, &run, &launch.environment).or_else(|| usage.configured_listener.clone());
         ContainerContext {
             spec,
             kind,

@@ -5,12 +5,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::certainty::Certainty;
-use super::config_guess;
-use super::conventions;
 use super::files::view::{FileKind, TextSource};
+use super::guess::arguments::{self, Site};
+use super::guess::{config, daemon, layout, state};
 use super::launch::{Origin, is_shell};
 use super::listening::{self, Listener};
-use super::path_guess::{self, Site};
 use super::path_role::{self, Role, Shape};
 use super::path_use::{Basis, Context, MAX_USES, PathUse};
 use super::process::{ChangeKind, Moment, Opened, Process, Run, UNKNOWN, Word};
@@ -18,7 +17,7 @@ use super::programs::config::ConfigFault;
 use super::programs::invocation::Invocation;
 use super::programs::modules;
 use super::programs::options::{Rank, Setting};
-use super::programs::table::{PathRole, PathRule, Program};
+use super::programs::table::{PathRole, PathRule, Program, Protocol};
 use super::shell::state::World;
 use crate::budget;
 use crate::evidence::lookup::Lookup;
@@ -43,6 +42,10 @@ pub struct Usage {
     /// The port that the configuration of an unknown program seems to give, and all the numbers in that configuration.
     pub configured_listener: Option<Listener>,
     pub configured_numbers: HashSet<i64>,
+    /// The keys of the configuration that has been read.
+    pub configured: Vec<Setting>,
+    /// What the main program speaks, if not HTTP.
+    pub protocol: Option<String>,
     pub backgrounding: Option<Backgrounding>,
     /// The entry for the main program, if it is started to serve.
     pub server: Option<Arc<Program>>,
@@ -72,8 +75,9 @@ impl Usage {
         collector.variables();
         collector.soften_guesses();
         collector.usage.paths.truncate(MAX_USES);
+        collector.guess_named_files();
         collector.guess_configuration();
-        collector.guess_secrets();
+        collector.guess_mounted_files();
         collector.guess_habits();
         collector.mark_supplied();
         // Somebody else's script is full of steps that are not taken, or that may fail.
@@ -106,6 +110,10 @@ impl<'a> Collector<'a> {
                 let is_alone = !self.run.has_background_job && !self.run.processes.iter().any(is_other_server);
                 (self.usage.listeners, self.usage.server) =
                     (listening::of_invocation(&invocation).filter(|_| is_alone), Some(program.clone()));
+                let speaks =
+                    |protocol: &&Protocol| is_alone && invocation.holds(&protocol.when, &protocol.unless) == Some(true);
+                self.usage.protocol = program.protocol.as_ref().filter(speaks).map(|protocol| protocol.name.clone());
+                self.usage.configured.extend(invocation.configured().cloned());
                 self.usage.backgrounding = backgrounding(&invocation);
                 self.usage.changes_user = changes_user(&invocation);
                 self.usage.new_user =
@@ -124,7 +132,7 @@ impl<'a> Collector<'a> {
         };
         // The script operand of a shell is among the files that it opens, and a wrapper has no paths of its own.
         if !(is_shell(process.name()) && process.argv.len() < 3 || process.is_followed && process.program.is_some()) {
-            let mut found = path_guess::of_arguments(process, directory.as_deref(), &is_explained);
+            let mut found = arguments::of_arguments(process, directory.as_deref(), &is_explained);
             found.iter_mut().filter(|_| process.is_followed).for_each(|used| self.look_back_from_the_end(used));
             let is_mounted = |path: &str| self.world.files.mount_at(path).is_some();
             let is_of_image = |used: &PathUse| used.word.is_from(TextSource::Image) && process.tool().is_none();
@@ -295,46 +303,71 @@ impl<'a> Collector<'a> {
     }
 
     fn names_configuration(&self) -> bool {
-        self.usage.paths.iter().any(|used| !used.is_written() && conventions::is_configuration(&used.path))
+        self.usage.paths.iter().any(|used| !used.is_written() && layout::is_configuration(&used.path))
     }
 
-    fn guess_secrets(&mut self) {
+    fn guess_named_files(&mut self) {
+        let (files, Some(main)) = (self.world.files, self.server()) else { return };
+        if let Some(entry) = &main.program {
+            let mounts = files.mounts.iter().filter(|_| entry.runs_code());
+            return self.usage.paths.extend(mounts.filter_map(|mount| layout::hidden_library(files, main, mount)));
+        }
+        let is_told = |used: &PathUse| used.is_written() || used.basis != Basis::Guess;
+        let mut named = layout::named_files(files, main);
+        named.retain(|new| !self.usage.paths.iter().any(|used| used.path == new.path && is_told(used)));
+        self.usage.paths.extend(named);
+    }
+
+    fn guess_mounted_files(&mut self) {
         // A script that starts as root may copy them.
-        let keeps_its_user = |main: &&Process| main.moment.user == self.run.processes[0].moment.user;
-        let (files, Some(main)) = (self.world.files, self.server().filter(keeps_its_user)) else { return };
+        let may_have_copied = |main: &Process| {
+            main.moment.user != self.run.processes[0].moment.user
+                && (main.moment.is_after_unknown
+                    || self.run.changes.iter().any(|change| change.kind == ChangeKind::Content))
+        };
+        let (files, Some(main)) = (self.world.files, self.server().filter(|main| !may_have_copied(main))) else {
+            return;
+        };
         for mount in files.mounts {
-            let closed = conventions::closed_secret(files, main, mount);
-            let is_named = || self.usage.paths.iter().any(|used| paths::is_within(&used.path, &mount.path));
+            let closed = layout::closed_volume(files, main, mount);
+            let is_named =
+                || self.usage.paths.iter().any(|used| used.is_read() && paths::is_within(&used.path, &mount.path));
             self.usage.paths.extend(closed.filter(|_| !is_named()));
         }
     }
 
     fn guess_habits(&mut self) {
-        let (files, Some(main)) = (self.world.files, self.server().filter(|main| main.program.is_none())) else {
-            return;
-        };
-        if !self.usage.paths.iter().any(|used| used.role == Role::Data) {
-            self.usage.paths.extend(conventions::state_directory(files, main));
+        let (files, usage) = (self.world.files, &self.usage);
+        let Some(main) = self.server() else { return };
+        let entry = main.program.as_deref();
+        if entry.is_none_or(Program::leaves_room_for_guesses) {
+            let closed = state::closed_directories(files, self.run, main, &usage.paths);
+            self.usage.paths.extend(closed);
         }
-        self.usage.new_user = self.usage.new_user.take().or_else(|| conventions::new_user(files, main));
-        let is_mounted_input =
-            |used: &PathUse| conventions::is_configuration(&used.path) && files.mount_at(&used.path).is_some();
-        let found = conventions::backgrounding(files, main, self.usage.paths.iter().any(is_mounted_input));
-        self.usage.backgrounding = found.filter(|_| main.moment.is_last).map(|(subject, fix)| Backgrounding {
-            subject,
-            fix,
-            certainty: Certainty::Probable,
-        });
+        // The flags of an interpreter are mostly its script's.
+        if entry.is_some_and(Program::runs_code) {
+            return;
+        }
+        let usage = &mut self.usage;
+        if entry.is_none_or(|entry| entry.user_settings.is_empty()) && usage.new_user.is_none() {
+            usage.new_user = daemon::new_user(files, main, &usage.configured);
+        }
+        if entry.is_none_or(|entry| entry.background.is_none()) && main.moment.is_last {
+            let is_mounted_input =
+                |used: &PathUse| layout::is_configuration(&used.path) && files.mount_at(&used.path).is_some();
+            let found = daemon::backgrounding(files, main, &usage.configured, usage.paths.iter().any(is_mounted_input));
+            usage.backgrounding =
+                found.map(|(subject, fix)| Backgrounding { subject, fix, certainty: Certainty::Probable });
+        }
     }
 
     fn guess_configuration(&mut self) {
         let files = self.world.files;
         if let Some(main) = self.server() {
             let is_new = |implied: &PathUse| !self.usage.paths.iter().any(|used| used.path == implied.path);
-            let mounted =
-                conventions::mounted_configuration(files, main).into_iter().filter(is_new).collect::<Vec<_>>();
+            let mounted = layout::mounted_configuration(files, main).into_iter().filter(is_new).collect::<Vec<_>>();
             let needs_default = main.program.is_none() && !self.names_configuration();
-            let default = needs_default.then(|| conventions::default_configuration(files, main)).flatten();
+            let default = needs_default.then(|| layout::default_configuration(files, main)).flatten();
             self.usage.paths.extend(
                 default
                     .filter(|default| mounted.iter().all(|used| used.path != default.path))
@@ -353,12 +386,13 @@ impl<'a> Collector<'a> {
         };
         let mut seen = HashSet::new();
         let named = self.usage.paths.iter().filter(is_read).filter(|used| seen.insert(&used.path)).take(8);
-        let guesses: Vec<_> = named.filter_map(|used| config_guess::read(files, self.run, used)).collect();
+        let guesses: Vec<_> = named.filter_map(|used| config::read(files, self.run, used)).collect();
         for guess in guesses {
             self.usage.paths.extend(guess.paths);
             self.usage.config_faults.extend(guess.fault);
             self.usage.configured_listener = self.usage.configured_listener.take().or(guess.listener);
             self.usage.configured_numbers.extend(guess.numbers);
+            self.usage.configured.extend(guess.settings);
             self.usage.new_user = self.usage.new_user.take().or(guess.new_user);
         }
     }

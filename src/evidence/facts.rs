@@ -148,6 +148,8 @@ pub enum ValueFlaw {
     TooLong,
     /// A Secret's value of one line ends in a line break.
     LineBreak,
+    /// A ConfigMap's value is a whole number, printed as a float.
+    Exponent,
 }
 
 /// The values that are text, by key.

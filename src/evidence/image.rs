@@ -107,9 +107,23 @@ pub struct ImageConfig {
     pub working_dir: String,
     /// The runtime mounts a writable directory on each.
     pub volumes: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
+    /// As `80/tcp`.
+    pub exposed_ports: std::collections::BTreeMap<String, serde::de::IgnoredAny>,
+    /// No layer was added after the last EXPOSE, so those ports are not merely a base image's.
+    #[serde(skip)]
+    pub has_own_ports: bool,
 }
 
 impl ImageConfig {
+    pub fn exposed(&self, protocol: &str) -> impl Iterator<Item = i64> {
+        let ports = self.exposed_ports.keys().map(|port| port.split_once('/').unwrap_or((port, "tcp")));
+        ports.filter(move |(_, own)| *own == protocol).filter_map(|(number, _)| number.parse().ok())
+    }
+
+    pub fn exposes(&self, port: i64, protocol: &str) -> bool {
+        self.exposed(protocol).any(|exposed| exposed == port)
+    }
+
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.env.iter().rev().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
     }

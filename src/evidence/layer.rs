@@ -1,6 +1,6 @@
 //! The files in an image's layers: names, owners and modes, and of a few the content that a start depends on.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -101,6 +101,8 @@ pub struct Layer {
     text: String,
     records: Vec<Record>,
     attributes: Vec<Attributes>,
+    /// The variables named `X_PORT` that the source files of its programs read.
+    pub port_variables: BTreeSet<String>,
     /// The links so far, while it is built. A later entry may be written through one.
     #[serde(skip)]
     links: HashMap<String, String>,
@@ -194,7 +196,10 @@ impl Layer {
     }
 
     pub fn bytes(&self) -> usize {
-        self.text.len() + self.records.len() * size_of::<Record>() + self.links.len() * 256
+        self.text.len()
+            + self.records.len() * size_of::<Record>()
+            + self.links.len() * 256
+            + self.port_variables.len() * 96
     }
 
     fn slice(&self, start: usize, length: u16) -> &str {
@@ -254,6 +259,10 @@ impl Layers {
             None if self.entry("/etc").is_none_or(|directory| directory.kind != EntryKind::Symlink) => Lookup::Absent,
             _ => Lookup::Unknown,
         }
+    }
+
+    pub fn port_variables(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().flat_map(|layer| &layer.port_variables)
     }
 
     pub fn user_id(&self, name: &str) -> Option<u32> {

@@ -40,7 +40,24 @@ pub struct Descriptor {
 pub struct Config {
     #[serde(flatten)]
     platform: Platform,
-    pub config: ImageConfig,
+    config: ImageConfig,
+    history: Vec<Step>,
+}
+
+/// One instruction of an image's build.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Step {
+    created_by: String,
+    empty_layer: bool,
+}
+
+impl Config {
+    pub fn into_image_config(self) -> ImageConfig {
+        let is_expose = |step: &Step| step.empty_layer && step.created_by.contains("EXPOSE ");
+        let last = self.history.iter().rfind(|step| is_expose(step) || !step.empty_layer);
+        ImageConfig { has_own_ports: last.is_none_or(is_expose), ..self.config }
+    }
 }
 
 impl Descriptor {
@@ -139,5 +156,22 @@ impl Session {
             }
         }
         Err(Failure::unusable("its index has more than 16 nested or unlabelled entries"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ports_are_a_base_images_if_a_layer_follows_them() {
+        let (expose, copy) =
+            (r#"{"created_by": "EXPOSE map[80/tcp:{}]", "empty_layer": true}"#, r#"{"created_by": "COPY . ."}"#);
+        for (history, expected) in [([copy, expose], true), ([expose, copy], false)] {
+            let json =
+                format!(r#"{{"config": {{"ExposedPorts": {{"80/tcp": {{}}}}}}, "history": [{}]}}"#, history.join(","));
+            let config = decode::<Config>(&json).unwrap().into_image_config();
+            assert_eq!((config.exposes(80, "tcp"), config.has_own_ports), (true, expected));
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Chooses what to keep of each file in a layer: only what a start depends on.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read};
 
 use super::elf_headers::read_elf;
@@ -13,11 +14,14 @@ const MAX_KEPT_BYTES: u64 = 768 << 10;
 /// Packages keep many scripts here, and none that a container starts with.
 const PACKAGE_DIRECTORIES: &str =
     "/usr/share /usr/lib /usr/libexec /usr/include /usr/local/lib /usr/local/go /var/lib/dpkg /lib";
+const MAX_SOURCE_BYTES: u64 = 256 << 10;
+const MAX_PORT_VARIABLES: usize = 16;
 const PROGRAM_DIRECTORIES: &str = "/bin /sbin /usr/bin /usr/sbin";
 
 #[derive(Default)]
 pub struct Excerpts {
     kept: u64,
+    pub port_variables: BTreeSet<String>,
 }
 
 impl Excerpts {
@@ -32,7 +36,8 @@ impl Excerpts {
         let has_room = size <= MAX_TEXT_BYTES && (is_account_file || self.kept + size <= MAX_KEPT_BYTES);
         let is_named_for_keeping =
             is_account_file || is_configuration(path) || (path.ends_with(".sh") && may_start(path));
-        if !(is_executable || is_named_for_keeping || paths::base_name(path).contains(".so")) {
+        let is_source = size <= MAX_SOURCE_BYTES && is_own_source(path);
+        if !(is_executable || is_source || is_named_for_keeping || paths::base_name(path).contains(".so")) {
             return Ok((EntryKind::File, String::new()));
         }
         let mut head = Vec::new();
@@ -52,8 +57,24 @@ impl Excerpts {
                 self.kept += size;
                 return Ok((EntryKind::Text, text));
             }
+        } else if is_source {
+            file.read_to_end(&mut head)?;
+            self.note_port_variables(&String::from_utf8_lossy(&head));
         }
         Ok(if is_script { (EntryKind::Script, first_line) } else { (EntryKind::File, String::new()) })
+    }
+
+    fn note_port_variables(&mut self, source: &str) {
+        let is_code = |line: &&str| !["#", "//", "*"].iter().any(|mark| line.trim_start().starts_with(mark));
+        let lines = source.lines().filter(|line| line.contains("_PORT")).filter(is_code);
+        // What comes before is the program's own name for it.
+        let reads = lines.filter_map(|line| line.get(line.to_ascii_lowercase().find("env")?..));
+        let words = reads.flat_map(|read| read.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+        for name in words.filter(|word| word.ends_with("_PORT") && word.len() < 64) {
+            if self.port_variables.len() < MAX_PORT_VARIABLES {
+                self.port_variables.insert(name.to_owned());
+            }
+        }
     }
 }
 
@@ -68,9 +89,35 @@ fn may_start(path: &str) -> bool {
             || (is_in_any(path, PROGRAM_DIRECTORIES) && !path.ends_with(".sh")))
 }
 
+/// A library reads many variables that its user never reaches.
+fn is_own_source(path: &str) -> bool {
+    paths::extension(path).is_some_and(|end| is_one_of(end, "py js mjs cjs ts rb php pl"))
+        && !paths::parts(path)
+            .any(|part| is_one_of(part, "site-packages dist-packages vendor gems test tests spec examples"))
+        && may_start(path)
+}
+
 fn is_configuration(path: &str) -> bool {
     paths::extension(path).is_some_and(|end| is_one_of(end, "conf cfg cnf ini toml yaml yml"))
         && paths::parts(path).any(|directory| is_one_of(directory, "etc conf config"))
         && !is_in_any(path, "/etc/fonts /etc/security")
         && may_start(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_programs_own_code_tells_its_port_variables() {
+        let mut excerpts = Excerpts::default();
+        for (path, text) in [
+            ("/app/a.py", "A_PORT = int(os.environ['B_PORT'])\nC_PORT = 1\n# env D_PORT"),
+            ("/app/node_modules/b/b.js", "process.env.E_PORT"),
+            ("/app/c.js", "listen(process.env.F_PORT || 80)"),
+        ] {
+            excerpts.of(path, false, 1, text.as_bytes()).unwrap();
+        }
+        assert_eq!(Vec::from_iter(&excerpts.port_variables), ["B_PORT", "F_PORT"]);
+    }
 }

@@ -110,6 +110,7 @@ impl Registries {
                 .chain(&config.entrypoint)
                 .chain(&config.cmd)
                 .chain(config.volumes.keys())
+                .chain(config.exposed_ports.keys())
                 .map(|text| text.len() + 24)
                 .sum();
             u32::try_from(512 + text + config.user.len() + config.working_dir.len() + 400 * contents.descriptors.len())
@@ -304,7 +305,7 @@ impl Registries {
 impl Contents {
     fn new(document: Document, config: Config) -> Self {
         Self {
-            config: Arc::new(config.config),
+            config: Arc::new(config.into_image_config()),
             descriptors: document.layers.into(),
             reading: Reading::Unfinished(None),
         }

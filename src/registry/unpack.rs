@@ -150,6 +150,7 @@ fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
             }
         }
     }
+    layer.port_variables = excerpts.port_variables;
     Ok(layer.finish())
 }
 

@@ -123,6 +123,9 @@ impl Facts for Layered<'_> {
     }
 
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
+        if self.answers.0.is_empty() {
+            return self.base.get(kind, namespace, name);
+        }
         let query = Query { kind: kind.clone(), namespace: namespace.to_owned(), name: Some(name.to_owned()) };
         match (self.answers.0.get(&query), self.answers.list(kind, namespace).flatten()) {
             // A namespace that was last seen in a milder mode stays in it.

@@ -23,7 +23,7 @@ use crate::engine::request::{Author, Purpose, Request};
 use crate::engine::verdict::Verdict;
 use crate::evidence::cluster::{Cluster, Query};
 use crate::evidence::facts::{Facts, NoFacts};
-use crate::evidence::image::NoImages;
+use crate::evidence::image::{Images, NoImages};
 use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::Kind;
 use crate::manifests::facts::FileFacts;
@@ -206,9 +206,12 @@ impl<'a> Resolver<'a> {
     }
 
     fn with_evidence<T>(&self, view: Option<&View>, run: impl FnOnce(Evidence) -> T) -> T {
-        let (live, no_files) = (self.answers.over(self.indexed()), FileFacts::default());
-        let facts = self.sources.files.unwrap_or(&no_files).over(&live);
-        run(Evidence { facts: &facts, images: view.map_or(&NoImages, |view| view) })
+        let live = self.answers.over(self.indexed());
+        let images = view.map_or(&NoImages as &dyn Images, |view| view);
+        match self.sources.files {
+            Some(files) => run(Evidence { facts: &files.over(&live), images }),
+            None => run(Evidence { facts: &live, images }),
+        }
     }
 
     fn reads_for(&self, request: &Request, verdict: &Verdict) -> Vec<Query> {

@@ -4,16 +4,21 @@ use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
+use crate::analysis::files::view::TextSource;
+use crate::analysis::guess::layout::serves;
 use crate::analysis::launch::Origin;
+use crate::analysis::pod_files::FileView;
+use crate::analysis::programs::options::Setting;
 use crate::analysis::scope::Scope;
 use crate::budget;
 use crate::evidence::facts::ValueFlaw;
+use crate::evidence::layer::Layers;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::location::Location;
 use crate::k8s::node::Node;
 use crate::k8s::objects::Service;
 use crate::k8s::selector::ARCHITECTURE_LABEL;
-use crate::text::shorten;
+use crate::text::{number_with_exponent, shorten};
 
 pub const RULE: Rule = Rule {
     name: "bad-variable",
@@ -24,9 +29,9 @@ A variable or argument has a value that cannot work, or that was hardly meant.
 
 A NUL byte, or more than 128 KiB in one value, keeps the container from starting, which denies; the
 length does so only on amd64. These warn: a Secret's
-one-line value that ends in a line break; a whole number that Helm printed with an exponent;
+one-line value that ends in a line break; a whole number that Helm printed with an exponent, also in a ConfigMap;
 a size in Kubernetes' units where a runtime has its own, such as `GOMEMLIMIT=256Mi`; and a Service link such as
-`REDIS_PORT=tcp://…` where the container seems to expect a number. No part of a Secret's value is shown.
+`REDIS_PORT=tcp://…` where the container, its scripts or its source files seem to expect a number. No part of a Secret's value is shown.
 Under `patch` it sets `enableServiceLinks: false` for the last, if the Pod names no other link.",
     example: example!("bad-variable"),
     check: Check::Container(check),
@@ -83,8 +88,15 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     for (origin, text) in values.chain(launch.origins.iter().copied().zip(&launch.argv)).filter(|_| !scope.is_windows) {
         report.add(|| written(scope, container, origin, text));
     }
+    let is_suspect =
+        |setting: &&Setting| setting.value.text.contains("e+") && setting.value.is_from(TextSource::ConfigMap);
+    for setting @ Setting { value, .. } in container.usage.configured.iter().filter(is_suspect) {
+        report.add(|| {
+            with_exponent(container.location(value.origin), &setting.text(), &value.text, &value.whereabouts())
+        });
+    }
     if scope.pod.enable_service_links != Some(false) {
-        expected_ports(container).for_each(|name| report.add(|| replaced_by_link(scope, container, &name)));
+        expected_ports(scope, container).for_each(|name| report.add(|| replaced_by_link(scope, container, &name)));
     }
 }
 
@@ -113,6 +125,11 @@ fn stored(
             if has_small_pages(scope, container) { Certainty::Contradicted } else { Certainty::Probable },
             "is longer than the 128 KiB that a variable can hold",
             "mount it as a file.",
+        ),
+        ValueFlaw::Exponent => (
+            Certainty::Probable,
+            "is a whole number with an exponent, as Helm prints it, and a program that wants a whole number refuses it",
+            "quote it in the values, or pipe it through int64.",
         ),
         ValueFlaw::LineBreak => (
             Certainty::Probable,
@@ -143,25 +160,28 @@ fn written(scope: &Scope, container: &ContainerContext, origin: Origin, text: &s
     if let Some((word, bad)) = words.find_map(|word| Some((word, scope.settings.programs.bad_value(word)?))) {
         return Some(Finding::new(Certainty::Probable, container.location(origin), word, &bad.reason, &bad.fix));
     }
-    let value = text.rsplit('=').next()?;
-    let (digits, exponent) = value.split_once("e+")?;
-    let number = value.parse::<f64>().ok().filter(|number| {
-        exponent.len() == 2 && digits.split('.').next().is_some_and(|first| first.len() == 1) && number.fract() == 0.0
-    })?;
+    // In a line of options, the number follows `=`, or a flag such as `-Xmx`.
+    let options = text.split_whitespace().filter(|word| word.starts_with('-') || word.contains('='));
+    let value = |word: &'_ str| {
+        word.rsplit('=')
+            .next()
+            .map(|value| value.trim_start_matches(|c: char| c == '-' || c.is_ascii_alphabetic()).to_owned())
+    };
+    let words = [text].into_iter().chain(options).filter(|word| word.contains("e+"));
+    words.take(64).find_map(|word| with_exponent(container.location(origin), word, &value(word)?, ""))
+}
+
+fn with_exponent(location: Location, subject: &str, value: &str, whereabouts: &str) -> Option<Finding> {
+    let number = number_with_exponent(value)?;
     let evidence = format!(
-        "That is the float {number:.1}, as Helm prints a large number, and a program that wants a whole number refuses it."
+        "That is the float {number:.1}, as Helm prints a large number, and a program that wants a whole number refuses it.{whereabouts}"
     );
-    Some(Finding::new(
-        Certainty::Probable,
-        container.location(origin),
-        text,
-        evidence,
-        format!("write {number}: quote it in the values, or pipe it through int64."),
-    ))
+    let fix = format!("write {number}: quote it in the values, or pipe it through int64.");
+    Some(Finding::new(Certainty::Probable, location, subject, evidence, fix))
 }
 
 /// The variables named `X_PORT` that the container seems to read, and does not set.
-fn expected_ports(container: &ContainerContext) -> impl Iterator<Item = String> {
+fn expected_ports(scope: &Scope, container: &ContainerContext) -> impl Iterator<Item = String> {
     let has_own_port = |stem: &str| {
         container
             .spec
@@ -181,8 +201,14 @@ fn expected_ports(container: &ContainerContext) -> impl Iterator<Item = String> 
         .into_iter()
         .flat_map(|config| &config.env)
         .filter_map(|pair| Some(pair.split_once('=')?.0.to_owned()));
-    let names: BTreeSet<String> =
-        beside_host.chain(of_image).chain(container.run.variables_read.iter().cloned()).collect();
+    let of_table = container.usage.server.iter().flat_map(|program| &program.listens).flat_map(|rule| &rule.settings);
+    // A flag overrides the variable.
+    let of_table = of_table.filter_map(|name| name.strip_prefix('$')).filter(|_| container.guessed_listener.is_none());
+    // A Job or a sidecar shares the server's image, but runs little of its code.
+    let is_server = container.run.main().is_some() && serves(*FileView::of(scope, container));
+    let of_source = container.layers().filter(|_| is_server).into_iter().flat_map(Layers::port_variables);
+    let read = of_source.chain(&container.run.variables_read).cloned();
+    let names: BTreeSet<String> = beside_host.chain(of_image).chain(of_table.map(str::to_owned)).chain(read).collect();
     names.into_iter().filter(|name| {
         name.ends_with("_PORT")
             && !container.launch.environment.defines(name)
@@ -244,6 +270,9 @@ mod tests {
                     r#"env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: a}}}], given: [{secret: s, data: {a: "a\nb\n"}}]"#,
                 ),
                 (Warn("write 1048576"), "args: [--size=1.048576e+06]"),
+                (Warn("write 268435456"), "env: [{name: OPTS, value: -Xms64m -Xmx2.68435456e+08}]"),
+                (Warn("exponent"), "envFrom: [{configMapRef: {name: c}}], given: [{configmap: c, data: {A: '1e+06'}}]"),
+                (Silent, "args: ['up > 1e+06']"),
                 (Silent, "args: [--rate=1e-06, --commit=4e07123]"),
                 (
                     Warn("REDIS_PORT"),

@@ -20,8 +20,8 @@ A container that is restarted whenever it ends runs a command that ends at once.
 That is `echo`, `cp` and their like, a short `sleep`, a shell or interpreter with nothing to run and
 no `stdin`, a script made only of such commands, or a script that puts its server in the background
 and does not wait. It also finds an `exec` that strands the rest of a script, and a program that the
-program table knows to fork into the background. Any other program gets a warning for `--daemonize`, or for a command that
-drops the image's own `--foreground`. Jobs, plain init containers and Pods that are not restarted are left alone.",
+program table knows to fork into the background. Any other program gets a warning for `--daemonize` or such a key, or for a
+command that drops the image's own `--foreground` or `-f`. Jobs, plain init containers and Pods that are not restarted are left alone.",
     example: example!("exits-at-once"),
     check: Check::Container(check),
 };

@@ -6,8 +6,10 @@ use crate::analysis::launch::{Origin, is_shell, script_operand};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::programs::table::Tool;
 use crate::analysis::scope::Scope;
+use crate::evidence::layer::EntryKind;
 use crate::evidence::lookup::Lookup;
-use crate::paths::parent;
+use crate::paths::{base_name, parent};
+use crate::text::is_one_of;
 
 pub const RULE: Rule = Rule {
     name: "joined-arguments",
@@ -20,6 +22,7 @@ Each item of `command` and `args` reaches the program as one argument. A whole c
 first item names a program that does not exist, which denies, in probes and hooks too. So does
 a script that is given to a shell without `-c`. A flag and its value in one item, a shell operator such
 as `&&` among the arguments, and a `sh -c` script that is spread over several items each get a warning.
+So do `args` that begin with the program which the image's ENTRYPOINT starts already.
 The program table tells which programs take a flag and its value in one item.",
     example: example!("joined-arguments"),
     check: Check::Container(check),
@@ -64,6 +67,9 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         }
     }
     report.add(|| shell_without_script(container).or_else(|| script_without_option(container)));
+    if let Some(finding) = given_to_entrypoint(container) {
+        return report.add(|| finding);
+    }
     match container.launch.script_index {
         Some(index) => report.add(|| spread_script(container, index)),
         // With an entrypoint that we have not seen, `-c` may be a shell's.
@@ -164,6 +170,33 @@ fn script_without_option(container: &ContainerContext) -> Option<Finding> {
             evidence,
             "put -c before it.",
         )
+    })
+}
+
+/// The args are a whole command line, but the image's ENTRYPOINT is the program already.
+fn given_to_entrypoint(container: &ContainerContext) -> Option<Finding> {
+    let (main, config) = (container.run.main()?, container.config()?);
+    let [program, first, rest @ ..] = &main.argv[..] else { return None };
+    let name = base_name(&first.text);
+    // Such a program may have a subcommand of its own name.
+    let is_repeated = name == base_name(&program.text)
+        && !first.text.contains('=')
+        && !is_one_of(name, "server agent operator controller manager worker app api proxy webhook");
+    // An ENTRYPOINT that starts another program has one in its CMD.
+    let is_script = is_shell(name)
+        && rest.first().is_some_and(|word| word.text == "-c")
+        && config.cmd.first().is_some_and(|word| word.starts_with('-'));
+    let is_binary = container
+        .layers()?
+        .entry(program.known()?)
+        .is_none_or(|entry| !matches!(entry.kind, EntryKind::Text | EntryKind::Script));
+    let is_given =
+        first.origin == Origin::Args(0) && container.spec.command.is_empty() && config.cmd.first() != Some(&first.text);
+    (is_given && is_binary && (is_repeated || is_script)).then(|| {
+        let evidence =
+            format!("The image's ENTRYPOINT starts {} already, which gets this as its first argument.", program.text);
+        let fix = if is_repeated { "drop this item." } else { "write command in place of args." };
+        Finding::new(Certainty::Probable, container.location(first.origin), &first.text, evidence, fix)
     })
 }
 

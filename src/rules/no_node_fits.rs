@@ -3,12 +3,11 @@ use std::ops::ControlFlow;
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::placement::{Fit, Misfit};
+use crate::analysis::placement::{Fit, Misfit, Room};
 use crate::analysis::scope::Scope;
-use crate::hash::hash;
 use crate::k8s::kind::Kind;
 use crate::k8s::node::Node;
-use crate::k8s::quantity::{Resources, show};
+use crate::k8s::quantity::show;
 use crate::text::{counted, list};
 
 pub const RULE: Rule = Rule {
@@ -34,7 +33,7 @@ fn check(scope: &Scope, report: &mut Report) {
     let (mut nearest, mut nodes, mut fitting) = (None::<Misfit>, 0, Vec::new());
     let is_known = scope.cluster.scan(|_, node: &Node| {
         let Some(misfit) = fit.misfit(node) else {
-            fitting.push((hash(&node.name), node.allocatable.clone()));
+            fitting.push(Room::of(node));
             return if fitting.len() > FEW_NODES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         };
         nodes += 1;
@@ -100,7 +99,7 @@ fn check(scope: &Scope, report: &mut Report) {
     report.add(|| Finding::new(Certainty::Waiting, scope.location(field), subject, evidence, fix));
 }
 
-fn full(scope: &Scope, fit: &Fit, nodes: &[(u64, Resources)]) -> Option<Finding> {
+fn full(scope: &Scope, fit: &Fit, nodes: &[Room]) -> Option<Finding> {
     let workload = scope.workload;
     let is_absent = || {
         Kind::named(&workload.group, &workload.kind, &[])

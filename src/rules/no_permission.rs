@@ -5,7 +5,6 @@ use crate::analysis::container::ContainerContext;
 use crate::analysis::executables::{Executable, executables};
 use crate::analysis::files::access::{Obstacle, Permission};
 use crate::analysis::files::view::Provider;
-use crate::analysis::launch::Origin;
 use crate::analysis::path_role::{Role, Shape};
 use crate::analysis::path_use::{Basis, Context, PathUse};
 use crate::analysis::pod_files::FileView;
@@ -16,7 +15,7 @@ use crate::analysis::user::{CAPABILITIES, User, is_out_of_bounds};
 use crate::evidence::layer::Attributes;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::volume::{Source, Volume};
-use crate::paths::base_name;
+use crate::paths::{base_name, is_below};
 use crate::text::list;
 
 pub const RULE: Rule = Rule {
@@ -94,16 +93,17 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
     let permission = match used.role {
         _ if used.basis == Basis::Guess && used.is_relative() => return None,
         // An image's own command knows the image's files, but not what is mounted over them.
-        _ if used.basis == Basis::Guess
-            && used.word.origin == Origin::Image
-            && files.mount_at(&located.path).is_none() =>
-        {
-            return None;
-        }
+        _ if used.is_guess_of_image() && files.mount_at(&located.path).is_none() => return None,
         Role::Input | Role::Source | Role::LikelyInput if used.context != Context::Supplied => Permission::Read,
         Role::Other if used.basis == Basis::Certain => Permission::Read,
         // `mkdir -p` leaves a directory that is there alone, and `read-only-write` speaks for what nobody may write.
         Role::Output if used.shape == Shape::Directory && located.file.is_present() && used.basis == Basis::Certain => {
+            return None;
+        }
+        // It may write as the user to which it changes.
+        Role::Output | Role::Data
+            if user.uid == 0 && files.container.usage.new_user.is_some() && used.basis != Basis::Certain =>
+        {
             return None;
         }
         Role::Output | Role::Data if !files.is_immutable(&located) && matches!(located.provider, Provider::Image) => {
@@ -129,6 +129,12 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
             Certainty::Probable
         }
         _ if used.may_be_replaced(&located) => Certainty::Probable,
+        // The runtime enters the working directory as root, so a relative path need not pass those above it.
+        _ if used.is_relative()
+            && moment.search.directory.as_ref().is_some_and(|directory| is_below(directory, &obstacle.path)) =>
+        {
+            Certainty::Probable
+        }
         // Runtimes differ on who owns an image's VOLUME, and a program may do without one file of several.
         _ if files.is_in_image_volume(&located.path) && obstacle.volume.is_none() || used.role == Role::LikelyInput => {
             Certainty::Probable

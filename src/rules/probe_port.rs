@@ -2,11 +2,14 @@ use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
-use crate::analysis::listening::{self, Listener, is_loopback};
+use crate::analysis::listening::{Listener, is_loopback};
+use crate::analysis::path_role::name_words;
+use crate::analysis::pod_files::FileView;
+use crate::analysis::reachability;
 use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
 use crate::k8s::pod::{Endpoint, Hook};
-use crate::text::{list, nearest_first};
+use crate::text::{is_one_of, list, nearest_first};
 
 pub const RULE: Rule = Rule {
     name: "probe-port",
@@ -18,9 +21,10 @@ A probe or hook names a port that its container does not declare, or cannot reac
 Port names resolve only within the same container. With an unknown name a readiness or startup probe never passes,
 which denies, and a liveness probe never runs, which warns. A hook with `tcpSocket` always fails.
 
-The port, address and scheme of a probe are compared with where the program listens. The program table tells that from
-flags, configuration and defaults; for other programs a flag such as `--port` does. A mismatch warns. It denies if a proved
-entry's flag binds the loopback address only. Under `patch` it sets the probe's port, if the program has just one.",
+The port, address and protocol of a probe are compared with where the program listens. The program table tells that from
+flags, configuration and defaults. For other programs a flag or key such as `port` does, or else the image's own EXPOSE, if
+nothing that the container is given names the probed port. A mismatch warns. It denies if a proved entry's flag binds the
+loopback address only. Under `patch` it sets the probe's port, if the program has just one.",
     example: example!("probe-port"),
     check: Check::Container(check),
 };
@@ -107,9 +111,14 @@ impl Site<'_> {
                 .then(|| self.finding(Certainty::Probable, evidence, "drop host from the probe.".to_owned()));
         }
         let known = container.usage.listeners.as_deref();
-        let bound = || listening::on_loopback(container.spec, &container.run, &container.launch.environment, dial.port);
-        let guessed = container.guessed_listener.clone();
-        let guessed = guessed.clone().filter(|guessed| guessed.port == dial.port).or_else(bound).or(guessed);
+        let (files, port) = (FileView::of(scope, container), dial.port);
+        let guess = || {
+            let bound = reachability::on_loopback(files, port).or_else(|| container.guessed_listener.clone());
+            bound
+                .or_else(|| reachability::moved_from(files, port))
+                .or_else(|| reachability::exposed_instead(files, port))
+        };
+        let guessed = known.is_none().then(guess).flatten();
         let listeners = known.unwrap_or(guessed.as_slice());
         let there: Vec<_> = listeners.iter().filter(|listener| listener.port == dial.port).collect();
         let others =
@@ -131,7 +140,8 @@ impl Site<'_> {
             }
             [only] => self.wrong_scheme(only),
             _ => None,
-        }?;
+        }
+        .or_else(|| self.wrong_protocol(files, !there.is_empty()))?;
         let may_serve_it = |other: &ContainerContext| other.mentions_port(dial.port) || other.declares_port(dial.port);
         let has_own_port = container
             .presumed_program(&scope.settings.programs)
@@ -175,6 +185,28 @@ impl Site<'_> {
         Some(self.finding(certainty, evidence, format!("probe port {port}, or change the setting.")).patch(patch))
     }
 
+    /// `is_served`: a setting says that the program listens there.
+    fn wrong_protocol(&self, files: FileView, is_served: bool) -> Option<Finding> {
+        let Self { container, dial, .. } = self;
+        let is_served = is_served || container.config().is_some_and(|config| config.exposes(dial.port, "tcp"));
+        let (evidence, fix) = match &container.usage.protocol {
+            _ if reachability::is_only_udp(files, dial.port) => (
+                "The program serves that port over UDP, and a probe connects over TCP.".to_owned(),
+                "use an exec probe.",
+            ),
+            Some(protocol) if dial.kind == "httpGet" && is_served => (
+                format!("The program speaks the {protocol} protocol there, and not HTTP."),
+                "use a tcpSocket or exec probe.",
+            ),
+            _ if dial.endpoint.scheme == "HTTPS" && reachability::is_plain_text(files, dial.port) => (
+                "The probe uses HTTPS, and nothing gives the program a certificate.".to_owned(),
+                "set scheme: HTTP on the probe.",
+            ),
+            _ => return None,
+        };
+        Some(self.finding(Certainty::Probable, evidence, fix.to_owned()))
+    }
+
     fn wrong_scheme(&self, listener: &Listener) -> Option<Finding> {
         let Self { container, dial, .. } = self;
         let is_named_https = || {
@@ -187,7 +219,16 @@ impl Site<'_> {
                     used.name.contains("tls") && used.name.contains("cert") && !used.name.contains("client")
                 })
             };
-        let is_tls = listener.tls.or((is_named_https() && has_certificate()).then_some(true))?;
+        let has_server_certificate = || {
+            container.spec.ports.len() <= 1
+                && container.usage.paths.iter().any(|used| {
+                    let words = name_words(&used.name);
+                    let has = |wanted| words.iter().any(|word| is_one_of(word, wanted));
+                    has("cert certificate") && has("server listen listener web serving") && !has("client ca")
+                })
+        };
+        let is_tls =
+            listener.tls.or((is_named_https() && has_certificate() || has_server_certificate()).then_some(true))?;
         let (speaks, scheme) = if is_tls { ("TLS", "HTTPS") } else { ("plain HTTP", "HTTP") };
         (dial.kind == "httpGet" && is_tls != (dial.endpoint.scheme == "HTTPS")).then(|| {
             let evidence = format!(
@@ -222,6 +263,8 @@ mod tests {
                     "args: [--listen, ':9090'], ports: [{name: h, containerPort: 80}], readinessProbe: {httpGet: {port: h}}",
                 ),
                 (Warn("PORT=9090"), "env: [{name: PORT, value: '9090'}], livenessProbe: {grpc: {port: 80}}"),
+                (Warn("the Redis protocol"), "command: [redis-server], readinessProbe: {httpGet: {port: 6379}}"),
+                (Silent, "command: [redis-server], readinessProbe: {tcpSocket: {port: 6379}}"),
                 (Silent, "args: [--port=9090, --health-addr=:8081], livenessProbe: {httpGet: {port: 8081}}"),
                 (Silent, "args: [--metrics-port=9090, '--server=db:5432'], livenessProbe: {httpGet: {port: 8081}}"),
             ],

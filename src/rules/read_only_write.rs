@@ -5,10 +5,10 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
 use crate::analysis::files::view::{FileKind, Located, Provider};
-use crate::analysis::launch::Origin;
 use crate::analysis::path_role::{Role, Shape};
 use crate::analysis::path_use::{Basis, Context, PathUse};
 use crate::analysis::pod_files::FileView;
+use crate::analysis::privileges::is_closed_kernel_setting;
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::volume::Source;
@@ -22,9 +22,10 @@ pub const RULE: Rule = Rule {
 A log, cache, data directory or other output lies in a place that cannot be written.
 
 Such places are the root file system under `readOnlyRootFilesystem`, a mount with `readOnly`, and every ConfigMap,
-Secret and projected volume. The program table adds the directories that a program writes without being told to.
+Secret and projected volume. So are `/proc/sys` and `/sys` in a container that is not privileged. The program table, or the
+image's layout, adds the directories that a program writes without being told to.
 
-It denies a path in one of the last three kinds of volume that is known not to be there, since it can then be neither
+It denies a path in one of those three kinds of volume that is known not to be there, since it can then be neither
 read nor made. It also denies a write that a script or a proved entry of the table cannot do without. Elsewhere it
 warns: a program may do without its log. Under `patch` it mounts an emptyDir on a scratch directory, such as `/tmp`.",
     example: example!("read-only-write"),
@@ -35,7 +36,7 @@ const SCRATCH: [&str; 5] = ["/tmp", "/var/tmp", "/run", "/var/run", "/var/cache"
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let files = FileView::of(scope, container);
-    let is_ours = |used: &&PathUse| used.word.origin != Origin::Image || used.basis != Basis::Guess;
+    let is_ours = |used: &&PathUse| !used.is_guess_of_image();
     for used in container
         .usage
         .paths
@@ -84,6 +85,11 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
             );
             Some(finding(certainty, evidence, "point it at a writable volume, such as an emptyDir.".to_owned()))
         }
+        Provider::Given if !is_guess && is_closed_kernel_setting(files, &located.path) => Some(finding(
+            used.certainty(false),
+            "The kernel's settings are read-only in a container that is not privileged.".to_owned(),
+            "use securityContext.sysctls on the Pod, or set privileged: true on this container.".to_owned(),
+        )),
         // Collectors read the logs and data of the node.
         Provider::Mount { mount, listing: None, .. } if mount.is_read_only() && *mount.source() != Source::HostPath => {
             let may_be_read =
@@ -155,6 +161,24 @@ mod tests {
                 (Warn("emptyDir at /var/cache/app"), "args: [--cache-dir, /var/cache/app]"),
                 (Warn("> /tmp/a"), "command: [sh, -c, 'echo a > /tmp/a && exec app']"),
                 (Silent, "args: [--log-file=/dev/stdout, --pid-file=/dev/shm/pid, --metrics-path=/data]"),
+            ],
+        );
+    }
+
+    #[test]
+    fn the_kernels_settings() {
+        expect_with(
+            &super::RULE,
+            Spec,
+            "command: [sh, -c, 'echo 1 > /proc/sys/vm/swappiness']",
+            &[
+                (Deny("not privileged"), ""),
+                (Silent, "securityContext: {privileged: true}"),
+                (Silent, "securityContext: {capabilities: {add: [SYS_ADMIN]}}"),
+                (
+                    Silent,
+                    "volumeMounts: [{name: p, mountPath: /proc/sys}], volumes: [{name: p, hostPath: {path: /proc/sys}}]",
+                ),
             ],
         );
     }

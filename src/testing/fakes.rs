@@ -283,6 +283,23 @@ impl Images for FakeImages {
                 let given_away = Attributes { mode: 0o755, uid: 1000, ..Attributes::default() };
                 layer.add("var/lib/server", EntryKind::Directory, "", Some(given_away));
             }
+            (_, "exposed") => {
+                config.cmd = ["-n", "-l", ":7000", "-C", "conf/server.rb"].map(String::from).into();
+                config.exposed_ports =
+                    ["7000/tcp", "7001/udp"].map(|port| (port.to_owned(), serde::de::IgnoredAny)).into();
+                config.volumes.insert("/srv/data".into(), serde::de::IgnoredAny);
+                (config.has_own_ports, config.working_dir) = (true, "/home/app".into());
+                add("home/app/conf/server.rb", EntryKind::File, "", 0o644);
+                for (path, mode) in [("home/app", 0o750), ("srv/data", 0o755)] {
+                    layer.add(
+                        path,
+                        EntryKind::Directory,
+                        "",
+                        Some(Attributes { mode, uid: 1000, gid: 1000, capabilities: 0 }),
+                    );
+                }
+                layer.port_variables.insert("CACHE_PORT".into());
+            }
             (_, "bash-script") => add("app/server", EntryKind::Script, "#!/bin/bash", 0o755),
             (_, "arm-binary") => add("app/server", EntryKind::Elf, &elf(183, None, &[]), 0o755),
             (_, "no-loader") => add("app/server", EntryKind::Elf, &elf(62, Some("/lib/ld.so"), &[]), 0o755),

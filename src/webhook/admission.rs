@@ -180,7 +180,7 @@ impl<'a> Admission<'a> {
     }
 
     fn workload(&self, json: &str, settings: &Settings) -> Option<Result<Workload, ParseError>> {
-        if count_values(json) > MAX_VALUES {
+        if json.len() > MAX_VALUES && count_values(json) > MAX_VALUES {
             return Some(Err(ParseError {
                 field: "object".to_owned(),
                 reason: "it has more than 200,000 values".to_owned(),

@@ -54,6 +54,17 @@ impl<'a> Mount<'a> {
         mounts.collect()
     }
 
+    /// The paths at which the known files of a projected volume land.
+    pub fn files(&self) -> Vec<String> {
+        match &self.listing {
+            Some(listing) if self.spec.sub_path.is_empty() => {
+                listing.names().map(|name| paths::join(&self.path, name)).collect()
+            }
+            Some(_) => vec![self.path.clone()],
+            None => Vec::new(),
+        }
+    }
+
     pub fn is_projected(&self) -> bool {
         self.volume.is_some_and(Volume::is_projected)
     }

@@ -111,17 +111,24 @@ fn lines(text: &str) -> Vec<(String, String)> {
     let mut pairs = Vec::new();
     let mut is_in_comment = false;
     for line in text.lines().map(str::trim_start) {
+        let opens_comment = line.starts_with("/* ") || line == "/*" || line.starts_with("<!--");
         let is_comment =
-            is_in_comment || ["#", ";", "//", "/* "].iter().any(|mark| line.starts_with(mark)) || line == "/*";
-        is_in_comment = (is_in_comment || is_comment && line.starts_with("/*")) && !line.contains("*/");
+            is_in_comment || opens_comment || ["#", ";", "//", "-- "].iter().any(|mark| line.starts_with(mark));
+        is_in_comment = (is_in_comment || opens_comment) && !line.contains("*/") && !line.contains("-->");
         if is_comment {
             continue;
         }
         let words = line.split_whitespace().take_while(|word| !word.starts_with('#')).filter(|word| *word != "=");
         let words: Vec<_> = words.map(|word| word.trim_end_matches(';').trim_matches(['"', '\''])).collect();
         let Some((key, values)) = words.split_first() else { continue };
-        let (key, attached) = key.split_once('=').unwrap_or((key, ""));
+        let (key, attached) = assignment(key).unwrap_or((key, ""));
         pairs.push((key.to_owned(), format!("{attached} {}", values.join(" ")).trim().to_owned()));
+        pairs.extend(
+            values
+                .iter()
+                .filter_map(|word| assignment(word))
+                .map(|(name, value)| (format!("{key}.{name}"), value.to_owned())),
+        );
         pairs.extend(
             values
                 .windows(2)
@@ -130,6 +137,13 @@ fn lines(text: &str) -> Vec<(String, String)> {
         );
     }
     pairs
+}
+
+/// `a=b`, `a="b"` or `a("b")`.
+fn assignment(word: &str) -> Option<(&str, &str)> {
+    let (name, rest) = word.split_once(['=', '('])?;
+    let is_enclosed = rest.starts_with(['"', '\'']) || word[name.len()..].starts_with('(');
+    Some((name, if is_enclosed { rest.trim_start_matches(['"', '\'']).split(['"', '\'', ')']).next()? } else { rest }))
 }
 
 fn directives(text: &str) -> Result<Vec<(String, String)>, SyntaxFault> {
@@ -207,6 +221,10 @@ mod tests {
         assert_eq!(read("{\"a\": 1,\n}", Format::Json), "line 2");
         assert_eq!(read("[a]\nb = '/x'", Format::Toml), "a.b=/x;");
         assert_eq!(read("# no\nbind :1 crt /x # no\na = \"b\"", Format::Lines), "bind=:1 crt /x;bind.crt=/x;a=b;");
+        assert_eq!(
+            read("a(\"/x\")\n<!--\nb\n-->\n<c d=\"/y\"/>\ne=\"f\"", Format::Lines),
+            "a=/x;<c=d=\"/y\"/>;<c.d=/y;e=f;"
+        );
         assert_eq!(read("s { # a;\n r ${x}y '};'; map a { include b; } }", Format::Nginx), "s=;r=${x}y };;map=a;");
         assert_eq!(read("s {\n listen 80\n}", Format::Nginx), "line 2");
     }

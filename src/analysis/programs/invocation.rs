@@ -103,7 +103,8 @@ impl<'a> Invocation<'a> {
 
     /// The settings of these names that take effect.
     pub fn find(&self, names: &[String]) -> Lookup<Vec<Setting>> {
-        self.find_among(names, self.is_complete)
+        let is_flag = |name: &String| name.starts_with('-');
+        self.find_among(names, if names.iter().all(is_flag) { self.is_command_line_complete } else { self.is_complete })
     }
 
     fn find_among(&self, names: &[String], is_complete: bool) -> Lookup<Vec<Setting>> {
@@ -334,6 +335,10 @@ impl<'a> Invocation<'a> {
                 .filter(|path| glob(name, paths::base_name(path)) && !paths::base_name(path).starts_with('.'))
                 .collect(),
         )
+    }
+
+    pub fn configured(&self) -> impl Iterator<Item = &Setting> {
+        self.settings.iter().filter(|setting| setting.rank == Rank::Config)
     }
 
     /// The arguments that a rule's settings take, also those that a later one overrides.

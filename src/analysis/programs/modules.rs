@@ -39,7 +39,15 @@ pub fn absent_python_module(files: FileSystem, module: &str, roots: &[String]) -
     }
     // An editable install or an archive can supply a module with no file of that name.
     let may_supply = |path: &str| {
-        is_module(path, names[0])
+        let directory = paths::base_name(paths::parent(path));
+        let is_searched = || {
+            directory.ends_with("-packages")
+                || directory == "lib-dynload"
+                || directory.starts_with("python")
+                || directory.starts_with("pypy")
+        };
+        is_module(path, names[0]) && is_searched()
+            || path.ends_with(".pth") && is_searched() && !path.ends_with("distutils-precedence.pth")
             || path.contains("__editable__")
             || path.ends_with(".egg")
             || (path.contains("python") && path.ends_with(".zip"))

@@ -41,6 +41,7 @@ impl Setting {
     /// Programs mostly take `_` and `-` alike, and the keys of a file in either case.
     pub fn is_named(&self, pattern: &str) -> bool {
         budget::spend(1);
+        let pattern = pattern.trim_start_matches('-');
         let plain = |byte: u8| match byte {
             b'_' => b'-',
             _ if self.rank == Rank::Config => byte.to_ascii_lowercase(),

@@ -10,6 +10,7 @@ use crate::paths;
 use crate::text::{glob, is_one_of};
 
 /// A setting is a flag without its dashes, a key of the configuration, `$VARIABLE`, or `@1` for the first operand.
+/// With its dashes, it is a flag that no configuration file can set.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Program {
@@ -31,6 +32,7 @@ pub struct Program {
     pub listens: Vec<ListenRule>,
     /// Ports that it serves whatever its settings say.
     pub other_ports: Vec<i64>,
+    pub protocol: Option<Protocol>,
     pub background: Option<Background>,
     /// The capabilities that it needs when it starts as root.
     pub needs_as_root: Vec<String>,
@@ -175,6 +177,16 @@ pub struct BadValue {
     pub fix: String,
 }
 
+/// When none of its ports speaks HTTP.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Protocol {
+    /// What they speak instead.
+    pub name: String,
+    pub when: Condition,
+    pub unless: Condition,
+}
+
 /// When its first process forks and ends.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -270,7 +282,10 @@ impl Programs {
     pub fn of_executable(&self, path: &str) -> Option<&Arc<Program>> {
         let name = paths::base_name(path);
         let unversioned = || self.by_executable.get(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
-        let found = self.by_executable.get(name).or_else(|| unversioned().filter(|program| program.interpreter))?;
+        let found = self
+            .by_executable
+            .get(name)
+            .or_else(|| unversioned().filter(|program| program.interpreter || name.contains('.')))?;
         // `/app/echo` is somebody's own program.
         let is_standard = name == path || is_one_of(paths::parent(path), "/bin /usr/bin /sbin /usr/sbin");
         (is_standard || found.tool.is_none_or(|tool| matches!(tool, Tool::Opaque | Tool::Installer))).then_some(found)
@@ -292,6 +307,16 @@ impl Programs {
 }
 
 impl Program {
+    /// Whether the words after its own are for a script or an archive.
+    pub fn runs_code(&self) -> bool {
+        !self.syntax.last.is_empty()
+    }
+
+    /// Whether the entry says so little that the guesses for any program still apply.
+    pub fn leaves_room_for_guesses(&self) -> bool {
+        self.listens.is_empty() && !self.helper && self.paths.iter().all(|rule| rule.role != PathRole::Data)
+    }
+
     /// If it is a wrapper: the index of the command in its command line, and the user that it changes to.
     pub fn wrapped<'w>(&self, words: &[&'w str]) -> Option<(usize, Option<&'w str>)> {
         let wrapper = self.wrapper.as_ref()?;

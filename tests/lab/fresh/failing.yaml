@@ -639,7 +639,7 @@
 # An empty volume over vendor hides autoload.php, which artisan requires.
 - name: php-volume-hides-autoloader
   truth: fails
-  verdict: any
+  verdict: flag
   needs: image
   container:
     image: public.test/real/php:1

@@ -478,7 +478,7 @@
 # One more module is mounted without subPath, and hides the one that the server uses.
 - name: perl-module-hidden
   truth: fails
-  verdict: any
+  verdict: flag
   needs: image
   given:
   - {configmap: config, data: {Local.pm: *module}}
@@ -625,7 +625,7 @@
 # The probe speaks TLS to a server that was not given -secure.
 - name: webhook-probe-https
   truth: fails
-  verdict: any
+  verdict: flag
   needs: image
   given: [*hooks]
   container:

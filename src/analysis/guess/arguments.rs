@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use super::launch::{Argument, arguments};
-use super::path_role::{self, Role, Shape};
-use super::path_use::{Basis, MAX_USES, PathUse};
-use super::process::{Moment, Process, Word};
-use super::programs::table::Tool;
+use crate::analysis::launch::{Argument, arguments};
+use crate::analysis::path_role::{self, Role, Shape};
+use crate::analysis::path_use::{Basis, MAX_USES, PathUse};
+use crate::analysis::process::{Moment, Process, Word};
+use crate::analysis::programs::table::Tool;
 use crate::paths;
 use crate::text::is_one_of;
 
