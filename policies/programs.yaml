@@ -81,8 +81,8 @@ programs:
       - {settings: [Include, IncludeOptional], role: include, unless: {Include: "*", IncludeOptional: "*"}}
       - {settings: [SSLCertificateFile], when: {SSLEngine: "on"}}
       - {settings: [SSLCertificateKeyFile], when: {SSLEngine: "on"}}
-      - {settings: [PidFile], role: output}
-      - {settings: [DefaultRuntimeDir], role: data, default: /usr/local/apache2/logs, ifInImage: true, unless: {PidFile: "*"}}
+      - {settings: [PidFile], role: output, unless: {-c: "*"}}
+      - {settings: [DefaultRuntimeDir], role: data, default: /usr/local/apache2/logs, ifInImage: true, unless: {PidFile: "*", -c: "*"}}
     listens: [{settings: [Listen]}]
     background: {unless: {D: "*", X: "*"}, fix: add the argument -DFOREGROUND.}
     userSettings: [User]

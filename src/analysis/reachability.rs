@@ -10,12 +10,12 @@ use super::launch::arguments;
 use super::listening::{Listener, address, is_loopback};
 use super::path_role::name_words;
 use super::pod_files::FileView;
+use crate::k8s::kind::Kind;
 use crate::paths;
 use crate::text::{is_one_of, numbers};
 
 /// Words that say nothing of which listener a setting is for.
-const GENERAL_WORDS: &str =
-    "port listen listener listeners bind addr address ip host interface http web server app tcp local default main";
+const GENERAL_WORDS: &str = "port listen listening listener listeners bind addr address ip host interface http web server app tcp local default main";
 const MAX_MOUNTED_FILES: usize = 16;
 
 fn has(words: &[String], wanted: &str) -> bool {
@@ -91,7 +91,7 @@ fn host_alone<'v>(files: FileView, named: Named<'v>, port: i64) -> Option<&'v st
             files.scope.containers.iter().all(|other| other.is(files.container) || other.kind == ContainerKind::Init);
         is_alone && settings(files).any(|other| other.value.parse() == Ok(port) && stem(other.name) == stem(named.name))
     };
-    let is_host = has(&words, "listen bind interface") && is_general(files, &words)
+    let is_host = has(&words, "listen listening bind interface") && is_general(files, &words)
         || words.last().is_some_and(|word| is_one_of(word, "host addr address ip")) && has_port_beside();
     (is_host && port_of(named.value).is_none()).then_some(named.value)
 }
@@ -124,7 +124,10 @@ pub fn moved_from(files: FileView, port: i64) -> Option<Listener> {
         match named.name {
             "-p" | "-P" => !is_client,
             name if name.len() == 2 => is_wildcard,
-            _ => is_general(files, &words) && (is_wildcard || has(&words, "port listen listener listeners bind")),
+            _ => {
+                is_general(files, &words)
+                    && (is_wildcard || has(&words, "port listen listening listener listeners bind"))
+            }
         }
     };
     let is_written = |named: &Named| named.file.is_none_or(|file| file.source != TextSource::Image);
@@ -190,10 +193,14 @@ pub fn is_plain_text(files: FileView, port: i64) -> bool {
 fn is_told_nothing(files: FileView, test: &dyn Fn(&str) -> bool) -> bool {
     let container = files.container;
     let may_be_address =
-        |name: &str| test(name) || has(&name_words(name), "port addr address listen bind opts options args");
+        |name: &str| test(name) || has(&name_words(name), "port addr address listen bind socket opts options args");
     let is_harmless_variable = |name: &str| match container.launch.environment.value(name) {
         Some(value) => !test(name) && !test(value),
         None => !may_be_address(name),
+    };
+    let is_harmless_config_map = |name: &str| {
+        let is_harmless = |key: &str| files.cluster.text(&Kind::ConfigMap, name, key).is_some_and(|text| !test(&text));
+        files.cluster.keys(&Kind::ConfigMap, name).present().is_some_and(|keys| keys.all().all(is_harmless))
     };
     let of_run =
         container.run.processes.iter().filter(|process| process.moment.is_last).flat_map(|process| &process.argv);
@@ -203,6 +210,9 @@ fn is_told_nothing(files: FileView, test: &dyn Fn(&str) -> bool) -> bool {
         && container.config().is_some_and(|config| !config.env.iter().any(|pair| test(pair)))
         && container.spec.env.iter().all(|variable| is_harmless_variable(&variable.name))
         && container.env_from.names().is_some_and(|names| !names.iter().any(|name| may_be_address(name)))
+        && container
+            .env_sources()
+            .all(|(_, _, kind, source)| kind == Kind::Secret || is_harmless_config_map(&source.name))
         && files.mounts.iter().all(|mount| holds_nothing(files, mount, test))
 }
 

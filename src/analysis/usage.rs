@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::certainty::Certainty;
 use super::files::view::{FileKind, TextSource};
 use super::guess::arguments::{self, Site};
-use super::guess::{config, daemon, layout, state};
+use super::guess::{config, daemon, layout, ports, state};
 use super::launch::{Origin, is_shell};
 use super::listening::{self, Listener};
 use super::path_role::{self, Role, Shape};
@@ -74,6 +74,7 @@ impl Usage {
         run.opened.iter().take(MAX_USES).for_each(|opened| collector.opened(opened));
         collector.variables();
         collector.soften_guesses();
+        collector.drop_unused_certificates();
         collector.usage.paths.truncate(MAX_USES);
         collector.guess_named_files();
         collector.guess_configuration();
@@ -295,6 +296,18 @@ impl<'a> Collector<'a> {
         });
     }
 
+    fn drop_unused_certificates(&mut self) {
+        let settings = ports::named_values(self.world.files.spec, self.run, self.world.variables.environment);
+        for subject in settings.filter_map(ports::turns_tls_off).take(16) {
+            self.usage.paths.retain(|used| {
+                let words = path_role::name_words(&used.name);
+                let is_certificate =
+                    words.iter().any(|word| is_one_of(word, "cert certificate crt key ca keystore tls ssl"));
+                !(used.basis == Basis::Guess && is_certificate && subject.iter().all(|word| words.contains(word)))
+            });
+        }
+    }
+
     /// The main program, if the image has been read and the program's failure ends the container.
     fn server(&self) -> Option<&'a Process> {
         self.run
@@ -312,6 +325,7 @@ impl<'a> Collector<'a> {
             let mounts = files.mounts.iter().filter(|_| entry.runs_code());
             return self.usage.paths.extend(mounts.filter_map(|mount| layout::hidden_library(files, main, mount)));
         }
+        self.usage.paths.extend(layout::python_application(files, main, &self.world.variables));
         let is_told = |used: &PathUse| used.is_written() || used.basis != Basis::Guess;
         let mut named = layout::named_files(files, main);
         named.retain(|new| !self.usage.paths.iter().any(|used| used.path == new.path && is_told(used)));

@@ -5,6 +5,7 @@ use crate::analysis::container::ContainerContext;
 use crate::analysis::executables::{Executable, executables};
 use crate::analysis::launch::Origin;
 use crate::analysis::pod_files::FileView;
+use crate::analysis::process::ScriptFaultKind;
 use crate::analysis::scope::Scope;
 use crate::analysis::shell::tools::reads_only_stdin;
 use crate::analysis::usage::Backgrounding;
@@ -50,7 +51,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     // Other rules tell why such a command ends.
     let fails_to_start =
         |found: &Executable| found.hook.is_none() && found.file.is_absent() && found.certainty.denies();
-    if !run.faults.is_empty()
+    if run.faults.iter().any(|fault| fault.kind != ScriptFaultKind::StrandedExec)
         || executables(FileView::of(scope, container)).iter().any(fails_to_start)
         || launch.command()[0].contains(char::is_whitespace)
     {

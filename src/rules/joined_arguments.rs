@@ -176,7 +176,8 @@ fn script_without_option(container: &ContainerContext) -> Option<Finding> {
 /// The args are a whole command line, but the image's ENTRYPOINT is the program already.
 fn given_to_entrypoint(container: &ContainerContext) -> Option<Finding> {
     let (main, config) = (container.run.main()?, container.config()?);
-    let [program, first, rest @ ..] = &main.argv[..] else { return None };
+    let start = main.argv.iter().position(|word| word.origin == Origin::Args(0))?;
+    let ([program, ..], [first, rest @ ..]) = main.argv.split_at(start) else { return None };
     let name = base_name(&first.text);
     // Such a program may have a subcommand of its own name.
     let is_repeated = name == base_name(&program.text)
@@ -190,11 +191,10 @@ fn given_to_entrypoint(container: &ContainerContext) -> Option<Finding> {
         .layers()?
         .entry(program.known()?)
         .is_none_or(|entry| !matches!(entry.kind, EntryKind::Text | EntryKind::Script));
-    let is_given =
-        first.origin == Origin::Args(0) && container.spec.command.is_empty() && config.cmd.first() != Some(&first.text);
+    let is_given = container.spec.command.is_empty() && config.cmd.first() != Some(&first.text);
     (is_given && is_binary && (is_repeated || is_script)).then(|| {
         let evidence =
-            format!("The image's ENTRYPOINT starts {} already, which gets this as its first argument.", program.text);
+            format!("The image's ENTRYPOINT starts {} already, which gets this as an argument.", program.text);
         let fix = if is_repeated { "drop this item." } else { "write command in place of args." };
         Finding::new(Certainty::Probable, container.location(first.origin), &first.text, evidence, fix)
     })

@@ -188,7 +188,8 @@ impl Site<'_> {
     /// `is_served`: a setting says that the program listens there.
     fn wrong_protocol(&self, files: FileView, is_served: bool) -> Option<Finding> {
         let Self { container, dial, .. } = self;
-        let is_served = is_served || container.config().is_some_and(|config| config.exposes(dial.port, "tcp"));
+        let is_only_exposed = !is_served && container.config().is_some_and(|config| config.exposes(dial.port, "tcp"));
+        let is_served = is_served || is_only_exposed;
         let (evidence, fix) = match &container.usage.protocol {
             _ if reachability::is_only_udp(files, dial.port) => (
                 "The program serves that port over UDP, and a probe connects over TCP.".to_owned(),
@@ -201,6 +202,10 @@ impl Site<'_> {
             _ if dial.endpoint.scheme == "HTTPS" && reachability::is_plain_text(files, dial.port) => (
                 "The probe uses HTTPS, and nothing gives the program a certificate.".to_owned(),
                 "set scheme: HTTP on the probe.",
+            ),
+            _ if dial.kind == "httpGet" && dial.endpoint.scheme != "HTTPS" && dial.port == 443 && is_only_exposed => (
+                "The image exposes that port, which is for TLS, and the probe uses HTTP.".to_owned(),
+                "set scheme: HTTPS on the probe.",
             ),
             _ => return None,
         };

@@ -92,8 +92,9 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
         )),
         // Collectors read the logs and data of the node.
         Provider::Mount { mount, listing: None, .. } if mount.is_read_only() && *mount.source() != Source::HostPath => {
-            let may_be_read =
-                is_guess && (used.role == Role::Data || used.shape == Shape::Directory) && !files.starts_empty(mount);
+            let may_be_read = is_guess
+                && ((used.role == Role::Data || used.shape == Shape::Directory) && !files.starts_empty(mount)
+                    || files.is_shared_for_writing(mount));
             let evidence = format!("Volume {:?} is mounted read-only there.", mount.spec.name);
             (!may_be_read).then(|| finding(Certainty::Probable, evidence, "drop readOnly from that mount.".to_owned()))
         }

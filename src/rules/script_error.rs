@@ -16,7 +16,7 @@ A script has something that its shell cannot run.
 
 Where `sh` is dash, as on Debian and Ubuntu, arrays, `<<<`, `<(…)`, `function` and `${name/a/b}` end the script, which
 denies. `set -o pipefail` warns, since only newer builds of dash know it. A script with Windows line endings, or one
-that does not parse, warns too. So do a variable that nothing sets, in `${NAME:?}` or under `set -u`, an `exec` that strands another, and an
+that does not parse, warns too. So do a variable that nothing sets, in `${NAME:?}` or under `set -u`, an `exec` that strands a command, and an
 `until` loop around a program that the image lacks.",
     example: example!("script-error"),
     check: Check::Container(check),
@@ -28,7 +28,13 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     for (hook, run) in runs {
         // A script of the image's own has most likely been run before.
         let is_telling = |fault: &&ScriptFault| {
+            // `exits-at-once` speaks for an exec of a command that ends at once.
+            let is_told = fault.kind == ScriptFaultKind::StrandedExec
+                && hook.is_none()
+                && run.seconds == Some(0.0)
+                && scope.is_restarted(container);
             fault.moment.is_reached
+                && !is_told
                 && (matches!(fault.kind, ScriptFaultKind::BashOnly | ScriptFaultKind::UnsetVariable)
                     || !fault.word.is_from(TextSource::Image))
         };
@@ -68,7 +74,7 @@ fn finding(
         ),
         ScriptFaultKind::StrandedExec => (
             Certainty::Probable,
-            "With exec, the shell becomes that program, so the later exec is never run.",
+            "With exec, the shell becomes that program, so what follows is never run.",
             "put exec only before the last command.",
         ),
         ScriptFaultKind::HopelessWait => (
@@ -117,7 +123,9 @@ mod tests {
                     Silent,
                     r#"command: [sh, -c, 'for f in /d/*.sh; do . "$f"; done; app'], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d, configMap: {name: d}}], given: [{configmap: d, data: {a.sh: "a=1", b.bash: "a=(1)"}}]"#,
                 ),
-                (Warn("later exec"), "command: [sh, -c, 'exec app migrate && exec app']"),
+                (Warn("never run"), "command: [sh, -c, 'exec app migrate && exec app']"),
+                (Warn("never run"), "command: [sh, -c, 'exec app migrate && app']"),
+                (Silent, "command: [sh, -c, 'exec app && echo done']"),
                 (Silent, "command: [sh, -c, 'exec 2>&1; test -f /a && exec app a; exec app']"),
                 (Warn("never ends"), "command: [sh, -c, 'until pg_isready; do :; done; app']"),
                 (Silent, "command: [sh, -c, 'until app ping; do :; done; app']"),

@@ -63,7 +63,7 @@ pub fn read(files: FileSystem, run: &Run, used: &PathUse) -> Option<ConfigGuess>
     let pairs = match parse(&text, format) {
         Ok(pairs) => Some(pairs).filter(|_| source != TextSource::Secret)?,
         Err(fault) => {
-            let is_telling = source != TextSource::Image && !config::may_be_template(&text, format);
+            let is_telling = source != TextSource::Image && !config::may_be_template(&text, format, &fault);
             let fault = ConfigFault {
                 fault,
                 subject: used.path.clone(),
@@ -163,6 +163,7 @@ fn role_by_place(files: FileSystem, key: &str, path: &str) -> Option<(Role, Shap
     let is_directory = has("dir directory datadir rundir") || key.to_lowercase().ends_with("dir");
     match (&located.provider, &located.file) {
         _ if has("optional try") => None,
+        (Provider::Mount { listing: Some(listing), .. }, _) if listing.unsettled => None,
         // A Secret or ConfigMap is mounted in order to be read.
         (Provider::Mount { listing: Some(_), .. }, _) if paths::extension(path).is_some() && !is_directory => {
             Some((Role::LikelyInput, Shape::File))
@@ -192,6 +193,8 @@ fn role_of(files: FileSystem, key: &str, path: &str) -> Option<(Role, Shape)> {
     if has("errorlog accesslog logfile pidfile") && !path.starts_with("/dev/") {
         return Some((Role::Output, Shape::File));
     }
+    let is_filled_later =
+        || matches!(files.locate(path).provider, Provider::Mount { listing: Some(listing), .. } if listing.unsettled);
     let is_certificate = paths::extension(path).is_some_and(|end| is_one_of(end, "pem crt key cer jks p12"));
     match path_role::of_flag(name, path)? {
         (Role::Output, _) if has("pid") || has("log") && has("file") => Some((Role::Output, Shape::File)),
@@ -202,6 +205,7 @@ fn role_of(files: FileSystem, key: &str, path: &str) -> Option<(Role, Shape)> {
         (Role::Input | Role::LikelyInput, Shape::File)
             if (is_certificate || has("file") && paths::is_below(path, "/etc"))
                 && files.layers().is_some()
+                && !is_filled_later()
                 && !has("optional try") =>
         {
             Some((Role::LikelyInput, Shape::File))

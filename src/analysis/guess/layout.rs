@@ -3,10 +3,13 @@
 use crate::analysis::files::access::Permission;
 use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::{FileKind, FileSystem};
+use crate::analysis::inherited::Inherited;
 use crate::analysis::launch::{Argument, arguments};
 use crate::analysis::path_role::{Role, Shape};
 use crate::analysis::path_use::{Basis, PathUse};
 use crate::analysis::process::Process;
+use crate::analysis::programs::modules::absent_python_module;
+use crate::evidence::layer::EntryKind;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::volume::Source;
 use crate::paths;
@@ -73,11 +76,33 @@ pub fn named_files(files: FileSystem, main: &Process) -> Vec<PathUse> {
     named.take(MAX_MOUNTED).filter_map(of_argument).collect()
 }
 
+/// The absent module of `package.module:app`, given to a server that is written in Python.
+pub fn python_application(files: FileSystem, main: &Process, variables: &Inherited) -> Option<PathUse> {
+    let names_one = |argument: &Argument| {
+        argument
+            .value
+            .split_once(':')
+            .is_some_and(|(_, object)| is_one_of(object, "app application api create_app create_app() make_app"))
+    };
+    let argument = arguments(&main.argv).find(names_one)?;
+    let script = files.entry(&files.find_program(main.name(), &main.moment.search).present()?)?;
+    let moves_the_search = main.has(|word| word.starts_with('-') && (word.contains("dir") || word.contains("path")));
+    (script.kind == EntryKind::Script && script.target.contains("python") && !moves_the_search).then_some(())?;
+    (main.moment.variable("PYTHONPATH", variables).is_absent() && !main.moment.may_be_installed).then_some(())?;
+    let (path, _) =
+        absent_python_module(files, argument.value.split(':').next()?, &[main.moment.search.absolute(".")?])?;
+    let word = main.argv[argument.index].with(argument.value);
+    Some(PathUse {
+        program: main.name().to_owned(),
+        ..PathUse::new(path, Role::Source, Basis::Table, &word, &main.moment)
+    })
+}
+
 /// A file of a program's libraries that a mount hides.
 pub fn hidden_library(files: FileSystem, main: &Process, mount: &Mount) -> Option<PathUse> {
     let is_for_code =
         paths::parts(&mount.path).any(|part| is_one_of(part, "vendor node_modules lib libs site-packages"));
-    (is_for_code && !paths::is_within(&mount.path, "/var") && mount.spec.sub_path.is_empty()).then_some(())?;
+    (is_for_code && !paths::is_within(&mount.path, "/var/lib") && mount.spec.sub_path.is_empty()).then_some(())?;
     (mount.is_projected() || *mount.source() == Source::EmptyDir).then_some(())?;
     let is_code = |path: &str| {
         paths::is_below(path, &mount.path)

@@ -42,6 +42,8 @@ mod tests {
             ("no-permission", "securityContext: {runAsUser: 7}".to_owned()),
             ("read-only-write", mounted("server.toml", "wal-dir = '/data/wal'") + ", kind: Job, " + read_only),
             ("bad-config", mounted("server.toml", "port")),
+            ("bad-config", mounted("server.toml", "a = \"{{.A}}\"\nport")),
+            ("", mounted("server.toml", "a = {{.A}}")),
             ("unmounted-path", mounted("config.yaml", "shared: /s/b.txt")),
             ("", mounted("config.yaml", "shared: /s/a.txt")),
             ("unmounted-path", mounted("server.conf", "include \"/etc/server/a.key\";")),
@@ -108,6 +110,8 @@ mod tests {
             ("unmounted-path", at_7000(&mounted("/home/app/conf", ""))),
             ("no-permission no-permission", at_7000("securityContext: {runAsUser: 7}")),
             ("", at_7000("securityContext: {readOnlyRootFilesystem: true}")),
+            ("", at_7000("args: [-n, -secure=false, -cert=/tls/tls.crt]")),
+            ("", at_8080("envFrom: [{configMapRef: {name: c}}], given: [{configmap: c, data: {A: ':8080'}}]")),
             ("bad-variable", at_7000(service)),
             ("", format!("kind: Job, {service}")),
         ];

@@ -75,6 +75,15 @@ pub fn of_pairs(pairs: &[(String, String)], file: &SourceFile) -> Option<Listene
     Some(listener)
 }
 
+/// For a switch such as `--metrics-tls=false`: its other words, which say for what TLS is off.
+pub fn turns_tls_off(named: Named) -> Option<Vec<String>> {
+    let is_false = ["false", "0", "off", "no"].iter().any(|word| named.value.eq_ignore_ascii_case(word));
+    let mut words = is_false.then(|| name_words(named.name))?;
+    words.iter().find(|word| is_one_of(word, "tls ssl https secure"))?;
+    words.retain(|word| !is_one_of(word, "tls ssl https secure enable enabled use serving"));
+    Some(words)
+}
+
 /// Whether it may be about serving TLS. A URL, or a word on verifying, is about another server.
 pub fn mentions_tls(text: &str) -> bool {
     let text = text.to_lowercase();

@@ -89,8 +89,13 @@ fn by_layout(files: FileSystem, main: &Process, known: &[PathUse]) -> Vec<String
     let Some(config) = files.image.map(|image| &image.config) else { return Vec::new() };
     let names = names_of_server(files, main);
     let below = |top: &'static str| names.iter().map(move |name| format!("{top}/{name}"));
+    let is_as_built = !is_reconfigured(files, main);
     let mut found = Vec::new();
     if !known.iter().any(|used| used.role == Role::Data && !used.is_guess_of_image()) && !has_volume_for_data(files) {
+        // An image gives a directory to the server's own user so that it can write there.
+        found.extend(
+            below("/var/lib").filter(|path| is_as_built || main.program.is_none() && is_given_away(files, path)),
+        );
         let is_inherited =
             |name: &str| files.spec.env_from.is_empty() && files.spec.env.iter().all(|own| own.name != name);
         let variables = config.env.iter().filter_map(|pair| pair.split_once('='));
@@ -98,16 +103,28 @@ fn by_layout(files: FileSystem, main: &Process, known: &[PathUse]) -> Vec<String
         let named =
             values.chain(config.volumes.keys().map(String::as_str)).chain(main.moment.search.directory.as_deref());
         let is_its_own = |path: &str| names.iter().any(|name| path.strip_prefix('/') == Some(name));
-        found.extend(
-            named
-                .filter(|path| path.starts_with('/'))
-                .map(paths::clean)
-                .filter(|path| is_for_state(path) || is_its_own(path)),
-        );
-        found.extend(below("/var/lib").chain(below("/var/spool")));
+        let named = named
+            .filter(|path| path.starts_with('/'))
+            .map(paths::clean)
+            .filter(|path| is_for_state(path) || is_its_own(path));
+        found.extend(named.chain(below("/var/spool")).filter(|_| is_as_built));
     }
-    // With a scratch volume, a setting that we have not seen may have moved the pid file there.
-    let may_be_moved = known.iter().any(|used| used.role == Role::Output && files.mount_at(&used.path).is_some());
-    found.extend(below("/run").filter(|path| !may_be_moved && is_given_away(files, path)));
+    found.extend(below("/run").filter(|path| is_as_built && is_given_away(files, path)));
     found
+}
+
+/// Whether the container replaces the image's configuration, or points the program at a volume.
+fn is_reconfigured(files: FileSystem, main: &Process) -> bool {
+    let is_certificate = |path: &String| paths::extension(path).is_some_and(|end| is_one_of(end, "pem crt key"));
+    files.mounts.iter().any(|mount| {
+        let mut values = files.spec.env.iter().map(|variable| &variable.value);
+        let is_named = main.has(|word| word.contains(&mount.path)) || values.any(|value| value.contains(&mount.path));
+        match mount.is_projected() {
+            true => {
+                (is_named || is_within(&mount.path, "/etc") && !mount.path.ends_with(".d"))
+                    && !mount.files().iter().all(is_certificate)
+            }
+            false => is_named,
+        }
+    })
 }

@@ -10,6 +10,8 @@ use crate::k8s::yaml;
 use crate::paths;
 use crate::text::is_one_of;
 
+const MARKS: [&str; 6] = ["{{", "{%", "<%", "$", "%{", "@@"];
+
 #[derive(Debug)]
 pub struct SyntaxFault {
     pub format: &'static str,
@@ -39,15 +41,24 @@ pub fn format_of(format: Format, path: &str) -> Option<Format> {
     }
 }
 
-/// Whether a program may fill in parts of the text, or skip its comments, before it parses it.
-pub fn may_be_template(text: &str, format: Format) -> bool {
+/// Whether the fault may be gone once a program has filled in parts of the text, or skipped its comments.
+pub fn may_be_template(text: &str, format: Format, fault: &SyntaxFault) -> bool {
     let has_comments = format == Format::Json
         && text.lines().any(|line| {
             ["//", "/*", "#"]
                 .iter()
                 .any(|mark| line.trim_start().starts_with(mark) || line.contains(&format!(" {mark} ")))
         });
-    has_comments || ["{{", "{%", "<%", "$", "%{", "@@"].iter().any(|mark| text.contains(mark))
+    let has_mark = |text: &str| MARKS.iter().any(|mark| text.contains(mark));
+    let is_directive =
+        |line: &str| MARKS.iter().any(|mark| line.trim_start_matches([' ', '\t', '-']).starts_with(mark));
+    // Within one pair of quotes, a mark breaks nothing.
+    let may_break = |line: &str| match line.split('"').collect::<Vec<_>>()[..] {
+        [before, _, after] => has_mark(before) || has_mark(after),
+        _ => has_mark(line),
+    };
+    let is_broken = || text.lines().take(fault.line + 1).any(may_break);
+    has_comments || text.lines().any(is_directive) || if format == Format::Nginx { has_mark(text) } else { is_broken() }
 }
 
 /// A nested key is joined with dots, without the indexes of lists.

@@ -286,7 +286,7 @@ impl<'a> Invocation<'a> {
                 };
                 let is_telling = !place.is_from(TextSource::Image)
                     && (rule.certain && fault.is_certain
-                        || !config::may_be_template(text, format) && !text.contains("lua"));
+                        || !config::may_be_template(text, format, &fault) && !text.contains("lua"));
                 self.faults.extend(is_telling.then_some(ConfigFault {
                     fault,
                     subject,

@@ -22,9 +22,15 @@ pub fn absent_python_module(files: FileSystem, module: &str, roots: &[String]) -
     };
     let holds =
         |directory: &str, name: &str| files.list(directory).map(|paths| paths.iter().any(|path| is_module(path, name)));
+    let mut top_level =
+        roots.iter().map(|root| paths::join(root, names[0])).flat_map(|path| [format!("{path}.py"), path]);
+    let hidden = top_level.find(|path| files.in_image(path).is_present());
     for root in roots {
-        if !holds(root, names[0])? {
-            continue;
+        match holds(root, names[0]) {
+            Some(true) => {}
+            Some(false) => continue,
+            // Whether a writable volume has it is for the rule to say.
+            None => return hidden.filter(|path| paths::is_below(path, root)).map(|path| (path, false)),
         }
         let mut directory = paths::join(root, names[0]);
         for name in &names[1..] {
@@ -52,11 +58,6 @@ pub fn absent_python_module(files: FileSystem, module: &str, roots: &[String]) -
             || path.ends_with(".egg")
             || (path.contains("python") && path.ends_with(".zip"))
     };
-    let hidden = roots
-        .iter()
-        .map(|root| paths::join(root, names[0]))
-        .flat_map(|path| [format!("{path}.py"), path])
-        .find(|path| files.in_image(path).is_present());
     let may_be_mounted = files
         .mounts
         .iter()

@@ -334,7 +334,7 @@ fn gives_up(pipeline: &Pipeline) -> bool {
     }
 }
 
-/// The first command of `exec a && exec b`, or of `exec a; exec b`.
+/// The first command of `exec a && b`, or of `exec a; exec b`.
 fn stranding_exec<'s>(chain: &'s ast::AndOrList, later: &[&ast::CompoundListItem]) -> Option<&'s Pipeline> {
     let is_exec = |pipeline: &Pipeline| match &pipeline.seq[..] {
         [Command::Simple(ast::SimpleCommand { word_or_name: Some(name), suffix: Some(suffix), .. })] => {
@@ -342,8 +342,11 @@ fn stranding_exec<'s>(chain: &'s ast::AndOrList, later: &[&ast::CompoundListItem
         }
         _ => false,
     };
+    let matters = |pipeline: &Pipeline| {
+        !["echo", "exit", "true", "sleep", "tail"].iter().any(|name| pipeline.to_string().starts_with(name))
+    };
     let is_followed = || {
-        chain.additional.iter().any(|next| matches!(next, AndOr::And(pipeline) if is_exec(pipeline)))
+        chain.additional.iter().any(|next| matches!(next, AndOr::And(pipeline) if matters(pipeline)))
             || later.iter().any(|item| is_exec(&item.0.first))
     };
     (is_exec(&chain.first) && is_followed()).then_some(&chain.first)

@@ -169,7 +169,9 @@ impl Interpreter<'_> {
             return None;
         }
         let (commands, errexit) = (self.commands, state.errexit.filter(|stops| !stops));
-        let context = Context { is_detached: true, ..context.ignored().tested() };
+        // A script with `set -e` does not expect it to fail, though shells differ on what then happens.
+        let is_tested = context.is_tested || state.errexit != Some(true);
+        let context = Context { is_detached: true, is_tested, ..context.ignored() };
         self.output = None;
         let status = self.subshell(State { errexit, ..state.clone() }, context, |this, state, context| {
             this.script(script, state, context)
