@@ -85,11 +85,13 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
             );
             Some(finding(certainty, evidence, "point it at a writable volume, such as an emptyDir.".to_owned()))
         }
-        Provider::Given if !is_guess && is_closed_kernel_setting(files, &located.path) => Some(finding(
-            used.certainty(false),
-            "The kernel's settings are read-only in a container that is not privileged.".to_owned(),
-            "use securityContext.sysctls on the Pod, or set privileged: true on this container.".to_owned(),
-        )),
+        Provider::Given if !is_guess && used.shape == Shape::File && is_closed_kernel_setting(files, &located.path) => {
+            Some(finding(
+                used.certainty(false),
+                "The kernel's settings are read-only in a container that is not privileged.".to_owned(),
+                "use securityContext.sysctls on the Pod, or set privileged: true on this container.".to_owned(),
+            ))
+        }
         // Collectors read the logs and data of the node.
         Provider::Mount { mount, listing: None, .. } if mount.is_read_only() && *mount.source() != Source::HostPath => {
             let may_be_read = is_guess
@@ -175,6 +177,10 @@ mod tests {
             &[
                 (Deny("not privileged"), ""),
                 (Silent, "securityContext: {privileged: true}"),
+                (
+                    Silent,
+                    "initContainers: [{name: b, image: b, command: [mkdir, -p, /sys/kernel/debug]}], securityContext: {privileged: true}",
+                ),
                 (Silent, "securityContext: {capabilities: {add: [SYS_ADMIN]}}"),
                 (
                     Silent,
