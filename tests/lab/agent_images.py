@@ -4,13 +4,9 @@
     ./agent_images.py fetch                 unpack the packages into the lab's cache; installs nothing
     ./cluster exec ./agent_images.py push   push public.test/real/NAME:1
 """
-import io
-import struct
 import sys
-import tarfile
 
-import images
-from real_images import BASES, CACHE, PATH, SCRIPT, Image, Tree, contents, entrypoint, gather, main, step_down, tar
+from real_images import NET_BIND_SERVICE, SCRIPT, Image, Tree, entrypoint, main, push_with_capabilities, step_down
 
 TARANTOOL: Tree = entrypoint("tarantool", step_down("tarantool", "tarantool", "/var/lib/tarantool /var/run/tarantool")) | {
     "var/lib/tarantool": (999, 0o755), "run/tarantool": (999, 0o755), "etc/protocols": "ip 0 IP\ntcp 6 TCP\nudp 17 UDP\n",
@@ -81,21 +77,7 @@ IMAGES = {
                                    Entrypoint=["/usr/bin/snmp_exporter"], Cmd=SNMP_CMD, ExposedPorts={"9116/tcp": {}})}
 
 
-def push_setcap() -> None:
-    """pdns after `setcap cap_net_bind_service=ep`, which goes in a last layer."""
-    packaged = {name: path for package in (CACHE / "packages").iterdir() for name, path in contents(package).items()}
-    base, image = gather(BASES["debian"], packaged, {}), IMAGES["pdns"]
-    accounts: Tree = {"etc/passwd": "root:x:0:0::/:/bin/sh\npdns:x:953:953::/:/bin/sh\n", "etc/group": "root:x:0:\npdns:x:953:\n"}
-    program, entry, out = packaged["usr/sbin/pdns_server"].read_bytes(), tarfile.TarInfo("usr/sbin/pdns_server"), io.BytesIO()
-    entry.size, entry.mode = len(program), 0o755
-    entry.pax_headers = {"SCHILY.xattr.security.capability": struct.pack("<5I", 0x02000001, 1 << 10, 0, 0, 0).decode()}
-    with tarfile.open(fileobj=out, mode="w", format=tarfile.PAX_FORMAT) as archive:
-        archive.addfile(entry, io.BytesIO(program))
-    images.push("public.test/real/pdns-setcap:1", [tar(base), tar(gather(image, packaged, base) | accounts), out.getvalue()],
-                ("amd64",), Env=[PATH], **image.config)
-
-
 if __name__ == "__main__":
     main(IMAGES)
     if sys.argv[1] == "push":
-        push_setcap()
+        push_with_capabilities("pdns-setcap", IMAGES["pdns"], "usr/sbin/pdns_server", NET_BIND_SERVICE)

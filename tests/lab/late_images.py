@@ -4,13 +4,9 @@
     ./late_images.py fetch                 unpack the packages into the lab's cache; installs nothing
     ./cluster exec ./late_images.py push   push public.test/real/NAME:1
 """
-import io
-import struct
 import sys
-import tarfile
 
-import images
-from real_images import BASES, CACHE, PATH, SCRIPT, Image, Tree, contents, entrypoint, gather, main, step_down, tar
+from real_images import NET_BIND_SERVICE, NET_RAW, SCRIPT, Image, Tree, entrypoint, main, push_with_capabilities, step_down
 
 INSTALL_DB = """if [ "$1" = mariadbd ] && [ ! -d /var/lib/mysql/mysql ]; then
   if [ -z "$MARIADB_ROOT_PASSWORD" ] && [ -z "$MARIADB_ALLOW_EMPTY_ROOT_PASSWORD" ]; then
@@ -87,21 +83,9 @@ IMAGES = {
                         Cmd=["/usr/bin/supervisord", "-n", "-c", "/etc/supervisor/supervisord.conf"])}
 
 
-def push_setcap() -> None:
-    """gobgpd as a user, after `setcap cap_net_bind_service,cap_net_raw=ep`, which goes in a last layer."""
-    packaged = {name: path for package in (CACHE / "packages").iterdir() for name, path in contents(package).items()}
-    base, image = gather(BASES["busybox"], packaged, {}), IMAGES["gobgpd"]
-    accounts: Tree = {"etc/passwd": "root:x:0:0::/:/bin/sh\ngobgp:x:179:179::/:/bin/sh\n", "etc/group": "root:x:0:\ngobgp:x:179:\n"}
-    program, entry, out = packaged["usr/bin/gobgpd"].read_bytes(), tarfile.TarInfo("usr/bin/gobgpd"), io.BytesIO()
-    entry.size, entry.mode = len(program), 0o755
-    entry.pax_headers = {"SCHILY.xattr.security.capability": struct.pack("<5I", 0x02000001, 1 << 10 | 1 << 13, 0, 0, 0).decode()}
-    with tarfile.open(fileobj=out, mode="w", format=tarfile.PAX_FORMAT) as archive:
-        archive.addfile(entry, io.BytesIO(program))
-    images.push("public.test/real/gobgpd-setcap:1", [tar(base), tar(gather(image, packaged, base) | accounts), out.getvalue()],
-                ("amd64",), Env=[PATH], User="179", **image.config)
-
-
 if __name__ == "__main__":
     main(IMAGES)
     if sys.argv[1] == "push":
-        push_setcap()
+        gobgpd = IMAGES["gobgpd"]
+        as_user = Image(gobgpd.base, gobgpd.packages, gobgpd.tree, "gobgp:179", gobgpd.without, **gobgpd.config)
+        push_with_capabilities("gobgpd-setcap", as_user, "usr/bin/gobgpd", NET_BIND_SERVICE | NET_RAW)

@@ -4,13 +4,10 @@
     ./server_images.py fetch                 unpack the packages into the lab's cache; installs nothing; needs a JDK
     ./cluster exec ./server_images.py push   push public.test/real/NAME:1
 """
-import io
 import struct
 import sys
-import tarfile
 
-import images
-from real_images import BASES, CACHE, PATH, SCRIPT, Image, Tree, contents, entrypoint, gather, main, run, tar
+from real_images import CACHE, NET_BIND_SERVICE, PATH, SCRIPT, Image, Tree, contents, entrypoint, main, push_with_capabilities, run
 
 JRE, ARM_H2O = CACHE / "tomcat-jre", CACHE / "h2o-arm64"
 MODULES = "java.desktop,java.instrument,java.management,java.naming,java.security.jgss,java.sql,jdk.unsupported"
@@ -123,20 +120,9 @@ def build() -> None:
     ARM_H2O.chmod(0o755)
 
 
-def push_setcap() -> None:
-    """dnsdist after `setcap cap_net_bind_service=ep`, which goes in a last layer."""
-    packaged = {name: path for package in (CACHE / "packages").iterdir() for name, path in contents(package).items()}
-    base, image = gather(BASES["debian"], packaged, {}), IMAGES["dnsdist"]
-    accounts: Tree = {"etc/passwd": "root:x:0:0::/:/bin/sh\npdns:x:953:953::/:/bin/sh\n", "etc/group": "root:x:0:\npdns:x:953:\n"}
-    program, entry, out = packaged["usr/bin/dnsdist"].read_bytes(), tarfile.TarInfo("usr/bin/dnsdist"), io.BytesIO()
-    entry.size, entry.mode = len(program), 0o755
-    entry.pax_headers = {"SCHILY.xattr.security.capability": struct.pack("<5I", 0x02000001, 1 << 10, 0, 0, 0).decode()}
-    with tarfile.open(fileobj=out, mode="w", format=tarfile.PAX_FORMAT) as archive:
-        archive.addfile(entry, io.BytesIO(program))
-    images.push("public.test/real/dnsdist-setcap:1", [tar(base), tar(gather(image, packaged, base) | accounts), out.getvalue()],
-                ("amd64",), Env=[PATH], **image.config)
-
-
 if __name__ == "__main__":
     main(IMAGES)
-    (build if sys.argv[1] == "fetch" else push_setcap)()
+    if sys.argv[1] == "push":
+        push_with_capabilities("dnsdist-setcap", IMAGES["dnsdist"], "usr/bin/dnsdist", NET_BIND_SERVICE)
+    else:
+        build()
