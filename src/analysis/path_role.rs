@@ -126,6 +126,11 @@ pub fn name_words(name: &str) -> Vec<String> {
     words
 }
 
+/// Whether a name's words include one of `wanted`, which spaces separate.
+pub fn has_word(words: &[String], wanted: &str) -> bool {
+    words.iter().any(|word| is_one_of(word, wanted))
+}
+
 pub fn is_path_noun(word: &str) -> bool {
     noun_shape(word).is_some()
 }

@@ -8,7 +8,7 @@ use super::guess::layout::{is_configuration, names_of_server};
 use super::guess::ports::{Named, mentions_tls, named_values};
 use super::launch::arguments;
 use super::listening::{Listener, address, is_loopback};
-use super::path_role::name_words;
+use super::path_role::{has_word, name_words};
 use super::pod_files::FileView;
 use crate::k8s::kind::Kind;
 use crate::paths;
@@ -17,10 +17,6 @@ use crate::text::{is_one_of, numbers};
 /// Words that say nothing of which listener a setting is for.
 const GENERAL_WORDS: &str = "port listen listening listener listeners bind addr address ip host interface http web server app tcp local default main";
 const MAX_MOUNTED_FILES: usize = 16;
-
-fn has(words: &[String], wanted: &str) -> bool {
-    words.iter().any(|word| is_one_of(word, wanted))
-}
 
 fn first_word(value: &str) -> &str {
     value.split(' ').next().unwrap_or_default().trim_matches(['"', '\''])
@@ -70,14 +66,14 @@ pub fn on_loopback(files: FileView, port: i64) -> Option<Listener> {
 /// As in `listen: 127.0.0.1:8080`.
 fn host_with_port<'v>(named: Named<'v>, port: i64) -> Option<&'v str> {
     let value = first_word(named.value);
-    let (host, ..) =
-        address(value).filter(|(host, bound, _)| *bound == port && value.len() > host.len() && value.contains(':'))?;
+    let (host, ..) = address(value).filter(|(_, bound, _)| *bound == port && value.contains(':'))?;
     let words = name_words(named.name);
     let is_variable = named.file.is_none() && !named.name.starts_with('-');
     // A URL, or a variable such as `VAULT_ADDR`, is mostly for a client.
-    let is_address = has(&words, "addr address socket local interface") && !is_variable && !value.contains("://");
-    let is_of_another = has(&words, "advertise advertised external public upstream backend target proxy remote peer");
-    (has(&words, "listen listener bind") || is_address && !is_of_another).then_some(host)
+    let is_address = has_word(&words, "addr address socket local interface") && !is_variable && !value.contains("://");
+    let is_of_another =
+        has_word(&words, "advertise advertised external public upstream backend target proxy remote peer");
+    (has_word(&words, "listen listener bind") || is_address && !is_of_another).then_some(host)
 }
 
 /// As in `--bind 127.0.0.1`, or in `host` beside a `port`.
@@ -91,7 +87,7 @@ fn host_alone<'v>(files: FileView, named: Named<'v>, port: i64) -> Option<&'v st
             files.scope.containers.iter().all(|other| other.is(files.container) || other.kind == ContainerKind::Init);
         is_alone && settings(files).any(|other| other.value.parse() == Ok(port) && stem(other.name) == stem(named.name))
     };
-    let is_host = has(&words, "listen listening bind interface") && is_general(files, &words)
+    let is_host = has_word(&words, "listen listening bind interface") && is_general(files, &words)
         || words.last().is_some_and(|word| is_one_of(word, "host addr address ip")) && has_port_beside();
     (is_host && port_of(named.value).is_none()).then_some(named.value)
 }
@@ -108,7 +104,7 @@ fn has_one_port(files: FileView, port: i64) -> bool {
 pub fn moved_from(files: FileView, port: i64) -> Option<Listener> {
     let (container, config) = (files.container, files.container.config()?);
     config.exposes(port, "tcp").then_some(())?;
-    let command: Vec<_> = config.entrypoint.iter().chain(&config.cmd).collect();
+    let command: Vec<_> = config.command().collect();
     let flags = arguments(&command).filter_map(|argument| Some((argument.flag?, argument.value)));
     let of_image: Vec<_> = flags.chain(config.env.iter().filter_map(|pair| pair.split_once('='))).collect();
     let replaces_it = |named: &Named| match named.file {
@@ -126,7 +122,7 @@ pub fn moved_from(files: FileView, port: i64) -> Option<Listener> {
             name if name.len() == 2 => is_wildcard,
             _ => {
                 is_general(files, &words)
-                    && (is_wildcard || has(&words, "port listen listening listener listeners bind"))
+                    && (is_wildcard || has_word(&words, "port listen listening listener listeners bind"))
             }
         }
     };
@@ -150,7 +146,7 @@ pub fn exposed_instead(files: FileView, port: i64) -> Option<Listener> {
     let declared = exposed.iter().copied().find(|exposed| container.declares_port(*exposed));
     let may_set_it = |text: &str| numbers(text).any(|number| number == port);
     let is_own_command = || {
-        let mut command = config.entrypoint.iter().chain(&config.cmd);
+        let mut command = config.command();
         container.launch.argv.first().is_some_and(|program| {
             container.spec.command.is_empty() && container.spec.args.is_empty()
                 || command.any(|word| paths::base_name(word) == paths::base_name(program))
@@ -192,8 +188,9 @@ pub fn is_plain_text(files: FileView, port: i64) -> bool {
 /// Whether all that the program is given is known, and none of it passes the test.
 fn is_told_nothing(files: FileView, test: &dyn Fn(&str) -> bool) -> bool {
     let container = files.container;
-    let may_be_address =
-        |name: &str| test(name) || has(&name_words(name), "port addr address listen bind socket opts options args");
+    let may_be_address = |name: &str| {
+        test(name) || has_word(&name_words(name), "port addr address listen bind socket opts options args")
+    };
     let is_harmless_variable = |name: &str| match container.launch.environment.value(name) {
         Some(value) => !test(name) && !test(value),
         None => !may_be_address(name),
@@ -202,11 +199,11 @@ fn is_told_nothing(files: FileView, test: &dyn Fn(&str) -> bool) -> bool {
         let is_harmless = |key: &str| files.cluster.text(&Kind::ConfigMap, name, key).is_some_and(|text| !test(&text));
         files.cluster.keys(&Kind::ConfigMap, name).present().is_some_and(|keys| keys.all().all(is_harmless))
     };
-    let of_run =
+    let mut of_run =
         container.run.processes.iter().filter(|process| process.moment.is_last).flat_map(|process| &process.argv);
     container.layers().is_some()
         && container.launch.argv.iter().all(|word| !test(word) && !word.contains("$("))
-        && of_run.into_iter().all(|word| !test(&word.text))
+        && of_run.all(|word| !test(&word.text))
         && container.config().is_some_and(|config| !config.env.iter().any(|pair| test(pair)))
         && container.spec.env.iter().all(|variable| is_harmless_variable(&variable.name))
         && container.env_from.names().is_some_and(|names| !names.iter().any(|name| may_be_address(name)))

@@ -115,6 +115,11 @@ pub struct ImageConfig {
 }
 
 impl ImageConfig {
+    /// What it starts when the container gives neither `command` nor `args`.
+    pub fn command(&self) -> impl Iterator<Item = &String> {
+        self.entrypoint.iter().chain(&self.cmd)
+    }
+
     pub fn exposed(&self, protocol: &str) -> impl Iterator<Item = i64> {
         let ports = self.exposed_ports.keys().map(|port| port.split_once('/').unwrap_or((port, "tcp")));
         ports.filter(move |(_, own)| *own == protocol).filter_map(|(number, _)| number.parse().ok())

@@ -94,7 +94,7 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         _ if used.basis == Basis::Guess && used.is_relative() => return None,
         // An image's own command knows the image's files, but not what is mounted over them.
         _ if used.is_guess_of_image() && files.mount_at(&located.path).is_none() => return None,
-        Role::Input | Role::Source | Role::LikelyInput if used.context != Context::Supplied => Permission::Read,
+        _ if used.is_read() && used.context != Context::Supplied => Permission::Read,
         Role::Other if used.basis == Basis::Certain => Permission::Read,
         // `mkdir -p` leaves a directory that is there alone, and `read-only-write` speaks for what nobody may write.
         Role::Output if used.shape == Shape::Directory && located.file.is_present() && used.basis == Basis::Certain => {

@@ -3,13 +3,13 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
 use crate::analysis::listening::{Listener, is_loopback};
-use crate::analysis::path_role::name_words;
+use crate::analysis::path_role::{has_word, name_words};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::reachability;
 use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
 use crate::k8s::pod::{Endpoint, Hook};
-use crate::text::{is_one_of, list, nearest_first};
+use crate::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {
     name: "probe-port",
@@ -228,7 +228,7 @@ impl Site<'_> {
             container.spec.ports.len() <= 1
                 && container.usage.paths.iter().any(|used| {
                     let words = name_words(&used.name);
-                    let has = |wanted| words.iter().any(|word| is_one_of(word, wanted));
+                    let has = |wanted| has_word(&words, wanted);
                     has("cert certificate") && has("server listen listener web serving") && !has("client ca")
                 })
         };

@@ -7,7 +7,7 @@ use super::state::{has_volume_for_data, is_for_state};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::files::view::{FileKind, FileSystem, FileText, Provider, TextSource};
 use crate::analysis::listening::Listener;
-use crate::analysis::path_role::{self, Role, Shape, has_input_extension, name_words};
+use crate::analysis::path_role::{self, Role, Shape, has_input_extension, has_word, name_words};
 use crate::analysis::path_use::{Basis, MAX_USES, PathUse};
 use crate::analysis::process::{Run, SourceFile, Word};
 use crate::analysis::programs::config::{self, ConfigFault};
@@ -158,7 +158,7 @@ fn is_include(key: &str) -> bool {
 /// For a key whose name says too little.
 fn role_by_place(files: FileSystem, key: &str, path: &str) -> Option<(Role, Shape)> {
     let (located, words) = (files.locate(path), last_words(key));
-    let has = |wanted: &str| words.iter().any(|word| is_one_of(word, wanted));
+    let has = |wanted: &str| has_word(&words, wanted);
     let is_empty = |directory: &str| files.list(directory).is_some_and(|paths| paths.is_empty());
     let is_directory = has("dir directory datadir rundir") || key.to_lowercase().ends_with("dir");
     match (&located.provider, &located.file) {
@@ -183,7 +183,7 @@ fn role_by_place(files: FileSystem, key: &str, path: &str) -> Option<(Role, Shap
 
 fn role_of(files: FileSystem, key: &str, path: &str) -> Option<(Role, Shape)> {
     let (name, words) = (key.rsplit('.').next().unwrap_or(key), last_words(key));
-    let has = |wanted: &str| words.iter().any(|word| is_one_of(word, wanted));
+    let has = |wanted: &str| has_word(&words, wanted);
     if is_include(key) && (paths::extension(path).is_some() || paths::is_below(path, "/etc")) {
         return Some((Role::Input, Shape::File));
     }

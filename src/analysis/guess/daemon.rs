@@ -3,7 +3,7 @@
 use super::layout::serves;
 use crate::analysis::files::view::{FileSystem, TextSource};
 use crate::analysis::launch::arguments;
-use crate::analysis::path_role::name_words;
+use crate::analysis::path_role::{has_word, name_words};
 use crate::analysis::process::{Process, Word};
 use crate::analysis::programs::options::Setting;
 use crate::paths::base_name;
@@ -58,7 +58,7 @@ pub fn backgrounding(
 /// The word with which the image's own command keeps this program in the foreground, if the container has nothing like it.
 fn dropped_from_image<'v>(files: FileSystem<'v>, main: &Process) -> Option<&'v str> {
     let config = &files.image?.config;
-    let own: Vec<&str> = config.entrypoint.iter().chain(&config.cmd).map(String::as_str).collect();
+    let own: Vec<&str> = config.command().map(String::as_str).collect();
     let own = &own[own.iter().position(|word| base_name(word) == base_name(main.name()))?..];
     // An image has few other reasons to give its server a switch of one letter.
     let is_bare_letter = |index: usize| {
@@ -79,7 +79,7 @@ fn dropped_from_image<'v>(files: FileSystem<'v>, main: &Process) -> Option<&'v s
 pub fn new_user(files: FileSystem, main: &Process, configured: &[Setting]) -> Option<Word> {
     let names_own_user = |name: &str| {
         let words = name_words(name);
-        words.iter().any(|word| is_one_of(word, "u user username uid setuid runas"))
+        has_word(&words, "u user username uid setuid runas")
             && words.iter().all(|word| {
                 is_one_of(word, "u user username uid setuid runas run as server daemon process priv drop to global")
             })

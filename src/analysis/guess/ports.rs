@@ -2,7 +2,7 @@
 
 use crate::analysis::launch::arguments;
 use crate::analysis::listening::{Listener, address, is_loopback};
-use crate::analysis::path_role::name_words;
+use crate::analysis::path_role::{has_word, name_words};
 use crate::analysis::process::{Run, SourceFile};
 use crate::analysis::variables::Environment;
 use crate::k8s::pod::Container;
@@ -56,8 +56,8 @@ fn own_port(named: Named) -> Option<Listener> {
     let (host, port, _) = address(named.value).filter(|(_, port, scheme)| *port > 0 && scheme.is_none())?;
     let words = name_words(named.name);
     let is_general = |word: &String| is_one_of(word, "port listen bind addr address http web server app");
-    let is_own = words.iter().any(|word| is_one_of(word, "port listen bind"))
-        || (named.value.contains(':') && matches!(host, "" | "0.0.0.0" | "[::]"));
+    let is_own =
+        has_word(&words, "port listen bind") || (named.value.contains(':') && matches!(host, "" | "0.0.0.0" | "[::]"));
     (words.iter().all(is_general) && is_own)
         .then(|| Listener { loopback: is_loopback(host).then(|| host.to_owned()), ..named.listener(port) })
 }
@@ -68,7 +68,7 @@ pub fn of_pairs(pairs: &[(String, String)], file: &SourceFile) -> Option<Listene
     let is_address = |key: &str| {
         let words = name_words(key);
         words.iter().all(|word| is_one_of(word, "listen bind addr address interface server"))
-            && words.iter().any(|word| is_one_of(word, "listen bind interface"))
+            && has_word(&words, "listen bind interface")
     };
     let hosts: Vec<_> = pairs.iter().filter(|(key, _)| is_address(key)).map(|(_, value)| value).collect();
     listener.loopback = hosts.first().filter(|_| hosts.iter().all(|host| is_loopback(host))).map(ToString::to_string);

@@ -11,7 +11,7 @@ use crate::analysis::path_use::{Basis, Context, MAX_USES, PathUse};
 use crate::analysis::process::{ChangeKind, Process};
 use crate::analysis::programs::table::{PathRole, Program};
 use crate::paths;
-use crate::text::{glob, is_one_of};
+use crate::text::glob;
 
 impl<'a> Collector<'a> {
     pub(super) fn guess(&mut self) {
@@ -49,8 +49,7 @@ impl<'a> Collector<'a> {
         for subject in settings.filter_map(ports::turns_tls_off).take(16) {
             self.usage.paths.retain(|used| {
                 let words = path_role::name_words(&used.name);
-                let is_certificate =
-                    words.iter().any(|word| is_one_of(word, "cert certificate crt key ca keystore tls ssl"));
+                let is_certificate = path_role::has_word(&words, "cert certificate crt key ca keystore tls ssl");
                 !(used.basis == Basis::Guess && is_certificate && subject.iter().all(|word| words.contains(word)))
             });
         }
