@@ -24,7 +24,9 @@ pub struct Budget {
 pub struct Exhausted;
 
 thread_local! {
-    static LEFT: Cell<Budget> = const { Cell::new(Budget { steps: usize::MAX, bytes: usize::MAX, deadline: None }) };
+    static STEPS: Cell<usize> = const { Cell::new(usize::MAX) };
+    static BYTES: Cell<usize> = const { Cell::new(usize::MAX) };
+    static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
 impl Budget {
@@ -35,19 +37,26 @@ impl Budget {
 
     /// Takes the steps that `work` spends out of this budget. Its memory is free again afterwards.
     pub fn run<T>(&mut self, work: impl FnOnce() -> T) -> Result<T, Exhausted> {
-        let outer = LEFT.replace(*self);
+        let outer = self.install();
         let outcome = catch_unwind(AssertUnwindSafe(work));
-        self.steps = LEFT.replace(outer).steps;
+        self.steps = outer.install().steps;
         outcome.map_err(|panic| if panic.is::<Exhausted>() { Exhausted } else { resume_unwind(panic) })
+    }
+
+    /// Makes it this thread's, and returns what is left of the one before.
+    fn install(self) -> Self {
+        Self {
+            steps: STEPS.replace(self.steps),
+            bytes: BYTES.replace(self.bytes),
+            deadline: DEADLINE.replace(self.deadline),
+        }
     }
 }
 
 pub fn spend(steps: usize) {
-    let budget = LEFT.get();
-    let left = budget.steps.saturating_sub(steps);
-    let is_late = left / STEPS_BETWEEN_CLOCK_READS != budget.steps / STEPS_BETWEEN_CLOCK_READS
-        && budget.deadline.is_some_and(|deadline| Instant::now() > deadline);
-    LEFT.set(Budget { steps: left, ..budget });
+    let left = STEPS.get().saturating_sub(steps);
+    let is_late = left / STEPS_BETWEEN_CLOCK_READS != STEPS.replace(left) / STEPS_BETWEEN_CLOCK_READS
+        && DEADLINE.get().is_some_and(|deadline| Instant::now() > deadline);
     if left == 0 || is_late {
         resume_unwind(Box::new(Exhausted));
     }
@@ -55,9 +64,8 @@ pub fn spend(steps: usize) {
 
 /// Accounts for bytes that are about to be written and held.
 pub fn keep(bytes: usize) {
-    let budget = LEFT.get();
-    let Some(left) = budget.bytes.checked_sub(bytes) else { resume_unwind(Box::new(Exhausted)) };
-    LEFT.set(Budget { bytes: left, ..budget });
+    let Some(left) = BYTES.get().checked_sub(bytes) else { resume_unwind(Box::new(Exhausted)) };
+    BYTES.set(left);
     spend(2 + bytes / 16);
 }
 

@@ -33,9 +33,9 @@ const PARTS: [(&str, fn()); 8] = [
 
 fn main() {
     #[expect(deprecated, reason = "the do-nothing server must use the same cryptography as seaworthy")]
-    // The API server's own key exchange. P-384 would add milliseconds to each round's handshakes.
     let mut provider = rustls::crypto::ring::default_provider();
-    provider.kx_groups.sort_by_key(|group| group.name() != rustls::NamedGroup::X25519);
+    // The API server's own key exchange. P-384 would add milliseconds to each round's handshakes.
+    provider.kx_groups.retain(|group| group.name() != rustls::NamedGroup::secp384r1);
     provider.install_default().unwrap();
     let asked: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     if let [role, port, directory] = &asked[..]

@@ -1,18 +1,18 @@
 //! The programs that are started in a container, by its command, its probes and its hooks, and what a failure of each would mean.
 
 use super::certainty::Certainty;
+use super::container::ContainerContext;
 use super::files::view::{Located, Provider, TextSource};
 use super::pod_files::FileView;
 use super::process::{ChangeKind, Process, Run, Starter};
 use crate::evidence::lookup::Lookup;
-use crate::k8s::location::Location;
 use crate::k8s::pod::Hook;
 
 pub struct Executable<'a> {
     pub process: &'a Process,
     pub run: &'a Run,
     pub hook: Option<Hook>,
-    pub location: Location,
+    pub container: &'a ContainerContext<'a>,
     pub file: Lookup<Located<'a>>,
     /// What a failure to start it means, and what would then happen.
     pub certainty: Certainty,
@@ -33,15 +33,22 @@ impl Executable<'_> {
     }
 }
 
-/// Those whose failure is worth telling: the script neither expects it, nor may pass them by.
-pub fn executables<'a>(files: FileView<'a>) -> Vec<Executable<'a>> {
-    let container = files.container;
-    let runs =
-        [(None, &container.run)].into_iter().chain(container.hook_runs.iter().map(|(hook, run)| (Some(*hook), run)));
-    let all = runs.flat_map(|(hook, run)| run.processes.iter().map(move |process| (hook, run, process)));
-    all.filter(|(_, _, process)| is_telling(process))
-        .map(|(hook, run, process)| executable(files, hook, run, process))
-        .collect()
+/// What one container starts.
+pub struct Start<'a> {
+    pub files: FileView<'a>,
+    /// Those whose failure is worth telling: the script neither expects it, nor may pass them by.
+    pub executables: Vec<Executable<'a>>,
+}
+
+impl<'a> Start<'a> {
+    pub fn of(files: FileView<'a>) -> Self {
+        let container = files.container;
+        let of_hooks = container.hook_runs.iter().map(|(hook, run)| (Some(*hook), run));
+        let runs = [(None, &container.run)].into_iter().chain(of_hooks);
+        let all = runs.flat_map(|(hook, run)| run.processes.iter().map(move |process| (hook, run, process)));
+        let telling = all.filter(|(_, _, process)| is_telling(process));
+        Self { files, executables: telling.map(|(hook, run, process)| executable(files, hook, run, process)).collect() }
+    }
 }
 
 fn is_telling(process: &Process) -> bool {
@@ -73,19 +80,11 @@ fn executable<'a>(files: FileView<'a>, hook: Option<Hook>, run: &'a Run, process
         }
         _ => (of_step, "that command fails"),
     };
-    Executable {
-        process,
-        run,
-        hook,
-        location: files.container.location(process.argv[0].origin),
-        file,
-        certainty,
-        effect,
-    }
+    Executable { process, run, hook, container: files.container, file, certainty, effect }
 }
 
 /// Whether a container's image is still being read, and what has come of it does not yet show every program that it starts.
-pub fn awaits_layers(files: FileView) -> bool {
+pub fn awaits_layers(Start { files, executables }: &Start) -> bool {
     let Some(image) = &files.container.image else { return true };
     let is_there = |path: &String| match files.locate(path) {
         Located { provider: Provider::Image, .. } => {
@@ -96,5 +95,5 @@ pub fn awaits_layers(files: FileView) -> bool {
     let is_found = |Executable { process, .. }: &Executable| {
         process.moment.search.candidates(process.name()).is_some_and(|paths| paths.iter().any(is_there))
     };
-    image.layers.is_none() && (image.top_layers.is_none() || !executables(files).iter().all(is_found))
+    image.layers.is_none() && (image.top_layers.is_none() || !executables.iter().all(is_found))
 }

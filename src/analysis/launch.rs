@@ -127,12 +127,18 @@ pub struct Argument<'a> {
 /// Reads `--flag=x`, `--flag x`, `-f x` and `name=x`. We cannot know which flags take no value,
 /// so a word that follows a bare flag is read as its value.
 pub fn arguments<Text: AsRef<str>>(words: &[Text]) -> impl Iterator<Item = Argument<'_>> {
-    let is_name =
-        |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b':'));
-    let is_bare_flag = move |word: &str| word.starts_with('-') && is_name(word) && !word.trim_matches('-').is_empty();
+    let name_length = |word: &str| {
+        word.bytes()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b':'))
+            .count()
+    };
+    let is_bare_flag = move |word: &str| {
+        word.starts_with('-') && name_length(word) == word.len() && !word.trim_matches('-').is_empty()
+    };
     words.iter().map(Text::as_ref).enumerate().filter_map(move |(index, word)| {
-        match word.split_once('=').filter(|(name, _)| is_name(name)) {
-            Some((flag, value)) => Some(Argument { flag: Some(flag), value, index, apart: false }),
+        let (name, rest) = word.split_at(name_length(word));
+        match rest.strip_prefix('=') {
+            Some(value) => Some(Argument { flag: Some(name), value, index, apart: false }),
             None if word.starts_with('-') => None,
             None => {
                 let flag =

@@ -1,8 +1,9 @@
 //! Whether a Pod fits a node.
 
-use std::collections::HashSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::resources::{Amounts, Side, runtime_class};
 use super::scope::Scope;

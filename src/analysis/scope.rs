@@ -64,7 +64,22 @@ pub struct PulledImage<'a> {
     pub policy: &'a str,
     /// `None` if the name is malformed, or is replaced later.
     pub pull: Option<&'a Pull>,
-    pub location: Location,
+    written_in: ImageUser<'a>,
+}
+
+enum ImageUser<'a> {
+    Container(&'a ContainerContext<'a>),
+    /// By its index.
+    Volume(usize),
+}
+
+impl PulledImage<'_> {
+    pub fn location(&self, scope: &Scope) -> Location {
+        match self.written_in {
+            ImageUser::Container(container) => container.location("image"),
+            ImageUser::Volume(index) => scope.location(format_args!("volumes[{index}].image.reference")),
+        }
+    }
 }
 
 impl<'a> Scope<'a> {
@@ -205,13 +220,13 @@ impl<'a> Scope<'a> {
             name: &container.spec.image,
             policy: &container.spec.image_pull_policy,
             pull: container.pull.as_ref(),
-            location: container.location("image"),
+            written_in: ImageUser::Container(container),
         });
         of_containers.chain(self.image_volumes.iter().map(|(index, image, pull)| PulledImage {
             name: &image.reference,
             policy: &image.pull_policy,
             pull: pull.as_ref(),
-            location: self.location(format_args!("volumes[{index}].image.reference")),
+            written_in: ImageUser::Volume(*index),
         }))
     }
 

@@ -73,7 +73,8 @@ impl User {
 pub fn is_out_of_bounds(capability: &str, context: &SecurityContext) -> bool {
     let names = |list: &[String], wanted: &str| list.iter().any(|name| name.eq_ignore_ascii_case(wanted));
     let Capabilities { add, drop } = &context.capabilities;
-    let is_added = [capability, "ALL", &format!("CAP_{capability}")].iter().any(|name| names(add, name));
+    let is_added =
+        !add.is_empty() && [capability, "ALL", &format!("CAP_{capability}")].iter().any(|name| names(add, name));
     let is_default = is_one_of(capability, GIVEN_BY_ALL_RUNTIMES) || is_one_of(capability, GIVEN_BY_CONTAINERD);
     !context.privileged && !is_added && (!is_default || names(drop, capability) || names(drop, "ALL"))
 }

@@ -1,7 +1,8 @@
 //! `$(VAR)` references, expanded as the kubelet expands them.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use crate::budget;
 use crate::k8s::pod::Container;

@@ -1,9 +1,10 @@
 //! What we know of the cluster. It is a plain structure that watches feed, so its tests need no cluster.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use foldhash::{HashMap, HashSet};
 use parking_lot::{Mutex, RwLock};
 
 use crate::evidence::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Visit};
@@ -45,7 +46,7 @@ impl Store {
                 pull_secrets.entry(namespace.clone()).or_default().insert(name.clone(), fact.clone());
             }
         }
-        let mut crashing = HashMap::new();
+        let mut crashing = HashMap::default();
         objects
             .values()
             .flat_map(HashMap::values)
@@ -153,7 +154,7 @@ impl Index {
     }
 
     pub fn take_changed(&self) -> HashSet<String> {
-        self.changed.lock().replace(HashSet::new()).unwrap_or_default()
+        self.changed.lock().replace(HashSet::default()).unwrap_or_default()
     }
 
     fn note_change(&self, kind: &Kind, namespace: &str, name: &str, old: Option<&Fact>, new: Option<&Fact>) {

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::request::{Author, Purpose, Request};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::executables::awaits_layers;
+use crate::analysis::executables::{Start, awaits_layers};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::pull::has_secret_to_attach;
 use crate::analysis::scope::Scope;
@@ -199,8 +199,10 @@ impl<'a> Run<'a> {
             budget::spend(workload.json.len());
             scope.analyze_pod();
         }
-        trace.awaits_layers |= self.custom.iter().any(|rule| rule.reads_image_files())
-            || scope.containers.iter().any(|container| awaits_layers(FileView::of(&scope, container)));
+        let starts: Vec<_> =
+            scope.containers.iter().map(|container| Start::of(FileView::of(&scope, container))).collect();
+        trace.awaits_layers |=
+            self.custom.iter().any(|rule| rule.reads_image_files()) || starts.iter().any(awaits_layers);
         let of_analysis = cluster.take_queries();
         let past_limits =
             scope.containers.iter().filter_map(|container| Some((&container.spec.name, container.past_limit()?)));
@@ -213,7 +215,7 @@ impl<'a> Run<'a> {
         let mut found = Vec::new();
         for rule in &self.rules {
             let report = isolated(rule.name, &cluster, trace, || {
-                (rule.run(&scope, request.pod_counts.as_ref(), Report::holding(capacity)), None)
+                (rule.run(&scope, &starts, request.pod_counts.as_ref(), Report::holding(capacity)), None)
             });
             // In an audit, the breaker's rule tells of a storm that is under way.
             let is_observation = request.purpose == Purpose::Audit && request.pod_counts.is_some();

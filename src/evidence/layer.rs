@@ -95,6 +95,19 @@ fn hash(path: &str) -> u32 {
     path.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
+/// A path to look up, hashed once for all the layers.
+#[derive(Clone, Copy)]
+struct Key<'a> {
+    path: &'a str,
+    hash: u32,
+}
+
+impl<'a> Key<'a> {
+    fn of(path: &'a str) -> Self {
+        Self { path, hash: hash(path) }
+    }
+}
+
 /// One layer. All its paths share one string, since an image may have hundreds of thousands.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Layer {
@@ -211,9 +224,8 @@ impl Layer {
     }
 
     /// The entries for a path, in the archive's order.
-    fn entries<'a>(&'a self, path: &str) -> impl Iterator<Item = Entry<'a>> {
+    fn entries<'a>(&'a self, Key { path, hash }: Key) -> impl Iterator<Item = Entry<'a>> {
         budget::spend(8 + path.len() / 8);
-        let hash = hash(path);
         let alike = self.records[self.records.partition_point(|record| record.hash < hash)..]
             .iter()
             .take_while(move |record| record.hash == hash);
@@ -224,8 +236,8 @@ impl Layer {
         })
     }
 
-    fn own(&self, path: &str) -> Option<Entry<'_>> {
-        let real = self.entries(path).filter(|entry| !matches!(entry.kind, EntryKind::Whiteout | EntryKind::Opaque));
+    fn own(&self, key: Key) -> Option<Entry<'_>> {
+        let real = self.entries(key).filter(|entry| !matches!(entry.kind, EntryKind::Whiteout | EntryKind::Opaque));
         real.reduce(|earlier, later| if later.kind == EntryKind::ImpliedDirectory { earlier } else { later })
     }
 
@@ -233,7 +245,7 @@ impl Layer {
     fn hides(&self, path: &str) -> bool {
         let is_a_bar = |entry: Entry| !matches!(entry.kind, EntryKind::Directory | EntryKind::ImpliedDirectory);
         for (at, _) in path.bytes().enumerate().filter(|(at, byte)| *byte == b'/' && at + 1 < path.len()) {
-            let mut entries = self.entries(&path[..at.max(1)]).peekable();
+            let mut entries = self.entries(Key::of(&path[..at.max(1)])).peekable();
             // Every directory above an entry is listed or implied, so the layer has nothing below one that is neither.
             if at > 0 && entries.peek().is_none() {
                 return false;
@@ -241,7 +253,7 @@ impl Layer {
                 return true;
             }
         }
-        self.entries(path).any(|entry| entry.kind == EntryKind::Whiteout)
+        self.entries(Key::of(path)).any(|entry| entry.kind == EntryKind::Whiteout)
     }
 }
 
@@ -290,18 +302,20 @@ impl Layers {
     /// Where a lower layer's link leads, if a higher layer wrote through it without naming a directory there.
     /// Runtimes differ on whether the link survives that.
     pub fn shadowed_link(&self, path: &str) -> Option<&str> {
+        let key = Key::of(path);
         let named = self
             .0
             .iter()
             .rev()
-            .filter_map(|layer| layer.own(path))
+            .filter_map(|layer| layer.own(key))
             .find(|entry| entry.kind != EntryKind::ImpliedDirectory)?;
         (named.kind == EntryKind::Symlink).then_some(named.target)
     }
 
     fn find<'a>(layers: &'a [Arc<Layer>], path: &str, links_left: u8) -> Option<Entry<'a>> {
+        let key = Key::of(path);
         let (index, entry) =
-            layers.iter().enumerate().rev().find_map(|(index, layer)| Some((index, layer.own(path)?)))?;
+            layers.iter().enumerate().rev().find_map(|(index, layer)| Some((index, layer.own(key)?)))?;
         if layers[index + 1..].iter().any(|higher| higher.hides(path)) {
             return None;
         } else if entry.kind != EntryKind::HardLink {

@@ -124,7 +124,7 @@ impl Keeper<'_> {
         let before = stored.as_ref().map_or(&self.record, |(_, (record, _))| record);
         let (mut record, notes, now) = (before.clone(), self.history.0.lock().clone(), Timestamp::now());
         let (noted, mut settled) = (notes.len(), settle(&mut record, self.facts, now));
-        notes.into_iter().for_each(|(apply, is_watched)| record.add(apply, is_watched));
+        record.add(notes);
         settled.extend(settle(&mut record, self.facts, now));
         record.forget_before(Record::first_of(KEPT_DAYS, now));
         if noted > 0 || record.policy.is_empty() {

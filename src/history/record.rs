@@ -1,9 +1,14 @@
 //! The record of applies and their outcomes. Its serialised form is a stored format: see `docs/history.md`.
 
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
+
+use crate::hash::hash;
 
 const VERSION: u32 = 1;
 pub const KEPT_DAYS: i64 = 30;
@@ -107,7 +112,7 @@ impl Default for Record {
 }
 
 pub fn day_of(time: Timestamp) -> Date {
-    time.to_zoned(TimeZone::UTC).date()
+    TimeZone::UTC.to_datetime(time).date()
 }
 
 impl Call {
@@ -150,8 +155,8 @@ impl Apply {
         self.findings.iter().map(|finding| finding.action).max().unwrap_or(Call::None)
     }
 
-    pub fn is_of_same_workload(&self, other: &Self) -> bool {
-        (&self.namespace, &self.kind, &self.name) == (&other.namespace, &other.kind, &other.name)
+    fn workload(&self) -> [&str; 3] {
+        [&self.namespace, &self.kind, &self.name]
     }
 }
 
@@ -167,19 +172,21 @@ impl Record {
         }
     }
 
-    /// `is_watched`: it starts pods, so it can have an outcome.
-    pub fn add(&mut self, apply: Apply, is_watched: bool) {
-        self.count(&apply, |counts| counts.applies += 1);
-        if !is_watched {
-            return;
+    /// Each apply comes with whether it starts pods, and so can have an outcome.
+    pub fn add(&mut self, applies: impl IntoIterator<Item = (Apply, bool)>) {
+        for (apply, is_watched) in applies {
+            self.count(&apply, |counts| counts.applies += 1);
+            self.watched.extend(is_watched.then_some(apply));
         }
-        // The pods to come are the later apply's.
-        self.watched.retain(|earlier| !earlier.is_of_same_workload(&apply));
-        self.watched.push(apply);
+        // The pods to come are the latest apply's.
+        let mut workloads = HashSet::new();
+        self.watched.reverse();
+        self.watched.retain(|apply| workloads.insert(hash(&apply.workload())));
         if self.watched.len() > MAX_WATCHED {
-            let least_telling = (0..self.watched.len()).min_by_key(|index| self.watched[*index].call());
-            self.watched.remove(least_telling.unwrap_or(0));
+            self.watched.sort_by_key(|apply| Reverse(apply.call()));
+            self.watched.truncate(MAX_WATCHED);
         }
+        self.watched.reverse();
     }
 
     /// It takes the place of any earlier outcome of that apply.
@@ -189,13 +196,13 @@ impl Record {
             earlier.into_iter().for_each(|earlier| *counts.of(earlier) = counts.of(earlier).saturating_sub(1));
             *counts.of(outcome) += 1;
         });
-        self.missed.retain(|missed| !(missed.is_of_same_workload(apply) && missed.at == apply.at));
+        self.missed.retain(|missed| !(missed.workload() == apply.workload() && missed.at == apply.at));
         let named = match (apply.call(), outcome) {
             (Call::Deny, Outcome::Ran) => &mut self.ran,
             (Call::None, Outcome::Failed) => &mut self.missed,
             _ => return,
         };
-        named.retain(|earlier| !earlier.is_of_same_workload(apply));
+        named.retain(|earlier| earlier.workload() != apply.workload());
         named.push(apply.clone());
         named.drain(..named.len().saturating_sub(MAX_NAMED));
     }
@@ -255,7 +262,7 @@ mod tests {
         for (day, number) in
             (0..KEPT_DAYS).flat_map(|day| (0..60).map(move |number| (day, 100 * day as usize + number)))
         {
-            record.add(apply(day, number), true);
+            record.add([(apply(day, number), true)]);
             record.settle(&mut apply(day, number), Outcome::Ran);
         }
         let json = serde_json::to_string(&record).unwrap();
@@ -265,9 +272,18 @@ mod tests {
     }
 
     #[test]
+    fn of_too_many_applies_the_latest_and_most_telling_are_watched() {
+        let (mut record, telling) = (Record::default(), apply(1, 0));
+        let plain = |number| Apply { findings: Vec::new(), ..apply(0, number) };
+        let applies = [plain(0), telling.clone()].into_iter().chain((1..=1000).map(plain));
+        record.add(applies.map(|apply| (apply, true)));
+        assert_eq!(record.watched, Vec::from_iter((602..=1000).map(plain).chain([telling])));
+    }
+
+    #[test]
     fn a_failure_that_comes_right_is_counted_once() {
         let (mut record, mut late) = (Record::default(), apply(0, 1));
-        record.add(late.clone(), true);
+        record.add([(late.clone(), true)]);
         [Outcome::Failed, Outcome::Ran].into_iter().for_each(|outcome| record.settle(&mut late, outcome));
         assert_eq!((record.rows[0].counts, record.ran.len()), (Counts { applies: 1, failed: 0, ran: 1 }, 1));
     }

@@ -6,13 +6,14 @@ pub mod objects;
 pub mod waiver;
 
 use std::borrow::Borrow;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use action::{Action, Mode};
 use file::{Discovery, Mistake, PolicyFile, Replicas};
 pub use file::{PolicyError, schema};
+use foldhash::{HashMap, HashSet};
 use parking_lot::Mutex;
 use serde_saphyr::Spanned;
 
@@ -156,7 +157,7 @@ impl Policy {
 
     /// A copy in which this rule denies, and no other runs.
     pub fn with_only(&self, rule: &str) -> Self {
-        Self { actions: [(rule.to_owned(), Action::Deny)].into(), ..self.clone() }
+        Self { actions: HashMap::from_iter([(rule.to_owned(), Action::Deny)]), ..self.clone() }
     }
 
     pub fn action(&self, rule: &str) -> Action {
@@ -223,7 +224,7 @@ impl Policy {
         let custom = self.settings.workloads.iter().chain(file.workloads.iter().flatten().map(|entry| &entry.value));
         let kinds: Vec<&str> =
             custom.map(|entry| entry.kind.as_str()).chain(BUILT_IN.map(|(_, kind, _)| kind)).collect();
-        let mut own_names = HashSet::new();
+        let mut own_names = HashSet::default();
         for definition in file.custom_rules.take().into_iter().flatten() {
             let line = definition.name.referenced.line();
             let rule =

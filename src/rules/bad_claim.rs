@@ -1,5 +1,6 @@
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
@@ -26,7 +27,7 @@ and two mounted volumes of the same claim, on which kubelets before 1.35 wait fo
 };
 
 fn check(scope: &Scope, report: &mut Report) {
-    let (templates, mut seen) = (&scope.workload.controls.volume_claim_templates, HashSet::new());
+    let (templates, mut seen) = (&scope.workload.controls.volume_claim_templates, HashSet::default());
     for (index, template) in templates.iter().enumerate() {
         let location = Location::at(format!("spec.volumeClaimTemplates[{index}].spec.volumeMode"));
         report.add(|| {

@@ -1,15 +1,13 @@
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::ContainerContext;
-use crate::analysis::executables::{Executable, executables};
+use crate::analysis::executables::{Executable, Start};
 use crate::analysis::files::loading::LoadFault;
 use crate::analysis::files::view::{FileKind, Located, Provider, TextSource};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::process::{Starter, UNKNOWN};
-use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::node::Node;
 use crate::k8s::pod::Hook;
@@ -27,12 +25,12 @@ return or names an absent interpreter; and a program whose loader, or one of who
 image. Libraries are not checked where an injector adds some, as a GPU runtime does. A program that is built for another
 CPU than its image only warns, since a node may emulate that CPU.",
     example: example!("bad-executable"),
-    check: Check::Container(check),
+    check: Check::Start(check),
 };
 
-fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let (files, mut seen) = (FileView::of(scope, container), HashSet::new());
-    for run in executables(files).iter().filter(|run| seen.insert((run.name().to_owned(), run.hook.map(Hook::field)))) {
+fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
+    let mut seen = HashSet::default();
+    for run in executables.iter().filter(|run| seen.insert((run.name(), run.hook.map(Hook::field)))) {
         let Lookup::Present(file) = &run.file else { continue };
         if file.file == Lookup::Present(FileKind::File { executable: true }) && !run.may_be_changed(files, file) {
             report.add(|| script(files, run, file).or_else(|| program(files, run, file)));

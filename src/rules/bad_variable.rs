@@ -1,4 +1,6 @@
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 
 use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
@@ -156,12 +158,13 @@ fn written(scope: &Scope, container: &ContainerContext, origin: Origin, text: &s
         Origin::Env(index) => [&container.spec.env[index].name, "=", text].concat(),
         _ => String::new(),
     };
-    let mut words = text.split_whitespace().chain([pair.as_str()]).take(64);
+    let mut words = text.split_ascii_whitespace().chain([pair.as_str()]).take(64);
     if let Some((word, bad)) = words.find_map(|word| Some((word, scope.settings.programs.bad_value(word)?))) {
         return Some(Finding::new(Certainty::Probable, container.location(origin), word, &bad.reason, &bad.fix));
     }
+    text.contains('+').then_some(())?;
     // In a line of options, the number follows `=`, or a flag such as `-Xmx`.
-    let options = text.split_whitespace().filter(|word| word.starts_with('-') || word.contains('='));
+    let options = text.split_ascii_whitespace().filter(|word| word.starts_with('-') || word.contains('='));
     let value = |word: &'_ str| {
         word.rsplit('=')
             .next()

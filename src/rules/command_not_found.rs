@@ -2,14 +2,13 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
-use crate::analysis::executables::{Executable, executables};
+use crate::analysis::executables::{Executable, Start};
 use crate::analysis::files::listing::Listing;
 use crate::analysis::files::loading::LoadFault;
 use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::{FileKind, Located, Provider};
 use crate::analysis::launch::Origin;
 use crate::analysis::pod_files::FileView;
-use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::pod::Hook;
 use crate::paths::{base_name, is_within};
@@ -31,11 +30,11 @@ It denies for the command, a readiness or startup probe and a postStart hook, if
 and the failure is not ignored. If the runtime cannot start a liveness probe or a preStop hook, the container keeps
 running, so that warns. If a shell starts and cannot find the probe's program, the container is restarted, which denies.",
     example: example!("command-not-found"),
-    check: Check::Container(check),
+    check: Check::Start(check),
 };
 
-fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let (files, launch) = (FileView::of(scope, container), &container.launch);
+fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
+    let (container, launch) = (files.container, &files.container.launch);
     if let Some(config) = container.config().filter(|_| container.spec.command.is_empty()) {
         if launch.argv.is_empty() {
             let evidence = "The image has neither ENTRYPOINT nor CMD, and the container gives no command.";
@@ -60,7 +59,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     if container.spec.command.first().is_some_and(String::is_empty) {
         return report.add(|| empty(container));
     }
-    for run in &executables(files) {
+    for run in executables {
         report.add(|| match &run.file {
             Lookup::Absent => absent(files, run),
             Lookup::Present(found) if !run.may_be_changed(files, found) => unusable(files, run, found),

@@ -1,12 +1,10 @@
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::ContainerContext;
-use crate::analysis::executables::{Executable, executables};
+use crate::analysis::executables::{Executable, Start};
 use crate::analysis::launch::Origin;
 use crate::analysis::pod_files::FileView;
 use crate::analysis::process::ScriptFaultKind;
-use crate::analysis::scope::Scope;
 use crate::analysis::shell::tools::reads_only_stdin;
 use crate::analysis::usage::Backgrounding;
 use crate::paths::base_name;
@@ -24,7 +22,7 @@ and does not wait. It also finds an `exec` that strands the rest of a script, an
 program table knows to fork into the background. Any other program gets a warning for `--daemonize` or such a key, or for a
 command that drops the image's own `--foreground` or `-f`. Jobs, plain init containers and Pods that are not restarted are left alone.",
     example: example!("exits-at-once"),
-    check: Check::Container(check),
+    check: Check::Start(check),
 };
 
 /// A container that lasts longer than this does useful work between restarts.
@@ -32,7 +30,8 @@ const BRIEF_SECONDS: f64 = 10.0;
 const KEEP_RUNNING: &str = "run a command that keeps running, or move this one to a Job or an init container.";
 const RESTARTS: &str = "The kubelet restarts it each time, with a growing delay.";
 
-fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
+fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
+    let FileView { scope, container, .. } = files;
     let (launch, run) = (&container.launch, &container.run);
     if !scope.is_restarted(container) || !launch.program_known {
         return;
@@ -52,7 +51,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let fails_to_start =
         |found: &Executable| found.hook.is_none() && found.file.is_absent() && found.certainty.denies();
     if run.faults.iter().any(|fault| fault.kind != ScriptFaultKind::StrandedExec)
-        || executables(FileView::of(scope, container)).iter().any(fails_to_start)
+        || executables.iter().any(fails_to_start)
         || launch.command()[0].contains(char::is_whitespace)
     {
         return;

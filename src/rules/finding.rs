@@ -107,10 +107,11 @@ impl Finding {
 
     /// A program cannot be started.
     pub fn of_executable(executable: &Executable, evidence: String, fix: impl Into<String>) -> Self {
-        let Executable { certainty, location, hook, process, .. } = executable;
+        let Executable { certainty, container, hook, process, .. } = executable;
+        let location = container.location(process.argv[0].origin);
         let outcome = matches!(hook, Some(Hook::Startup | Hook::Readiness)).then_some("would never become ready");
         let evidence = evidence + &process.argv[0].whereabouts();
-        let finding = Self { outcome, ..Self::new(*certainty, location.clone(), process.name(), evidence, fix) };
+        let finding = Self { outcome, ..Self::new(*certainty, location, process.name(), evidence, fix) };
         finding.about(format!("{} {}", hook.map_or("command", Hook::field), process.name()))
     }
 

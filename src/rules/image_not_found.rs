@@ -50,7 +50,7 @@ fn check_image(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
     let evidence = format!("{} has no {what} {} in {}.{aside}", image.host, image.version(), image.repository);
     let fix = format!("correct the name or the {what}, or push the image first.");
     report.add(|| {
-        Finding::new(Certainty::doomed_if(doubt.is_none()), pulled.location.clone(), pulled.name, evidence, fix)
+        Finding::new(Certainty::doomed_if(doubt.is_none()), pulled.location(scope), pulled.name, evidence, fix)
     });
 }
 

@@ -42,7 +42,7 @@ fn check_name(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
     report.add(|| {
         Finding::new(
             Certainty::Doomed,
-            pulled.location.clone(),
+            pulled.location(scope),
             format!("{image:?}"),
             format!("That is no image name: {error}."),
             fix,

@@ -1,3 +1,5 @@
+use std::fmt::Arguments;
+
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
@@ -56,28 +58,35 @@ impl Place {
 }
 
 fn check(scope: &Scope, report: &mut Report) {
-    let mut look = |settings: &Labels, place: Place, field: &str| {
+    let mut look = |settings: &Labels, place: Place, field: Arguments| {
         for (key, value) in settings {
             let Some((evidence, fix)) = fault(scope, place, key, value) else { continue };
-            report
-                .add(|| Finding::new(Certainty::Flawed, Location::at(field), format!("{key}: {value}"), evidence, fix));
+            report.add(|| {
+                Finding::new(
+                    Certainty::Flawed,
+                    Location::at(field.to_string()),
+                    format!("{key}: {value}"),
+                    evidence,
+                    fix,
+                )
+            });
         }
     };
     let (own, template) = (&scope.workload.metadata, &scope.workload.template.metadata);
     if scope.workload.is("", "Namespace") {
-        look(&own.labels, Place::NamespaceLabel, "metadata.labels");
-        return look(&own.annotations, Place::NamespaceAnnotation, "metadata.annotations");
+        look(&own.labels, Place::NamespaceLabel, format_args!("metadata.labels"));
+        return look(&own.annotations, Place::NamespaceAnnotation, format_args!("metadata.annotations"));
     }
     let of_template = scope.workload.pod_field.trim_end_matches("spec");
     for (metadata, prefix) in [(own, ""), (template, of_template)] {
-        look(&metadata.labels, Place::WorkloadLabel, &format!("{prefix}metadata.labels"));
-        look(&metadata.annotations, Place::WorkloadAnnotation, &format!("{prefix}metadata.annotations"));
+        look(&metadata.labels, Place::WorkloadLabel, format_args!("{prefix}metadata.labels"));
+        look(&metadata.annotations, Place::WorkloadAnnotation, format_args!("{prefix}metadata.annotations"));
     }
     if let Some(namespace) =
         (!scope.cluster.namespace.is_empty()).then(|| scope.cluster.own_namespace().present()).flatten()
     {
-        look(&namespace.labels, Place::NamespaceLabel, "the Namespace's labels");
-        look(&namespace.annotations, Place::NamespaceAnnotation, "the Namespace's annotations");
+        look(&namespace.labels, Place::NamespaceLabel, format_args!("the Namespace's labels"));
+        look(&namespace.annotations, Place::NamespaceAnnotation, format_args!("the Namespace's annotations"));
     }
 }
 

@@ -1,8 +1,7 @@
 use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::ContainerContext;
-use crate::analysis::executables::{Executable, executables};
+use crate::analysis::executables::{Executable, Start};
 use crate::analysis::files::access::{Obstacle, Permission};
 use crate::analysis::files::view::Provider;
 use crate::analysis::path_role::{Role, Shape};
@@ -33,15 +32,15 @@ that an injector assigns.
 A server that is told to change to a user that the image lacks gets a warning. A port below 1024 for a user without the right warns, unless the nodes' runtime opens such ports to all. Under `patch` it
 sets `fsGroup` for an unreadable Secret or ConfigMap, if the Pod has no claim whose owners that would change.",
     example: example!("no-permission"),
-    check: Check::Container(check),
+    check: Check::Start(check),
 };
 
-fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let files = FileView::of(scope, container);
+fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
+    let container = files.container;
     for used in container.usage.paths.iter().filter(|used| used.moment.is_meant_to_succeed()) {
         report.add(|| closed_path(files, used));
     }
-    for run in &executables(files) {
+    for run in executables {
         report.add(|| closed_program(files, run));
     }
     for process in container.run.processes.iter().filter(|process| process.moment.is_reached && process.moment.is_fatal)
@@ -88,8 +87,9 @@ fn describe(obstacle: &Obstacle, user: &User) -> String {
 }
 
 fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
-    let (moment, run, located) = (&used.moment, &files.container.run, files.locate(&used.path));
-    let user = moment.user.as_deref()?;
+    let (moment, run) = (&used.moment, &files.container.run);
+    let user = moment.user.as_deref().filter(|user| user.lacks("DAC_OVERRIDE", &files.spec.security_context))?;
+    let located = files.locate(&used.path);
     let permission = match used.role {
         _ if used.basis == Basis::Guess && used.is_relative() => return None,
         // An image's own command knows the image's files, but not what is mounted over them.
@@ -168,8 +168,9 @@ fn closed_program(files: FileView, run: &Executable) -> Option<Finding> {
     let attributes =
         files.attributes(file).filter(|attributes| attributes.mode & 0o111 != 0 && !run.may_be_changed(files, file))?;
     let context = &files.spec.security_context;
-    let demanded = CAPABILITIES.split_whitespace().zip(0..).filter(|(_, bit)| attributes.capabilities >> bit & 1 == 1);
-    let lacking: Vec<_> = demanded.map(|(name, _)| name).filter(|name| is_out_of_bounds(name, context)).collect();
+    let bits = (0..u32::BITS as usize).filter(|bit| attributes.capabilities >> bit & 1 == 1);
+    let demanded = bits.filter_map(|bit| CAPABILITIES.split_whitespace().nth(bit));
+    let lacking: Vec<_> = demanded.filter(|name| is_out_of_bounds(name, context)).collect();
     if !lacking.is_empty() && files.scope.pod.runtime_class_name.is_empty() {
         let evidence = format!(
             "{} demands the file capability {}, which the container does not have, so {}.",

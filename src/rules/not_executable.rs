@@ -1,12 +1,10 @@
 use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::ContainerContext;
-use crate::analysis::executables::{Executable, executables};
+use crate::analysis::executables::{Executable, Start};
 use crate::analysis::files::listing::Listing;
 use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::{FileKind, Provider};
-use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::volume::Source;
@@ -22,12 +20,11 @@ Files from a ConfigMap or Secret have mode 0644 unless `defaultMode` or an item'
 otherwise. Modes are numbers: YAML reads `0755` as octal, but `755` and anything in JSON as decimal.
 With the image, its own files are checked too. Under `patch` it adds the execute bits.",
     example: example!("not-executable"),
-    check: Check::Container(check),
+    check: Check::Start(check),
 };
 
-fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let files = FileView::of(scope, container);
-    for run in &executables(files) {
+fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
+    for run in executables {
         let Lookup::Present(located) = &run.file else { continue };
         match (&located.provider, &located.file) {
             // Whether or not the key is there, it cannot be run.
@@ -37,7 +34,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             ) if listing.mode(inner).unwrap_or(listing.default_mode) & 0o111 == 0
                 && (run.name().contains('/') || located.file.is_present()) =>
             {
-                report.add(|| in_volume(scope, run, mount, inner, listing));
+                report.add(|| in_volume(files.scope, run, mount, inner, listing));
             }
             (Provider::Image, Lookup::Present(FileKind::File { executable: false }))
                 if !run.may_be_changed(files, located) =>

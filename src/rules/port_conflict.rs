@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
@@ -24,7 +24,7 @@ fn check(scope: &Scope, report: &mut Report) {
     if scope.containers.len() < 2 {
         return;
     }
-    let mut users: HashMap<(i64, &str), &ContainerContext> = HashMap::new();
+    let mut users: HashMap<(i64, &str), &ContainerContext> = HashMap::default();
     for container in scope.containers.iter().filter(|container| container.kind != ContainerKind::Init) {
         let declared = container
             .spec

@@ -43,7 +43,10 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             (None, None) => {}
         }
     }
-    for dial in &dials {
+    let is_first_of_its_like = |(index, dial): &(usize, &Dial)| {
+        dials[..*index].iter().all(|earlier| (earlier.kind, earlier.endpoint) != (dial.kind, dial.endpoint))
+    };
+    for (_, dial) in dials.iter().enumerate().filter(is_first_of_its_like) {
         let alike: Vec<_> = dials.iter().filter(|other| other.port == dial.port).collect();
         let site = Site { scope, container, dial, alike: &alike };
         // One cause gets one finding, however many probes share it.

@@ -54,7 +54,7 @@ struct Site<'a> {
 
 impl Site<'_> {
     fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
-        let finding = Finding::new(certainty, self.pulled.location.clone(), self.pulled.name, evidence, fix);
+        let finding = Finding::new(certainty, self.pulled.location(self.scope), self.pulled.name, evidence, fix);
         // A new tag of the same repository is no new fault.
         finding.about(format!("{}/{}", self.pull.image.host, self.pull.image.repository))
     }

@@ -1,5 +1,6 @@
-use std::collections::HashSet;
 use std::ops::ControlFlow;
+
+use foldhash::HashSet;
 
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
@@ -139,7 +140,7 @@ fn repels_itself(scope: &Scope, term: &PodTerm) -> bool {
 
 /// How many nodes, or values of a node label, the Pod fits. `None` if that is unknown, none, or more than enough.
 fn domains(scope: &Scope, label: Option<&str>, replicas: usize) -> Option<usize> {
-    let (fit, mut seen, mut is_ample) = (Fit::of(scope), HashSet::new(), false);
+    let (fit, mut seen, mut is_ample) = (Fit::of(scope), HashSet::default(), false);
     let is_known = scope.cluster.scan(|name, node: &Node| {
         if fit.misfit(node).is_none() {
             // Anti-affinity does not hold on a node without the label.

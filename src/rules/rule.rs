@@ -2,6 +2,7 @@
 
 use super::finding::{Finding, ObjectFinding};
 use crate::analysis::container::ContainerContext;
+use crate::analysis::executables::Start;
 use crate::analysis::scope::Scope;
 use crate::budget;
 use crate::evidence::inventory::Inventory;
@@ -62,6 +63,8 @@ pub enum Check {
     Object(fn(&Scope, &mut Report)),
     Pod(fn(&Scope, &mut Report)),
     Container(fn(&Scope, &ContainerContext, &mut Report)),
+    /// A container, with the programs that its command, probes and hooks start.
+    Start(fn(&Start, &mut Report)),
     /// A new Pod or workload, with the storm breaker's counts of its siblings.
     Counts(fn(&Scope, &PodCounts, &mut Report)),
     /// A running cluster. Only `audit` has one.
@@ -76,16 +79,17 @@ impl Rule {
     }
 
     pub fn reads_containers(&self) -> bool {
-        matches!(self.check, Check::Pod(_) | Check::Container(_))
+        matches!(self.check, Check::Pod(_) | Check::Container(_) | Check::Start(_))
     }
 
-    pub fn run(&self, scope: &Scope, counts: Option<&PodCounts>, mut report: Report) -> Vec<Finding> {
+    pub fn run(&self, scope: &Scope, starts: &[Start], counts: Option<&PodCounts>, mut report: Report) -> Vec<Finding> {
         match (&self.check, counts) {
             (Check::Object(check), _) => check(scope, &mut report),
             (Check::Pod(check), _) if !scope.containers.is_empty() => check(scope, &mut report),
             (Check::Container(check), _) => {
                 scope.containers.iter().for_each(|container| check(scope, container, &mut report))
             }
+            (Check::Start(check), _) => starts.iter().for_each(|start| check(start, &mut report)),
             (Check::Counts(check), Some(counts)) => check(scope, counts, &mut report),
             _ => {}
         }

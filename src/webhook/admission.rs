@@ -210,7 +210,7 @@ impl<'a> Admission<'a> {
 }
 
 fn count_values(json: &str) -> usize {
-    json.bytes().filter(|byte| matches!(byte, b',' | b'{')).count()
+    [b',', b'{'].map(|mark| memchr::memchr_iter(mark, json.as_bytes()).count()).iter().sum()
 }
 
 #[cfg(test)]

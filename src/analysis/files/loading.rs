@@ -1,7 +1,8 @@
 //! Whether the kernel and the dynamic loader can start a file that is there.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::mount::Mount;
 use super::view::{FileSystem, Located, Search};
@@ -98,7 +99,7 @@ impl FileSystem<'_> {
             list.split(':').filter(|directory| !directory.is_empty()).map(paths::clean).collect::<Vec<_>>()
         };
         let mut directories = [listed(library_path), listed(&USUAL_DIRECTORIES.replace(' ', ":"))].concat();
-        let (mut pending, mut seen) = (vec![(program.to_owned(), elf)], HashSet::new());
+        let (mut pending, mut seen) = (vec![(program.to_owned(), elf)], HashSet::default());
         while let Some((path, elf)) = pending.pop().filter(|_| seen.len() < MAX_LIBRARIES) {
             let origin = paths::parent(&path);
             directories.splice(

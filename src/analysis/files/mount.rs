@@ -1,7 +1,8 @@
 //! A container's volume mounts, and where the image's links make them land.
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::listing::Listing;
 use crate::evidence::layer::{EntryKind, Layers};
@@ -98,7 +99,7 @@ pub fn follow_links(layers: Option<&Layers>, path: &str, is_covered: &dyn Fn(&st
         // Most images link /var/run to /run, so without the image the two cannot be told apart.
         return below(path, "/var/run").map_or_else(|| path.into(), |rest| paths::clean(&format!("/run/{rest}")));
     };
-    let (mut resolved, mut links) = (String::default(), 0);
+    let (mut resolved, mut links) = (String::with_capacity(path.len()), 0);
     let mut redirected: String;
     let mut pending = path;
     while let Some((part, rest)) = paths::first_part(pending) {

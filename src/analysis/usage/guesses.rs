@@ -1,7 +1,8 @@
 //! Adds the guesses of `analysis::guess` to what the program table and the shell have told.
 
-use std::collections::HashSet;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::{Backgrounding, Collector};
 use crate::analysis::certainty::Certainty;
@@ -145,7 +146,7 @@ impl<'a> Collector<'a> {
                 && used.context != Context::Uncertain
                 && !self.world.programs.of_executable(&used.program).is_some_and(parses_it)
         };
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let named = self.usage.paths.iter().filter(is_read).filter(|used| seen.insert(&used.path)).take(8);
         let guesses: Vec<_> = named.filter_map(|used| config::read(files, self.run, used)).collect();
         for guess in guesses {

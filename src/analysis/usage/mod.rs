@@ -2,9 +2,10 @@
 
 mod guesses;
 
-use std::collections::HashSet;
 use std::rc::Rc;
 use std::sync::Arc;
+
+use foldhash::HashSet;
 
 use super::certainty::Certainty;
 use super::files::view::{FileKind, TextSource};
@@ -66,7 +67,7 @@ struct Collector<'a> {
 
 impl Usage {
     pub fn of(world: &World, run: &Run) -> Self {
-        let mut collector = Collector { world, run, usage: Self::default(), explained: HashSet::new() };
+        let mut collector = Collector { world, run, usage: Self::default(), explained: HashSet::default() };
         for (index, process) in run.processes.iter().enumerate() {
             if collector.usage.paths.len() < MAX_USES {
                 collector.process(process, &run.processes[index + 1..]);
@@ -89,9 +90,9 @@ impl Usage {
 impl Collector<'_> {
     fn process(&mut self, process: &Process, later: &[Process]) {
         let presumed =
-            || self.world.programs.of_image(&self.world.files.spec.image).filter(|_| process.name().is_empty());
+            || process.name().is_empty().then(|| self.world.programs.of_image(&self.world.files.spec.image))?;
         let (mut explained, mut directory) =
-            (HashSet::new(), process.moment.search.directory.as_deref().map(str::to_owned));
+            (HashSet::default(), process.moment.search.directory.as_deref().map(str::to_owned));
         if let Some(program) =
             process.program.as_ref().or_else(presumed).filter(|program| program.tool.is_none() && !process.is_followed)
         {
@@ -246,7 +247,7 @@ impl Collector<'_> {
         // The table lists the variables that its programs cannot do without.
         let (basis, mut seen) = (
             if process.program.is_some() && process.tool().is_none() { Basis::Table } else { Basis::Guess },
-            HashSet::new(),
+            HashSet::default(),
         );
         let last_ones: Vec<_> =
             env.iter().enumerate().rev().filter(|(_, variable)| seen.insert(&variable.name)).collect();
