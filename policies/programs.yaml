@@ -127,7 +127,9 @@ programs:
     syntax: {valueFlags: [a, b, f, h, i, I, j, l, M, n, P, p, r, S, s, T, t, W, x], attachedValues: true}
     otherModes: [C, V, x]
     relativeTo: unknown
-    paths: [{settings: [f]}, {settings: [n], role: optional}]
+    paths:
+      - {settings: [f]}
+      - {settings: [n, $VARNISH_DEFAULT_N], role: data, default: /var/lib/varnish, ifInImage: true, absoluteOnly: true}
     background: {unless: {F: "*", d: "*"}, fix: add the argument -F.}
   - name: unbound
     executables: [unbound]

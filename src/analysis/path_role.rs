@@ -47,7 +47,7 @@ fn is_single_file(word: &str) -> bool {
     is_one_of(
         word,
         "cert certificate crt ca cacert cacerts pem key privatekey apikey jwks token secret password passwd \
-        htpasswd keystore truststore keytab kubeconfig tlscert tlskey tlscacert sslcert sslkey sslrootcert license",
+        htpasswd keystore truststore keytab kubeconfig tlscert tlskey tlscacert tlspsk psk sslcert sslkey sslrootcert license",
     )
 }
 

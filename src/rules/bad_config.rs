@@ -11,9 +11,9 @@ pub const RULE: Rule = Rule {
     manual: "\
 A mounted configuration file that the container reads does not parse.
 
-It checks YAML, JSON and TOML, by the file's name or as the program table says, and nginx's own format. It denies only
-for a program whose entry in the table is proved, and otherwise warns. A file that only a script or an init container
-reads, and one that looks like a template, is left alone. Of a Secret it gives only the line's number.",
+It checks YAML, JSON, TOML and XML, by the file's name or as the program table says, and nginx's own format. It denies
+only for a program whose entry in the table is proved, and otherwise warns. A file that only a script or an init
+container reads, and one that looks like a template, is left alone. Of a Secret it gives only the line's number.",
     example: example!("bad-config"),
     check: Check::Container(check),
 };
@@ -49,6 +49,11 @@ mod tests {
                     Warn("YAML at line 2"),
                     r#"args: [--config=/c/a.yaml], given: [{configmap: c, data: {a.yaml: "a: 1\n b: 2"}}]"#,
                 ),
+                (
+                    Warn("XML at line 1"),
+                    r#"args: [--config=/c/a.xml], given: [{configmap: c, data: {a.xml: "<a>b & c</a>"}}]"#,
+                ),
+                (Silent, r#"args: [--config=/c/a.xml], given: [{configmap: c, data: {a.xml: "<a>b &amp; c</a>"}}]"#),
                 (Warn("TOML"), r#"args: [--config=/c/a.toml], given: [{configmap: c, data: {a.toml: "a"}}]"#),
                 (
                     Deny("YAML"),

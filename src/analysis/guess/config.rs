@@ -125,7 +125,9 @@ fn named_paths(files: FileSystem, used: &PathUse, place: &Word, pairs: &[(String
         };
         // An image's own configuration names the files that it was built with, but a mount may hide them.
         let is_telling = |role: Role, path: &str| match role {
+            Role::Data if paths::is_below(path, "/var/log") && logs_to_console(pairs) => false,
             _ if !place.is_from(TextSource::Image) => true,
+            Role::Data if !is_for_state(path) => false,
             Role::Data => paths::is_below(&files.resolve(path), "/run") || !has_volume_for_data(files),
             role => role == Role::Output || files.in_image(path).is_present(),
         };
@@ -137,6 +139,11 @@ fn named_paths(files: FileSystem, used: &PathUse, place: &Word, pairs: &[(String
     };
     let named = pairs.iter().filter_map(|(key, value)| Some((key, absolute(key, value)?)));
     named.take(MAX_USES).flat_map(uses).take(32).collect()
+}
+
+fn logs_to_console(pairs: &[(String, String)]) -> bool {
+    let is_console = |value: &str| is_one_of(&paths::base_name(value).to_lowercase(), "- stdout stderr console");
+    pairs.iter().any(|(_, value)| is_console(value))
 }
 
 /// Without a `group` beside it, a `user` is more often a database's.
@@ -167,6 +174,9 @@ fn role_by_place(files: FileSystem, key: &str, path: &str) -> Option<(Role, Shap
         // A Secret or ConfigMap is mounted in order to be read.
         (Provider::Mount { listing: Some(_), .. }, _) if paths::extension(path).is_some() && !is_directory => {
             Some((Role::LikelyInput, Shape::File))
+        }
+        (Provider::Image, Lookup::Absent) if is_directory && paths::is_below(path, "/var/log") => {
+            Some((Role::Data, Shape::Directory))
         }
         (Provider::Image, _) if !is_for_state(path) => None,
         // A directory that has files already may only be read.

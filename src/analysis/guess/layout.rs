@@ -146,7 +146,7 @@ pub fn names_of_server(files: FileSystem, main: &Process) -> Vec<String> {
     names
 }
 
-/// `/etc/NAME.conf`, `/etc/NAME/NAME.yaml` or `/etc/NAME/config.toml`.
+/// `/etc/NAME.conf`, `/etc/NAME/NAME.yaml` or `/etc/NAME/config.toml`, or else a file of a like name further down.
 pub fn default_configuration(files: FileSystem, main: &Process) -> Option<PathUse> {
     let is_there = |path: &String| files.in_image_at(path).is_present() || files.mount_at(path).is_some();
     let candidates = |name: String| {
@@ -157,7 +157,24 @@ pub fn default_configuration(files: FileSystem, main: &Process) -> Option<PathUs
         let inside = stems.flat_map(|stem| EXTENSIONS.split(' ').map(move |end| format!("{stem}.{end}")));
         Vec::from_iter(inside.chain([format!("/etc/{name}.conf")]))
     };
-    let mut all = names_of_server(files, main).into_iter().flat_map(candidates);
-    let path = all.find(|path| is_there(path) && files.locate(path).file.is_present())?;
+    let names = names_of_server(files, main);
+    let mut all = names.iter().cloned().flat_map(candidates);
+    let path = all
+        .find(|path| is_there(path) && files.locate(path).file.is_present())
+        .or_else(|| names.iter().find_map(|name| nested_configuration(files, name)))?;
     Some(implied(main, "its configuration", path, Role::LikelyInput, Shape::File))
+}
+
+/// Packages put a version between, as in `/etc/freeradius/3.0/radiusd.conf`.
+fn nested_configuration(files: FileSystem, name: &str) -> Option<String> {
+    let directory = Some(format!("/etc/{name}")).filter(|directory| files.in_image_at(directory).is_present())?;
+    let is_main = |path: &str| {
+        let stem = || paths::base_name(path).split('.').next().unwrap_or_default().trim_end_matches('d');
+        paths::below(path, &directory).is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+            && is_configuration(path)
+            && stem().len() > 3
+            && name.contains(stem())
+            && files.locate(path).file.is_present()
+    };
+    files.layers()?.paths_where(is_main).min_by_key(|path| (path.len(), *path)).map(str::to_owned)
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::table::Format;
+use super::xml;
 use crate::analysis::certainty::Certainty;
 use crate::analysis::launch::Origin;
 use crate::budget;
@@ -36,6 +37,7 @@ pub fn format_of(format: Format, path: &str) -> Option<Format> {
         (Format::ByExtension, Some("yaml" | "yml")) => Some(Format::Yaml),
         (Format::ByExtension, Some("json")) => Some(Format::Json),
         (Format::ByExtension, Some("toml")) => Some(Format::Toml),
+        (Format::ByExtension, Some("xml")) => Some(Format::Xml),
         (Format::ByExtension, _) => None,
         _ => Some(format),
     }
@@ -70,6 +72,7 @@ pub fn parse(text: &str, format: Format) -> Result<Vec<(String, String)>, Syntax
     let value: Value = match format {
         Format::Lines | Format::ByExtension => return Ok(lines(text)),
         Format::Nginx => return directives(text),
+        Format::Xml => return xml::pairs(text),
         Format::Json => {
             let first = serde_json::Deserializer::from_str(text).into_iter().next();
             first

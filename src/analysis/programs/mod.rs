@@ -5,3 +5,4 @@ pub mod invocation;
 pub mod modules;
 pub mod options;
 pub mod table;
+mod xml;

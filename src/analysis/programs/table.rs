@@ -1,8 +1,9 @@
 //! The format of the program table. `docs/programs.md` explains it, and `policies/programs.yaml` fills it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -140,11 +141,12 @@ pub enum Format {
     Yaml,
     Json,
     Toml,
+    Xml,
     /// A key and its value on each line.
     Lines,
     /// Directives that end in a semicolon, and blocks in braces.
     Nginx,
-    /// YAML, JSON or TOML, if the file's name says so.
+    /// YAML, JSON, TOML or XML, if the file's name says so.
     ByExtension,
 }
 

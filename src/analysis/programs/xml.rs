@@ -1,0 +1,69 @@
+//! Reads an XML configuration file into keys and values.
+
+use quick_xml::Reader;
+use quick_xml::events::{BytesStart, Event};
+
+use super::config::SyntaxFault;
+use crate::budget;
+
+/// A key is the path to an element or an attribute, with dots, and without the root element.
+pub fn pairs(text: &str) -> Result<Vec<(String, String)>, SyntaxFault> {
+    let fault = |position: u64, reason| {
+        let line = 1 + text.bytes().take(position as usize).filter(|byte| *byte == b'\n').count();
+        // Some programs recover from a fault, or leave out the file.
+        SyntaxFault { format: "XML", line, reason, is_certain: false }
+    };
+    let (mut reader, mut pairs) = (Reader::from_str(text), Vec::new());
+    // The key of each element that is open, and its text so far.
+    let mut open = Vec::<(String, String)>::new();
+    loop {
+        match reader.read_event().map_err(|_| fault(reader.error_position(), ""))? {
+            Event::Start(element) => open.push((enter(&open, &element, &mut pairs), String::new())),
+            Event::Empty(element) => drop(enter(&open, &element, &mut pairs)),
+            Event::End(_) => pairs.extend(
+                open.pop().map(|(key, value)| (key, value.trim().to_owned())).filter(|(_, value)| !value.is_empty()),
+            ),
+            Event::Eof if open.is_empty() => return Ok(pairs),
+            Event::Eof => return Err(fault(reader.buffer_position(), "an element is never closed")),
+            event @ (Event::Text(_) | Event::CData(_)) => {
+                open.last_mut().into_iter().for_each(|(_, value)| *value += &event)
+            }
+            // We do not expand entities, and `$` marks a value as not known.
+            Event::GeneralRef(_) => open.last_mut().into_iter().for_each(|(_, value)| value.push('$')),
+            _ => {}
+        }
+    }
+}
+
+/// Adds an element's attributes, and returns its key.
+fn enter(open: &[(String, String)], element: &BytesStart, pairs: &mut Vec<(String, String)>) -> String {
+    let key = open.last().map(|(parent, _)| below(parent, element.name().as_ref())).unwrap_or_default();
+    for attribute in element.attributes().with_checks(false).map_while(Result::ok) {
+        pairs.push((below(&key, attribute.key.as_ref()), attribute.value.into_owned()));
+    }
+    key
+}
+
+fn below(parent: &str, name: &str) -> String {
+    budget::keep(64 + parent.len());
+    if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::pairs;
+
+    #[test]
+    fn elements_and_attributes_become_keys() {
+        let text = r#"<?xml version="1.0"?><a><!-- & --><b port="1"><c> /x </c></b><d e="f"/><g>h &amp; i</g></a>"#;
+        let found = Vec::from_iter(pairs(text).unwrap().into_iter().map(|(key, value)| format!("{key}={value}")));
+        assert_eq!(found, ["b.port=1", "b.c=/x", "d.e=f", "g=h $ i"]);
+    }
+
+    #[test]
+    fn a_fault_has_its_line() {
+        for (text, line) in [("<a>\n<b>x & y</b></a>", 2), ("<a>\n\n<b></c></a>", 3), ("<a><b>\n</b>", 2)] {
+            assert_eq!(pairs(text).unwrap_err().line, line, "{text}");
+        }
+    }
+}
