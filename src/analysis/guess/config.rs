@@ -12,6 +12,7 @@ use crate::analysis::path_use::{Basis, MAX_USES, PathUse};
 use crate::analysis::process::{Run, SourceFile, Word};
 use crate::analysis::programs::config::{self, ConfigFault};
 use crate::analysis::programs::options::{Rank, Setting};
+use crate::analysis::programs::syntax_fault::SyntaxFault;
 use crate::analysis::programs::table::Format;
 use crate::evidence::layer::EntryKind;
 use crate::evidence::lookup::Lookup;
@@ -36,7 +37,7 @@ fn format_of(path: &str) -> Option<Format> {
     config::format_of(Format::ByExtension, path).or(is_lines.then_some(Format::Lines))
 }
 
-fn parse(text: &str, format: Format) -> Result<Vec<(String, String)>, config::SyntaxFault> {
+fn parse(text: &str, format: Format) -> Result<Vec<(String, String)>, SyntaxFault> {
     let mut pairs = config::parse(text, format)?;
     pairs.iter_mut().for_each(|(key, _)| key.truncate(key.trim_end_matches(':').len()));
     Ok(pairs)

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::syntax_fault::SyntaxFault;
 use super::table::Format;
 use super::xml;
 use crate::analysis::certainty::Certainty;
@@ -12,16 +13,6 @@ use crate::paths;
 use crate::text::is_one_of;
 
 const MARKS: [&str; 6] = ["{{", "{%", "<%", "$", "%{", "@@"];
-
-#[derive(Debug)]
-pub struct SyntaxFault {
-    pub format: &'static str,
-    pub line: usize,
-    /// It quotes nothing from the file.
-    pub reason: &'static str,
-    /// Every parser of this format refuses it.
-    pub is_certain: bool,
-}
 
 /// A mounted file, or an argument, that does not parse.
 #[derive(Debug)]

@@ -4,5 +4,6 @@ pub mod config;
 pub mod invocation;
 pub mod modules;
 pub mod options;
+pub mod syntax_fault;
 pub mod table;
 mod xml;

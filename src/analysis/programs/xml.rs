@@ -3,7 +3,7 @@
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::config::SyntaxFault;
+use super::syntax_fault::SyntaxFault;
 use crate::budget;
 
 /// A key is the path to an element or an attribute, with dots, and without the root element.
