@@ -41,6 +41,9 @@ def main(program: str) -> int:
             wrong += 1
             print(f"WRONG {case.name}: {why}", *(f"{finding['action']} {finding['message']}" for finding in findings), sep="\n  ")
     print(f"audit is right about {len(cases) - wrong} of {len(cases)} running cases")
+    # Pods that go on crashing would draw crashes-elsewhere for later cases.
+    lab.clean_up(cases, PREFIX)
+    lab.until("the cases' pods are gone", lambda: PREFIX not in lab.kubectl("get", "pods", "-A").stdout, 420)
     return int(wrong > 0)
 
 
