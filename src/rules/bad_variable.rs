@@ -162,6 +162,7 @@ fn written(scope: &Scope, container: &ContainerContext, origin: Origin, text: &s
     if let Some((word, bad)) = words.find_map(|word| Some((word, scope.settings.programs.bad_value(word)?))) {
         return Some(Finding::new(Certainty::Probable, container.location(origin), word, &bad.reason, &bad.fix));
     }
+    // Helm prints an exponent with its sign, as in `1e+06`.
     text.contains('+').then_some(())?;
     // In a line of options, the number follows `=`, or a flag such as `-Xmx`.
     let options = text.split_ascii_whitespace().filter(|word| word.starts_with('-') || word.contains('='));

@@ -88,7 +88,7 @@ fn describe(obstacle: &Obstacle, user: &User) -> String {
 
 fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
     let (moment, run) = (&used.moment, &files.container.run);
-    let user = moment.user.as_deref().filter(|user| user.lacks("DAC_OVERRIDE", &files.spec.security_context))?;
+    let user = moment.user.as_deref()?;
     let located = files.locate(&used.path);
     let permission = match used.role {
         _ if used.basis == Basis::Guess && used.is_relative() => return None,

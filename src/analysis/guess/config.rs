@@ -128,8 +128,9 @@ fn named_paths(files: FileSystem, used: &PathUse, place: &Word, pairs: &[(String
         let is_telling = |role: Role, path: &str| match role {
             Role::Data if paths::is_below(path, "/var/log") && logs_to_console(pairs) => false,
             _ if !place.is_from(TextSource::Image) => true,
-            Role::Data if !is_for_state(path) => false,
-            Role::Data => paths::is_below(&files.resolve(path), "/run") || !has_volume_for_data(files),
+            Role::Data => {
+                is_for_state(path) && (paths::is_below(&files.resolve(path), "/run") || !has_volume_for_data(files))
+            }
             role => role == Role::Output || files.in_image(path).is_present(),
         };
         site.uses(&value, |path| {

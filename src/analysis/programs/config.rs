@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::syntax_fault::SyntaxFault;
+use super::syntax_fault::{SyntaxFault, line_at};
 use super::table::Format;
 use super::xml;
 use crate::analysis::certainty::Certainty;
@@ -71,10 +71,8 @@ pub fn parse(text: &str, format: Format) -> Result<Vec<(String, String)>, Syntax
                 .map_err(|error| fault("JSON", error.line(), !error.to_string().contains("recursion")))?
                 .unwrap_or_default()
         }
-        Format::Toml => toml::from_str(text).map_err(|error| {
-            let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
-            fault("TOML", 1 + before.matches('\n').count(), false)
-        })?,
+        Format::Toml => toml::from_str(text)
+            .map_err(|error| fault("TOML", line_at(text, error.span().map_or(0, |span| span.start)), false))?,
         Format::Yaml => match yaml::first_document(text) {
             // Parsers differ on the rest.
             Some(Err(error)) => {
@@ -155,7 +153,7 @@ fn directives(text: &str) -> Result<Vec<(String, String)>, SyntaxFault> {
     let (mut pairs, mut words, mut blocks, mut rest) =
         (Vec::new(), Vec::<&str>::new(), Vec::<&str>::new(), text.trim_start());
     let fault = |rest: &str, reason| {
-        let line = 1 + text[..text.len() - rest.len()].trim_end().matches('\n').count();
+        let line = line_at(text, text[..text.len() - rest.len()].trim_end().len());
         // A block of Lua is another language, with brackets and quotes of its own.
         Err(SyntaxFault { format: "nginx configuration", line, reason, is_certain: !text.contains("lua") })
     };

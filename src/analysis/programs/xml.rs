@@ -3,13 +3,13 @@
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
-use super::syntax_fault::SyntaxFault;
+use super::syntax_fault::{SyntaxFault, line_at};
 use crate::budget;
 
 /// A key is the path to an element or an attribute, with dots, and without the root element.
 pub fn pairs(text: &str) -> Result<Vec<(String, String)>, SyntaxFault> {
     let fault = |position: u64, reason| {
-        let line = 1 + text.bytes().take(position as usize).filter(|byte| *byte == b'\n').count();
+        let line = line_at(text, position as usize);
         // Some programs recover from a fault, or leave out the file.
         SyntaxFault { format: "XML", line, reason, is_certain: false }
     };
@@ -26,10 +26,16 @@ pub fn pairs(text: &str) -> Result<Vec<(String, String)>, SyntaxFault> {
             Event::Eof if open.is_empty() => return Ok(pairs),
             Event::Eof => return Err(fault(reader.buffer_position(), "an element is never closed")),
             event @ (Event::Text(_) | Event::CData(_)) => {
-                open.last_mut().into_iter().for_each(|(_, value)| *value += &event)
+                if let Some((_, value)) = open.last_mut() {
+                    *value += &event;
+                }
             }
             // We do not expand entities, and `$` marks a value as not known.
-            Event::GeneralRef(_) => open.last_mut().into_iter().for_each(|(_, value)| value.push('$')),
+            Event::GeneralRef(_) => {
+                if let Some((_, value)) = open.last_mut() {
+                    value.push('$');
+                }
+            }
             _ => {}
         }
     }
