@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use axum::extract::{Query, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router, middleware};
+use axum::{Json, Router};
 
 use super::admission::Admission;
 use super::body::Body;
@@ -30,7 +30,6 @@ pub fn router(server: Arc<Server>) -> Router {
         .route("/readyz", get(ready))
         .route("/certificate", get(certificate))
         .route("/metrics", get(metrics))
-        .layer(middleware::map_response_with_state(server.clone(), close_when_stopping))
         .with_state(server)
 }
 
@@ -51,15 +50,9 @@ async fn admit(
     };
     let answer = review(&server, purpose, &admission, asked.unwrap_or(DEFAULT_TIMEOUT).min(3 * DEFAULT_TIMEOUT)).await;
     server.metrics.count_review(hook_name(purpose), answer.verdict_name(), started.elapsed());
-    Json(answer.into_review(&admission.uid)).into_response()
-}
-
-/// This moves the API server's kept connections to other replicas before we stop.
-async fn close_when_stopping(State(server): State<Arc<Server>>, mut response: Response) -> Response {
-    if !server.is_ready.load(Ordering::Relaxed) {
-        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
-    }
-    response
+    // This moves the API server's kept connections to other replicas before we stop.
+    let close = (!server.is_ready.load(Ordering::Relaxed)).then_some([(header::CONNECTION, "close")]);
+    (close, Json(answer.into_review(&admission.uid))).into_response()
 }
 
 async fn ready(State(server): State<Arc<Server>>) -> (StatusCode, &'static str) {
