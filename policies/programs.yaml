@@ -356,7 +356,10 @@ programs:
     executables: [postgres_exporter, prometheus-postgres-exporter]
     images: ["postgres*-exporter", postgres_exporter]
     paths: [{settings: [config.file], role: optional}]
-  - {name: mysqld exporter, executables: [mysqld_exporter], images: [mysqld-exporter], paths: [{settings: [config.my-cnf], role: optional}]}
+  - name: mysqld exporter
+    executables: [mysqld_exporter, prometheus-mysqld-exporter]
+    images: [mysqld-exporter]
+    paths: [{settings: [config.my-cnf], role: wanted, unless: {$DATA_SOURCE_NAME: "*", mysqld.username: "*"}}]
   - {name: grafana, executables: [grafana, grafana-server], images: [grafana], paths: [{settings: ["$GF_PATHS_PROVISIONING", "$GF_PATHS_PLUGINS", "$GF_PATHS_LOGS"], role: optional}]}
   - {name: thanos, executables: [thanos], images: [thanos], paths: [{settings: [rule-file], role: wanted}, {settings: ["reloader.*", store.sd-files], role: optional}]}
   - {name: node problem detector, executables: [node-problem-detector], images: [node-problem-detector], paths: [{settings: ["config.*", "*-monitors"], role: optional}]}

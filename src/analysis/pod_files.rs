@@ -1,10 +1,15 @@
 //! A container's files, as a rule sees them: beside the other containers of its Pod.
 
-use super::container::ContainerContext;
+use super::container::{ContainerContext, ContainerKind};
 use super::files::mount::Mount;
 use super::files::view::FileSystem;
+use super::path_role::Role;
+use super::path_use::PathUse;
+use super::process::{ChangeKind, Process};
+use super::programs::table::Tool;
 use super::scope::Scope;
 use crate::k8s::volume::Source;
+use crate::paths;
 
 #[derive(Clone, Copy)]
 pub struct FileView<'v> {
@@ -35,16 +40,55 @@ impl<'v> FileView<'v> {
         Self { scope, container, system }
     }
 
-    /// Whether another container can write to the volume.
-    pub fn is_shared_for_writing(&self, mount: &Mount) -> bool {
+    /// The other containers that can write to the volume, each with its mount.
+    fn writers(&self, mount: &Mount) -> impl Iterator<Item = (&'v ContainerContext<'v>, &'v Mount<'v>)> {
         let others = self.scope.containers.iter().filter(|other| !other.is(self.container));
         others
-            .flat_map(|other| &other.mounts)
-            .any(|theirs| theirs.spec.name == mount.spec.name && !theirs.spec.read_only)
+            .flat_map(|other| other.mounts.iter().map(move |theirs| (other, theirs)))
+            .filter(|(_, theirs)| theirs.spec.name == mount.spec.name && !theirs.spec.read_only)
+    }
+
+    /// Whether another container can write to the volume.
+    pub fn is_shared_for_writing(&self, mount: &Mount) -> bool {
+        self.writers(mount).next().is_some()
+    }
+
+    /// The files of an emptyDir, from its top. `None` unless only init containers fill it, and they name each file.
+    pub fn written_by_init_containers(&self, mount: &Mount) -> Option<Vec<String>> {
+        (*mount.source() == Source::EmptyDir && mount.spec.sub_path_expr.is_empty()).then_some(())?;
+        let mut written = Vec::new();
+        for (writer, theirs) in self.writers(mount) {
+            (writer.kind == ContainerKind::Init && names_all_that_it_writes(writer, theirs)).then_some(())?;
+            for change in writer.run.changes.iter().filter(|change| change.kind == ChangeKind::Content) {
+                (!paths::is_within(&theirs.path, &change.path)).then_some(())?;
+                written.extend(paths::below(&change.path, &theirs.path).map(|inner| theirs.within_volume(inner)));
+            }
+        }
+        written.sort();
+        written.dedup();
+        Some(written)
     }
 
     /// An emptyDir that only this container could fill.
     pub fn starts_empty(&self, mount: &Mount) -> bool {
         *mount.source() == Source::EmptyDir && !self.is_shared_for_writing(mount)
     }
+}
+
+/// Standard tools do, and so does a program with a flag such as `-out FILE`, unless something else points into the volume.
+fn names_all_that_it_writes(container: &ContainerContext, mount: &Mount) -> bool {
+    let is_inside = |path: &str| paths::is_within(path, &mount.path);
+    let is_plain = |process: &Process| {
+        let is_its_output =
+            |used: &PathUse| used.program == process.name() && used.role == Role::Output && is_inside(&used.path);
+        let is_understood = match process.tool() {
+            Some(tool) => !matches!(tool, Tool::Installer | Tool::Opaque | Tool::Find),
+            None => process.is_followed || container.usage.paths.iter().any(is_its_output),
+        };
+        is_understood && !process.moment.is_lost && !process.moment.search.directory.as_deref().is_some_and(is_inside)
+    };
+    container.layers().is_some()
+        && mount.spec.sub_path_expr.is_empty()
+        && !container.spec.env.iter().any(|variable| variable.value.contains(&mount.path))
+        && container.run.processes.iter().all(is_plain)
 }

@@ -74,6 +74,8 @@ fn change_of_owner(files: FileView, process: &Process, owner: &str, path: &str) 
                     && files.container.kind == ContainerKind::Init
                     && files.scope.containers[0].is(files.container),
         ),
+        // Whoever owns a file in there, nobody may give it to another user.
+        Some(mount) if *mount.source() != Source::HostPath => (user.uid, *mount.source() == Source::EmptyDir),
         Some(_) => return None,
         None => (files.attributes(&located)?.uid, !moment.is_after_unknown),
     };

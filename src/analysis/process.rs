@@ -206,7 +206,7 @@ pub enum ScriptFaultKind {
     Syntax,
     /// `${NAME:?}`, or `$NAME` under `set -u`, of a variable that is not set.
     UnsetVariable,
-    /// An `exec` that another follows.
+    /// An `exec` that another program follows.
     StrandedExec,
     /// An `until` loop whose program is not there.
     HopelessWait,

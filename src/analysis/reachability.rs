@@ -4,11 +4,13 @@ use super::container::ContainerKind;
 use super::files::mount::Mount;
 use super::files::view::TextSource;
 use super::guess::config::pairs_in_image;
+use super::guess::dropped::{self, Dropped};
 use super::guess::layout::{is_configuration, names_of_server};
 use super::guess::ports::{Named, mentions_tls, named_values};
 use super::launch::arguments;
 use super::listening::{Listener, address, is_loopback};
 use super::path_role::{has_word, name_words};
+use super::path_use::PathUse;
 use super::pod_files::FileView;
 use crate::k8s::kind::Kind;
 use crate::paths;
@@ -80,16 +82,50 @@ fn host_with_port<'v>(named: Named<'v>, port: i64) -> Option<&'v str> {
 fn host_alone<'v>(files: FileView, named: Named<'v>, port: i64) -> Option<&'v str> {
     let words = name_words(named.name);
     let stem = |name: &str| {
-        Vec::from_iter(name_words(name).into_iter().filter(|word| !is_one_of(word, "host addr address ip port")))
+        let is_of_place = |word: &String| is_one_of(word, "host addr address ip listen bind port");
+        Vec::from_iter(name_words(name).into_iter().filter(|word| !is_of_place(word)))
     };
     let has_port_beside = || {
         let is_alone =
             files.scope.containers.iter().all(|other| other.is(files.container) || other.kind == ContainerKind::Init);
-        is_alone && settings(files).any(|other| other.value.parse() == Ok(port) && stem(other.name) == stem(named.name))
+        // With several, we cannot tell which of them the host is for.
+        let beside = settings(files).filter(|other| stem(other.name) == stem(named.name));
+        is_alone && beside.filter_map(|other| other.value.parse::<i64>().ok()).eq([port])
     };
     let is_host = has_word(&words, "listen listening bind interface") && is_general(files, &words)
-        || words.last().is_some_and(|word| is_one_of(word, "host addr address ip")) && has_port_beside();
+        || words.last().is_some_and(|word| is_one_of(word, "host addr address ip listen bind")) && has_port_beside();
     (is_host && port_of(named.value).is_none()).then_some(named.value)
+}
+
+/// An image has little reason to name every address, unless its server would otherwise take the loopback one.
+pub fn on_default_address(files: FileView, port: i64) -> Option<Listener> {
+    let (container, config) = (files.container, files.container.config()?);
+    let main = container.run.main().filter(|_| config.exposes(port, "tcp") || container.declares_port(port))?;
+    let with_port = format!("0.0.0.0:{port}");
+    // A file often repeats the default address, so there it counts only together with the port.
+    let opens_it =
+        |lost: &Dropped| first_word(&lost.value) == with_port || lost.value == "0.0.0.0" && lost.file.is_none();
+    let mut lost = dropped::flags(*files, main).into_iter().chain(dropped::keys(*files, &container.usage.configured));
+    let Dropped { name, value, file } = lost.find(opens_it)?;
+
+    let may_open_it = |text: &str| ["0.0.0.0", "::", &format!(":{port}")].iter().any(|part| text.contains(part));
+    let variables = container.spec.env.iter().map(|variable| variable.name.as_str());
+    let mut names = settings(files).map(|named| named.name).chain(variables);
+    let names_address = |name: &str| has_word(&name_words(name), "listen bind host hosts addr address interface ip");
+    let is_unread = |used: &PathUse| {
+        used.is_read() && is_one_of(&used.name, "-c -C --config") && files.mount_at(&used.path).is_none()
+    };
+    let is_told = names.any(names_address) || container.usage.paths.iter().any(is_unread);
+    (!is_told && is_told_nothing(files, &may_open_it)).then(|| Listener {
+        port,
+        loopback: Some("the loopback address".to_owned()),
+        tls: None,
+        cause: format!(
+            "The image's own {} has `{name} {value}`. Leaving that out most likely",
+            file.as_deref().unwrap_or("command")
+        ),
+        is_certain: false,
+    })
 }
 
 fn has_one_port(files: FileView, port: i64) -> bool {

@@ -309,18 +309,19 @@ impl<'a> Scope<'a> {
         }
     }
 
-    /// The same for a StatefulSet's claims. `None` if it finds them all made, as it does when it is installed again.
-    pub fn claim_refusal(&self, template: &ClaimTemplate) -> Option<Certainty> {
+    /// The claims that a StatefulSet's first Pods take for a template.
+    pub fn claim_names(&self, template: &ClaimTemplate) -> impl Iterator<Item = String> {
         const MAX_LOOKED_UP: i64 = 16;
         let replicas = self.workload.count.as_ref().map_or(1, |count| count.value);
-        let find = |ordinal: i64| {
-            let name = format!("{}-{}-{ordinal}", template.metadata.name, self.workload.name());
-            self.cluster.find(&Kind::PersistentVolumeClaim, &name)
-        };
-        match (0..replicas.clamp(1, MAX_LOOKED_UP))
-            .map(|index| find(self.workload.controls.ordinals.start.saturating_add(index)))
-            .find(|found| !found.is_present())?
-        {
+        let ordinals = (0..replicas.clamp(1, MAX_LOOKED_UP))
+            .map(|index| self.workload.controls.ordinals.start.saturating_add(index));
+        ordinals.map(|ordinal| format!("{}-{}-{ordinal}", template.metadata.name, self.workload.name()))
+    }
+
+    /// What it means that a StatefulSet's claims would be refused. `None` if it finds them all made, as it does when it is installed again.
+    pub fn claim_refusal(&self, template: &ClaimTemplate) -> Option<Certainty> {
+        let mut found = self.claim_names(template).map(|name| self.cluster.find(&Kind::PersistentVolumeClaim, &name));
+        match found.find(|found| !found.is_present())? {
             _ if self.workload.is_dormant() => Some(Certainty::Waiting),
             Lookup::Absent => Some(Certainty::Contradicted),
             _ => Some(Certainty::Probable),

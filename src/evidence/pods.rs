@@ -11,6 +11,7 @@ use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Metadata, Owner};
 use crate::k8s::pod::{Container, PodSpec};
 use crate::k8s::status::{ContainerStatus, Observed, Status, Stopped};
+use crate::k8s::volume::{Source, Volume};
 use crate::k8s::workload::Workload;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -120,6 +121,8 @@ pub struct Footprint {
     pub kibibytes: u32,
     /// TCP only.
     pub host_ports: Box<[u16]>,
+    /// The hashes of their names.
+    pub claims: Box<[u64]>,
 }
 
 impl Footprint {
@@ -133,11 +136,16 @@ impl Footprint {
                 .sum();
             u32::try_from(total / unit).unwrap_or(u32::MAX)
         };
+        let claim = |volume: &Volume| match &volume.source {
+            Source::Claim(claim) => Some(hash(&claim.claim_name)),
+            _ => None,
+        };
         Self {
             node: hash(&pod.node_name),
             millicores: requested("cpu", 1),
             kibibytes: requested("memory", 1024 * 1000),
             host_ports: pod.host_ports().collect(),
+            claims: pod.volumes.iter().filter_map(claim).collect(),
         }
     }
 }

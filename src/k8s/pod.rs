@@ -3,11 +3,12 @@
 use std::fmt;
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::metadata::{Labels, Marker, Named};
 use super::quantity::{Requirements, Resources};
 use super::selector::{Affinity, OS_LABEL, Toleration};
-use super::volume::Volume;
+use super::volume::{ResourceRef, Volume};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -82,12 +83,6 @@ pub struct EnvSource {
     pub config_map_key_ref: Option<KeyRef>,
     pub secret_key_ref: Option<KeyRef>,
     pub resource_field_ref: Option<ResourceRef>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ResourceRef {
-    pub container_name: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -199,10 +194,21 @@ pub struct Endpoint {
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(untagged, expecting = "expected a whole number or a string")]
+#[serde(try_from = "Value")]
 pub enum IntOrString {
     Int(i64),
     String(String),
+}
+
+impl TryFrom<Value> for IntOrString {
+    type Error = &'static str;
+
+    fn try_from(value: Value) -> Result<Self, Self::Error> {
+        match value {
+            Value::String(text) => Ok(Self::String(text)),
+            other => other.as_i64().map(Self::Int).ok_or("expected a whole number or a string"),
+        }
+    }
 }
 
 impl fmt::Display for IntOrString {

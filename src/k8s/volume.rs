@@ -52,6 +52,13 @@ pub struct Item {
     pub key: String,
     pub path: String,
     pub mode: Option<i64>,
+    pub resource_field_ref: Option<Box<ResourceRef>>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ResourceRef {
+    pub container_name: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

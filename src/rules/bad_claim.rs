@@ -6,10 +6,13 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::Scope;
+use crate::evidence::pods::{PodFact, PodHealth, workload_key};
+use crate::hash::hash;
 use crate::k8s::location::Location;
 use crate::k8s::node::Node;
 use crate::k8s::pod::{Container, confined_to};
 use crate::k8s::volume::{ClaimRef, ClaimSpec, PersistentVolume, Source, Volume};
+use crate::k8s::workload::is_built_in;
 use crate::text::list;
 
 pub const RULE: Rule = Rule {
@@ -20,11 +23,14 @@ pub const RULE: Rule = Rule {
 A PersistentVolumeClaim cannot be used as the Pod asks.
 
 A claim of mode `Block` under `volumeMounts`, or one of mode `Filesystem` under `volumeDevices`, denies. These warn: a
-claim that is bound to a volume which no node can reach; several replicas on a claim that one node or one Pod may have;
-and two mounted volumes of the same claim, on which kubelets before 1.35 wait for ever.",
+claim that is bound to a volume which no node can reach, also one that a StatefulSet has kept; several replicas on a claim
+that one node or one Pod may have; a `ReadWriteOncePod` claim that another workload's Pod is using; and two mounted volumes of
+the same claim, on which kubelets before 1.35 wait for ever.",
     example: example!("bad-claim"),
     check: Check::Pod(check),
 };
+
+const BRING_NODE_BACK: &str = "bring such a node back, or make the claim anew.";
 
 fn check(scope: &Scope, report: &mut Report) {
     let (templates, mut seen) = (&scope.workload.controls.volume_claim_templates, HashSet::default());
@@ -33,6 +39,13 @@ fn check(scope: &Scope, report: &mut Report) {
         report.add(|| {
             wrong_mode(scope, &template.metadata.name, &template.spec, scope.claim_refusal(template)?, location)
         });
+        for name in scope.claim_names(template) {
+            report.add(|| {
+                let evidence = lost_node(scope, &*scope.cluster.get::<ClaimSpec>(&name).present()?)?;
+                let location = Location::at(format!("spec.volumeClaimTemplates[{index}]"));
+                Some(Finding::new(Certainty::Probable, location, &name, evidence, BRING_NODE_BACK))
+            });
+        }
     }
     let is_used = |volume: &Volume| {
         scope.pod.is_mounted(&volume.name) && !templates.iter().any(|template| template.metadata.name == volume.name)
@@ -45,10 +58,12 @@ fn check(scope: &Scope, report: &mut Report) {
         let is_repeated = !seen.insert(name);
         report.add(|| {
             let repeated = || warning("Another volume of the Pod names this claim too, and a kubelet before 1.35 mounts only one of them.".to_owned(), "declare one volume, and mount it twice.");
+            let taken = || warning("It is ReadWriteOncePod, and a running Pod of another workload has it.".to_owned(), "stop that Pod first, or use a copy of the claim.");
             wrong_mode(scope, &volume.name, &claim, Certainty::Contradicted, location())
                 .or_else(|| is_repeated.then(repeated))
-                .or_else(|| lost_node(scope, &claim).map(|evidence| warning(evidence, "bring such a node back, or make the claim anew.")))
+                .or_else(|| lost_node(scope, &claim).map(|evidence| warning(evidence, BRING_NODE_BACK)))
                 .or_else(|| too_many_users(scope, &claim).map(|evidence| warning(evidence, "use a StatefulSet with a claim for each Pod, or a ReadWriteMany claim.")))
+                .or_else(|| is_taken(scope, name, &claim).then(taken))
         });
     }
 }
@@ -96,6 +111,25 @@ fn lost_node(scope: &Scope, claim: &ClaimSpec) -> Option<String> {
     let is_lost = scope.cluster.any(|node: &Node| node.meets(selector)).is_absent()
         && scope.cluster.any(|_: &Node| true).is_present();
     is_lost.then(|| format!("Its volume can be reached only from a node with {}, and there is none.", list(wanted)))
+}
+
+/// Only a Pod that is meant to keep running counts, since a Job gives the claim back.
+fn is_taken(scope: &Scope, name: &str, claim: &ClaimSpec) -> bool {
+    let Scope { workload, cluster, .. } = scope;
+    // We cannot tell a custom kind's own Pods from others.
+    if claim.access_modes != ["ReadWriteOncePod"]
+        || !is_built_in(&workload.group, &workload.kind)
+        || workload.is_dormant()
+    {
+        return false;
+    }
+    let (own, wanted) = (workload_key(&workload.kind, workload.name()), hash(&name));
+    let has_it = |pod: &PodFact| {
+        pod.workload != own
+            && matches!(pod.health, PodHealth::ReadySince(_))
+            && pod.footprint.as_ref().is_some_and(|footprint| footprint.claims.contains(&wanted))
+    };
+    cluster.any(has_it).is_present()
 }
 
 fn too_many_users(scope: &Scope, claim: &ClaimSpec) -> Option<String> {
@@ -159,7 +193,36 @@ mod tests {
                     Warn("zone=b"),
                     "given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {volumeName: v}}, {apiVersion: v1, kind: PersistentVolume, metadata: {name: v}, spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [b]}]}]}}}}]",
                 ),
+                (Warn("another workload"), &held_by("other", "ReadWriteOncePod")),
+                (Silent, &held_by("other", "ReadWriteOnce")),
+                (Silent, &(held_by("app", "ReadWriteOncePod") + ", kind: Pod")),
             ],
+        );
+    }
+
+    fn held_by(pod: &str, mode: &str) -> String {
+        format!(
+            "given: [{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: c}}, spec: {{accessModes: [{mode}]}}}}, \
+            {{apiVersion: v1, kind: Pod, metadata: {{name: {pod}}}, \
+            spec: {{nodeName: lab, containers: [{{name: a, image: a}}], volumes: [{{name: d, persistentVolumeClaim: {{claimName: c}}}}]}}, \
+            status: {{phase: Running, conditions: [{{type: Ready, status: 'True', lastTransitionTime: '2026-01-01T00:00:00Z'}}]}}}}]"
+        )
+    }
+
+    #[test]
+    fn a_stateful_set_finds_the_claims_that_it_has_kept() {
+        let kept = |claim: &str| {
+            format!(
+                "given: [{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: {claim}}}, spec: {{volumeName: v}}}}, \
+                {{apiVersion: v1, kind: PersistentVolume, metadata: {{name: v}}, \
+                spec: {{nodeAffinity: {{required: {{nodeSelectorTerms: [{{matchExpressions: [{{key: zone, operator: In, values: [b]}}]}}]}}}}}}}}]"
+            )
+        };
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            "kind: StatefulSet, volumeClaimTemplates: [{metadata: {name: d}}]",
+            &[(Warn("zone=b"), &kept("d-app-0")), (Silent, &kept("d-app-1"))],
         );
     }
 }

@@ -284,6 +284,10 @@ mod tests {
                 ),
                 (
                     Warn("REDIS_PORT"),
+                    r#"command: [sh, -c, "cat >/a <<E\nport ${REDIS_PORT:-1}\nE\napp"], given: [{apiVersion: v1, kind: Service, metadata: {name: redis}, spec: {ports: [{port: 1}]}}]"#,
+                ),
+                (
+                    Warn("REDIS_PORT"),
                     "command: [sh, -c, 'app ${REDIS_PORT:-1}'], given: [{apiVersion: v1, kind: Service, metadata: {name: redis}, spec: {ports: [{port: 1}]}}]",
                 ),
                 (

@@ -242,6 +242,14 @@ mod tests {
                     r#"image: public.test/programs/chown:1, command: [chown, "1", /d], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
                 ),
                 (
+                    Deny("CHOWN"),
+                    r#"image: public.test/programs/mkdir/chown:1, command: [sh, -ec, "mkdir /d/a; chown 1 /d/a"], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
+                ),
+                (
+                    Silent,
+                    r#"image: public.test/programs/mkdir/chown:1, command: [sh, -ec, "mkdir /d/a; chown 1000 /d/a"], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
+                ),
+                (
                     Deny("SETUID"),
                     "image: public.test/programs/gosu/app:root, command: [gosu, app, app], securityContext: {capabilities: {drop: [ALL]}}",
                 ),

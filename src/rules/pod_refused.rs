@@ -9,6 +9,7 @@ use crate::evidence::lookup::Lookup;
 use crate::k8s::location::Location;
 use crate::k8s::node::Node;
 use crate::k8s::quantity::show;
+use crate::k8s::volume::ResourceRef;
 use crate::k8s::workload::Workload;
 use crate::text::{is_one_of, list, nearest_first};
 
@@ -40,14 +41,15 @@ fn check(scope: &Scope, report: &mut Report) {
     for container in &scope.containers {
         report.add(|| unknown_user(scope, container));
         for (index, variable) in container.spec.env.iter().enumerate() {
-            report.add(|| {
-                unknown_container(
-                    scope,
-                    container,
-                    index,
-                    &variable.value_from.as_ref()?.resource_field_ref.as_ref()?.container_name,
-                )
-            });
+            let location = || container.location(format_args!("env[{index}].valueFrom.resourceFieldRef.containerName"));
+            report
+                .add(|| unknown_container(scope, variable.value_from.as_ref()?.resource_field_ref.as_ref()?, location));
+        }
+    }
+    for (index, volume) in scope.pod.volumes.iter().enumerate() {
+        let references = volume.parts().iter().flat_map(|part| &part.items).flat_map(|item| &item.resource_field_ref);
+        for reference in references.filter(|_| scope.pod.is_mounted(&volume.name)) {
+            report.add(|| unknown_container(scope, reference, || scope.location(format_args!("volumes[{index}]"))));
         }
     }
 }
@@ -154,19 +156,19 @@ fn unknown_user(scope: &Scope, container: &ContainerContext) -> Option<Finding> 
     })
 }
 
-fn unknown_container(scope: &Scope, container: &ContainerContext, index: usize, name: &str) -> Option<Finding> {
+fn unknown_container(scope: &Scope, reference: &ResourceRef, location: impl Fn() -> Location) -> Option<Finding> {
+    let name = reference.container_name.as_str();
     budget::spend(scope.containers.len());
     let names = || scope.containers.iter().map(|other| other.spec.name.as_str());
     (!name.is_empty() && !names().any(|known| known == name)).then(|| {
         let evidence = format!(
-            "The Pod has no such container, so the variable cannot be filled in. It has: {}.",
+            "The Pod has no such container, so its resourceFieldRef cannot be filled in. It has: {}.",
             list(nearest_first(name, names()))
         );
         // Another webhook may add a sidecar of that name.
         let certainty =
             Certainty::doomed_if(!["proxy", "sidecar", "agent", "daprd"].iter().any(|word| name.contains(word)));
-        let location = container.location(format_args!("env[{index}].valueFrom.resourceFieldRef.containerName"));
-        Finding::new(certainty, location, name, evidence, "name one of those, or leave containerName out.")
+        Finding::new(certainty, location(), name, evidence, "name one of those as containerName.")
     })
 }
 
@@ -191,6 +193,14 @@ mod tests {
                 (Deny("nobody"), "image: public.test/app:unknown-user"),
                 (Silent, "image: public.test/app:named-user"),
                 (Deny("It has: app"), "env: [{name: A, valueFrom: {resourceFieldRef: {containerName: ap}}}]"),
+                (
+                    Deny("It has: app"),
+                    "volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d, downwardAPI: {items: [{path: a, resourceFieldRef: {containerName: ap}}]}}]",
+                ),
+                (
+                    Silent,
+                    "volumes: [{name: d, downwardAPI: {items: [{path: a, resourceFieldRef: {containerName: ap}}]}}]",
+                ),
             ],
         );
     }

@@ -4,6 +4,7 @@ use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
 use crate::analysis::listening::{Listener, is_loopback};
 use crate::analysis::path_role::{has_word, name_words};
+use crate::analysis::path_use::PathUse;
 use crate::analysis::pod_files::FileView;
 use crate::analysis::reachability;
 use crate::analysis::scope::Scope;
@@ -116,8 +117,9 @@ impl Site<'_> {
         let known = container.usage.listeners.as_deref();
         let (files, port) = (FileView::of(scope, container), dial.port);
         let guess = || {
-            let bound = reachability::on_loopback(files, port).or_else(|| container.guessed_listener.clone());
-            bound
+            reachability::on_loopback(files, port)
+                .or_else(|| reachability::on_default_address(files, port))
+                .or_else(|| container.guessed_listener.clone())
                 .or_else(|| reachability::moved_from(files, port))
                 .or_else(|| reachability::exposed_instead(files, port))
         };
@@ -193,6 +195,8 @@ impl Site<'_> {
         let Self { container, dial, .. } = self;
         let is_only_exposed = !is_served && container.config().is_some_and(|config| config.exposes(dial.port, "tcp"));
         let is_served = is_served || is_only_exposed;
+        let is_http = dial.kind == "httpGet" && dial.endpoint.scheme != "HTTPS";
+        let exposes_no_other = || container.config().is_some_and(|config| config.exposed("tcp").count() == 1);
         let (evidence, fix) = match &container.usage.protocol {
             _ if reachability::is_only_udp(files, dial.port) => (
                 "The program serves that port over UDP, and a probe connects over TCP.".to_owned(),
@@ -206,13 +210,33 @@ impl Site<'_> {
                 "The probe uses HTTPS, and nothing gives the program a certificate.".to_owned(),
                 "set scheme: HTTP on the probe.",
             ),
-            _ if dial.kind == "httpGet" && dial.endpoint.scheme != "HTTPS" && dial.port == 443 && is_only_exposed => (
+            _ if is_http
+                && is_only_exposed
+                && exposes_no_other()
+                && let Some(certificate) = self.server_certificate() =>
+            {
+                (
+                    format!("With {}, the program speaks TLS there, and the probe uses HTTP.", certificate.text()),
+                    "set scheme: HTTPS on the probe.",
+                )
+            }
+            _ if is_http && dial.port == 443 && is_only_exposed => (
                 "The image exposes that port, which is for TLS, and the probe uses HTTP.".to_owned(),
                 "set scheme: HTTPS on the probe.",
             ),
             _ => return None,
         };
         Some(self.finding(Certainty::Probable, evidence, fix.to_owned()))
+    }
+
+    /// The setting that gives a certificate to a server with one port.
+    fn server_certificate(&self) -> Option<&PathUse> {
+        let is_servers = |used: &&PathUse| {
+            let words = name_words(&used.name);
+            let has = |wanted| has_word(&words, wanted);
+            has("cert certificate") && has("server listen listener web serving") && !has("client ca")
+        };
+        self.container.usage.paths.iter().filter(|_| self.container.spec.ports.len() <= 1).find(is_servers)
     }
 
     fn wrong_scheme(&self, listener: &Listener) -> Option<Finding> {
@@ -227,16 +251,9 @@ impl Site<'_> {
                     used.name.contains("tls") && used.name.contains("cert") && !used.name.contains("client")
                 })
             };
-        let has_server_certificate = || {
-            container.spec.ports.len() <= 1
-                && container.usage.paths.iter().any(|used| {
-                    let words = name_words(&used.name);
-                    let has = |wanted| has_word(&words, wanted);
-                    has("cert certificate") && has("server listen listener web serving") && !has("client ca")
-                })
-        };
-        let is_tls =
-            listener.tls.or((is_named_https() && has_certificate() || has_server_certificate()).then_some(true))?;
+        let is_tls = listener
+            .tls
+            .or((is_named_https() && has_certificate() || self.server_certificate().is_some()).then_some(true))?;
         let (speaks, scheme) = if is_tls { ("TLS", "HTTPS") } else { ("plain HTTP", "HTTP") };
         (dial.kind == "httpGet" && is_tls != (dial.endpoint.scheme == "HTTPS")).then(|| {
             let evidence = format!(

@@ -20,7 +20,8 @@ pub const RULE: Rule = Rule {
 A Service just misses the workload's Pods.
 
 Either it selects them and they have none of its `targetPort`s, or its selector differs from their labels by one missing
-label or one slip, while it selects no other workload and no other Service selects this one.",
+label or one slip, or by labels that are on the workload and not on its template. For the selector to count, the Service must
+select no other workload, and no other Service this one.",
     example: example!("service-mismatch"),
     check: Check::Pod(check),
 };
@@ -32,9 +33,12 @@ fn check(scope: &Scope, report: &mut Report) {
     }
     let misses =
         |service: &Service| service.selector.iter().filter(|(key, value)| labels.get(*key) != Some(value)).count();
-    let (near, _) = scope
-        .cluster
-        .collect(|service: &Service| (misses(service) < service.selector.len().min(2)).then(|| service.clone()));
+    let selects_the_workload = |service: &Service| {
+        !service.selector.is_empty()
+            && service.selector.iter().all(|(key, value)| scope.workload.metadata.labels.get(key) == Some(value))
+    };
+    let is_near = |service: &Service| misses(service) < service.selector.len().min(2) || selects_the_workload(service);
+    let (near, _) = scope.cluster.collect(|service: &Service| is_near(service).then(|| service.clone()));
     let is_served = near.iter().any(|(_, service)| misses(service) == 0);
     for (name, service) in &near {
         match misses(service) {
@@ -138,6 +142,10 @@ mod tests {
                 (
                     Warn("tier=web"),
                     "given: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {app: app, tier: web}, ports: [{port: 80, targetPort: http}]}}]",
+                ),
+                (
+                    Warn("name=web"),
+                    "labels: {name: web}, given: [{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {selector: {name: web}, ports: [{port: 80, targetPort: http}]}}]",
                 ),
                 (
                     Warn("sends to 80"),

@@ -280,8 +280,15 @@ impl Images for FakeImages {
                 config.cmd = vec!["--foreground".into()];
                 add("etc/server", EntryKind::Directory, "", 0o755);
                 add("etc/server/server.toml", EntryKind::Text, "port = 8080", 0o644);
+                add("usr/lib/server/core.lua", EntryKind::File, "", 0o644);
                 let given_away = Attributes { mode: 0o755, uid: 1000, ..Attributes::default() };
                 layer.add("var/lib/server", EntryKind::Directory, "", Some(given_away));
+            }
+            (_, "opened") => {
+                config.cmd = ["--bind", "0.0.0.0:8000"].map(String::from).into();
+                config.exposed_ports = [("8000/tcp".to_owned(), serde::de::IgnoredAny)].into();
+                add("etc/server", EntryKind::Directory, "", 0o755);
+                add("etc/server/server.conf", EntryKind::Text, "ForeGround: 1", 0o644);
             }
             (_, "exposed") => {
                 config.cmd = ["-n", "-l", ":7000", "-C", "conf/server.rb"].map(String::from).into();

@@ -156,7 +156,8 @@ pub fn workload(case: &Value) -> Value {
         (json!({"name": "app", "image": "public.test/app:1"}), json!({}), json!({}));
     for (key, value) in case.as_object().unwrap() {
         match key.as_str() {
-            "kind" | "annotations" | "given" | "policy" | "dryRun" | "was" | "owner" | "counts" | "containers" => {}
+            "kind" | "labels" | "annotations" | "given" | "policy" | "dryRun" | "was" | "owner" | "counts"
+            | "containers" => {}
             "podSecurityContext" => pod["securityContext"] = value.clone(),
             key if CONTAINER.split(' ').any(|known| known == key) => container[key] = value.clone(),
             key if CONTROLLER.split(' ').any(|known| known == key) => spec[key] = value.clone(),
@@ -173,6 +174,6 @@ pub fn workload(case: &Value) -> Value {
         "CronJob" => ("batch/v1", json!({"suspend": case["suspend"], "jobTemplate": {"spec": spec}})),
         _ => ("apps/v1", spec),
     };
-    let metadata = json!({"name": "app", "annotations": case["annotations"], "ownerReferences": Vec::from_iter(case.get("owner"))});
+    let metadata = json!({"name": "app", "labels": case["labels"], "annotations": case["annotations"], "ownerReferences": Vec::from_iter(case.get("owner"))});
     json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})
 }

@@ -19,7 +19,7 @@ use crate::evidence::lookup::Lookup;
 use crate::paths;
 use crate::text::{is_one_of, numbers};
 
-const MAX_SETTINGS: usize = 512;
+pub const MAX_SETTINGS: usize = 512;
 
 #[derive(Default)]
 pub struct ConfigGuess {

@@ -1,12 +1,12 @@
 //! Whether a program forks and ends, and to which user it changes. None of it can deny.
 
+use super::dropped::{self, Dropped};
 use super::layout::serves;
 use crate::analysis::files::view::{FileSystem, TextSource};
 use crate::analysis::launch::arguments;
 use crate::analysis::path_role::{has_word, name_words};
 use crate::analysis::process::{Process, Word};
 use crate::analysis::programs::options::Setting;
-use crate::paths::base_name;
 use crate::text::is_one_of;
 
 /// The letters with which one daemon or another stays in the foreground.
@@ -20,6 +20,10 @@ fn keeps_in_foreground(word: &str) -> bool {
 
 fn may_be_short_form(word: &str) -> bool {
     !word.starts_with("--") && word.starts_with('-') && word.contains(FOREGROUND_LETTERS)
+}
+
+fn is_on(value: &str) -> bool {
+    is_one_of(&value.to_lowercase(), "yes true on 1")
 }
 
 /// What makes the program fork and end, and the fix. `is_configured`: a mounted file may say otherwise.
@@ -39,7 +43,7 @@ pub fn backgrounding(
     let by_file = || {
         let asks_for_it = |setting: &&Setting| {
             is_one_of(&setting.name, "daemon daemonize fork background detach")
-                && is_one_of(&setting.value.text.to_lowercase(), "yes true on 1")
+                && is_on(&setting.value.text)
                 && setting.value.is_from(TextSource::ConfigMap)
         };
         let setting = configured.iter().find(asks_for_it)?;
@@ -50,16 +54,20 @@ pub fn backgrounding(
         let word = dropped_from_image(files, main).filter(|_| !is_configured)?;
         Some((main.argv[0].clone(), format!("add the argument {word}, which the image's own command has.")))
     };
-    let found =
-        by_flag.map(|flag| (flag.clone(), format!("drop {}.", flag.text))).or_else(by_file).or_else(by_omission);
+    let by_replaced_file = || {
+        let is_for_foreground = |key: &Dropped| keeps_in_foreground(&key.name) && is_on(&key.value);
+        let Dropped { name, value, file } = dropped::keys(files, configured).into_iter().find(is_for_foreground)?;
+        let fix = format!("set {name} to {value} in {}, as the image's own file does.", file?);
+        (!main.has(may_be_short_form)).then(|| (main.argv[0].clone(), fix))
+    };
+    let by_flag = by_flag.map(|flag| (flag.clone(), format!("drop {}.", flag.text)));
+    let found = by_flag.or_else(by_file).or_else(by_omission).or_else(by_replaced_file);
     found.filter(|_| !main.has(keeps_in_foreground) && main.argv.iter().all(|word| word.known().is_some()))
 }
 
 /// The word with which the image's own command keeps this program in the foreground, if the container has nothing like it.
 fn dropped_from_image<'v>(files: FileSystem<'v>, main: &Process) -> Option<&'v str> {
-    let config = &files.image?.config;
-    let own: Vec<&str> = config.command().map(String::as_str).collect();
-    let own = &own[own.iter().position(|word| base_name(word) == base_name(main.name()))?..];
+    let own = &dropped::command_of_image(files, main)?;
     // An image has few other reasons to give its server a switch of one letter.
     let is_bare_letter = |index: usize| {
         own[index].len() == 2

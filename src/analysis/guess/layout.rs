@@ -98,15 +98,20 @@ pub fn python_application(files: FileSystem, main: &Process, variables: &Inherit
     })
 }
 
-/// A file of a program's libraries that a mount hides.
+/// A file that a mount hides: of an interpreter's libraries, or of a server's own directory under `/usr/lib`.
 pub fn hidden_library(files: FileSystem, main: &Process, mount: &Mount) -> Option<PathUse> {
-    let is_for_code =
-        paths::parts(&mount.path).any(|part| is_one_of(part, "vendor node_modules lib libs site-packages"));
-    (is_for_code && !paths::is_within(&mount.path, "/var/lib") && mount.spec.sub_path.is_empty()).then_some(())?;
+    let is_for_code = if main.program.as_ref().is_some_and(|program| program.runs_code()) {
+        paths::parts(&mount.path).any(|part| is_one_of(part, "vendor node_modules lib libs site-packages"))
+            && !paths::is_within(&mount.path, "/var/lib")
+    } else {
+        is_one_of(paths::parent(&mount.path), "/usr/lib /usr/lib64 /usr/local/lib /usr/libexec")
+            && names_of_server(files, main).iter().any(|name| name == paths::base_name(&mount.path))
+    };
+    (is_for_code && mount.spec.sub_path.is_empty()).then_some(())?;
     (mount.is_projected() || *mount.source() == Source::EmptyDir).then_some(())?;
     let is_code = |path: &str| {
         paths::is_below(path, &mount.path)
-            && paths::extension(path).is_some_and(|end| is_one_of(end, "py js rb pm php jar"))
+            && paths::extension(path).is_some_and(|end| is_one_of(end, "py js rb pm php jar lua so"))
     };
     let hidden = files.layers()?.paths_where(is_code).filter(|path| !files.locate(path).file.is_present());
     let path = hidden.min_by_key(|path| (path.len(), *path))?;

@@ -3,6 +3,7 @@
 pub mod arguments;
 pub mod config;
 pub mod daemon;
+pub mod dropped;
 pub mod layout;
 pub mod ports;
 pub mod state;
@@ -66,6 +67,13 @@ mod tests {
             ("", probed("pool.listen: 127.0.0.1:8080") + ", args: [--foreground, -b, '0.0.0.0:8080']"),
             ("", probed("advertise_address: 127.0.0.1:8080")),
             ("", probed("db_host = localhost\nport = 8080")),
+            ("probe-port", probed("in.listen = 127.0.0.1\nin.port = 8080")),
+            ("", probed("in.listen = 127.0.0.1\nin.port = 9000\nin.port = 8080")),
+            (
+                "unmounted-path",
+                "volumeMounts: [{name: d, mountPath: /usr/lib/server}], volumes: [{name: d}]".to_owned(),
+            ),
+            ("", "volumeMounts: [{name: d, mountPath: /usr/lib/server/plugins}], volumes: [{name: d}]".to_owned()),
             ("exits-at-once", "args: [--verbose]".to_owned()),
             ("exits-at-once", "args: [--daemonize, -n]".to_owned()),
             ("", "args: [-f, --verbose]".to_owned()),
@@ -104,6 +112,7 @@ mod tests {
                     "ports: [{containerPort: 7000}, {containerPort: 7001, protocol: UDP}]",
                 ),
             ),
+            ("probe-port", at_7000(&format!("args: [-n, --web-cert-file=/c/a], {}", mounted("/c", "")))),
             ("exits-at-once", at_7000("args: [-C, conf/server.rb]")),
             ("joined-arguments", at_7000("args: [sh, -c, run, -n]")),
             ("", at_7000("args: [-n, --route-prefix=/server]")),
@@ -116,6 +125,27 @@ mod tests {
             ("", format!("kind: Job, {service}")),
         ];
         expect("image: public.test/app:exposed", &cases);
+    }
+
+    #[test]
+    fn what_an_image_sets_for_containers_is_missed_when_it_is_dropped() {
+        let replaced = |text: &str| {
+            format!(
+                "volumeMounts: [{{name: c, mountPath: /etc/server}}], volumes: [{{name: c, configMap: {{name: c}}}}], \
+                given: [{{configmap: c, data: {{server.conf: {text:?}}}}}]"
+            )
+        };
+        let cases = [
+            ("", String::new()),
+            ("probe-port", "args: [--verbose]".to_owned()),
+            ("", "args: [-b, ':8000']".to_owned()),
+            ("", "args: [--verbose], env: [{name: HOST, valueFrom: {fieldRef: {fieldPath: status.podIP}}}]".to_owned()),
+            ("exits-at-once", replaced("workers = 2")),
+            ("", replaced("foreground = true")),
+            ("", replaced("include_try local.conf")),
+            ("", replaced("workers = 2") + ", args: [--bind, '0.0.0.0:8000', -f]"),
+        ];
+        expect("image: public.test/app:opened, readinessProbe: {httpGet: {port: 8000}}", &cases);
     }
 
     /// Each case has the rules that it should set off. None may deny.

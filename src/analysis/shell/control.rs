@@ -8,6 +8,7 @@ use super::state::{Context, Dialect, Flow, Function, Interpreter, State, Status,
 use super::syntax::{self, Unread};
 use crate::analysis::process::{ScriptFault, ScriptFaultKind};
 use crate::budget;
+use crate::text::is_one_of;
 
 const MAX_COMMANDS: usize = 1000;
 /// Of scripts, functions and substitutions within each other.
@@ -75,7 +76,7 @@ impl Interpreter<'_> {
                     && line().is_some_and(|line| line.trim_start().starts_with(&keyword));
                 (!has_keyword || self.accepts_bash_syntax(&keyword, &state, context)).then_some(())?;
             }
-            if let Some(first) = stranding_exec(chain, &items[index + 1..])
+            if let Some(first) = stranding_exec(chain, &items[index + 1..], |name| self.may_be_server(name, &state))
                 .filter(|_| matches!(separator, ast::SeparatorOperator::Sequence))
             {
                 self.fault(ScriptFaultKind::StrandedExec, &first.to_string(), &state, context);
@@ -88,6 +89,14 @@ impl Interpreter<'_> {
             };
         }
         Some(state)
+    }
+
+    fn may_be_server(&self, name: &str, state: &State) -> bool {
+        let is_tool = self.world.programs.of_executable(name).is_some_and(|program| program.tool.is_some());
+        !(is_tool
+            || is_one_of(name, "curl wget")
+            || self.is_built_in(name, state)
+            || state.functions.contains_key(name))
     }
 
     pub fn in_background(
@@ -334,8 +343,12 @@ fn gives_up(pipeline: &Pipeline) -> bool {
     }
 }
 
-/// The first command of `exec a && b`, or of `exec a; exec b`.
-fn stranding_exec<'s>(chain: &'s ast::AndOrList, later: &[&ast::CompoundListItem]) -> Option<&'s Pipeline> {
+/// The first command of `exec a && b`, `exec a; exec b` or `exec a; server`.
+fn stranding_exec<'s>(
+    chain: &'s ast::AndOrList,
+    later: &[&ast::CompoundListItem],
+    may_be_server: impl Fn(&str) -> bool,
+) -> Option<&'s Pipeline> {
     let is_exec = |pipeline: &Pipeline| match &pipeline.seq[..] {
         [Command::Simple(ast::SimpleCommand { word_or_name: Some(name), suffix: Some(suffix), .. })] => {
             name.value == "exec" && matches!(suffix.0.first(), Some(ast::CommandPrefixOrSuffixItem::Word(_)))
@@ -345,9 +358,14 @@ fn stranding_exec<'s>(chain: &'s ast::AndOrList, later: &[&ast::CompoundListItem
     let matters = |pipeline: &Pipeline| {
         !["echo", "exit", "true", "sleep", "tail"].iter().any(|name| pipeline.to_string().starts_with(name))
     };
+    let starts_server = |pipeline: &Pipeline| match &pipeline.seq[..] {
+        [Command::Simple(ast::SimpleCommand { word_or_name: Some(name), .. })] => may_be_server(&name.value),
+        _ => false,
+    };
     let is_followed = || {
         chain.additional.iter().any(|next| matches!(next, AndOr::And(pipeline) if matters(pipeline)))
             || later.iter().any(|item| is_exec(&item.0.first))
+            || later.last().is_some_and(|item| starts_server(&item.0.first))
     };
     (is_exec(&chain.first) && is_followed()).then_some(&chain.first)
 }

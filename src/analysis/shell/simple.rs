@@ -8,6 +8,7 @@ use brush_parser::ast::{
 
 use super::state::{Context, Dialect, Flow, Function, Interpreter, Jump, State, Status};
 use crate::analysis::process::{ChangeKind, Opened, ScriptFaultKind, Starter, UNKNOWN, Word};
+use crate::analysis::variables::is_variable_name;
 use crate::evidence::lookup::Lookup;
 use crate::text::is_one_of;
 
@@ -128,18 +129,8 @@ impl Interpreter<'_> {
             }
             IoRedirect::HereString(..) if !self.accepts_bash_syntax("<<<", state, context) => return None,
             IoRedirect::HereString(_, word) | IoRedirect::HereDocument(_, ast::IoHereDocument { doc: word, .. }) => {
-                let is_expanded =
-                    !matches!(redirect, IoRedirect::HereDocument(_, document) if !document.requires_expansion);
-                if is_expanded && (word.value.contains("$(") || word.value.contains('`')) {
-                    self.run_unknown();
-                }
-                let required = word.value.split("${").skip(1).filter_map(|rest| Some(rest.split_once(":?")?.0));
-                for name in
-                    required.filter(|name| is_expanded && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
-                {
-                    if self.variable(name, state).is_absent() {
-                        self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
-                    }
+                if !matches!(redirect, IoRedirect::HereDocument(_, document) if !document.requires_expansion) {
+                    self.here_document(&word.value, state, context);
                 }
                 self.is_fed = true;
                 return Some(false);
@@ -162,6 +153,23 @@ impl Interpreter<'_> {
             self.note_change(ChangeKind::Content, &path, state);
         }
         Some(true)
+    }
+
+    /// What its expansions read and run. The text that they make is of no use to us.
+    fn here_document(&mut self, text: &str, state: &State, context: Context) {
+        let text = text.replace("\\\\", "").replace("\\$", "");
+        if text.contains("$(") || text.contains('`') {
+            self.run_unknown();
+        }
+        for reference in text.split('$').skip(1) {
+            let inner = reference.trim_start_matches('{');
+            let rest = inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
+            let (name, is_required) =
+                (&inner[..inner.len() - rest.len()], inner != reference && rest.starts_with(":?"));
+            if is_variable_name(name) && self.variable(name, state).is_absent() && is_required {
+                self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
+            }
+        }
     }
 
     pub fn dispatch(&mut self, argv: Vec<Word>, state: State, context: Context, may_be_function: bool) -> Flow {

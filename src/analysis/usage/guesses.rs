@@ -69,9 +69,9 @@ impl<'a> Collector<'a> {
 
     fn guess_named_files(&mut self) {
         let (files, Some(main)) = (self.world.files, self.server()) else { return };
-        if let Some(entry) = &main.program {
-            let mounts = files.mounts.iter().filter(|_| entry.runs_code());
-            return self.usage.paths.extend(mounts.filter_map(|mount| layout::hidden_library(files, main, mount)));
+        self.usage.paths.extend(files.mounts.iter().filter_map(|mount| layout::hidden_library(files, main, mount)));
+        if main.program.is_some() {
+            return;
         }
         self.usage.paths.extend(layout::python_application(files, main, &self.world.variables));
         let is_told = |used: &PathUse| used.is_written() || used.basis != Basis::Guess;
@@ -115,8 +115,9 @@ impl<'a> Collector<'a> {
             usage.new_user = daemon::new_user(files, main, &usage.configured);
         }
         if entry.is_none_or(|entry| entry.background.is_none()) && main.moment.is_last {
-            let is_mounted_input =
-                |used: &PathUse| layout::is_configuration(&used.path) && files.mount_at(&used.path).is_some();
+            let is_mounted_input = |used: &PathUse| {
+                !used.is_written() && layout::is_configuration(&used.path) && files.mount_at(&used.path).is_some()
+            };
             let found = daemon::backgrounding(files, main, &usage.configured, usage.paths.iter().any(is_mounted_input));
             usage.backgrounding =
                 found.map(|(subject, fix)| Backgrounding { subject, fix, certainty: Certainty::Probable });

@@ -89,12 +89,12 @@ impl Site<'_> {
         })
     }
 
-    pub(super) fn in_writable_volume(&self, mount: &Mount) -> Option<Finding> {
+    pub(super) fn in_writable_volume(&self, mount: &Mount, inner: &str) -> Option<Finding> {
         let Self { files, used } = self;
-        let is_needed = self.is_required()
-            && used.shape != Shape::Directory
-            && used.context == Context::Direct
-            && !files.is_shared_for_writing(mount);
+        let is_needed = self.is_required() && used.shape != Shape::Directory && used.context == Context::Direct;
+        if is_needed && files.is_shared_for_writing(mount) {
+            return self.written_under_another_name(mount, inner);
+        }
         let (volume, is_hidden) = (&mount.spec.name, files.in_image(&used.path).is_present());
         let is_claim = matches!(mount.source(), Source::Claim(_) | Source::Ephemeral(_));
         if is_needed
@@ -121,6 +121,17 @@ impl Site<'_> {
                 evidence,
                 "mount a ConfigMap or Secret there, or write the file from an init container.".to_owned(),
             )
+        })
+    }
+
+    fn written_under_another_name(&self, mount: &Mount, inner: &str) -> Option<Finding> {
+        let (written, wanted) = (self.files.written_by_init_containers(mount)?, mount.within_volume(inner));
+        let may_be_it = |path: &String| paths::is_within(&wanted, path) || paths::is_within(path, &wanted);
+        (!written.is_empty() && !written.iter().any(may_be_it)).then(|| {
+            let names = list(nearest_first(&wanted, written.iter().map(String::as_str)));
+            let evidence =
+                format!("It lies in the emptyDir {:?}, where the init containers write only {names}.", mount.spec.name);
+            self.finding(Certainty::Probable, evidence, "use the same name in both containers.".to_owned())
         })
     }
 

@@ -62,7 +62,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             (Provider::Mount { mount, inner, .. }, Lookup::Present(_)) if inner.is_empty() => {
                 site.directory_for_file(mount)
             }
-            (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => site.in_writable_volume(mount),
+            (Provider::Mount { mount, inner, listing: None }, Lookup::Unknown) => site.in_writable_volume(mount, inner),
             (Provider::Image, Lookup::Absent) => site.nowhere(true),
             (Provider::Image, Lookup::Unknown) if files.in_top_layers(&used.path).is_none() => site.nowhere(false),
             (Provider::Given, Lookup::Unknown) => site.left_to_an_injector(),
@@ -164,6 +164,28 @@ mod tests {
     use crate::testing::{expect, expect_with, patched};
 
     const CONFIG: &str = "volumeMounts: [{name: c, mountPath: /etc/app}], volumes: [{name: c, configMap: {name: c}}], given: [{configmap: c, keys: [a.yaml]}]";
+
+    #[test]
+    fn a_file_that_an_init_container_writes_under_another_name() {
+        let after = |init: &str| {
+            format!(
+                "initContainers: [{{name: i, image: 'public.test/programs/cp:1', volumeMounts: [{{name: d, mountPath: /out}}], {init}}}]"
+            )
+        };
+        expect_with(
+            &super::RULE,
+            Image,
+            "args: [--config=/d/app.yaml], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]",
+            &[
+                (Warn("write only config.yaml"), &after("command: [sh, -c, 'echo a > /out/config.yaml']")),
+                (Warn("write only a.yaml"), &after("args: [--output=/out/a.yaml]")),
+                (Silent, &after("command: [sh, -c, 'echo a > /out/app.yaml']")),
+                (Silent, &after("command: [sh, -c, 'echo a > /out/a; cp /etc/passwd /out']")),
+                (Silent, &after("command: [sh, -c, 'echo a > /out/a; /app/server /out/a']")),
+                (Silent, &after("args: [--output=/out/a.yaml], workingDir: /out")),
+            ],
+        );
+    }
 
     #[test]
     fn beside_a_mounted_input() {
