@@ -155,10 +155,10 @@ fn written(scope: &Scope, container: &ContainerContext, origin: Origin, text: &s
         ));
     }
     let pair = match origin {
-        Origin::Env(index) => [&container.spec.env[index].name, "=", text].concat(),
-        _ => String::new(),
+        Origin::Env(index) => Some([&container.spec.env[index].name, "=", text].concat()),
+        _ => None,
     };
-    let mut words = text.split_ascii_whitespace().chain([pair.as_str()]).take(64);
+    let mut words = text.split_ascii_whitespace().chain(pair.as_deref()).take(64);
     if let Some((word, bad)) = words.find_map(|word| Some((word, scope.settings.programs.bad_value(word)?))) {
         return Some(Finding::new(Certainty::Probable, container.location(origin), word, &bad.reason, &bad.fix));
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use json_patch::PatchOperation;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
 pub const API_VERSION: &str = "admission.k8s.io/v1";
 pub const KIND: &str = "AdmissionReview";
@@ -27,22 +28,50 @@ impl Answer {
         }
     }
 
-    pub fn into_review(self, uid: &str) -> Value {
-        let mut response = json!({"uid": uid, "allowed": self.denial.is_none()});
-        if let Some(message) = self.denial {
+    pub fn into_review(self, uid: &str) -> Review<'_> {
+        let patch = (!self.patch.is_empty()).then(|| BASE64_STANDARD.encode(json!(self.patch).to_string()));
+        let response = Response {
+            uid,
+            allowed: self.denial.is_none(),
             // With the reason `Invalid`, kubectl would drop the message.
-            response["status"] = json!({"code": 403, "reason": "Forbidden", "message": message});
-        }
-        if !self.patch.is_empty() {
-            response["patch"] = BASE64_STANDARD.encode(json!(self.patch).to_string()).into();
-            response["patchType"] = "JSONPatch".into();
-        }
-        if !self.warnings.is_empty() {
-            response["warnings"] = self.warnings.into();
-        }
-        if !self.audit_annotations.is_empty() {
-            response["auditAnnotations"] = json!(self.audit_annotations);
-        }
-        json!({"apiVersion": API_VERSION, "kind": KIND, "response": response})
+            status: self.denial.map(|message| Status { code: 403, reason: "Forbidden", message }),
+            patch_type: patch.is_some().then_some("JSONPatch"),
+            patch,
+            warnings: self.warnings,
+            audit_annotations: self.audit_annotations,
+        };
+        Review { api_version: API_VERSION, kind: KIND, response }
     }
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Review<'a> {
+    api_version: &'static str,
+    kind: &'static str,
+    response: Response<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Response<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    audit_annotations: BTreeMap<&'static str, String>,
+}
+
+#[derive(Serialize)]
+struct Status {
+    code: u16,
+    reason: &'static str,
+    message: String,
 }

@@ -16,97 +16,84 @@ impl Interpreter<'_> {
     /// For the run's process with this index. Returns its status, or `None` if it never ends.
     pub fn take_effect(&mut self, index: usize, state: &State, context: Context) -> Option<Status> {
         let process = &self.run.processes[index];
-        let (tool, line) = (process.tool(), process.line());
-        let operands: Vec<String> = process.operands().map(|word| word.text.clone()).collect();
-        let mentioned: Vec<String> = arguments(&process.argv[1..]).map(|argument| argument.value.to_owned()).collect();
         let is_vague = process.argv[1..].iter().any(|word| word.may_split && word.text.starts_with(UNKNOWN));
-        let seconds = self.seconds(process, state).filter(|_| !is_vague || tool == Some(Tool::Quick));
+        let seconds = self.seconds(process, state).filter(|_| !is_vague || process.tool() == Some(Tool::Quick));
+        let tool = process.tool().filter(|tool| *tool != Tool::Harmless || !may_write(process));
         let is_endless = match tool {
             Some(Tool::Tail) => {
                 process.has(|word| is_one_of(word, "-f -F --follow")) && !process.has(|word| word.starts_with("--pid"))
             }
             _ => seconds.is_some_and(|seconds| seconds >= YEAR_SECONDS),
         };
-        let runs_others = process.has(|word| word.starts_with("-exec") || word == "-delete");
-        let only_sets_permissions =
-            process.argv.windows(2).filter(|pair| pair[0].text.starts_with("-exec")).all(|pair| {
-                self.world
-                    .programs
-                    .of_executable(&pair[1].text)
-                    .is_some_and(|program| matches!(program.tool, Some(Tool::ChangeOwner | Tool::ChangeMode)))
-            });
-        let (is_server, waits_for_ever) = (
-            process.has(|word| word.starts_with('-') && word.contains('l')),
-            process.has(|word| word.starts_with("--timeout=-")),
-        );
-        let may_write = process
-            .has(|word| word.contains('>') || word.contains("system(") || word == "-o" || word.starts_with("--out"));
-        let tool = tool.filter(|tool| *tool != Tool::Harmless || !may_write);
+        let waits_for_ever = process.has(|word| word.starts_with("--timeout=-"));
         self.output = output(process, state.user.as_deref());
         self.run.seconds = self.run.seconds.zip(seconds).map(|(before, own)| before + own);
         if (is_endless || waits_for_ever) && !context.is_detached && self.run.wait.is_none() && self.doubts == 0 {
-            self.run.wait =
-                Some(if is_endless && self.is_reached(state) { Wait::Endless(line) } else { Wait::Unbounded(line) });
+            let wait = if is_endless && self.is_reached(state) { Wait::Endless } else { Wait::Unbounded };
+            self.run.wait = Some(wait(process.line()));
+        }
+        if is_endless {
+            self.may_be_held_up = true;
+            return context.is_detached.then_some(Status::Unknown);
         }
 
-        let last = &operands[operands.len().saturating_sub(1)..];
-        let (kind, changed) = match tool {
-            _ if is_endless => {
-                self.may_be_held_up = true;
-                return context.is_detached.then_some(Status::Unknown);
-            }
-            Some(Tool::Client) if !is_server => return Some(Status::Unknown),
-            Some(Tool::Cat | Tool::Sleep) if seconds.is_none() => {
-                self.may_be_held_up = true;
-                return Some(Status::Unknown);
-            }
-            Some(
-                Tool::Quick
-                | Tool::Harmless
-                | Tool::Sleep
-                | Tool::Tail
-                | Tool::Cat
-                | Tool::Sysctl
-                | Tool::Id
-                | Tool::Dirname
-                | Tool::Basename,
-            ) => {
-                return Some(Status::Unknown);
-            }
-            Some(Tool::Find) if !runs_others => return Some(Status::Unknown),
-            Some(Tool::Find) if only_sets_permissions => (ChangeKind::Permissions, &operands[..]),
-            Some(Tool::Copy)
-                if operands.len() > 1
-                    && !self.run.processes[index].has(|word| word.starts_with("-t") || word == "-d") =>
-            {
-                (ChangeKind::Content, last)
-            }
-            Some(Tool::Copy | Tool::Link | Tool::Edit | Tool::Remove | Tool::Touch | Tool::Tee) => {
-                (ChangeKind::Content, &operands[..])
-            }
-            Some(Tool::MakeDirectory) => (ChangeKind::Directory, &operands[..]),
-            Some(Tool::ChangeOwner | Tool::ChangeMode) => {
-                (ChangeKind::Permissions, operands.get(1..).unwrap_or_default())
-            }
-            _ => {
+        self.may_be_held_up |= matches!(tool, Some(Tool::Cat | Tool::Sleep)) && seconds.is_none();
+        let (kind, changed) = match tool.and_then(|tool| self.changes_by(tool, process)) {
+            Some((kind, operands)) => (kind, Vec::from_iter(operands.iter().map(|word| word.text.clone()))),
+            None => {
+                let mentioned = self.mentioned_paths(process, state);
                 if seconds.is_none() {
                     self.run_unknown();
                 }
                 self.may_be_signalled |= tool == Some(Tool::Signal);
                 self.run.may_have_installed |= tool == Some(Tool::Installer);
-
-                let named = mentioned.iter().filter(|word| {
-                    word.contains(['/', '.']) && !word.contains([':', ' ']) && !word.starts_with(UNKNOWN)
-                });
-                let search = self.search(state);
-                for path in named.filter(|word| search.absolute(word).is_some_and(|path| path != "/")) {
-                    self.note_change(ChangeKind::Content, path, state);
-                }
-                return Some(Status::Unknown);
+                (ChangeKind::Content, mentioned)
             }
         };
         changed.iter().for_each(|path| self.note_change(kind, path, state));
         Some(Status::Unknown)
+    }
+
+    /// What a tool changes, and in which of its operands. `None` if it may do anything.
+    fn changes_by<'p>(&self, tool: Tool, process: &'p Process) -> Option<(ChangeKind, Vec<&'p Word>)> {
+        let operands: Vec<&Word> = process.operands().collect();
+        let nothing = (ChangeKind::Content, Vec::new());
+        Some(match tool {
+            Tool::Quick | Tool::Harmless | Tool::Sleep | Tool::Tail | Tool::Cat => nothing,
+            Tool::Sysctl | Tool::Id | Tool::Dirname | Tool::Basename => nothing,
+            // With `-l` it is a server.
+            Tool::Client if !process.has(|word| word.starts_with('-') && word.contains('l')) => nothing,
+            Tool::Find if !process.has(|word| word.starts_with("-exec") || word == "-delete") => nothing,
+            Tool::Find if self.only_sets_permissions(process) => (ChangeKind::Permissions, operands),
+            Tool::Copy if operands.len() > 1 && !process.has(|word| word.starts_with("-t") || word == "-d") => {
+                (ChangeKind::Content, operands[operands.len() - 1..].to_vec())
+            }
+            Tool::Copy | Tool::Link | Tool::Edit | Tool::Remove | Tool::Touch | Tool::Tee => {
+                (ChangeKind::Content, operands)
+            }
+            Tool::MakeDirectory => (ChangeKind::Directory, operands),
+            Tool::ChangeOwner | Tool::ChangeMode => (ChangeKind::Permissions, operands.into_iter().skip(1).collect()),
+            _ => return None,
+        })
+    }
+
+    fn only_sets_permissions(&self, find: &Process) -> bool {
+        find.argv.windows(2).filter(|pair| pair[0].text.starts_with("-exec")).all(|pair| {
+            let program = self.world.programs.of_executable(&pair[1].text);
+            program.is_some_and(|program| matches!(program.tool, Some(Tool::ChangeOwner | Tool::ChangeMode)))
+        })
+    }
+
+    /// The arguments that may be paths, any of which an unknown program may write.
+    fn mentioned_paths(&self, process: &Process, state: &State) -> Vec<String> {
+        let search = self.search(state);
+        let may_be_path = |word: &&str| {
+            word.contains(['/', '.'])
+                && !word.contains([':', ' '])
+                && !word.starts_with(UNKNOWN)
+                && search.absolute(word).is_some_and(|path| path != "/")
+        };
+        arguments(&process.argv[1..]).map(|argument| argument.value).filter(may_be_path).map(str::to_owned).collect()
     }
 
     /// How long a program takes at most, if that is known.
@@ -158,6 +145,11 @@ pub fn reads_only_stdin(process: &Process) -> bool {
         || process.tool() == Some(Tool::Cat)
         || process.program.as_ref().is_some_and(|program| program.interpreter);
     reads && !process.has(|word| word != "-" && !(is_shell && is_one_of(word, "-l --login -e -x")))
+}
+
+/// Whether a tool such as `awk` is told to write a file or to run a command.
+fn may_write(process: &Process) -> bool {
+    process.has(|word| word.contains('>') || word.contains("system(") || word == "-o" || word.starts_with("--out"))
 }
 
 fn output(process: &Process, user: Option<&User>) -> Option<String> {
