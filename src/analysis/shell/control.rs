@@ -303,14 +303,28 @@ impl Interpreter<'_> {
         let value = self.text(&clause.value.value, &mut state, context)?;
         let (mut flow, mut doubt) = (None, 0);
         for item in &clause.cases {
-            let matches: Vec<_> =
-                item.patterns.iter().map(|pattern| self.matches(&pattern.value, &value, &mut state, context)).collect();
-            if matches.iter().all(|found| *found == Some(false)) {
+            let mut is_match = Some(false);
+            // The shell expands a pattern only if none before it has matched.
+            for pattern in &item.patterns {
+                let found = if doubt == 0 && is_match.is_some() {
+                    self.matches(&pattern.value, &value, &mut state, context)
+                } else {
+                    let mut expanded = state.clone();
+                    let found = self.doubting(|this| this.matches(&pattern.value, &value, &mut expanded, context));
+                    state = merge(Some(state), Some(expanded))?;
+                    found
+                };
+                is_match = if found == Some(false) { is_match } else { found };
+                if is_match == Some(true) {
+                    break;
+                }
+            }
+            if is_match == Some(false) {
                 continue;
             } else if !matches!(item.post_action, ast::CaseItemPostAction::ExitCase) {
                 return self.lose_track(state);
             }
-            let (is_sure, entry) = (matches.contains(&Some(true)), state.clone());
+            let (is_sure, entry) = (is_match == Some(true), state.clone());
             doubt |= usize::from(!is_sure);
             self.doubts += doubt;
             let taken = match &item.cmd {
