@@ -200,10 +200,13 @@ const WORDS: &[&str] = &[
 ];
 
 /// Kinds of script that work, and that are too rare to come up in a short run.
-const RARE: [&str; 6] = [
+const RARE: [&str; 9] = [
     "set -e\necho \"$( case 1 in a) : ${A/a/b};; esac )\"",
     "f() { :; }\nexit\nfunction f { :; }",
     "readonly A=a\nfor A; do exec absent; done\ntrue",
+    "exec absent && true &>/dev/null\ntrue",
+    "exec absent || { :; } &>/dev/null\ntrue",
+    "set -e\n{ ! { exec absent; } || : &>/dev/null || exit 1; } >/dev/null\ntrue",
     "case a in a|${A/a/b}) :;; esac",
     "case $$ in [0-9]*|${A/a/b}) :;; esac",
     "case $$ in [0-9]*) :;; ${A/a/b}) :;; esac",

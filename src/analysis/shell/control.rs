@@ -130,8 +130,12 @@ impl Interpreter<'_> {
         status.map(Status::or_failure)
     }
 
-    fn chain(&mut self, chain: &ast::AndOrList, state: State, context: Context) -> Flow {
+    fn chain(&mut self, chain: &ast::AndOrList, mut state: State, context: Context) -> Flow {
         let links = &chain.additional;
+        // To dash, the `&` of a `&>` puts the links before it in the background too.
+        if matches!(state.dialect, Dialect::Dash | Dialect::Unknown) && links.iter().any(redirects_output_and_error) {
+            state = self.lose_track(state)?;
+        }
         let context_before = |index: usize| {
             let rest = &links[index..];
             let passes_failure_on = match rest.iter().position(|link| matches!(link, AndOr::Or(_))) {
@@ -339,6 +343,19 @@ impl Interpreter<'_> {
         }
         merge(flow, Some(state.with_status(Status::Success)))
     }
+}
+
+fn redirects_output_and_error((AndOr::And(pipeline) | AndOr::Or(pipeline)): &AndOr) -> bool {
+    let is_both = |redirect: &ast::IoRedirect| matches!(redirect, ast::IoRedirect::OutputAndError(..));
+    pipeline.seq.iter().any(|command| match command {
+        Command::Simple(ast::SimpleCommand { prefix, suffix, .. }) => {
+            let mut items =
+                prefix.iter().flat_map(|prefix| &prefix.0).chain(suffix.iter().flat_map(|suffix| &suffix.0));
+            items.any(|item| matches!(item, ast::CommandPrefixOrSuffixItem::IoRedirect(redirect) if is_both(redirect)))
+        }
+        Command::Compound(_, Some(redirects)) => redirects.0.iter().any(is_both),
+        _ => false,
+    })
 }
 
 /// Whether it is `exit 1`, alone or in braces after some messages.
