@@ -133,7 +133,7 @@ impl Interpreter<'_> {
     fn chain(&mut self, chain: &ast::AndOrList, mut state: State, context: Context) -> Flow {
         let links = &chain.additional;
         // To dash, the `&` of a `&>` puts the links before it in the background too.
-        if matches!(state.dialect, Dialect::Dash | Dialect::Unknown) && links.iter().any(redirects_output_and_error) {
+        if !state.dialect.knows_output_and_error() && links.iter().any(redirects_output_and_error) {
             state = self.lose_track(state)?;
         }
         let context_before = |index: usize| {
@@ -307,22 +307,7 @@ impl Interpreter<'_> {
         let value = self.text(&clause.value.value, &mut state, context)?;
         let (mut flow, mut doubt) = (None, 0);
         for item in &clause.cases {
-            let mut is_match = Some(false);
-            // The shell expands a pattern only if none before it has matched.
-            for pattern in &item.patterns {
-                let found = if doubt == 0 && is_match.is_some() {
-                    self.matches(&pattern.value, &value, &mut state, context)
-                } else {
-                    let mut expanded = state.clone();
-                    let found = self.doubting(|this| this.matches(&pattern.value, &value, &mut expanded, context));
-                    state = merge(Some(state), Some(expanded))?;
-                    found
-                };
-                is_match = if found == Some(false) { is_match } else { found };
-                if is_match == Some(true) {
-                    break;
-                }
-            }
+            let is_match = self.matches_any(&item.patterns, &value, doubt > 0, &mut state, context);
             if is_match == Some(false) {
                 continue;
             } else if !matches!(item.post_action, ast::CaseItemPostAction::ExitCase) {
@@ -342,6 +327,33 @@ impl Interpreter<'_> {
             }
         }
         merge(flow, Some(state.with_status(Status::Success)))
+    }
+
+    /// The shell expands a pattern only if none before it has matched. `may_have_matched`: one of an earlier item.
+    fn matches_any(
+        &mut self,
+        patterns: &[ast::Word],
+        value: &str,
+        may_have_matched: bool,
+        state: &mut State,
+        context: Context,
+    ) -> Option<bool> {
+        let mut is_unsure = false;
+        for pattern in patterns {
+            let found = if may_have_matched || is_unsure {
+                let mut expanded = state.clone();
+                let found = self.doubting(|this| this.matches(&pattern.value, value, &mut expanded, context));
+                *state = merge(Some(state.clone()), Some(expanded))?;
+                found
+            } else {
+                self.matches(&pattern.value, value, state, context)
+            };
+            if found == Some(true) {
+                return found;
+            }
+            is_unsure |= found.is_none();
+        }
+        (!is_unsure).then_some(false)
     }
 }
 

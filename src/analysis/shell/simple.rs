@@ -6,7 +6,7 @@ use brush_parser::ast::{
     self, CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
 };
 
-use super::state::{Context, Dialect, Flow, Function, Interpreter, Jump, State, Status};
+use super::state::{Context, Flow, Function, Interpreter, Jump, State, Status};
 use crate::analysis::process::{ChangeKind, Opened, ScriptFaultKind, Starter, UNKNOWN, Word};
 use crate::analysis::variables::is_variable_name;
 use crate::evidence::lookup::Lookup;
@@ -120,10 +120,7 @@ impl Interpreter<'_> {
                 self.run.seconds = self.run.seconds.filter(|_| !matches!(kind, DuplicateInput));
                 return Some(!is_one_of(&target.to_string(), "1 2 -"));
             }
-            // dash reads `&>` as "in the background", and then as a command that only redirects.
-            IoRedirect::OutputAndError(target, _) if matches!(state.dialect, Dialect::Bash | Dialect::BusyBox) => {
-                (">", target)
-            }
+            IoRedirect::OutputAndError(target, _) if state.dialect.knows_output_and_error() => (">", target),
             IoRedirect::OutputAndError(..) => {
                 return self.lose_track(state.clone()).map(|lost| *state = lost).map(|()| true);
             }

@@ -66,6 +66,13 @@ pub enum Dialect {
     Unknown,
 }
 
+impl Dialect {
+    /// Whether `&>` surely redirects. dash reads it as "in the background", and then as a command that only redirects.
+    pub fn knows_output_and_error(self) -> bool {
+        matches!(self, Self::Bash | Self::BusyBox)
+    }
+}
+
 /// What the commands around a command mean for it.
 #[derive(Clone, Copy)]
 pub struct Context {
