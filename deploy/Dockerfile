@@ -2,7 +2,7 @@
 FROM rust:1.95-bookworm AS build
 WORKDIR /src
 COPY . .
-RUN cargo build --profile image --locked --bin seaworthy && deploy/rootfs target/image/seaworthy /rootfs
+RUN cargo build --release --locked --bin seaworthy && deploy/rootfs target/release/seaworthy /rootfs
 
 FROM scratch
 COPY --from=build /rootfs/ /

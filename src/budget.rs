@@ -7,7 +7,7 @@
 use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// The clock is read once in this many steps.
 const STEPS_BETWEEN_CLOCK_READS: usize = 1 << 16;
@@ -17,6 +17,8 @@ pub struct Budget {
     /// A step is about 10 ns of work, such as comparing two names.
     pub steps: usize,
     pub bytes: usize,
+    /// The CPU time of the parser processes. `None` on a thread that must not wait for one.
+    pub parsing: Option<Duration>,
     pub deadline: Option<Instant>,
 }
 
@@ -26,20 +28,23 @@ pub struct Exhausted;
 thread_local! {
     static STEPS: Cell<usize> = const { Cell::new(usize::MAX) };
     static BYTES: Cell<usize> = const { Cell::new(usize::MAX) };
+    static PARSING: Cell<Option<Duration>> = const { Cell::new(Some(Duration::MAX)) };
     static DEADLINE: Cell<Option<Instant>> = const { Cell::new(None) };
 }
 
 impl Budget {
     /// For all the evaluations of one object.
-    pub const WHOLE: Self = Self { steps: 25_000_000, bytes: 32 << 20, deadline: None };
+    pub const WHOLE: Self =
+        Self { steps: 25_000_000, bytes: 32 << 20, parsing: Some(Duration::from_secs(1)), deadline: None };
     /// What may be spent on a thread that serves other requests too.
-    pub const QUICK: Self = Self { steps: 500_000, bytes: 2 << 20, deadline: None };
+    pub const QUICK: Self = Self { steps: 500_000, bytes: 2 << 20, parsing: None, deadline: None };
 
-    /// Takes the steps that `work` spends out of this budget. Its memory is free again afterwards.
+    /// Takes the steps and the parsing time that `work` spends out of this budget. Its memory is free again afterwards.
     pub fn run<T>(&mut self, work: impl FnOnce() -> T) -> Result<T, Exhausted> {
         let outer = self.install();
         let outcome = catch_unwind(AssertUnwindSafe(work));
-        self.steps = outer.install().steps;
+        let left = outer.install();
+        (self.steps, self.parsing) = (left.steps, left.parsing);
         outcome.map_err(|panic| if panic.is::<Exhausted>() { Exhausted } else { resume_unwind(panic) })
     }
 
@@ -48,6 +53,7 @@ impl Budget {
         Self {
             steps: STEPS.replace(self.steps),
             bytes: BYTES.replace(self.bytes),
+            parsing: PARSING.replace(self.parsing),
             deadline: DEADLINE.replace(self.deadline),
         }
     }
@@ -69,6 +75,17 @@ pub fn keep(bytes: usize) {
     spend(2 + bytes / 16);
 }
 
+/// Until when a parser process may be waited for. `None` if the time for parsing is spent.
+pub fn begin_parsing(longest_wait: Duration) -> Option<Instant> {
+    let Some(left) = PARSING.get() else { resume_unwind(Box::new(Exhausted)) };
+    let latest = Instant::now() + longest_wait;
+    (!left.is_zero()).then(|| DEADLINE.get().map_or(latest, |deadline| deadline.min(latest)))
+}
+
+pub fn spend_parsing(cpu_time: Duration) {
+    PARSING.set(PARSING.get().map(|left| left.saturating_sub(cpu_time)));
+}
+
 /// For code that catches panics: the end of the budget is not its to handle.
 pub fn pass_on(panic: Box<dyn Any + Send>) {
     if panic.is::<Exhausted>() {
@@ -82,7 +99,7 @@ mod tests {
 
     #[test]
     fn steps_memory_and_time_each_end_the_work() {
-        let mut budget = Budget { steps: 100, bytes: 100, deadline: None };
+        let mut budget = Budget { steps: 100, bytes: 100, ..Budget::WHOLE };
         assert!(budget.run(|| keep(101)).is_err() && budget.run(|| keep(100)).is_ok());
         assert!(budget.run(|| spend(60)).is_ok() && budget.run(|| spend(60)).is_err());
         let mut late = Budget { deadline: Some(Instant::now()), ..Budget::WHOLE };

@@ -10,7 +10,7 @@ use crate::engine::request::{Author, Purpose, Request};
 use crate::k8s::keyring::Credentials;
 use crate::manifests::build::Unit;
 use crate::manifests::facts::FileFacts;
-use crate::manifests::files::{Manifest, STDIN, name_of};
+use crate::manifests::files::{Manifest, STDIN, by_name, name_of};
 use crate::manifests::origins::{Origin, Origins};
 use crate::manifests::workloads::{is_really_owned, read_workload};
 use crate::output::report::{Report, Row};
@@ -38,6 +38,7 @@ pub async fn check_unit(
     let (files, origins) = (FileFacts::of(manifests, default_namespace, custom), Origins::of(unit.built.as_ref()));
     let unresolved: HashSet<_> = manifests.iter().flat_map(|manifest| manifest.unresolved.clone()).collect();
     let unresolved: Arc<[String]> = unresolved.into_iter().collect();
+    let by_name = by_name(manifests);
     let mut resolver = Resolver::new(policy, Sources { files: Some(&files), ..sources });
     for manifest in progress.wrap_iter(manifests.iter()) {
         let errors_before = report.errors.len();
@@ -53,7 +54,7 @@ pub async fn check_unit(
             unresolved: unresolved.clone(),
             ..Request::new(Purpose::Check, workload, namespace, &policy.settings)
         };
-        if request.author != Author::Person && !is_really_owned(&request.workload, manifest, manifests) {
+        if request.author != Author::Person && !is_really_owned(&request.workload, manifest, &by_name) {
             request.author = Author::Person;
         }
         let resolved = resolver.resolve(&request).await;

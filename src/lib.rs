@@ -23,6 +23,7 @@ mod evidence;
 mod fix;
 mod hash;
 mod history;
+mod json_size;
 mod k8s;
 mod manifests;
 mod output;
@@ -31,6 +32,7 @@ mod policy;
 mod registry;
 mod resolve;
 mod rules;
+mod sandbox;
 mod slots;
 mod storm;
 #[cfg(test)]

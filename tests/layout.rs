@@ -17,7 +17,8 @@ const LAYERS: &[&[&str]] = &[
     &["analysis"],
     &["evidence"],
     &["k8s"],
-    &["budget", "hash", "paths", "slots", "text", "tls"],
+    &["sandbox"],
+    &["budget", "hash", "json_size", "paths", "slots", "text", "tls"],
 ];
 
 type Module = Vec<String>;

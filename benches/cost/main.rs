@@ -1,4 +1,4 @@
-//! What seaworthy costs. `cargo bench --profile image` runs every part but the soak; `-- PART...` after it runs some.
+//! What seaworthy costs. `cargo bench` runs every part but the soak; `-- PART...` after it runs some.
 //!
 //! The machine may be noisy, so each comparison is made within one run, and by CPU time where it can be.
 

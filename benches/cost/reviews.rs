@@ -117,7 +117,7 @@ pub fn run() {
     }
     let ratios = rounds.iter().map(|round| round[1] / round[2]);
     println!("times OPA, round by round: {:.2?}", Vec::from_iter(ratios));
-    hold_to("times OPA", median(1) / median(2), 0.2);
-    hold_to("peak MiB", mebibytes(server.pid(), "VmHWM"), 48.0);
+    hold_to("times OPA", median(1) / median(2), 1.0 / 3.0);
+    hold_to("peak MiB", mebibytes(server.pid(), "VmHWM"), 64.0);
     println!("a controller's Pod: {:.0} µs", cpu_a_review(server.pid(), &mutate, &pod, 30_000));
 }

@@ -5,6 +5,8 @@
 mod analysis;
 #[path = "../../src/budget.rs"]
 mod budget;
+#[path = "../../src/registry/challenge.rs"]
+mod challenge;
 #[path = "../../src/registry/elf_headers.rs"]
 mod elf_headers;
 #[path = "../../src/evidence/mod.rs"]
@@ -13,6 +15,21 @@ mod evidence;
 mod excerpts;
 #[path = "../../src/hash.rs"]
 mod hash;
+#[path = "../../src/json_size.rs"]
+mod json_size;
+#[path = "../../src/sandbox/mod.rs"]
+mod sandbox;
+#[path = "../../src/registry/table_formats.rs"]
+mod table_formats;
+#[path = "../../src/rules/custom"]
+mod custom {
+    pub mod expression;
+    pub mod functions;
+    mod libraries;
+    mod meter;
+    pub mod patterns;
+    mod rewrite;
+}
 #[path = "../../src/k8s/mod.rs"]
 mod k8s;
 #[path = "../../src/paths.rs"]
@@ -24,6 +41,9 @@ mod unpack;
 
 use std::sync::{Arc, LazyLock};
 
+use analysis::files::view::TextSource;
+use analysis::programs::config;
+use analysis::programs::table::Format;
 use analysis::scope::Scope;
 use analysis::settings::Settings;
 use evidence::cluster::Cluster;
@@ -48,12 +68,70 @@ static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
 fn paths_are_clean(command: Vec<&str>, env: Vec<Value>) {
     let container = json!({"name": "a", "image": "a", "workingDir": "/w", "command": command, "env": env});
     let pod = json!({"spec": {"containers": [container]}}).to_string();
-    let (workload, cluster) = (Workload::parse("", "Pod", &pod, &[]).unwrap().unwrap(), Cluster::new(&NoFacts, "a"));
-    let mut scope = Scope::new(&workload, &SETTINGS, &cluster, &NoImages);
-    scope.analyze_pod();
-    for used in &scope.containers[0].usage.paths {
-        assert_eq!(paths::clean(&used.path), used.path);
+    analyze(&Workload::parse("", "Pod", &pod, &[]).unwrap().unwrap(), |scope| {
+        for used in &scope.containers[0].usage.paths {
+            assert_eq!(paths::clean(&used.path), used.path);
+        }
+    });
+}
+
+fn analyze(workload: &Workload, check: impl FnOnce(&Scope)) {
+    let (cluster, mut budget) = (Cluster::new(&NoFacts, "a"), budget::Budget::WHOLE);
+    let mut scope = Scope::new(workload, &SETTINGS, &cluster, &NoImages);
+    let _ = budget.run(|| {
+        scope.analyze_pod();
+        check(&scope);
+    });
+}
+
+pub fn workload(data: &[u8]) {
+    let json = String::from_utf8_lossy(data);
+    if let Some(Ok(whole)) = Workload::parse("apps", "Deployment", &json, &[]) {
+        analyze(&whole, |scope| assert_eq!(scope.containers.len(), whole.pod_spec().all_containers().count()));
+        Workload::parse_outline("apps", "Deployment", &json, &[]);
     }
+}
+
+/// The first line gives the format, as a file's name does.
+pub fn configuration(data: &[u8]) {
+    let text = String::from_utf8_lossy(data);
+    let (name, text) = text.split_once('\n').unwrap_or_default();
+    let named = serde_json::from_value(json!(name)).ok();
+    if let Some(format) = config::format_of(named.unwrap_or(Format::ByExtension), name)
+        && let Ok(read) = config::read(text, format, TextSource::Secret)
+        && let Err(fault) = &*read
+    {
+        config::may_be_template(text, format, fault);
+    }
+}
+
+pub fn elf(data: &[u8]) {
+    let (start, rest) = data.split_at(data.len().min(256));
+    let _ = elf_headers::read_elf(start.to_vec(), rest);
+}
+
+pub fn contents_table(data: &[u8]) {
+    let _ = table_formats::index_json(data, &mut |_| Ok(()));
+    let _ = table_formats::index_chunked_table(data, "sha256:", &mut |_| Ok(()));
+    let _ = table_formats::index_estargz_table(data, "sha256:", &mut |_| Ok(()));
+}
+
+pub fn expression(data: &[u8]) {
+    let source = String::from_utf8_lossy(data);
+    custom::patterns::compiled(&source);
+    if let Ok(compiled) = custom::expression::Expression::compile(&source, &[], &[]) {
+        analyze(&Workload::default(), |scope| drop(custom::functions::Run::new().evaluate(&compiled, scope)));
+    }
+}
+
+/// As a registry's challenge, and as a Docker config in a pull secret.
+pub fn login(data: &[u8]) {
+    let (text, image) = (String::from_utf8_lossy(data), ImageRef::parse("r.test/a").unwrap());
+    challenge::Challenge::parse(&text);
+    let secret =
+        json!({"type": "kubernetes.io/dockerconfigjson", "stringData": {".dockerconfigjson": text}}).to_string();
+    let has_password = !k8s::keyring::Credentials::of_secret(&secret).for_image(&image).is_empty();
+    assert!(!has_password || k8s::keyring::Keyring::of_secret(&secret).covers(&image));
 }
 
 /// One line is one argument, and a variable too if it has an `=`.
@@ -64,7 +142,11 @@ pub fn arguments(data: &[u8]) {
 }
 
 pub fn shell(data: &[u8]) {
-    paths_are_clean(vec!["sh", "-c", &String::from_utf8_lossy(data)], Vec::new());
+    let script = String::from_utf8_lossy(data);
+    // The parser's time doubles with each level of nesting. A child's limits end that, and here there is no child.
+    if script.matches(['(', '{', '[']).count() <= 8 {
+        paths_are_clean(vec!["bash", "-c", &script], Vec::new());
+    }
 }
 
 pub fn quantity(data: &[u8]) {

@@ -236,6 +236,8 @@ pub struct Run {
     pub may_have_installed: bool,
     /// A script in the spec is more than is analysed.
     pub is_too_long: bool,
+    /// Some script could not be parsed within the limits.
+    pub is_too_costly: bool,
 }
 
 impl Run {

@@ -12,6 +12,7 @@ use super::storms::add_storms;
 use super::target::Target;
 use crate::cluster::api_server::ApiServer;
 use crate::cluster::index::Objects;
+use crate::engine::clock::Clock;
 use crate::engine::evaluate::{Found, Trace};
 use crate::engine::request::{Author, Purpose, Request};
 use crate::engine::verdict::Verdict;
@@ -121,7 +122,7 @@ async fn add_observations(inventory: &Inventory, policy: &Policy, resolver: &mut
                 |listed| listed.workload.clone(),
             );
             let request = Request::new(Purpose::Audit, object.clone(), &object.metadata.namespace, &policy.settings);
-            let scoped = resolver.policy_in(&request.namespace).await;
+            let scoped = resolver.policy_in(&request.namespace, Clock::default()).await;
             let policy = scoped.as_deref().unwrap_or(policy);
             if !policy.built_in_rules().any(|(other, _)| other.name == rule.name) {
                 continue;

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::ensure;
 
@@ -42,6 +43,9 @@ pub struct Options {
     /// A value for helm; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// How long helm or kustomize may take for one directory
+    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    build_timeout: u64,
     /// The file that findings in standard input are said to be in
     #[arg(long, value_name = "PATH")]
     stdin_filename: Option<String>,
@@ -74,8 +78,16 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         let mentions_api_version = |bytes: Vec<u8>| encoding_rs::UTF_8.decode(&bytes).0.contains("apiVersion");
         repository.plain.retain(|file| *file == *STDIN || std::fs::read(file).map_or(true, mentions_api_version));
     }
-    let mut units =
-        load_units(repository, &HelmFlags { namespace, values: &options.values, set: &options.set }, &mut report.notes);
+    let mut units = load_units(
+        repository,
+        &HelmFlags {
+            namespace,
+            values: &options.values,
+            set: &options.set,
+            time_limit: Duration::from_secs(options.build_timeout),
+        },
+        &mut report.notes,
+    );
     flux::substitute(&mut units, &custom_kinds);
     report.errors.extend(units.iter_mut().flat_map(|unit| unit.loaded.problems.drain(..)));
 

@@ -8,6 +8,7 @@ mod doctor;
 mod explain;
 mod fix;
 mod log;
+mod parse_worker;
 mod policies;
 mod reporting;
 mod rules;
@@ -23,6 +24,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use shared::UNUSABLE;
 use writing::show;
+
+use crate::sandbox::{texts, wire};
 
 /// Refuses Kubernetes workloads that could never run, and says why
 #[derive(Parser)]
@@ -76,6 +79,10 @@ fn arguments() -> Vec<OsString> {
 
 /// Runs the `seaworthy` program with this process's arguments.
 pub fn run() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|word| word == wire::SUBCOMMAND) {
+        return parse_worker::run().unwrap_or(ExitCode::FAILURE);
+    }
+    texts::use_children();
     // It fails only if the program that embeds us has chosen a provider, which then serves as well.
     let _ = (*crate::tls::provider()).clone().install_default();
     let outcome = match Cli::parse_from(arguments()).command {

@@ -1,11 +1,12 @@
 //! What an edit changes, and whether that could break anything. Most edits end here.
 
 use std::collections::HashSet;
-use std::time::Duration;
 
-use crate::analysis::programs::config::{format_of, parse};
+use crate::analysis::files::view::TextSource;
+use crate::analysis::programs::config::{self, format_of};
 use crate::analysis::programs::table::Format;
 use crate::analysis::summary::summarize_with_content;
+use crate::engine::clock::Clock;
 use crate::engine::request::User;
 use crate::evidence::facts::{Fact, Keys};
 use crate::k8s::kind::Kind;
@@ -22,7 +23,7 @@ pub struct Edit<'a> {
     pub new: Option<&'a str>,
     pub user: &'a User,
     pub dry_run: bool,
-    pub timeout: Duration,
+    pub clock: Clock,
 }
 
 /// An edit that could break a workload.
@@ -81,7 +82,9 @@ fn is_suspect(key: &str, old: &Keys, new: &Keys) -> bool {
     let is_script = [before, after].iter().any(|text| text.starts_with("#!"))
         || paths::extension(key).is_some_and(|end| is_one_of(end, "sh bash"));
     let format = format_of(Format::ByExtension, key).or_else(|| before.contains(';').then_some(Format::Nginx));
-    let stops_parsing = || format.is_some_and(|format| parse(after, format).is_err() && parse(before, format).is_ok());
+    let source = if new.secret.is_some() { TextSource::Secret } else { TextSource::ConfigMap };
+    let parses = |text: &str| Some(config::read(text, format?, source).ok()?.is_ok());
+    let stops_parsing = || parses(after) == Some(false) && parses(before) == Some(true);
     (flaw.is_some() && flaw != flaw_before)
         || new.keyring().is_some()
         || is_script
@@ -121,7 +124,7 @@ mod tests {
             ("LEVEL", "info", "in\0fo", true),
         ] {
             let [old, new] = [before, after].map(|text| json!({"data": {key: text}}).to_string());
-            let (user, timeout) = (&User::default(), Duration::ZERO);
+            let user = &User::default();
             let edit = Edit {
                 kind: Kind::ConfigMap,
                 uid: "",
@@ -130,7 +133,7 @@ mod tests {
                 new: Some(&new),
                 user,
                 dry_run: false,
-                timeout,
+                clock: Clock::default(),
             };
             assert_eq!(edit.change().is_some(), expected, "{key}: {after}");
         }

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use futures::StreamExt;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout_at;
 
 use super::edit::{Change, Edit};
 use super::users::{ObjectUser, users_of};
+use crate::engine::clock::Clock;
 use crate::engine::decide::Decision;
 use crate::engine::evaluate::{Found, Trace};
 use crate::engine::request::{Author, Purpose, Request};
@@ -23,6 +24,7 @@ use crate::k8s::workload::Workload;
 use crate::policy::Policy;
 use crate::policy::action::Action;
 use crate::resolve::answers::Answer;
+use crate::resolve::pacing::Pacing;
 use crate::resolve::resolver::{Resolver, Sources};
 use crate::rules::breaking_edit::{self, Broken};
 use crate::text::counted;
@@ -34,7 +36,9 @@ const PARALLEL_WORKLOADS: usize = 8;
 pub async fn review(policy: &Policy, sources: Sources<'_>, edit: &Edit<'_>) -> Option<(Request, Verdict)> {
     let (rule, index) = (&breaking_edit::RULE, sources.index?);
     policy.built_in_rules().find(|(other, _)| other.name == rule.name)?;
-    let mut change = edit.change()?;
+    let bytes = edit.old.len() + edit.new.map_or(0, str::len);
+    let mut pacing = Pacing::new(edit.namespace, bytes, edit.clock.end_of_preparation());
+    let mut change = pacing.run(|budget| budget.run(|| edit.change())).await.ok()??;
     let metadata = decode::<Object<Marker>>(edit.new.unwrap_or(edit.old)).ok()?.metadata;
     let users = Some(users_of(edit, &metadata.name, &change, index)).filter(|users| !users.is_empty())?;
     propose_credentials(edit, &metadata.name, &mut change, sources);
@@ -92,7 +96,7 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     /// With how many of them were checked in time.
     async fn of_all(&self, users: &[ObjectUser]) -> (Vec<Broken>, usize) {
-        let deadline = Instant::now() + self.edit.timeout / 5 * 4;
+        let deadline = self.edit.clock.end_of_evaluation();
         let comparisons: Vec<_> = users.iter().take(MAX_WORKLOADS).map(|user| self.of_one(user)).collect();
         let (mut results, mut all, mut checked) =
             (futures::stream::iter(comparisons).buffered(PARALLEL_WORKLOADS), Vec::<Broken>::new(), 0);
@@ -123,7 +127,7 @@ impl Comparison<'_> {
             (workload.kind.clone(), workload.name().to_owned())
         };
         let request = Request::new(Purpose::Edit, workload, self.edit.namespace, &self.policy.settings);
-        let request = Request { author: Author::Person, timeout: self.edit.timeout / 2, ..request };
+        let request = Request { author: Author::Person, clock: Clock::start(self.edit.clock.timeout / 2), ..request };
 
         let after = self.findings(&request, self.change.new.clone()).await;
         let before =

@@ -132,7 +132,8 @@ fn holds_despite_unresolved(finding: &mut Finding, Request { unresolved, workloa
 fn is_within_limits(workload: &Workload) -> bool {
     let pod = workload.pod_spec();
     let total = |count: fn(&Container) -> usize| pod.all_containers().map(count).sum::<usize>();
-    total(|_| 1) <= 128
+    !workload.is_outline
+        && total(|_| 1) <= 128
         && pod.volumes.len() + pod.image_pull_secrets.len() + workload.controls.volume_claim_templates.len() <= 1000
         && pod.volumes.iter().flat_map(|volume| volume.parts()).map(|part| 1 + part.items.len()).sum::<usize>() <= 5000
         && total(|container| container.volume_mounts.len() + container.ports.len()) <= 2000
@@ -207,7 +208,7 @@ impl<'a> Run<'a> {
         let past_limits =
             scope.containers.iter().filter_map(|container| Some((&container.spec.name, container.past_limit()?)));
         trace.notes.extend(past_limits.take(4).map(|(name, what)| {
-            format!("Container {:?} has {what}, which is more than is analysed.", shorten(name, 63))
+            format!("Container {:?} has {what}, so that part was not checked.", shorten(name, 63))
         }));
 
         let is_for_fix = request.purpose == Purpose::Fix;

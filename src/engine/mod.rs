@@ -2,6 +2,7 @@
 //!
 //! [`evaluate`] runs the rules, [`decide`] gives each finding its action, and [`patch`] makes the patches that are due.
 
+pub mod clock;
 pub mod decide;
 pub mod evaluate;
 pub mod patch;

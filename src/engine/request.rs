@@ -1,19 +1,16 @@
 //! The one value that says who asks for a verdict, on what, and why.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::clock::Clock;
 use crate::analysis::settings::Settings;
 use crate::evidence::pod_counts::PodCounts;
 use crate::k8s::kind::CustomWorkload;
 use crate::k8s::metadata::FieldManager;
 use crate::k8s::workload::Workload;
 use crate::text::is_one_of;
-
-/// The API server's default for a webhook.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// The user of every built-in controller, where they have no ServiceAccounts of their own.
 pub const NODE_USERS: &str = "system:node:";
@@ -92,8 +89,7 @@ pub struct Request {
     pub user: User,
     pub author: Author,
     pub dry_run: bool,
-    /// How long the API server waits for a review.
-    pub timeout: Duration,
+    pub clock: Clock,
     /// With these, the storm breaker asks, and only its rule runs.
     pub pod_counts: Option<PodCounts>,
     /// Its evaluation has run out of budget, so only its count can be checked.
@@ -153,7 +149,7 @@ impl Request {
             user,
             author,
             dry_run: false,
-            timeout: DEFAULT_TIMEOUT,
+            clock: Clock::default(),
             pod_counts: None,
             is_over_budget: false,
             unresolved: Arc::default(),

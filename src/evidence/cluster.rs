@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Scalable, Visit};
+use super::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Related, Scalable, Visit};
 use super::lookup::Lookup;
 use super::planned_secret::with_plans;
 use super::pods::{PodFact, PodHealth, PodState};
 use crate::budget;
 use crate::k8s::kind::{ConfigMapKey, CustomWorkload, Kind};
 use crate::k8s::node::Node;
-use crate::k8s::objects::Namespace;
+use crate::k8s::objects::{Autoscaler, Namespace};
 use crate::k8s::selector::LabelSelector;
 use crate::k8s::workload::Workload;
 
@@ -111,6 +111,30 @@ impl<'a> Cluster<'a> {
             if is_complete { Seen::WholeList } else { Seen::Unknown },
         );
         is_complete
+    }
+
+    fn scan_related(&self, kind: &Kind, related: Related, visit: Visit) -> bool {
+        let is_complete = self.facts.scan_related(kind, self.namespace, related, &mut |home, name, fact| {
+            budget::spend(4);
+            visit(home, name, fact)
+        });
+        self.remember(kind, self.namespace, None, if is_complete { Seen::WholeList } else { Seen::Unknown });
+        is_complete
+    }
+
+    /// The known objects that pass the test, by name, and whether there can be no others. Only related ones may pass.
+    pub fn related<T: OfKind>(&self, related: Related, test: impl Fn(&T) -> bool) -> (BTreeMap<String, Arc<T>>, bool) {
+        let mut found = BTreeMap::new();
+        let is_complete = self.scan_related(&T::KIND, related, &mut |_, name, fact| {
+            found.extend(T::of(fact).filter(|object| test(object)).map(|object| (name.to_owned(), object.clone())));
+            ControlFlow::Continue(())
+        });
+        (found, is_complete)
+    }
+
+    pub fn autoscalers_of(&self, workload: &Workload) -> BTreeMap<String, Arc<Autoscaler>> {
+        let target = [(workload.kind.clone(), workload.name().to_owned())].into();
+        self.related(Related::Selecting(&target), |autoscaler: &Autoscaler| autoscaler.scales(workload)).0
     }
 
     /// Visits the known objects of a kind by name. Returns whether there can be no others.
@@ -213,11 +237,12 @@ impl<'a> Cluster<'a> {
     pub fn has_other_workload(&self, own: &Workload, selector: &LabelSelector) -> Lookup<()> {
         let (mut is_found, mut is_complete) = (false, true);
         for kind in [Kind::Deployment, Kind::StatefulSet] {
-            is_complete &= self.scan_in(&kind, Some(self.namespace), &mut |_, name, fact| {
-                let is_own = name == own.name() && kind.resource().kind == own.kind;
-                is_found |= !is_own && matches!(fact, Fact::Workload(other) if selector.matches(&other.pod_labels));
-                ControlFlow::Continue(())
-            });
+            is_complete &=
+                self.scan_related(&kind, Related::SelectedBy(&selector.match_labels), &mut |_, name, fact| {
+                    let is_own = name == own.name() && kind.resource().kind == own.kind;
+                    is_found |= !is_own && matches!(fact, Fact::Workload(other) if selector.matches(&other.pod_labels));
+                    ControlFlow::Continue(())
+                });
         }
         match (is_found, is_complete) {
             (true, _) => Lookup::Present(()),

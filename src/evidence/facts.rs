@@ -86,6 +86,19 @@ impl Fact {
         }
     }
 
+    /// What ties it to other objects: its selector, its Pods' labels, or the kind and name of what it scales.
+    pub fn ties(&self) -> Labels {
+        match self {
+            Self::Service(service) => service.selector.clone(),
+            Self::PodDisruptionBudget(budget) => budget.selector.clone().unwrap_or_default().match_labels,
+            Self::HorizontalPodAutoscaler(autoscaler) => {
+                [(autoscaler.scale_target_ref.kind.clone(), autoscaler.scale_target_ref.name.clone())].into()
+            }
+            Self::Workload(workload) => workload.pod_labels.clone(),
+            _ => Labels::new(),
+        }
+    }
+
     pub fn sighting(&self) -> Option<Sighting> {
         let Progress { lineage, state } = match self {
             Self::Pod(pod) => {
@@ -217,6 +230,16 @@ pub type Visit<'a> = &'a mut dyn FnMut(&str, &str, &Fact) -> ControlFlow<()>;
 /// Operating systems and architectures, as node labels give them.
 pub type NodePlatforms = Arc<[(Option<String>, Option<String>)]>;
 
+/// How the wanted objects' [`Fact::ties`] stand to some labels.
+#[derive(Clone, Copy)]
+pub enum Related<'a> {
+    /// All their ties are among these.
+    Selecting(&'a Labels),
+    SharingOneOf(&'a Labels),
+    /// All these are among their ties.
+    SelectedBy(&'a Labels),
+}
+
 /// A store of facts. Objects outside any namespace have the namespace `""`.
 pub trait Facts: Send + Sync {
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact>;
@@ -224,6 +247,11 @@ pub trait Facts: Send + Sync {
     /// Visits the known objects of one namespace, or of all. Returns whether there can be no others.
     /// Of Secrets, it may leave out all but pull secrets.
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool;
+
+    /// As [`Self::scan`], but it may leave out the objects that are not related so.
+    fn scan_related(&self, kind: &Kind, namespace: &str, _: Related, visit: Visit) -> bool {
+        self.scan(kind, Some(namespace), visit)
+    }
 
     /// Whether some pod crash-loops with this `launch_key`. Only a store that can say so without a scan ever does.
     fn has_crashes_of(&self, _launch: u64) -> bool {

@@ -87,6 +87,8 @@ struct Record {
     attributes: u16,
 }
 
+/// Linux opens no longer path, so such an entry cannot be in a container.
+const MAX_PATH_BYTES: usize = 4096;
 /// Files with yet other owners and modes than this many count as having unknown ones.
 const MAX_ATTRIBUTES: usize = 1024;
 
@@ -119,19 +121,24 @@ pub struct Layer {
     /// The links so far, while it is built. A later entry may be written through one.
     #[serde(skip)]
     links: HashMap<String, String>,
+    #[serde(skip)]
+    link_bytes: usize,
 }
 
 impl Layer {
-    /// With room for a large layer. Pages that it never fills cost nothing, while each buffer that it outgrew would.
-    pub fn roomy() -> Self {
-        Self { text: String::with_capacity(8 << 20), records: Vec::with_capacity(128 << 10), ..Self::default() }
-    }
-
     /// Adds an archive entry. Call [`Self::finish`] after the last.
     pub fn add(&mut self, path: &str, kind: EntryKind, target: &str, attributes: Option<Attributes>) {
-        let path = self.through_links(paths::clean(path));
+        let path = paths::clean(path);
+        let is_link = matches!(kind, EntryKind::Symlink | EntryKind::HardLink);
+        if path.len() > MAX_PATH_BYTES || (is_link && target.len() > MAX_PATH_BYTES) {
+            return;
+        }
+        let path = self.through_links(path);
         match kind {
-            EntryKind::Symlink => self.links.insert(path.clone(), target.to_owned()),
+            EntryKind::Symlink => {
+                self.link_bytes += 64 + (path.len() + target.len()) / 2;
+                self.links.insert(path.clone(), target.to_owned())
+            }
             _ => self.links.remove(&path),
         };
         let directory = paths::parent(&path);
@@ -165,54 +172,44 @@ impl Layer {
     }
 
     /// Archives go directory by directory, so only the directories that the previous entry is not in can be new.
-    fn imply(&mut self, mut directory: &str) {
-        let nothing = Record {
-            hash: 0,
-            start: 0,
-            path_length: 0,
-            target_length: 0,
-            kind: EntryKind::Directory,
-            attributes: u16::MAX,
+    fn imply(&mut self, directory: &str) {
+        let previous = self.records.last().copied();
+        let is_known = |directory: &str| {
+            let Some(previous) = &previous else { return false };
+            let is_directory = matches!(previous.kind, EntryKind::Directory | EntryKind::ImpliedDirectory);
+            paths::below(self.path(previous), directory).is_some_and(|rest| is_directory || !rest.is_empty())
         };
-        let previous = self.records.last().copied().unwrap_or(nothing);
-        let is_directory = matches!(previous.kind, EntryKind::Directory | EntryKind::ImpliedDirectory);
-        while directory != "/"
-            && !paths::below(self.path(&previous), directory).is_some_and(|rest| is_directory || !rest.is_empty())
-        {
-            self.push(directory, EntryKind::ImpliedDirectory, "");
-            directory = paths::parent(directory);
+        let upwards = [directory].into_iter().chain(paths::ancestors(directory));
+        let new: Vec<&str> = upwards.take_while(|directory| *directory != "/" && !is_known(directory)).collect();
+        // They share the text of the deepest, or a deep path would cost the square of its length.
+        let start = self.text.len();
+        self.text.extend(new.first().copied());
+        for directory in new {
+            self.record(start, directory, EntryKind::ImpliedDirectory, 0);
         }
     }
 
     fn push(&mut self, path: &str, kind: EntryKind, target: &str) {
-        let lengths = (u32::try_from(self.text.len()), u16::try_from(path.len()), u16::try_from(target.len()));
-        // No file system takes a path of 64 KiB, so such an entry cannot be in a container.
+        self.record(self.text.len(), path, kind, target.len());
+        self.text.extend([path, target]);
+    }
+
+    fn record(&mut self, start: usize, path: &str, kind: EntryKind, target_length: usize) {
+        let lengths = (u32::try_from(start), u16::try_from(path.len()), u16::try_from(target_length));
         if let (Ok(start), Ok(path_length), Ok(target_length)) = lengths {
-            self.text.extend([path, target]);
-            self.records.push(Record {
-                hash: hash(path),
-                start,
-                path_length,
-                target_length,
-                kind,
-                attributes: u16::MAX,
-            });
+            let attributes = u16::MAX;
+            self.records.push(Record { hash: hash(path), start, path_length, target_length, kind, attributes });
         }
     }
 
     pub fn finish(mut self) -> Self {
         let mut records = std::mem::take(&mut self.records);
         records.sort_unstable_by_key(|record| (record.hash, record.start));
-        records.shrink_to_fit();
-        self.text.shrink_to_fit();
-        Self { records, links: HashMap::new(), ..self }
+        Self { records, links: HashMap::new(), link_bytes: 0, ..self }
     }
 
     pub fn bytes(&self) -> usize {
-        self.text.len()
-            + self.records.len() * size_of::<Record>()
-            + self.links.len() * 256
-            + self.port_variables.len() * 96
+        self.text.len() + self.records.len() * size_of::<Record>() + self.link_bytes + self.port_variables.len() * 96
     }
 
     fn slice(&self, start: usize, length: u16) -> &str {

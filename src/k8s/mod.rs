@@ -9,6 +9,7 @@ pub mod metadata;
 pub mod node;
 pub mod node_pool;
 pub mod objects;
+pub mod outline;
 pub mod planned_secret;
 pub mod pod;
 pub mod quantity;

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::json::{ParseError, decode, decode_at};
 use super::kind::{CustomWorkload, TargetField};
 use super::metadata::{Metadata, Object, api_group};
+use super::outline::{is_too_large, outline};
 use super::pod::{IntOrString, PodSpec};
 use super::volume::ClaimTemplate;
 
@@ -36,6 +37,8 @@ pub struct Workload {
     pub controls: Controls,
     /// This is the `scale` subresource of the object that `kind` names.
     pub is_scale: bool,
+    /// Only its name, its owners and its count were read.
+    pub is_outline: bool,
     /// The variables that its operator adds to each container.
     pub added_variables: Vec<String>,
     /// The whole object, with the fields that are not read here.
@@ -110,6 +113,9 @@ pub struct Ordinals {
 impl Workload {
     /// Reads an object's JSON. `None` if it is of no kind that asks for Pods.
     pub fn parse(group: &str, kind: &str, json: &str, custom: &[CustomWorkload]) -> Option<Result<Self, ParseError>> {
+        if is_too_large(json) {
+            return Self::parse_outline(group, kind, json, custom);
+        }
         let parsed = match CustomWorkload::find(custom, group, kind) {
             Some(entry) => Self::custom(entry, json),
             None if !is_built_in(group, kind) => return None,
@@ -117,6 +123,16 @@ impl Workload {
             None => decode(json).map(|object| Self::controller(group, kind, object)),
         };
         Some(parsed.map(|workload| Self { json: json.into(), ..workload }))
+    }
+
+    pub fn parse_outline(
+        group: &str,
+        kind: &str,
+        json: &str,
+        custom: &[CustomWorkload],
+    ) -> Option<Result<Self, ParseError>> {
+        let parsed = Self::parse(group, kind, &outline(json, CustomWorkload::find(custom, group, kind)), custom)?;
+        Some(parsed.map(|workload| Self { is_outline: true, ..workload }))
     }
 
     /// Reads the `scale` subresource of an object of this group and kind.

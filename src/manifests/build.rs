@@ -1,11 +1,12 @@
 //! Builds charts and overlays with the user's own helm, kustomize or kubectl.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::time::Duration;
 
 use super::files::{Loaded, Problem};
 use super::repository::{Buildable, Repository, tidy};
+use super::tools::{ToolError, output_of};
 use crate::text::shorten;
 
 #[derive(Default)]
@@ -13,6 +14,8 @@ pub struct HelmFlags<'a> {
     pub namespace: &'a str,
     pub values: &'a [PathBuf],
     pub set: &'a [String],
+    /// For each chart or overlay.
+    pub time_limit: Duration,
 }
 
 /// Objects that are applied together, and so are evidence for each other.
@@ -27,42 +30,23 @@ pub struct Built {
     pub is_chart: bool,
 }
 
-#[derive(Debug, thiserror::Error)]
-enum BuildError {
-    #[error("the tool is not installed")]
-    NoTool,
-    #[error("{0}")]
-    Failed(String),
-}
-
-fn output_of(command: &mut Command) -> Result<String, BuildError> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    match command.stdin(Stdio::null()).output() {
-        Err(error) if error.kind() == ErrorKind::NotFound => Err(BuildError::NoTool),
-        Err(error) => Err(BuildError::Failed(format!("cannot run {program}: {error}"))),
-        Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        Ok(output) => {
-            let said = String::from_utf8_lossy(&output.stderr).split_whitespace().collect::<Vec<_>>().join(" ");
-            Err(BuildError::Failed(format!("{program} failed: {}", shorten(&said, 1000))))
-        }
-    }
-}
-
 /// A directory's name must never be taken for a flag, or for a chart in a repository.
 fn local(directory: &Path) -> PathBuf {
     Path::new(".").join(directory)
 }
 
-fn render(chart: &Path, flags: &HelmFlags) -> Result<String, BuildError> {
+fn render(chart: &Path, flags: &HelmFlags) -> Result<String, ToolError> {
     let mut helm = Command::new("helm");
     helm.arg("template").arg(local(chart)).arg(format!("--namespace={}", flags.namespace));
     flags.values.iter().for_each(|file| _ = helm.arg("--values").arg(file));
-    output_of(helm.args(flags.set.iter().map(|setting| format!("--set={setting}"))))
+    output_of(helm.args(flags.set.iter().map(|setting| format!("--set={setting}"))), flags.time_limit)
 }
 
-fn kustomize(overlay: &Path) -> Result<String, BuildError> {
-    match output_of(Command::new("kustomize").arg("build").arg(local(overlay))) {
-        Err(BuildError::NoTool) => output_of(Command::new("kubectl").arg("kustomize").arg(local(overlay))),
+fn kustomize(overlay: &Path, limit: Duration) -> Result<String, ToolError> {
+    match output_of(Command::new("kustomize").arg("build").arg(local(overlay)), limit) {
+        Err(ToolError::NotInstalled(_)) => {
+            output_of(Command::new("kubectl").arg("kustomize").arg(local(overlay)), limit)
+        }
         built => built,
     }
 }
@@ -78,21 +62,25 @@ pub fn load_units(
         charts.into_iter().map(|chart| (chart, true)).chain(overlays.into_iter().map(|overlay| (overlay, false)))
     {
         let (name, mut loaded) = (tidy(&from.directory).display().to_string(), Loaded::default());
-        match if is_chart { render(&from.directory, flags) } else { kustomize(&from.directory) } {
+        match if is_chart { render(&from.directory, flags) } else { kustomize(&from.directory, flags.time_limit) } {
             Ok(text) => loaded.add_text(&name, &text),
-            Err(BuildError::Failed(message)) => loaded.problems.push(Problem { file: name, line: None, message }),
-            Err(BuildError::NoTool) if is_chart => {
+            Err(ToolError::NotInstalled(_)) if is_chart => {
                 notes.push(format!("{name} is a chart, and helm is not on PATH. Its templates were left out."));
                 let is_template =
                     |file: &PathBuf| std::fs::read(file).is_ok_and(|bytes| bytes.windows(2).any(|pair| pair == b"{{"));
                 plain.extend(from.files.into_iter().filter(|file| !is_template(file)));
                 continue;
             }
-            Err(BuildError::NoTool) => {
+            Err(ToolError::NotInstalled(_)) => {
                 notes.push(format!("{name} has a kustomization, and neither kustomize nor kubectl is on PATH. Its bases elsewhere, patches and generators were left out."));
                 plain.extend(all.iter().filter(|file| from.files.contains(&tidy(file))).cloned());
                 continue;
             }
+            Err(error) => loaded.problems.push(Problem {
+                file: name,
+                line: None,
+                message: shorten(&error.to_string(), 1000).into_owned(),
+            }),
         }
         units.push(Unit { loaded, built: Some(Built { from, is_chart }) });
     }

@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::ControlFlow;
 
 use super::files::Manifest;
+use super::label_index::LabelIndex;
 use crate::analysis::summary::summarize_with_content;
-use crate::evidence::facts::{Fact, Facts, NodePlatforms, Visit};
+use crate::evidence::facts::{Fact, Facts, NodePlatforms, Related, Visit};
 use crate::evidence::lookup::Lookup;
 use crate::k8s::json::decode;
 use crate::k8s::kind::{CustomWorkload, Kind};
@@ -19,6 +20,7 @@ type Written<'a> = Option<(Fact, &'a str)>;
 #[derive(Default)]
 pub struct FileFacts<'a> {
     objects: HashMap<(Kind, String), BTreeMap<&'a str, Written<'a>>>,
+    by_label: HashMap<(Kind, String), LabelIndex<'a>>,
 }
 
 impl<'a> FileFacts<'a> {
@@ -47,6 +49,11 @@ impl<'a> FileFacts<'a> {
             let known =
                 facts.objects.entry((kind, namespace.to_owned())).or_default().entry(&manifest.name).or_insert(written);
             known.take_if(|(_, json)| *json != manifest.json);
+        }
+        for (key, objects) in &facts.objects {
+            let ties = |written: &Written| written.as_ref().map(|(fact, _)| fact.ties()).unwrap_or_default();
+            let index = LabelIndex::of(objects.iter().map(|(name, written)| (*name, ties(written))).collect());
+            facts.by_label.insert(key.clone(), index);
         }
         facts
     }
@@ -81,6 +88,23 @@ impl Facts for Layered<'_> {
             Some(None) => Lookup::Unknown,
             None => self.base.get(kind, namespace, name),
         }
+    }
+
+    fn scan_related(&self, kind: &Kind, namespace: &str, related: Related, visit: Visit) -> bool {
+        let key = (kind.clone(), namespace.to_owned());
+        let Some(names) = self.files.by_label.get(&key).and_then(|index| index.candidates(related)) else {
+            return self.scan(kind, Some(namespace), visit);
+        };
+        let objects = &self.files.objects[&key];
+        for name in names {
+            if objects[name].as_ref().is_some_and(|(fact, _)| visit(namespace, name, fact).is_break()) {
+                return false;
+            }
+        }
+        let rest_is_known = self.base.scan(kind, Some(namespace), &mut |home, name, fact| {
+            if objects.contains_key(name) { ControlFlow::Continue(()) } else { visit(home, name, fact) }
+        });
+        rest_is_known && objects.values().all(Option::is_some)
     }
 
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {

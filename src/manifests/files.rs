@@ -1,6 +1,7 @@
 //! Reads objects from files, directories and standard input.
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::io::Read;
 use std::ops::Range;
@@ -80,7 +81,7 @@ impl Manifest {
 
     /// The rest of the nearest line above the object that starts so.
     pub fn comment_above(&self, start: &str) -> Option<&str> {
-        self.text.lines().take(self.line).filter_map(|line| line.strip_prefix(start)).last()
+        self.text.get(..self.position().bytes.start)?.lines().rev().find_map(|line| line.strip_prefix(start))
     }
 
     pub fn position(&self) -> Cow<'_, Position> {
@@ -92,6 +93,14 @@ impl Manifest {
             }
         }
     }
+}
+
+pub fn by_name<'a>(manifests: impl IntoIterator<Item = &'a Manifest>) -> HashMap<&'a str, Vec<&'a Manifest>> {
+    let mut by_name = HashMap::<_, Vec<_>>::new();
+    for manifest in manifests {
+        by_name.entry(manifest.name.as_str()).or_default().push(manifest);
+    }
+    by_name
 }
 
 /// Input that could not be used.
@@ -131,9 +140,13 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<PathBuf> {
         }
         let before = found.len();
         let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-        for entry in
-            walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
-        {
+        // Links can lead to one directory in ever so many ways.
+        let mut entered = HashSet::new();
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let is_hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+            !is_hidden && (!entry.file_type().is_dir() || entered.insert(entry.path().canonicalize().ok()))
+        };
+        for entry in walk.filter_entry(is_wanted) {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => found.push(entry.into_path()),
                 Err(error)
@@ -152,7 +165,7 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<PathBuf> {
             problem(path, "the directory has no .yaml, .yml or .json file".to_owned());
         }
     }
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     found.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
     found
 }

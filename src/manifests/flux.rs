@@ -1,6 +1,6 @@
 //! The `${VAR}` references that a Flux Kustomization with `postBuild` replaces before it applies.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::build::Unit;
-use super::files::{Loaded, Manifest, files};
+use super::files::{Loaded, Manifest, by_name, files};
 use crate::analysis::keys::keys;
 use crate::k8s::json::pointer;
 use crate::k8s::kind::{CustomWorkload, Kind};
@@ -32,7 +32,7 @@ fn repository_of(path: &Path) -> Option<PathBuf> {
 }
 
 impl PostBuild {
-    fn of(kustomization: &Manifest, all: &[&Manifest]) -> Option<Self> {
+    fn of(kustomization: &Manifest, by_name: &HashMap<&str, Vec<&Manifest>>) -> Option<Self> {
         let object: Value =
             serde_json::from_str((kustomization.group == GROUP).then_some(&kustomization.json)?).ok()?;
         let (spec, post_build) = (&object["spec"], &object["spec"]["postBuild"]);
@@ -41,7 +41,8 @@ impl PostBuild {
         (is_inherited || post_build.as_object().is_some_and(|fields| !fields.is_empty())).then_some(())?;
         let (mut variables, mut is_complete) = (BTreeMap::new(), !is_inherited);
         for source in post_build["substituteFrom"].as_array().into_iter().flatten() {
-            let mut written = all.iter().filter(|other| source["kind"] == *other.kind && source["name"] == *other.name);
+            let named = by_name.get(source["name"].as_str().unwrap_or_default());
+            let mut written = named.into_iter().flatten().filter(|other| source["kind"] == *other.kind);
             let only = written
                 .next()
                 .filter(|first| written.all(|other| other.json == first.json) && !first.json.contains("ENC["));
@@ -70,13 +71,6 @@ impl PostBuild {
         Some(Self { covers: directory.ok_or_else(|| kustomization.file.to_string()), variables, is_complete })
     }
 
-    fn covers(&self, manifest: &Manifest) -> bool {
-        match &self.covers {
-            Ok(directory) => Path::new(&*manifest.file).canonicalize().is_ok_and(|file| file.starts_with(directory)),
-            Err(file) => **file == *manifest.file,
-        }
-    }
-
     /// `form`: what follows the name, such as `:=default`.
     fn value(&self, name: &str, form: &str) -> Option<String> {
         let (set, default) =
@@ -95,11 +89,17 @@ pub fn substitute(units: &mut [Unit], custom: &[CustomWorkload]) {
     let Some(first) = all.iter().find(|manifest| manifest.json.contains("${")) else { return };
     let elsewhere = repository_of(Path::new(&*first.file)).map(|top| flux_files(&top)).unwrap_or_default();
     let all: Vec<_> = all.iter().copied().chain(&elsewhere.manifests).collect();
-    let post_builds: Vec<_> = all.iter().filter_map(|manifest| PostBuild::of(manifest, &all)).collect();
+    let by_name = by_name(all.iter().copied());
+    let mut by_place = HashMap::<_, Vec<_>>::new();
+    for post_build in all.iter().filter_map(|manifest| PostBuild::of(manifest, &by_name)) {
+        by_place.entry(post_build.covers.clone()).or_default().push(post_build);
+    }
     for manifest in
         units.iter_mut().flat_map(|unit| &mut unit.loaded.manifests).filter(|manifest| manifest.json.contains("${"))
     {
-        let covering: Vec<_> = post_builds.iter().filter(|post_build| post_build.covers(manifest)).collect();
+        let file = Path::new(&*manifest.file).canonicalize().unwrap_or_default();
+        let places = file.ancestors().map(|directory| Ok(directory.to_owned())).chain([Err(manifest.file.to_string())]);
+        let covering: Vec<_> = places.filter_map(|place| by_place.get(&place)).flatten().collect();
         if !covering.is_empty() {
             replace_references(manifest, &covering, custom);
         }

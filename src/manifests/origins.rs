@@ -1,6 +1,7 @@
 //! Where a field of a built object is written: in which source file, and on which line if that can be known.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -20,6 +21,7 @@ pub struct Origin {
 pub struct Origins<'a> {
     built: Option<&'a Built>,
     sources: OnceCell<Loaded>,
+    texts: RefCell<HashMap<PathBuf, String>>,
 }
 
 /// How well a source object accounts for a field. The later, the better.
@@ -43,24 +45,6 @@ impl Origin {
     fn whole(file: &Path) -> Self {
         Self { file: tidy(file).display().to_string(), line: None, excerpt: None }
     }
-
-    /// The only line of these files that holds the text as a whole word.
-    fn only_line(files: &[PathBuf], text: &str) -> Option<Self> {
-        let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|c| !c.is_alphanumeric() && !"-_./".contains(c));
-        let holds_it = |line: &str| {
-            line.match_indices(text).any(|(at, _)| {
-                is_edge(line[..at].chars().next_back()) && is_edge(line[at + text.len()..].chars().next())
-            })
-        };
-        let mut found = Vec::new();
-        for file in files.iter().filter(|_| !text.is_empty()) {
-            let content = std::fs::read_to_string(file).unwrap_or_default();
-            let lines =
-                content.lines().zip(1..).filter(|(line, _)| !line.trim_start().starts_with('#') && holds_it(line));
-            found.extend(lines.map(|(_, line)| Self { line: Some(line), ..Self::whole(file) }));
-        }
-        found.pop().filter(|_| found.is_empty())
-    }
 }
 
 /// The text of a field's value, if that is no list or map.
@@ -74,17 +58,57 @@ fn scalar_at(object: &Value, field: &str) -> Option<String> {
 
 impl<'a> Origins<'a> {
     pub fn of(built: Option<&'a Built>) -> Self {
-        Self { built, sources: OnceCell::new() }
+        Self { built, sources: OnceCell::new(), texts: RefCell::default() }
+    }
+
+    /// The only line of these files that holds the text as a whole word.
+    fn only_line(&self, files: &[PathBuf], text: &str) -> Option<Origin> {
+        if text.is_empty() || text.contains('\n') {
+            return None;
+        }
+        let is_edge = |neighbour: Option<char>| neighbour.is_none_or(|c| !c.is_alphanumeric() && !"-_./".contains(c));
+        let (mut texts, mut found) = (self.texts.borrow_mut(), None);
+        for file in files {
+            let content =
+                texts.entry(file.clone()).or_insert_with(|| std::fs::read_to_string(file).unwrap_or_default());
+            for at in memchr::memmem::find_iter(content.as_bytes(), text) {
+                let (before, after) = (&content[..at], &content[at + text.len()..]);
+                let is_comment = before.rsplit('\n').next().is_some_and(|line| line.trim_start().starts_with('#'));
+                if is_comment || !is_edge(before.chars().next_back()) || !is_edge(after.chars().next()) {
+                    continue;
+                }
+                let place = (file, memchr::memchr_iter(b'\n', before.as_bytes()).count() + 1);
+                if *found.get_or_insert(place) != place {
+                    return None;
+                }
+            }
+        }
+        found.map(|(file, line)| Origin { line: Some(line), ..Origin::whole(file) })
     }
 
     pub fn find(&self, manifest: &Manifest, field: &str) -> Origin {
         let Some(built) = self.built else { return Origin::in_manifest(manifest, field) };
         let object: Value = serde_json::from_str(&manifest.json).unwrap_or_default();
         if built.is_chart {
-            in_chart(built, manifest, &object, field)
+            self.in_chart(built, manifest, &object, field)
         } else {
             self.in_overlay(built, manifest, &object, field)
         }
+    }
+
+    /// Helm names each object's template. A line of that is known only if it alone has the value, or else the field's key.
+    fn in_chart(&self, built: &Built, manifest: &Manifest, object: &Value, field: &str) -> Origin {
+        let named = manifest
+            .comment_above("# Source: ")
+            .and_then(|path| path.split_once('/'))
+            .map(|(_, path)| built.from.directory.join(path));
+        let Some(template) = named.filter(|file| file.is_file()) else {
+            return Origin::whole(&built.from.directory.join("Chart.yaml"));
+        };
+        let files = [template];
+        let key = field.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or_default();
+        let by_value = scalar_at(object, field).and_then(|text| self.only_line(&files, &text));
+        by_value.or_else(|| self.only_line(&files, &format!("{key}:"))).unwrap_or_else(|| Origin::whole(&files[0]))
     }
 
     fn in_overlay(&self, built: &Built, manifest: &Manifest, object: &Value, field: &str) -> Origin {
@@ -100,7 +124,7 @@ impl<'a> Origins<'a> {
             .filter(|source| Some(source.name.len()) == longest)
             .map(|source| (follow(object, source, field), source));
         let best = compared.rev().max_by(|((one, _), _), ((other, _), _)| one.cmp(other));
-        let by_text = || Origin::only_line(&built.from.files, &scalar_at(object, field)?);
+        let by_text = || self.only_line(&built.from.files, &scalar_at(object, field)?);
         match best {
             Some(((likeness, field), source)) if likeness.has_the_value => Origin::in_manifest(source, &field),
             Some(((_, field), source)) => by_text().unwrap_or_else(|| Origin::in_manifest(source, &field)),
@@ -133,19 +157,4 @@ fn follow(built: &Value, source: &Manifest, field: &str) -> (Likeness, String) {
         path.push(name);
     }
     (Likeness { has_the_value: built == written, depth: path.len() }, path.join("."))
-}
-
-/// Helm names each object's template. A line of that is known only if it alone has the value, or else the field's key.
-fn in_chart(built: &Built, manifest: &Manifest, object: &Value, field: &str) -> Origin {
-    let named = manifest
-        .comment_above("# Source: ")
-        .and_then(|path| path.split_once('/'))
-        .map(|(_, path)| built.from.directory.join(path));
-    let Some(template) = named.filter(|file| file.is_file()) else {
-        return Origin::whole(&built.from.directory.join("Chart.yaml"));
-    };
-    let files = [template];
-    let key = field.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or_default();
-    let by_value = scalar_at(object, field).and_then(|text| Origin::only_line(&files, &text));
-    by_value.or_else(|| Origin::only_line(&files, &format!("{key}:"))).unwrap_or_else(|| Origin::whole(&files[0]))
 }

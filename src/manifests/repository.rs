@@ -9,7 +9,6 @@ use super::files::{Problem, files};
 use crate::k8s::yaml;
 
 const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
-const MAX_DEPTH: usize = 32;
 
 #[derive(Default)]
 pub struct Repository {
@@ -70,7 +69,7 @@ impl Repository {
                 found.charts.push(Buildable { directory: directory.to_path_buf(), files });
             } else if kustomization_in(directory).is_some() {
                 let mut files = Vec::new();
-                add_inputs(directory, 0, &mut files);
+                add_inputs(directory, &mut HashSet::new(), &mut files);
                 found.overlays.push(Buildable { directory: directory.to_path_buf(), files });
             }
         }
@@ -91,12 +90,11 @@ impl Repository {
 }
 
 /// A kustomization, the files that any of its fields name, and then those of the directories that it names.
-fn add_inputs(directory: &Path, depth: usize, files: &mut Vec<PathBuf>) {
-    let Some(kustomization) =
-        kustomization_in(directory).map(|file| tidy(&file)).filter(|file| depth < MAX_DEPTH && !files.contains(file))
-    else {
+fn add_inputs(directory: &Path, entered: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) {
+    let Some(kustomization) = kustomization_in(directory).map(|file| tidy(&file)) else { return };
+    if !entered.insert(real(directory)) {
         return;
-    };
+    }
     let (document, mut texts) = (read_yaml(&kustomization), Vec::new());
     strings_in(&document, &mut texts);
     // A generator writes `key=path`.
@@ -105,7 +103,7 @@ fn add_inputs(directory: &Path, depth: usize, files: &mut Vec<PathBuf>) {
     files.extend(named.filter(|path| path.is_file()));
     let included =
         ["components", "resources", "bases"].into_iter().filter_map(|field| document[field].as_array()).flatten();
-    included.filter_map(Value::as_str).for_each(|path| add_inputs(&directory.join(path), depth + 1, files));
+    included.filter_map(Value::as_str).for_each(|path| add_inputs(&directory.join(path), entered, files));
 }
 
 fn strings_in<'a>(value: &'a Value, found: &mut Vec<&'a str>) {

@@ -1,5 +1,7 @@
 //! Reads a manifest as a workload, and says why if it looks like one but cannot be checked.
 
+use std::collections::HashMap;
+
 use super::files::{Manifest, Problem};
 use crate::k8s::kind::CustomWorkload;
 use crate::k8s::metadata::{Metadata, Owner};
@@ -58,7 +60,8 @@ pub fn read_workload(
         ));
         return None;
     }
-    if workload.pod_spec().containers.is_empty() && !workload.is_autoscaler() && !workload.pod_field.is_empty() {
+    let has_template = !workload.is_outline && !workload.is_autoscaler() && !workload.pod_field.is_empty();
+    if has_template && workload.pod_spec().containers.is_empty() {
         let (label, field) = (manifest.label(), &workload.pod_field);
         notes.push(format!("{label}: only its count is checked, since it has no {field}.containers."));
     }
@@ -66,12 +69,16 @@ pub fn read_workload(
 }
 
 /// Whether an object's owner reference counts: its owner is among the files, or it is the export of a live object.
-pub fn is_really_owned(workload: &Workload, manifest: &Manifest, all: &[Manifest]) -> bool {
+pub fn is_really_owned(workload: &Workload, manifest: &Manifest, by_name: &HashMap<&str, Vec<&Manifest>>) -> bool {
     let Metadata { uid, resource_version, .. } = &workload.metadata;
     let is_written = |owner: &Owner| {
         let is_it =
             |other: &Manifest| (&*other.group, &other.kind, &other.name) == (owner.group(), &owner.kind, &owner.name);
-        all.iter().any(|other| is_it(other) && (other.namespace == manifest.namespace || other.namespace.is_none()))
+        by_name
+            .get(owner.name.as_str())
+            .into_iter()
+            .flatten()
+            .any(|other| is_it(other) && (other.namespace == manifest.namespace || other.namespace.is_none()))
     };
     (!uid.is_empty() && !resource_version.is_empty()) || workload.metadata.owner().is_some_and(is_written)
 }

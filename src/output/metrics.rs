@@ -17,6 +17,7 @@ use crate::history::record::{Apply, Noted, Outcome};
 use crate::policy::action::{Action, Mode};
 use crate::registry::registries::Registries;
 use crate::resolve::gaps::Gap;
+use crate::sandbox::child::Death;
 
 type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
 
@@ -29,6 +30,7 @@ pub struct Metrics {
     unknown: Family<Labels<1>, Counter>,
     trips: Family<Labels<1>, Counter>,
     skips: Family<Labels<1>, Counter>,
+    parser_failures: Family<Labels<1>, Counter>,
     outcomes: Family<Labels<3>, Counter>,
     index_objects: Family<Labels<1>, Gauge>,
     index_forbidden: Family<Labels<1>, Gauge>,
@@ -111,6 +113,12 @@ impl Default for Metrics {
                 "image_disk_cache_bytes",
                 "Disk space held by the lists of files in layers",
                 Gauge::default(),
+            ),
+            parser_failures: add(
+                &mut all,
+                "parser_failures",
+                "Parser processes that gave no result, by cause",
+                Family::default(),
             ),
             image_downloads: add(&mut all, "image_downloaded_bytes", "Bytes of layers downloaded", Counter::default()),
             index_objects: add(&mut all, "index_objects", "Objects in the index, by kind", Family::default()),
@@ -223,6 +231,13 @@ impl Metrics {
         self.image_cache.set(registries.cached_bytes() as i64);
         self.image_disk_cache.set(registries.disk_bytes() as i64);
         self.image_downloads.inner().fetch_max(registries.downloaded_bytes(), std::sync::atomic::Ordering::Relaxed);
+    }
+
+    pub fn measure_parsers(&self) {
+        for death in Death::ALL {
+            let counter = self.parser_failures.get_or_create(&[("cause", death.name().into())]);
+            counter.inner().fetch_max(death.total(), std::sync::atomic::Ordering::Relaxed);
+        }
     }
 
     pub fn count_trip(&self, limit: &str) {

@@ -91,9 +91,20 @@ impl Policy {
         }
     }
 
-    fn overlaid_with(mut self, mut file: PolicyFile, name: &str) -> Result<Self, PolicyError> {
-        self.add_custom_rules(&mut file, name)?;
-        self.check_overlay(&file, name)?;
+    fn overlaid_with(mut self, file: PolicyFile, name: &str) -> Result<Self, PolicyError> {
+        self.lay_over(file, name)?;
+        Ok(self)
+    }
+
+    /// After an error, the policy is as it was.
+    fn lay_over(&mut self, mut file: PolicyFile, name: &str) -> Result<(), PolicyError> {
+        // Each denies unless `rules` says otherwise, and replaces an earlier source's rule of its name.
+        for rule in self.check(&mut file, name)? {
+            self.custom_rules.retain(|earlier| earlier.name != rule.name);
+            self.actions.insert(rule.name.clone(), Action::Deny);
+            self.set_by.insert(format!("rules.{}", rule.name), name.to_owned());
+            self.custom_rules.push(rule.into());
+        }
         let replicas = file.replicas.as_ref().map(|replicas| &replicas.value);
         let single = [
             ("mode", file.mode.is_some()),
@@ -105,7 +116,7 @@ impl Policy {
         self.set_by.extend(keys.map(|key| (key, name.to_owned())));
         self.overlay(file);
         self.sources.push(name.to_owned());
-        Ok(self)
+        Ok(())
     }
 
     pub fn load(path: Option<&Path>) -> Result<Self, PolicyError> {
@@ -177,17 +188,18 @@ impl Policy {
     /// Whether the mutating webhook has anything to do for objects other than new Pods, in any namespace.
     pub fn patches_workloads(&self) -> bool {
         self.scoped.iter().any(|scoped| scoped.patches_workloads)
-            || self
-                .built_in_rules()
-                .any(|(rule, action)| action == Action::Patch && rule.name != rules::PULL_SECRET.name)
+            || self.built_in_rules().any(|(rule, action)| patches_workloads(rule.name, action))
     }
 
     /// The mistakes that show only beside the policy that it overlays.
-    fn check_overlay(&self, file: &PolicyFile, name: &str) -> Result<(), PolicyError> {
+    /// Returns the file's custom rules, compiled.
+    fn check(&self, file: &mut PolicyFile, name: &str) -> Result<Vec<CustomRule>, PolicyError> {
+        let own_rules = self.compile_custom_rules(file, name)?;
         let fail = |line: u64, mistake| Err(PolicyError::new(name, Some(line), mistake));
         let known: Vec<&str> = rules::names()
             .map(|name| -> &str { name })
             .chain(self.custom_rules.iter().map(|rule| rule.name.as_str()))
+            .chain(own_rules.iter().map(|rule| rule.name.as_str()))
             .collect();
         let keys = file.rules.iter().flat_map(BTreeMap::keys).map(|rule| (&rule.0, rule.1, false));
         let unwaivable = file.never_waive_by_annotation.iter().flatten().map(|rule| (&rule.0, rule.1, true));
@@ -216,15 +228,14 @@ impl Policy {
         {
             return fail(entry.referenced.line(), Mistake::EmptyWorkload(entry.value.kind.clone()));
         }
-        Ok(())
+        Ok(own_rules)
     }
 
-    /// Each denies unless `rules` says otherwise, and replaces an earlier source's rule of its name.
-    fn add_custom_rules(&mut self, file: &mut PolicyFile, name: &str) -> Result<(), PolicyError> {
+    fn compile_custom_rules(&self, file: &mut PolicyFile, name: &str) -> Result<Vec<CustomRule>, PolicyError> {
         let custom = self.settings.workloads.iter().chain(file.workloads.iter().flatten().map(|entry| &entry.value));
         let kinds: Vec<&str> =
             custom.map(|entry| entry.kind.as_str()).chain(BUILT_IN.map(|(_, kind, _)| kind)).collect();
-        let mut own_names = HashSet::default();
+        let (mut own_names, mut compiled) = (HashSet::default(), Vec::new());
         for definition in file.custom_rules.take().into_iter().flatten() {
             let line = definition.name.referenced.line();
             let rule =
@@ -232,12 +243,9 @@ impl Policy {
             if !own_names.insert(rule.name.clone()) {
                 return Err(PolicyError::new(name, Some(line), Mistake::RepeatedRule(rule.name)));
             }
-            self.custom_rules.retain(|earlier| earlier.name != rule.name);
-            self.actions.insert(rule.name.clone(), Action::Deny);
-            self.set_by.insert(format!("rules.{}", rule.name), name.to_owned());
-            self.custom_rules.push(rule.into());
+            compiled.push(rule);
         }
-        Ok(())
+        Ok(compiled)
     }
 
     /// Single values are replaced. The entries of lists go before those that are there, and so win.
@@ -256,7 +264,9 @@ impl Policy {
         self.discovery.exclude.extend(discovery.exclude);
 
         let settings = Arc::make_mut(&mut self.settings);
-        settings.rule_names = self.actions.keys().cloned().collect();
+        if settings.rule_names.len() != self.actions.len() {
+            settings.rule_names = self.actions.keys().cloned().collect();
+        }
         settings.images = file.images.unwrap_or_default().or(settings.images.clone());
         let replicas = file.replicas.map(|replicas| replicas.value).unwrap_or_default();
         settings.hard_max_replicas = replicas.hard_max.map_or(settings.hard_max_replicas, i64::from);
@@ -269,6 +279,11 @@ impl Policy {
             (&new.group, &new.kind) == (&old.group, &old.kind)
         });
     }
+}
+
+fn patches_workloads(rule: &str, action: Action) -> bool {
+    action == Action::Patch
+        && rules::ALL.iter().any(|known| known.name == rule && known.name != rules::PULL_SECRET.name)
 }
 
 fn prepend<T>(list: &mut Vec<T>, entries: impl Iterator<Item = T>, replaces: fn(&T, &T) -> bool) {

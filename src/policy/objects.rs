@@ -53,8 +53,7 @@ impl Policy {
         let (source, json) = (format!("Policy {:?}", object.name), object.settings().to_string());
         let mut file = PolicyFile::parse(&json, &source)?;
         let Some(selector) = file.namespace_selector.take() else {
-            *self = self.clone().overlaid_with(file, &source)?;
-            return Ok(());
+            return self.lay_over(file, &source);
         };
         let cluster_wide = [
             ("images", file.images.is_some()),
@@ -64,7 +63,9 @@ impl Policy {
         if let Some((key, _)) = cluster_wide.into_iter().find(|(_, is_set)| *is_set) {
             return Err(PolicyError::new(&source, None, Mistake::ClusterWide(key)));
         }
-        let patches_workloads = self.clone().overlaid_with(file, &source)?.patches_workloads();
+        self.check(&mut file, &source)?;
+        let patches_workloads =
+            file.rules.iter().flatten().any(|(rule, action)| super::patches_workloads(&rule.0, *action));
         self.scoped.push(Scoped { selector: selector.value.into(), source, json, patches_workloads }.into());
         Ok(())
     }
@@ -89,16 +90,13 @@ impl Policy {
 
     /// An object that is valid by itself may still clash with an earlier one, and is then left out.
     fn merged_with(&self, selecting: &[usize]) -> Self {
-        let base = Self { scoped: Vec::new(), for_namespaces: Arc::default(), ..self.clone() };
-        selecting.iter().map(|index| &self.scoped[*index]).fold(base, |policy, scoped| {
-            let overlaid = PolicyFile::parse(&scoped.json, &scoped.source)
-                .and_then(|file| policy.clone().overlaid_with(file, &scoped.source));
-            overlaid
-                .inspect_err(|error| {
-                    tracing::warn!(error = error.to_string(), "leaving out a Policy that clashes with another")
-                })
-                .unwrap_or(policy)
-        })
+        let mut merged = Self { scoped: Vec::new(), for_namespaces: Arc::default(), ..self.clone() };
+        for Scoped { json, source, .. } in selecting.iter().map(|index| &*self.scoped[*index]) {
+            if let Err(error) = PolicyFile::parse(json, source).and_then(|file| merged.lay_over(file, source)) {
+                tracing::warn!(error = error.to_string(), "leaving out a Policy that clashes with another");
+            }
+        }
+        merged
     }
 }
 

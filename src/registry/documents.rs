@@ -7,14 +7,18 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::failure::Failure;
-use super::session::{Session, read_document};
+use super::session::{Session, parse_document, read_document};
 use super::unpack::Hasher;
 use crate::evidence::image::{ImageConfig, ImageManifest, Platform, Variant};
 use crate::k8s::image_ref::is_valid_digest;
-use crate::k8s::json::decode;
 
 /// How many manifests may be read to resolve one name: nested indexes, and entries that give no platform.
 const MAX_MANIFESTS: usize = 16;
+const MAX_FIELD_BYTES: usize = 512;
+
+fn is_sane(platform: &Platform) -> bool {
+    format!("{platform:?}").len() <= MAX_FIELD_BYTES
+}
 
 /// A manifest or an index, in OCI's format or Docker's.
 #[derive(Default, Deserialize)]
@@ -61,6 +65,12 @@ impl Config {
 }
 
 impl Descriptor {
+    /// Drops what is not worth keeping while its layers are read. Returns whether the rest is of a sane size.
+    fn trim(&mut self) -> bool {
+        self.annotations.retain(|key, value| key.len() + value.len() <= MAX_FIELD_BYTES);
+        self.media_type.len() + self.digest.len() <= MAX_FIELD_BYTES && self.platform.as_ref().is_none_or(is_sane)
+    }
+
     fn is_attestation(&self) -> bool {
         self.platform.as_ref().is_some_and(|platform| platform.os == "unknown")
             || self.annotations.get("vnd.docker.reference.type").is_some_and(|kind| kind == "attestation-manifest")
@@ -75,11 +85,6 @@ impl Descriptor {
         let is_disk = self.annotations.keys().any(|key| key.starts_with("containerd.io/snapshot/overlaybd/"));
         self.media_type.contains(".tar") && !is_disk && !self.media_type.contains("encrypted")
     }
-}
-
-fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
-    decode(&String::from_utf8_lossy(bytes))
-        .map_err(|error| Failure::unusable(format!("it sent a malformed document ({})", error.field)))
 }
 
 impl Session {
@@ -97,7 +102,7 @@ impl Session {
             Err(Failure::Status(reqwest::StatusCode::METHOD_NOT_ALLOWED)) => {}
             Err(failure) => return Err(failure),
         }
-        Ok(Hasher::digest_of("sha256:", &read_document(self.request(Method::GET, &path).await?).await?))
+        Ok(Hasher::digest_of("sha256:", &read_document(self.request(Method::GET, &path).await?).await?.bytes))
     }
 
     /// Something that a manifest names. If that is missing, the registry is at fault and the image's name is not.
@@ -112,22 +117,31 @@ impl Session {
     }
 
     async fn verified<T: DeserializeOwned>(&self, directory: &str, digest: &str) -> Result<T, Failure> {
-        let bytes = read_document(self.part(directory, digest).await?).await?;
-        if Hasher::digest_of(digest, &bytes) != digest {
+        let received = read_document(self.part(directory, digest).await?).await?;
+        if Hasher::digest_of(digest, &received.bytes) != digest {
             return Err(Failure::unusable(format!("what it serves as {digest} has another digest")));
         }
-        parse(&bytes)
+        parse_document(&received.bytes)
     }
 
     pub async fn document(&self, digest: &str) -> Result<Document, Failure> {
-        self.verified("manifests", digest).await
+        let mut document: Document = self.verified("manifests", digest).await?;
+        let descriptors =
+            document.manifests.iter_mut().flatten().chain(&mut document.layers).chain([&mut document.config]);
+        let is_sane = descriptors.into_iter().all(Descriptor::trim);
+        if is_sane { Ok(document) } else { Err(Failure::unusable("its manifest has an overlong field")) }
     }
 
     pub async fn config(&self, document: &Document) -> Result<Config, Failure> {
         if !document.config.media_type.contains("image") && document.config.media_type != "application/octet-stream" {
             return Err(Failure::unusable("it is not a container image of a format that we read"));
         }
-        self.verified("blobs", &document.config.digest).await
+        let config: Config = self.verified("blobs", &document.config.digest).await?;
+        if is_sane(&config.platform) {
+            Ok(config)
+        } else {
+            Err(Failure::unusable("its config has an overlong platform"))
+        }
     }
 
     /// The platforms that a digest offers. `remember` is given each manifest and config that had to be read for it.
@@ -162,6 +176,7 @@ impl Session {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::k8s::json::decode;
 
     #[test]
     fn ports_are_a_base_images_if_a_layer_follows_them() {

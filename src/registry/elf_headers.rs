@@ -13,6 +13,8 @@ use crate::evidence::layer::Elf;
 
 /// The names of libraries come before the table that points at them, so this much of a file's start is held.
 pub const MAX_BUFFERED_BYTES: usize = 2 << 20;
+/// For all names of libraries and directories together.
+const MAX_NAME_BYTES: usize = 8192;
 const HEADER_BYTES: u64 = 4096;
 const MAX_TABLE_BYTES: u64 = 16 << 10;
 
@@ -26,12 +28,19 @@ pub fn read_elf(mut start: Vec<u8>, mut rest: impl Read) -> io::Result<Option<El
 
     let end = dynamic.p_offset.saturating_add(dynamic.p_filesz.min(MAX_TABLE_BYTES));
     let wanted = end.min(MAX_BUFFERED_BYTES as u64).saturating_sub(start.len() as u64);
+    start.reserve_exact(wanted as usize);
     rest.by_ref().take(wanted).read_to_end(&mut start)?;
     let mut table = start.get(dynamic.p_offset as usize..start.len().min(end as usize)).unwrap_or_default().to_vec();
     io::copy(&mut rest.by_ref().take(dynamic.p_offset.saturating_sub(start.len() as u64)), &mut io::sink())?;
     rest.take((end - dynamic.p_offset).saturating_sub(table.len() as u64)).read_to_end(&mut table)?;
 
-    let text_at = |offset: u64| Some(StringTable::new(&start).get(offset.try_into().ok()?).ok()?.to_owned());
+    let mut room = MAX_NAME_BYTES;
+    let mut text_at = |offset: u64| {
+        let bytes = start.get(usize::try_from(offset).ok()?..)?;
+        let text = StringTable::new(&bytes[..bytes.len().min(room)]).get(0).ok()?;
+        room -= text.len();
+        Some(text.to_owned())
+    };
     elf.loader = segment(PT_INTERP).and_then(|loader| text_at(loader.p_offset));
     let entries: Vec<_> = DynamicTable::new(header.endianness, header.class, &table)
         .iter()
@@ -39,7 +48,7 @@ pub fn read_elf(mut start: Vec<u8>, mut rest: impl Read) -> io::Result<Option<El
         .collect();
     let names =
         entries.iter().find(|entry| entry.d_tag == DT_STRTAB).and_then(|entry| offset_of(entry.d_ptr(), &segments));
-    let texts = |tags: &[i64]| -> Option<Vec<String>> {
+    let mut texts = |tags: &[i64]| -> Option<Vec<String>> {
         entries
             .iter()
             .filter(|entry| tags.contains(&entry.d_tag))

@@ -15,16 +15,16 @@ use tokio_util::io::{StreamReader, SyncIoBridge};
 use super::disk::DiskCache;
 use super::documents::Descriptor;
 use super::failure::Failure;
-use super::memory::DownloadMemory;
+use super::indexer::{Blob, IndexError, Indexer, ServedBlob};
 use super::pace::{DailyUse, Steady, Throttled, Waiters};
 use super::session::Session;
-use super::unpack::{Hasher, MAX_LAYER_BYTES, index_layer};
+use super::unpack::{Hasher, MAX_LAYER_BYTES};
 use crate::evidence::image::Identity;
 use crate::evidence::layer::{Layer, Layers};
 use crate::k8s::image_ref::is_valid_digest;
 use crate::slots::Slots;
 
-const PARALLEL_DOWNLOADS: usize = 16;
+const PARALLEL_DOWNLOADS: usize = 12;
 const PARALLEL_DOWNLOADS_A_HOST: usize = 4;
 /// How often the store hears that an image in use still needs its layers.
 const TOUCH_INTERVAL: Duration = Duration::from_secs(1);
@@ -76,7 +76,7 @@ pub struct LayerStore {
     /// Each read holds an index several times over while it is decoded.
     disk_reads: tokio::sync::Semaphore,
     downloads: Slots,
-    memory: Arc<DownloadMemory>,
+    pub indexer: Arc<Indexer>,
     disk: Option<DiskCache>,
     pub capacity: u64,
     pub downloaded_bytes: Arc<AtomicU64>,
@@ -97,7 +97,7 @@ impl LayerStore {
             background_use: DailyUse::default(),
             disk_reads: tokio::sync::Semaphore::new(2),
             downloads: Slots::new(PARALLEL_DOWNLOADS, PARALLEL_DOWNLOADS_A_HOST),
-            memory: DownloadMemory::of_container().into(),
+            indexer: Arc::default(),
             disk,
             capacity,
             downloaded_bytes: Arc::default(),
@@ -210,6 +210,18 @@ impl LayerStore {
         key: &LayerKey,
         waiters: &Waiters,
     ) -> Result<Fetched, Failure> {
+        let (origin, identity) = (session.origin.clone(), session.identity.clone());
+        let served = ServedBlob {
+            origin: origin.clone(),
+            repository: session.repository.clone(),
+            blob: Blob::Archive(digest.clone()),
+        };
+        let short_digest = digest[..19].to_owned();
+        let unreadable =
+            move |error: IndexError| Failure::unusable(format!("layer {short_digest} cannot be read: {error}"));
+        if let Some(death) = self.indexer.is_fatal(&served) {
+            return Err(unreadable(death.into()));
+        }
         let slot = self.downloads.take(&session.origin).await;
         let counter = self.downloaded_bytes.clone();
         let chunks = session
@@ -222,13 +234,11 @@ impl LayerStore {
         let blob = Throttled::new(Steady::new(SyncIoBridge::new(StreamReader::new(chunks))), bandwidth, waiters);
         // The day's allowance was charged with the size that the manifest gives.
         let blob = std::io::Read::take(blob, if session.is_background { *size } else { u64::MAX });
-        let (digest, name, disk, memory) = (digest.clone(), file_name(key), self.disk.clone(), self.memory.clone());
-        let (origin, identity) = (session.origin.clone(), session.identity.clone());
+        let (name, disk, indexer) = (file_name(key), self.disk.clone(), self.indexer.clone());
         let indexing = tokio::task::spawn_blocking(move || {
             // This goes on even if its caller has given up.
-            let (_slot, mut share) = (slot, memory.share());
-            let layer = index_layer(blob, &digest, &mut |bytes| share.grow_to(bytes))
-                .map_err(|error| Failure::unusable(format!("layer {} cannot be read: {error}", &digest[..19])))?;
+            let _slot = slot;
+            let layer = indexer.index(&served, blob).map_err(unreadable)?;
             let fetched = Fetched { layer: layer.into(), origin, identity, is_wanted: Arc::default() };
             if let Some(Err(error)) = disk.map(|disk| disk.store(&name, &fetched)) {
                 tracing::warn!(error = error.to_string(), "cannot keep a layer's index on disk");

@@ -1,14 +1,12 @@
-//! One memory budget for all downloads: their buffers, their zstd windows and the lists of files that they build.
+//! One memory budget for all the children that read layers. None may raise its limit before this has granted it.
 
 use std::io;
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-/// The chart's limit, for when the container has none.
-const USUAL_LIMIT: usize = 512 << 20;
 /// A download that needs more than this must leave as much again, twice over, for the others.
-const SMALL_SHARE: usize = 16 << 20;
+const SMALL_SHARE: usize = 24 << 20;
 /// Downloads that each wait for the other's memory give up after this.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
 
@@ -25,14 +23,7 @@ pub struct Share<'a> {
 }
 
 impl DownloadMemory {
-    /// A third of the container's memory limit.
-    pub fn of_container() -> Self {
-        let files = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-        let limit = files.iter().find_map(|file| std::fs::read_to_string(file).ok()?.trim().parse::<usize>().ok());
-        Self::new(limit.unwrap_or(USUAL_LIMIT).min(USUAL_LIMIT) / 3)
-    }
-
-    fn new(capacity: usize) -> Self {
+    pub fn new(capacity: usize) -> Self {
         Self { capacity, used: Mutex::new(0), freed: Condvar::new() }
     }
 
@@ -69,7 +60,7 @@ mod tests {
 
     #[test]
     fn large_downloads_take_turns_and_leave_room_for_small_ones() {
-        let memory = DownloadMemory::new(170 << 20);
+        let memory = DownloadMemory::new(192 << 20);
         assert!(memory.share().grow_to(160 << 20).is_err());
         let mut first = memory.share();
         first.grow_to(128 << 20).unwrap();

@@ -1,5 +1,6 @@
 //! All I/O with registries, and the caches that spare it.
 
+mod challenge;
 mod contents_table;
 pub mod disk;
 pub mod documents;
@@ -7,6 +8,7 @@ mod elf_headers;
 mod excerpts;
 pub mod failure;
 pub mod guard;
+pub mod indexer;
 pub mod keychain;
 pub mod layers;
 mod memory;
@@ -14,6 +16,7 @@ mod pace;
 mod reading;
 pub mod registries;
 pub mod session;
+mod table_formats;
 pub mod transport;
 pub mod unpack;
 pub mod view;

@@ -110,7 +110,11 @@ impl LayerReader {
         let mut found = self.tables.get(&key);
         if found.is_none() {
             let _slot = self.table_reads.acquire().await;
-            found = table.fetch(session).await.map(Arc::new).inspect(|layer| self.tables.insert(key, layer.clone()));
+            found = table
+                .fetch(session, &self.store.indexer)
+                .await
+                .map(Arc::new)
+                .inspect(|layer| self.tables.insert(key, layer.clone()));
         }
         (index, found.map_or(Known::Nothing, Known::Table))
     }

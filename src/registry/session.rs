@@ -1,6 +1,5 @@
 //! Requests to one repository with one set of credentials: challenges, tokens and back-off.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,15 +8,24 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{HeaderValue, RETRY_AFTER, WWW_AUTHENTICATE};
 use reqwest::{Method, Response, StatusCode};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use url::Url;
 
+use super::challenge::Challenge;
 use super::failure::Failure;
 use super::transport::{Call, Transport};
 use crate::analysis::settings::Settings;
 use crate::evidence::image::Identity;
+use crate::json_size::JsonSize;
+use crate::k8s::json::decode;
 use crate::k8s::keyring::Password;
+use crate::text::shorten;
 
 const MAX_DOCUMENT_BYTES: usize = 4 << 20;
+const SMALL_DOCUMENT_BYTES: usize = 64 << 10;
+const MAX_DOCUMENT_VALUES: usize = 20_000;
+const MAX_TOKEN_BYTES: usize = 32 << 10;
 const UNREACHABLE_PAUSE: Duration = Duration::from_secs(5);
 const RATE_LIMIT_PAUSE: Duration = Duration::from_secs(30);
 const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
@@ -76,7 +84,7 @@ impl Session {
             return Err(Failure::unusable("the range is empty or larger than 4 MiB"));
         }
         match self.request_range(Method::GET, &format!("blobs/{digest}"), Some(range)).await? {
-            response if response.status() == StatusCode::PARTIAL_CONTENT => read_document(response).await,
+            response if response.status() == StatusCode::PARTIAL_CONTENT => Ok(read_document(response).await?.bytes),
             _ => Err(Failure::unusable("it does not serve ranges")),
         }
     }
@@ -194,7 +202,7 @@ impl Session {
         let response = self.send(&Call::get(url), basic.as_ref()).await?;
         // A proxy may block the token service for us and not for the nodes.
         if response.status() == StatusCode::FORBIDDEN && !response.headers().contains_key(WWW_AUTHENTICATE) {
-            let body: serde_json::Value = serde_json::from_slice(&read_document(response).await?).unwrap_or_default();
+            let body: serde_json::Value = parse_document(&read_document(response).await?.bytes).unwrap_or_default();
             let is_registrys = body["errors"].is_array() || body["details"].is_string();
             return Err(if is_registrys {
                 Failure::Refused
@@ -206,8 +214,9 @@ impl Session {
             Err(Failure::NotFound) => Err(Failure::unusable("its token service answered 404")),
             outcome => outcome,
         };
-        let grant: TokenReply = serde_json::from_slice(&read_document(response?).await?).unwrap_or_default();
-        let token = [grant.token, grant.access_token].into_iter().find(|token| !token.is_empty());
+        let grant: TokenReply = parse_document(&read_document(response?).await?.bytes).unwrap_or_default();
+        let token =
+            [grant.token, grant.access_token].into_iter().find(|token| (1..=MAX_TOKEN_BYTES).contains(&token.len()));
         secret_header(&format!("Bearer {}", token.ok_or_else(|| Failure::unusable("its token service gave no token"))?))
     }
 }
@@ -238,62 +247,30 @@ fn expect_success(response: Response) -> Result<Response, Failure> {
     }
 }
 
-pub async fn read_document(mut response: Response) -> Result<Vec<u8>, Failure> {
-    let mut body = Vec::new();
+/// A body in memory. A large one holds a share of what all may hold together.
+pub struct Received {
+    pub bytes: Vec<u8>,
+    _share: Option<SemaphorePermit<'static>>,
+}
+
+pub async fn read_document(mut response: Response) -> Result<Received, Failure> {
+    static LARGE_DOCUMENTS: Semaphore = Semaphore::const_new(8);
+    let (mut bytes, mut share) = (Vec::new(), None);
     while let Some(chunk) = response.chunk().await? {
-        body.extend_from_slice(&chunk);
-        if body.len() > MAX_DOCUMENT_BYTES {
+        if bytes.len() + chunk.len() > MAX_DOCUMENT_BYTES {
             return Err(Failure::unusable("it sent a document of more than 4 MiB"));
+        } else if bytes.len() + chunk.len() > SMALL_DOCUMENT_BYTES && share.is_none() {
+            share = LARGE_DOCUMENTS.acquire().await.ok();
         }
+        bytes.extend_from_slice(&chunk);
     }
-    Ok(body)
+    Ok(Received { bytes, _share: share })
 }
 
-#[derive(Debug, PartialEq)]
-enum Challenge {
-    Basic,
-    Bearer { realm: String, service: Option<String>, scope: Option<String> },
-}
-
-impl Challenge {
-    fn parse(header: &str) -> Option<Self> {
-        let (scheme, mut rest) = header.trim().split_once(' ').unwrap_or((header, ""));
-        let mut parameters = HashMap::new();
-        while let Some((name, after)) = rest.split_once('=') {
-            let value;
-            (value, rest) = match after.trim_start().strip_prefix('"') {
-                Some(quoted) => quoted.split_once('"')?,
-                None => after.split_once(',').unwrap_or((after, "")),
-            };
-            parameters.entry(name.trim_matches([',', ' ']).to_lowercase()).or_insert_with(|| value.trim().to_owned());
-        }
-        match scheme.to_lowercase().as_str() {
-            "basic" => Some(Self::Basic),
-            "bearer" => Some(Self::Bearer {
-                realm: parameters.remove("realm")?,
-                service: parameters.remove("service"),
-                scope: parameters.remove("scope"),
-            }),
-            _ => None,
-        }
+pub fn parse_document<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
+    if JsonSize::of(bytes).values > MAX_DOCUMENT_VALUES {
+        return Err(Failure::unusable("it sent a document of more than 20,000 values"));
     }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Challenge;
-
-    #[test]
-    fn challenges_are_read_with_commas_inside_quotes() {
-        let parsed = Challenge::parse(r#"bearer scope="repository:a:pull,push", Realm="https://a/t?x=1",service=r"#);
-        assert_eq!(
-            parsed,
-            Some(Challenge::Bearer {
-                realm: "https://a/t?x=1".into(),
-                service: Some("r".into()),
-                scope: Some("repository:a:pull,push".into())
-            })
-        );
-        assert_eq!((Challenge::parse("Basic"), Challenge::parse("Negotiate")), (Some(Challenge::Basic), None));
-    }
+    decode(&String::from_utf8_lossy(bytes))
+        .map_err(|error| Failure::unusable(format!("it sent a malformed document ({})", shorten(&error.field, 100))))
 }

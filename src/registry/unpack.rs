@@ -14,9 +14,11 @@ use crate::paths;
 pub const MAX_LAYER_BYTES: u64 = 4 << 30;
 const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 const MAX_ENTRIES: usize = 500_000;
-const MAX_INDEX_BYTES: usize = 48 << 20;
+pub const MAX_INDEX_BYTES: usize = 44 << 20;
 /// The archive reader holds an entry's long name and extended headers in memory, so it gets no more than this for them.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
+/// What reading one entry may take.
+const ENTRY_BYTES: usize = MAX_HEADER_BYTES as usize + MAX_BUFFERED_BYTES;
 const BUFFER_BYTES: usize = 128 << 10;
 
 /// Hashes what is read through it.
@@ -28,7 +30,7 @@ pub struct Hasher<R> {
 
 impl<R> Hasher<R> {
     /// With the algorithm that `like` uses.
-    fn new(like: &str, inner: R) -> Self {
+    pub fn new(like: &str, inner: R) -> Self {
         let known = [("sha512", &SHA512), ("sha384", &SHA384)].into_iter().find(|(name, _)| like.starts_with(name));
         let (algorithm, function) = known.unwrap_or(("sha256", &SHA256));
         Self { inner, algorithm, context: Context::new(function) }
@@ -40,6 +42,14 @@ impl<R> Hasher<R> {
             .as_ref()
             .iter()
             .fold(format!("{}:", self.algorithm), |text, byte| text + &format!("{byte:02x}"))
+    }
+}
+
+impl<R: Read> Hasher<R> {
+    /// Reads to the end, and fails unless all that it has read has this digest.
+    pub fn verify(mut self, digest: &str) -> io::Result<()> {
+        io::copy(&mut self, &mut io::sink())?;
+        if self.finish() == digest { Ok(()) } else { Err(io::Error::other("its content does not match its digest")) }
     }
 }
 
@@ -101,23 +111,28 @@ pub fn index_layer(blob: impl Read, digest: &str, reserve: Reserve) -> io::Resul
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
             let (window_log, mut decoder) = (zstd_window_log(&magic), zstd::Decoder::with_buffer(whole)?);
             decoder.window_log_max(window_log)?;
-            reserve(1 << window_log)?;
+            reserve((1 << window_log) + ENTRY_BYTES)?;
             index_archive(decoder, &mut |bytes| reserve((1 << window_log) + bytes))
         }
         _ => index_archive(whole, reserve),
     }?;
-    io::copy(&mut hashed, &mut io::sink())?;
-    if hashed.into_inner().finish() == digest {
-        Ok(layer)
-    } else {
-        Err(io::Error::other("its content does not match its digest"))
+    hashed.into_inner().verify(digest)?;
+    Ok(layer)
+}
+
+/// To be called before each entry, with the number of those so far.
+pub fn make_room(layer: &Layer, count: usize, reserve: Reserve) -> io::Result<()> {
+    if count >= MAX_ENTRIES || layer.bytes() > MAX_INDEX_BYTES {
+        return Err(io::Error::other("it has more than 500,000 entries, or 44 MiB of names"));
     }
+    // A buffer that doubles is held three times over while it is copied.
+    reserve((3 * layer.bytes()).next_multiple_of(1 << 20) + ENTRY_BYTES)
 }
 
 fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
     let allowance = Cell::new(MAX_HEADER_BYTES);
     let mut archive = tar::Archive::new(Allowance(BufReader::with_capacity(BUFFER_BYTES, unpacked), &allowance));
-    let (mut layer, mut unpacked_bytes, mut excerpts) = (Layer::roomy(), 0u64, Excerpts::default());
+    let (mut layer, mut unpacked_bytes, mut excerpts) = (Layer::default(), 0u64, Excerpts::default());
     for (count, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
         let entry_type = entry.header().entry_type();
@@ -126,10 +141,8 @@ fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
             unpacked_bytes.saturating_add(stored).saturating_add(MAX_HEADER_BYTES.saturating_sub(allowance.get()));
         if unpacked_bytes > MAX_UNPACKED_BYTES {
             return Err(io::Error::other("it unpacks to more than 16 GiB"));
-        } else if count >= MAX_ENTRIES || layer.bytes() > MAX_INDEX_BYTES {
-            return Err(io::Error::other("it has more than 500,000 entries, or 48 MiB of names"));
         }
-        reserve(layer.bytes().next_multiple_of(1 << 20) + MAX_HEADER_BYTES as usize + MAX_BUFFERED_BYTES)?;
+        make_room(&layer, count, reserve)?;
         allowance.set(stored + MAX_HEADER_BYTES);
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         let link = entry.link_name_bytes().map(|name| String::from_utf8_lossy(&name).into_owned()).unwrap_or_default();
@@ -232,6 +245,6 @@ mod tests {
             Ok(())
         })
         .unwrap();
-        assert_eq!(asked, [128, 131]);
+        assert_eq!(asked, [131, 131]);
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use futures::FutureExt;
 use futures::future::{join_all, select_all};
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout_at;
 
 use super::timeouts::Timeouts;
 use crate::analysis::settings::Settings;
@@ -15,7 +15,6 @@ use crate::registry::registries::{Flight, Registries, Want};
 pub struct ImageWaits<'a> {
     registries: Option<&'a Arc<Registries>>,
     settings: &'a Arc<Settings>,
-    start: Instant,
     timeouts: Timeouts,
     /// Fetched or given up on, each with whether only an answer from this request would do.
     ended: HashSet<(Want, bool)>,
@@ -24,13 +23,8 @@ pub struct ImageWaits<'a> {
 }
 
 impl<'a> ImageWaits<'a> {
-    pub fn new(
-        registries: Option<&'a Arc<Registries>>,
-        settings: &'a Arc<Settings>,
-        start: Instant,
-        timeouts: Timeouts,
-    ) -> Self {
-        Self { registries, settings, start, timeouts, ended: HashSet::new(), steps_seen: HashMap::new() }
+    pub fn new(registries: Option<&'a Arc<Registries>>, settings: &'a Arc<Settings>, timeouts: Timeouts) -> Self {
+        Self { registries, settings, timeouts, ended: HashSet::new(), steps_seen: HashMap::new() }
     }
 
     /// Starts each fetch that has not been tried. It goes on whether or not anyone waits.
@@ -46,7 +40,9 @@ impl<'a> ImageWaits<'a> {
             flights.into_iter().partition(|(want, _)| want.variant.is_none());
         let ended = if !of_access.is_empty() {
             // Behind a registry that hangs, only the first of a controller's pods is held up.
-            let since = |flight: &Flight| if waits_for_layers { self.start } else { flight.started.min(self.start) };
+            let since = |flight: &Flight| {
+                if waits_for_layers { self.timeouts.start } else { flight.started.min(self.timeouts.start) }
+            };
             let waits = of_access.iter().map(|(_, flight)| timeout_at(since(flight) + images, flight.done.clone()));
             join_all(waits.collect::<Vec<_>>()).await;
             of_access
@@ -65,7 +61,7 @@ impl<'a> ImageWaits<'a> {
             // The sender goes when the read has ended.
             async move { steps.wait_for(|steps| *steps > seen).await.map(|steps| *steps).ok() }.boxed()
         });
-        match timeout_at(self.start + self.timeouts.images, select_all(news.collect::<Vec<_>>())).await {
+        match timeout_at(self.timeouts.start + self.timeouts.images, select_all(news.collect::<Vec<_>>())).await {
             Ok((Some(steps), index, _)) => {
                 self.steps_seen.insert(flights.swap_remove(index).0, steps);
                 Vec::new()

@@ -3,7 +3,7 @@
 pub mod answers;
 pub mod gaps;
 mod image_waits;
-mod pacing;
+pub mod pacing;
 pub mod resolver;
 pub mod timeouts;
 pub mod visibility;

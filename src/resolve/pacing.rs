@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use tokio::time::{Instant, timeout_at};
 
 use crate::budget::{Budget, Exhausted};
-use crate::engine::request::Request;
 use crate::slots::Slots;
 
 /// Larger objects go straight to a slot.
@@ -23,12 +22,12 @@ pub struct Pacing<'a> {
 }
 
 impl<'a> Pacing<'a> {
-    pub fn new(request: &'a Request, deadline: Instant) -> Self {
+    pub fn new(namespace: &'a str, bytes: usize, deadline: Instant) -> Self {
         Self {
-            namespace: &request.namespace,
+            namespace,
             budget: Budget { deadline: Some(deadline.into_std()), ..Budget::WHOLE },
             deadline,
-            is_costly: request.workload.json.len() > MAX_QUICK_BYTES,
+            is_costly: bytes > MAX_QUICK_BYTES,
         }
     }
 

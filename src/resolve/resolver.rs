@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::future::{join, join_all};
-use tokio::time::{Instant, timeout, timeout_at};
+use tokio::time::{Instant, timeout_at};
 
 use super::answers::{Answer, Answers};
 use super::gaps::Gap;
@@ -18,6 +17,7 @@ use crate::cluster::api_server::ApiServer;
 use crate::cluster::connection::Connection;
 use crate::cluster::index::Index;
 use crate::engine;
+use crate::engine::clock::Clock;
 use crate::engine::evaluate::{Evidence, Found, Trace};
 use crate::engine::request::{Author, Purpose, Request};
 use crate::engine::verdict::Verdict;
@@ -36,7 +36,6 @@ use crate::text::list;
 
 /// Each round can only bring up look-ups that hang on the last one's answers, and such chains are short.
 const MAX_ROUNDS: usize = 16;
-const NAMESPACE_TIMEOUT: Duration = Duration::from_secs(2);
 const MAX_READS_IN_A_REVIEW: usize = 48;
 
 /// Where evidence comes from. What a missing source would tell is unknown.
@@ -83,7 +82,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// `None` unless some Policy object selects the namespace.
-    pub async fn policy_in(&mut self, namespace: &str) -> Option<Arc<Policy>> {
+    pub async fn policy_in(&mut self, namespace: &str, clock: Clock) -> Option<Arc<Policy>> {
         (self.policy.varies_by_namespace() && !namespace.is_empty()).then_some(())?;
         let find = |resolver: &Self| {
             resolver.with_evidence(None, |evidence| Cluster::new(evidence.facts, namespace).own_namespace().present())
@@ -92,7 +91,7 @@ impl<'a> Resolver<'a> {
         // It may have been created a moment ago.
         if let Some(api_server) = self.sources.api_server.filter(|_| find(self).is_none() && !self.answers.has(&query))
         {
-            let answer = timeout(NAMESPACE_TIMEOUT, Answer::read(api_server, &query)).await;
+            let answer = timeout_at(clock.end_of_preparation(), Answer::read(api_server, &query)).await;
             self.answers.insert(query.clone(), answer.unwrap_or_else(|_| Answer::unknown(&query)));
         }
         self.policy.in_namespace(namespace, &find(self).unwrap_or_default().labels)
@@ -100,7 +99,9 @@ impl<'a> Resolver<'a> {
 
     /// By the policy that holds in the request's namespace.
     pub async fn resolve(&mut self, request: &Request) -> Resolved {
-        let Some(policy) = self.policy_in(&request.namespace).await else { return self.run(request).await };
+        let Some(policy) = self.policy_in(&request.namespace, request.clock).await else {
+            return self.run(request).await;
+        };
         let mut scoped = Resolver { policy: &policy, answers: std::mem::take(&mut self.answers), ..*self };
         let resolved = scoped.run(request).await;
         self.answers = scoped.answers;
@@ -108,9 +109,10 @@ impl<'a> Resolver<'a> {
     }
 
     async fn run(&mut self, request: &Request) -> Resolved {
-        let (start, timeouts) = (Instant::now(), Timeouts::of(request, &self.policy.settings));
-        let (mut view, mut pacing) = (self.view(request), Pacing::new(request, start + timeouts.total));
-        let mut waits = ImageWaits::new(self.sources.registries, &self.policy.settings, start, timeouts);
+        let timeouts = Timeouts::of(request, &self.policy.settings);
+        let mut pacing = Pacing::new(&request.namespace, request.workload.json.len(), timeouts.start + timeouts.total);
+        let mut view = self.view(request);
+        let mut waits = ImageWaits::new(self.sources.registries, &self.policy.settings, timeouts);
         let (mut reads_made, mut rounds, mut unread) = (0, 0, BTreeSet::new());
         loop {
             let verdict = self.evaluate(request, view.as_ref(), &mut pacing).await;
@@ -131,7 +133,7 @@ impl<'a> Resolver<'a> {
             rounds += usize::from(!queries.is_empty() || !lacks_only_layers);
             let mut is_final = rounds >= MAX_ROUNDS;
             if !is_final {
-                let reads = self.read(queries, reads_made, start, timeouts);
+                let reads = self.read(queries, reads_made, timeouts);
                 let (answers, ()) = join(reads, waits.wait(flights, is_strict)).await;
                 reads_made += answers.len();
                 is_final = self.take_answers(answers, &verdict, &mut unread) && !has_flights;
@@ -140,7 +142,7 @@ impl<'a> Resolver<'a> {
                 let late = if is_early { &[][..] } else { &lacking };
                 return Resolved { verdict, gaps: gaps(failures, late, unread), is_provisional: !lacking.is_empty() };
             }
-            view.iter_mut().for_each(|view| view.is_overdue = start.elapsed() >= timeouts.images);
+            view.iter_mut().for_each(|view| view.is_overdue = timeouts.start.elapsed() >= timeouts.images);
         }
     }
 
@@ -238,8 +240,8 @@ impl<'a> Resolver<'a> {
         wanted.into_iter().filter(|query| !self.answers.has(query)).cloned().collect()
     }
 
-    async fn read(&self, queries: Vec<Query>, made: usize, start: Instant, timeouts: Timeouts) -> Vec<(Query, Answer)> {
-        let deadline = (Instant::now() + timeouts.live_read).min(start + timeouts.total);
+    async fn read(&self, queries: Vec<Query>, made: usize, timeouts: Timeouts) -> Vec<(Query, Answer)> {
+        let deadline = (Instant::now() + timeouts.live_read).min(timeouts.start + timeouts.total);
         let reads = queries.into_iter().enumerate().map(|(index, query)| async move {
             let api_server = self
                 .sources

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures::future::join_all;
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 
 use crate::cluster::access::may_list_pods;
 use crate::cluster::connection::Connection;
@@ -23,8 +23,9 @@ pub async fn visible_namespaces(connection: &Connection, request: &Request) -> V
         containers.flat_map(|container| cluster.crashes_of(launch_key(container), 0).into_keys()).collect()
     };
     crashing.remove(&request.namespace);
+    let deadline = request.clock.end_of_preparation().min(Instant::now() + ASK_TIMEOUT);
     let asks = crashing.into_iter().take(MAX_ASKED).map(|namespace| async move {
-        let answer = timeout(ASK_TIMEOUT, may_list_pods(&connection.live.0, &request.user, &namespace)).await;
+        let answer = timeout_at(deadline, may_list_pods(&connection.live.0, &request.user, &namespace)).await;
         answer.unwrap_or(false).then_some(namespace)
     });
     join_all(asks).await.into_iter().flatten().collect()

@@ -3,7 +3,6 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
 use crate::analysis::scope::Scope;
-use crate::k8s::objects::Autoscaler;
 
 pub const RULE: Rule = Rule {
     name: "autoscaler-blind",
@@ -19,8 +18,7 @@ as a request.",
 };
 
 fn check(scope: &Scope, report: &mut Report) {
-    let (autoscalers, _) =
-        scope.cluster.collect(|autoscaler: &Autoscaler| autoscaler.scales(scope.workload).then(|| autoscaler.clone()));
+    let autoscalers = scope.cluster.autoscalers_of(scope.workload);
     for (name, autoscaler) in autoscalers.iter().filter(|_| !scope.injected.resources) {
         let by_percentage = autoscaler
             .metrics

@@ -2,8 +2,9 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::Scope;
+use crate::evidence::facts::Related;
 use crate::k8s::location::Location;
-use crate::k8s::objects::{Autoscaler, DisruptionBudget};
+use crate::k8s::objects::DisruptionBudget;
 use crate::k8s::pod::IntOrString;
 
 pub const RULE: Rule = Rule {
@@ -25,12 +26,11 @@ fn check(scope: &Scope, report: &mut Report) {
     let selects = |budget: &DisruptionBudget| {
         budget.selector.as_ref().is_some_and(|selector| selector.matches(&workload.pod_metadata().labels))
     };
-    let (budgets, _) = scope.cluster.collect(|budget: &DisruptionBudget| selects(budget).then(|| budget.clone()));
+    let (budgets, _) = scope.cluster.related(Related::Selecting(&workload.pod_metadata().labels), selects);
     for (name, budget) in &budgets {
-        let (least, _) = scope.cluster.collect(|autoscaler: &Autoscaler| {
-            autoscaler.scales(workload).then(|| autoscaler.min_replicas.unwrap_or(1))
-        });
-        let replicas = least.first().map_or(count.value, |(_, least)| *least.max(&count.value));
+        let autoscaler = scope.cluster.autoscalers_of(workload).into_values().next();
+        let replicas =
+            autoscaler.map_or(count.value, |autoscaler| autoscaler.min_replicas.unwrap_or(1).max(count.value));
         let demand = match (&budget.min_available, &budget.max_unavailable) {
             (Some(least), _) if of(least, replicas) >= Some(replicas) => format!("minAvailable: {least}"),
             (_, Some(most)) if of(most, replicas) == Some(0) => format!("maxUnavailable: {most}"),

@@ -4,6 +4,7 @@ use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
 use crate::analysis::listening::Listener;
 use crate::analysis::scope::Scope;
+use crate::evidence::facts::Related;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::location::Location;
 use crate::k8s::metadata::Labels;
@@ -38,13 +39,16 @@ fn check(scope: &Scope, report: &mut Report) {
             && service.selector.iter().all(|(key, value)| scope.workload.metadata.labels.get(key) == Some(value))
     };
     let is_near = |service: &Service| misses(service) < service.selector.len().min(2) || selects_the_workload(service);
-    let (near, _) = scope.cluster.collect(|service: &Service| is_near(service).then(|| service.clone()));
-    let is_served = near.iter().any(|(_, service)| misses(service) == 0);
-    for (name, service) in &near {
-        match misses(service) {
-            0 => report.add(|| wrong_port(scope, name, service)),
-            _ if !is_served => report.add(|| wrong_selector(scope, name, service)),
-            _ => {}
+    let selects = |service: &Service| !service.selector.is_empty() && misses(service) == 0;
+    let (serving, _) = scope.cluster.related(Related::Selecting(labels), selects);
+    for (name, service) in &serving {
+        report.add(|| wrong_port(scope, name, service));
+    }
+    if serving.is_empty() {
+        let (mut near, _) = scope.cluster.related(Related::SharingOneOf(labels), is_near);
+        near.extend(scope.cluster.related(Related::Selecting(&scope.workload.metadata.labels), is_near).0);
+        for (name, service) in &near {
+            report.add(|| wrong_selector(scope, name, service));
         }
     }
 }

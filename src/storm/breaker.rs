@@ -6,6 +6,7 @@ use arc_swap::ArcSwap;
 use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
+use tokio::time::timeout_at;
 
 use super::counts::{Arrival, COUNTED_WORKLOADS, Counts};
 use super::owners::OwnerChains;
@@ -71,7 +72,8 @@ impl Breaker {
         let attempt = async || {
             let mut arrival = Arrival { kind, namespace, lineage, user: &user.username, top: None };
             if let Some(owner) = owner {
-                arrival.top = Some(self.chains.top_of(&cluster.live, &policy.settings, namespace, owner).await);
+                let top = self.chains.top_of(&cluster.live, &policy.settings, namespace, owner);
+                arrival.top = timeout_at(request.clock.end_of_review(), top).await.ok();
             }
             (self.decide(&cluster.index, policy, request, &arrival), arrival.top)
         };

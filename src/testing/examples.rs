@@ -42,7 +42,11 @@ async fn findings(example: &str) -> Vec<(String, Action, String)> {
     if command.contains("edit") {
         let (cluster, [old, new]) =
             (FakeApiServer::of_manifests(example), [0, 1].map(|index| objects[index].to_string()));
-        let (index, user, timeout) = (cluster.index(), &Default::default(), std::time::Duration::from_secs(60));
+        let (index, user, clock) = (
+            cluster.index(),
+            &Default::default(),
+            crate::engine::clock::Clock::start(std::time::Duration::from_secs(60)),
+        );
         let edit = Edit {
             kind: Kind::ConfigMap,
             uid: "",
@@ -51,7 +55,7 @@ async fn findings(example: &str) -> Vec<(String, Action, String)> {
             new: Some(&new),
             user,
             dry_run: false,
-            timeout,
+            clock,
         };
         let sources = Sources { index: Some(&index), api_server: Some(&cluster), ..Sources::default() };
         return edits::review::review(&policy, sources, &edit)

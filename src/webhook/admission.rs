@@ -1,7 +1,6 @@
 //! Decodes an AdmissionReview. Its objects are decoded apart from it, so that an odd one cannot cost us the uid.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -9,15 +8,15 @@ use serde_json::value::RawValue;
 use super::response::{API_VERSION, KIND};
 use crate::analysis::settings::Settings;
 use crate::edits::edit::Edit;
+use crate::engine::clock::Clock;
 use crate::engine::request::{Author, NODE_USERS, Purpose, Request, User};
+use crate::json_size::JsonSize;
 use crate::k8s::json::{ParseError, decode};
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Marker, Object};
+use crate::k8s::outline::MAX_VALUES;
 use crate::k8s::workload::{BUILT_IN, Workload, is_built_in};
 use crate::policy::objects::PolicyObject;
-
-/// An empty container is three bytes to send and hundreds to hold, so large objects are counted before they are read.
-const MAX_VALUES: usize = 200_000;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -64,6 +63,13 @@ struct Options {
     field_manager: String,
 }
 
+/// How much of an object there is time to decode.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Detail {
+    Whole,
+    Outline,
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum NoReview {
     #[error(transparent)]
@@ -92,7 +98,11 @@ impl<'a> Admission<'a> {
 
     /// About how many values its objects will be decoded into.
     pub fn values(&self) -> usize {
-        self.object.iter().chain(&self.old_object).map(|object| count_values(object.get()).min(MAX_VALUES)).sum()
+        self.object
+            .iter()
+            .chain(&self.old_object)
+            .map(|object| JsonSize::of(object.get().as_bytes()).values.min(MAX_VALUES))
+            .sum()
     }
 
     pub fn api_version(&self) -> String {
@@ -103,7 +113,8 @@ impl<'a> Admission<'a> {
     pub fn request(
         &self,
         purpose: Purpose,
-        timeout: Duration,
+        clock: Clock,
+        detail: Detail,
         settings: &Settings,
     ) -> Result<Option<Request>, ParseError> {
         if let Some(reason) = self.oddity.clone() {
@@ -114,13 +125,15 @@ impl<'a> Admission<'a> {
             // A mirror Pod only shows what its node already runs.
             return Ok(None);
         }
-        let Some(mut workload) = self.workload(self.object.map_or("null", RawValue::get), settings).transpose()? else {
+        let Some(mut workload) =
+            self.workload(self.object.map_or("null", RawValue::get), detail, settings).transpose()?
+        else {
             return Ok(None);
         };
         // Custom kinds may do without a template, and a Scale and an HPA have none.
         let needs_containers =
             is_built_in(&workload.group, &workload.kind) && !workload.is_scale && !workload.is_autoscaler();
-        if needs_containers && workload.pod_spec().containers.is_empty() {
+        if needs_containers && !workload.is_outline && workload.pod_spec().containers.is_empty() {
             return Err(ParseError { field: workload.pod_field, reason: "it has no containers".to_owned() });
         } else if workload.metadata.name.is_empty() {
             workload.metadata.name = self.name.clone().unwrap_or_default();
@@ -128,7 +141,11 @@ impl<'a> Admission<'a> {
         Ok(Some(Request {
             purpose,
             // Without the old object we could not tell new findings from old ones.
-            previous: self.old_object.and_then(|old| self.workload(old.get(), settings)).transpose()?.map(Arc::new),
+            previous: self
+                .old_object
+                .and_then(|old| self.workload(old.get(), detail, settings))
+                .transpose()?
+                .map(Arc::new),
             namespace: self
                 .namespace
                 .clone()
@@ -137,7 +154,7 @@ impl<'a> Admission<'a> {
             user: self.user_info.clone(),
             author: Author::of_request(&workload, &self.user_info, settings),
             dry_run: self.dry_run == Some(true),
-            timeout,
+            clock,
             pod_counts: None,
             is_over_budget: false,
             unresolved: Arc::default(),
@@ -163,7 +180,7 @@ impl<'a> Admission<'a> {
     }
 
     /// `None` if it is no update or deletion of an object that workloads use.
-    pub fn edit(&self, timeout: Duration) -> Option<Edit<'_>> {
+    pub fn edit(&self, clock: Clock) -> Option<Edit<'_>> {
         let kind = Edit::KINDS
             .into_iter()
             .find(|kind| self.kind.group.is_empty() && kind.resource().kind == self.kind.kind)?;
@@ -175,17 +192,11 @@ impl<'a> Admission<'a> {
             new: self.object.map(RawValue::get),
             user: &self.user_info,
             dry_run: self.dry_run == Some(true),
-            timeout,
+            clock,
         })
     }
 
-    fn workload(&self, json: &str, settings: &Settings) -> Option<Result<Workload, ParseError>> {
-        if json.len() > MAX_VALUES && count_values(json) > MAX_VALUES {
-            return Some(Err(ParseError {
-                field: "object".to_owned(),
-                reason: "it has more than 200,000 values".to_owned(),
-            }));
-        }
+    fn workload(&self, json: &str, detail: Detail, settings: &Settings) -> Option<Result<Workload, ParseError>> {
         match self.sub_resource.as_deref().unwrap_or_default() {
             // Only its labels and annotations are checked.
             "" if self.kind.group.is_empty() && self.kind.kind == "Namespace" => {
@@ -195,6 +206,9 @@ impl<'a> Admission<'a> {
                     json: json.into(),
                     ..Workload::default()
                 }))
+            }
+            "" if detail == Detail::Outline => {
+                Workload::parse_outline(&self.kind.group, &self.kind.kind, json, &settings.workloads)
             }
             "" => Workload::parse(&self.kind.group, &self.kind.kind, json, &settings.workloads),
             "scale" => {
@@ -207,10 +221,6 @@ impl<'a> Admission<'a> {
             _ => None,
         }
     }
-}
-
-fn count_values(json: &str) -> usize {
-    [b',', b'{'].map(|mark| memchr::memchr_iter(mark, json.as_bytes()).count()).iter().sum()
 }
 
 #[cfg(test)]
@@ -226,7 +236,10 @@ mod tests {
             r#"{{"apiVersion": "{API_VERSION}", "kind": "{KIND}", "request": {{"uid": "u", "operation": "CREATE", {fields}}}}}"#
         );
         let admission = Admission::decode(body.as_bytes()).unwrap();
-        let request = admission.request(Purpose::Validate, Duration::MAX, &Settings::default()).unwrap().unwrap();
+        let request = admission
+            .request(Purpose::Validate, Clock::default(), Detail::Whole, &Settings::default())
+            .unwrap()
+            .unwrap();
         assert_eq!(serde_json::from_str::<Value>(&request.workload.json).unwrap()["unread"], 1);
         request.workload.pod_spec().containers[0].args.clone()
     }

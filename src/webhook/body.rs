@@ -6,6 +6,7 @@ use axum::extract::{FromRequest, Request};
 use axum::http::StatusCode;
 use http_body_util::BodyExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::Instant;
 
 const MAX_BYTES: usize = 32 << 20;
 /// Bodies up to this size need no share of [`LARGE_BODY_BYTES`], so large ones cannot crowd out ordinary reviews.
@@ -17,6 +18,8 @@ type Refusal = (StatusCode, &'static str);
 
 pub struct Body {
     pub bytes: Vec<u8>,
+    /// When the head of its request came.
+    pub arrived: Instant,
     share: Vec<SemaphorePermit<'static>>,
 }
 
@@ -34,7 +37,7 @@ async fn read(mut frames: axum::body::Body) -> Result<Body, Refusal> {
     if hyper::body::Body::size_hint(&frames).lower() > MAX_BYTES as u64 {
         return Err(too_large);
     }
-    let mut body = Body { bytes: Vec::new(), share: Vec::new() };
+    let mut body = Body { bytes: Vec::new(), arrived: Instant::now(), share: Vec::new() };
     while let Some(frame) = frames.frame().await {
         let chunk =
             frame.map_err(|_| (StatusCode::BAD_REQUEST, "the body was cut short\n"))?.into_data().unwrap_or_default();

@@ -6,6 +6,7 @@ use k8s_openapi::api::core::v1::ObjectReference;
 use tokio::sync::Semaphore;
 
 use super::server::Server;
+use crate::engine::clock::Clock;
 use crate::engine::decide::Decision;
 use crate::engine::request::{Purpose, Request};
 use crate::policy::Policy;
@@ -19,7 +20,7 @@ pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object:
     let Ok(place) = ROOM.try_acquire() else { return };
     tokio::spawn(async move {
         let _place = place;
-        let request = Request { purpose: Purpose::FollowUp, ..request };
+        let request = Request { purpose: Purpose::FollowUp, clock: Clock::default(), ..request };
         let verdict = Resolver::new(&policy, server.sources()).resolve(&request).await.verdict;
         let is_doom = |Decision { found, enforced, .. }: &Decision| {
             found.finding.certainty.denies() && matches!(enforced, Action::Deny | Action::Warn) && !found.is_old

@@ -36,7 +36,8 @@ pub fn review(server: &Server, new: PolicyObject, old: Option<PolicyObject>) -> 
         return Answer::default();
     }
     let (name, mut objects) = (new.name.clone(), stored_objects(server));
-    objects.retain(|other| other.name != name);
+    // An object with a selector cannot make another invalid.
+    objects.retain(|other| other.name != name && !(new.is_scoped() && other.is_scoped()));
     objects.push(new);
     let ignored = Policy::clone(&server.file_policy.load()).add_objects(&objects);
     let (own, others): (Vec<_>, Vec<_>) = ignored.into_iter().partition(|(ignored, _)| *ignored == name);

@@ -2,12 +2,12 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::FutureExt;
 use tokio::sync::Semaphore;
+use tokio::time::timeout_at;
 
-use super::admission::Admission;
+use super::admission::{Admission, Detail};
 use super::follow_up;
 use super::messages::respond;
 use super::policy_objects;
@@ -18,6 +18,7 @@ use crate::cluster::canary::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
 use crate::cluster::events::{owner_reference, reference};
 use crate::edits;
 use crate::edits::edit::Edit;
+use crate::engine::clock::Clock;
 use crate::engine::decide::Decision;
 use crate::engine::patch::annotate;
 use crate::engine::request::{Author, Purpose, Request};
@@ -35,24 +36,27 @@ const ORDINARY_VALUES: usize = 3000;
 const MAX_DECODED_VALUES: usize = 200_000;
 static DECODED_VALUES: Semaphore = Semaphore::const_new(MAX_DECODED_VALUES);
 
-pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admission<'_>, timeout: Duration) -> Answer {
+pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admission<'_>, clock: Clock) -> Answer {
     let policy = server.policy.load_full();
-    let policy =
-        Resolver::new(&policy, server.sources()).policy_in(admission.namespace()).await.unwrap_or(policy.clone());
-    let (arrived, values) = (std::time::Instant::now(), admission.values());
-    let decode = || admission.request(purpose, timeout.saturating_sub(arrived.elapsed()), &policy.settings);
+    let policy = Resolver::new(&policy, server.sources())
+        .policy_in(admission.namespace(), clock)
+        .await
+        .unwrap_or(policy.clone());
+    let values = admission.values();
+    let decode = |detail| admission.request(purpose, clock, detail, &policy.settings);
     let reviewed = async {
-        if let Some(edit) = admission.edit(timeout).filter(|_| purpose == Purpose::Validate) {
+        if let Some(edit) = admission.edit(clock).filter(|_| purpose == Purpose::Validate) {
             return review_edit(server, &policy, admission, &edit).await;
         } else if let Some((new, old)) = admission.policy_objects() {
             return tokio::task::block_in_place(|| policy_objects::review(server, new, old));
         }
-        let (_share, decoded) = match values > ORDINARY_VALUES {
-            true => (
-                DECODED_VALUES.acquire_many(values.min(MAX_DECODED_VALUES) as u32).await.ok(),
-                tokio::task::block_in_place(decode),
-            ),
-            false => (None, decode()),
+        let (_share, decoded) = if values > ORDINARY_VALUES {
+            let room = DECODED_VALUES.acquire_many(values.min(MAX_DECODED_VALUES) as u32);
+            let share = timeout_at(clock.end_of_evaluation(), room).await.ok();
+            let detail = if share.is_some() { Detail::Whole } else { Detail::Outline };
+            (share, tokio::task::block_in_place(|| decode(detail)))
+        } else {
+            (None, decode(Detail::Whole))
         };
         match decoded {
             Ok(Some(request)) => review_workload(server, &policy, admission, request).await,
@@ -178,7 +182,7 @@ mod tests {
         let request = json!({"uid": "u", "operation": "CREATE", "kind": {"group": "apps", "kind": "Deployment"}, "object": workload(&read_case(case))});
         let body = json!({"apiVersion": API_VERSION, "kind": KIND, "request": request}).to_string();
         let admission = Admission::decode(body.as_bytes()).unwrap();
-        review(&server.into(), purpose, &admission, Duration::from_secs(5)).await.verdict_name()
+        review(&server.into(), purpose, &admission, Clock::default()).await.verdict_name()
     }
 
     #[tokio::test]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
@@ -17,10 +17,11 @@ use super::reporting::hook_name;
 use super::review::review;
 use super::server::Server;
 use crate::certs::certificate::validity;
+use crate::engine::clock::Clock;
 use crate::engine::request::Purpose;
 
-/// The API server's own default; it allows three times that at most.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+/// The most that the API server allows.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn router(server: Arc<Server>) -> Router {
     Router::new()
@@ -39,7 +40,6 @@ async fn admit(
     Query(query): Query<HashMap<String, String>>,
     body: Body,
 ) -> Response {
-    let started = Instant::now();
     let asked =
         query.get("timeout").and_then(|text| Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok());
     let admission = match Admission::decode(&body.bytes) {
@@ -48,8 +48,9 @@ async fn admit(
             return (StatusCode::BAD_REQUEST, format!("the body is no AdmissionReview: {error}\n")).into_response();
         }
     };
-    let answer = review(&server, purpose, &admission, asked.unwrap_or(DEFAULT_TIMEOUT).min(3 * DEFAULT_TIMEOUT)).await;
-    server.metrics.count_review(hook_name(purpose), answer.verdict_name(), started.elapsed());
+    let clock = Clock { arrived: body.arrived, timeout: asked.unwrap_or(Clock::DEFAULT_TIMEOUT).min(LONGEST_TIMEOUT) };
+    let answer = review(&server, purpose, &admission, clock).await;
+    server.metrics.count_review(hook_name(purpose), answer.verdict_name(), clock.arrived.elapsed());
     // This moves the API server's kept connections to other replicas before we stop.
     let close = (!server.is_ready.load(Ordering::Relaxed)).then_some([(header::CONNECTION, "close")]);
     (close, Json(answer.into_review(&admission.uid))).into_response()
@@ -70,6 +71,7 @@ async fn certificate(State(server): State<Arc<Server>>) -> String {
 
 async fn metrics(State(server): State<Arc<Server>>) -> impl IntoResponse {
     server.registries.iter().for_each(|registries| server.metrics.measure_images(registries));
+    server.metrics.measure_parsers();
     let served = server.serving.bundle().and_then(|bundle| validity(&bundle.certificate));
     server.metrics.certificate_expiry.set(served.map_or(0, |valid| valid.end));
     server.cluster.iter().for_each(|cluster| server.metrics.measure(&cluster.index));

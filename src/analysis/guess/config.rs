@@ -12,17 +12,21 @@ use crate::analysis::path_use::{Basis, MAX_USES, PathUse};
 use crate::analysis::process::{Run, SourceFile, Word};
 use crate::analysis::programs::config::{self, ConfigFault};
 use crate::analysis::programs::options::{Rank, Setting};
+use crate::analysis::programs::pairs::Pairs;
 use crate::analysis::programs::syntax_fault::SyntaxFault;
 use crate::analysis::programs::table::Format;
+use crate::budget;
 use crate::evidence::layer::EntryKind;
 use crate::evidence::lookup::Lookup;
 use crate::paths;
+use crate::sandbox::texts::TooCostly;
 use crate::text::{is_one_of, numbers};
 
 pub const MAX_SETTINGS: usize = 512;
 
 #[derive(Default)]
 pub struct ConfigGuess {
+    pub is_too_costly: bool,
     pub fault: Option<ConfigFault>,
     pub paths: Vec<PathUse>,
     pub listener: Option<Listener>,
@@ -37,10 +41,13 @@ fn format_of(path: &str) -> Option<Format> {
     config::format_of(Format::ByExtension, path).or(is_lines.then_some(Format::Lines))
 }
 
-fn parse(text: &str, format: Format) -> Result<Vec<(String, String)>, SyntaxFault> {
-    let mut pairs = config::parse(text, format)?;
-    pairs.iter_mut().for_each(|(key, _)| key.truncate(key.trim_end_matches(':').len()));
-    Ok(pairs)
+fn parse(text: &str, format: Format, source: TextSource) -> Result<Result<Pairs, SyntaxFault>, TooCostly> {
+    let parsed = config::read(text, format, source)?;
+    let plain = |(key, value): &(String, String)| {
+        budget::keep(64 + key.len() + value.len());
+        (key.trim_end_matches(':').to_owned(), value.clone())
+    };
+    Ok((*parsed).as_ref().map(|pairs| pairs.iter().map(plain).collect()).map_err(SyntaxFault::clone))
 }
 
 /// The settings of the image's own file at a path, whatever is mounted over it.
@@ -49,7 +56,7 @@ pub fn pairs_in_image(files: FileSystem, path: &str) -> Vec<(String, String)> {
         .layers()
         .and_then(|layers| layers.entry(&files.resolve(path)))
         .filter(|entry| entry.kind == EntryKind::Text);
-    entry.and_then(|entry| parse(entry.target, format_of(path)?).ok()).unwrap_or_default()
+    entry.and_then(|entry| parse(entry.target, format_of(path)?, TextSource::Image).ok()?.ok()).unwrap_or_default()
 }
 
 pub fn read(files: FileSystem, run: &Run, used: &PathUse) -> Option<ConfigGuess> {
@@ -61,7 +68,10 @@ pub fn read(files: FileSystem, run: &Run, used: &PathUse) -> Option<ConfigGuess>
     let is_changed = used.moment.is_after_unknown || run.has_made(&file.path, used.moment.changes);
     (files.is_immutable(&file) || !is_changed).then_some(())?;
     let FileText { text, source } = files.text(&file)?;
-    let pairs = match parse(&text, format) {
+    let Ok(parsed) = parse(&text, format, source) else {
+        return Some(ConfigGuess { is_too_costly: true, ..ConfigGuess::default() });
+    };
+    let pairs = match parsed {
         Ok(pairs) => Some(pairs).filter(|_| source != TextSource::Secret)?,
         Err(fault) => {
             let is_telling = source != TextSource::Image && !config::may_be_template(&text, format, &fault);
@@ -78,6 +88,7 @@ pub fn read(files: FileSystem, run: &Run, used: &PathUse) -> Option<ConfigGuess>
     let place = Word { file: Some(source_file.clone()), ..used.word.with("") };
     let listener = known_format.and_then(|_| ports::of_pairs(&pairs, &source_file));
     Some(ConfigGuess {
+        is_too_costly: false,
         fault: None,
         paths: named_paths(files, used, &place, &pairs),
         listener: listener.and_then(|listener| confirm(files, run, listener, &text, source)),

@@ -1,15 +1,20 @@
 //! Reads a configuration file into keys and values.
 
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::pairs::{Pairs, nested_key};
 use super::syntax_fault::{SyntaxFault, line_at};
 use super::table::Format;
 use super::xml;
 use crate::analysis::certainty::Certainty;
+use crate::analysis::files::view::TextSource;
 use crate::analysis::launch::Origin;
-use crate::budget;
 use crate::k8s::yaml;
 use crate::paths;
+use crate::sandbox::texts::{self, Parser, TooCostly};
 use crate::text::is_one_of;
 
 const MARKS: [&str; 6] = ["{{", "{%", "<%", "$", "%{", "@@"];
@@ -54,12 +59,28 @@ pub fn may_be_template(text: &str, format: Format, fault: &SyntaxFault) -> bool 
     has_comments || text.lines().any(is_directive) || if format == Format::Nginx { has_mark(text) } else { is_broken() }
 }
 
-/// A nested key is joined with dots, without the indexes of lists.
-pub fn parse(text: &str, format: Format) -> Result<Vec<(String, String)>, SyntaxFault> {
-    budget::keep(4 * text.len());
-    budget::spend(6 * text.len());
+#[derive(Serialize, Deserialize)]
+pub struct ConfigParser(pub Format);
+
+impl Parser for ConfigParser {
+    const NAME: &str = "config";
+    type Output = Result<Pairs, SyntaxFault>;
+
+    fn parse(&self, text: &str) -> Self::Output {
+        parse(text, self.0)
+    }
+}
+
+pub fn read(text: &str, format: Format, source: TextSource) -> Result<Arc<Result<Pairs, SyntaxFault>>, TooCostly> {
+    match source {
+        TextSource::Secret => texts::parse_secret(&ConfigParser(format), text),
+        TextSource::Image | TextSource::ConfigMap => texts::parse(&ConfigParser(format), text),
+    }
+}
+
+fn parse(text: &str, format: Format) -> Result<Pairs, SyntaxFault> {
     let text = text.trim_start_matches('\u{feff}');
-    let fault = |format, line, is_certain| SyntaxFault { format, line, reason: "", is_certain };
+    let fault = |format, line, is_certain| SyntaxFault::new(format, line, "", is_certain);
     let value: Value = match format {
         Format::Lines | Format::ByExtension => return Ok(lines(text)),
         Format::Nginx => return directives(text),
@@ -92,8 +113,7 @@ pub fn parse(text: &str, format: Format) -> Result<Vec<(String, String)>, Syntax
     Ok(pairs)
 }
 
-fn flatten(key: &str, value: &Value, pairs: &mut Vec<(String, String)>) {
-    budget::keep(64 + key.len());
+fn flatten(key: &str, value: &Value, pairs: &mut Pairs) {
     let is_off = |(name, value): (&String, &Value)| {
         (name.starts_with("enable") && *value == false)
             || (is_one_of(name, "disable disabled insecure") && *value == true)
@@ -101,7 +121,11 @@ fn flatten(key: &str, value: &Value, pairs: &mut Vec<(String, String)>) {
     match value {
         Value::Object(map) if map.iter().any(is_off) => {}
         Value::Object(map) => {
-            map.iter().for_each(|(name, inner)| flatten(format!("{key}.{name}").trim_start_matches('.'), inner, pairs))
+            for (name, inner) in map {
+                if let Some(key) = nested_key(key, name) {
+                    flatten(&key, inner, pairs);
+                }
+            }
         }
         Value::Array(items) => items.iter().for_each(|item| flatten(key, item, pairs)),
         Value::String(text) => pairs.push((key.to_owned(), text.clone())),
@@ -110,7 +134,7 @@ fn flatten(key: &str, value: &Value, pairs: &mut Vec<(String, String)>) {
 }
 
 /// In `bind :443 ssl crt /a.pem`, the path also gets the key `bind.crt`.
-fn lines(text: &str) -> Vec<(String, String)> {
+fn lines(text: &str) -> Pairs {
     let mut pairs = Vec::new();
     let mut is_in_comment = false;
     for line in text.lines().map(str::trim_start) {
@@ -130,13 +154,13 @@ fn lines(text: &str) -> Vec<(String, String)> {
             values
                 .iter()
                 .filter_map(|word| assignment(word))
-                .map(|(name, value)| (format!("{key}.{name}"), value.to_owned())),
+                .filter_map(|(name, value)| Some((nested_key(key, name)?, value.to_owned()))),
         );
         pairs.extend(
             values
                 .windows(2)
                 .filter(|pair| pair[1].starts_with('/'))
-                .map(|pair| (format!("{key}.{}", pair[0]), pair[1].to_owned())),
+                .filter_map(|pair| Some((nested_key(key, pair[0])?, pair[1].to_owned()))),
         );
     }
     pairs
@@ -149,13 +173,13 @@ fn assignment(word: &str) -> Option<(&str, &str)> {
     Some((name, if is_enclosed { rest.trim_start_matches(['"', '\'']).split(['"', '\'', ')']).next()? } else { rest }))
 }
 
-fn directives(text: &str) -> Result<Vec<(String, String)>, SyntaxFault> {
+fn directives(text: &str) -> Result<Pairs, SyntaxFault> {
     let (mut pairs, mut words, mut blocks, mut rest) =
         (Vec::new(), Vec::<&str>::new(), Vec::<&str>::new(), text.trim_start());
     let fault = |rest: &str, reason| {
         let line = line_at(text, text[..text.len() - rest.len()].trim_end().len());
         // A block of Lua is another language, with brackets and quotes of its own.
-        Err(SyntaxFault { format: "nginx configuration", line, reason, is_certain: !text.contains("lua") })
+        Err(SyntaxFault::new("nginx configuration", line, reason, !text.contains("lua")))
     };
     while let Some(first) = rest.chars().next() {
         let length = match first {
@@ -230,5 +254,14 @@ mod tests {
         );
         assert_eq!(read("s { # a;\n r ${x}y '};'; map a { include b; } }", Format::Nginx), "s=;r=${x}y };;map=a;");
         assert_eq!(read("s {\n listen 80\n}", Format::Nginx), "line 2");
+    }
+
+    #[test]
+    fn a_long_key_is_not_repeated_for_each_value() {
+        let key = "k".repeat(60_000);
+        assert_eq!(parse(&format!("{key} {}\nb /b", "/a ".repeat(20_000)), Format::Lines).unwrap().len(), 2);
+        assert_eq!(read(&format!("{{\"{key}\": [{}1], \"b\": 2}}", "1,".repeat(30_000)), Format::Json), "b=2;");
+        let nested = format!("<r>{}1{}<b>2</b></r>", "<a>".repeat(30_000), "</a>".repeat(30_000));
+        assert_eq!(read(&nested, Format::Xml), "b=2;");
     }
 }

@@ -30,6 +30,8 @@ pub struct Invocation<'a> {
     /// The directory of its main configuration file.
     config_directory: Option<String>,
     pub faults: Vec<ConfigFault>,
+    /// Some configuration could not be parsed within the limits.
+    pub has_costly_config: bool,
     files_read: usize,
     /// The rules that named its configuration, by what was known before that was read.
     config_rules: Vec<&'a PathRule>,
@@ -56,6 +58,7 @@ impl<'a> Invocation<'a> {
             is_command_line_complete: false,
             config_directory: None,
             faults: Vec::new(),
+            has_costly_config: false,
             files_read: 0,
             config_rules: Vec::new(),
         };
@@ -274,7 +277,12 @@ impl<'a> Invocation<'a> {
     fn take(&mut self, text: &str, place: &Word, rule: &PathRule, subject: String) -> bool {
         let format: Format =
             rule.format.and_then(|format| config::format_of(format, &subject)).unwrap_or(Format::Lines);
-        let pairs = match config::parse(text, format) {
+        let source = place.file.as_ref().map_or(TextSource::ConfigMap, |file| file.source);
+        let Ok(parsed) = config::read(text, format, source) else {
+            self.has_costly_config = true;
+            return false;
+        };
+        let pairs = match &*parsed {
             // Nothing that a Secret holds may reach a message.
             Ok(_) if place.is_from(TextSource::Secret) => return false,
             Ok(pairs) => pairs,
@@ -286,9 +294,9 @@ impl<'a> Invocation<'a> {
                 };
                 let is_telling = !place.is_from(TextSource::Image)
                     && (rule.certain && fault.is_certain
-                        || !config::may_be_template(text, format, &fault) && !text.contains("lua"));
+                        || !config::may_be_template(text, format, fault) && !text.contains("lua"));
                 self.faults.extend(is_telling.then_some(ConfigFault {
-                    fault,
+                    fault: fault.clone(),
                     subject,
                     origin: place.origin,
                     certainty,
@@ -298,7 +306,7 @@ impl<'a> Invocation<'a> {
         };
         let mut is_whole = true;
         for (key, value) in pairs {
-            let setting = Setting::new(&key, " ", place.with(value), Rank::Config);
+            let setting = Setting::new(key, " ", place.with(value), Rank::Config);
             let includes = |rule: &&PathRule| {
                 rule.role == PathRole::Include && rule.settings.iter().any(|name| setting.is_named(name))
             };

@@ -4,6 +4,7 @@ pub mod config;
 pub mod invocation;
 pub mod modules;
 pub mod options;
+pub mod pairs;
 pub mod syntax_fault;
 pub mod table;
 mod xml;

@@ -1,13 +1,21 @@
 //! Where a configuration file stops being its format.
 
-#[derive(Debug)]
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SyntaxFault {
-    pub format: &'static str,
+    pub format: String,
     pub line: usize,
     /// It quotes nothing from the file.
-    pub reason: &'static str,
+    pub reason: String,
     /// Every parser of this format refuses it.
     pub is_certain: bool,
+}
+
+impl SyntaxFault {
+    pub fn new(format: &'static str, line: usize, reason: &'static str, is_certain: bool) -> Self {
+        Self { format: format.to_owned(), line, reason: reason.to_owned(), is_certain }
+    }
 }
 
 /// The line, from 1, on which this byte of a text lies.

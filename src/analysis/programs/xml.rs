@@ -3,26 +3,30 @@
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 
+use super::pairs::{Pairs, nested_key};
 use super::syntax_fault::{SyntaxFault, line_at};
-use crate::budget;
 
 /// A key is the path to an element or an attribute, with dots, and without the root element.
-pub fn pairs(text: &str) -> Result<Vec<(String, String)>, SyntaxFault> {
+pub fn pairs(text: &str) -> Result<Pairs, SyntaxFault> {
     let fault = |position: u64, reason| {
         let line = line_at(text, position as usize);
         // Some programs recover from a fault, or leave out the file.
-        SyntaxFault { format: "XML", line, reason, is_certain: false }
+        SyntaxFault::new("XML", line, reason, false)
     };
     let (mut reader, mut pairs) = (Reader::from_str(text), Vec::new());
     // The key of each element that is open, and its text so far.
-    let mut open = Vec::<(String, String)>::new();
+    let mut open = Vec::<(Option<String>, String)>::new();
     loop {
         match reader.read_event().map_err(|_| fault(reader.error_position(), ""))? {
             Event::Start(element) => open.push((enter(&open, &element, &mut pairs), String::new())),
             Event::Empty(element) => drop(enter(&open, &element, &mut pairs)),
-            Event::End(_) => pairs.extend(
-                open.pop().map(|(key, value)| (key, value.trim().to_owned())).filter(|(_, value)| !value.is_empty()),
-            ),
+            Event::End(_) => {
+                if let Some((Some(key), value)) = open.pop()
+                    && !value.trim().is_empty()
+                {
+                    pairs.push((key, value.trim().to_owned()));
+                }
+            }
             Event::Eof if open.is_empty() => return Ok(pairs),
             Event::Eof => return Err(fault(reader.buffer_position(), "an element is never closed")),
             event @ (Event::Text(_) | Event::CData(_)) => {
@@ -42,17 +46,15 @@ pub fn pairs(text: &str) -> Result<Vec<(String, String)>, SyntaxFault> {
 }
 
 /// Adds an element's attributes, and returns its key.
-fn enter(open: &[(String, String)], element: &BytesStart, pairs: &mut Vec<(String, String)>) -> String {
-    let key = open.last().map(|(parent, _)| below(parent, element.name().as_ref())).unwrap_or_default();
+fn enter(open: &[(Option<String>, String)], element: &BytesStart, pairs: &mut Pairs) -> Option<String> {
+    let key = match open.last() {
+        Some((parent, _)) => nested_key(parent.as_ref()?, element.name().as_ref())?,
+        None => String::new(),
+    };
     for attribute in element.attributes().with_checks(false).map_while(Result::ok) {
-        pairs.push((below(&key, attribute.key.as_ref()), attribute.value.into_owned()));
+        pairs.extend(nested_key(&key, attribute.key.as_ref()).map(|key| (key, attribute.value.into_owned())));
     }
-    key
-}
-
-fn below(parent: &str, name: &str) -> String {
-    budget::keep(64 + parent.len());
-    if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") }
+    Some(key)
 }
 
 #[cfg(test)]

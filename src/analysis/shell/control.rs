@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use brush_parser::ast::{self, AndOr, Command, CompoundCommand, CompoundList, Pipeline};
+use brush_parser::ast::{self, AndOr, Command, CompoundCommand, CompoundList, Pipeline, SourceLocation};
 
 use super::state::{Context, Dialect, Flow, Function, Interpreter, State, Status, merge};
 use super::syntax::{self, Unread};
@@ -20,22 +20,27 @@ impl Interpreter<'_> {
             self.fault(ScriptFaultKind::CarriageReturn, "\r", &state, context);
             return self.lose_track(state);
         }
-        let at_start = state.clone();
-        let followed = self.nested(state, |this, state| {
-            let outcome = syntax::parse(text, |program| {
-                let items: Vec<_> = program.complete_commands.iter().flat_map(|list| &list.0).collect();
-                this.items(&items, text, state, context)
-            });
-            outcome.unwrap_or_else(|unread| {
-                match unread {
-                    Unread::TooLong => this.run.is_too_long |= at_start.script.file.is_none(),
-                    Unread::Syntax => {}
-                    Unread::Unclosed => this.fault(ScriptFaultKind::Syntax, text.trim(), &at_start, context),
+        if text.len() > syntax::MAX_SCRIPT_BYTES {
+            self.run.is_too_long |= state.script.file.is_none();
+            return self.lose_track(state);
+        }
+        let Ok(parsed) = syntax::script(text) else {
+            self.run.is_too_costly = true;
+            return self.lose_track(state);
+        };
+        let program = match &*parsed {
+            Ok(program) => program,
+            Err(unread) => {
+                if *unread == Unread::Unclosed {
+                    self.fault(ScriptFaultKind::Syntax, text.trim(), &state, context);
                 }
-                this.lose_track(at_start.clone())
-            })
-        });
-        followed.map(|state| State { script: at_start.script.clone(), ..state })
+                return self.lose_track(state);
+            }
+        };
+        let (script, items) = (state.script.clone(), program.complete_commands.iter().flat_map(|list| &list.0));
+        let items: Vec<_> = items.collect();
+        let followed = self.nested(state, |this, state| this.items(&items, text, state, context));
+        followed.map(|state| State { script, ..state })
     }
 
     pub fn nested(&mut self, state: State, inside: impl FnOnce(&mut Self, State) -> Flow) -> Flow {
@@ -218,14 +223,14 @@ impl Interpreter<'_> {
             self.run.is_too_long |= state.script.file.is_none();
             return self.lose_track(state);
         }
-        stacker::maybe_grow(128 << 10, 1 << 20, || match command {
+        with_room_on_stack(|| match command {
             Command::Simple(simple) => {
                 let state = self.simple(simple, state, context)?;
                 self.settle(state, context)
             }
             Command::Compound(compound, redirects) => self.redirected(compound, redirects, state, context),
             Command::Function(ast::FunctionDefinition { fname, body }) => {
-                budget::keep(64 * state.functions.len());
+                budget::keep(64 * state.functions.len() + 16 * length_of(body));
                 let function = Function { body: body.clone(), script: state.script.clone() };
                 Rc::make_mut(&mut state.functions).insert(fname.value.clone(), Some(function.into()));
                 Some(state.with_status(Status::Success))
@@ -298,7 +303,7 @@ impl Interpreter<'_> {
             Status::Failure => self.branches(others, state, context),
             Status::Unknown => self.doubting(|this| {
                 let taken = this.list(body, state.clone(), context);
-                merge(taken, stacker::maybe_grow(128 << 10, 1 << 20, || this.branches(others, state, context)))
+                merge(taken, with_room_on_stack(|| this.branches(others, state, context)))
             }),
         }
     }
@@ -355,6 +360,16 @@ impl Interpreter<'_> {
         }
         (!is_unsure).then_some(false)
     }
+}
+
+/// In characters of its script.
+fn length_of(body: &ast::FunctionBody) -> usize {
+    body.location().map_or(0, |span| span.length())
+}
+
+/// Scripts, functions and blocks may each be nested, and their depths multiply.
+fn with_room_on_stack<T>(step: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(512 << 10, 2 << 20, step)
 }
 
 fn redirects_output_and_error((AndOr::And(pipeline) | AndOr::Or(pipeline)): &AndOr) -> bool {

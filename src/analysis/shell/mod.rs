@@ -11,7 +11,7 @@ mod loops;
 mod simple;
 mod starting;
 pub mod state;
-mod syntax;
+pub mod syntax;
 pub mod tools;
 mod words;
 

@@ -282,6 +282,8 @@ pub struct Interpreter<'w> {
     pub commands: usize,
     pub script_bytes: usize,
     pub depth: usize,
+    /// How many words are being expanded, each within the one before.
+    pub expansions: usize,
 }
 
 impl<'w> Interpreter<'w> {
@@ -303,6 +305,7 @@ impl<'w> Interpreter<'w> {
             commands: 0,
             script_bytes: 0,
             depth: 0,
+            expansions: 0,
         }
     }
 

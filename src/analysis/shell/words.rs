@@ -13,6 +13,7 @@ use crate::evidence::lookup::Lookup;
 use crate::text::glob;
 
 const MAX_VALUE_BYTES: usize = 4096;
+const MAX_NESTED_EXPANSIONS: usize = 16;
 
 /// The words that one written word has come to so far.
 struct Fields {
@@ -105,10 +106,17 @@ impl Interpreter<'_> {
         }
         // The parser takes the bracket of a `case` pattern for the end of a substitution.
         let is_misread = word.contains("$(") && word.contains("case") && word.contains("esac");
-        match syntax::pieces(word).filter(|_| !is_misread) {
-            Some(pieces) => pieces.iter().try_for_each(|piece| self.piece(piece, is_quoted, fields, state, context)),
-            None => self.opaque(word, is_quoted, fields, state),
+        if is_misread || self.expansions >= MAX_NESTED_EXPANSIONS {
+            return self.opaque(word, is_quoted, fields, state);
         }
+        let parsed = syntax::pieces(word);
+        self.run.is_too_costly |= parsed.is_err();
+        let Ok(Some(pieces)) = parsed.as_deref() else { return self.opaque(word, is_quoted, fields, state) };
+        budget::spend(20 * pieces.len());
+        self.expansions += 1;
+        let goes_on = pieces.iter().try_for_each(|piece| self.piece(piece, is_quoted, fields, state, context));
+        self.expansions -= 1;
+        goes_on
     }
 
     /// An expansion that we do not follow.

@@ -151,6 +151,7 @@ impl<'a> Collector<'a> {
         let named = self.usage.paths.iter().filter(is_read).filter(|used| seen.insert(&used.path)).take(8);
         let guesses: Vec<_> = named.filter_map(|used| config::read(files, self.run, used)).collect();
         for guess in guesses {
+            self.usage.has_costly_config |= guess.is_too_costly;
             self.usage.paths.extend(guess.paths);
             self.usage.config_faults.extend(guess.fault);
             self.usage.configured_listener = self.usage.configured_listener.take().or(guess.listener);

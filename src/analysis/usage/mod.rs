@@ -39,6 +39,8 @@ pub struct Backgrounding {
 pub struct Usage {
     pub paths: Vec<PathUse>,
     pub config_faults: Vec<ConfigFault>,
+    /// Some configuration could not be parsed within the limits.
+    pub has_costly_config: bool,
     /// All the ports of the main program, if the table knows it.
     pub listeners: Option<Vec<Listener>>,
     /// The port that the configuration of an unknown program seems to give, and all the numbers in that configuration.
@@ -116,6 +118,7 @@ impl Collector<'_> {
                 self.usage.new_user =
                     invocation.find(&program.user_settings).present().and_then(|mut found| Some(found.pop()?.value));
             }
+            self.usage.has_costly_config |= invocation.has_costly_config;
             self.usage.config_faults.extend(invocation.faults);
         }
         let is_passed_on = |word: &Word| {

@@ -1,16 +1,15 @@
-//! Compiles CEL, and builds a meter into it: the interpreter has no cost limit of its own.
+//! Compiles CEL, checks the names in it, and builds the calls of the meter into it.
 
 use std::sync::{Arc, LazyLock};
 
-use cel::common::ast::{EntryExpr, Expr};
+use cel::common::ast::{EntryExpr, Expr, operators};
 use cel::{Context, Env, IdedExpr};
 
 use super::libraries::DISPATCH;
-use super::rewrite::{call, rewritten};
+use super::meter::{BUILT, COPIED, READ, TURN};
+use super::rewrite::{call, foresee, operands_of, rewritten};
 use crate::text::UnknownName;
 
-pub const TICK: &str = "@tick";
-pub const CHARGE: &str = "@charge";
 pub const OWN_FUNCTIONS: [&str; 5] = ["imageConfig", "imageHasFile", "configMapKeys", "secretKeys", "amount"];
 
 const MAX_SOURCE_BYTES: usize = 8192;
@@ -128,9 +127,7 @@ impl Walk<'_> {
         {
             *node = plain;
         }
-        let is_constant = |node: &IdedExpr| matches!(node.expr, Expr::Literal(_));
-        let is_accumulator = |node: &IdedExpr| matches!(&node.expr, Expr::Ident(name) if name.starts_with(['@', '_']));
-        let (children, may_grow): (Vec<&mut IdedExpr>, bool) = match &mut node.expr {
+        let children: Vec<&mut IdedExpr> = match &mut node.expr {
             _ if depth > 48 => return Err(ExpressionError::TooDeep),
             Expr::Ident(name) if self.bound.contains(name) || RESERVED.contains(&name.as_str()) => return Ok(()),
             Expr::Ident(name) if self.known.contains(&name.as_str()) => {
@@ -141,18 +138,12 @@ impl Walk<'_> {
                 return Err(ExpressionError::UnknownVariable(UnknownName::new("variable", name, self.known)));
             }
             Expr::Call(found) => {
-                let is_namespaced = found.target.as_ref().is_some_and(
-                    |target| matches!(&target.expr, Expr::Ident(name) if RESERVED.contains(&name.as_str())),
-                );
+                let is_namespaced = found.target.as_deref().is_some_and(is_namespace);
                 if !is_namespaced && !is_function(&found.func_name) {
                     return Err(ExpressionError::UnknownFunction(found.func_name.clone()));
                 }
                 self.used.push(found.func_name.clone());
-                let may_grow = matches!(
-                    found.func_name.as_str(),
-                    "_+_" | "replace" | "join" | "format" | "split" | "range" | "flatten" | DISPATCH
-                ) && !found.args.first().is_some_and(is_accumulator);
-                (found.target.as_deref_mut().into_iter().chain(&mut found.args).collect(), may_grow)
+                found.target.as_deref_mut().into_iter().chain(&mut found.args).collect()
             }
             Expr::Select(select) => {
                 let is_ours = |name: &String| name == "variables" && !self.bound.contains(name);
@@ -160,17 +151,14 @@ impl Walk<'_> {
                 if is_variable && !self.declared.contains(&select.field.as_str()) {
                     return Err(ExpressionError::Undeclared(select.field.clone()));
                 }
-                (vec![&mut select.operand], false)
+                vec![&mut select.operand]
             }
-            Expr::List(list) => {
-                let may_grow = list.elements.len() > 1 && !list.elements.iter().all(is_constant);
-                (list.elements.iter_mut().collect(), may_grow)
-            }
+            Expr::List(list) => list.elements.iter_mut().collect(),
             Expr::Map(map) => {
                 let entries = map.entries.iter_mut().filter_map(|entry| {
                     if let EntryExpr::MapEntry(entry) = &mut entry.expr { Some(entry) } else { None }
                 });
-                (entries.flat_map(|entry| [&mut entry.key, &mut entry.value]).collect(), true)
+                entries.flat_map(|entry| [&mut entry.key, &mut entry.value]).collect()
             }
             Expr::Comprehension(found) => {
                 self.visit(&mut found.iter_range, depth + 1)?;
@@ -182,16 +170,67 @@ impl Walk<'_> {
                     .into_iter()
                     .try_for_each(|part| self.visit(part, depth + 1))?;
                 self.bound.truncate(outer);
-                found.loop_cond = call("_&&_", vec![call(TICK, Vec::new()), std::mem::take(&mut found.loop_cond)]);
+                charge(READ, &mut found.iter_range);
+                charge(COPIED, &mut found.accu_init);
+                found.loop_cond = call("_&&_", vec![call(TURN, Vec::new()), std::mem::take(&mut found.loop_cond)]);
                 return Ok(());
             }
             Expr::Struct(_) => return Err(ExpressionError::MessageType),
             _ => return Ok(()),
         };
         children.into_iter().try_for_each(|child| self.visit(child, depth + 1))?;
-        if may_grow {
-            *node = call(CHARGE, vec![std::mem::take(node)]);
-        }
+        add_meter(node);
         Ok(())
+    }
+}
+
+fn is_namespace(target: &IdedExpr) -> bool {
+    matches!(&target.expr, Expr::Ident(name) if RESERVED.contains(&name.as_str()))
+}
+
+fn is_accumulator(node: &IdedExpr) -> bool {
+    matches!(&node.expr, Expr::Ident(name) if name.starts_with(['@', '_']))
+}
+
+fn is_constant(node: &IdedExpr) -> bool {
+    match &node.expr {
+        Expr::List(list) => list.elements.is_empty(),
+        other => matches!(other, Expr::Literal(_)),
+    }
+}
+
+fn charge(how: &str, node: &mut IdedExpr) {
+    if !is_constant(node) {
+        *node = call(how, vec![std::mem::take(node)]);
+    }
+}
+
+/// Charges for what a node reads and builds. Its children have been seen to.
+fn add_meter(node: &mut IdedExpr) {
+    match &mut node.expr {
+        Expr::List(list) if list.elements.len() > 1 && !list.elements.iter().all(is_constant) => charge(BUILT, node),
+        Expr::List(list) => list.elements.iter_mut().for_each(|item| charge(COPIED, item)),
+        Expr::Map(_) => charge(BUILT, node),
+        Expr::Call(found) if !found.args.first().is_some_and(is_accumulator) => {
+            let has_receiver = !found.target.as_deref().is_some_and(is_namespace);
+            let is_library = found.func_name == DISPATCH;
+            let (function, operands) = operands_of(found, has_receiver);
+            let reads_little = match function.as_str() {
+                operators::EQUALS | operators::NOT_EQUALS => operands.iter().any(|operand| is_constant(operand)),
+                operators::LOGICAL_AND | operators::LOGICAL_OR | operators::LOGICAL_NOT => true,
+                operators::NOT_STRICTLY_FALSE | operators::CONDITIONAL | operators::INDEX | "size" => true,
+                operators::OPT_SELECT | operators::OPT_INDEX | "or" | "orValue" => true,
+                _ => false,
+            };
+            if !reads_little {
+                operands.into_iter().for_each(|operand| charge(READ, operand));
+            }
+            foresee(node, has_receiver);
+            if is_library && function != "matches" || [operators::ADD, "format", "flatten"].contains(&function.as_str())
+            {
+                charge(BUILT, node);
+            }
+        }
+        _ => {}
     }
 }

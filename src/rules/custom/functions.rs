@@ -1,4 +1,4 @@
-//! The functions through which CEL sees our evidence, and the meter that bounds its cost.
+//! The functions through which CEL sees our evidence.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -8,16 +8,15 @@ use cel::{Context, ExecutionError, Value};
 use parking_lot::Mutex;
 use serde_json::{Value as Json, json};
 
-use super::expression::{CHARGE, ENVIRONMENT, Expression, TICK};
+use super::expression::{ENVIRONMENT, Expression};
 use super::libraries::{self, DISPATCH};
+use super::meter::Meter;
 use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
 use crate::k8s::kind::Kind;
 use crate::k8s::quantity::Quantity;
 use crate::text::shorten;
 
-/// For one rule on one object. A loop's turn costs one, and so does each item, or 64 bytes, that it builds.
-const BUDGET: usize = 20_000;
 const MAX_LOOK_UPS: usize = 64;
 
 /// Why an expression has no result.
@@ -40,7 +39,6 @@ type Question = (&'static str, Arc<String>, Arc<String>);
 /// Functions may not borrow the scope. So they note what they are asked, and the expression runs again with the answer.
 #[derive(Default)]
 struct Shared {
-    spent: usize,
     answers: HashMap<Question, Option<Value>>,
     unanswered: Vec<Question>,
     met_unknown: bool,
@@ -49,25 +47,10 @@ struct Shared {
 pub struct Run {
     pub context: Context<'static, 'static>,
     shared: Arc<Mutex<Shared>>,
-}
-
-fn weight(value: &Value) -> usize {
-    1 + match value {
-        Value::String(text) => text.len() / 64,
-        Value::Bytes(bytes) => bytes.len() / 64,
-        Value::List(items) => items.iter().map(weight).sum(),
-        Value::Map(map) => map.map.values().map(weight).sum(),
-        _ => 0,
-    }
+    meter: Arc<Meter>,
 }
 
 impl Shared {
-    fn spend(&mut self, cost: usize) -> bool {
-        crate::budget::spend(cost.min(BUDGET) * 50);
-        self.spent += cost;
-        self.spent <= BUDGET
-    }
-
     fn ask(&mut self, question: Question) -> Result<Value, ExecutionError> {
         let answer = self.answers.get(&question).cloned();
         self.met_unknown |= matches!(answer, Some(None));
@@ -79,16 +62,9 @@ impl Shared {
 impl Run {
     pub fn new() -> Self {
         let (mut context, shared) = (Context::with_env(ENVIRONMENT.clone()), Arc::<Mutex<Shared>>::default());
-        let [tick, charge, file] = [(); 3].map(|()| shared.clone());
+        let (file, meter) = (shared.clone(), Arc::<Meter>::default());
+        meter.install(&mut context);
         let mut added = vec![
-            context.add_function(TICK, move || tick.lock().spend(1)),
-            context.add_function(CHARGE, move |value: Value| {
-                if charge.lock().spend(weight(&value)) {
-                    Ok(value)
-                } else {
-                    Err(ExecutionError::function_error(CHARGE, ""))
-                }
-            }),
             context.add_function("imageHasFile", move |image: Arc<String>, path: Arc<String>| {
                 file.lock().ask(("imageHasFile", image, path))
             }),
@@ -103,7 +79,7 @@ impl Run {
                 }));
         }
         debug_assert!(added.iter().all(Result::is_ok));
-        Self { context, shared }
+        Self { context, shared, meter }
     }
 
     pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Result<Value, EvaluationError> {
@@ -112,7 +88,7 @@ impl Run {
             let result = self.context.resolve(&expression.tree);
             let mut shared = self.shared.lock();
             let questions = std::mem::take(&mut shared.unanswered);
-            if shared.spent > BUDGET || shared.answers.len() + questions.len() > MAX_LOOK_UPS {
+            if self.meter.is_spent() || shared.answers.len() + questions.len() > MAX_LOOK_UPS {
                 return Err(EvaluationError::TooCostly);
             }
             match result {

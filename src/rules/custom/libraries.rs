@@ -19,7 +19,7 @@ pub const FUNCTIONS: &str = "quantity isQuantity sign isInteger asInteger asAppr
     url isURL getScheme getHost getHostname getPort getEscapedPath getQuery \
     ip isIP ip.isCanonical family isUnspecified isLoopback isLinkLocalMulticast isLinkLocalUnicast isGlobalUnicast \
     cidr isCIDR containsIP containsCIDR masked prefixLength \
-    isSorted sum min max indexOf lastIndexOf sets.contains sets.equivalent sets.intersects find findAll";
+    isSorted sum min max indexOf lastIndexOf sets.contains sets.equivalent sets.intersects matches find findAll";
 /// For two-variable comprehensions.
 pub const PAIRS: &str = "@pairs";
 pub const MERGE: &str = "@merge";
@@ -121,12 +121,18 @@ fn lists(name: &str, arguments: &[Value]) -> Option<Value> {
 }
 
 fn patterns(name: &str, arguments: &[Value]) -> Option<Value> {
-    let ("find" | "findAll", [Value::String(text), Value::String(pattern), rest @ ..]) = (name, arguments) else {
+    let ("matches" | "find" | "findAll", [Value::String(text), Value::String(pattern), rest @ ..]) = (name, arguments)
+    else {
         return None;
     };
-    let pattern = regex::RegexBuilder::new(pattern).size_limit(1 << 20).build().ok()?;
-    let mut found = pattern.find_iter(text).map(|found| Value::from(found.as_str()));
+    let pattern = super::patterns::compiled(pattern)?;
+    let mut found = pattern.regex.find_iter(text).map(|found| {
+        // Each search may read on to the end of the text.
+        crate::budget::spend(50 + text.len() / 64);
+        Value::from(found.as_str())
+    });
     Some(match (name, rest) {
+        ("matches", []) => pattern.regex.is_match(text).into(),
         ("find", []) => found.next().unwrap_or_else(|| "".into()),
         ("findAll", []) => Vec::from_iter(found).into(),
         ("findAll", [Value::Int(most)]) => {

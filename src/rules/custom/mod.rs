@@ -4,6 +4,8 @@ mod defaults;
 mod expression;
 pub mod functions;
 mod libraries;
+mod meter;
+mod patterns;
 mod rewrite;
 
 use std::collections::{BTreeMap, HashMap};
@@ -397,8 +399,20 @@ mod tests {
         let ten = "[0,1,2,3,4,5,6,7,8,9]";
         let loops = "abcdefghij".chars().fold("true".to_owned(), |inner, name| format!("{ten}.all({name}, {inner})"));
         let doubling = format!("['x']{}.size() == 1", ".map(s, s + s + s + s)".repeat(20));
-        for expression in [loops, doubling] {
-            assert!(outcome(&expression, "", Evidence::Spec).contains("cost limit"), "{expression}");
+        let long = "containers[0].args[0]";
+        let others = [
+            format!("{long}.replace('x', {long}) != ''"),
+            format!("lists.range(5000).map(n, '').join({long}) != ''"),
+            format!("lists.range(5000).map(n, {long}).size() > 0"),
+            format!("lists.range(5000).all(n, !{long}.contains('y'))"),
+            format!("{long}.matches('(x?){{1000}}y')"),
+            "lists.range(900000).size() > 0".to_owned(),
+            "[lists.range(1000)].all(l, l.all(n, l.distinct().size() > 0))".to_owned(),
+            "sets.intersects(lists.range(5000), lists.range(5000))".to_owned(),
+        ];
+        let case = format!("args: [{}]", "x".repeat(60_000));
+        for expression in [loops, doubling].into_iter().chain(others) {
+            assert!(outcome(&expression, &case, Evidence::Spec).contains("cost limit"), "{expression}");
         }
     }
 

@@ -7,6 +7,7 @@ use cel::common::ast::{
 };
 
 use super::libraries::{DISPATCH, FUNCTIONS, MERGE, PAIRS};
+use super::meter::{COPIED, FORESEE, FORESEEN};
 use crate::text::is_one_of;
 
 const RESULT: &str = "@result";
@@ -37,8 +38,44 @@ fn list(items: Vec<IdedExpr>) -> IdedExpr {
 }
 
 fn library(function: &str, args: impl IntoIterator<Item = IdedExpr>) -> IdedExpr {
-    let function = node(Expr::Literal(LiteralValue::String(function.to_owned().into())));
-    call(DISPATCH, [function].into_iter().chain(args).collect())
+    call(DISPATCH, [text(function)].into_iter().chain(args).collect())
+}
+
+fn text(value: &str) -> IdedExpr {
+    node(Expr::Literal(LiteralValue::String(value.to_owned().into())))
+}
+
+/// The name that a call was written with, and its operands, a receiver first.
+pub fn operands_of(found: &mut CallExpr, has_receiver: bool) -> (String, Vec<&mut IdedExpr>) {
+    let mut operands: Vec<_> = found.target.as_deref_mut().filter(|_| has_receiver).into_iter().collect();
+    operands.extend(&mut found.args);
+    if found.func_name == DISPATCH
+        && let Expr::Literal(LiteralValue::String(function)) = &operands.remove(0).expr
+    {
+        return (function.inner().to_owned(), operands);
+    }
+    (found.func_name.clone(), operands)
+}
+
+/// If a call may cost far more than the size of its operands, shows them to the meter before it is made.
+pub fn foresee(written: &mut IdedExpr, has_receiver: bool) {
+    let Expr::Call(found) = &mut written.expr else { return };
+    let (function, operands) = operands_of(found, has_receiver);
+    if !FORESEEN.contains(&function.as_str()) {
+        return;
+    }
+    let (mut shown, mut bindings) = (vec![text(&function)], Vec::new());
+    for (index, operand) in operands.into_iter().enumerate() {
+        if !matches!(operand.expr, Expr::Literal(_)) {
+            let variable = format!("@operand{index}");
+            let value = std::mem::replace(operand, name(&variable));
+            bindings.push((variable, call(COPIED, vec![value])));
+        }
+        shown.push(operand.clone());
+    }
+    let is_affordable = call(operators::EQUALS, vec![call(FORESEE, shown), text(&function)]);
+    let guarded = call(operators::CONDITIONAL, vec![is_affordable, std::mem::take(written), flag(false)]);
+    *written = bindings.into_iter().rfold(guarded, |body, (variable, value)| bind(&variable, value, body));
 }
 
 fn fold(range: IdedExpr, item: &str, result: &str, [accu_init, loop_cond, loop_step, last]: [IdedExpr; 4]) -> IdedExpr {

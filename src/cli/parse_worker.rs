@@ -1,0 +1,26 @@
+//! Our program as a child of itself.
+
+use std::io;
+use std::process::ExitCode;
+
+use crate::analysis::programs::config::ConfigParser;
+use crate::analysis::shell::syntax::{ScriptParser, WordParser};
+use crate::registry::indexer;
+use crate::sandbox::texts::{self, Parser};
+use crate::sandbox::wire::Task;
+use crate::sandbox::worker::{self, Server};
+
+pub fn run() -> anyhow::Result<ExitCode> {
+    worker::run(handle)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn handle(task: &Task, first_bytes: Vec<u8>, server: &Server) -> io::Result<Vec<u8>> {
+    match task.parser.as_str() {
+        ScriptParser::NAME => texts::work::<ScriptParser>(task, first_bytes),
+        WordParser::NAME => texts::work::<WordParser>(task, first_bytes),
+        ConfigParser::NAME => texts::work::<ConfigParser>(task, first_bytes),
+        indexer::PARSER => indexer::work(task, server),
+        other => Err(io::Error::other(format!("there is no parser named {other}"))),
+    }
+}
