@@ -181,7 +181,11 @@ metadata:
     app.kubernetes.io/instance: seaworthy
     app.kubernetes.io/version: "0.1.0"
 rules:
-  - {apiGroups: [""], resources: [configmaps], resourceNames: [seaworthy-history], verbs: [update]}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [seaworthy-history, seaworthy-history-0, seaworthy-history-1, seaworthy-history-2, seaworthy-history-3, seaworthy-history-4, seaworthy-history-5, seaworthy-history-6, seaworthy-history-7, seaworthy-history-8, seaworthy-history-9, seaworthy-history-10, seaworthy-history-11, seaworthy-history-12, seaworthy-history-13, seaworthy-history-14, seaworthy-history-15, seaworthy-history-16, seaworthy-history-17, seaworthy-history-18, seaworthy-history-19, seaworthy-history-20, seaworthy-history-21, seaworthy-history-22, seaworthy-history-23, seaworthy-history-24, seaworthy-history-25, seaworthy-history-26, seaworthy-history-27, seaworthy-history-28, seaworthy-history-29, seaworthy-history-30]
+    verbs: [update]
+  - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [seaworthy-tls], verbs: [get, list, watch, update]}
   - {apiGroups: [""], resources: [secrets], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [seaworthy], verbs: [get, update, delete]}

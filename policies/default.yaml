@@ -73,6 +73,9 @@ storms:
   maxPods: 0
   maxFailed: 50
   maxCronRuns: 100
+  # Each of these is one piece of work, which a refusal would fail for good. They are held to replicas.hardMax.
+  oneShotOwners: [TaskRun.tekton.dev, Workflow.argoproj.io, SparkApplication.sparkoperator.k8s.io, Job.batch.volcano.sh,
+                  Build.build.openshift.io, Build.kpack.io]
 
 # Custom kinds that are checked as workloads.
 workloads:

@@ -1,6 +1,9 @@
 //! Small helpers for matching and showing text.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 
 use crate::budget;
 
@@ -132,6 +135,28 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escape).collect::<String>().into()
 }
 
+/// Hides the password of each URL.
+pub fn masked(text: &str) -> Cow<'_, str> {
+    static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
+        // One slash, where the URL has been tidied as a path. Digits before a slash are a port.
+        let in_authority = r"(?<before>:/{1,2}[^\s/:@]*:)(?<secret>[^\s,]+)(?<after>@)";
+        let in_query = r"(?<name>[?&;](?i:password|pwd)=)[^\s&;]+";
+        Regex::new(&format!("{in_authority}|{in_query}")).expect("the pattern is fixed")
+    });
+    PASSWORD.replace_all(text, |found: &Captures| match found.name("secret") {
+        Some(secret) if secret.as_str().split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok()) => {
+            found[0].to_owned()
+        }
+        Some(_) => format!("{}***@", &found["before"]),
+        None => format!("{}***", &found["name"]),
+    })
+}
+
+/// A name as one word of a command that someone may paste.
+pub fn shell_word(name: &str) -> Cow<'_, str> {
+    shlex::try_quote(name).unwrap_or("NAME".into())
+}
+
 /// `1 node`, `2 nodes`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -187,5 +212,18 @@ mod tests {
     #[test]
     fn control_characters_are_escaped() {
         assert_eq!(printable("a\n\x1b[2Jé"), "a\\n\\u{1b}[2Jé");
+    }
+
+    #[test]
+    fn passwords_are_masked_and_ports_are_not() {
+        for (text, shown) in [
+            ("--db=postgres://app:s3/c@ret@db:5432/x y@z", "--db=postgres://app:***@db:5432/x y@z"),
+            ("redis://:pw@a,redis:/u:pw@b", "redis://:***@a,redis:/u:***@b"),
+            ("jdbc:mysql://db/x?user=a&Password=b&c=d", "jdbc:mysql://db/x?user=a&Password=***&c=d"),
+            ("oci://r.test:5000/a@sha256:0", "oci://r.test:5000/a@sha256:0"),
+        ] {
+            assert_eq!(masked(text), shown);
+        }
+        assert_eq!([shell_word("a-b.c"), shell_word("a; b")], ["a-b.c", "'a; b'"]);
     }
 }

@@ -6,6 +6,7 @@ use super::settings::{Injector, InjectorSelector};
 use crate::evidence::cluster::Cluster;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::metadata::Labels;
+use crate::k8s::objects::Namespace;
 use crate::k8s::workload::Workload;
 use crate::paths;
 use crate::text::glob;
@@ -23,7 +24,11 @@ pub struct Injected<'a> {
 
 impl<'a> Injected<'a> {
     pub fn to(workload: &'a Workload, injectors: &'a [Injector], cluster: &Cluster) -> Self {
-        let namespace = cluster.own_namespace().present();
+        let namespace = match cluster.own_namespace() {
+            // What a platform puts on every namespace, the new one will get too.
+            Lookup::Absent => cluster.get::<Namespace>("default").present(),
+            own => own.present(),
+        };
         let mut supplied = Self::default();
         for injector in injectors {
             let selects = injector.selector.as_ref().map_or(Lookup::Present(()), |selector| {

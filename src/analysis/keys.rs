@@ -51,6 +51,7 @@ pub fn keys(kind: &Kind, json: &str, keeps_content: bool) -> Result<Keys, ParseE
         filled_by: filler(&metadata, &r#type),
         secret: secret.map(Box::new),
         flaws: values.iter().filter_map(|(key, value)| Some((key.as_str().into(), flaw(value, is_secret)?))).collect(),
+        last_written: metadata.last_written(),
         digest: if is_secret { 0 } else { hash(&values) },
         content: keeps_content.then(|| {
             Content(

@@ -169,7 +169,7 @@ pub struct InjectorSelector {
 }
 
 /// Zero turns a limit off. What is unset comes from the policy below.
-#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct StormLimits {
     pub max_owners: Option<u32>,
@@ -177,6 +177,8 @@ pub struct StormLimits {
     pub max_pods: Option<u32>,
     pub max_failed: Option<u32>,
     pub max_cron_runs: Option<u32>,
+    /// Kinds of owner that each stand for one piece of work, as `Kind.group`. They add to those of the policy below.
+    pub one_shot_owners: Vec<String>,
 }
 
 impl StormLimits {
@@ -187,6 +189,7 @@ impl StormLimits {
             max_pods: self.max_pods.or(base.max_pods),
             max_failed: self.max_failed.or(base.max_failed),
             max_cron_runs: self.max_cron_runs.or(base.max_cron_runs),
+            one_shot_owners: [self.one_shot_owners, base.one_shot_owners].concat(),
         }
     }
 }

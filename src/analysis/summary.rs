@@ -12,7 +12,7 @@ use crate::k8s::json::{ParseError, decode};
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Metadata, Object};
 use crate::k8s::node::Node;
-use crate::k8s::objects::{Autoscaler, Namespace};
+use crate::k8s::objects::{Autoscaler, Namespace, ServiceAccount};
 use crate::k8s::planned_secret::PlannedSecret;
 use crate::k8s::pod::Container;
 use crate::k8s::status::{Observed, Status};
@@ -40,7 +40,10 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
     }
     Ok(match kind {
         Kind::ConfigMap | Kind::Secret => Fact::Keys(keys(kind, json, false)?.into()),
-        Kind::ServiceAccount => Fact::ServiceAccount(decode(json)?),
+        Kind::ServiceAccount => {
+            let last_written = decode::<WithMetadata>(json)?.metadata.last_written();
+            Fact::ServiceAccount(ServiceAccount { last_written, ..decode(json)? }.into())
+        }
         Kind::ResourceQuota => Fact::ResourceQuota(decode(json)?),
         Kind::PriorityClass => Fact::PriorityClass(decode(json)?),
         Kind::RuntimeClass => Fact::RuntimeClass(decode(json)?),

@@ -14,7 +14,7 @@ use crate::k8s::kind::Resource;
 use crate::k8s::metadata::Marker;
 use crate::k8s::status::{ContainerStatus, Observed};
 use crate::output::failing::Failing;
-use crate::text::{is_one_of, shorten};
+use crate::text::{is_one_of, masked, shorten};
 
 const EVENTS: Resource = Resource { group: "", version: "v1", kind: "Event", plural: "events", namespaced: true };
 /// A pod that shows no error may just be starting.
@@ -23,7 +23,12 @@ const STARTING_SECONDS: i64 = 30;
 const BETWEEN_CRASHES_SECONDS: i64 = 60;
 
 /// `None` if nothing shows it to be failing.
-pub async fn diagnose(api_server: &dyn ApiServer, inventory: &Inventory, listed: &ListedWorkload) -> Option<Failing> {
+pub async fn diagnose(
+    api_server: &dyn ApiServer,
+    inventory: &Inventory,
+    listed: &ListedWorkload,
+    reads_logs: bool,
+) -> Option<Failing> {
     let workload = &listed.workload;
     let (namespace, status) =
         (&workload.metadata.namespace, decode::<Observed<Marker>>(&workload.json).unwrap_or_default().status);
@@ -39,7 +44,10 @@ pub async fn diagnose(api_server: &dyn ApiServer, inventory: &Inventory, listed:
             (failing.pod, failing.state) = (Some(pod.metadata.name.clone()), state.to_owned());
             failing.event = telling_event(api_server, namespace, &pod.metadata.uid).await;
             if let Some(container) = container {
-                add_container(api_server, pod, container, &mut failing).await;
+                add_container(container, &mut failing, reads_logs);
+                if reads_logs {
+                    add_log(api_server, pod, container, &mut failing).await;
+                }
             }
         }
         None => {
@@ -62,7 +70,8 @@ pub async fn diagnose(api_server: &dyn ApiServer, inventory: &Inventory, listed:
         }
     }
     if let Some((revision, changes)) = changes_since_last_run(api_server, inventory, listed).await {
-        (failing.changed_since, failing.changes) = (Some(revision), changes);
+        (failing.changed_since, failing.changes) =
+            (Some(revision), changes.iter().map(|change| masked(change).into_owned()).collect());
     }
     Some(failing)
 }
@@ -102,14 +111,20 @@ fn trouble(Instance { metadata, status, .. }: &Instance) -> Option<Trouble<'_>> 
     status.failure().or_else(restarting).or_else(|| is_stuck.then(stuck))
 }
 
-async fn add_container(api_server: &dyn ApiServer, pod: &Instance, container: &ContainerStatus, failing: &mut Failing) {
+fn add_container(container: &ContainerStatus, failing: &mut Failing, reads_logs: bool) {
     let (end, waiting) = (container.last_end(), container.state.waiting.as_ref());
     failing.container = Some(container.name.clone());
     (failing.exit_code, failing.exit_reason) = (end.map(|end| end.exit_code), end.map(|end| end.reason.clone()));
+    // A termination message can be the end of the log. Only that of a container which never started is the runtime's.
     failing.message = end
+        .filter(|end| reads_logs || end.reason == "StartError")
         .or(waiting)
-        .map(|stopped| shorten(stopped.message.trim(), 500).into_owned())
+        .map(|stopped| shorten(&masked(stopped.message.trim()), 500).into_owned())
         .filter(|text| !text.is_empty());
+}
+
+async fn add_log(api_server: &dyn ApiServer, pod: &Instance, container: &ContainerStatus, failing: &mut Failing) {
+    let (end, waiting) = (container.last_end(), container.state.waiting.as_ref());
     if end.is_none() && waiting.is_some() {
         return;
     }
@@ -117,7 +132,8 @@ async fn add_container(api_server: &dyn ApiServer, pod: &Instance, container: &C
     let is_running_again = end.is_some() && waiting.is_none() && container.state.terminated.is_none();
     match api_server.log(&pod.metadata.namespace, &pod.metadata.name, &container.name, is_running_again).await {
         Ok(log) => {
-            failing.log = log.lines().map(|line| shorten(&line.replace('\t', "    "), 300).into_owned()).collect()
+            failing.log =
+                log.lines().map(|line| shorten(&masked(line).replace('\t', "    "), 300).into_owned()).collect()
         }
         Err(error) => failing.log_error = Some(describe(&error)),
     }
@@ -136,5 +152,5 @@ async fn telling_event(api_server: &dyn ApiServer, namespace: &str, uid: &str) -
         (is_telling, event.last_timestamp.clone().map(|time| time.0).or(event.event_time.clone().map(|time| time.0)))
     };
     let Event { reason, message, .. } = events.into_iter().max_by_key(rank)?;
-    Some(format!("{}: {}", reason?, shorten(message?.trim(), 500)))
+    Some(format!("{}: {}", reason?, shorten(&masked(message?.trim()), 500)))
 }

@@ -44,6 +44,7 @@ pub async fn scan(
     sources: Sources<'_>,
     namespace: &str,
     target: Option<&Target>,
+    reads_logs: bool,
     policy: &Policy,
     progress: &ProgressBar,
 ) -> Result<Report, ScanError> {
@@ -82,7 +83,8 @@ pub async fn scan(
         });
         report.note_once(resolved.image_notes().collect());
     }
-    let diagnoses: Vec<_> = inventory.workloads.iter().map(|listed| diagnose(api_server, &inventory, listed)).collect();
+    let diagnoses: Vec<_> =
+        inventory.workloads.iter().map(|listed| diagnose(api_server, &inventory, listed, reads_logs)).collect();
     report.failing = futures::stream::iter(diagnoses).buffered(8).filter_map(async |failing| failing).collect().await;
     progress.finish_and_clear();
     add_observations(&inventory, policy, &mut resolver, &mut report).await;

@@ -37,6 +37,9 @@ pub struct Options {
     /// How many days --history covers
     #[arg(long, default_value_t = 14, requires = "history", value_parser = clap::value_parser!(i64).range(1..=KEPT_DAYS))]
     days: i64,
+    /// Show the last lines of failing containers' logs, which may hold secrets [default: only for one workload, as text]
+    #[arg(long, conflicts_with = "history")]
+    logs: bool,
     /// Contact no registry
     #[arg(long)]
     no_images: bool,
@@ -59,7 +62,9 @@ async fn history(options: &Options) -> anyhow::Result<ExitCode> {
     let format = options.reporting.output;
     ensure!(matches!(format, Format::Text | Format::Json | Format::Html), "--history is shown as text, json or html");
     let live = options.cluster.reach().await?;
-    let record = store::find(&live.0, &server_namespaces(&live).await).await.context("cannot read the history")?;
+    let record = store::find(&live.0, &server_namespaces(&live).await, options.namespace.as_deref())
+        .await
+        .context("cannot read the history")?;
     let summary =
         Summary::of(record, options.cluster.name(), options.namespace.as_deref(), options.days, jiff::Timestamp::now());
     print(|out| match format {
@@ -81,9 +86,18 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
     if !namespace.is_empty() && live.get(Kind::Namespace.resource(), "", namespace).await.is_absent() {
         bail!("there is no namespace {namespace:?}");
     }
+    let is_for_own_eyes = options.target.is_some() && matches!(options.reporting.output, Format::Text);
     let clients = Clients::new(&policy, Some(live.clone()), (!options.no_images).then(Default::default))?;
-    let mut report =
-        scan(&live, clients.sources(), namespace, options.target.as_ref(), &policy, &clients.progress(0)).await?;
+    let mut report = scan(
+        &live,
+        clients.sources(),
+        namespace,
+        options.target.as_ref(),
+        options.logs || is_for_own_eyes,
+        &policy,
+        &clients.progress(0),
+    )
+    .await?;
     report.notes.splice(..0, notes);
     report.policy = policy.origin();
     Ok(report)

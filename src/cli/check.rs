@@ -8,8 +8,8 @@ use super::clients::Clients;
 use super::policies::ChosenPolicy;
 use super::reporting::Reporting;
 use super::shared::{ClusterOptions, PolicyOption, block_on};
-use crate::check::{check_unit, finish, pull_secrets_among};
-use crate::manifests::build::{HelmFlags, load_units};
+use crate::check::{Checker, finish, pull_secrets_among};
+use crate::manifests::build::{DEFAULT_TIME_LIMIT, HelmFlags, load_units};
 use crate::manifests::files::STDIN;
 use crate::manifests::flux;
 use crate::manifests::repository::Repository;
@@ -31,7 +31,7 @@ pub struct Options {
     images: bool,
     #[command(flatten)]
     connection: ClusterOptions,
-    /// Use this mode, whatever the policy's
+    /// Use this mode, whatever the policy and the namespaces' labels say
     #[arg(long)]
     mode: Option<Mode>,
     /// The namespace of objects that name none [default: the context's with --cluster, else default]
@@ -44,7 +44,7 @@ pub struct Options {
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
     /// How long helm or kustomize may take for one directory
-    #[arg(long, value_name = "SECONDS", default_value_t = 60)]
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIME_LIMIT.as_secs())]
     build_timeout: u64,
     /// The file that findings in standard input are said to be in
     #[arg(long, value_name = "PATH")]
@@ -62,7 +62,7 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
 
 async fn check(options: &Options) -> anyhow::Result<Report> {
     // A bad policy costs no build.
-    let custom_kinds = options.policy.load()?.settings.workloads.clone();
+    let mut of_file = options.policy.load()?;
     let live = if options.cluster { Some(options.connection.reach().await?) } else { None };
     let namespace =
         options.namespace.as_deref().or(live.as_ref().map(|live| live.0.default_namespace())).unwrap_or("default");
@@ -88,22 +88,30 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         },
         &mut report.notes,
     );
-    flux::substitute(&mut units, &custom_kinds);
+    flux::substitute(&mut units, &of_file.settings.workloads);
     report.errors.extend(units.iter_mut().flat_map(|unit| unit.loaded.problems.drain(..)));
 
     let all: Vec<_> = units.iter().flat_map(|unit| &unit.loaded.manifests).collect();
     let ChosenPolicy { mut policy, notes, problems } =
         ChosenPolicy::of(&options.policy, live.as_ref(), &all, Some(Mode::Enforce)).await?;
-    policy.force_mode(options.mode);
+    for policy in [&mut policy, &mut of_file] {
+        policy.force_mode(options.mode);
+        policy.ignores_mode_labels = options.mode.is_some();
+    }
     report.notes.splice(..0, notes);
     report.errors.extend(problems);
     report.policy = policy.origin();
 
+    let checker = Checker {
+        default_namespace: namespace,
+        policy: &policy,
+        floor: options.policy.path.is_some().then_some(&of_file),
+    };
     for unit in &units {
         let secrets = options.images.then(|| pull_secrets_among(&unit.loaded.manifests, namespace));
         let clients = Clients::new(&policy, live.clone(), secrets)?;
         let progress = clients.progress(unit.loaded.manifests.len());
-        check_unit(unit, namespace, &policy, clients.sources(), &progress, &mut report).await;
+        checker.check(unit, clients.sources(), &progress, &mut report).await;
     }
     finish(&mut report, options.stdin_filename.as_deref());
     if report.workloads == 0 && report.errors.is_empty() && !options.only_manifests {

@@ -8,7 +8,10 @@ use crate::evidence::facts::NoFacts;
 use crate::evidence::image::NoImages;
 use crate::fix::diff::diff;
 use crate::fix::encoding::encode_like;
+use crate::fix::files::editable_files;
+use crate::fix::overlays::Overlays;
 use crate::fix::{SAFE_RULES, fix};
+use crate::manifests::build::{DEFAULT_TIME_LIMIT, HelmFlags};
 use crate::manifests::facts::FileFacts;
 use crate::manifests::files::{self, Loaded, Problem, STDIN};
 use crate::manifests::workloads::read_workload;
@@ -28,8 +31,11 @@ pub struct Options {
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let policy = options.policy.load()?.patching_only(&SAFE_RULES);
-    let (mut loaded, mut files) = (Loaded::default(), Vec::new());
-    for path in files::files(&options.paths, &mut loaded.problems) {
+    let (mut loaded, mut files, mut notes) = (Loaded::default(), Vec::new(), Vec::new());
+    let (editable, users) = editable_files(&options.paths, &mut loaded.problems, &mut notes);
+    let flags = HelmFlags { namespace: "default", time_limit: DEFAULT_TIME_LIMIT, ..HelmFlags::default() };
+    let overlays = Overlays::build(users, &flags, &policy);
+    for path in editable {
         let name = files::name_of(&path);
         match files::read(&path) {
             Ok(bytes) => {
@@ -41,12 +47,18 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
         }
     }
     let facts = FileFacts::of(&loaded.manifests, "default", &policy.settings.workloads);
-    let (mut problems, mut notes, mut count) = (loaded.problems, Vec::new(), 0);
+    let (mut problems, mut count) = (loaded.problems, 0);
     for manifest in &loaded.manifests {
         read_workload(manifest, &policy.settings.workloads, &mut problems, &mut notes);
     }
     for (path, name, original, text) in files {
-        let fixed = fix(&text, "default", &policy, Evidence { facts: &facts.over(&NoFacts), images: &NoImages });
+        let fixed = fix(
+            &text,
+            "default",
+            &policy,
+            Evidence { facts: &facts.over(&NoFacts), images: &NoImages },
+            |object, found| overlays.objection(&path, object, found),
+        );
         let encoded = || {
             encode_like(&original, &fixed.text)
                 .ok_or_else(|| std::io::Error::other("it is not valid text, and bytes would be lost"))

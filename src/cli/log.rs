@@ -10,6 +10,8 @@ use tracing_subscriber::fmt::format::Writer;
 use tracing_subscriber::fmt::{FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::registry::LookupSpan;
 
+use crate::text::masked;
+
 pub fn start() {
     // We report what goes wrong in the client library once, in our own words. It would say it on every retry.
     let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("seaworthy=info"));
@@ -24,13 +26,13 @@ struct Fields(Map<String, Value>);
 
 impl Visit for Fields {
     fn record_debug(&mut self, field: &Field, value: &dyn fmt::Debug) {
-        let text = format!("{value:?}");
+        let text = masked(&format!("{value:?}")).into_owned();
         let parsed = serde_json::from_str(&text).ok().filter(|_| field.name() != "message");
         self.0.insert(field.name().to_owned(), parsed.unwrap_or_else(|| text.into()));
     }
 
     fn record_str(&mut self, field: &Field, value: &str) {
-        self.0.insert(field.name().to_owned(), value.into());
+        self.0.insert(field.name().to_owned(), masked(value).into());
     }
 }
 

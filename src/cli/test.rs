@@ -36,7 +36,7 @@ pub struct Options {
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let (mut lines, mut passed) = (Vec::new(), 0);
     for path in options.files.iter().chain(&options.policy.path) {
-        let policy = Policy::load(Some(path))?;
+        let policy = Policy::load_where_selected(path)?;
         for rule in &policy.custom_rules {
             let alone = policy.with_only(&rule.name);
             for (list, examples) in [("fails", &rule.examples.fails), ("passes", &rule.examples.passes)] {

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::{HashMap, HashSet};
+use moka::policy::EvictionPolicy;
 use parking_lot::{Mutex, RwLock};
 
 use crate::evidence::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Visit};
 use crate::evidence::lookup::Lookup;
 use crate::evidence::pods::PodFact;
+use crate::hash::hash;
 use crate::k8s::kind::Kind;
 use crate::k8s::node::Node;
 use crate::k8s::selector::{ARCHITECTURE_LABEL, OS_LABEL};
@@ -98,6 +100,8 @@ pub struct Index {
     platforms: RwLock<NodePlatforms>,
     /// The ConfigMaps that reviews have lately read in full, by their digest, so that a rollout reads each one once.
     contents: moka::sync::Cache<u64, Arc<Keys>>,
+    /// The workloads whose pods have been patched. It outlasts the pods, since a replacement may come after the last has gone.
+    patched: moka::sync::Cache<u64, ()>,
 }
 
 impl Index {
@@ -116,7 +120,8 @@ impl Index {
             .weigher(weigh)
             .time_to_live(Duration::from_secs(60))
             .build();
-        Self { stores, changed: Mutex::default(), platforms: RwLock::default(), contents }
+        let patched = moka::sync::Cache::builder().max_capacity(20_000).eviction_policy(EvictionPolicy::lru()).build();
+        Self { stores, changed: Mutex::default(), platforms: RwLock::default(), contents, patched }
     }
 
     /// Takes what a live read has found. A Secret's content is never kept.
@@ -176,6 +181,7 @@ impl Index {
 
     pub fn apply(&self, kind: &Kind, namespace: String, name: String, fact: Fact) {
         self.note_platforms([&fact], false);
+        self.note_patch(&namespace, &fact);
         let old = self.change(kind, |store| store.set(&namespace, &name, Some(&fact)));
         self.note_change(kind, &namespace, &name, old.flatten().as_ref(), Some(&fact));
     }
@@ -196,9 +202,18 @@ impl Index {
         if *kind == Kind::Node {
             self.note_platforms(objects.values().flat_map(HashMap::values), true);
         }
+        for (namespace, named) in &objects {
+            named.values().for_each(|fact| self.note_patch(namespace, fact));
+        }
         let listed = Store::listed(objects);
         self.change(kind, |store| std::mem::replace(store, listed));
         self.note_change(kind, "", "", None, None);
+    }
+
+    fn note_patch(&self, namespace: &str, fact: &Fact) {
+        if let Some(pod) = PodFact::of(fact).filter(|pod| pod.is_patched) {
+            self.patched.insert(hash(&(namespace, pod.workload)), ());
+        }
     }
 
     fn note_platforms<'a>(&self, facts: impl IntoIterator<Item = &'a Fact>, are_all: bool) {
@@ -225,6 +240,10 @@ impl Index {
 impl Facts for Index {
     fn has_crashes_of(&self, launch: u64) -> bool {
         self.stores.get(&Kind::Pod).is_some_and(|pods| pods.read().crashing.contains_key(&launch))
+    }
+
+    fn has_patched_pods(&self, namespace: &str, workload: u64) -> bool {
+        self.patched.contains_key(&hash(&(namespace, workload)))
     }
 
     fn node_platforms(&self) -> Option<NodePlatforms> {

@@ -58,8 +58,7 @@ async fn file(api_server: &dyn ApiServer) -> (String, Lookup<String>) {
     };
     let text =
         |json: String| Some(serde_json::from_str::<Value>(&json).ok()?["data"]["policy.yaml"].as_str()?.to_owned());
-    (
-        format!("ConfigMap {namespace}/{name}"),
-        api_server.get(Kind::ConfigMap.resource(), &namespace, &name).await.and_then(text),
-    )
+    let found = api_server.get(Kind::ConfigMap.resource(), &namespace, &name).await.and_then(text);
+    // The server that the webhook calls has some policy, even if it is not where we looked.
+    (format!("ConfigMap {namespace}/{name}"), if found.is_absent() { Lookup::Unknown } else { found })
 }

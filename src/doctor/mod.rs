@@ -34,8 +34,10 @@ pub enum Grade {
 pub type Diagnosis = (Grade, &'static str, String);
 
 pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
-    let mut results = Vec::new();
-    match list_webhooks(live).await {
+    let (mut results, webhooks) = (Vec::new(), list_webhooks(live).await);
+    let is_installed =
+        webhooks.as_ref().map_or(true, |all| all.iter().any(|webhook| webhook.spec.name.ends_with(".seaworthy.dev")));
+    match webhooks {
         Err(error) => results.push((Grade::Unknown, "configuration", describe(&error))),
         Ok(all) => {
             for kind in [MUTATING, VALIDATING] {
@@ -74,7 +76,9 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
         Err(_) => (Grade::Bad, "The API server did not answer the dry run.".to_owned()),
     };
     results.push((grade, "canary", text));
-    results.extend(installed_policy(live).await);
+    if is_installed {
+        results.extend(installed_policy(live).await);
+    }
     results
 }
 
@@ -87,7 +91,10 @@ async fn installed_policy(live: &Live) -> Vec<Diagnosis> {
     let ignored =
         ignored.map(|(name, error)| (Grade::Bad, "policy", format!("Policy {name:?} is ignored: {}", error.reason())));
     let in_use = (Grade::Good, "policy", format!("In use: {}, in mode {}.", of_file.origin(), of_file.mode.name()));
-    [in_use].into_iter().chain(ignored).chain(gaps.into_iter().map(|gap| (Grade::Unknown, "policy", gap))).collect()
+    if gaps.is_empty() {
+        return [in_use].into_iter().chain(ignored).collect();
+    }
+    gaps.into_iter().map(|gap| (Grade::Unknown, "policy", gap)).collect()
 }
 
 async fn examine(live: &Live, webhook: &Webhook, namespace: &str) -> Vec<Diagnosis> {

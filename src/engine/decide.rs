@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::evaluate::Found;
 use super::request::{Author, Purpose, Request};
 use super::waivers::{self, GrantedWaiver};
+use crate::analysis::annotations::was_patched;
 use crate::analysis::certainty::Certainty;
 use crate::k8s::metadata::Labels;
 use crate::k8s::workload::Workload;
@@ -18,6 +19,8 @@ pub struct Circumstances {
     pub namespace_mode: Option<Mode>,
     /// Those of the workload that a Scale or an HPA scales.
     pub parent_annotations: Labels,
+    /// Pods of this workload have had a pull secret attached.
+    pub has_patched_pods: bool,
     pub now: Timestamp,
 }
 
@@ -45,6 +48,8 @@ pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstance
     let is_spared = found.is_old
         // Nobody would read the refusal.
         || (request.author != Author::Person && certainty != Certainty::OverLimit && (is_waivable || request.user.is_machine()))
+        // It starts nothing yet, and is judged as new when it does.
+ || (request.workload.is_stopped() && certainty != Certainty::OverLimit && !policy.has_custom_rule(&found.rule))
         // The other object may be changed by the same apply.
         || (request.dry_run && certainty == Certainty::Contradicted)
         || (request.is_for_debugging() && is_waivable)
@@ -68,6 +73,7 @@ pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstance
         _ => configured.min(Action::Warn),
     };
     let action = match mode {
+        _ if enforced == Action::Patch && is_relied_on(&found, request, circumstances) => enforced,
         Mode::Enforce => enforced,
         Mode::Warn => enforced.min(Action::Warn),
         Mode::Audit => enforced.min(Action::Audit),
@@ -79,13 +85,22 @@ pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstance
     Decision { found, action, enforced, waiver: waiver.ok().flatten() }
 }
 
+/// Leaving `enforce` is the step for an emergency, and must not break the next start of what runs thanks to a patch.
+fn is_relied_on(found: &Found, request: &Request, circumstances: &Circumstances) -> bool {
+    if found.finding.patch.as_ref().is_some_and(|patch| patch.pods_only) {
+        return circumstances.has_patched_pods && request.workload.is_pod();
+    }
+    let was_made = request.previous.as_ref().is_some_and(|old| was_patched(&old.metadata, &found.rule));
+    was_made && request.purpose == Purpose::Mutate && found.finding.certainty != Certainty::OverLimit
+}
+
 pub fn mode(policy: &Policy, request: &Request, circumstances: &Circumstances) -> Mode {
     let is_platforms = policy.only_warns_in(&request.namespace);
     match (request.purpose, circumstances.namespace_mode) {
         // `audit` says what enforcing would do, and the webhook never sees kube-system.
         (Purpose::Audit, _) if is_platforms || request.namespace == "kube-system" => Mode::Warn,
         (Purpose::Audit, _) => Mode::Enforce,
-        (_, Some(labelled)) => labelled,
+        (_, Some(labelled)) if !policy.ignores_mode_labels => labelled,
         _ if is_platforms && policy.mode == Mode::Enforce => Mode::Warn,
         _ => policy.mode,
     }
@@ -125,7 +140,8 @@ mod tests {
             differences.split(", ").find_map(|difference| difference.strip_prefix("policy ")).unwrap_or_default();
         let policy = Policy::parse(setting, "test").unwrap();
         let kind = if has("Pod") { "Pod" } else { "Deployment" };
-        let workload = Workload { kind: kind.to_owned(), ..Workload::default() };
+        let count = has("stopped").then(|| crate::k8s::workload::Count { value: 0, field: String::new() });
+        let workload = Workload { kind: kind.to_owned(), count, ..Workload::default() };
         let purpose =
             [("mutating", Purpose::Mutate), ("audit", Purpose::Audit)].into_iter().find(|(word, _)| has(word));
         let namespace = if has("platform") { "openshift-dns" } else { "team" };
@@ -163,6 +179,8 @@ mod tests {
             (Probable, "advisory, policy rules: {port-conflict: deny}", Deny),
             // What is never denied.
             (Doomed, "update, old fault", Warn),
+            (Doomed, "stopped", Warn),
+            (OverLimit, "stopped", Deny),
             (Doomed, "operator", Warn),
             (OverLimit, "operator", Deny),
             (OverLimit, "audit, observation", Warn),

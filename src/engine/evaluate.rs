@@ -46,6 +46,8 @@ pub struct Found {
     pub is_observation: bool,
     /// The object that this one replaces had it too.
     pub is_old: bool,
+    /// It is not certain only because the rest of the same apply is still to come.
+    pub may_be_cured: bool,
     pub finding: Finding,
 }
 
@@ -53,7 +55,15 @@ impl Found {
     pub fn new(rule: &Rule, finding: Finding) -> Self {
         let (is_advisory, outcome) = (rule.advisory, finding.outcome.unwrap_or(rule.outcome));
         let is_observation = matches!(rule.check, Check::Inventory(_));
-        Self { rule: rule.name.to_owned(), is_advisory, outcome, is_observation, is_old: false, finding }
+        Self {
+            rule: rule.name.to_owned(),
+            is_advisory,
+            outcome,
+            is_observation,
+            is_old: false,
+            may_be_cured: false,
+            finding,
+        }
     }
 
     /// What makes two findings the same. It holds no index or message, so that moving a field changes nothing.
@@ -104,7 +114,10 @@ pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, trace: &
         trace.notes.truncate(told);
         // The ceiling compares the counts itself, and reports only a rise.
         for new in found.iter_mut().filter(|new| new.finding.certainty != Certainty::OverLimit) {
-            new.is_old = old.iter().any(|old| old.identity() == new.identity());
+            let is_unchanged = |old: &Found| old.finding.inputs == new.finding.inputs || request.only_scales_down();
+            // A stopped workload was only warned of, but a custom rule has had its say.
+            let is_judged_anew = request.is_started_by_hand(policy) && !policy.has_custom_rule(&new.rule);
+            new.is_old = !is_judged_anew && old.iter().any(|old| old.identity() == new.identity() && is_unchanged(old));
         }
     }
     found.retain_mut(|found| holds_despite_unresolved(&mut found.finding, request));
@@ -148,6 +161,8 @@ struct Run<'a> {
     evidence: Evidence<'a>,
     rules: Vec<&'static Rule>,
     custom: Vec<&'a CustomRule>,
+    /// Its containers are not analysed.
+    is_past_limits: bool,
 }
 
 impl<'a> Run<'a> {
@@ -174,18 +189,18 @@ impl<'a> Run<'a> {
         };
         let mut rules: Vec<_> = policy.built_in_rules().filter(applies).map(|(rule, _)| rule).collect();
         let runs = |rule: &&CustomRule| is_written && !only_patches && policy.action(&rule.name) != Action::Off;
-        let mut custom: Vec<_> = policy.custom_rules.iter().map(|rule| &**rule).filter(runs).collect();
+        let custom: Vec<_> = policy.custom_rules.iter().map(|rule| &**rule).filter(runs).collect();
         let excess = match request.is_over_budget {
             true => Some("It takes more work, memory or time to analyse than one object is given"),
             false => (!is_within_limits(&request.workload))
                 .then_some("It has too many containers, volumes, variables or arguments to analyse"),
         };
         if let Some(excess) = excess.filter(|_| !rules.is_empty()) {
-            trace.notes.push(format!("{excess}, so only its count was checked."));
+            let checked = if custom.is_empty() { "its count was" } else { "its count and the custom rules were" };
+            trace.notes.push(format!("{excess}, so only {checked} checked."));
             rules.retain(|rule| !rule.reads_containers());
-            custom.clear();
         }
-        Self { policy, request, evidence, rules, custom }
+        Self { policy, request, evidence, rules, custom, is_past_limits: excess.is_some() }
     }
 
     fn on(&self, workload: &Workload, previous: Option<&Workload>, trace: &mut Trace) -> Vec<Found> {
@@ -196,7 +211,7 @@ impl<'a> Run<'a> {
             (previous, request.is_new(), request.is_live() && workload.is_pod());
         scope.visible_namespaces = request.visible_namespaces.as_deref();
         scope.is_derived = request.author == Author::Controller;
-        if !self.custom.is_empty() || self.rules.iter().any(|rule| rule.reads_containers()) {
+        if !self.is_past_limits && (!self.custom.is_empty() || self.rules.iter().any(|rule| rule.reads_containers())) {
             budget::spend(workload.json.len());
             scope.analyze_pod();
         }
@@ -216,7 +231,7 @@ impl<'a> Run<'a> {
         let mut found = Vec::new();
         for rule in &self.rules {
             let report = isolated(rule.name, &cluster, trace, || {
-                (rule.run(&scope, &starts, request.pod_counts.as_ref(), Report::holding(capacity)), None)
+                (rule.run(&scope, &starts, request.pod_counts.as_ref(), Report::holding(capacity, rule)), None)
             });
             // In an audit, the breaker's rule tells of a storm that is under way.
             let is_observation = request.purpose == Purpose::Audit && request.pod_counts.is_some();
@@ -225,12 +240,13 @@ impl<'a> Run<'a> {
         let input = LazyCell::new(|| self.input(&scope));
         for rule in self.custom.iter().filter(|rule| rule.applies_to(&scope)) {
             let report = isolated(&rule.name, &cluster, trace, || rule.run(&scope, &input));
-            found.extend(report.into_iter().take(MAX_FINDINGS).map(|finding| Found {
+            found.extend(report.into_iter().map(|finding| Found {
                 rule: rule.name.clone(),
                 is_advisory: false,
                 outcome: "breaks a rule of the policy",
                 is_observation: false,
                 is_old: false,
+                may_be_cured: false,
                 finding,
             }));
         }

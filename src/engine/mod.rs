@@ -7,6 +7,7 @@ pub mod decide;
 pub mod evaluate;
 pub mod patch;
 pub mod request;
+mod same_apply;
 pub mod verdict;
 pub mod waivers;
 

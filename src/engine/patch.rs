@@ -8,10 +8,11 @@ use super::decide::Decision;
 use super::evaluate::Evidence;
 use super::request::Request;
 use super::verdict::Verdict;
-use crate::analysis::annotations::PATCHED_ANNOTATION;
 use crate::budget;
+use crate::evidence::pods::PATCHED_ANNOTATION;
 use crate::k8s::json::pointer;
 use crate::policy::Policy;
+use crate::policy::action::Action;
 use crate::rules::finding::Edit;
 
 const MAX_PATCHES: usize = 64;
@@ -23,9 +24,12 @@ pub fn apply_due(mut verdict: Verdict, policy: &Policy, request: &Request, evide
     }
     let Ok(mut object) = serde_json::from_str::<Value>(&request.workload.json) else { return verdict };
     let mut request = request.clone();
+    // Outside `enforce`, the patches that are kept must not bring the others with them.
+    let makes_patches = verdict.makes_patches();
     while verdict.patched.len() < MAX_PATCHES {
         let is_due = |decision: &&Decision| {
             decision.patches(&request.workload)
+                && (decision.action == Action::Patch || !makes_patches)
                 && !verdict.patched.iter().any(|done| done.found.identity() == decision.found.identity())
         };
         let Some(decision) = verdict.decisions.iter().find(is_due).cloned() else { break };

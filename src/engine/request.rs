@@ -10,6 +10,7 @@ use crate::evidence::pod_counts::PodCounts;
 use crate::k8s::kind::CustomWorkload;
 use crate::k8s::metadata::FieldManager;
 use crate::k8s::workload::Workload;
+use crate::policy::Policy;
 use crate::text::is_one_of;
 
 /// The user of every built-in controller, where they have no ServiceAccounts of their own.
@@ -87,6 +88,8 @@ pub struct Request {
     pub previous: Option<Arc<Workload>>,
     pub namespace: String,
     pub user: User,
+    /// The client's name for itself.
+    pub field_manager: String,
     pub author: Author,
     pub dry_run: bool,
     pub clock: Clock,
@@ -147,6 +150,7 @@ impl Request {
             previous: None,
             namespace,
             user,
+            field_manager: String::new(),
             author,
             dry_run: false,
             clock: Clock::default(),
@@ -177,6 +181,38 @@ impl Request {
         let is_debugs =
             |entry: &FieldManager| is_one_of(&entry.manager, "kubectl kubectl-debug") && entry.operation == "Update";
         self.is_new_pod() && self.is_new() && self.workload.metadata.managed_fields.iter().any(is_debugs)
+    }
+
+    pub fn is_by_git_ops(&self, policy: &Policy) -> bool {
+        policy.is_git_ops(&self.user.username) || policy.is_git_ops(&self.field_manager)
+    }
+
+    /// Whether the client takes objects in the order of their files. Helm and GitOps tools put ConfigMaps and Secrets first.
+    pub fn is_by_kubectl_apply(&self, policy: &Policy) -> bool {
+        const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+        let (manager, metadata) = (self.field_manager.as_str(), &self.workload.metadata);
+        if self.purpose != Purpose::Validate || self.is_by_git_ops(policy) {
+            return false;
+        } else if manager.starts_with("kubectl") || manager == "helm" {
+            return ["kubectl", "kubectl-client-side-apply", "kubectl-replace"].contains(&manager);
+        }
+        // With --field-manager, it goes by any name.
+        let applied_before = self.previous.as_ref().and_then(|old| old.metadata.annotations.get(LAST_APPLIED));
+        let is_client_side = metadata.annotations.get(LAST_APPLIED).is_some_and(|text| Some(text) != applied_before);
+        is_client_side
+            || metadata.managed_fields.iter().any(|entry| entry.manager == manager && entry.operation == "Apply")
+    }
+
+    /// Whether someone raises it from zero or resumes it. An autoscaler or a schedule that does so would read no refusal.
+    pub fn is_started_by_hand(&self, policy: &Policy) -> bool {
+        let is_started = self.previous.as_ref().is_some_and(|old| old.is_stopped()) && !self.workload.is_stopped();
+        let is_tool_of_people = self.field_manager.starts_with("kubectl") || self.field_manager == "helm";
+        is_started && (!self.user.is_machine() || is_tool_of_people || self.is_by_git_ops(policy))
+    }
+
+    pub fn only_scales_down(&self) -> bool {
+        let count = |workload: &Workload| workload.count.as_ref().map(|count| count.value);
+        !self.changes_pod_spec() && self.previous.as_ref().is_some_and(|old| count(&self.workload) < count(old))
     }
 
     /// Whether it has no Pod spec from before, or another one. Only then can an image show a new fault.

@@ -88,7 +88,8 @@ fn annotation(
 }
 
 pub fn is_waivable_by_annotation(found: &Found, policy: &Policy) -> Result<(), Objection> {
-    match policy.never_waive_by_annotation.iter().any(|pattern| glob(pattern, &found.rule)) {
+    let lacks_consent = policy.custom_rules.iter().any(|rule| rule.name == found.rule && !rule.is_waivable);
+    match lacks_consent || policy.never_waive_by_annotation.iter().any(|pattern| glob(pattern, &found.rule)) {
         true => Err(Objection::NotAllowed),
         false if found.finding.is_past_hard_max => Err(Objection::PastHardMax),
         false => Ok(()),

@@ -151,6 +151,8 @@ pub struct Keys {
     pub flaws: Box<[(Box<str>, ValueFlaw)]>,
     /// Changes with a ConfigMap's values. Zero for a Secret.
     pub digest: u64,
+    /// In seconds since 1970.
+    pub last_written: i64,
     /// Only from a live read or a file, and never in the index.
     pub content: Option<Content>,
 }
@@ -255,6 +257,11 @@ pub trait Facts: Send + Sync {
 
     /// Whether some pod crash-loops with this `launch_key`. Only a store that can say so without a scan ever does.
     fn has_crashes_of(&self, _launch: u64) -> bool {
+        false
+    }
+
+    /// Whether a pod of the workload with this `workload_key` has been seen with a patch, even if it is gone by now.
+    fn has_patched_pods(&self, _namespace: &str, _workload: u64) -> bool {
         false
     }
 

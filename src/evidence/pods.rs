@@ -14,6 +14,9 @@ use crate::k8s::status::{ContainerStatus, Observed, Status, Stopped};
 use crate::k8s::volume::{Source, Volume};
 use crate::k8s::workload::Workload;
 
+/// Our record of the patches that we made.
+pub const PATCHED_ANNOTATION: &str = "seaworthy.dev/patched";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum PodState {
     /// Neither ready, finished nor gated.
@@ -101,6 +104,10 @@ pub struct PodFact {
     pub workload: u64,
     /// The index has that workload's template.
     pub has_template: bool,
+    /// Stands for the template that it was made from. Zero if nothing says.
+    pub revision: u32,
+    /// It was patched as it was created.
+    pub is_patched: bool,
     pub health: PodHealth,
     /// The [`launch_key`] of each container that crash-loops.
     pub crashing: Box<[u64]>,
@@ -203,6 +210,8 @@ impl PodFact {
         Ok(Self {
             workload: workload_key(&kind, &name),
             has_template: Kind::WITH_TEMPLATE.iter().any(|watched| watched.resource().kind == kind),
+            revision: revision(&pod.metadata),
+            is_patched: pod.metadata.annotations.contains_key(PATCHED_ANNOTATION),
             health: health(&pod, created),
             crashing: pod.spec.all_containers().filter(crashes).map(launch_key).collect(),
             lineage: Lineage::of(&pod.metadata),
@@ -227,6 +236,13 @@ impl PodFact {
     pub fn running(&self) -> Option<&SpecSummary> {
         (self.state == PodState::Ready).then_some(&self.spec)
     }
+}
+
+fn revision(pod: &Metadata) -> u32 {
+    let labels = ["controller-revision-hash", "pod-template-hash", "rollouts-pod-template-hash"];
+    // Each Job of a CronJob keeps the template that it was made with.
+    let run = pod.controller().filter(|owner| cron_job_of(&owner.kind, &owner.name).is_some()).map(|owner| &owner.name);
+    labels.iter().find_map(|label| pod.labels.get(*label)).or(run).map_or(0, |name| hash(name) as u32)
 }
 
 fn health(Observed { metadata, spec, status }: &Observed<PodSpec>, created: i64) -> PodHealth {

@@ -3,6 +3,8 @@
 mod batch;
 pub mod diff;
 pub mod encoding;
+pub mod files;
+pub mod overlays;
 mod splice;
 
 use std::cell::LazyCell;
@@ -12,7 +14,7 @@ use batch::{Change, Chunk};
 
 use crate::engine;
 use crate::engine::decide::Decision;
-use crate::engine::evaluate::Evidence;
+use crate::engine::evaluate::{Evidence, Found};
 use crate::engine::request::{Purpose, Request};
 use crate::engine::verdict::Verdict;
 use crate::k8s::workload::Workload;
@@ -45,8 +47,14 @@ pub struct Fixed {
     pub skipped: Vec<(usize, String)>,
 }
 
-/// `policy` must have the safe rules set to `patch`.
-pub fn fix(text: &str, namespace: &str, policy: &Policy, evidence: Evidence) -> Fixed {
+/// `policy` must have the safe rules set to `patch`. `objection` says why a fix must not be made, if it must not.
+pub fn fix(
+    text: &str,
+    namespace: &str,
+    policy: &Policy,
+    evidence: Evidence,
+    objection: impl Fn(&Manifest, &Found) -> Option<String>,
+) -> Fixed {
     let (mut fixed, mut loaded) = (Fixed::default(), Loaded::default());
     for (range, first_line) in yaml::chunks(text) {
         loaded.add_text("", &text[range.clone()]);
@@ -58,7 +66,16 @@ pub fn fix(text: &str, namespace: &str, policy: &Policy, evidence: Evidence) -> 
             let mut changes = Vec::new();
             for index in unsettled {
                 let manifest = &chunk.manifests[index];
-                let (due, notes) = due(manifest, namespace, policy, evidence);
+                let (mut due, mut notes) = due(manifest, namespace, policy, evidence);
+                due.retain(|Decision { found, .. }| {
+                    let Some(reason) = objection(manifest, found) else { return true };
+                    notes.push(format!(
+                        "[{}] {} is left as it is, since {reason}.",
+                        found.rule,
+                        found.finding.headline()
+                    ));
+                    false
+                });
                 fixed.skipped.extend(notes.into_iter().map(|note| (first_line - 1 + manifest.line, note)));
                 changes.extend(independent(manifest, index, due, &mut tried));
             }
@@ -70,6 +87,7 @@ pub fn fix(text: &str, namespace: &str, policy: &Policy, evidence: Evidence) -> 
         }
         fixed.text += &chunk.text;
     }
+    fixed.skipped.dedup();
     fixed
 }
 
@@ -125,6 +143,7 @@ mod tests {
                 "default",
                 &Policy::embedded().patching_only(&SAFE_RULES),
                 Evidence { facts: &NoFacts, images: &NoImages },
+                |_, _| None,
             )
         };
         let once = fixed(text);

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::outcome::{WatchedPods, is_overdue};
+use super::outcome::{WatchedPods, is_overdue, revisions_of};
 use super::record::{Apply, Call, KEPT_DAYS, Noted, Outcome, Record};
 use super::store::{Store, StoreError};
 use crate::analysis::certainty::Certainty;
@@ -36,7 +36,7 @@ impl History {
     }
 
     /// Takes a person's apply.
-    pub fn note(&self, request: &Request, verdict: &Verdict, policy: &Policy) {
+    pub fn note(&self, request: &Request, verdict: &Verdict, policy: &Policy, facts: &dyn Facts) {
         let workload = &request.workload;
         let is_unchanged =
             !request.changes_pod_spec() && request.previous.as_ref().is_some_and(|old| old.count == workload.count);
@@ -50,7 +50,9 @@ impl History {
             }
         }
         let (namespace, kind, name) = (request.namespace.clone(), workload.kind.clone(), workload.name().to_owned());
+        let is_new_template = request.previous.is_some() && request.changes_pod_spec();
         let apply = Apply {
+            old_revisions: if is_new_template { revisions_of(&namespace, &kind, &name, facts) } else { Vec::new() },
             at: Timestamp::now(),
             namespace,
             kind,
@@ -129,6 +131,9 @@ impl Keeper<'_> {
         record.forget_before(Record::first_of(KEPT_DAYS, now));
         if noted > 0 || record.policy.is_empty() {
             record.policy = policy;
+        }
+        if let Some((store, (_, map))) = &stored {
+            in_time(store.close_days(&mut record, map, now)).await?;
         }
         let has_changed = record != *before;
         if let Some((store, (_, map))) = stored.filter(|_| has_changed) {

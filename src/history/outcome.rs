@@ -1,6 +1,6 @@
 //! What became of an apply, as its pods show it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -30,6 +30,19 @@ pub struct WatchedPods<'a> {
 
 fn key(apply: &Apply) -> (String, u64) {
     (apply.namespace.clone(), workload_key(&apply.kind, &apply.name))
+}
+
+/// Those that a workload's pods have now.
+pub fn revisions_of(namespace: &str, kind: &str, name: &str, facts: &dyn Facts) -> Vec<u32> {
+    const MOST: usize = 16;
+    let (workload, mut revisions) = (workload_key(kind, name), BTreeSet::new());
+    facts.scan(&Kind::Pod, Some(namespace), &mut |_, _, fact| {
+        revisions.extend(
+            PodFact::of(fact).filter(|pod| pod.workload == workload && pod.revision != 0).map(|pod| pod.revision),
+        );
+        ControlFlow::Continue(())
+    });
+    revisions.into_iter().take(MOST).collect()
 }
 
 fn runs_to_completion(apply: &Apply) -> bool {
@@ -62,7 +75,9 @@ impl<'a> WatchedPods<'a> {
     pub fn outcome(&self, apply: &Apply, now: Timestamp) -> Option<Outcome> {
         let (now, at, all) = (now.as_second(), apply.at.as_second(), self.pods.get(&key(apply))?);
         // A creation time is in whole seconds, and by another machine's clock.
-        let pods: Vec<_> = all.iter().filter(|pod| pod.created >= at - i64::from(apply.is_new)).collect();
+        let is_its_own =
+            |pod: &PodFact| pod.created >= at - i64::from(apply.is_new) && !apply.old_revisions.contains(&pod.revision);
+        let pods: Vec<_> = all.iter().filter(|pod| is_its_own(pod)).collect();
         let patience = if apply.call() == Call::None { PATIENCE_SECONDS } else { FORESEEN_PATIENCE_SECONDS };
         let has_run = |pod: &&Arc<PodFact>| match pod.health {
             PodHealth::ReadySince(since) => now - i64::from(since) >= STEADY_SECONDS,
@@ -128,10 +143,42 @@ mod tests {
                 name: "app".into(),
                 is_new: true,
                 findings,
+                old_revisions: Vec::new(),
                 outcome: None,
             };
             let found = WatchedPods::of(std::slice::from_ref(&apply), &index).unwrap().outcome(&apply, second(now));
             assert_eq!(found, expected, "{status} at {now}");
         }
+    }
+
+    #[test]
+    fn a_new_pod_of_the_old_revision_says_nothing_of_the_release() {
+        let pod = |revision: &str, created: &str, status: &str| {
+            let owner = format!("{{apiVersion: apps/v1, kind: ReplicaSet, name: app-{revision}, controller: true}}");
+            format!(
+                "{{kind: Pod, status: {{{status}}}, metadata: {{name: {revision}, labels: {{pod-template-hash: {revision}}}, ownerReferences: [{owner}], creationTimestamp: '1970-01-01T00:{created}Z'}}}}"
+            )
+        };
+        let (ready, crashing) = (
+            "conditions: [{type: Ready, status: 'True'}]",
+            "containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]",
+        );
+        let before = FakeApiServer::of(&pod("old", "00:01", ready)).index();
+        let after = FakeApiServer::of(&[pod("old", "02:00", ready), pod("new", "01:41", crashing)].join(",")).index();
+        let second = |second| Timestamp::from_second(second).unwrap();
+        let apply = Apply {
+            at: second(100),
+            namespace: "default".into(),
+            kind: "Deployment".into(),
+            name: "app".into(),
+            is_new: false,
+            findings: Vec::new(),
+            old_revisions: revisions_of("default", "Deployment", "app", &before),
+            outcome: None,
+        };
+        assert_eq!(
+            WatchedPods::of(std::slice::from_ref(&apply), &after).unwrap().outcome(&apply, second(200)),
+            Some(Outcome::Failed)
+        );
     }
 }

@@ -1,7 +1,7 @@
 //! The record of applies and their outcomes. Its serialised form is a stored format: see `docs/history.md`.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::hash::hash;
 
-const VERSION: u32 = 1;
+/// Version 1 has the same fields, but is stored in another way.
+pub const VERSION: u32 = 2;
 pub const KEPT_DAYS: i64 = 30;
-/// Past these, a day's further namespaces share rows.
-const MAX_ROWS_A_DAY: usize = 100;
-const OTHER_NAMESPACES: &str = "(others)";
-const MAX_NAMED: usize = 50;
+/// An outcome comes within 25 hours, so the rows of earlier days no longer change.
+pub const OPEN_DAYS: i64 = 3;
+const MAX_NAMED: usize = 1000;
+const MAX_NAMED_IN_A_NAMESPACE: usize = 50;
 const MAX_WATCHED: usize = 400;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,11 +24,15 @@ pub struct Record {
     version: u32,
     /// The policy that was last in force, in words.
     pub policy: String,
-    pub rows: Vec<Row>,
+    #[serde(with = "as_rows")]
+    pub rows: BTreeMap<Row, Counts>,
     /// Those that would have been refused, and ran. The latest is last.
     pub ran: Vec<Apply>,
     /// Those that had no finding, and failed.
     pub missed: Vec<Apply>,
+    /// Those that were refused, or would have been.
+    #[serde(default)]
+    pub refused: Vec<Apply>,
     /// Those whose outcome is not final yet.
     pub watched: Vec<Apply>,
 }
@@ -51,14 +56,35 @@ pub enum Outcome {
 }
 
 /// One day's applies in one namespace with one call: those with a finding of one rule, or with no rule, all of them.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Row {
     pub day: Date,
     pub namespace: String,
     pub rule: Option<String>,
     pub action: Call,
-    #[serde(flatten)]
-    pub counts: Counts,
+}
+
+mod as_rows {
+    use serde::{Deserializer, Serializer};
+
+    use super::{BTreeMap, Counts, Deserialize, Row, Serialize};
+
+    #[derive(Serialize, Deserialize)]
+    struct Counted<R> {
+        #[serde(flatten)]
+        row: R,
+        #[serde(flatten)]
+        counts: Counts,
+    }
+
+    pub fn serialize<S: Serializer>(rows: &BTreeMap<Row, Counts>, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(rows.iter().map(|(row, counts)| Counted { row, counts: *counts }))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<Row, Counts>, D::Error> {
+        let all = Vec::<Counted<Row>>::deserialize(deserializer)?;
+        Ok(all.into_iter().map(|Counted { row, counts }| (row, counts)).collect())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -77,6 +103,9 @@ pub struct Apply {
     pub name: String,
     pub is_new: bool,
     pub findings: Vec<Noted>,
+    /// The revisions of the pods that ran before it. Later pods of those say nothing of this apply.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub old_revisions: Vec<u32>,
     /// A failure is still watched for a while, since its pods may yet come up.
     pub outcome: Option<Outcome>,
 }
@@ -103,7 +132,8 @@ impl Default for Record {
         Self {
             version: VERSION,
             policy: String::new(),
-            rows: Vec::new(),
+            rows: BTreeMap::new(),
+            refused: Vec::new(),
             ran: Vec::new(),
             missed: Vec::new(),
             watched: Vec::new(),
@@ -167,7 +197,7 @@ impl Record {
             version: u32,
         }
         match serde_json::from_str::<Versioned>(json)?.version {
-            VERSION => Ok(serde_json::from_str(json)?),
+            1..=VERSION => Ok(Self { version: VERSION, ..serde_json::from_str(json)? }),
             other => Err(FormatError::Version(other)),
         }
     }
@@ -176,6 +206,9 @@ impl Record {
     pub fn add(&mut self, applies: impl IntoIterator<Item = (Apply, bool)>) {
         for (apply, is_watched) in applies {
             self.count(&apply, |counts| counts.applies += 1);
+            if apply.call() >= Call::Deny {
+                name(&mut self.refused, &apply);
+            }
             self.watched.extend(is_watched.then_some(apply));
         }
         // The pods to come are the latest apply's.
@@ -202,14 +235,20 @@ impl Record {
             (Call::None, Outcome::Failed) => &mut self.missed,
             _ => return,
         };
-        named.retain(|earlier| earlier.workload() != apply.workload());
-        named.push(apply.clone());
-        named.drain(..named.len().saturating_sub(MAX_NAMED));
+        name(named, apply);
     }
 
     pub fn forget_before(&mut self, first: Date) {
-        self.rows.retain(|row| row.day >= first);
-        [&mut self.ran, &mut self.missed].into_iter().for_each(|named| named.retain(|apply| day_of(apply.at) >= first));
+        self.rows.retain(|row, _| row.day >= first);
+        for named in [&mut self.ran, &mut self.missed, &mut self.refused] {
+            named.retain(|apply| day_of(apply.at) >= first);
+        }
+    }
+
+    /// Takes out the rows of its first day, as a record of their own, if that day is before this one.
+    pub fn take_day_before(&mut self, first_open: Date) -> Option<(Date, Self)> {
+        let day = self.rows.keys().next().map(|row| row.day).filter(|day| *day < first_open)?;
+        Some((day, Self { rows: self.rows.extract_if(.., |row, _| row.day == day).collect(), ..Self::default() }))
     }
 
     /// The first of the last so many days.
@@ -221,19 +260,22 @@ impl Record {
         let day = day_of(apply.at);
         let of_rules = apply.findings.iter().map(|finding| (Some(finding.rule.clone()), finding.action));
         for (rule, action) in [(None, apply.call())].into_iter().chain(of_rules) {
-            let is_row = |row: &Row, namespace: &str| {
-                (row.day, &*row.namespace, &row.rule, row.action) == (day, namespace, &rule, action)
-            };
-            let is_full = self.rows.iter().filter(|row| row.day == day).count() >= MAX_ROWS_A_DAY;
-            let has_own = self.rows.iter().any(|row| is_row(row, &apply.namespace));
-            let namespace = if is_full && !has_own { OTHER_NAMESPACES } else { &apply.namespace };
-            let index = self.rows.iter().position(|row| is_row(row, namespace)).unwrap_or(self.rows.len());
-            if index == self.rows.len() {
-                self.rows.push(Row { day, namespace: namespace.to_owned(), rule, action, counts: Counts::default() });
-            }
-            change(&mut self.rows[index].counts);
+            change(self.rows.entry(Row { day, namespace: apply.namespace.clone(), rule, action }).or_default());
         }
     }
+}
+
+/// Adds the latest, and lets no one namespace crowd out the others.
+fn name(named: &mut Vec<Apply>, apply: &Apply) {
+    named.retain(|earlier| earlier.workload() != apply.workload());
+    let is_neighbour = |earlier: &Apply| earlier.namespace == apply.namespace;
+    if named.iter().filter(|earlier| is_neighbour(earlier)).count() >= MAX_NAMED_IN_A_NAMESPACE
+        && let Some(oldest) = named.iter().position(is_neighbour)
+    {
+        named.remove(oldest);
+    }
+    named.push(apply.clone());
+    named.drain(..named.len().saturating_sub(MAX_NAMED));
 }
 
 #[cfg(test)]
@@ -252,23 +294,9 @@ mod tests {
                 action: Call::Deny,
                 needs_policy_waiver: false,
             }],
+            old_revisions: Vec::new(),
             outcome: None,
         }
-    }
-
-    #[test]
-    fn it_fits_a_config_map_and_loses_no_count_however_busy_the_cluster() {
-        let mut record = Record::default();
-        for (day, number) in
-            (0..KEPT_DAYS).flat_map(|day| (0..60).map(move |number| (day, 100 * day as usize + number)))
-        {
-            record.add([(apply(day, number), true)]);
-            record.settle(&mut apply(day, number), Outcome::Ran);
-        }
-        let json = serde_json::to_string(&record).unwrap();
-        assert!(json.len() < 900_000, "{}", json.len());
-        let total: u32 = record.rows.iter().filter(|row| row.rule.is_none()).map(|row| row.counts.ran).sum();
-        assert_eq!((total, Record::parse(&json).unwrap()), (1800, record));
     }
 
     #[test]
@@ -285,13 +313,16 @@ mod tests {
         let (mut record, mut late) = (Record::default(), apply(0, 1));
         record.add([(late.clone(), true)]);
         [Outcome::Failed, Outcome::Ran].into_iter().for_each(|outcome| record.settle(&mut late, outcome));
-        assert_eq!((record.rows[0].counts, record.ran.len()), (Counts { applies: 1, failed: 0, ran: 1 }, 1));
+        assert_eq!(
+            (*record.rows.values().next().unwrap(), record.ran.len()),
+            (Counts { applies: 1, failed: 0, ran: 1 }, 1)
+        );
     }
 
     #[test]
     fn the_first_format_is_read_and_a_later_one_is_not_misread() {
         let record = Record::parse(include_str!("../../tests/released/history.json")).unwrap();
         assert_eq!((record.rows.len(), record.ran.len(), record.watched.len()), (8, 1, 1));
-        assert!(matches!(Record::parse(r#"{"version": 2}"#), Err(FormatError::Version(2))));
+        assert!(matches!(Record::parse(r#"{"version": 3}"#), Err(FormatError::Version(3))));
     }
 }

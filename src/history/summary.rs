@@ -24,6 +24,8 @@ pub struct Summary {
     pub ran: Vec<Named>,
     /// Those that had no finding, and failed.
     pub missed: Vec<Named>,
+    /// Those that were refused, or would have been.
+    pub refused_workloads: Vec<Named>,
 }
 
 #[derive(Default, Serialize)]
@@ -78,7 +80,7 @@ impl Totals {
 
 impl Named {
     fn of(Apply { at, namespace, kind, name, findings, .. }: Apply) -> Self {
-        let denials = || findings.iter().filter(|finding| finding.action == Call::Deny);
+        let denials = || findings.iter().filter(|finding| finding.action >= Call::Deny);
         let rules: Vec<_> = denials().map(|finding| finding.rule.clone()).collect();
         let waiver = match denials().any(|finding| finding.needs_policy_waiver) {
             true => format!(
@@ -99,12 +101,12 @@ impl Summary {
         let all_days = first.series(1.day()).take_while(|day| *day <= day_of(time));
         let mut by_day: BTreeMap<_, _> = all_days.map(|day| (day, Totals::default())).collect();
         let (mut totals, mut by_rule) = (Totals::default(), BTreeMap::<_, Counts>::new());
-        for row in record.rows.into_iter().filter(|row| is_shown(&row.namespace)) {
+        for (row, counts) in record.rows.into_iter().filter(|(row, _)| is_shown(&row.namespace)) {
             match row.rule {
-                Some(rule) => by_rule.entry((row.namespace, rule, row.action)).or_default().add(row.counts),
+                Some(rule) => by_rule.entry((row.namespace, rule, row.action)).or_default().add(counts),
                 None => [&mut totals, by_day.entry(row.day).or_default()]
                     .into_iter()
-                    .for_each(|sum| sum.add(row.action, row.counts)),
+                    .for_each(|sum| sum.add(row.action, counts)),
             }
         }
         let named = |applies: Vec<Apply>| {
@@ -123,6 +125,7 @@ impl Summary {
                 .collect(),
             ran: named(record.ran),
             missed: named(record.missed),
+            refused_workloads: named(record.refused),
         }
     }
 }

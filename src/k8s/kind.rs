@@ -162,6 +162,15 @@ pub struct TargetField {
 }
 
 impl CustomWorkload {
+    /// The first of its names that could not stand in a webhook's rule.
+    pub fn malformed_name(&self) -> Option<&'static str> {
+        let is_name =
+            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c));
+        let group = if self.group.is_empty() { "core" } else { &self.group };
+        let names = [("group", group), ("version", &self.version), ("kind", &self.kind), ("resource", &self.resource)];
+        names.into_iter().find(|(_, name)| !is_name(name)).map(|(field, _)| field)
+    }
+
     pub fn find<'a>(entries: &'a [Self], group: &str, kind: &str) -> Option<&'a Self> {
         entries.iter().find(|entry| entry.group == group && entry.kind == kind)
     }

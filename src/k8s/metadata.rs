@@ -52,6 +52,7 @@ pub struct FieldManager {
     pub manager: String,
     pub operation: String,
     pub subresource: String,
+    pub time: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -61,6 +62,12 @@ pub struct Named {
 }
 
 impl Metadata {
+    /// In seconds since 1970, or 0 if it does not say.
+    pub fn last_written(&self) -> i64 {
+        let times = self.managed_fields.iter().flat_map(|entry| &entry.time).chain(&self.creation_timestamp);
+        times.filter_map(|time| time.parse().ok()).map(Timestamp::as_second).max().unwrap_or(0)
+    }
+
     pub fn seconds_terminating(&self) -> Option<i64> {
         Some(Timestamp::now().as_second() - self.deletion_timestamp.as_ref()?.parse::<Timestamp>().ok()?.as_second())
     }

@@ -14,6 +14,9 @@ use super::workload::{Target, Workload};
 pub struct ServiceAccount {
     pub image_pull_secrets: Vec<Named>,
     pub automount_service_account_token: Option<bool>,
+    /// In seconds since 1970.
+    #[serde(skip)]
+    pub last_written: i64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

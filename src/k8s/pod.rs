@@ -247,6 +247,10 @@ impl PodSpec {
         self.init_containers.iter().chain(&self.containers)
     }
 
+    pub fn must_run_as_non_root(&self, container: &Container) -> bool {
+        container.security_context.run_as_non_root.or(self.security_context.run_as_non_root) == Some(true)
+    }
+
     pub fn account(&self) -> &str {
         [&self.service_account_name, &self.service_account]
             .into_iter()

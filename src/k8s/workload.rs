@@ -237,7 +237,12 @@ impl Workload {
 
     /// Whether it asks for no Pod until it is changed.
     pub fn is_dormant(&self) -> bool {
-        self.controls.suspend || self.controls.paused || self.count.as_ref().is_some_and(|count| count.value == 0)
+        self.controls.paused || self.is_stopped()
+    }
+
+    /// Whether it is scaled to zero or suspended.
+    pub fn is_stopped(&self) -> bool {
+        self.controls.suspend || self.count.as_ref().is_some_and(|count| count.value == 0)
     }
 
     /// Whether its controller appends this variable to each container's `env`.

@@ -1,13 +1,19 @@
 //! Builds charts and overlays with the user's own helm, kustomize or kubectl.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::Value;
+
 use super::files::{Loaded, Problem};
-use super::repository::{Buildable, Repository, tidy};
+use super::repository::{Buildable, Repository, is_kustomization, read_yaml, tidy};
 use super::tools::{ToolError, output_of};
 use crate::text::shorten;
+
+pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 #[derive(Default)]
 pub struct HelmFlags<'a> {
@@ -51,6 +57,22 @@ fn kustomize(overlay: &Path, limit: Duration) -> Result<String, ToolError> {
     }
 }
 
+/// kustomize quotes a generator's literals in its errors, as they are or in base64.
+fn without_literals(said: &str, overlay: &Buildable) -> String {
+    let mut secrets = Vec::new();
+    for document in overlay.files.iter().filter(|file| is_kustomization(file)).map(|file| read_yaml(file)) {
+        let generators = document["secretGenerator"].as_array().into_iter().flatten();
+        for literal in
+            generators.filter_map(|generator| generator["literals"].as_array()).flatten().filter_map(Value::as_str)
+        {
+            let value = literal.split_once('=').map_or(literal, |(_, value)| value).trim_matches(['"', '\'']);
+            secrets.extend(value.split_whitespace().map(str::to_owned).chain([BASE64_STANDARD.encode(value)]));
+        }
+    }
+    secrets.sort_by_key(|secret| Reverse(secret.len()));
+    secrets.iter().filter(|secret| secret.len() > 2).fold(said.to_owned(), |text, secret| text.replace(secret, "***"))
+}
+
 /// `notes` gets a sentence for each chart or overlay whose tool is missing.
 pub fn load_units(
     Repository { charts, overlays, mut plain, all }: Repository,
@@ -79,7 +101,7 @@ pub fn load_units(
             Err(error) => loaded.problems.push(Problem {
                 file: name,
                 line: None,
-                message: shorten(&error.to_string(), 1000).into_owned(),
+                message: shorten(&without_literals(&error.to_string(), &from), 1000).into_owned(),
             }),
         }
         units.push(Unit { loaded, built: Some(Built { from, is_chart }) });

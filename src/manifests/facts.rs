@@ -24,8 +24,12 @@ pub struct FileFacts<'a> {
 }
 
 impl<'a> FileFacts<'a> {
-    pub fn of(manifests: &'a [Manifest], default_namespace: &str, custom: &[CustomWorkload]) -> Self {
-        let mut facts = Self::default();
+    pub fn of(
+        manifests: impl IntoIterator<Item = &'a Manifest>,
+        default_namespace: &str,
+        custom: &[CustomWorkload],
+    ) -> Self {
+        let (mut facts, manifests) = (Self::default(), Vec::from_iter(manifests));
         // Workloads are evidence only for what picks them out.
         let has_selector = manifests.iter().any(|manifest| {
             is_one_of(&manifest.kind, "HorizontalPodAutoscaler Service PodDisruptionBudget")

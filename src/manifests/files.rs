@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::k8s::metadata::api_group;
 use crate::k8s::yaml::{self, AliasBytes, Form, Position};
-use crate::text::printable;
+use crate::text::{masked, printable};
 
 pub const STDIN: &str = "-";
 const TEMPLATE_HINT: &str = ". If it is a template, check what it renders to: helm template … | seaworthy check -";
@@ -62,6 +62,9 @@ impl Manifest {
         let start = before.bytes().rev().take(MAX_LINE_BYTES).take_while(|byte| *byte != b'\n').count();
         let end = after.bytes().take(MAX_LINE_BYTES).take_while(|byte| !matches!(byte, b'\r' | b'\n')).count();
         let text = self.text.get(span.start - start..span.start + end).filter(|text| text.len() < MAX_LINE_BYTES)?;
+        if masked(text) != text {
+            return None;
+        }
         let outside =
             [self.text.get(span.start - start..root.bytes.start), self.text.get(root.bytes.end..span.start + end)];
         if root.form == Form::Flow && outside.iter().flatten().any(|part| part.contains(':')) {
@@ -108,13 +111,18 @@ pub fn by_name<'a>(manifests: impl IntoIterator<Item = &'a Manifest>) -> HashMap
 pub struct Problem {
     pub file: String,
     pub line: Option<usize>,
+    #[serde(serialize_with = "serialize_masked")]
     pub message: String,
+}
+
+fn serialize_masked<S: serde::Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&masked(text))
 }
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        f.write_str(&printable(&format!("{}{line}: {}", self.file, self.message)))
+        f.write_str(&printable(&format!("{}{line}: {}", self.file, masked(&self.message))))
     }
 }
 

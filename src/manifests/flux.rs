@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::build::Unit;
 use super::files::{Loaded, Manifest, by_name, files};
+use super::repository::git_root;
 use crate::analysis::keys::keys;
 use crate::k8s::json::pointer;
 use crate::k8s::kind::{CustomWorkload, Kind};
@@ -25,10 +26,6 @@ struct PostBuild {
     variables: BTreeMap<String, String>,
     /// All its sources are known, so a variable that none has gets its default.
     is_complete: bool,
-}
-
-fn repository_of(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok()?.ancestors().find(|directory| directory.join(".git").exists()).map(Path::to_owned)
 }
 
 impl PostBuild {
@@ -66,7 +63,7 @@ impl PostBuild {
         // Its path is from the top of the repository, which is some directory above it.
         let (file, path) =
             (Path::new(&*kustomization.file).canonicalize().unwrap_or_default(), spec["path"].as_str().unwrap_or("."));
-        let tops = repository_of(&file).into_iter().chain(file.ancestors().skip(1).map(Path::to_owned));
+        let tops = git_root(&file).into_iter().chain(file.ancestors().skip(1).map(Path::to_owned));
         let directory = tops.filter_map(|top| top.join(path.trim_start_matches('/')).canonicalize().ok()).next();
         Some(Self { covers: directory.ok_or_else(|| kustomization.file.to_string()), variables, is_complete })
     }
@@ -87,7 +84,7 @@ impl PostBuild {
 pub fn substitute(units: &mut [Unit], custom: &[CustomWorkload]) {
     let all: Vec<_> = units.iter().flat_map(|unit| &unit.loaded.manifests).collect();
     let Some(first) = all.iter().find(|manifest| manifest.json.contains("${")) else { return };
-    let elsewhere = repository_of(Path::new(&*first.file)).map(|top| flux_files(&top)).unwrap_or_default();
+    let elsewhere = git_root(Path::new(&*first.file)).map(|top| flux_files(&top)).unwrap_or_default();
     let all: Vec<_> = all.iter().copied().chain(&elsewhere.manifests).collect();
     let by_name = by_name(all.iter().copied());
     let mut by_place = HashMap::<_, Vec<_>>::new();

@@ -41,7 +41,11 @@ fn kustomization_in(directory: &Path) -> Option<PathBuf> {
     KUSTOMIZATION_NAMES.iter().map(|name| directory.join(name)).find(|file| file.is_file())
 }
 
-fn read_yaml(file: &Path) -> Value {
+pub fn is_kustomization(file: &Path) -> bool {
+    KUSTOMIZATION_NAMES.iter().any(|name| file.ends_with(name))
+}
+
+pub fn read_yaml(file: &Path) -> Value {
     let bytes = std::fs::read(file).unwrap_or_default();
     yaml::first_document(&encoding_rs::UTF_8.decode(&bytes).0)
         .and_then(Result::ok)
@@ -49,8 +53,12 @@ fn read_yaml(file: &Path) -> Value {
         .unwrap_or_default()
 }
 
-fn real(path: &Path) -> PathBuf {
+pub fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+pub fn git_root(path: &Path) -> Option<PathBuf> {
+    path.canonicalize().ok()?.ancestors().find(|directory| directory.join(".git").exists()).map(Path::to_owned)
 }
 
 impl Repository {
@@ -62,12 +70,13 @@ impl Repository {
             all.iter().filter(is_in_a_named_directory).filter_map(|file| file.parent()).collect();
         let mut found = Self::default();
         for directory in &directories {
-            if found.charts.iter().any(|chart| directory.starts_with(&chart.directory)) {
+            if found.charts.iter().any(|chart| is_read_by_helm(directory, &chart.directory)) {
                 continue;
             } else if directory.join("Chart.yaml").is_file() {
-                let files = all.iter().filter(|file| file.starts_with(directory)).cloned().collect();
+                let files = all.iter().filter(|file| belongs_to_chart(file, directory)).cloned().collect();
                 found.charts.push(Buildable { directory: directory.to_path_buf(), files });
-            } else if kustomization_in(directory).is_some() {
+            }
+            if kustomization_in(directory).is_some() {
                 let mut files = Vec::new();
                 add_inputs(directory, &mut HashSet::new(), &mut files);
                 found.overlays.push(Buildable { directory: directory.to_path_buf(), files });
@@ -87,6 +96,37 @@ impl Repository {
         found.charts.retain(|chart| read_yaml(&chart.directory.join("Chart.yaml"))["type"] != "library");
         found
     }
+}
+
+fn is_read_by_helm(path: &Path, chart: &Path) -> bool {
+    ["templates", "charts"].iter().any(|directory| path.starts_with(chart.join(directory)))
+}
+
+/// A plain manifest beside a chart is applied by something else, and so is checked by itself.
+pub fn belongs_to_chart(file: &Path, chart: &Path) -> bool {
+    let is_plain_manifest = |bytes: Vec<u8>| {
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        // A template is seldom valid YAML, and a values file has no kind.
+        let is_object = |document: &yaml::Document| document.as_ref().is_ok_and(|(value, _)| value["kind"].is_string());
+        text.contains("apiVersion")
+            && yaml::chunks(&text)
+                .into_iter()
+                .flat_map(|(range, line)| yaml::chunk(&text, range, line))
+                .any(|document| is_object(&document))
+            && !has_template_action(&text)
+    };
+    file.starts_with(chart) && (is_read_by_helm(file, chart) || !std::fs::read(file).is_ok_and(is_plain_manifest))
+}
+
+/// Whether a line is one that only a template engine could read.
+fn has_template_action(text: &str) -> bool {
+    let is_broken = || {
+        yaml::chunks(text)
+            .into_iter()
+            .flat_map(|(range, line)| yaml::chunk(text, range, line))
+            .any(|document| document.is_err())
+    };
+    text.contains("{{") && is_broken()
 }
 
 /// A kustomization, the files that any of its fields name, and then those of the directories that it names.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::report::{Report, Row};
 use crate::policy::action::Action;
 use crate::rules;
+use crate::text::masked;
 
 const VERSION: u32 = 1;
 
@@ -43,7 +44,7 @@ impl FindingKey {
     /// Lowering a count is no new finding.
     fn covers(&self, found: &Self) -> bool {
         let counts = || Some((found.value.parse::<i64>().ok()?, self.value.parse().ok()?));
-        self.value == found.value
+        masked(&self.value) == found.value
             || (self.rule == rules::REPLICA_CEILING.name && counts().is_some_and(|(now, accepted)| now <= accepted))
     }
 }

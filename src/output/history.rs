@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::html::{page, table};
 use crate::history::record::{Call, Counts};
 use crate::history::summary::{Day, Named, Summary, Totals};
-use crate::text::{counted, markup, printable};
+use crate::text::{counted, markup, printable, shell_word};
 
 const RAN_TITLE: &str = "Would have been refused, and ran";
 const MISSED_TITLE: &str = "Failed with no finding";
@@ -57,8 +57,9 @@ fn rule_rows(summary: &Summary) -> Vec<Vec<String>> {
 
 fn named_rows(all: &[Named]) -> Vec<Vec<String>> {
     let row = |Named { at, namespace, kind, name, waiver, .. }: &Named| {
-        let next =
-            waiver.clone().unwrap_or_else(|| format!("seaworthy audit {}/{name} -n {namespace}", kind.to_lowercase()));
+        let next = waiver.clone().unwrap_or_else(|| {
+            format!("seaworthy audit {}/{} -n {}", kind.to_lowercase(), shell_word(name), shell_word(namespace))
+        });
         vec![at.strftime("%Y-%m-%d %H:%M").to_string(), format!("{kind} {namespace}/{name}"), next]
     };
     all.iter().map(row).collect()

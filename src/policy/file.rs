@@ -38,6 +38,8 @@ pub enum Mistake {
     MaxAboveHardMax(u32, i64),
     #[error("workload {0} needs a replicas field, a template field or both")]
     EmptyWorkload(String),
+    #[error("the {0} of a workloads entry is empty, or is no name that the API server could serve")]
+    WorkloadName(&'static str),
     #[error("a namespaceSelector holds only on a Policy object, and not in the server's file")]
     SelectorInFile,
     #[error("{0} holds for the whole cluster, so it cannot go with a namespaceSelector")]

@@ -45,6 +45,8 @@ pub struct Policy {
     pub mode: Mode,
     /// It takes the place of any mode that a file or an object sets.
     forced_mode: Option<Mode>,
+    /// For `check --mode`, which no label among the files may overrule.
+    pub ignores_mode_labels: bool,
     git_ops: Vec<String>,
     /// The Policy objects that hold only in some namespaces, in the order in which they apply.
     scoped: Vec<Arc<Scoped>>,
@@ -121,9 +123,13 @@ impl Policy {
 
     pub fn load(path: Option<&Path>) -> Result<Self, PolicyError> {
         let Some(path) = path else { return Ok(Self::embedded()) };
+        Self::parse(&read_text(path)?, &path.display().to_string())
+    }
+
+    /// A file or a Policy object, as it holds in a namespace that it selects.
+    pub fn load_where_selected(path: &Path) -> Result<Self, PolicyError> {
         let name = path.display().to_string();
-        let bytes = std::fs::read(path).map_err(|error| PolicyError::new(&name, None, error.into()))?;
-        Self::parse(&encoding_rs::UTF_8.decode(&bytes).0, &name)
+        Self::embedded().overlaid_with(PolicyFile::parse(&read_text(path)?, &name)?, &name)
     }
 
     /// Adds the kinds that have a scale subresource, and that it neither lists nor leaves out.
@@ -228,6 +234,11 @@ impl Policy {
         {
             return fail(entry.referenced.line(), Mistake::EmptyWorkload(entry.value.kind.clone()));
         }
+        for entry in file.workloads.iter().flatten() {
+            if let Some(field) = entry.value.malformed_name() {
+                return Err(PolicyError::new(name, Some(entry.referenced.line()), Mistake::WorkloadName(field)));
+            }
+        }
         Ok(own_rules)
     }
 
@@ -271,7 +282,7 @@ impl Policy {
         let replicas = file.replicas.map(|replicas| replicas.value).unwrap_or_default();
         settings.hard_max_replicas = replicas.hard_max.map_or(settings.hard_max_replicas, i64::from);
         settings.max_replicas = replicas.max.map_or(settings.max_replicas, i64::from).min(settings.hard_max_replicas);
-        settings.storms = file.storms.unwrap_or_default().or(settings.storms);
+        settings.storms = file.storms.unwrap_or_default().or(settings.storms.clone());
         prepend(&mut settings.registries, file.registries.into_iter().flatten(), |_, _| false);
         settings.programs.extend(file.programs.into_iter().flatten());
         prepend(&mut settings.injectors, file.injectors.into_iter().flatten(), |new, old| new.name == old.name);
@@ -279,6 +290,12 @@ impl Policy {
             (&new.group, &new.kind) == (&old.group, &old.kind)
         });
     }
+}
+
+fn read_text(path: &Path) -> Result<String, PolicyError> {
+    let bytes =
+        std::fs::read(path).map_err(|error| PolicyError::new(&path.display().to_string(), None, error.into()))?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 fn patches_workloads(rule: &str, action: Action) -> bool {
@@ -334,5 +351,13 @@ mod tests {
             "mode: [",
         ];
         insta::assert_snapshot!(mistakes.map(error).join("\n"));
+    }
+
+    #[test]
+    fn a_workload_entry_must_name_what_the_api_server_could_serve() {
+        for (names, field) in [("version: '', resource: as", "version"), ("version: v1, resource: '*'", "resource")] {
+            let text = format!("workloads: [{{group: a.test, kind: A, replicas: spec.replicas, {names}}}]");
+            assert!(Policy::parse(&text, "p").unwrap_err().reason().contains(field));
+        }
     }
 }

@@ -118,6 +118,10 @@ impl Facts for Layered<'_> {
         self.base.has_crashes_of(launch)
     }
 
+    fn has_patched_pods(&self, namespace: &str, workload: u64) -> bool {
+        self.base.has_patched_pods(namespace, workload)
+    }
+
     fn node_platforms(&self) -> Option<NodePlatforms> {
         self.base.node_platforms()
     }

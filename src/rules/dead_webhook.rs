@@ -4,6 +4,7 @@ use crate::analysis::certainty::Certainty;
 use crate::evidence::inventory::{Backing, Inventory, ServiceWebhook};
 use crate::k8s::location::Location;
 use crate::k8s::metadata::Metadata;
+use crate::text::shell_word;
 
 pub const RULE: Rule = Rule {
     name: "dead-webhook",
@@ -34,7 +35,8 @@ fn dead(webhook: &ServiceWebhook) -> Option<ObjectFinding> {
         false => "It fails open, so requests pass it unchecked.",
     };
     let evidence = format!("Its Service {service} {state}. {effect}");
-    let fix = format!("bring its server back, or: kubectl delete {} {configuration}", kind.to_lowercase());
+    let fix =
+        format!("bring its server back, or: kubectl delete {} {}", kind.to_lowercase(), shell_word(configuration));
     let finding = Finding::new(Certainty::Probable, Location::at("webhooks"), name, evidence, fix);
     let metadata = Metadata { name: configuration.clone(), ..Metadata::default() };
     Some(ObjectFinding { is_hurting: webhook.fails_closed, ..ObjectFinding::new(kind, &metadata, finding) })

@@ -11,7 +11,7 @@ use crate::k8s::location::Location;
 use crate::k8s::metadata::Metadata;
 use crate::k8s::pod::Hook;
 use crate::k8s::workload::Workload;
-use crate::text::{printable, shorten};
+use crate::text::{masked, printable, shorten};
 
 /// A change to one field.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,7 +52,7 @@ pub struct Patch {
 
 impl Patch {
     pub fn new(summary: String, edits: Vec<Edit>) -> Self {
-        Self { summary, edits, pods_only: false, requested: false }
+        Self { summary: masked(&summary).into_owned(), edits, pods_only: false, requested: false }
     }
 
     /// Whether it is made to this very object.
@@ -77,6 +77,8 @@ pub struct Finding {
     pub patch: Option<Patch>,
     /// No annotation can waive it.
     pub is_past_hard_max: bool,
+    /// For a custom rule: a hash of what it read of the object. With another, the finding is no longer an old one.
+    pub inputs: u64,
 }
 
 impl Finding {
@@ -87,7 +89,7 @@ impl Finding {
         evidence: impl Into<String>,
         fix: impl Into<String>,
     ) -> Self {
-        let value = subject.as_ref().to_owned();
+        let value = masked(subject.as_ref()).into_owned();
         let subject = shorten(&value, 200).into_owned();
         let (evidence, fix) = (evidence.into(), fix.into());
         budget::keep(1024 + value.len() + evidence.len() + fix.len());
@@ -102,6 +104,7 @@ impl Finding {
             outcome: None,
             patch: None,
             is_past_hard_max: false,
+            inputs: 0,
         }
     }
 
@@ -128,7 +131,7 @@ impl Finding {
     }
 
     pub fn about(self, value: impl AsRef<str>) -> Self {
-        Self { value: value.as_ref().to_owned(), ..self }
+        Self { value: masked(value.as_ref()).into_owned(), ..self }
     }
 
     pub fn hint(self, hint: Option<String>) -> Self {
@@ -170,7 +173,7 @@ impl Finding {
 }
 
 fn shown(text: &str) -> String {
-    printable(&shorten(text, 700)).into_owned()
+    printable(&shorten(&masked(text), 700)).into_owned()
 }
 
 /// A finding on one object of a running cluster.

@@ -141,15 +141,17 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         }
         certainty => certainty,
     };
+    let as_owner = match obstacle.attributes.uid {
+        0 if files.scope.pod.must_run_as_non_root(files.spec) => String::new(),
+        owner => format!(", or run as user {owner}"),
+    };
     let (fix, patch) = match (&obstacle.volume, obstacle.permission) {
         (Some(volume), _) => (
             format!("set securityContext.fsGroup on the Pod, or give volume {volume:?} a mode that others may read."),
             group_patch(files.scope, user),
         ),
-        (None, Permission::Write) => {
-            (format!("mount a writable volume at {}, or run as user {}.", obstacle.path, obstacle.attributes.uid), None)
-        }
-        (None, _) => (format!("run as user {}, or change that mode in the image.", obstacle.attributes.uid), None),
+        (None, Permission::Write) => (format!("mount a writable volume at {}{as_owner}.", obstacle.path), None),
+        (None, _) => (format!("change that mode in the image{as_owner}."), None),
     };
     Some(Finding::of_path(files.container, used, certainty, describe(&obstacle, user), fix).patch(patch))
 }

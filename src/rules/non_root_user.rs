@@ -24,7 +24,7 @@ const SUGGESTED_ID: u32 = 65532;
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (own, pod) = (&container.spec.security_context, &scope.pod.security_context);
-    if own.run_as_non_root.or(pod.run_as_non_root) != Some(true) || scope.is_windows {
+    if !scope.pod.must_run_as_non_root(container.spec) || scope.is_windows {
         return;
     }
     match own.run_as_user.or(pod.run_as_user) {

@@ -21,7 +21,8 @@ Where nothing is declared, pods are grouped by namespace, creator and owner kind
 while `storms.maxOwners` distinct owners in it have a pod that is neither ready, finished nor scheduling-gated. It also
 refuses a custom resource's next Deployment, StatefulSet or Job while it has that many with no ready pod.
 `storms.maxPods` is an optional total for a group. The pods of ReplicaSets, StatefulSets and DaemonSets, and replacements for
-pods that were ready, pass the limit on owners.
+pods that were ready, pass the limit on owners. For the kinds in `storms.oneShotOwners`, such as Tekton's TaskRuns, that
+limit is `replicas.hardMax`.
 
 It also stops an owner whose last `storms.maxFailed` pods failed before they ran, as those of a template
 pinned by `nodeName` to a full node do, and a CronJob with `storms.maxCronRuns` unfinished Jobs.
@@ -126,12 +127,21 @@ impl Storm<'_> {
         })
     }
 
+    /// A refusal would fail one-shot work for good, and a batch of it starts all at once.
+    fn max_owners(&self, owner: &Owner) -> Option<u32> {
+        let settings = self.scope.settings;
+        let usual = settings.storms.max_owners.filter(|most| *most > 0)?;
+        let is_one_shot = settings.storms.one_shot_owners.contains(&format!("{}.{}", owner.kind, owner.group()));
+        let hard_max = u32::try_from(settings.hard_max_replicas).unwrap_or(u32::MAX);
+        Some(if is_one_shot { usual.max(hard_max) } else { usual })
+    }
+
     fn stuck(&self) -> Option<Finding> {
         let is_excused =
             self.is_replicated() || self.counts.is_replacement || !self.scope.pod.scheduling_gates.is_empty();
         let (owner, stuck) =
             (self.owner.filter(|_| !is_excused && self.declared().is_none())?, self.counts.stuck_owners);
-        self.past(MAX_OWNERS, self.scope.settings.storms.max_owners, stuck, || {
+        self.past(MAX_OWNERS, self.max_owners(owner), stuck, || {
             format!(
                 "{stuck} {} owners here have pods from this creator that are neither ready nor finished",
                 owner.kind
@@ -141,7 +151,7 @@ impl Storm<'_> {
 
     fn fanning_out(&self) -> Option<Finding> {
         let Self { scope, counts, owner } = self;
-        let limits = scope.settings.storms;
+        let limits = &scope.settings.storms;
         let is_exempt = owner.is_some_and(|owner| {
             (owner.is_built_in() && scope.is_derived) || (!owner.is_built_in() && self.is_replicated())
         });
@@ -170,7 +180,7 @@ impl Storm<'_> {
 
     fn of_workloads(&self) -> Option<Finding> {
         const STUCK: &str = "Deployments, StatefulSets or Jobs with no ready pod";
-        let (owner, limits) = (self.owner?, self.scope.settings.storms);
+        let (owner, limits) = (self.owner?, &self.scope.settings.storms);
         let PodCounts { owner_unfinished, owner_stuck, .. } = *self.counts;
         if owner.is_built_in() {
             let runs = Some(owner_unfinished).filter(|_| owner.kind == "CronJob")?;
@@ -237,5 +247,13 @@ mod tests {
                 (Deny("before they ran"), "counts: {ownerFailed: 50, ownerTurnedAway: 50}"),
             ],
         );
+    }
+
+    #[test]
+    fn one_shot_work_is_held_only_to_the_hard_maximum() {
+        let base = "kind: Pod, owner: {apiVersion: tekton.dev/v1, kind: TaskRun, name: t, controller: true}";
+        let cases =
+            [(Silent, "counts: {stuckOwners: 120}"), (Deny("the limit is 1000"), "counts: {stuckOwners: 1000}")];
+        crate::testing::expect_with(&super::RULE, crate::testing::Evidence::Cluster, base, &cases);
     }
 }

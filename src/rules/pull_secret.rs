@@ -11,7 +11,7 @@ use crate::evidence::image::{Access, Identity};
 use crate::evidence::lookup::Lookup;
 use crate::k8s::keyring::CONFIG_JSON_TYPE;
 use crate::k8s::kind::Kind;
-use crate::text::list;
+use crate::text::{list, shell_word};
 
 pub const RULE: Rule = Rule {
     name: "pull-secret",
@@ -187,7 +187,11 @@ impl Site<'_> {
     }
 
     fn remake(&self, name: &str) -> String {
-        format!("make it anew: kubectl create secret docker-registry {name} --docker-server={} …", self.pull.image.host)
+        format!(
+            "make it anew: kubectl create secret docker-registry {} --docker-server={} …",
+            shell_word(name),
+            self.pull.image.host
+        )
     }
 
     fn attached(&self, name: &str, requested: bool, certainty: Certainty, evidence: &str) -> Finding {

@@ -1,8 +1,8 @@
 use super::finding::{Finding, ObjectFinding};
 use super::rule::{Check, Rule, example};
-use crate::analysis::annotations::PATCHED_ANNOTATION;
 use crate::analysis::certainty::Certainty;
 use crate::evidence::inventory::{Inventory, ListedWorkload};
+use crate::evidence::pods::PATCHED_ANNOTATION;
 use crate::k8s::location::Location;
 
 pub const RULE: Rule = Rule {

@@ -1,6 +1,7 @@
 //! What a rule is made of.
 
 use super::finding::{Finding, ObjectFinding};
+use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
 use crate::analysis::executables::Start;
 use crate::analysis::scope::Scope;
@@ -12,18 +13,30 @@ use crate::evidence::pod_counts::PodCounts;
 pub struct Report {
     pub findings: Vec<Finding>,
     capacity: usize,
+    /// The [`weight`] of the worst that the rule can find.
+    heaviest: u8,
+}
+
+fn weight(finding: &Finding) -> u8 {
+    u8::from(finding.certainty != Certainty::Faint) + u8::from(finding.certainty.denies())
 }
 
 impl Report {
-    pub fn holding(capacity: usize) -> Self {
-        Self { findings: Vec::new(), capacity }
+    pub fn holding(capacity: usize, rule: &Rule) -> Self {
+        Self { findings: Vec::new(), capacity, heaviest: if rule.advisory { 1 } else { 2 } }
     }
 
-    /// Once the report is full, `build` is not called. So put the costly wording and suggestions inside it.
+    /// A full report keeps the worst. Once nothing could be worse, `build` is not called, so put the costly wording inside it.
     pub fn add<Built: Into<Option<Finding>>>(&mut self, build: impl FnOnce() -> Built) {
         budget::spend(1);
         if self.findings.len() < self.capacity {
-            self.findings.extend(build().into());
+            return self.findings.extend(build().into());
+        }
+        if let Some(lightest) = self.findings.iter_mut().rev().min_by_key(|finding| weight(finding))
+            && weight(lightest) < self.heaviest
+            && let Some(worse) = build().into().filter(|new| weight(new) > weight(lightest))
+        {
+            *lightest = worse;
         }
     }
 }

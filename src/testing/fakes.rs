@@ -117,7 +117,7 @@ impl ApiServer for FakeApiServer {
 pub async fn audit(cluster: &FakeApiServer, policy: &str) -> crate::output::report::Report {
     let (sources, policy) =
         (Sources { api_server: Some(cluster), ..Sources::default() }, Policy::parse(policy, "test").unwrap());
-    scan(cluster, sources, "", None, &policy, &indicatif::ProgressBar::hidden()).await.unwrap()
+    scan(cluster, sources, "", None, true, &policy, &indicatif::ProgressBar::hidden()).await.unwrap()
 }
 
 pub fn given_object(short: &Value) -> Value {

@@ -106,7 +106,10 @@ impl<'a> Admission<'a> {
     }
 
     pub fn api_version(&self) -> String {
-        format!("{}/{}", self.kind.group, self.kind.version).trim_start_matches('/').to_owned()
+        // The kind of a subresource is Scale, and its resource is the workload's.
+        let GroupVersion { group, version, .. } =
+            if self.sub_resource.as_deref() == Some("scale") { &self.resource } else { &self.kind };
+        format!("{group}/{version}").trim_start_matches('/').to_owned()
     }
 
     /// `None` if it is no creation or update of a workload.
@@ -152,6 +155,7 @@ impl<'a> Admission<'a> {
                 .filter(|name| !name.is_empty())
                 .unwrap_or_else(|| workload.metadata.namespace.clone()),
             user: self.user_info.clone(),
+            field_manager: self.field_manager().to_owned(),
             author: Author::of_request(&workload, &self.user_info, settings),
             dry_run: self.dry_run == Some(true),
             clock,

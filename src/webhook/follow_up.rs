@@ -1,6 +1,7 @@
-//! Finishes a verdict that could not wait for an image, and says so in an Event if the workload is doomed.
+//! Finishes a verdict that could not wait for an image or for the rest of an apply, and says so in an Event if the workload is doomed.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use k8s_openapi::api::core::v1::ObjectReference;
 use tokio::sync::Semaphore;
@@ -14,12 +15,17 @@ use crate::policy::action::{Action, Mode};
 use crate::resolve::resolver::Resolver;
 
 static ROOM: Semaphore = Semaphore::const_new(256);
+/// How long the rest of a `kubectl apply` is given.
+const REST_OF_THE_APPLY: Duration = Duration::from_secs(10);
 
 /// `told`: the findings that the author has had already.
 pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object: ObjectReference, told: Vec<Decision>) {
     let Ok(place) = ROOM.try_acquire() else { return };
     tokio::spawn(async move {
         let _place = place;
+        if told.iter().any(|decision| decision.found.may_be_cured) {
+            tokio::time::sleep(REST_OF_THE_APPLY).await;
+        }
         let request = Request { purpose: Purpose::FollowUp, clock: Clock::default(), ..request };
         let verdict = Resolver::new(&policy, server.sources()).resolve(&request).await.verdict;
         let is_doom = |Decision { found, enforced, .. }: &Decision| {
@@ -38,11 +44,15 @@ pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object:
                 "found after admission"
             );
             server.metrics.count_finding(decision, verdict.mode);
+            let was_curable =
+                told.iter().any(|old| old.found.may_be_cured && old.found.identity() == decision.found.identity());
+            let excuse =
+                if was_curable { "in case the rest of the apply would cure it" } else { "before its image was read" };
             if let Some(cluster) = server.cluster.as_ref().filter(|_| verdict.mode != Mode::Audit) {
                 cluster.events.warn(
                     &object,
                     &decision.found.rule,
-                    &format!("Admitted before its image was read, and {}: {line}", decision.found.outcome),
+                    &format!("Admitted {excuse}, and {}: {line}", decision.found.outcome),
                 );
             }
         }

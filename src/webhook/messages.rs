@@ -8,7 +8,6 @@ use crate::analysis::certainty::Certainty;
 use crate::engine::decide::Decision;
 use crate::engine::evaluate::Found;
 use crate::engine::verdict::Verdict;
-use crate::k8s::kind::Kind;
 use crate::k8s::workload::Workload;
 use crate::policy::action::{Action, Mode};
 use crate::text::{counted, printable, shorten};
@@ -17,26 +16,36 @@ use crate::text::{counted, printable, shorten};
 const WARNING_BUDGET: usize = 3200;
 const MAX_NOTE_CHARS: usize = 450;
 const MAX_DENIALS_SHOWN: usize = 25;
+const MAX_NEXT_SHOWN: usize = 10;
 
 pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
     let (mode, decisions, notes) = (verdict.mode, &verdict.decisions, &verdict.trace.notes);
     let denials: Vec<_> =
         decisions.iter().filter(|decision| decision.action == Action::Deny).map(|decision| &decision.found).collect();
-    let warnings = decisions.iter().filter(|decision| matches!(decision.action, Action::Warn | Action::Patch));
+    let shown = decisions
+        .iter()
+        .filter(|decision| mode != Mode::Audit && matches!(decision.action, Action::Warn | Action::Patch));
+    // Helm and GitOps tools show only the denial, so that names what would stop the workload next.
+    let (next, warnings): (Vec<_>, Vec<_>) = shown.partition(|decision| {
+        !denials.is_empty()
+            && decision.action == Action::Warn
+            && decision.found.finding.certainty == Certainty::Probable
+    });
     let waived =
         verdict.waived.iter().filter(|decision| decision.action >= Action::Warn && decision.enforced == Action::Deny);
     let told = (!notes.is_empty() && mode != Mode::Audit && denials.is_empty())
         .then(|| format!("seaworthy: {}", printable(&shorten(&notes.join(" "), MAX_NOTE_CHARS))));
     Answer {
-        denial: denials.first().map(|_| denial(workload, &denials, notes) + order_note(verdict, &denials)),
+        denial: denials.first().map(|_| denial(workload, &denials, &next, notes)),
         warnings: fit(warnings
-            .map(|decision| warning(workload, mode, decision))
+            .into_iter()
+            .map(|decision| warning(workload, decision))
             .chain(waived.filter_map(|decision| waiver(workload, decision)))
             .collect())
         .into_iter()
         .chain(told)
         .collect(),
-        patch: if mode == Mode::Enforce { verdict.operations.clone() } else { Vec::new() },
+        patch: if verdict.makes_patches() { verdict.operations.clone() } else { Vec::new() },
         audit_annotations: audit_annotations(verdict),
     }
 }
@@ -53,7 +62,7 @@ fn audit_annotations(verdict: &Verdict) -> BTreeMap<&'static str, String> {
     lines.into_iter().map(|(key, lines)| (key, shorten(&lines.join(" | "), 4096).into_owned())).chain(mode).collect()
 }
 
-fn denial(workload: &Workload, denials: &[&Found], notes: &[String]) -> String {
+fn denial(workload: &Workload, denials: &[&Found], next: &[&Decision], notes: &[String]) -> String {
     // Events and Argo CD show only the first line, so that holds one whole finding.
     let Some((Found { rule, finding, outcome, .. }, others)) = denials.split_first() else { return String::new() };
     let (details, more) = (
@@ -68,41 +77,24 @@ fn denial(workload: &Workload, denials: &[&Found], notes: &[String]) -> String {
         details[1]
     );
     text.extend(details[2..].iter().map(|hint| format!("\n    {hint}")));
-    for found in others.iter().take(MAX_DENIALS_SHOWN - 1) {
-        text += &format!(
-            "\n  [{}] {}\n    {}",
-            found.rule,
-            found.finding.headline(),
-            found.finding.details().join("\n    ")
-        );
-    }
+    let block = |Found { rule, finding, .. }: &Found| {
+        format!("\n  [{rule}] {}\n    {}", finding.headline(), finding.details().join("\n    "))
+    };
+    text.extend(others.iter().take(MAX_DENIALS_SHOWN - 1).map(|found| block(found)));
     if let Some(more @ 1..) = denials.len().checked_sub(MAX_DENIALS_SHOWN) {
         text += &format!("\n  And {more} more, which `seaworthy check` lists.");
+    }
+    if !next.is_empty() {
+        text += "\n  Not a reason for this denial, but likely to stop it next:";
+        text.extend(next.iter().take(MAX_NEXT_SHOWN).map(|decision| block(&decision.found)));
     }
     notes.iter().fold(text, |text, note| format!("{text}\n  Note: {}", printable(note)))
 }
 
-/// `kubectl apply -f dir/` may come to a workload before the ConfigMap or Secret that it also changes.
-fn order_note(verdict: &Verdict, denials: &[&Found]) -> &'static str {
-    let rests_on_keys = verdict
-        .trace
-        .rests_on
-        .keys()
-        .any(|query| matches!(query.kind, Kind::ConfigMap | Kind::Secret) && query.name.is_some());
-    let is_of_content = |found: &&Found| {
-        found.finding.certainty == Certainty::Contradicted
-            && ["ConfigMap", "Secret"].iter().any(|kind| found.finding.evidence.contains(kind))
-    };
-    match rests_on_keys && denials.iter().all(is_of_content) {
-        true => "\n  Note: if the same apply also changes that object, as by adding the key, applying again will pass.",
-        false => "",
-    }
-}
-
-fn warning(workload: &Workload, mode: Mode, decision: &Decision) -> String {
-    let done = match (decision.enforced, mode) {
-        (Action::Deny, _) => "would be denied: ".to_owned(),
-        (Action::Patch, _) => format!("{}: ", decision.patch_note(workload, mode == Mode::Enforce)),
+fn warning(workload: &Workload, decision: &Decision) -> String {
+    let done = match decision.enforced {
+        Action::Deny => "would be denied: ".to_owned(),
+        Action::Patch => format!("{}: ", decision.patch_note(workload, decision.action == Action::Patch)),
         _ if decision.found.is_old => "as before: ".to_owned(),
         _ => String::new(),
     };

@@ -15,4 +15,5 @@ pub mod reporting;
 pub mod response;
 pub mod review;
 pub mod routes;
+mod scale_from_zero;
 pub mod server;

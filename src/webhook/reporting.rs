@@ -38,7 +38,7 @@ pub fn add_gaps(server: &Server, request: &Request, mut gaps: Vec<(Gap, String)>
 
 /// Neither an operator nor a GitOps tool shows warnings to anyone, so they become Events.
 pub fn tell_by_event(server: &Server, policy: &Policy, admission: &Admission, request: &Request, verdict: &Verdict) {
-    let is_git_ops = || policy.is_git_ops(&request.user.username) || policy.is_git_ops(admission.field_manager());
+    let is_git_ops = || request.is_by_git_ops(policy) || policy.is_git_ops(admission.field_manager());
     let mut told = verdict
         .decisions
         .iter()

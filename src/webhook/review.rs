@@ -13,6 +13,7 @@ use super::messages::respond;
 use super::policy_objects;
 use super::reporting::{add_gaps, log, tell_by_event};
 use super::response::Answer;
+use super::scale_from_zero;
 use super::server::Server;
 use crate::cluster::canary::{CANARY_ANNOTATION, CANARY_MUTATED, CANARY_REPLY};
 use crate::cluster::events::{owner_reference, reference};
@@ -22,7 +23,8 @@ use crate::engine::clock::Clock;
 use crate::engine::decide::Decision;
 use crate::engine::patch::annotate;
 use crate::engine::request::{Author, Purpose, Request};
-use crate::engine::verdict::Verdict;
+use crate::engine::verdict::{Verdict, labelled_mode};
+use crate::evidence::cluster::Cluster;
 use crate::policy::Policy;
 use crate::policy::action::{Action, Mode};
 use crate::resolve::resolver::{Resolved, Resolver};
@@ -61,11 +63,20 @@ pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admissio
         match decoded {
             Ok(Some(request)) => review_workload(server, &policy, admission, request).await,
             Ok(None) => Answer::default(),
-            Err(error) => unreadable(server, purpose, &error.to_string()),
+            Err(error) => {
+                // What cannot be read as a whole still may not pass a ceiling.
+                if let Ok(Some(request)) = decode(Detail::Outline)
+                    && let answer = review_workload(server, &policy, admission, request).await
+                    && answer.denial.is_some()
+                {
+                    return answer;
+                }
+                unreadable(server, &policy, admission, purpose, &error.to_string())
+            }
         }
     };
     let reviewed = AssertUnwindSafe(reviewed).catch_unwind().await;
-    reviewed.unwrap_or_else(|_| unreadable(server, purpose, "it set off a fault in seaworthy"))
+    reviewed.unwrap_or_else(|_| unreadable(server, &policy, admission, purpose, "it set off a fault in seaworthy"))
 }
 
 async fn review_edit(server: &Server, policy: &Policy, admission: &Admission<'_>, edit: &Edit<'_>) -> Answer {
@@ -89,6 +100,9 @@ async fn review_workload(
     if let Some(state) = request.workload.metadata.annotations.get(CANARY_ANNOTATION).filter(|_| request.dry_run) {
         return canary(&request, state);
     }
+    if let Some(of_parent) = scale_from_zero::as_update_of_parent(server, policy, &request).await {
+        request = of_parent;
+    }
     let is_applied = request.purpose == Purpose::Validate && request.author == Author::Person;
     if let Some(cluster) =
         server.cluster.as_ref().filter(|_| is_applied && policy.action(rules::CRASHES_ELSEWHERE.name) != Action::Off)
@@ -99,7 +113,7 @@ async fn review_workload(
         Resolver::new(policy, server.sources()).resolve(&request).await;
     if request.purpose == Purpose::Mutate {
         // Validation tells all but the patches. It passes over a controller's Pod, so what we would do to one is said here.
-        let is_told_here = verdict.mode == Mode::Enforce || request.author == Author::Controller;
+        let is_told_here = verdict.makes_patches() || request.author == Author::Controller;
         verdict.decisions = if is_told_here { std::mem::take(&mut verdict.patched) } else { Vec::new() };
         (verdict.waived, verdict.trace.notes) = Default::default();
     }
@@ -116,12 +130,15 @@ async fn review_workload(
 
     let answer = respond(&request.workload, &verdict);
     log(server, admission, &request, &verdict);
-    if is_applied && server.cluster.is_some() && !request.workload.is("", "Namespace") {
-        server.history.note(&request, &verdict, policy);
+    if let Some(cluster) = &server.cluster
+        && is_applied
+        && !request.workload.is("", "Namespace")
+    {
+        server.history.note(&request, &verdict, policy, &*cluster.index);
     }
     if request.purpose == Purpose::Validate && !verdict.denies() && !request.dry_run {
         tell_by_event(server, policy, admission, &request, &verdict);
-        if is_provisional {
+        if is_provisional || verdict.decisions.iter().any(|decision| decision.found.may_be_cured) {
             let object = reference(&admission.api_version(), &request.workload, &request.namespace);
             follow_up::start(server.clone(), policy.clone(), request, object, verdict.decisions);
         }
@@ -141,7 +158,7 @@ async fn add_storm(server: &Server, policy: &Policy, request: &Request, verdict:
     verdict.decisions.extend(storm.decisions);
 }
 
-fn unreadable(server: &Server, purpose: Purpose, reason: &str) -> Answer {
+fn unreadable(server: &Server, policy: &Policy, admission: &Admission, purpose: Purpose, reason: &str) -> Answer {
     // Both hooks see the object, and one word on it is enough.
     if purpose == Purpose::Mutate {
         return Answer::default();
@@ -150,8 +167,12 @@ fn unreadable(server: &Server, purpose: Purpose, reason: &str) -> Answer {
     let reason = printable(&shorten(reason, 300)).into_owned();
     tracing::warn!(reason, "admitted an object that could not be read");
     let warning = format!("seaworthy: admitted without checks, since it could not be read: {reason}");
+    let labelled = server
+        .cluster
+        .as_ref()
+        .and_then(|cluster| labelled_mode(&Cluster::new(&*cluster.index, admission.namespace())));
     Answer {
-        warnings: Vec::from_iter((server.policy.load().mode != Mode::Audit).then_some(warning)),
+        warnings: Vec::from_iter((labelled.unwrap_or(policy.mode) != Mode::Audit).then_some(warning)),
         ..Answer::default()
     }
 }

@@ -45,7 +45,7 @@ fn an_edit_is_told_only_the_findings_that_it_adds() {
 
     let renamed = replace(&cluster, &secret("s", "pass")).warned(r#"Deployment "a", Pod "b" would never start"#);
     assert!(![renamed.stderr, server.log()].iter().any(|text| text.contains("hunter2") || text.contains("aHVudGVyMg")));
-    cluster.apply(&deployment("c", reading("s", "password"))).denied("applying again will pass");
+    cluster.apply(&deployment("c", reading("s", "password"))).denied("missing-key");
 }
 
 #[test]

@@ -159,8 +159,12 @@ impl Cluster {
         self.kubectl_with(args, "")
     }
 
+    /// As Helm does, which puts ConfigMaps and Secrets first.
     pub fn apply(&self, object: &Value) -> Reply {
-        self.kubectl_with("apply --server-side --force-conflicts --validate=false -f- -ojson", &object.to_string())
+        self.kubectl_with(
+            "apply --server-side --field-manager=helm --force-conflicts --validate=false -f- -ojson",
+            &object.to_string(),
+        )
     }
 
     /// With every right, under another name.

@@ -99,7 +99,9 @@ fn check_ends_on_any_script_or_configuration() {
 
 #[test]
 fn stored_objects_leave_a_restarted_server_alive() {
-    let cluster = Cluster::new();
+    let mut cluster = Cluster::new();
+    cluster.enter("seaworthy-system");
+    cluster.enter("hostile");
     let _tidy = Tidy(&cluster);
     let server = cluster.serve("mode: warn");
     survives(&server, || {
@@ -114,7 +116,9 @@ fn stored_objects_leave_a_restarted_server_alive() {
         }
     });
     drop(server);
-    let server = cluster.serve("");
+    let server = Server::start("", "--no-images --register URL --audit-lease hostile", |command| {
+        command.env("KUBECONFIG", &cluster.kubeconfig)
+    });
     survives(&server, || {
         eventually("the audit has met them", || failures(&server) > 0);
         cluster.dry_run(&deployment("app", doomed())).denied("resource-unit");
@@ -143,7 +147,7 @@ fn a_review_is_answered_though_its_child_is_killed() {
         std::thread::sleep(Duration::from_secs(1));
         assert!(!review.is_finished());
         signal("-KILL", &children);
-        assert!(review.join().unwrap()["status"].to_string().contains("script-error"));
+        assert!(review.join().unwrap().to_string().contains("script-error"));
     });
     assert_eq!(failures(&server), 1);
 }

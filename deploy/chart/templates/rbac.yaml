@@ -70,7 +70,11 @@ kind: Role
 metadata:
   {{- include "seaworthy.metadata" (list . "") | nindent 2 }}
 rules:
-  - {apiGroups: [""], resources: [configmaps], resourceNames: [{{ $name }}-history], verbs: [update]}
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [{{ $name }}-history{{ range until 31 }}, {{ $name }}-history-{{ . }}{{ end }}]
+    verbs: [update]
+  - {apiGroups: [""], resources: [configmaps], verbs: [create]}
   {{- if eq .Values.certificates.source "self" }}
   - {apiGroups: [""], resources: [secrets], resourceNames: [{{ $name }}-tls], verbs: [get, list, watch, update]}
   - {apiGroups: [""], resources: [secrets], verbs: [create]}

@@ -15,9 +15,11 @@ use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
 use crate::k8s::kind::Kind;
 use crate::k8s::quantity::Quantity;
-use crate::text::shorten;
+use crate::text::{masked, shorten};
 
 const MAX_LOOK_UPS: usize = 64;
+/// For the deepest expression that compiles. An unoptimised interpreter has far larger frames.
+const STACK_BYTES: usize = if cfg!(debug_assertions) { 32 << 20 } else { 1 << 20 };
 
 /// Why an expression has no result.
 #[derive(Debug, thiserror::Error)]
@@ -26,9 +28,11 @@ pub enum EvaluationError {
     Unknown,
     #[error("it ran past its cost limit")]
     TooCostly,
+    #[error("the object is too large")]
+    TooLarge,
     #[error("its expression gives neither true nor false")]
     NoBoolean,
-    #[error("{}", shorten(&.0.to_string(), 200))]
+    #[error("{}", shorten(&masked(&.0.to_string()), 200))]
     Execution(Box<ExecutionError>),
     #[error("in container {0:?}, {1}")]
     InContainer(String, Box<Self>),
@@ -85,7 +89,7 @@ impl Run {
     pub fn evaluate(&self, expression: &Expression, scope: &Scope) -> Result<Value, EvaluationError> {
         loop {
             self.shared.lock().met_unknown = false;
-            let result = self.context.resolve(&expression.tree);
+            let result = stacker::maybe_grow(STACK_BYTES, 2 * STACK_BYTES, || self.context.resolve(&expression.tree));
             let mut shared = self.shared.lock();
             let questions = std::mem::take(&mut shared.unanswered);
             if self.meter.is_spent() || shared.answers.len() + questions.len() > MAX_LOOK_UPS {

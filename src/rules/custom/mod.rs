@@ -6,6 +6,7 @@ pub mod functions;
 mod libraries;
 mod meter;
 mod patterns;
+mod reads;
 mod rewrite;
 
 use std::collections::{BTreeMap, HashMap};
@@ -13,13 +14,13 @@ use std::collections::{BTreeMap, HashMap};
 use cel::Value as Cel;
 use expression::{Expression, ExpressionError};
 use functions::{EvaluationError, Run, to_cel};
+use reads::Reads;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use serde_saphyr::Spanned;
 
 use crate::analysis::certainty::Certainty;
-use crate::analysis::container::{ContainerContext, ContainerKind};
 use crate::analysis::scope::Scope;
 use crate::evidence::image::ImageConfig;
 use crate::k8s::json::pointer;
@@ -27,6 +28,9 @@ use crate::k8s::location::Location;
 use crate::k8s::workload::Workload;
 use crate::rules::finding::Finding;
 use crate::text::UnknownName;
+
+const CONTAINER_LISTS: [&str; 2] = ["initContainers", "containers"];
+const MAX_FINDINGS: usize = 50;
 
 /// A rule as the policy writes it.
 #[derive(Deserialize, JsonSchema)]
@@ -55,6 +59,9 @@ pub struct Definition {
     /// With `Fail`, an expression that gives an error counts as false.
     #[serde(default)]
     failure_policy: FailurePolicy,
+    /// Whether the annotation `seaworthy.dev/allow` can waive it.
+    #[serde(default)]
+    waivable: bool,
     #[serde(default)]
     examples: Examples,
 }
@@ -124,6 +131,8 @@ pub struct CustomRule {
     message_expression: Option<Expression>,
     pub fix: String,
     failure_policy: FailurePolicy,
+    pub is_waivable: bool,
+    reads: Reads,
     pub examples: Examples,
 }
 
@@ -184,16 +193,16 @@ impl Definition {
                 )
             })
         };
+        let mut variables = Vec::new();
+        for (index, variable) in self.variables.iter().enumerate() {
+            variables.push((variable.name.clone(), compile(&variable.expression, &declared[..index])?));
+        }
+        let expression = compile(&self.expression, &declared)?;
         Ok(CustomRule {
-            variables: self
-                .variables
-                .iter()
-                .enumerate()
-                .map(|(index, variable)| {
-                    Ok((variable.name.clone(), compile(&variable.expression, &declared[..index])?))
-                })
-                .collect::<Result<_, _>>()?,
-            expression: compile(&self.expression, &declared)?,
+            reads: Reads::of(variables.iter().map(|(name, value)| (name.as_str(), &value.tree)), &expression.tree),
+            variables,
+            expression,
+            is_waivable: self.waivable,
             message_expression: self
                 .message_expression
                 .as_ref()
@@ -214,8 +223,9 @@ impl Definition {
 impl CustomRule {
     pub fn applies_to(&self, scope: &Scope) -> bool {
         let workload = scope.workload;
-        !workload.is_scale
-            && if self.kinds.is_empty() { !scope.containers.is_empty() } else { self.kinds.contains(&workload.kind) }
+        let has_containers =
+            !workload.pod_spec().containers.is_empty() || (workload.is_outline && !workload.is_autoscaler());
+        !workload.is_scale && if self.kinds.is_empty() { has_containers } else { self.kinds.contains(&workload.kind) }
     }
 
     pub fn reads_image_files(&self) -> bool {
@@ -234,56 +244,79 @@ impl CustomRule {
 
     /// Its findings, and why it could not be evaluated for all. Unknown evidence gives neither.
     pub fn run(&self, scope: &Scope, input: &Input) -> (Vec<Finding>, Option<EvaluationError>) {
+        if scope.workload.is_outline {
+            return match self.on_error(EvaluationError::TooLarge) {
+                Ok(message) => (vec![self.finding(scope, None, &message)], None),
+                Err(error) => (Vec::new(), Some(error)),
+            };
+        }
         let pod = input.object.pointer(&pointer(&scope.workload.pod_field)).unwrap_or(&Value::Null);
-        let containers: Vec<&Value> =
-            ["initContainers", "containers"].iter().filter_map(|list| pod[list].as_array()).flatten().collect();
+        let containers: Value =
+            CONTAINER_LISTS.iter().filter_map(|list| pod[list].as_array()).flatten().cloned().collect();
         let mut run = Run::new();
         for (name, value) in [
             ("object", &input.object),
             ("oldObject", &input.old_object),
             ("request", &input.request),
             ("podSpec", pod),
+            ("containers", &containers),
             ("params", &Value::Null),
         ] {
             if self.uses(name) {
                 run.context.add_variable_from_value(name, to_cel(value));
             }
         }
-        if self.uses("containers") {
-            run.context
-                .add_variable_from_value("containers", containers.iter().copied().map(to_cel).collect::<Vec<_>>());
-        }
         if self.uses("namespaceObject") {
             let Some(namespace) = scope.cluster.own_namespace().present() else { return Default::default() };
             let metadata = json!({"name": scope.cluster.namespace, "labels": namespace.labels, "annotations": namespace.annotations});
             run.context.add_variable_from_value("namespaceObject", to_cel(&json!({"metadata": metadata})));
         }
-        let (mut report, mut error) = (Vec::new(), None);
-        let mut keep = |outcome: Result<Option<Finding>, EvaluationError>| match outcome {
-            Ok(finding) => report.extend(finding),
-            Err(reason) => drop(error.get_or_insert(reason)),
-        };
-        if self.for_each.is_none() {
-            keep(self.evaluate(&mut run, scope, None));
-        }
-        let is_selected = |container: &ContainerContext| {
-            self.for_each.is_some_and(|which| which == Containers::Container || container.kind == ContainerKind::Main)
-        };
-        for (container, json) in scope.containers.iter().zip(containers).filter(|(container, _)| is_selected(container))
-        {
+        let (mut report, mut first_error) = (Vec::new(), None);
+        for container in self.subjects(pod, &scope.workload.pod_field) {
+            let json = container.as_ref().map_or(&Value::Null, |container| container.json);
             run.context.add_variable_from_value("container", to_cel(json));
-            let outcome = self.evaluate(&mut run, scope, Some(container));
-            keep(outcome.map_err(|error| EvaluationError::InContainer(container.spec.name.clone(), error.into())));
+            match self.evaluate(&mut run, scope) {
+                Ok(Some(message)) if report.len() < MAX_FINDINGS => {
+                    let inputs = self.reads.digest(|variable| match variable {
+                        "object" => &input.object,
+                        "podSpec" => pod,
+                        "containers" => &containers,
+                        _ => json,
+                    });
+                    report.push(Finding { inputs, ..self.finding(scope, container, &message) });
+                }
+                Ok(_) => {}
+                Err(error) => drop(first_error.get_or_insert(match container {
+                    Some(container) => EvaluationError::InContainer(container.name().to_owned(), error.into()),
+                    None => error,
+                })),
+            }
         }
-        (report, error)
+        (report, first_error)
     }
 
-    fn evaluate(
-        &self,
-        run: &mut Run,
-        scope: &Scope,
-        container: Option<&ContainerContext>,
-    ) -> Result<Option<Finding>, EvaluationError> {
+    /// Each container that it checks by itself, or else one `None` for the whole object.
+    fn subjects<'a>(&self, pod: &'a Value, pod_field: &str) -> Vec<Option<WrittenContainer<'a>>> {
+        let lists = match self.for_each {
+            None => return vec![None],
+            Some(Containers::Container) => &CONTAINER_LISTS[..],
+            Some(Containers::OrdinaryContainer) => &CONTAINER_LISTS[1..],
+        };
+        let mut subjects = Vec::new();
+        for list in lists {
+            for (index, json) in pod[list].as_array().into_iter().flatten().enumerate() {
+                subjects.push(Some(WrittenContainer {
+                    json,
+                    field: format!("{pod_field}.{list}[{index}]"),
+                    unnamed: format!("#{index}"),
+                }));
+            }
+        }
+        subjects
+    }
+
+    /// The message, if the object breaks the rule.
+    fn evaluate(&self, run: &mut Run, scope: &Scope) -> Result<Option<String>, EvaluationError> {
         let (mut variables, mut failed) = (HashMap::<String, Cel>::new(), None);
         for (name, expression) in &self.variables {
             run.context.add_variable_from_value("variables", variables.clone());
@@ -294,24 +327,56 @@ impl CustomRule {
         }
         run.context.add_variable_from_value("variables", variables);
         // A variable that fails matters only if the result needs it.
-        let message = match run.evaluate(&self.expression, scope).map_err(|stop| failed.unwrap_or(stop)) {
-            Ok(Cel::Bool(true)) | Err(EvaluationError::Unknown) => return Ok(None),
+        match run.evaluate(&self.expression, scope).map_err(|stop| failed.unwrap_or(stop)) {
+            // Its images were not looked at, which its author can bring about.
+            Err(EvaluationError::Unknown)
+                if scope.containers.is_empty() && (self.uses("imageConfig") || self.reads_image_files()) =>
+            {
+                self.on_error(EvaluationError::TooLarge).map(Some)
+            }
+            Ok(Cel::Bool(true)) | Err(EvaluationError::Unknown) => Ok(None),
             Ok(Cel::Bool(false)) => {
                 match self.message_expression.as_ref().map(|expression| run.evaluate(expression, scope)) {
-                    Some(Ok(Cel::String(text))) => text.to_string(),
-                    _ => self.message.clone(),
+                    Some(Ok(Cel::String(text))) => Ok(Some(text.to_string())),
+                    _ => Ok(Some(self.message.clone())),
                 }
             }
-            other => match (other.err().unwrap_or(EvaluationError::NoBoolean), self.failure_policy) {
-                (error, FailurePolicy::Fail) => format!("{} The rule could not be evaluated: {error}.", self.message),
-                (error, FailurePolicy::Ignore) => return Err(error),
-            },
+            other => self.on_error(other.err().unwrap_or(EvaluationError::NoBoolean)).map(Some),
+        }
+    }
+
+    /// The message, if an error counts as breaking the rule.
+    fn on_error(&self, error: EvaluationError) -> Result<String, EvaluationError> {
+        match self.failure_policy {
+            FailurePolicy::Fail => Ok(format!("{} The rule could not be evaluated: {error}.", self.message)),
+            FailurePolicy::Ignore => Err(error),
+        }
+    }
+
+    fn finding(&self, scope: &Scope, container: Option<WrittenContainer>, message: &str) -> Finding {
+        let (location, subject) = match &container {
+            Some(container) => {
+                let (name, field) = (Some(container.name().to_owned()), format!("{}.image", container.field));
+                let location = Location { container: name, field, short_field: "image".to_owned() };
+                (location, container.json["image"].as_str().unwrap_or_default())
+            }
+            None => (Location::at("spec"), scope.workload.name()),
         };
-        let (location, subject) = container.map_or((Location::at("spec"), scope.workload.name()), |container| {
-            (container.location("image"), &container.spec.image)
-        });
-        // Its identity is the message, so that a new image is no new fault of a rule that is not about images.
-        Ok(Some(Finding::new(Certainty::Doomed, location, subject, &message, &self.fix).about(message)))
+        // Baselines store the message as its value.
+        Finding::new(Certainty::Doomed, location, subject, message, &self.fix).about(message)
+    }
+}
+
+struct WrittenContainer<'a> {
+    json: &'a Value,
+    field: String,
+    /// An operator's template may leave the name out.
+    unnamed: String,
+}
+
+impl WrittenContainer<'_> {
+    fn name(&self) -> &str {
+        self.json["name"].as_str().unwrap_or(&self.unnamed)
     }
 }
 
@@ -369,7 +434,7 @@ mod tests {
             ),
             "pass"
         );
-        assert_eq!(outcome("object.spec.replicas < 2", "replicas: 3, was: {replicas: 2}", Evidence::Spec), "warn");
+        assert_eq!(outcome("object.spec.replicas < 2", "replicas: 3, was: {replicas: 4}", Evidence::Spec), "warn");
         assert_eq!(
             outcome(
                 "oldObject == null || object.spec.replicas <= oldObject.spec.replicas",
@@ -473,5 +538,48 @@ mod tests {
             found[0].action == crate::policy::action::Action::Deny
                 && found[0].found.finding.evidence.contains("could not be evaluated")
         );
+    }
+
+    #[test]
+    fn a_finding_is_old_only_if_what_the_expression_reads_is_unchanged() {
+        for (expression, expected) in [
+            ("containers.all(c, c.image.startsWith('ok/'))", "deny"),
+            ("containers.map(c, c['image']).all(image, image.matches('^ok/'))", "deny"),
+            ("variables.first.image.split('/')[0] == 'ok'", "deny"),
+            ("containers.all(i, c, c.image == 'ok')", "deny"),
+            ("containers.all(c, has(c.resources.limits))", "warn"),
+            ("containers.filter(c, c.name == 'app').all(c, c.?securityContext.runAsNonRoot.orValue(false))", "warn"),
+            ("size(podSpec.containers) > 1 || variables.first.name == 'main'", "warn"),
+        ] {
+            let rule = json!({"variables": [{"name": "first", "expression": "containers[0]"}], "expression": expression, "failurePolicy": "Fail"});
+            assert_eq!(
+                outcome_of(rule, "image: evil/b, was: {image: evil/a}", Evidence::Spec),
+                expected,
+                "{expression}"
+            );
+        }
+    }
+
+    #[test]
+    fn an_annotation_waives_it_only_with_its_consent() {
+        let waived = |rule| outcome_of(rule, "annotations: {seaworthy.dev/allow: own}", Evidence::Spec);
+        assert_eq!(waived(json!({"expression": "false"})), "deny");
+        assert_eq!(waived(json!({"expression": "false", "waivable": true})), "pass");
+    }
+
+    #[test]
+    fn no_limit_of_the_analysis_lifts_it() {
+        let mounts = format!("volumeMounts: [{}]", "{name: v, mountPath: /v},".repeat(257));
+        assert_eq!(
+            outcome_of(
+                json!({"forEach": "container", "expression": "container.image == 'ok'"}),
+                &mounts,
+                Evidence::Spec
+            ),
+            "deny"
+        );
+        let closed = |expression| json!({"expression": expression, "failurePolicy": "Fail"});
+        assert_eq!(outcome_of(closed("imageConfig(containers[0].image).user != ''"), &mounts, Evidence::Image), "deny");
+        assert!(outcome_of(closed("true"), &mounts, Evidence::Spec).contains("too many"));
     }
 }
