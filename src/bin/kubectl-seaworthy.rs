@@ -1,5 +1,3 @@
-//! The same program under the name by which kubectl finds plugins.
-
 fn main() -> std::process::ExitCode {
     seaworthy::run()
 }

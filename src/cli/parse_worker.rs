@@ -3,6 +3,9 @@
 use std::io;
 use std::process::ExitCode;
 
+use cap::Cap;
+use mimalloc::MiMalloc;
+
 use crate::analysis::programs::config::ConfigParser;
 use crate::analysis::shell::syntax::{ScriptParser, WordParser};
 use crate::registry::indexer;
@@ -10,8 +13,12 @@ use crate::sandbox::texts::{self, Parser};
 use crate::sandbox::wire::Task;
 use crate::sandbox::worker::{self, Server};
 
+/// It counts, so that a child can be held to its memory. Under it is mimalloc, since the system's allocator keeps what a relist has freed.
+#[cfg_attr(not(test), global_allocator)]
+static ALLOCATOR: Cap<MiMalloc> = Cap::new(MiMalloc, usize::MAX);
+
 pub fn run() -> anyhow::Result<ExitCode> {
-    worker::run(handle)?;
+    worker::run(handle, |bytes| ALLOCATOR.set_limit(bytes).is_ok())?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -75,8 +75,8 @@ impl Child {
         let process = Command::new(own_program()?)
             .arg0("seaworthy")
             .arg(SUBCOMMAND)
-            // Otherwise the allocator takes a gigabyte at its start, and the limit on memory would come too late.
-            .env("MIMALLOC_DISALLOW_ARENA_ALLOC", "1")
+            // What it frees goes back at once, so that its heap is all that it holds.
+            .env("MIMALLOC_PURGE_DELAY", "0")
             .stdin(OwnedFd::from(theirs))
             .stdout(Stdio::null())
             .stderr(Stdio::null())

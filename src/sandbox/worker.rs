@@ -7,12 +7,13 @@ use std::os::unix::net::UnixStream;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use rustix::process::{Resource, Rlimit, setrlimit};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::wire::{self, FromChild, OUT_OF_TIME, Task};
 
 const STACK_BYTES: usize = 2 << 20;
+const OUTSIDE_THE_HEAP: usize = 4 << 20;
 const BETWEEN_CLOCK_READS: Duration = Duration::from_millis(20);
 /// A long input earns time as it comes, so that only one that costs far more than its size runs out.
 const CPU_TIME_A_BYTE: Duration = Duration::from_micros(2);
@@ -20,20 +21,26 @@ const CPU_TIME_A_BYTE: Duration = Duration::from_micros(2);
 /// Gives the result of a task, whose first bytes it is given.
 pub type Handler = fn(&Task, Vec<u8>, &Server) -> io::Result<Vec<u8>>;
 
+/// Returns whether the heap is within that many bytes, to which it is then held.
+pub type HeapLimiter = fn(usize) -> bool;
+
 /// What a task can ask of the server.
 pub struct Server {
     socket: UnixStream,
+    limit_heap: HeapLimiter,
     /// Tells the watchdog of more CPU time for the task, or with `None` of its end.
     allowances: Sender<Option<Duration>>,
 }
 
 /// Returns when the server has gone.
-pub fn run(handle: Handler) -> io::Result<()> {
+pub fn run(handle: Handler, limit_heap: HeapLimiter) -> io::Result<()> {
     // A core file could hold a Secret.
-    set_limit(Resource::Core, 0)?;
+    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (allowances, watched) = mpsc::channel();
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || Server { socket, allowances }.serve(handle))?;
+    std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(move || Server { socket, limit_heap, allowances }.serve(handle))?;
 
     while let Ok(allowance) = watched.recv() {
         let mut end = cpu_time() + allowance.unwrap_or_default();
@@ -53,23 +60,12 @@ fn cpu_time() -> Duration {
     Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default()
 }
 
-fn set_limit(resource: Resource, value: usize) -> io::Result<()> {
-    let maximum = getrlimit(resource).maximum;
-    let current = (value as u64).min(maximum.unwrap_or(u64::MAX));
-    Ok(setrlimit(resource, Rlimit { current: Some(current), maximum })?)
-}
-
-/// Only Linux counts every private mapping against this limit.
-fn limit_memory(bytes: usize) -> io::Result<()> {
-    if cfg!(target_os = "linux") { set_limit(Resource::Data, bytes) } else { Ok(()) }
-}
-
 impl Server {
     fn serve(&self, handle: Handler) -> io::Result<Infallible> {
         let (mut incoming, mut outgoing) = (BufReader::new(&self.socket), BufWriter::new(&self.socket));
         loop {
             let task: Task = wire::receive(&mut incoming)?;
-            limit_memory(task.memory)?;
+            self.limit_memory(task.memory)?;
             let first_bytes = wire::receive_bytes(&mut incoming, task.memory)?;
             let started = cpu_time();
             self.allowances.send(Some(task.cpu_time)).map_err(io::Error::other)?;
@@ -81,6 +77,14 @@ impl Server {
         }
     }
 
+    fn limit_memory(&self, bytes: usize) -> io::Result<()> {
+        if (self.limit_heap)(bytes.saturating_sub(OUTSIDE_THE_HEAP)) {
+            Ok(())
+        } else {
+            Err(io::ErrorKind::OutOfMemory.into())
+        }
+    }
+
     fn ask(&self, message: &FromChild) -> io::Result<Vec<u8>> {
         wire::send(&self.socket, message)?;
         wire::receive_bytes(&self.socket, usize::MAX)
@@ -89,7 +93,7 @@ impl Server {
     /// Waits until the child may have this many bytes in all.
     pub fn raise_memory_to(&self, bytes: usize) -> io::Result<()> {
         self.ask(&FromChild::WantsMemory(bytes))?;
-        limit_memory(bytes)
+        self.limit_memory(bytes)
     }
 
     /// The bytes that the server streams to us.

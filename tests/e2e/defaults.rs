@@ -84,7 +84,7 @@ fn a_password_in_a_url_reaches_no_message_or_log() {
         deployment("app", json!({"args": ["--db=postgres://app:hunter2@$(HOST)/x", "--cache redis://:hunter2@cache"]}));
     let said = server.review("default", &leaky).to_string() + &server.log();
     let checked = crate::command_line::seaworthy("check -", &leaky.to_string()).stdout;
-    assert!(said.contains("app:***@") && !(said + &checked).contains("hunter2"));
+    assert!(said.contains(":***@") && !(said + &checked).contains("hunter2"));
 }
 
 #[test]

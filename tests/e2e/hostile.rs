@@ -261,3 +261,20 @@ fn the_time_that_a_body_takes_to_come_counts_against_the_review() {
     let reply = run(Command::new("sh").args(["-c", slowly, &server.url]), &body.to_string());
     assert!(reply.json()["response"]["allowed"] == true && started.elapsed() < Duration::from_secs(6));
 }
+
+#[test]
+fn a_large_layer_of_real_files_is_read_within_the_limits() {
+    let mut builder = tar::Builder::new(Vec::new());
+    for copy in 0..40 {
+        for program in ["/usr/bin/ls", "/usr/bin/bash", "/usr/bin/curl"] {
+            builder.append_path_with_name(program, format!("opt/{copy}{program}")).unwrap();
+        }
+    }
+    let image = Image::new(&[builder.into_inner().unwrap()]);
+    let registry = Mock::start(move |asked| image.answer(&asked.path));
+    let server =
+        Server::start(&(policy(&[&registry.host]) + "images: {deadline: 5s}"), "--no-cluster", |command| command);
+    let absent = pod("p", json!({"image": format!("{}/app:1", registry.host)}));
+    eventually("its missing program is denied", || server.review("default", &absent)["allowed"] == false);
+    assert_eq!(failures(&server), 0);
+}

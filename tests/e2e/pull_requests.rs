@@ -29,12 +29,13 @@ fn nothing_among_the_files_loosens_a_given_policy() {
 #[test]
 fn fix_edits_a_base_only_where_every_overlay_needs_it() {
     let container = json!({
-        "command": ["sh", "-c", "date > /data/cache/now; exec app"],
+        "command": ["sh", "-c", "date > /var/cache/app/now; exec app"],
         "securityContext": {"readOnlyRootFilesystem": true},
         "resources": {"limits": {"memory": "128m"}},
     });
     let claim = json!({"spec": {"template": {"spec": {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}}}});
-    let patch = merged(deployment("app", json!({"volumeMounts": [{"name": "data", "mountPath": "/data"}]})), claim);
+    let patch =
+        merged(deployment("app", json!({"volumeMounts": [{"name": "data", "mountPath": "/var/cache"}]})), claim);
     let base = serde_saphyr::to_string(&deployment("app", container)).unwrap();
     let tree = Tree::of(&[
         (".git/HEAD", ""),
