@@ -1,5 +1,5 @@
 # The program table: what particular programs do with their flags, variables and configuration. See docs/programs.md.
-# Each `certain` has a failing case and a working one on the real program, in tests/lab/real or tests/lab/table.
+# Each `certain` has a failing case and a working one on the real program, in tests/lab/cases/programs.
 apiVersion: seaworthy.dev/v1alpha1
 kind: Policy
 programs:

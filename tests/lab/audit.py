@@ -26,7 +26,7 @@ def fault(case: lab.Case, findings: list[dict[str, Any]]) -> str:
 
 
 def main(program: str) -> int:
-    cases = [case for case in lab.load([]) if case.truth != "policy"]
+    cases = [case for case in lab.load([]) if case.smoke and case.truth != "policy"]
     lab.prepare(cases, PREFIX)
     lab.apply([o for case in cases for o in lab.placed([case.workload, *case.later], PREFIX + case.name)])
     working = [PREFIX + case.name for case in cases if case.truth == "runs"]

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Grades `seaworthy check --cluster --images` on the cases, as `score` grades the webhook. Runs inside the lab.
 
-    check.py SEAWORTHY CASE-FILE-OR-DIRECTORY...
+    check.py SEAWORTHY [CASE-FILE-OR-DIRECTORY...]
 """
 import json
 import subprocess
@@ -11,7 +11,7 @@ from pathlib import Path
 
 import caselib as lab
 
-ACCEPTED = {"admit": {"allow", "warn"}, "flag": {"warn", "deny"}, "any": {"allow", "warn", "deny"}}
+ANSWERS = {"deny": "deny", "patch": "fix", "warn": "warn"}
 
 
 def main(program: str, paths: list[str]) -> int:
@@ -22,15 +22,18 @@ def main(program: str, paths: list[str]) -> int:
     workloads = json.dumps([placed for case in cases for placed in lab.placed([case.workload], prefix + case.name)])
     command = [program, "check", "-", "--cluster", "--images", "-o", "json"]
     checked = subprocess.run(command, input=workloads, text=True, capture_output=True)
-    findings, wrong = json.loads(checked.stdout)["findings"], 0
+    findings, wrong, answers = json.loads(checked.stdout)["findings"], 0, []
     for case in cases:
         own = [finding for finding in findings if finding["namespace"] == prefix + case.name]
-        got = next((action for action in ("deny", "warn") if any(finding["action"] == action for finding in own)), "allow")
-        said = " ".join(f"{finding['message']} {finding['fix']}" for finding in own if finding["action"] == got)
-        if got not in ACCEPTED.get(case.verdict, {case.verdict}) or (case.verdict in ("deny", "warn", "flag") and case.names not in said):
+        actions = {finding["action"] for finding in own}
+        got = next((answer for action, answer in ANSWERS.items() if action in actions), "allow")
+        said = [f"[{finding['rule']}] {finding['message']} {finding['fix']}" for finding in own if finding["action"] == got]
+        answers.append((case, got))
+        if not case.accepts(got, said):
             wrong += 1
             print(f"WRONG {case.name}: wanted {case.verdict}, got {got}: {said}")
     lab.clean_up(cases, prefix)
+    print(lab.tally(answers))
     print(f"check is right about {len(cases) - wrong} of {len(cases)} cases")
     return int(wrong > 0)
 

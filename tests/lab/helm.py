@@ -155,7 +155,7 @@ def main(program: str) -> None:
     lab.apply([{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": NAMESPACE, "labels": restricted}}])
     install()
     print(run("helm", "test", "seaworthy", "--namespace", NAMESPACE, "--logs").partition("POD LOGS")[2].strip())
-    print("ok    in the cluster:", run(Path(__file__).with_name("score")).strip())
+    print("ok    in the cluster:", run(Path(__file__).with_name("score"), "--smoke").strip())
     disturb_while_failing_closed()
     fail_open(program)
     uninstall()

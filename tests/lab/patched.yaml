@@ -2,6 +2,7 @@
 
 # gunicorn needs /tmp.
 - name: patch-scratch-directory
+  rule: read-only-write
   truth: fails
   verdict: fix
   needs: image
@@ -12,6 +13,7 @@
 
 # Only root may read the Secret.
 - name: patch-fs-group
+  rule: no-permission
   truth: fails
   verdict: fix
   needs: image
@@ -21,6 +23,7 @@
 
 # The Service's link replaces REDIS_PORT.
 - name: patch-service-links
+  rule: bad-variable
   truth: fails
   verdict: fix
   needs: image
@@ -29,6 +32,7 @@
 
 # The lab has no DNS server, so the script looks whether the kubelet has given it the cluster's resolver.
 - name: patch-dns-policy
+  rule: host-network-dns
   truth: fails
   verdict: fix
   needs: image
@@ -41,6 +45,7 @@
 
 # This nginx listens on 8080.
 - name: patch-probe-port
+  rule: probe-port
   truth: fails
   verdict: fix
   needs: image

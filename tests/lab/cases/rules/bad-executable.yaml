@@ -1,0 +1,98 @@
+# The image says amd64, but its program is marked for arm64.
+- name: program-for-another-cpu
+  truth: fails
+  verdict: flag
+  rule: bad-executable
+  names: /app/server
+  needs: image
+  container: {image: 'public.test/variant:arm-binary'}
+
+# The program is there, but the loader that it names is not.
+- name: program-without-its-loader
+  truth: fails
+  verdict: deny
+  rule: bad-executable
+  names: ld-linux
+  needs: image
+  container: {image: 'public.test/variant:no-loader'}
+
+# The same program, whose loader is reached through links.
+- name: program-with-its-loader
+  truth: runs
+  verdict: allow
+  container: {image: 'public.test/debian:1'}
+
+# The kernel looks for an interpreter whose name ends in a carriage return.
+- name: mounted-script-with-crlf
+  truth: fails
+  verdict: deny
+  rule: bad-executable
+  names: run.sh
+  needs: cluster
+  given: [{configmap: scripts, data: {run.sh: "#!/bin/sh\r\nexec sleep 9999\r\n"}}]
+  container: {image: 'public.test/shell:1', command: [/scripts/run.sh], volumeMounts: [{name: scripts, mountPath: /scripts}]}
+  pod: {volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 493}}]}
+
+# With no #! line the kernel does not know the file's format.
+- name: mounted-script-without-interpreter
+  truth: fails
+  verdict: deny
+  rule: bad-executable
+  names: run.sh
+  needs: cluster
+  given: [{configmap: scripts, data: {run.sh: "exec sleep 9999\n"}}]
+  container: {image: 'public.test/shell:1', command: [/scripts/run.sh], volumeMounts: [{name: scripts, mountPath: /scripts}]}
+  pod: {volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 493}}]}
+
+# A shell runs a file of unknown format itself.
+- name: mounted-script-without-interpreter-in-a-shell
+  truth: runs
+  verdict: allow
+  given: [{configmap: scripts, data: {run.sh: "exec sleep 9999\n"}}]
+  container:
+    image: 'public.test/shell:1'
+    command: [sh, -c, /scripts/run.sh]
+    volumeMounts: [{name: scripts, mountPath: /scripts}]
+  pod: {volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 493}}]}
+
+# The script asks for bash, and the image has only BusyBox.
+- name: bash-script-on-busybox
+  truth: fails
+  verdict: flag
+  rule: bad-executable
+  needs: image
+  kind: CronJob
+  given: [{configmap: scripts, data: {prune.sh: "#!/bin/bash\nset -e\necho pruning old reports\nmkdir -p /tmp/reports\n"}}]
+  container: {image: 'public.test/shell:1', command: [/scripts/prune.sh], volumeMounts: [{name: scripts, mountPath: /scripts}]}
+  pod: {volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 493}}]}
+
+# A template left a blank line above the #! line, so the kernel does not know the file's format.
+- name: blank-line-above-the-interpreter
+  truth: fails
+  verdict: flag
+  rule: bad-executable
+  needs: image
+  kind: StatefulSet
+  given: [{configmap: scripts, data: {init.sh: "\n#!/bin/bash\nset -euo pipefail\nmkdir -p /tmp/state\n"}}]
+  pod:
+    volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 493}}]
+    initContainers:
+      - name: prepare
+        image: 'public.test/tools:1'
+        command: [/usr/local/bin/init.sh]
+        volumeMounts: [{name: scripts, mountPath: /usr/local/bin/init.sh, subPath: init.sh}]
+
+# bash is given the file, and takes that line for a comment.
+- name: blank-line-in-a-script-given-to-bash
+  truth: runs
+  verdict: allow
+  needs: image
+  kind: StatefulSet
+  given: [{configmap: scripts, data: {init.sh: "\n#!/bin/bash\nset -euo pipefail\nmkdir -p /tmp/state\n"}}]
+  pod:
+    volumes: [{name: scripts, configMap: {name: scripts, defaultMode: 493}}]
+    initContainers:
+      - name: prepare
+        image: 'public.test/tools:1'
+        command: [bash, /usr/local/bin/init.sh]
+        volumeMounts: [{name: scripts, mountPath: /usr/local/bin/init.sh, subPath: init.sh}]
