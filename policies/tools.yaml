@@ -2,16 +2,21 @@
 apiVersion: seaworthy.dev/v1alpha1
 kind: Policy
 programs:
-  - {name: quick tools, tool: quick, executables: [echo, printf, "true", "false", test, "[", ls, pwd, date, hostname, whoami, uname, printenv]}
+  - {name: quick tools, tool: quick, executables: [echo, printf, "true", "false", test, "[", ls, pwd, date, hostname, whoami, printenv, tty]}
+  - {name: uname, tool: uname, executables: [uname]}
+  - {name: sort, tool: sort, executables: [sort]}
   - name: harmless tools
     tool: harmless
     executables: [grep, egrep, awk, cut, tr, head, wc, uniq, seq, expr, stat, readlink, realpath, which, base64, md5sum, sha256sum,
-                  envsubst, df, du, ps, pgrep, pidof, getent, nslookup, dig, nproc, sync, cmp, diff, pg_isready, inotifywait]
+                  envsubst, df, du, ps, pgrep, pidof, getent, nslookup, dig, nproc, sync, cmp, diff, pg_isready, inotifywait,
+                  sha1sum, sha512sum, dpkg-query, mountpoint, getconf, od, comm, paste, rev, tac, logger]
   - {name: nc, tool: client, executables: [nc, ncat, netcat]}
   - {name: sleep, tool: sleep, executables: [sleep]}
   - {name: tail, tool: tail, executables: [tail]}
   - {name: cat, tool: cat, executables: [cat]}
-  - {name: editors, tool: edit, executables: [sed, mkfifo, mknod, truncate]}
+  - {name: editors, tool: edit, executables: [mkfifo, mknod, truncate]}
+  - {name: sed, tool: sed, executables: [sed]}
+  - {name: mktemp, tool: mktemp, executables: [mktemp]}
   - {name: rm, tool: remove, executables: [rm, rmdir]}
   - {name: cp, tool: copy, executables: [cp]}
   - {name: ln, tool: link, executables: [ln, mv, install]}
@@ -28,14 +33,23 @@ programs:
   - {name: pkill, tool: signal, executables: [kill, pkill, killall]}
   - name: installers
     tool: installer
+    otherModes: [manifest, info, list, version]
     executables: [apk, apt, apt-get, dpkg, yum, dnf, microdnf, zypper, rpm, install_packages, pip, pip3, pipx, uv, poetry, conda, npm,
                   yarn, pnpm, gem, bundle, go, cargo, composer, make, tar, unzip, git, update-alternatives]
   - name: tools whose paths are elsewhere, or of their own making
     tool: opaque
-    executables: [ssh, scp, docker, podman, nerdctl, ctr, crictl, kubectl, oc, systemd-run, nsenter, chroot, mount, umount,
-                  keytool, ssh-keygen, su, runuser, sudo, watch, xargs]
+    executables: [ssh, scp, docker, podman, nerdctl, ctr, crictl, kubectl, oc, systemd-run, nsenter, mount, umount,
+                  keytool, ssh-keygen, runuser, sudo, watch, xargs]
   - {name: curl, executables: [curl], paths: [{settings: [c, cookie-jar], role: optional}]}
 
+  - {name: su, tool: opaque, executables: [su], wrapper: {operands: 1, user: "@1", switches: [p, m], flagsAnywhere: true}}
+  - name: chroot
+    tool: opaque
+    executables: [chroot]
+    syntax: {valueFlags: [userspec]}
+    wrapper: {operands: 1, onlyOperand: /, user: userspec}
+  - {name: nice, executables: [nice], syntax: {valueFlags: ["n", adjustment]}, wrapper: {}}
+  - {name: numactl, executables: [numactl], syntax: {valueFlags: [interleave]}, wrapper: {}}
   - {name: nohup, executables: [nohup, with-contenv], wrapper: {}}
   - {name: env, executables: [env], wrapper: {setsVariables: true}}
   - {name: gosu, executables: [gosu, su-exec, s6-setuidgid], wrapper: {operands: 1, user: "@1"}}

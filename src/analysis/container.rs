@@ -62,7 +62,7 @@ impl<'a> ContainerContext<'a> {
         let limits = [
             (has_costly_script, "a script that takes too much time or memory to parse"),
             (self.usage.has_costly_config, "a configuration file that takes too much time or memory to parse"),
-            (self.run.is_too_long, "a script of more than 128 KiB or 1,000 commands"),
+            (self.run.is_too_long, "a script of more than 128 KiB or 20,000 commands"),
             (self.launch.environment.is_exhausted(), "variables that expand to more than 1 MiB"),
             (self.usage.paths.len() >= MAX_USES, "256 paths or more"),
         ];

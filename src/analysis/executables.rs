@@ -56,7 +56,12 @@ fn is_telling(process: &Process) -> bool {
     let is_meant = moment.is_fatal || (!moment.is_tested && !name.is_from(TextSource::Image));
     // `joined-arguments` speaks for a whole command line in one word.
     let is_name = name.known().is_some_and(|name| !name.is_empty() && !name.contains(char::is_whitespace));
-    is_name && moment.is_reached && is_meant && (process.starter != Starter::MultiCall || name.text.contains('/'))
+    // What we lost track of may have defined a function of that name, or changed PATH.
+    is_name
+        && moment.is_reached
+        && !moment.is_lost
+        && is_meant
+        && (process.starter != Starter::MultiCall || name.text.contains('/'))
 }
 
 fn executable<'a>(files: FileView<'a>, hook: Option<Hook>, run: &'a Run, process: &'a Process) -> Executable<'a> {

@@ -1,5 +1,6 @@
 //! The variables that a container's first process gets: from `env`, `envFrom`, service links and the image.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::injected::Injected;
@@ -79,6 +80,12 @@ impl<'a> Inherited<'a> {
         }
         let Some(image) = self.image else { return Lookup::Unknown };
         image.variable(name).map_or(Lookup::Absent, |value| Lookup::Present(value.to_owned()))
+    }
+
+    /// Those that the spec and the image set, if all of them are known.
+    pub fn names(&self) -> Option<BTreeSet<String>> {
+        let of_image = self.image?.env.iter().filter_map(|entry| Some(entry.split_once('=')?.0.to_owned()));
+        Some(of_image.chain(self.env_from.names()?).chain(self.environment.names().map(str::to_owned)).collect())
     }
 
     /// The PATH in which the runtime looks for programs, if we know it.

@@ -118,6 +118,7 @@ impl PathUse {
     /// For a fault that would make the container fail. `is_immutable`: no earlier program can have put it right.
     pub fn certainty(&self, is_immutable: bool) -> Certainty {
         let is_sure = self.basis != Basis::Table
+            && !self.moment.is_assumed
             && (self.context == Context::Direct || (self.context == Context::AfterOthers && is_immutable));
         match is_sure {
             true if self.moment.rests_on_content || self.word.is_from(TextSource::ConfigMap) => Certainty::Contradicted,

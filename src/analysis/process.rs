@@ -56,6 +56,13 @@ impl Word {
     }
 }
 
+/// Wherever they are written.
+impl PartialEq for Word {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text && self.may_split == other.may_split
+    }
+}
+
 impl AsRef<str> for Word {
     fn as_ref(&self) -> &str {
         &self.text
@@ -64,14 +71,23 @@ impl AsRef<str> for Word {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
+    /// Of an array, its first item.
     pub value: Lookup<String>,
+    /// `None` unless it is an array, and something is known of it.
+    pub items: Option<Rc<[Word]>>,
     pub is_exported: bool,
     /// It is read-only, or converts what it is given.
     pub is_special: bool,
 }
 
+impl Variable {
+    pub fn exported(value: Lookup<String>) -> Self {
+        Self { value, items: None, is_exported: true, is_special: false }
+    }
+}
+
 /// Those that scripts have set, over the container's own.
-pub type Variables = Rc<BTreeMap<String, Variable>>;
+pub type Variables = Rc<BTreeMap<Rc<str>, Rc<Variable>>>;
 
 /// What is known when a step is taken.
 #[derive(Clone, Debug, Default)]
@@ -93,6 +109,8 @@ pub struct Moment {
     pub is_after_unknown: bool,
     /// That program may as well be the server, and never return.
     pub may_be_held_up: bool,
+    /// It rests on an assumption about the script that is likely, but not sure.
+    pub is_assumed: bool,
     pub may_be_installed: bool,
     /// How many of the run's `changes` came before.
     pub changes: usize,
@@ -108,7 +126,7 @@ impl Moment {
 
     /// How sure it is that the container fails, if this step does.
     pub fn certainty(&self) -> Certainty {
-        match self.is_reached && self.is_fatal && !self.may_be_held_up {
+        match self.is_reached && self.is_fatal && !self.may_be_held_up && !self.is_assumed {
             true if self.rests_on_content => Certainty::Contradicted,
             is_sure => Certainty::doomed_if(is_sure),
         }
@@ -210,6 +228,12 @@ pub enum ScriptFaultKind {
     StrandedExec,
     /// An `until` loop whose program is not there.
     HopelessWait,
+    /// An `exit` with this status. The fault's word is what the script has said by then.
+    Refusal(u8),
+    /// The same, if the container's claims are empty.
+    RefusalOfNewVolume(u8),
+    /// A word that comes to nothing stands for the command.
+    EmptyCommand,
 }
 
 #[derive(Debug, PartialEq)]
@@ -233,7 +257,10 @@ pub struct Run {
     /// The container's variables that its scripts read.
     pub variables_read: BTreeSet<String>,
     pub rests_on_content: bool,
+    /// Something that we do not follow has run, and may have added programs.
     pub may_have_installed: bool,
+    /// That was a package manager, or a mounted script that we could not read.
+    pub has_run_installer: bool,
     /// A script in the spec is more than is analysed.
     pub is_too_long: bool,
     /// Some script could not be parsed within the limits.

@@ -185,6 +185,7 @@ impl<'a> Scope<'a> {
             variables,
             programs: &self.settings.programs,
             search: search.clone(),
+            has_empty_claims: false,
             user: User::of_container(self.pod, spec, image.as_ref(), &self.injected).map(Rc::new),
         };
         let (run, hook_runs) = if is_linux { follow_container(&world, &launch) } else { Default::default() };

@@ -88,6 +88,10 @@ impl<'a> Environment<'a> {
         expanded.into()
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.values.keys().copied()
+    }
+
     pub fn is_exhausted(&self) -> bool {
         self.spent.get() > EXPANSION_BUDGET
     }

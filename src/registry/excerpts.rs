@@ -8,9 +8,9 @@ use crate::evidence::layer::EntryKind;
 use crate::paths;
 use crate::text::is_one_of;
 
-const MAX_TEXT_BYTES: u64 = 48 << 10;
+const MAX_TEXT_BYTES: u64 = 128 << 10;
 /// For scripts and configuration, in one layer.
-const MAX_KEPT_BYTES: u64 = 768 << 10;
+const MAX_KEPT_BYTES: u64 = 1536 << 10;
 /// Packages keep many scripts here, and none that a container starts with.
 const PACKAGE_DIRECTORIES: &str =
     "/usr/share /usr/lib /usr/libexec /usr/include /usr/local/lib /usr/local/go /var/lib/dpkg /lib";
@@ -35,7 +35,7 @@ impl Excerpts {
         let is_account_file = matches!(path, "/etc/passwd" | "/etc/group");
         let has_room = size <= MAX_TEXT_BYTES && (is_account_file || self.kept + size <= MAX_KEPT_BYTES);
         let is_named_for_keeping =
-            is_account_file || is_configuration(path) || (path.ends_with(".sh") && may_start(path));
+            is_account_file || is_sourced(path) || is_configuration(path) || (path.ends_with(".sh") && may_start(path));
         let is_source = size <= MAX_SOURCE_BYTES && is_own_source(path);
         if !(is_executable || is_source || is_named_for_keeping || paths::base_name(path).contains(".so")) {
             return Ok((EntryKind::File, String::new()));
@@ -95,6 +95,14 @@ fn is_own_source(path: &str) -> bool {
         && !paths::parts(path)
             .any(|part| is_one_of(part, "site-packages dist-packages vendor gems test tests spec examples"))
         && may_start(path)
+}
+
+/// Files of variables that entrypoints read, and that nothing marks as scripts.
+fn is_sourced(path: &str) -> bool {
+    ["/etc/os-release", "/usr/lib/os-release"].contains(&path)
+        || paths::parent(path) == "/etc/default"
+        || (path.starts_with("/etc/") && path.ends_with("/envvars"))
+        || (path.ends_with("-env") && may_start(path))
 }
 
 fn is_configuration(path: &str) -> bool {

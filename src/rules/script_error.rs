@@ -3,9 +3,11 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
 use crate::analysis::files::view::TextSource;
+use crate::analysis::process::ChangeKind;
 use crate::analysis::process::{ScriptFault, ScriptFaultKind};
 use crate::analysis::scope::Scope;
 use crate::k8s::pod::Hook;
+use crate::text::shorten;
 
 pub const RULE: Rule = Rule {
     name: "script-error",
@@ -33,9 +35,15 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
                 && hook.is_none()
                 && run.seconds == Some(0.0)
                 && scope.is_restarted(container);
+            // A probe that has looked at a file may pass once the server has made it.
+            let may_pass_later = matches!(fault.kind, ScriptFaultKind::Refusal(_))
+                && hook.is_some()
+                && run.changes.iter().any(|change| change.kind == ChangeKind::Tested);
+            use ScriptFaultKind::{BashOnly, EmptyCommand, Refusal, RefusalOfNewVolume, UnsetVariable};
             fault.moment.is_reached
                 && !is_told
-                && (matches!(fault.kind, ScriptFaultKind::BashOnly | ScriptFaultKind::UnsetVariable)
+                && !may_pass_later
+                && (matches!(fault.kind, BashOnly | UnsetVariable | Refusal(_) | RefusalOfNewVolume(_) | EmptyCommand)
                     || !fault.word.is_from(TextSource::Image))
         };
         report.add(|| Some(finding(scope, container, hook, run.faults.iter().find(is_telling)?)));
@@ -51,6 +59,25 @@ fn finding(
     const USE_BASH: &str = "run the script with bash, or write it for plain sh.";
     let is_awaited = hook.is_none_or(|hook| hook == Hook::Liveness || scope.broken_hook(container, hook).0.denies());
     let (certainty, evidence, fix) = match kind {
+        ScriptFaultKind::Refusal(status) | ScriptFaultKind::RefusalOfNewVolume(status) => {
+            let is_sure = matches!(kind, ScriptFaultKind::Refusal(_));
+            let certainty = match hook {
+                _ if !is_sure => Certainty::Probable,
+                _ if is_awaited => moment.certainty(),
+                _ => Certainty::Flawed,
+            };
+            let who = hook.map_or("entrypoint", Hook::field);
+            let said = if word.text.is_empty() { ".".to_owned() } else { format!(": {}", shorten(&word.text, 450)) };
+            let condition = if is_sure { "With this spec" } else { "If its volume is still empty" };
+            let evidence = format!("{condition}, the {who} exits {status}{said}{}", word.whereabouts());
+            let fix = "give the script what it asks for, or correct the script.";
+            return Finding::new(certainty, container.location(word.origin), format!("exit {status}"), evidence, fix);
+        }
+        ScriptFaultKind::EmptyCommand => (
+            if is_awaited { moment.certainty() } else { Certainty::Flawed },
+            "The word that names the program is empty, so the shell finds nothing to run.",
+            "set the variable or the argument that should name it.",
+        ),
         ScriptFaultKind::BashOnly if is_awaited => {
             (moment.certainty(), "This image's sh is dash, which stops at that syntax.", USE_BASH)
         }
@@ -136,5 +163,26 @@ mod tests {
                 (Silent, "command: [sh, -c, 'if app; then app <<< x; fi']"),
             ],
         );
+    }
+
+    #[test]
+    fn a_script_that_refuses_to_start_is_quoted() {
+        let script = r#"need() { local name=$1; [ -n "${!name:-}" ] || [ -s /data/VERSION ] || { echo "Error: set $name" >&2; exit 3; }; }; need TOKEN; exec app"#;
+        let base = format!(
+            "image: public.test/programs/app:root, command: [bash, -c, {script:?}], volumeMounts: [{{name: d, mountPath: /data}}]"
+        );
+        let cases = [
+            (Deny("exits 3: Error: set TOKEN"), "volumes: [{name: d, emptyDir: {}}]"),
+            (Warn("If its volume is still empty"), "volumes: [{name: d, persistentVolumeClaim: {claimName: d}}]"),
+            (
+                Silent,
+                "volumes: [{name: d, emptyDir: {}}], env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: s, key: k}}}]",
+            ),
+            (
+                Silent,
+                "volumes: [{name: d, emptyDir: {}}], initContainers: [{name: i, image: a, volumeMounts: [{name: d, mountPath: /d}]}]",
+            ),
+        ];
+        expect_with(&super::RULE, Evidence::Image, &base, &cases);
     }
 }

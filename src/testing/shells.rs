@@ -121,6 +121,37 @@ const COMMANDS: &[&str] = &[
     "env absent",
     "time true",
     "let A=0",
+    "A=(@ @)",
+    "A+=(@)",
+    "\"${A[@]}\"",
+    "exec \"${A[@]}\"",
+    "local A",
+    "local -r A=@",
+    "declare -g A=@",
+    "declare -i A=@",
+    "export \"$B\"=@",
+    "eval \"A=@\"",
+    "eval 'f; exit 0'",
+    "eval exec @",
+    "A=$(command -v @)",
+    "command -v @",
+    "read -r A <<< @",
+    "read -ra A <<< @",
+    "printf '%s\\n' @",
+    "echo -n @",
+    "echo @ >&2",
+    "shopt -s nocasematch",
+    "shopt -s nullglob",
+    "set -a",
+    "exec {A}>/dev/null",
+    "kill -0 $$",
+    "trap : EXIT",
+    "[[ @ =~ ^(a|B)$ ]]",
+    "[ -x /bin/cat ]",
+    "[ -h /no ]",
+    "unset -v A",
+    "B=@ f",
+    "\"\"",
 ];
 const COMPOUNDS: &[&str] = &[
     "^ && ^",
@@ -157,6 +188,15 @@ const COMPOUNDS: &[&str] = &[
     "echo \"$( % )\"",
     ": ${C:-$( ^ )}",
     "cat <( ^ )",
+    "echo @ | while read -r A; do %; done",
+    "if echo @ | read A; then %; fi",
+    "while [ $# -gt 0 ]; do shift; %; done",
+    "for A in /no/*; do %; done",
+    "for A in \"${!B@}\"; do %; done",
+    "for ((A=0; A<1; A++)); do %; done",
+    "g() { local B=@; %; }; g",
+    "g() { echo @; %; }; A=$(g)",
+    "case @ in ?|[0-9]x|-'?') %;; esac",
 ];
 const WORDS: &[&str] = &[
     "a",
@@ -197,6 +237,22 @@ const WORDS: &[&str] = &[
     "\\a",
     "{a,b}",
     "~",
+    "\"${1:0:1}\"",
+    "\"${A:1}\"",
+    "\"${@:2}\"",
+    "\"${!A:-}\"",
+    "\"${!B}\"",
+    "\"${A[0]}\"",
+    "\"${A[1]:-a}\"",
+    "${#A[@]}",
+    "\"${A[*]}\"",
+    "\"${B^^}\"",
+    "\"${A//a/}\"",
+    "\"${FUNCNAME[0]}\"",
+    "${#FUNCNAME[@]}",
+    "\"${C:-\"$B\"}\"",
+    "\"$(f)\"",
+    "B",
 ];
 
 /// Kinds of script that work, and that are too rare to come up in a short run.
@@ -222,9 +278,11 @@ fn fill(template: &str, depth: usize, random: &mut Rng) -> String {
     let mut previous = ' ';
     let mut part = |c: char| {
         let text = match c {
-            '@' if previous != '$' => random.choice(WORDS).unwrap().to_string(),
-            '^' => command(depth + 1, random),
-            '%' => (0..random.usize(1..3)).map(|_| command(depth + 1, random)).collect::<Vec<_>>().join("; "),
+            '@' if !"$[B".contains(previous) => random.choice(WORDS).unwrap().to_string(),
+            '^' if !template.contains("=~") => command(depth + 1, random),
+            '%' if previous != '\'' => {
+                (0..random.usize(1..3)).map(|_| command(depth + 1, random)).collect::<Vec<_>>().join("; ")
+            }
             _ => c.to_string(),
         };
         previous = c;

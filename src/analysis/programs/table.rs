@@ -214,6 +214,10 @@ pub struct Wrapper {
     pub sets_variables: bool,
     /// It may end the command early.
     pub limits_time: bool,
+    /// Its switches may also follow its operands.
+    pub flags_anywhere: bool,
+    /// It is followed only with this as its operand.
+    pub only_operand: Option<String>,
 }
 
 /// A small, standard program whose effect is known.
@@ -245,6 +249,11 @@ pub enum Tool {
     Id,
     Dirname,
     Basename,
+    Uname,
+    Mktemp,
+    /// Its first operand is a script. With `-i` it changes the others.
+    Sed,
+    Sort,
     /// It may end another process.
     Signal,
     /// It may add programs to the container.
@@ -340,7 +349,14 @@ impl Program {
         if wrapper.user.as_deref() == Some("@1") {
             user = words.get(index).copied();
         }
+        if wrapper.only_operand.as_deref().is_some_and(|only| words.get(index) != Some(&only)) {
+            return None;
+        }
         index += wrapper.operands;
+        let is_switch = |word: &&&str| {
+            word.strip_prefix('-').is_some_and(|name| wrapper.switches.iter().any(|switch| switch == name))
+        };
+        index += words.get(index..)?.iter().take_while(|word| wrapper.flags_anywhere && is_switch(word)).count();
         index += words.get(index..)?.iter().take_while(|word| wrapper.sets_variables && word.contains('=')).count();
         words.get(index).filter(|program| !program.starts_with('-')).map(|_| (index, user))
     }

@@ -2,20 +2,53 @@
 
 use std::rc::Rc;
 
-use super::state::{Context, Dialect, Flow, Interpreter, Jump, State, Status};
+use super::interpreter::{Interpreter, Jump};
+use super::state::{Context, Dialect, Flow, State, Status};
 use crate::analysis::files::view::FileKind;
 use crate::analysis::process::{ScriptFaultKind, Starter, UNKNOWN, Word};
 use crate::evidence::lookup::Lookup;
-use crate::text::is_one_of;
+use crate::paths::base_name;
 
-const IN_EVERY_SHELL: &str = ". : [ alias bg break cd chdir command continue echo eval exec exit export false fc fg getopts hash jobs kill \
-    local printf pwd read readonly return set shift test times trap true type ulimit umask unalias unset wait";
-const NOT_IN_DASH: &str = "[[ bind builtin caller compgen complete compopt coproc declare dirs disown enable help history let logout \
-    mapfile popd pushd readarray select shopt source suspend time typeset";
+const IN_EVERY_SHELL: &[&str] = &[
+    ".", ":", "[", "alias", "bg", "break", "cd", "chdir", "command", "continue", "echo", "eval", "exec", "exit",
+    "export", "false", "fc", "fg", "getopts", "hash", "jobs", "kill", "local", "printf", "pwd", "read", "readonly",
+    "return", "set", "shift", "test", "times", "trap", "true", "type", "ulimit", "umask", "unalias", "unset", "wait",
+];
+const NOT_IN_DASH: &[&str] = &[
+    "[[",
+    "bind",
+    "builtin",
+    "caller",
+    "compgen",
+    "complete",
+    "compopt",
+    "coproc",
+    "declare",
+    "dirs",
+    "disown",
+    "enable",
+    "help",
+    "history",
+    "let",
+    "logout",
+    "mapfile",
+    "popd",
+    "pushd",
+    "readarray",
+    "select",
+    "shopt",
+    "source",
+    "suspend",
+    "time",
+    "typeset",
+];
+
+const KEYWORDS: &[&str] =
+    &["!", "{", "}", "case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "in", "then", "until", "while"];
 
 impl Interpreter<'_> {
     pub fn is_built_in(&self, name: &str, state: &State) -> bool {
-        is_one_of(name, IN_EVERY_SHELL) || (state.dialect != Dialect::Dash && is_one_of(name, NOT_IN_DASH))
+        IN_EVERY_SHELL.contains(&name) || (state.dialect != Dialect::Dash && NOT_IN_DASH.contains(&name))
     }
 
     pub fn built_in(&mut self, argv: Vec<Word>, mut state: State, context: Context) -> Flow {
@@ -23,23 +56,40 @@ impl Interpreter<'_> {
         let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
         let (is_bash, are_known) = (state.dialect == Dialect::Bash, words.iter().all(|word| word.known().is_some()));
         let status = match (name, &texts[..]) {
-            (":" | "true" | "echo", _) => Status::Success,
+            (":" | "true", _) => Status::Success,
+            ("echo", _) => {
+                self.echo(words, &state);
+                Status::Success
+            }
             ("false", _) => Status::Failure,
             ("test", _) => Status::of(self.test(words, &state)),
             ("[", [.., "]"]) => Status::of(self.test(&words[..words.len() - 1], &state)),
-            ("printf", [first, ..]) if !first.starts_with(['-', UNKNOWN]) => Status::Unknown,
-            ("pwd" | "umask" | "ulimit" | "times" | "jobs" | "hash" | "type" | "disown" | "[", _)
-            | ("command", ["-v" | "-V", ..]) => Status::Unknown,
-            ("shopt", [_, options @ ..])
-                if options.iter().all(|option| is_one_of(option, "nullglob dotglob extglob globstar")) =>
-            {
+            ("printf", ["-v", variable, ..]) if is_bash && !variable.contains(UNKNOWN) => {
+                self.assign(variable, Lookup::Unknown, &mut state);
                 Status::Unknown
             }
-            ("exit" | "return", _) => {
-                let code = |text: &str| Status::of(text.parse::<u8>().ok().map(|code| code == 0));
-                state.status = texts.first().map_or(state.status, |text| code(text));
-                return if name == "exit" { self.end_shell(state.status) } else { self.jump(Jump::Return, state) };
+            ("printf", [first, ..]) if !first.starts_with('-') => {
+                self.printf(&words[0], &words[1..]);
+                Status::Unknown
             }
+            ("command", ["-v", _]) => self.look_up(&words[1], &state),
+            ("pwd" | "umask" | "ulimit" | "times" | "jobs" | "hash" | "type" | "disown" | "[", _)
+            | ("command", ["-v" | "-V", ..]) => {
+                self.print(None);
+                Status::Unknown
+            }
+            ("shopt", [switch @ ("-s" | "-u"), names @ ..]) => return self.shopt(*switch == "-s", names, state),
+            ("exit" | "return", _) => {
+                let code = texts.first().map(|text| text.parse::<u8>().ok());
+                state.status = code.map_or(state.status, |code| Status::of(code.map(|code| code == 0)));
+                if name == "return" {
+                    return self.jump(Jump::Return, state);
+                } else if let Some(Some(code @ 1..)) = code {
+                    self.refuse(code, &state, context);
+                }
+                return self.end_shell(state.status);
+            }
+            ("eval", _) => return self.eval(&texts.join(" "), state, context),
             ("break", []) => return self.jump(Jump::Break, state.with_status(Status::Success)),
             ("continue", []) => return self.jump(Jump::Continue, state.with_status(Status::Success)),
             ("exec", []) => Status::Success,
@@ -61,33 +111,39 @@ impl Interpreter<'_> {
                 status
             }
             ("cd", _) => self.change_directory(words, &mut state),
-            // Outside a function, shells differ on whether it assigns, fails or ends the script.
-            ("local", _) if self.calls == 0 => return self.lose_track(state),
-            ("export" | "readonly" | "local", _) => return self.declare(name, &texts, state),
-            ("declare" | "typeset", _) if is_bash => return self.declare(name, &texts, state),
-            ("unset", _)
-                if are_known
-                    && !texts.iter().any(|name| name.starts_with('-') || state.functions.contains_key(*name)) =>
+            ("pushd" | "popd", _) if is_bash => {
+                self.print(None);
+                self.change_directory(&[], &mut state)
+            }
+            ("unset", _) => return self.unset(&texts, state),
+            ("read", _) if are_known => match self.read_line(&texts, &mut state) {
+                Some(status) => status,
+                None if self.is_fed() => {
+                    self.run.seconds = None;
+                    Status::Unknown
+                }
+                None => self.wait_for_others(),
+            },
+            ("getopts" | "mapfile" | "readarray", [.., variable])
+                if words.last().is_some_and(|last| last.known().is_some()) =>
             {
-                texts.iter().for_each(|name| self.assign(name, Lookup::Absent, &mut state));
+                self.assign(variable, Lookup::Unknown, &mut state);
+                self.run.seconds = None;
                 Status::Unknown
             }
-            ("read" | "getopts", _) if are_known => {
-                texts
-                    .iter()
-                    .filter(|word| !word.starts_with('-'))
-                    .for_each(|name| self.assign(name, Lookup::Unknown, &mut state));
-                self.wait_for_others()
+            ("let", _) if is_bash && are_known => {
+                texts.iter().for_each(|sum| self.arithmetic(sum, &mut state));
+                Status::Unknown
             }
             ("wait", _) => self.wait_for_others(),
-            ("kill", _) => {
+            // It may end this very shell. A handler for that end, or for an error, can change the status.
+            ("kill", _) | ("trap", [_, _, ..]) => {
                 self.may_be_signalled = true;
-                return self.lose_track(state);
-            }
-            // A handler for the shell's own end, or for an error, can change what that end is.
-            ("trap", [_, signals @ ..]) if are_signals(signals) => {
-                self.may_be_signalled = true;
-                Status::Success
+                if name == "kill" || !are_signals(&texts[1..]) {
+                    state.is_assumed = true;
+                    self.run_unknown();
+                }
+                Status::Unknown
             }
             _ => {
                 self.may_be_signalled |= name == "trap";
@@ -95,6 +151,60 @@ impl Interpreter<'_> {
             }
         };
         Some(state.with_status(status))
+    }
+
+    fn refuse(&mut self, code: u8, state: &State, context: Context) {
+        if !context.shell_is_fatal || self.has_missed_a_program {
+            return;
+        } else if self.is_reached(state) {
+            self.fault(ScriptFaultKind::Refusal(code), &self.last_words(), state, context);
+        }
+        self.may_refuse = true;
+    }
+
+    /// A value that is unknown is taken for plain words, as nearly every script means it.
+    fn eval(&mut self, code: &str, state: State, context: Context) -> Flow {
+        // Shells differ on whether `set -e` holds inside, if the `eval` itself is a condition.
+        if context.is_tested || !matches!(super::syntax::script(code).as_deref(), Ok(Ok(_))) {
+            return self.lose_track(state);
+        }
+        let inside = context.within(&state);
+        self.script(code, state.with_status(Status::Unknown), inside)
+    }
+
+    /// `command -v`
+    fn look_up(&mut self, word: &Word, state: &State) -> Status {
+        let (name, search) = (word.known().unwrap_or_default(), self.search(state));
+        let found = if name.is_empty()
+            || name.starts_with('-')
+            || state.is_lost
+            || state.functions.get(name).is_some_and(Option::is_none)
+        {
+            Lookup::Unknown
+        } else if self.is_built_in(name, state) || state.functions.contains_key(name) {
+            if state.dialect == Dialect::Bash { Lookup::Present(name.to_owned()) } else { Lookup::Unknown }
+        } else {
+            match self.world.files.find_program(name, &search) {
+                Lookup::Present(file) if file.file == Lookup::Present(FileKind::File { executable: true }) => {
+                    Lookup::Present(if name.contains('/') { name.to_owned() } else { file.path })
+                }
+                Lookup::Absent
+                    if !self.may_have_made(name, &search)
+                        && !self.may_be_applet(name, state)
+                        && !KEYWORDS.contains(&name) =>
+                {
+                    Lookup::Absent
+                }
+                _ => Lookup::Unknown,
+            }
+        };
+        // A link can have another name than its target, and a program may go by that.
+        let printed = match &found {
+            Lookup::Present(path) if base_name(path) != base_name(name) => Some(format!("/{UNKNOWN}/{name}")),
+            found => Some(found.clone().or_unknown_text()).filter(|text| !text.starts_with(UNKNOWN)),
+        };
+        self.print(printed.as_deref());
+        Status::of((found != Lookup::Unknown).then(|| found.is_present()))
     }
 
     fn wait_for_others(&mut self) -> Status {
@@ -119,55 +229,24 @@ impl Interpreter<'_> {
         if argv.iter().all(|word| word.may_split) {
             return self.lose_track(state.clone());
         }
+        if argv[0].text.is_empty() {
+            self.fault(ScriptFaultKind::EmptyCommand, "exec \"\"", state, context);
+        }
         let status = self.start(argv.to_vec(), state, context, Starter::Shell);
         self.end_shell(status.unwrap_or(Status::Unknown))
     }
 
     fn source(&mut self, path: &Word, state: State, context: Context) -> Flow {
         let inside = context.within(&state);
-        let Some((text, script)) = self.read_script(".", path, &state, inside) else { return self.lose_track(state) };
-        let (first, own) = (self.jumps.len(), state.script.clone());
-        let flow = self.script(&text, State { script, status: Status::Unknown, ..state }, inside);
-        self.land(Jump::Return, first, flow).map(|end| State { script: own, ..end })
-    }
-
-    pub fn set(&mut self, words: &[Word], mut state: State, context: Context) -> Flow {
-        let mut rest = words;
-        while let Some((word, others)) = rest.split_first() {
-            let Some(text) = word.known() else { return self.lose_track(state) };
-            if text == "--" || !text.starts_with(['-', '+']) {
-                state.arguments = if text == "--" { others } else { rest }.into();
-                break;
-            }
-            rest = others;
-            let is_on = text.starts_with('-');
-            for letter in text[1..].chars() {
-                let option = match letter {
-                    'o' => rest.split_off_first().map_or("", |word| &word.text),
-                    'e' => "errexit",
-                    'u' => "nounset",
-                    'x' | 'v' => "xtrace",
-                    'E' if state.dialect == Dialect::Bash => "xtrace",
-                    _ => "",
-                };
-                match (option, state.dialect) {
-                    ("errexit", _) => state.errexit = Some(is_on),
-                    ("nounset", _) => state.nounset = is_on,
-                    // These change only what is printed or trapped.
-                    ("xtrace" | "verbose", _) | ("errtrace", Dialect::Bash) => {}
-                    ("pipefail", Dialect::Bash | Dialect::BusyBox | Dialect::Unknown) => state.pipefail = Some(is_on),
-                    ("pipefail", Dialect::Dash) => {
-                        self.fault(ScriptFaultKind::Pipefail, "set -o pipefail", &state, context);
-                        state.pipefail = None;
-                    }
-                    _ => return self.lose_track(state),
-                }
-            }
-            if text.len() == 1 {
-                return self.lose_track(state);
-            }
-        }
-        Some(state.with_status(Status::Success))
+        let Some((text, script)) = self.read_script(".", path, &state, inside) else {
+            // It may set any variable, but hardly the arguments.
+            let arguments = state.arguments.clone();
+            return self.lose_track(state).map(|lost| State { arguments, ..lost });
+        };
+        let (first, own, outer) = (self.jumps.len(), state.script.clone(), state.callers.clone());
+        let callers = outer.iter().cloned().chain(["source".into()]).collect();
+        let flow = self.script(&text, State { script, callers, status: Status::Unknown, ..state }, inside);
+        self.land(Jump::Return, first, flow).map(|end| State { script: own, callers: outer, ..end })
     }
 
     fn change_directory(&mut self, words: &[Word], state: &mut State) -> Status {
@@ -183,34 +262,10 @@ impl Interpreter<'_> {
         self.assign("PWD", Lookup::Unknown, state);
         Status::Unknown
     }
-
-    fn declare(&mut self, command: &str, words: &[&str], mut state: State) -> Flow {
-        let (flags, names): (Vec<&str>, Vec<&str>) = words.iter().partition(|word| word.starts_with(['-', '+']));
-        if flags.iter().any(|flag| flag.contains(['n', 'f']))
-            || names.iter().any(|word| word.split('=').next().is_some_and(|name| name.contains(UNKNOWN)))
-        {
-            return self.lose_track(state);
-        }
-        let is_local = !matches!(command, "export" | "readonly");
-        for word in names {
-            let (name, value) = word.split_once('=').map_or((word, None), |(name, value)| (name, Some(value)));
-            let value = match value {
-                _ if !flags.is_empty() => Lookup::Unknown,
-                Some(value) => Lookup::Present(value.to_owned()),
-                None if is_local => Lookup::Unknown,
-                None => self.variable(name, &state),
-            };
-            self.assign(name, value, &mut state);
-            self.locals.extend(is_local.then(|| name.to_owned()));
-            Rc::make_mut(&mut state.variables).entry(name.to_owned()).and_modify(|variable| {
-                variable.is_exported |= command == "export" || !flags.is_empty();
-                variable.is_special |= command == "readonly" || !flags.is_empty();
-            });
-        }
-        Some(state.with_status(Status::Unknown))
-    }
 }
 
 fn are_signals(names: &[&str]) -> bool {
-    names.iter().all(|name| is_one_of(name.trim_start_matches("SIG"), "TERM INT HUP QUIT USR1 USR2 1 2 3 15"))
+    names.iter().all(|name| {
+        ["TERM", "INT", "HUP", "QUIT", "USR1", "USR2", "1", "2", "3", "15"].contains(&name.trim_start_matches("SIG"))
+    })
 }

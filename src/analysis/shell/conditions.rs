@@ -2,7 +2,8 @@
 
 use brush_parser::ast::{BinaryPredicate, ExtendedTestExpr};
 
-use super::state::{Context, Dialect, Flow, Interpreter, State, Status};
+use super::interpreter::Interpreter;
+use super::state::{Context, Dialect, Flow, State, Status};
 use crate::analysis::files::access::Permission;
 use crate::analysis::files::view::FileKind;
 use crate::analysis::process::{ChangeKind, Starter, UNKNOWN, Word};
@@ -51,21 +52,25 @@ impl Interpreter<'_> {
         match operator {
             "-n" => return is_filled(operand),
             "-z" => return is_filled(operand).map(|filled| !filled),
-            _ if !is_one_of(operator, "-e -f -d -x -r -s -w") => return None,
+            _ if !is_one_of(operator, "-e -f -d -x -r -s -w -h -L") => return None,
             _ if operand.is_empty() => return Some(false),
             _ => self.note_change(ChangeKind::Tested, operand, state),
         }
         let path = self.search(state).absolute(operand).filter(|_| !operand.contains(UNKNOWN))?;
-        let located = Some(self.world.files.locate(&path)).filter(|located| self.is_unchanged(located))?;
-        let is_open = self.world.files.obstacle(
-            &path,
-            state.user.as_deref().unwrap_or(&User { uid: 0, groups: None }),
-            Permission::Execute,
-        );
-        match (located.file, operator) {
+        let (files, located) = (self.world.files, self.look_at(&path));
+        let is_open =
+            files.obstacle(&path, state.user.as_deref().unwrap_or(&User { uid: 0, groups: None }), Permission::Execute);
+        let is_for_all =
+            |bits: u16| files.attributes(&located).is_some_and(|attributes| attributes.mode & bits == bits);
+        match (&located.file, operator) {
+            (Lookup::Unknown, _) => None,
+            (_, "-h" | "-L") => (located.path == path && files.mount_at(&path).is_none()).then_some(false),
             (Lookup::Absent, _) => Some(false),
+            (Lookup::Present(FileKind::File { executable: false }), "-x") => Some(false),
             _ if is_open.is_some_and(|obstacle| obstacle.path != located.path) => None,
             (Lookup::Present(_), "-e") => Some(true),
+            (Lookup::Present(_), "-x") if is_for_all(0o111) => Some(true),
+            (Lookup::Present(_), "-r") if is_for_all(0o444) => Some(true),
             (Lookup::Present(FileKind::Directory), "-d" | "-f") => Some(operator == "-d"),
             (Lookup::Present(FileKind::File { .. }), "-d" | "-f") => Some(operator == "-f"),
             _ => None,
@@ -83,7 +88,10 @@ impl Interpreter<'_> {
             Dialect::Dash => return self.lose_track(state),
             dialect => {
                 let holds = self.extended(test, &mut state, context);
-                Status::of(holds.filter(|_| dialect == Dialect::Bash))
+                // BusyBox has it too, but as `[`, which differs on operators and patterns.
+                let is_as_in_bash =
+                    dialect == Dialect::Bash || (dialect == Dialect::BusyBox && is_plain_comparison(test));
+                Status::of(holds.filter(|_| is_as_in_bash))
             }
         };
         Some(state.with_status(status))
@@ -114,6 +122,10 @@ impl Interpreter<'_> {
                     BinaryPredicate::StringDoesNotExactlyMatchPattern => {
                         self.matches(&right.value, &left, state, context).map(|holds| !holds)
                     }
+                    BinaryPredicate::StringMatchesRegex => self.matches_regex(&right.value, &left, state),
+                    BinaryPredicate::StringExactlyMatchesString if state.options.nocasematch == Some(false) => {
+                        compare(&left, "=", &self.text(&right.value, state, context)?)
+                    }
                     _ => compare(
                         &left,
                         Some(operator.to_string()).filter(|text| text.starts_with('-')).as_deref().unwrap_or_default(),
@@ -123,6 +135,15 @@ impl Interpreter<'_> {
             }
         }
     }
+}
+
+/// Of two quoted words.
+fn is_plain_comparison(test: &ExtendedTestExpr) -> bool {
+    let is_quoted = |word: &str| {
+        ['"', '\''].iter().any(|quote| word.starts_with(*quote) && word.ends_with(*quote))
+            && !word.contains(['@', '*', '?', '['])
+    };
+    matches!(test, ExtendedTestExpr::BinaryTest(BinaryPredicate::StringExactlyMatchesPattern, left, right) if is_quoted(&left.value) && is_quoted(&right.value))
 }
 
 fn is_filled(text: &str) -> Option<bool> {

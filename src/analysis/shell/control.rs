@@ -1,18 +1,30 @@
 //! Lists, pipelines and compound commands.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use brush_parser::ast::{self, AndOr, Command, CompoundCommand, CompoundList, Pipeline, SourceLocation};
+use brush_parser::ast::{self, AndOr, Command, CompoundCommand, CompoundList, Pipeline, Program};
 
-use super::state::{Context, Dialect, Flow, Function, Interpreter, State, Status, merge};
+use super::functions::Body;
+use super::idioms::{gives_up, redirects_output_and_error, stranding_exec};
+use super::interpreter::Interpreter;
+use super::state::{Context, Dialect, Flow, State, Status, merge};
 use super::syntax::{self, Unread};
 use crate::analysis::process::{ScriptFault, ScriptFaultKind};
 use crate::budget;
 use crate::text::is_one_of;
 
-const MAX_COMMANDS: usize = 1000;
+const MAX_COMMANDS: usize = 20_000;
 /// Of scripts, functions and substitutions within each other.
-const MAX_DEPTH: usize = 16;
+const MAX_DEPTH: usize = 40;
+
+/// For the commands at the top of a script.
+struct TopLevel<'s> {
+    /// For what its syntax tree does not tell.
+    text: &'s str,
+    parsed: &'s Arc<Result<Program, Unread>>,
+    /// Where each command is in that tree.
+    places: Vec<(usize, usize)>,
+}
 
 impl Interpreter<'_> {
     pub fn script(&mut self, text: &str, state: State, context: Context) -> Flow {
@@ -37,9 +49,13 @@ impl Interpreter<'_> {
                 return self.lose_track(state);
             }
         };
-        let (script, items) = (state.script.clone(), program.complete_commands.iter().flat_map(|list| &list.0));
-        let items: Vec<_> = items.collect();
-        let followed = self.nested(state, |this, state| this.items(&items, text, state, context));
+        let (script, mut items, mut places) = (state.script.clone(), Vec::new(), Vec::new());
+        for (list, commands) in program.complete_commands.iter().enumerate() {
+            items.extend(&commands.0);
+            places.extend((0..commands.0.len()).map(|item| (list, item)));
+        }
+        let top = TopLevel { text, parsed: &parsed, places };
+        let followed = self.nested(state, |this, state| this.items(&items, Some(&top), state, context));
         followed.map(|state| State { script, ..state })
     }
 
@@ -68,18 +84,33 @@ impl Interpreter<'_> {
     }
 
     pub fn list(&mut self, list: &CompoundList, state: State, context: Context) -> Flow {
-        self.items(&list.0.iter().collect::<Vec<_>>(), "", state, context)
+        self.items(&list.0.iter().collect::<Vec<_>>(), None, state, context)
     }
 
-    /// `source`: the script's text, for what its syntax tree does not tell.
-    fn items(&mut self, items: &[&ast::CompoundListItem], source: &str, mut state: State, context: Context) -> Flow {
+    fn items(
+        &mut self,
+        items: &[&ast::CompoundListItem],
+        top: Option<&TopLevel>,
+        mut state: State,
+        context: Context,
+    ) -> Flow {
         for (index, ast::CompoundListItem(chain, separator)) in items.iter().enumerate() {
-            if let [Command::Function(ast::FunctionDefinition { fname, .. })] = &chain.first.seq[..] {
+            if let (Some(top), [Command::Function(ast::FunctionDefinition { fname, .. })]) = (top, &chain.first.seq[..])
+            {
                 let keyword = format!("function {}", fname.value);
-                let line = || source.lines().nth(fname.loc.as_ref()?.start.line.checked_sub(1)?);
+                let line = || top.text.lines().nth(fname.loc.as_ref()?.start.line.checked_sub(1)?);
                 let has_keyword = state.dialect == Dialect::Dash
                     && line().is_some_and(|line| line.trim_start().starts_with(&keyword));
-                (!has_keyword || self.accepts_bash_syntax(&keyword, &state, context)).then_some(())?;
+                if has_keyword && !self.accepts_bash_syntax(&keyword, &state, context) {
+                    return None;
+                } else if chain.additional.is_empty()
+                    && !chain.first.bang
+                    && matches!(separator, ast::SeparatorOperator::Sequence)
+                {
+                    let (list, item) = top.places[index];
+                    state = self.define(&fname.value, Body::InScript(top.parsed.clone(), list, item), state);
+                    continue;
+                }
             }
             if let Some(first) = stranding_exec(chain, &items[index + 1..], |name| self.may_be_server(name, &state))
                 .filter(|_| matches!(separator, ast::SeparatorOperator::Sequence))
@@ -111,6 +142,7 @@ impl Interpreter<'_> {
         job: impl FnOnce(&mut Self, State, Context) -> Flow,
     ) -> State {
         let (seconds, may_be_held_up) = (self.run.seconds, self.may_be_held_up);
+        self.print(None);
         self.subshell(state.clone(), Context { is_detached: true, ..context.ignored() }, job);
         (self.run.seconds, self.may_be_held_up, self.run.has_background_job) = (seconds, may_be_held_up, true);
         state.with_status(Status::Success)
@@ -133,6 +165,22 @@ impl Interpreter<'_> {
         self.doubts -= doubt;
         (self.exit, self.jumps, self.locals) = outer;
         status.map(Status::or_failure)
+    }
+
+    /// Also returns what it prints, if that is known.
+    pub fn captured_subshell(
+        &mut self,
+        state: State,
+        context: Context,
+        inside: impl FnOnce(&mut Self, State, Context) -> Flow,
+    ) -> (Option<Status>, Option<String>) {
+        let mut output = None;
+        let status = self.subshell(state, context, |this, state, context| {
+            let flow;
+            (flow, output) = this.capturing(|this| inside(this, state, context));
+            flow
+        });
+        (status, output)
     }
 
     fn chain(&mut self, chain: &ast::AndOrList, mut state: State, context: Context) -> Flow {
@@ -187,36 +235,57 @@ impl Interpreter<'_> {
     }
 
     fn piped(&mut self, members: &[Command], state: &State, context: Context) -> Status {
-        let (was_fed, mut statuses) = (self.is_fed, Vec::new());
+        let (ends, mut statuses, is_strict) =
+            (self.streams.ends.clone(), Vec::new(), state.options.pipefail == Some(true));
+        let (mut passed_on, mut last_read) = (None, Status::Unknown);
         for (index, member) in members.iter().enumerate() {
-            let counts = index + 1 == members.len() || state.pipefail == Some(true);
-            let context =
-                Context { is_detached: true, is_last: false, ..if counts { context } else { context.ignored() } };
-            self.is_fed = was_fed || index > 0;
-            statuses.push(
-                self.subshell(state.clone(), context, |this, state, context| this.command(member, state, context)),
-            );
+            let is_last = index + 1 == members.len();
+            let context = Context {
+                is_detached: true,
+                is_last: false,
+                ..if is_last || is_strict { context } else { context.ignored() }
+            };
+            let input = passed_on.take();
+            let run = |this: &mut Self, state, context| {
+                if index > 0 {
+                    this.feed(input);
+                }
+                let flow = this.command(member, state, context);
+                let is_read = matches!(member, Command::Simple(simple) if simple.word_or_name.as_ref().is_some_and(|name| name.value == "read"));
+                last_read = flow.as_ref().filter(|_| is_read).map_or(Status::Unknown, |end| end.status);
+                flow
+            };
+            if is_last {
+                statuses.push(self.subshell(state.clone(), context, run));
+            } else {
+                let status;
+                (status, passed_on) = self.captured_subshell(state.clone(), context, run);
+                statuses.push(status);
+            }
         }
-        (self.is_fed, self.output) = (was_fed, None);
-        let counted =
-            if state.pipefail == Some(true) { &statuses[..] } else { &statuses[statuses.len().saturating_sub(1)..] };
-        if counted.contains(&Some(Status::Failure)) { Status::Failure } else { Status::Unknown }
+        self.streams.ends = ends;
+        let counted = if is_strict { &statuses[..] } else { &statuses[statuses.len().saturating_sub(1)..] };
+        match state.options.pipefail {
+            _ if counted.contains(&Some(Status::Failure)) => Status::Failure,
+            Some(false) => last_read,
+            _ => Status::Unknown,
+        }
     }
 
     /// Applies `set -e` to a command that has ended.
     pub fn settle(&mut self, state: State, context: Context) -> Flow {
-        if context.is_tested || state.errexit == Some(false) || state.status == Status::Success {
+        if context.is_tested || state.options.errexit == Some(false) || state.status == Status::Success {
             return Some(state);
         }
         self.end_shell(Status::Failure);
-        match (state.errexit, state.status) {
+        match (state.options.errexit, state.status) {
             (Some(true), Status::Failure) => None,
             // Shells differ on `set -e` inside a substitution, so the status is not taken as a success.
             _ => Some(state),
         }
     }
 
-    fn command(&mut self, command: &Command, mut state: State, context: Context) -> Flow {
+    fn command(&mut self, command: &Command, state: State, context: Context) -> Flow {
         self.commands += 1;
         budget::spend(100);
         if self.commands > MAX_COMMANDS {
@@ -230,10 +299,7 @@ impl Interpreter<'_> {
             }
             Command::Compound(compound, redirects) => self.redirected(compound, redirects, state, context),
             Command::Function(ast::FunctionDefinition { fname, body }) => {
-                budget::keep(64 * state.functions.len() + 16 * length_of(body));
-                let function = Function { body: body.clone(), script: state.script.clone() };
-                Rc::make_mut(&mut state.functions).insert(fname.value.clone(), Some(function.into()));
-                Some(state.with_status(Status::Success))
+                Some(self.define(&fname.value, Body::copy_of(body), state))
             }
             Command::ExtendedTest(test, _) => {
                 let state = self.extended_test(&test.expr, state, context)?;
@@ -249,15 +315,19 @@ impl Interpreter<'_> {
         mut state: State,
         context: Context,
     ) -> Flow {
-        let (was_fed, mut may_fail) = (self.is_fed, false);
+        let (ends, mut may_fail) = (self.streams.ends.clone(), false);
         for redirect in redirects.iter().flat_map(|list| &list.0) {
-            may_fail |= self.redirect(redirect, &mut state, context.ignored())?;
+            let Some(is_unsure) = self.redirect(redirect, &mut state, context.ignored()) else {
+                self.streams.ends = ends;
+                return None;
+            };
+            may_fail |= is_unsure;
         }
         let skipped = may_fail.then(|| state.clone().with_status(Status::Failure));
         self.doubts += usize::from(may_fail);
         let flow = self.compound(compound, state, context);
         self.doubts -= usize::from(may_fail);
-        self.is_fed = was_fed;
+        self.streams.ends = ends;
         merge(flow, skipped)
     }
 
@@ -283,6 +353,9 @@ impl Interpreter<'_> {
                 self.settle(state.with_status(Status::Unknown), context)
             }
             CompoundCommand::ArithmeticForClause(_) if !self.accepts_bash_syntax("for ((", &state, context) => None,
+            CompoundCommand::ArithmeticForClause(clause) if state.dialect == Dialect::Bash => {
+                self.count_through(clause, state, context)
+            }
             _ => self.lose_track(state),
         }
     }
@@ -362,68 +435,7 @@ impl Interpreter<'_> {
     }
 }
 
-/// In characters of its script.
-fn length_of(body: &ast::FunctionBody) -> usize {
-    body.location().map_or(0, |span| span.length())
-}
-
 /// Scripts, functions and blocks may each be nested, and their depths multiply.
 fn with_room_on_stack<T>(step: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(512 << 10, 2 << 20, step)
-}
-
-fn redirects_output_and_error((AndOr::And(pipeline) | AndOr::Or(pipeline)): &AndOr) -> bool {
-    let is_both = |redirect: &ast::IoRedirect| matches!(redirect, ast::IoRedirect::OutputAndError(..));
-    pipeline.seq.iter().any(|command| match command {
-        Command::Simple(ast::SimpleCommand { prefix, suffix, .. }) => {
-            let mut items =
-                prefix.iter().flat_map(|prefix| &prefix.0).chain(suffix.iter().flat_map(|suffix| &suffix.0));
-            items.any(|item| matches!(item, ast::CommandPrefixOrSuffixItem::IoRedirect(redirect) if is_both(redirect)))
-        }
-        Command::Compound(_, Some(redirects)) => redirects.0.iter().any(is_both),
-        _ => false,
-    })
-}
-
-/// Whether it is `exit 1`, alone or in braces after some messages.
-fn gives_up(pipeline: &Pipeline) -> bool {
-    let is_exit =
-        |text: &str| text.strip_prefix("exit ").is_some_and(|code| code.parse::<u8>().is_ok_and(|code| code > 0));
-    match &pipeline.seq[..] {
-        [Command::Simple(simple)] => is_exit(&simple.to_string()),
-        [Command::Compound(CompoundCommand::BraceGroup(group), None)] => group.list.0.split_last().is_some_and(|(last, earlier)| {
-            let is_message = |item: &ast::CompoundListItem| {
-                item.0.additional.is_empty() && matches!(&item.0.first.seq[..], [Command::Simple(simple)] if simple.to_string().starts_with("echo "))
-            };
-            matches!(last.1, ast::SeparatorOperator::Sequence) && last.0.additional.is_empty() && gives_up(&last.0.first) && earlier.iter().all(is_message)
-        }),
-        _ => false,
-    }
-}
-
-/// The first command of `exec a && b`, `exec a; exec b` or `exec a; server`.
-fn stranding_exec<'s>(
-    chain: &'s ast::AndOrList,
-    later: &[&ast::CompoundListItem],
-    may_be_server: impl Fn(&str) -> bool,
-) -> Option<&'s Pipeline> {
-    let is_exec = |pipeline: &Pipeline| match &pipeline.seq[..] {
-        [Command::Simple(ast::SimpleCommand { word_or_name: Some(name), suffix: Some(suffix), .. })] => {
-            name.value == "exec" && matches!(suffix.0.first(), Some(ast::CommandPrefixOrSuffixItem::Word(_)))
-        }
-        _ => false,
-    };
-    let matters = |pipeline: &Pipeline| {
-        !["echo", "exit", "true", "sleep", "tail"].iter().any(|name| pipeline.to_string().starts_with(name))
-    };
-    let starts_server = |pipeline: &Pipeline| match &pipeline.seq[..] {
-        [Command::Simple(ast::SimpleCommand { word_or_name: Some(name), .. })] => may_be_server(&name.value),
-        _ => false,
-    };
-    let is_followed = || {
-        chain.additional.iter().any(|next| matches!(next, AndOr::And(pipeline) if matters(pipeline)))
-            || later.iter().any(|item| is_exec(&item.0.first))
-            || later.last().is_some_and(|item| starts_server(&item.0.first))
-    };
-    (is_exec(&chain.first) && is_followed()).then_some(&chain.first)
 }

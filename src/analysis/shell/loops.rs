@@ -1,19 +1,20 @@
 //! Loops, and whether they end.
 
-use std::collections::BTreeSet;
-use std::rc::Rc;
+use brush_parser::ast::{
+    ArithmeticForClauseCommand, Command, CompoundList, ForClauseCommand, WhileOrUntilClauseCommand,
+};
 
-use brush_parser::ast::{ForClauseCommand, WhileOrUntilClauseCommand};
-
-use super::state::{Context, Flow, Interpreter, Jump, State, Status, merge};
-use crate::analysis::process::{ScriptFaultKind, Starter, UNKNOWN, Wait, Word};
+use super::interpreter::{Interpreter, Jump};
+use super::state::{Context, Flow, State, Status, merge};
+use crate::analysis::process::{ScriptFaultKind, Starter, UNKNOWN, Wait};
 use crate::analysis::programs::table::Tool;
 use crate::budget;
 use crate::evidence::lookup::Lookup;
-use crate::paths::base_name;
-use crate::text::{glob, is_one_of};
+use crate::text::is_one_of;
 
-const MAX_UNROLLED: usize = 16;
+const MAX_UNROLLED: usize = 128;
+/// Each pass makes unknown what the last one has changed.
+const MAX_PASSES: usize = 5;
 
 impl Interpreter<'_> {
     /// Joins the ways that have jumped here since there were `first` jumps.
@@ -23,36 +24,27 @@ impl Interpreter<'_> {
             .fold(flow, |flow, (_, state)| merge(flow, Some(state)))
     }
 
-    /// The files of a ConfigMap or Secret volume that a pattern such as `/hooks/*.sh` stands for.
-    fn mounted_matches(&mut self, pattern: &Word, state: &State) -> Option<Vec<Word>> {
-        let (files, (directory, name)) = (self.world.files, pattern.text.rsplit_once('/')?);
-        let is_plain = |text: &str| !text.contains(['?', '[', '{', '\\', UNKNOWN]);
-        (pattern.may_split && !state.is_lost && directory.starts_with('/') && is_plain(&pattern.text)).then_some(())?;
-        files.mount_at(directory).filter(|mount| mount.is_projected() && !directory.contains('*'))?;
-        let listed = files.list(directory)?;
-        let names = listed.iter().map(|path| base_name(path)).filter(|file| !file.starts_with('.') && glob(name, file));
-        let found: Vec<_> = names.map(|file| pattern.with(format!("{directory}/{file}"))).collect();
-        self.run.rests_on_content |= !found.is_empty();
-        (!found.is_empty()).then_some(found)
-    }
-
     pub fn for_each(&mut self, clause: &ForClauseCommand, mut state: State, context: Context) -> Flow {
         // A loop that cannot set its variable ends, or is skipped, as each shell sees fit.
-        if state.variables.get(&clause.variable_name).is_some_and(|variable| variable.is_special) {
+        if state.variables.get(clause.variable_name.as_str()).is_some_and(|variable| variable.is_special) {
             return self.lose_track(state);
         }
         let mut items = if clause.values.is_none() { state.arguments.to_vec() } else { Vec::new() };
         for word in clause.values.iter().flatten() {
-            for field in self.fields(&word.value, &mut state, context)? {
-                items.extend(self.mounted_matches(&field, &state).unwrap_or_else(|| vec![field]));
-            }
+            let fields = self.fields(&word.value, &mut state, context)?;
+            items.extend(self.with_pathnames(fields, &state));
         }
         if items.len() > MAX_UNROLLED || items.iter().any(|item| item.may_split) {
-            self.assign(&clause.variable_name, Lookup::Unknown, &mut state);
+            // Whatever a wildcard in a directory stands for, it is a path.
+            let are_paths = items.iter().all(|item| item.text.starts_with('/') && !item.text.contains(UNKNOWN));
+            let item = if are_paths { Lookup::Present(format!("/{UNKNOWN}")) } else { Lookup::Unknown };
             // Its body's time is counted only once.
             let before = self.run.seconds;
             let flow = self
-                .any_number_of_times(state, |this, state| this.list(&clause.body.list, state, context.followed()))
+                .any_number_of_times(state, |this, mut state| {
+                    this.assign(&clause.variable_name, item.clone(), &mut state);
+                    this.list(&clause.body.list, state, context.followed())
+                })
                 .0;
             self.run.seconds = before.filter(|_| self.run.seconds == before);
             return flow;
@@ -70,43 +62,76 @@ impl Interpreter<'_> {
         self.land(Jump::Break, first, flow)
     }
 
-    /// Goes through a loop once, with every variable unknown, so that all its ways are seen. Also returns whether it can be left.
-    fn any_number_of_times(&mut self, state: State, turn: impl FnOnce(&mut Self, State) -> Flow) -> (Flow, bool) {
-        let (first, outer_names, exit) =
-            (self.jumps.len(), self.assigned_in_loop.replace(BTreeSet::new()), self.exit.take());
-        let entry =
-            State { arguments: state.unknown_words(), directory: None, status: Status::Unknown, ..state.clone() };
-        let (arguments, was_after_unknown) = (entry.arguments.clone(), self.is_after_unknown);
+    /// `for ((…; …; …))`
+    pub fn count_through(&mut self, clause: &ArithmeticForClauseCommand, mut state: State, context: Context) -> Flow {
+        for sum in [&clause.initializer, &clause.condition, &clause.updater].into_iter().flatten() {
+            self.arithmetic(&sum.value, &mut state);
+        }
+        self.run.seconds = None;
+        self.may_be_held_up |= clause.condition.is_none();
+        self.any_number_of_times(state, |this, state| this.list(&clause.body.list, state, context.followed())).0
+    }
+
+    /// Goes through a loop until whatever a turn changes is unknown, so that all its ways are seen. Also returns whether it can be left.
+    fn any_number_of_times(&mut self, state: State, mut turn: impl FnMut(&mut Self, State) -> Flow) -> (Flow, bool) {
+        let (first, exit, was_after_unknown) = (self.jumps.len(), self.exit.take(), self.is_after_unknown);
+        let (processes, opened, faults) = (self.run.processes.len(), self.run.opened.len(), self.run.faults.len());
         // A later turn sees the files as an earlier one has left them.
         self.is_after_unknown = true;
-        let processes = self.run.processes.len();
-        let flow = self.doubting(|this| turn(this, entry));
-        let can_be_left = self.exit.is_some() || self.jumps[first..].iter().any(|(jump, _)| *jump != Jump::Continue);
-        let flow = self.land(Jump::Continue, first, flow);
-        let flow = self.land(Jump::Break, first, flow);
+        let mut entry = state.with_status(Status::Unknown);
+        for pass in 1.. {
+            let flow = self.doubting(|this| turn(this, entry.clone()));
+            let end = self.land(Jump::Continue, first, flow);
+            let Some(next) = merge(Some(entry.clone()), end).filter(|next| !next.is_like(&entry) && !entry.is_lost)
+            else {
+                break;
+            };
+            entry = if pass < MAX_PASSES { next } else { next.lost() };
+            // Only the last pass holds for every turn.
+            self.run.processes.truncate(processes);
+            self.run.opened.truncate(opened);
+            self.run.faults.truncate(faults);
+            self.jumps.truncate(first);
+            self.exit = None;
+        }
+        let can_be_left = self.exit.is_some() || self.jumps.len() > first || entry.is_lost || entry.has_other_variables;
         let is_understood =
             self.run.processes[processes..].iter().all(|process| process.tool().is_some_and(Tool::is_harmless));
-        self.is_after_unknown = was_after_unknown || !is_understood;
+        self.is_after_unknown = was_after_unknown || !is_understood || entry.is_lost || entry.has_other_variables;
         exit.map(|status| self.end_shell(status));
+        let after = self.land(Jump::Break, first, Some(entry));
+        (after.map(|state| state.with_status(Status::Unknown)), can_be_left)
+    }
 
-        let names = std::mem::replace(&mut self.assigned_in_loop, outer_names).unwrap_or_default();
-        let flow = flow.map(|end| State {
-            arguments: if Rc::ptr_eq(&end.arguments, &arguments) {
-                state.arguments.clone()
-            } else {
-                end.arguments.clone()
-            },
-            directory: state.directory.clone().filter(|_| !names.contains("PWD")),
-            ..end
-        });
-        let is_lost = flow.as_ref().is_some_and(|state| state.is_lost);
-        let mut after = merge(flow, Some(state)).map(|state| state.with_status(Status::Unknown));
-        let mut returns: Vec<_> = self.jumps.drain(first..).collect();
-        for state in after.iter_mut().chain(returns.iter_mut().map(|(_, state)| state)) {
-            names.iter().for_each(|name| self.assign(name, Lookup::Unknown, state));
+    /// Takes the turns of a loop for as long as its condition is known. Returns `Ok` if the loop has ended by then.
+    fn unroll(
+        &mut self,
+        clause: &WhileOrUntilClauseCommand,
+        goes_on: Status,
+        mut state: State,
+        context: Context,
+    ) -> Result<Flow, State> {
+        let first = self.jumps.len();
+        for _ in 0..MAX_UNROLLED {
+            let (before, input) = (state.clone(), self.input_length());
+            let tested = self.list(&clause.0, state, context.tested());
+            let flow = match tested {
+                Some(tested) if tested.status == Status::Unknown => {
+                    state = tested;
+                    break;
+                }
+                Some(tested) if tested.status == goes_on => self.list(&clause.1.list, tested, context.followed()),
+                ended => return Ok(self.land(Jump::Break, first, ended.map(|end| end.with_status(Status::Unknown)))),
+            };
+            let Some(next) = self.land(Jump::Continue, first, flow) else {
+                return Ok(self.land(Jump::Break, first, None));
+            };
+            state = next;
+            if state.is_like(&before) && input == self.input_length() {
+                break;
+            }
         }
-        self.jumps.extend(returns);
-        (after, can_be_left || is_lost)
+        Err(state)
     }
 
     /// The program with which a loop began, if it is not there and nothing in the loop could bring it.
@@ -121,6 +146,21 @@ impl Interpreter<'_> {
 
     /// A `while` loop goes on at success, and an `until` loop at failure.
     pub fn repeat(
+        &mut self,
+        clause: &WhileOrUntilClauseCommand,
+        goes_on: Status,
+        state: State,
+        context: Context,
+    ) -> Flow {
+        let (first, may_unroll) = (self.jumps.len(), is_own_test(&clause.0) && !sleeps(&clause.1.list));
+        let flow = match if may_unroll { self.unroll(clause, goes_on, state, context) } else { Err(state) } {
+            Ok(ended) => return ended,
+            Err(state) => self.repeat_any_number_of_times(clause, goes_on, state, context),
+        };
+        self.land(Jump::Break, first, flow)
+    }
+
+    fn repeat_any_number_of_times(
         &mut self,
         clause: &WhileOrUntilClauseCommand,
         goes_on: Status,
@@ -162,6 +202,23 @@ impl Interpreter<'_> {
         self.may_be_held_up |= !self.world.files.workload.runs_to_completion();
         if is_endless { self.end_shell(Status::Unknown) } else { flow }
     }
+}
+
+/// Whether the shell decides a condition by itself.
+fn is_own_test(condition: &CompoundList) -> bool {
+    condition.0.iter().flat_map(|item| &item.0.first.seq).all(|command| match command {
+        Command::Simple(simple) => {
+            simple.word_or_name.as_ref().is_some_and(|name| ["read", "[", "test"].contains(&name.value.as_str()))
+        }
+        other => matches!(other, Command::ExtendedTest(..)),
+    })
+}
+
+/// Then it waits for something else, and is not followed turn by turn.
+fn sleeps(body: &CompoundList) -> bool {
+    let text = body.to_string();
+    budget::spend(text.len());
+    text.split(|c: char| !c.is_alphanumeric()).any(|word| word == "sleep")
 }
 
 fn counts_turns(text: &str) -> bool {

@@ -1,24 +1,35 @@
 //! Follows a container's command through wrappers and scripts, as far as it can be known.
 //!
 //! This is an interpreter that runs nothing. A value or a status may be unknown, and an unknown condition takes both
-//! branches. After anything that it does not understand, no later step counts as sure to be reached.
+//! branches. What it does not understand makes unknown whatever it could have changed.
 //! `src/testing/shells.rs` holds it to what real shells do.
 
 mod builtins;
 mod conditions;
 mod control;
+mod declarations;
+mod functions;
+mod idioms;
+mod interpreter;
 mod loops;
+mod options;
+mod parameters;
+mod pathnames;
+mod patterns;
+mod redirections;
 mod simple;
 mod starting;
 pub mod state;
+mod streams;
 pub mod syntax;
 pub mod tools;
 mod words;
 
-use state::{Context, Interpreter, State, World};
+use interpreter::Interpreter;
+use state::{Context, State, World};
 
 use crate::analysis::launch::{Launch, Origin};
-use crate::analysis::process::{Change, ChangeKind, Run, Starter, Word};
+use crate::analysis::process::{Change, ChangeKind, Run, ScriptFault, ScriptFaultKind, Starter, Word};
 use crate::k8s::pod::Hook;
 
 /// The run of a container's command, and those of its probes and hooks.
@@ -27,7 +38,17 @@ pub fn follow_container(world: &World, launch: &Launch) -> (Run, Vec<(Hook, Run)
     let argv = unseen
         .into_iter()
         .chain(launch.argv.iter().zip(&launch.origins).map(|(text, origin)| Word::new(text, *origin)));
-    let run = follow(world.clone(), argv.collect(), &[]);
+    let argv: Vec<_> = argv.collect();
+    let (mut run, has_doubtful_refusal) = follow(world.clone(), argv.clone(), &[]);
+    if has_doubtful_refusal && run.faults.is_empty() {
+        let (on_new_volumes, _) = follow(World { has_empty_claims: true, ..world.clone() }, argv, &[]);
+        run.faults.extend(on_new_volumes.faults.into_iter().find_map(|fault| match fault.kind {
+            ScriptFaultKind::Refusal(status) => {
+                Some(ScriptFault { kind: ScriptFaultKind::RefusalOfNewVolume(status), ..fault })
+            }
+            _ => None,
+        }));
+    }
     let mut commands: Vec<_> = world
         .files
         .spec
@@ -40,22 +61,26 @@ pub fn follow_container(world: &World, launch: &Launch) -> (Run, Vec<(Hook, Run)
     for (hook, command) in commands {
         let argv = command.iter().enumerate().map(|(index, text)| Word::new(text, Origin::Hook(hook, index))).collect();
         let post_start = hook_runs.iter().filter(|(hook, _)| *hook == Hook::PostStart).map(|(_, run)| run);
-        hook_runs.push((hook, follow(world.clone(), argv, &[&run].into_iter().chain(post_start).collect::<Vec<_>>())));
+        hook_runs
+            .push((hook, follow(world.clone(), argv, &[&run].into_iter().chain(post_start).collect::<Vec<_>>()).0));
     }
     (run, hook_runs)
 }
 
 /// `earlier`: what else has run in the container by then, as its command has before a probe.
-fn follow(world: World, argv: Vec<Word>, earlier: &[&Run]) -> Run {
+/// Also returns whether a script may refuse to start, depending on files that are unknown.
+fn follow(world: World, argv: Vec<Word>, earlier: &[&Run]) -> (Run, bool) {
     let mut interpreter = Interpreter::new(world);
     for run in earlier {
         let changes = run.changes.iter().filter(|change| change.kind != ChangeKind::Tested);
         interpreter.run.changes.extend(changes.map(|change| Change { path: change.path.clone(), kind: change.kind }));
-        interpreter.run.may_have_installed |= run.may_have_installed;
+        interpreter.run.may_have_installed |= run.has_run_installer;
+        interpreter.is_after_unknown |= run.may_have_installed;
     }
     if let Some(first) = argv.first() {
         let state = State::at_start(&interpreter.world, first.clone());
         interpreter.start(argv, &state, Context::OUTERMOST, Starter::Runtime);
     }
-    interpreter.finish()
+    let has_doubtful_refusal = interpreter.may_refuse && interpreter.has_looked_in_claim;
+    (interpreter.finish(), has_doubtful_refusal)
 }

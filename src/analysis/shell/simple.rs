@@ -1,183 +1,162 @@
 //! A simple command: its assignments, words and redirections, and what its first word stands for.
 
-use std::rc::Rc;
+use brush_parser::ast::{self, CommandPrefixOrSuffixItem as Item};
 
-use brush_parser::ast::{
-    self, CommandPrefixOrSuffixItem as Item, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect,
-};
-
-use super::state::{Context, Flow, Function, Interpreter, Jump, State, Status};
-use crate::analysis::process::{ChangeKind, Opened, ScriptFaultKind, Starter, UNKNOWN, Word};
-use crate::analysis::variables::is_variable_name;
+use super::declarations::{Assigned, DECLARING};
+use super::interpreter::Interpreter;
+use super::state::{Context, Dialect, Flow, State, Status, merge};
+use super::syntax::is_name;
+use crate::analysis::process::{ScriptFaultKind, Starter, UNKNOWN, Variable, Word};
 use crate::evidence::lookup::Lookup;
-use crate::text::is_one_of;
+
+/// A command with its words expanded.
+#[derive(Default)]
+struct Expanded<'c> {
+    argv: Vec<Word>,
+    /// Those before the command.
+    assignments: Vec<&'c ast::Assignment>,
+    /// Those after a command such as `export`.
+    declarations: Vec<(String, Assigned)>,
+    redirects: Vec<&'c ast::IoRedirect>,
+}
 
 impl Interpreter<'_> {
     pub fn simple(&mut self, command: &ast::SimpleCommand, mut state: State, context: Context) -> Flow {
-        let name = command.word_or_name.clone().map(Item::Word);
-        let (prefix, suffix) =
-            (command.prefix.iter().flat_map(|items| &items.0), command.suffix.iter().flat_map(|items| &items.0));
-        let (mut argv, mut assignments, mut redirects) = (Vec::<Word>::new(), Vec::new(), Vec::new());
-        let (previous, was_fed) = (std::mem::replace(&mut state.status, Status::Success), self.is_fed);
-        for (item, is_prefix) in
-            prefix.map(|item| (item, true)).chain(name.iter().chain(suffix).map(|item| (item, false)))
-        {
-            let declares =
-                argv.first().is_some_and(|first| is_one_of(&first.text, "export local readonly declare typeset"));
+        let previous = std::mem::replace(&mut state.status, Status::Success);
+        let expanded = self.expand_command(command, &mut state, context)?;
+        let ends = self.streams.ends.clone();
+        let flow = self.run_command(expanded, previous, state, context);
+        self.streams.ends = ends;
+        flow
+    }
+
+    fn expand_command<'c>(
+        &mut self,
+        command: &'c ast::SimpleCommand,
+        state: &mut State,
+        context: Context,
+    ) -> Option<Expanded<'c>> {
+        let mut expanded = Expanded::default();
+        for item in command.prefix.iter().flat_map(|items| &items.0) {
             match item {
-                Item::IoRedirect(redirect) => redirects.push(redirect),
-                Item::AssignmentWord(assignment, _) if is_prefix => assignments.push(assignment),
-                Item::AssignmentWord(assignment, _) if declares => {
-                    let (name, value) = self.assignment(assignment, &mut state, context)?;
-                    argv.push(state.script.with(format!("{name}={value}")));
-                }
-                Item::Word(word) | Item::AssignmentWord(_, word) => {
-                    argv.extend(self.fields(&word.value, &mut state, context)?)
-                }
-                Item::ProcessSubstitution(_, job) => {
-                    state = self.process_substitution(job, state, context)?;
-                    argv.push(state.script.with(UNKNOWN));
-                }
+                Item::AssignmentWord(assignment, _) => expanded.assignments.push(assignment),
+                _ => self.expand_item(item, &mut expanded, state, context)?,
             }
+        }
+        if let Some(name) = &command.word_or_name {
+            expanded.argv.extend(self.fields(&name.value, state, context)?);
+        }
+        for item in command.suffix.iter().flat_map(|items| &items.0) {
+            self.expand_item(item, &mut expanded, state, context)?;
+        }
+        Some(expanded)
+    }
+
+    fn expand_item<'c>(
+        &mut self,
+        item: &'c Item,
+        expanded: &mut Expanded<'c>,
+        state: &mut State,
+        context: Context,
+    ) -> Option<()> {
+        let name = expanded.argv.first().map_or("", |first| &first.text);
+        match item {
+            Item::IoRedirect(redirect) => {
+                // With `{name}>file`, bash chooses the descriptor.
+                let chosen = expanded.argv.last().and_then(|word| word.text.strip_prefix('{')?.strip_suffix('}'));
+                if let Some(variable) = chosen.filter(|name| is_name(name) && state.dialect != Dialect::Dash) {
+                    self.assign(variable, Lookup::Unknown, state);
+                    expanded.argv.pop();
+                }
+                expanded.redirects.push(redirect);
+            }
+            Item::AssignmentWord(assignment, _) if DECLARING.contains(&name) => {
+                expanded.declarations.push(self.assignment(assignment, state, context)?)
+            }
+            Item::Word(word) | Item::AssignmentWord(_, word) if name == "eval" => {
+                expanded.argv.extend(self.code(&word.value, state, context)?)
+            }
+            Item::Word(word) | Item::AssignmentWord(_, word) => {
+                expanded.argv.extend(self.fields(&word.value, state, context)?)
+            }
+            Item::ProcessSubstitution(_, job) => {
+                *state = self.process_substitution(job, state.clone(), context)?;
+                expanded.argv.push(state.script.with(UNKNOWN));
+            }
+        }
+        Some(())
+    }
+
+    fn run_command(&mut self, expanded: Expanded, previous: Status, mut state: State, context: Context) -> Flow {
+        let Expanded { argv, assignments, declarations, redirects } = expanded;
+        let name = argv.first().map(|first| first.text.clone());
+        if !redirects.is_empty() && (name.is_none() || (name.as_deref() == Some("exec") && argv.len() == 1)) {
+            // As in `$(<file)`, or for all that follows.
+            self.print(None);
+            self.take_input(false);
         }
         let mut may_fail = false;
         for redirect in redirects {
-            let own = if argv.first().is_some_and(|first| first.text == "exec") {
-                Context { passes_failure_on: false, ..context }
-            } else {
-                context
-            };
-            may_fail |= self.redirect(redirect, &mut state, own)?;
+            let passes_failure_on = context.passes_failure_on && name.as_deref() != Some("exec");
+            may_fail |= self.redirect(redirect, &mut state, Context { passes_failure_on, ..context })?;
         }
-        let (before, mut names) = (may_fail.then(|| state.clone()), Vec::new());
-        for assignment in assignments {
-            let (name, value) = self.assignment(assignment, &mut state, context)?;
-            self.assign(&name, Lookup::Present(value), &mut state);
-            Rc::make_mut(&mut state.variables)
-                .entry(name.clone())
-                .and_modify(|variable| variable.is_exported |= !argv.is_empty());
-            // To other shells than bash, `name+=value` is a command.
-            may_fail |= assignment.append;
-            names.push(name);
-        }
-        let is_assignment = argv.is_empty();
         // If a redirection fails, the command is not run, and what it would have done to the shell is not done.
-        let skipped = before.filter(|_| !is_assignment).map(|before| before.with_status(Status::Failure));
-        let flow =
-            if is_assignment { Some(state) } else { self.dispatch(argv, state.with_status(previous), context, true) };
-        self.is_fed = was_fed;
-        let mut state = super::state::merge(flow, skipped)?;
-        // Shells differ on whether such an assignment outlasts its command.
-        names
-            .iter()
-            .filter(|_| !is_assignment || may_fail)
-            .for_each(|name| self.assign(name, Lookup::Unknown, &mut state));
-        state.status = if may_fail { state.status.or_failure() } else { state.status };
-        Some(state)
-    }
-
-    fn assignment(
-        &mut self,
-        assignment: &ast::Assignment,
-        state: &mut State,
-        context: Context,
-    ) -> Option<(String, String)> {
-        let (ast::AssignmentName::VariableName(name) | ast::AssignmentName::ArrayElementName(name, _)) =
-            &assignment.name;
-        let is_plain = !assignment.append && matches!(assignment.name, ast::AssignmentName::VariableName(_));
-        let value = match &assignment.value {
-            ast::AssignmentValue::Scalar(word) => Some(self.text(&word.value, state, context)?).filter(|_| is_plain),
-            ast::AssignmentValue::Array(items) => {
-                self.accepts_bash_syntax(&format!("{name}=(…)"), state, context).then_some(())?;
-                items.iter().try_for_each(|(_, word)| self.text(&word.value, state, context).map(drop))?;
-                None
+        let skipped = (may_fail && name.is_some()).then(|| state.clone().with_status(Status::Failure));
+        let mut replaced = Vec::new();
+        for assignment in assignments {
+            let (variable, assigned) = self.assignment(assignment, &mut state, context)?;
+            let old = state.variables.get(variable.as_str()).cloned();
+            self.carry_out(&variable, assigned, &mut state);
+            if let Some(new) = state.variables.get(variable.as_str()).filter(|_| name.is_some()) {
+                let exported = Variable { is_exported: true, ..Variable::clone(new) };
+                state.put(&variable, Some(exported.into()));
             }
-        };
-        Some((name.clone(), value.unwrap_or_else(|| UNKNOWN.into())))
-    }
-
-    fn process_substitution(&mut self, job: &ast::SubshellCommand, state: State, context: Context) -> Flow {
-        self.accepts_bash_syntax("<(…)", &state, context).then_some(())?;
-        self.run.seconds = None;
-        Some(self.in_background(state, context, |this, state, context| this.list(&job.list, state, context)))
-    }
-
-    /// Returns whether it may fail, or `None` if the shell ends there.
-    pub fn redirect(&mut self, redirect: &IoRedirect, state: &mut State, context: Context) -> Option<bool> {
-        use IoFileRedirectKind::{DuplicateInput, Read, ReadAndWrite};
-        let (by, target) = match redirect {
-            IoRedirect::File(_, _, IoFileRedirectTarget::ProcessSubstitution(_, job)) => {
-                *state = self.process_substitution(job, state.clone(), context)?;
-                self.is_fed = true;
-                return Some(false);
-            }
-            IoRedirect::File(_, kind, IoFileRedirectTarget::Filename(target)) => {
-                self.is_fed |= matches!(kind, Read | ReadAndWrite);
-                (if matches!(kind, Read) { "<" } else { ">" }, target)
-            }
-            IoRedirect::File(_, kind, target) => {
-                self.is_fed |= matches!(kind, DuplicateInput);
-                self.run.seconds = self.run.seconds.filter(|_| !matches!(kind, DuplicateInput));
-                return Some(!is_one_of(&target.to_string(), "1 2 -"));
-            }
-            IoRedirect::OutputAndError(target, _) if state.dialect.knows_output_and_error() => (">", target),
-            IoRedirect::OutputAndError(..) => {
-                return self.lose_track(state.clone()).map(|lost| *state = lost).map(|()| true);
-            }
-            IoRedirect::HereString(..) if !self.accepts_bash_syntax("<<<", state, context) => return None,
-            IoRedirect::HereString(_, word) | IoRedirect::HereDocument(_, ast::IoHereDocument { doc: word, .. }) => {
-                if !matches!(redirect, IoRedirect::HereDocument(_, document) if !document.requires_expansion) {
-                    self.here_document(&word.value, state, context);
-                }
-                self.is_fed = true;
-                return Some(false);
-            }
-        };
-        let path = self.text(&target.value, state, context)?;
-        if is_one_of(&path, "/dev/null /dev/stdout /dev/stderr") {
-            return Some(path != "/dev/null");
+            // To other shells than bash, `name+=value` is a command.
+            may_fail |= assignment.append && state.dialect != Dialect::Bash;
+            replaced.push((variable, old));
         }
-        // Opening a pipe or a device may wait for ever.
-        if !self.is_plain_file(&path, by == ">", state) {
-            self.run.seconds = None;
-        }
-        self.run.opened.push(Opened {
-            by: by.to_owned(),
-            path: state.script.with(&path),
-            moment: self.moment(state, context),
+        // Shells differ on whether an assignment outlasts a function or one of the special built-in commands.
+        let is_temporary = name.as_deref().is_some_and(|name| {
+            name == "read"
+                || !(self.is_built_in(name, &state)
+                    || (state.dialect != Dialect::Bash && state.functions.contains_key(name)))
         });
-        if by == ">" {
-            self.note_change(ChangeKind::Content, &path, state);
-        }
-        Some(true)
-    }
-
-    /// What its expansions read and run. The text that they make is of no use to us.
-    fn here_document(&mut self, text: &str, state: &State, context: Context) {
-        let text = text.replace("\\\\", "").replace("\\$", "");
-        if text.contains("$(") || text.contains('`') {
-            self.run_unknown();
-        }
-        for reference in text.split('$').skip(1) {
-            let inner = reference.trim_start_matches('{');
-            let rest = inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-            let (name, is_required) =
-                (&inner[..inner.len() - rest.len()], inner != reference && rest.starts_with(":?"));
-            if is_variable_name(name) && self.variable(name, state).is_absent() && is_required {
-                self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
+        let flow = match name.as_deref() {
+            None => Some(state),
+            Some(name)
+                if DECLARING.contains(&name)
+                    && self.is_built_in(name, &state)
+                    && !state.functions.contains_key(name) =>
+            {
+                self.declare(&argv, declarations, state)
             }
-        }
+            Some(_) => self.dispatch(argv, state.with_status(previous), context, true),
+        };
+        let flow = flow.map(|mut state| {
+            for (variable, old) in replaced.into_iter().rev() {
+                if is_temporary {
+                    state.put(&variable, old);
+                } else if name.is_some() || may_fail {
+                    self.assign(&variable, Lookup::Unknown, &mut state);
+                }
+            }
+            state
+        });
+        let state = merge(flow, skipped)?;
+        Some(State { status: if may_fail { state.status.or_failure() } else { state.status }, ..state })
     }
 
     pub fn dispatch(&mut self, argv: Vec<Word>, state: State, context: Context, may_be_function: bool) -> Flow {
-        self.output = None;
-        let Some(name) = argv[0].known() else {
+        let name = argv[0].text.as_str();
+        if argv[0].known().is_none() && (argv[0].may_split || !name.contains('/')) {
             // It may be `exit` or `eval` as well as a program.
             self.doubting(|this| this.start(argv, &state, context, Starter::Shell));
             return self.lose_track(state);
-        };
+        } else if name.is_empty() && context.within(&state).passes_failure_on {
+            self.fault(ScriptFaultKind::EmptyCommand, "\"\"", &state, context);
+        }
         match state.functions.get(name).filter(|_| may_be_function).cloned() {
-            Some(Some(function)) => self.call(&function, &argv[1..], state, context),
+            Some(Some(function)) => self.call(&function, &argv, state, context),
             Some(None) => self.lose_track(state),
             None if self.is_built_in(name, &state) => self.built_in(argv, state, context),
             None => {
@@ -185,23 +164,5 @@ impl Interpreter<'_> {
                 Some(state.with_status(status))
             }
         }
-    }
-
-    fn call(&mut self, function: &Function, arguments: &[Word], state: State, context: Context) -> Flow {
-        let (first, outer_locals, inside) =
-            (self.jumps.len(), std::mem::take(&mut self.locals), context.within(&state));
-        let entry = State { arguments: arguments.into(), script: function.script.clone(), ..state.clone() };
-        self.calls += 1;
-        let flow = self.nested(entry, |this, entry| this.redirected(&function.body.0, &function.body.1, entry, inside));
-        self.calls -= 1;
-        let locals = std::mem::replace(&mut self.locals, outer_locals);
-        let mut flow = self.land(Jump::Return, first, flow);
-        // Shells differ on a `break` that leaves a function.
-        if self.jumps.drain(first..).count() > 0 {
-            flow = self.lose_track(state.clone());
-        }
-        let mut end = State { arguments: state.arguments, script: state.script, ..flow? };
-        locals.iter().for_each(|name| self.assign(name, Lookup::Unknown, &mut end));
-        Some(end)
     }
 }

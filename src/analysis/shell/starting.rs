@@ -3,11 +3,12 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::state::{Context, Dialect, Interpreter, State, Status};
+use super::interpreter::Interpreter;
+use super::state::{Context, Dialect, Options, State, Status};
 use crate::analysis::files::loading::interpreter_line;
 use crate::analysis::files::view::{FileKind, FileText, Located, Search, TextSource};
 use crate::analysis::launch::is_shell;
-use crate::analysis::process::{Opened, Process, SourceFile, Starter, Variable, Word};
+use crate::analysis::process::{Change, ChangeKind, Opened, Process, SourceFile, Starter, Variable, Word};
 use crate::analysis::programs::table::Program;
 use crate::analysis::user::User;
 use crate::budget;
@@ -17,21 +18,20 @@ use crate::paths;
 use crate::text::is_one_of;
 
 /// Of script files, for one command.
-const MAX_SCRIPT_BYTES: usize = 96 << 10;
+const MAX_SCRIPT_BYTES: usize = 2 << 20;
 
 impl Interpreter<'_> {
     /// Returns its status, or `None` if it never ends.
     pub fn start(&mut self, argv: Vec<Word>, state: &State, context: Context, starter: Starter) -> Option<Status> {
         let (name, files) = (argv[0].known().unwrap_or_default().to_owned(), self.world.files);
-        let may_be_applet = starter == Starter::Shell && matches!(state.dialect, Dialect::BusyBox | Dialect::Unknown);
-        let is_applet =
-            || self.world.programs.of_executable("busybox").is_some_and(|program| program.built_ins.contains(&name));
-        let starter = if may_be_applet && is_applet() { Starter::MultiCall } else { starter };
+        let starter =
+            if starter == Starter::Shell && self.may_be_applet(&name, state) { Starter::MultiCall } else { starter };
         let moment = self.moment(state, context);
         let found = if name.is_empty() { Lookup::Unknown } else { files.find_program(&name, &moment.search) };
         let is_missing = found.is_absent()
             && starter != Starter::MultiCall
             && !state.is_lost
+            && !state.has_other_variables
             && !self.may_have_made(&name, &moment.search);
         let file = found.present();
         let script = file.as_ref().and_then(|file| self.shell_script(file, starter));
@@ -62,13 +62,14 @@ impl Interpreter<'_> {
             moment,
         });
         if is_missing {
+            self.has_missed_a_program = true;
             return Some(Status::Failure);
         }
-        let child = State { variables: state.exported(), functions: Rc::default(), ..state.clone() };
+        let child = || State { variables: state.exported(), functions: Rc::default(), ..state.clone() };
         let context = Context { is_tested: false, ..context.within(state) };
         let texts: Vec<&str> = argv.iter().map(|word| word.text.as_str()).collect();
         let wrapped = program.as_ref().and_then(|program| Some((program, program.wrapped(&texts)?)));
-        let shell_argv = match (script, &file) {
+        let shell_argv: Option<Vec<Word>> = match (script, &file) {
             (Some(interpreter), Some(file)) => {
                 let words = interpreter.iter().chain([&file.path]).map(|text| argv[0].with(text));
                 Some(words.chain(argv[1..].iter().cloned()).collect())
@@ -79,19 +80,31 @@ impl Interpreter<'_> {
             wrapped.filter(|(_, (at, _))| argv[..=*at].iter().all(|word| !word.may_split))
         {
             self.run.processes[index].is_followed = true;
-            return self.unwrap(program, &argv, at, user, child, context);
+            return self.unwrap(program, &argv, at, user, child(), context);
         } else if let Some(shell_argv) = shell_argv {
-            return self.start_shell(&shell_argv, child, context, index);
+            if is_shell(&shell_argv[0].text) {
+                return self.start_shell(&shell_argv, child(), context, index);
+            }
+            // The `#!` line names a wrapper, whose argument is the shell.
+            self.run.processes[index].is_followed = true;
+            return self.start(shell_argv, state, context, Starter::Wrapper);
         }
         if file.as_ref().is_some_and(|file| files.entry(file).is_none_or(|entry| entry.kind != EntryKind::Elf))
             && program.is_none()
         {
             self.run.may_have_installed |= !context.is_last;
+            self.run.has_run_installer |=
+                !context.is_last && file.as_ref().is_some_and(|file| files.entry(file).is_none());
         }
         self.take_effect(index, state, context)
     }
 
-    fn may_have_made(&self, program: &str, search: &Search) -> bool {
+    pub fn may_be_applet(&self, name: &str, state: &State) -> bool {
+        let applets = self.world.programs.of_executable("busybox").map_or(&[][..], |program| &program.built_ins);
+        matches!(state.dialect, Dialect::BusyBox | Dialect::Unknown) && applets.iter().any(|applet| applet == name)
+    }
+
+    pub fn may_have_made(&self, program: &str, search: &Search) -> bool {
         let files = self.world.files;
         search.candidates(program).is_none_or(|candidates| {
             candidates
@@ -110,22 +123,24 @@ impl Interpreter<'_> {
         state: State,
         context: Context,
     ) -> Option<Status> {
-        let mut state = State { errexit: Some(false), nounset: false, ..state };
+        let mut state = State { options: Options::OFF, ..state };
         let wrapper = program.wrapper.as_ref()?;
         for (name, value) in
             argv[1..at].iter().filter(|_| wrapper.sets_variables).filter_map(|word| word.text.split_once('='))
         {
-            let variable = Variable { value: Lookup::Present(value.to_owned()), is_exported: true, is_special: false };
-            Rc::make_mut(&mut state.variables).insert(name.to_owned(), variable);
+            state.put(name, Some(Variable::exported(Lookup::Present(value.to_owned())).into()));
         }
         if let Some(user) = user {
             state.user = User::named(user, self.world.files.layers()).map(Rc::new);
         }
         let starter = if program.built_ins.is_empty() { Starter::Wrapper } else { Starter::MultiCall };
         let context = Context { is_detached: context.is_detached || wrapper.limits_time, ..context };
-        let mut status = None;
+        let (mut status, mut command) = (None, argv[at..].to_vec());
+        if wrapper.flags_anywhere && command.get(1).is_some_and(|word| word.text == "--") {
+            command.remove(1);
+        }
         self.nested(state, |this, state| {
-            status = this.start(argv[at..].to_vec(), &state, context, starter).map(Status::or_failure);
+            status = this.start(command, &state, context, starter).map(Status::or_failure);
             None
         })
         .map_or(status, |_| Some(Status::Unknown))
@@ -142,7 +157,10 @@ impl Interpreter<'_> {
             Some((words, _)) => words,
             None => Some(vec![UNNAMED_SHELL]).filter(|_| starter != Starter::Runtime)?,
         };
-        (is_shell(words[0]) && words.len() <= 2 && source != TextSource::Secret)
+        let is_wrapped_shell = words.len() == 2
+            && is_shell(words[1])
+            && self.world.programs.of_executable(words[0]).is_some_and(|program| program.wrapper.is_some());
+        ((is_shell(words[0]) || is_wrapped_shell) && words.len() <= 2 && source != TextSource::Secret)
             .then(|| words.into_iter().map(str::to_owned).collect())
     }
 
@@ -169,8 +187,13 @@ impl Interpreter<'_> {
         if !is_bare || file.is_none() {
             self.run.opened.push(Opened { by: by.to_owned(), path: path.clone(), moment: self.moment(state, context) });
         }
-        let file =
-            file.filter(|file| !self.run.has_made(&file.path, self.run.changes.len()) || files.is_immutable(file))?;
+        // A write to a path that we do not know is hardly one to a script.
+        let changes_it = |change: &Change, file: &Located| {
+            change.kind == ChangeKind::Content && change.path != "/" && paths::is_within(&file.path, &change.path)
+        };
+        let file = file.filter(|file| {
+            files.is_immutable(file) || !self.run.changes.iter().any(|change| changes_it(change, file))
+        })?;
         let FileText { text, source } = files.text(&file).filter(|text| text.source != TextSource::Secret)?;
         self.script_bytes += text.len();
         self.run.rests_on_content |= source == TextSource::ConfigMap;
@@ -196,9 +219,7 @@ impl Interpreter<'_> {
     fn start_shell(&mut self, argv: &[Word], state: State, context: Context, process: usize) -> Option<Status> {
         let mut state = State {
             dialect: self.dialect(&argv[0].text, &state),
-            errexit: Some(false),
-            nounset: false,
-            pipefail: Some(false),
+            options: Options::OFF,
             status: Status::Success,
             ..state
         };
@@ -229,24 +250,26 @@ impl Interpreter<'_> {
         let is_other_language = is_one_of(paths::base_name(&argv[0].text), "zsh ksh");
         let Some((text, script)) = script.filter(|_| !is_other_language) else {
             self.run.may_have_installed = true;
+            self.run.has_run_installer |= is_inline || self.world.files.mount_at(&operand.text).is_some();
             return self.take_effect(process, &state, context);
         };
         self.run.processes[process].is_followed = true;
         let (name, arguments) =
             if is_inline { arguments.split_first().unwrap_or((&argv[0], &[])) } else { (operand, arguments) };
         (state.name, state.arguments, state.script) = (name.text.as_str().into(), arguments.into(), script);
+        state.callers = if is_inline { Rc::default() } else { ["main".into()].into() };
         // bash first runs the file that this names.
         let may_have_functions = state.dialect != Dialect::Dash
             && (self.world.variables.environment.defines("BASH_ENV")
                 || state.variables.contains_key("BASH_ENV")
                 || self.world.variables.get("BASH_ENV").is_present());
-        let (outer_loop, was_lost) = (self.assigned_in_loop.clone(), state.is_lost);
+        let (outer_calls, was_lost) = (std::mem::take(&mut self.calls), state.is_lost);
         let status = self.subshell(state, context, |this, state, context| {
             let state = if may_have_functions && !was_lost { this.lose_track(state)? } else { state };
             let state = this.set(&options, state, context)?;
             this.script(&text, state, context)
         });
-        self.assigned_in_loop = outer_loop;
+        self.calls = outer_calls;
         status
     }
 }

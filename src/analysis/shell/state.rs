@@ -1,22 +1,16 @@
 //! What the interpreter knows at one point of a script.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use brush_parser::ast::FunctionBody;
-
-use crate::analysis::files::view::{FileSystem, Located, Search};
+use super::functions::Function;
+use crate::analysis::files::view::{FileSystem, Search};
 use crate::analysis::inherited::Inherited;
-use crate::analysis::process::{Change, ChangeKind, Moment, Run, UNKNOWN, Variable, Variables, Word};
+use crate::analysis::process::{UNKNOWN, Variable, Variables, Word};
 use crate::analysis::programs::table::Programs;
 use crate::analysis::user::User;
 use crate::budget;
 use crate::evidence::lookup::Lookup;
-use crate::text::is_one_of;
-
-/// The runtime or the shell sets these, whatever the container's spec says.
-const SET_AT_RUN_TIME: &str = "HOME HOSTNAME TERM RANDOM SRANDOM SECONDS LINENO UID EUID PPID PWD OLDPWD SHLVL SHELL SHELLOPTS OPTIND \
-    OPTARG OPTERR REPLY FUNCNAME GROUPS HOSTTYPE OSTYPE MACHTYPE PIPESTATUS DIRSTACK EPOCHSECONDS EPOCHREALTIME IFS PS1 PS2 PS4 _";
 
 /// The container in which everything runs.
 #[derive(Clone)]
@@ -26,6 +20,8 @@ pub struct World<'w> {
     pub programs: &'w Programs,
     pub search: Search,
     pub user: Option<Rc<User>>,
+    /// Asks what happens at the first start on new volumes.
+    pub has_empty_claims: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -116,7 +112,7 @@ impl Context {
 
     /// For the inside of one command, such as a function, whose failure `set -e` may catch.
     pub fn within(self, state: &State) -> Self {
-        let is_caught = state.errexit == Some(true) && !self.is_tested && self.shell_is_fatal;
+        let is_caught = state.options.errexit == Some(true) && !self.is_tested && self.shell_is_fatal;
         Self { passes_failure_on: self.passes_failure_on || is_caught, ..self }
     }
 
@@ -131,7 +127,9 @@ impl Context {
 pub struct State {
     pub variables: Variables,
     /// A body of `None` may or may not be defined.
-    pub functions: Rc<BTreeMap<String, Option<Rc<Function>>>>,
+    pub functions: Rc<BTreeMap<Rc<str>, Option<Rc<Function>>>>,
+    /// `FUNCNAME`, the outermost first.
+    pub callers: Rc<[Rc<str>]>,
     pub arguments: Rc<[Word]>,
     /// `$0`
     pub name: Rc<str>,
@@ -141,16 +139,44 @@ pub struct State {
     pub user: Option<Rc<User>>,
     pub dialect: Dialect,
     pub status: Status,
-    pub errexit: Option<bool>,
-    /// `set -u` is known to be on.
-    pub nounset: bool,
-    pub pipefail: Option<bool>,
+    pub options: Options,
     pub is_lost: bool,
+    /// Any of the container's own variables but PATH may have been replaced.
+    pub has_other_variables: bool,
+    /// What follows rests on something that is likely, but not sure.
+    pub is_assumed: bool,
 }
 
-pub struct Function {
-    pub body: FunctionBody,
-    pub script: Rc<Word>,
+/// Each is `None` if it may be on or off.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Options {
+    pub errexit: Option<bool>,
+    pub nounset: Option<bool>,
+    pub pipefail: Option<bool>,
+    pub allexport: Option<bool>,
+    pub nocasematch: Option<bool>,
+    /// Also `None` if another option changes what a wildcard stands for.
+    pub nullglob: Option<bool>,
+}
+
+impl Options {
+    pub const OFF: Self = Self::all(Some(false));
+
+    const fn all(each: Option<bool>) -> Self {
+        Self { errexit: each, nounset: each, pipefail: each, allexport: each, nocasematch: each, nullglob: each }
+    }
+
+    fn either(self, other: Self) -> Self {
+        let agreed = |one: Option<bool>, other| if one == other { one } else { None };
+        Self {
+            errexit: agreed(self.errexit, other.errexit),
+            nounset: agreed(self.nounset, other.nounset),
+            pipefail: agreed(self.pipefail, other.pipefail),
+            allexport: agreed(self.allexport, other.allexport),
+            nocasematch: agreed(self.nocasematch, other.nocasematch),
+            nullglob: agreed(self.nullglob, other.nullglob),
+        }
+    }
 }
 
 /// The state after a command. `None` if what follows it is never reached.
@@ -168,10 +194,11 @@ impl State {
             user: world.user.clone(),
             dialect: Dialect::Unknown,
             status: Status::Success,
-            errexit: Some(false),
-            nounset: false,
-            pipefail: Some(false),
+            options: Options::OFF,
+            callers: Rc::default(),
+            is_assumed: false,
             is_lost: false,
+            has_other_variables: false,
         }
     }
 
@@ -184,12 +211,18 @@ impl State {
         Self {
             is_lost: true,
             directory: None,
-            errexit: None,
-            nounset: false,
+            options: Options::all(None),
             status: Status::Unknown,
             arguments: self.unknown_words(),
             ..self
         }
+    }
+
+    /// After a way that may not be taken, and on which we lost track: mostly a hook, which sets some variables at most.
+    fn perhaps_lost(mut self) -> Self {
+        budget::spend(10 * self.variables.len());
+        Rc::make_mut(&mut self.variables).retain(|name, _| &**name == "PATH");
+        Self { has_other_variables: true, is_assumed: true, status: Status::Unknown, ..self }
     }
 
     pub fn unknown_words(&self) -> Rc<[Word]> {
@@ -198,9 +231,43 @@ impl State {
 
     /// What a child process gets.
     pub fn exported(&self) -> Variables {
-        budget::keep(64 * self.variables.len());
+        budget::spend(2 * self.variables.len());
         let exported = self.variables.iter().filter(|(_, variable)| variable.is_exported);
         Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect())
+    }
+
+    /// With `None`, it is as the container has it.
+    pub fn put(&mut self, name: &str, variable: Option<Rc<Variable>>) {
+        budget::spend(10 + if Rc::strong_count(&self.variables) > 1 { self.variables.len() } else { 0 });
+        let variables = Rc::make_mut(&mut self.variables);
+        match variable {
+            Some(variable) => variables.insert(name.into(), variable),
+            None => variables.remove(name),
+        };
+    }
+
+    /// Whether a script would go the same way from both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        budget::spend(self.variables.len());
+        (
+            &self.variables,
+            &self.arguments,
+            &self.directory,
+            self.options,
+            self.is_lost,
+            self.has_other_variables,
+            self.is_assumed,
+            self.functions.len(),
+        ) == (
+            &other.variables,
+            &other.arguments,
+            &other.directory,
+            other.options,
+            other.is_lost,
+            other.has_other_variables,
+            other.is_assumed,
+            other.functions.len(),
+        )
     }
 }
 
@@ -210,223 +277,80 @@ pub fn merge(one: Flow, other: Flow) -> Flow {
         (Some(one), Some(other)) => (one, other),
         (one, other) => return one.or(other),
     };
+    if one.is_lost != other.is_lost {
+        return Some(if one.is_lost { other } else { one }.perhaps_lost());
+    }
     if !Rc::ptr_eq(&one.variables, &other.variables) {
-        budget::spend(10 * other.variables.len());
-        let names = one.variables.keys().chain(other.variables.keys());
-        let differing: Vec<_> =
-            names.filter(|name| one.variables.get(*name) != other.variables.get(*name)).cloned().collect();
-        for name in differing {
-            let is_special = [&one, &other]
-                .iter()
-                .any(|state| state.variables.get(&name).is_some_and(|variable| variable.is_special));
-            Rc::make_mut(&mut one.variables)
-                .insert(name, Variable { value: Lookup::Unknown, is_exported: true, is_special });
-        }
+        merge_variables(&mut one, &other);
     }
     if !Rc::ptr_eq(&one.functions, &other.functions) {
         budget::spend(10 * other.functions.len());
-        let body =
-            |state: &State, name: &String| state.functions.get(name).and_then(|body| body.as_ref().map(Rc::as_ptr));
-        let agreed = |name: &String| {
-            one.functions.get(name).cloned().flatten().filter(|_| body(&one, name) == body(&other, name))
+        let agreed = |name: &Rc<str>| match (one.functions.get(name), other.functions.get(name)) {
+            (Some(Some(own)), Some(Some(others))) if own.is(others) => Some(own.clone()),
+            _ => None,
         };
-        one.functions = Rc::new(
-            one.functions.keys().chain(other.functions.keys()).map(|name| (name.clone(), agreed(name))).collect(),
-        );
+        let names = one.functions.keys().chain(other.functions.keys());
+        one.functions = Rc::new(names.map(|name| (name.clone(), agreed(name))).collect());
     }
-    let texts =
-        |state: &State| state.arguments.iter().map(|word| (word.text.clone(), word.may_split)).collect::<Vec<_>>();
-    if !Rc::ptr_eq(&one.arguments, &other.arguments) && texts(&one) != texts(&other) {
-        one.arguments = one.unknown_words();
+    if one.arguments != other.arguments {
+        let likely = likely_command(&one.arguments, &other.arguments)
+            .or_else(|| likely_command(&other.arguments, &one.arguments));
+        one.is_assumed |= likely.is_some();
+        one.arguments = likely.unwrap_or_else(|| common_start(&one.arguments, &other.arguments, &one));
     }
     Some(State {
-        directory: one.directory.filter(|directory| other.directory.as_ref() == Some(directory)),
+        directory: if one.directory == other.directory { one.directory } else { None },
         status: one.status.either(other.status),
-        errexit: one.errexit.filter(|_| one.errexit == other.errexit),
-        nounset: one.nounset && other.nounset,
-        pipefail: one.pipefail.filter(|_| one.pipefail == other.pipefail),
-        is_lost: one.is_lost || other.is_lost,
+        options: one.options.either(other.options),
+        has_other_variables: one.has_other_variables || other.has_other_variables,
+        is_assumed: one.is_assumed || other.is_assumed,
         ..one
     })
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Jump {
-    Return,
-    Break,
-    Continue,
+fn merge_variables(one: &mut State, other: &State) {
+    budget::spend(2 * other.variables.len());
+    let (before, mut only_in_other) = (one.variables.clone(), other.variables.iter().peekable());
+    let mut pairs = Vec::new();
+    // Both are in order, and mostly hold the very same values.
+    for (name, own) in before.iter() {
+        while let Some((name, others)) = only_in_other.next_if(|(other_name, _)| *other_name < name) {
+            pairs.push((name, None, Some(others)));
+        }
+        let others = only_in_other.next_if(|(other_name, _)| *other_name == name).map(|(_, others)| others);
+        if others != Some(own) {
+            pairs.push((name, Some(own), others));
+        }
+    }
+    pairs.extend(only_in_other.map(|(name, others)| (name, None, Some(others))));
+    for (name, own, others) in pairs {
+        let mut merged = Variable::exported(Lookup::Unknown);
+        merged.is_special = own.into_iter().chain(others).any(|variable| variable.is_special);
+        if let Some((own, others)) = own.zip(others) {
+            merged.value = if own.value == others.value { own.value.clone() } else { Lookup::Unknown };
+            merged.items =
+                own.items.as_ref().zip(others.items.as_ref()).map(|(own, others)| common_start(own, others, one));
+        }
+        one.put(name, Some(merged.into()));
+    }
 }
 
-pub struct Interpreter<'w> {
-    pub world: World<'w>,
-    pub run: Run,
-    /// The status with which the present shell may have ended already.
-    pub exit: Option<Status>,
-    /// The ways that have left the present function or loop, and that join again at its end.
-    pub jumps: Vec<(Jump, State)>,
-    /// How many of the commands around this one may not have led here.
-    pub doubts: usize,
-    /// The variables that the loops around this command have assigned. `None` outside a loop that is not unrolled.
-    pub assigned_in_loop: Option<BTreeSet<String>>,
-    /// The local variables of the present function.
-    pub locals: Vec<String>,
-    /// How many calls of functions are under way.
-    pub calls: usize,
-    /// What the last command printed, if that is known.
-    pub output: Option<String>,
-    /// A pipe or a redirection feeds the present command.
-    pub is_fed: bool,
-    pub is_after_unknown: bool,
-    pub may_be_held_up: bool,
-    pub may_be_signalled: bool,
-    pub commands: usize,
-    pub script_bytes: usize,
-    pub depth: usize,
-    /// How many words are being expanded, each within the one before.
-    pub expansions: usize,
+/// The words that two lists start with, and then any number of unknown ones.
+fn common_start(one: &Rc<[Word]>, other: &Rc<[Word]>, state: &State) -> Rc<[Word]> {
+    if one == other {
+        return one.clone();
+    }
+    let common = one.iter().zip(other.iter()).take_while(|(one, other)| one == other && !one.may_split);
+    common.map(|(word, _)| word).chain(state.unknown_words().iter()).cloned().collect()
 }
 
-impl<'w> Interpreter<'w> {
-    pub fn new(world: World<'w>) -> Self {
-        Self {
-            world,
-            run: Run { seconds: Some(0.0), ..Run::default() },
-            exit: None,
-            jumps: Vec::new(),
-            doubts: 0,
-            assigned_in_loop: None,
-            locals: Vec::new(),
-            calls: 0,
-            output: None,
-            is_fed: false,
-            is_after_unknown: false,
-            may_be_held_up: false,
-            may_be_signalled: false,
-            commands: 0,
-            script_bytes: 0,
-            depth: 0,
-            expansions: 0,
-        }
-    }
-
-    pub fn finish(self) -> Run {
-        Run { wait: self.run.wait.filter(|_| !self.may_be_signalled), ..self.run }
-    }
-
-    /// A way that has ended in failure does not count against it, since the container fails on that way too.
-    pub fn is_reached(&self, state: &State) -> bool {
-        self.doubts == 0
-            && self.jumps.is_empty()
-            && !state.is_lost
-            && self.exit.is_none_or(|status| status == Status::Failure)
-    }
-
-    pub fn moment(&self, state: &State, context: Context) -> Rc<Moment> {
-        budget::keep(256);
-        Rc::new(Moment {
-            search: self.search(state),
-            user: state.user.clone(),
-            variables: state.variables.clone(),
-            is_lost: state.is_lost,
-            is_reached: self.is_reached(state),
-            is_fatal: context.within(state).passes_failure_on,
-            is_tested: context.is_tested,
-            is_last: context.is_last,
-            is_after_unknown: self.is_after_unknown,
-            // Nobody writes `exec` after a server.
-            may_be_held_up: self.may_be_held_up && !context.is_exec,
-            may_be_installed: self.run.may_have_installed,
-            changes: self.run.changes.len(),
-            rests_on_content: self.run.rests_on_content,
-        })
-    }
-
-    pub fn search(&self, state: &State) -> Search {
-        let path = match state.variables.get("PATH") {
-            _ if state.is_lost => None,
-            Some(variable) => variable.value.clone().present().filter(|path| !path.contains(UNKNOWN)).map(Rc::from),
-            None => self.world.search.path.clone(),
-        };
-        Search { path, directory: state.directory.clone() }
-    }
-
-    pub fn variable(&mut self, name: &str, state: &State) -> Lookup<String> {
-        if !state.variables.contains_key(name) {
-            self.run.variables_read.insert(name.to_owned());
-        }
-        match state.variables.get(name) {
-            _ if state.is_lost || self.assigned_in_loop.is_some() => Lookup::Unknown,
-            Some(variable) => variable.value.clone(),
-            None if name == "PATH" => {
-                self.world.search.path.as_deref().map_or(Lookup::Unknown, |path| Lookup::Present(path.into()))
-            }
-            None if name.starts_with("BASH") || is_one_of(name, SET_AT_RUN_TIME) => Lookup::Unknown,
-            None => self.world.variables.get(name),
-        }
-    }
-
-    pub fn assign(&mut self, name: &str, value: Lookup<String>, state: &mut State) {
-        let old = state.variables.get(name);
-        let is_special = old.is_some_and(|old| old.is_special);
-        let (is_exported, value) = match old.map_or_else(
-            || self.world.variables.get(name).and_then(|_| Some(true)),
-            |old| Lookup::Present(old.is_exported),
-        ) {
-            _ if is_special => (true, Lookup::Unknown),
-            // If it may have been inherited, children may get it.
-            exported => (exported != Lookup::Present(false) && !exported.is_absent(), value),
-        };
-        budget::keep(if Rc::strong_count(&state.variables) > 1 { 96 * state.variables.len() } else { 96 });
-        Rc::make_mut(&mut state.variables).insert(name.to_owned(), Variable { value, is_exported, is_special });
-        self.assigned_in_loop.iter_mut().for_each(|names| names.extend([name.to_owned()]));
-    }
-
-    pub fn end_shell(&mut self, status: Status) -> Flow {
-        self.exit = Some(self.exit.map_or(status, |earlier| earlier.either(status)));
-        None
-    }
-
-    /// Takes a way that may not be taken.
-    pub fn doubting<T>(&mut self, way: impl FnOnce(&mut Self) -> T) -> T {
-        self.doubts += 1;
-        let result = way(self);
-        self.doubts -= 1;
-        result
-    }
-
-    /// Something runs that may take any time and change any file.
-    pub fn run_unknown(&mut self) {
-        (self.is_after_unknown, self.run.seconds) = (true, None);
-        self.may_be_held_up |= !self.world.files.workload.runs_to_completion();
-    }
-
-    pub fn lose_track(&mut self, state: State) -> Flow {
-        self.run_unknown();
-        self.run.may_have_installed = true;
-        Some(state.lost())
-    }
-
-    pub fn note_change(&mut self, kind: ChangeKind, word: &str, state: &State) {
-        // Of a pattern, or of a name that is made at run time, only the directory is known.
-        let known = word
-            .find([UNKNOWN, '*', '?', '[', '{'])
-            .map_or(word, |at| &word[..word[..at].rfind('/').map_or(0, |slash| slash + 1)]);
-        let path =
-            if known.is_empty() && word.starts_with(UNKNOWN) { None } else { self.search(state).absolute(known) };
-        budget::keep(64 + word.len());
-        match path {
-            Some(path) => self.run.changes.push(Change { path: self.world.files.resolve(&path), kind }),
-            None if kind == ChangeKind::Tested => {}
-            None => self.run.changes.push(Change {
-                path: "/".to_owned(),
-                kind: if kind == ChangeKind::Directory { ChangeKind::Content } else { kind },
-            }),
-        }
-    }
-
-    /// Whether a file is still as the image and the volumes have it.
-    pub fn is_unchanged(&self, file: &Located) -> bool {
-        let changes = self.run.changes.len();
-        self.world.files.is_immutable(file) || !(self.is_after_unknown || self.run.has_made(&file.path, changes))
+/// An entrypoint may try a program or a wrapper, to learn whether to put that first. No command starts with a flag, or
+/// names its program twice, and a wrapper with flags changes little.
+fn likely_command(longer: &Rc<[Word]>, shorter: &Rc<[Word]>) -> Option<Rc<[Word]>> {
+    match (longer.strip_suffix(&**shorter)?, shorter.first()?.known()?) {
+        ([_], first) if first.starts_with('-') => Some(longer.clone()),
+        ([program], first) if program.known() == Some(first) => Some(shorter.clone()),
+        ([_, flag], first) if flag.text.starts_with("--") && !first.starts_with('-') => Some(shorter.clone()),
+        _ => None,
     }
 }

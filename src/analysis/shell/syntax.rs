@@ -56,6 +56,10 @@ pub fn pieces(word: &str) -> Result<Arc<Option<Vec<WordPiece>>>, TooCostly> {
     texts::parse(&WordParser, word)
 }
 
+pub fn is_name(text: &str) -> bool {
+    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}
+
 fn options() -> ParserOptions {
     ParserOptions { tilde_expansion_at_word_start: false, ..ParserOptions::default() }
 }

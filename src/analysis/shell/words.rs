@@ -2,43 +2,78 @@
 
 use std::rc::Rc;
 
-use brush_parser::word::{Parameter, ParameterExpr, ParameterTestType, SpecialParameter, WordPiece};
+use brush_parser::word::WordPiece;
+use glob::Pattern;
 
-use super::state::{Context, Dialect, Interpreter, State, Status};
-use super::syntax;
-use crate::analysis::process::{ScriptFaultKind, UNKNOWN, Word};
+use super::interpreter::Interpreter;
+use super::state::{Context, Options, State, Status};
+use super::{patterns, syntax};
+use crate::analysis::process::{UNKNOWN, Word};
 use crate::analysis::variables::is_variable_name;
 use crate::budget;
 use crate::evidence::lookup::Lookup;
-use crate::text::glob;
 
+/// For `eval`, which must tell a `$` that is written from a value that is unknown.
+const UNKNOWN_IN_CODE: &str = "${RANDOM}";
 const MAX_VALUE_BYTES: usize = 4096;
 const MAX_NESTED_EXPANSIONS: usize = 16;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Words,
+    /// Words that are read as a script again.
+    Code,
+    /// With no splitting, as in an assignment.
+    Text,
+    Pattern,
+}
+
 /// The words that one written word has come to so far.
-struct Fields {
+pub struct Fields {
     script: Rc<Word>,
-    splits: bool,
+    used_as: Use,
     done: Vec<Word>,
     current: Option<Word>,
-    /// Some `*`, `?` or `[` in it is quoted.
-    has_quoted_wildcard: bool,
 }
 
 impl Fields {
-    fn push(&mut self, text: &str, is_quoted: bool) {
-        budget::keep(text.len());
-        let word = self.current.get_or_insert_with(|| self.script.with(""));
-        let has_wildcard = text.contains(['*', '?']) || (text.contains('[') && text.len() > 1 && text != "[[");
-        word.text += text;
-        word.may_split |=
-            self.splits && !is_quoted && (has_wildcard || (text.contains('{') && text.contains([',', '.'])));
-        self.has_quoted_wildcard |= is_quoted && has_wildcard;
+    pub fn splits(&self) -> bool {
+        matches!(self.used_as, Use::Words | Use::Code)
     }
 
-    fn push_value(&mut self, value: Option<&str>, is_quoted: bool) {
-        let value = value.filter(|value| value.len() <= MAX_VALUE_BYTES).unwrap_or("$");
-        if is_quoted || !self.splits {
+    fn push(&mut self, text: &str, is_quoted: bool) {
+        budget::spend(1 + text.len() / 16);
+        let has_wildcard = text.contains(['*', '?']) || (text.contains('[') && text.len() > 1 && text != "[[");
+        let may_be_several =
+            self.splits() && !is_quoted && (has_wildcard || (text.contains('{') && text.contains([',', '.'])));
+        let word = self.current.get_or_insert_with(|| self.script.with(""));
+        word.may_split |= may_be_several;
+        if self.used_as == Use::Pattern && is_quoted {
+            word.text += &Pattern::escape(text);
+        } else {
+            word.text += text;
+        }
+    }
+
+    /// As `"$@"` gives them.
+    pub fn push_each(&mut self, words: &[Word]) {
+        for (index, word) in words.iter().enumerate() {
+            budget::keep(96 + word.text.len());
+            self.done.extend(self.current.take_if(|_| index > 0));
+            let start = self.current.take().unwrap_or_else(|| word.with(""));
+            let (text, may_split) = (start.text + &self.marked(&word.text), start.may_split || word.may_split);
+            self.current = Some(Word { text, may_split, ..word.clone() });
+        }
+    }
+
+    fn marked(&self, value: &str) -> String {
+        if self.used_as == Use::Code { value.replace(UNKNOWN, UNKNOWN_IN_CODE) } else { value.to_owned() }
+    }
+
+    pub fn push_value(&mut self, value: Option<&str>, is_quoted: bool) {
+        let value = &self.marked(value.filter(|value| value.len() <= MAX_VALUE_BYTES).unwrap_or("$"));
+        budget::keep(value.len());
+        if is_quoted || !self.splits() {
             return self.push(value, is_quoted);
         }
         for (index, part) in value.split([' ', '\t', '\n']).enumerate() {
@@ -54,42 +89,36 @@ impl Fields {
 impl Interpreter<'_> {
     /// Each returns `None` if the shell ends there.
     pub fn fields(&mut self, word: &str, state: &mut State, context: Context) -> Option<Vec<Word>> {
-        let Fields { mut done, current, .. } = self.expanded(word, true, state, context)?;
-        done.extend(current);
-        Some(done)
+        let Fields { done, current, .. } = self.expanded(word, Use::Words, state, context)?;
+        Some(done.into_iter().chain(current).collect())
+    }
+
+    /// An argument of `eval`.
+    pub fn code(&mut self, word: &str, state: &mut State, context: Context) -> Option<Vec<Word>> {
+        let Fields { done, current, .. } = self.expanded(word, Use::Code, state, context)?;
+        Some(done.into_iter().chain(current).collect())
     }
 
     /// With no splitting, as in an assignment.
     pub fn text(&mut self, word: &str, state: &mut State, context: Context) -> Option<String> {
-        Some(self.expanded(word, false, state, context)?.current.map(|word| word.text).unwrap_or_default())
+        Some(self.expanded(word, Use::Text, state, context)?.current.map(|word| word.text).unwrap_or_default())
     }
 
-    /// A pattern whose only wildcard is `*`.
-    fn pattern(&mut self, word: &str, state: &mut State, context: Context) -> Option<String> {
-        let fields = self.expanded(word, false, state, context).filter(|fields| !fields.has_quoted_wildcard)?;
-        Some(fields.current.map(|word| word.text).unwrap_or_default())
-            .filter(|text| !text.contains([UNKNOWN, '?', '[', '(', '\\']))
+    /// Also `None` if it is unknown.
+    pub fn pattern(&mut self, word: &str, state: &mut State, context: Context) -> Option<Pattern> {
+        patterns::compiled(
+            self.expanded(word, Use::Pattern, state, context)?.current.as_ref().map_or("", |word| &word.text),
+        )
     }
 
-    pub fn matches(&mut self, pattern: &str, value: &str, state: &mut State, context: Context) -> Option<bool> {
-        let is_match = glob(&self.pattern(pattern, state, context)?, value);
-        (is_match || !value.contains(UNKNOWN)).then_some(is_match)
-    }
-
-    fn expanded(&mut self, word: &str, splits: bool, state: &mut State, context: Context) -> Option<Fields> {
-        let mut fields = Fields {
-            script: state.script.clone(),
-            splits,
-            done: Vec::new(),
-            current: None,
-            has_quoted_wildcard: false,
-        };
+    fn expanded(&mut self, word: &str, used_as: Use, state: &mut State, context: Context) -> Option<Fields> {
+        let mut fields = Fields { script: state.script.clone(), used_as, done: Vec::new(), current: None };
         budget::keep(96);
         self.expand(word, false, &mut fields, state, context)?;
         Some(fields)
     }
 
-    fn expand(
+    pub fn expand(
         &mut self,
         word: &str,
         is_quoted: bool,
@@ -120,13 +149,14 @@ impl Interpreter<'_> {
     }
 
     /// An expansion that we do not follow.
-    fn opaque(&mut self, written: &str, is_quoted: bool, fields: &mut Fields, state: &mut State) -> Option<()> {
+    pub fn opaque(&mut self, written: &str, is_quoted: bool, fields: &mut Fields, state: &mut State) -> Option<()> {
         if written.contains("$(") || written.contains(['`', '=']) {
             *state = self.lose_track(state.clone())?;
         }
         fields.push_value(None, is_quoted);
         // `"${list[@]}"` is several words, quoted or not.
-        fields.current.iter_mut().for_each(|word| word.may_split |= fields.splits && written.contains('@'));
+        let may_be_several = fields.splits() && written.contains('@');
+        fields.current.iter_mut().for_each(|word| word.may_split |= may_be_several);
         Some(())
     }
 
@@ -139,7 +169,7 @@ impl Interpreter<'_> {
         context: Context,
     ) -> Option<()> {
         // With another IFS, we cannot say where a value is split.
-        let splits_plainly = is_quoted || !fields.splits || !state.variables.contains_key("IFS");
+        let splits_plainly = is_quoted || !fields.splits() || !state.variables.contains_key("IFS");
         match piece {
             WordPiece::Text(text) => fields.push(text, is_quoted),
             WordPiece::SingleQuotedText(text) => fields.push(text, true),
@@ -162,7 +192,13 @@ impl Interpreter<'_> {
                 self.expression(expression, is_quoted, fields, state, context)?
             }
             WordPiece::ParameterExpansion(expression) => {
-                self.opaque(&format!("{expression:?}"), false, fields, state)?
+                let mut whole =
+                    Fields { script: state.script.clone(), used_as: Use::Text, done: Vec::new(), current: None };
+                self.expression(expression, true, &mut whole, state, context)?;
+                // However it is split, nothing gives no word.
+                if whole.current.is_some_and(|word| !word.text.is_empty()) {
+                    fields.push_value(None, false);
+                }
             }
             _ => fields.push_value(None, true),
         }
@@ -176,16 +212,16 @@ impl Interpreter<'_> {
             state.status = Status::Unknown;
             return None;
         }
-        let (commands, errexit) = (self.commands, state.errexit.filter(|stops| !stops));
+        let options = Options { errexit: state.options.errexit.filter(|stops| !stops), ..state.options };
         // A script with `set -e` does not expect it to fail, though shells differ on what then happens.
-        let is_tested = context.is_tested || state.errexit != Some(true);
+        let is_tested = context.is_tested || state.options.errexit != Some(true);
         let context = Context { is_detached: true, is_tested, ..context.ignored() };
-        self.output = None;
-        let status = self.subshell(State { errexit, ..state.clone() }, context, |this, state, context| {
-            this.script(script, state, context)
-        });
+        let (status, output) =
+            self.captured_subshell(State { options, ..state.clone() }, context, |this, state, context| {
+                this.script(script, state, context)
+            });
         state.status = Status::Unknown;
-        self.output.take().filter(|_| self.commands <= commands + 1 && status.is_some())
+        status.and(output).map(|output| output.trim_end_matches('\n').to_owned())
     }
 
     pub fn arithmetic(&mut self, sum: &str, state: &mut State) {
@@ -199,158 +235,4 @@ impl Interpreter<'_> {
             names.for_each(|name| self.assign(name, Lookup::Unknown, state));
         }
     }
-
-    fn parameter(&mut self, parameter: &Parameter, state: &State) -> Lookup<String> {
-        let are_counted = |words: &[Word]| !words.iter().any(|word| word.may_split);
-        match parameter {
-            Parameter::Named(name) => self.variable(name, state),
-            Parameter::Positional(0) | Parameter::Special(SpecialParameter::ShellName) => {
-                Lookup::Present(state.name.to_string())
-            }
-            Parameter::Positional(number)
-                if are_counted(&state.arguments[..state.arguments.len().min(*number as usize)]) =>
-            {
-                state
-                    .arguments
-                    .get(*number as usize - 1)
-                    .map_or(Lookup::Absent, |word| Lookup::Present(word.text.clone()))
-            }
-            Parameter::Special(SpecialParameter::PositionalParameterCount) if are_counted(&state.arguments) => {
-                Lookup::Present(state.arguments.len().to_string())
-            }
-            _ => Lookup::Unknown,
-        }
-    }
-
-    fn expression(
-        &mut self,
-        expression: &ParameterExpr,
-        is_quoted: bool,
-        fields: &mut Fields,
-        state: &mut State,
-        context: Context,
-    ) -> Option<()> {
-        use ParameterExpr as E;
-        let value = match expression {
-            E::Parameter {
-                parameter: Parameter::Special(SpecialParameter::AllPositionalParameters { concatenate }),
-                indirect: false,
-            } => {
-                return self.all_arguments(is_quoted && !concatenate && fields.splits, is_quoted, fields, state);
-            }
-            E::Parameter {
-                parameter: Parameter::NamedWithIndex { .. } | Parameter::NamedWithAllIndices { .. },
-                ..
-            }
-            | E::Parameter { indirect: true, .. }
-            | E::Substring { .. }
-            | E::ReplaceSubstring { .. }
-            | E::UppercasePattern { .. }
-            | E::LowercasePattern { .. } => {
-                self.accepts_bash_syntax("${…}", state, context).then_some(())?;
-                return self.opaque(&format!("@{expression:?}"), is_quoted, fields, state);
-            }
-            E::Parameter { parameter, .. } => {
-                let value = self.parameter(parameter, state);
-                if let (Parameter::Named(name), true) =
-                    (parameter, value.is_absent() && state.nounset && context.shell_is_fatal)
-                {
-                    self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
-                }
-                value
-            }
-            E::UseDefaultValues { parameter, indirect: false, test_type, default_value: word }
-            | E::AssignDefaultValues { parameter, indirect: false, test_type, default_value: word }
-            | E::UseAlternativeValue { parameter, indirect: false, test_type, alternative_value: word } => {
-                let (value, word) = (self.parameter(parameter, state), word.as_deref().unwrap_or_default());
-                let is_alternative = matches!(expression, E::UseAlternativeValue { .. });
-                let takes_word = is_set(&value, test_type).map(|is_set| is_set == is_alternative);
-                let text = match takes_word {
-                    Some(false) if is_alternative => Lookup::Absent,
-                    Some(false) => value,
-                    // Quotes within it would change how it is split.
-                    Some(true) if !word.contains(['\'', '"', '\\']) => {
-                        Lookup::Present(self.text(word, state, context)?)
-                    }
-                    _ => self
-                        .doubting(|this| this.text(word, &mut state.clone(), context.ignored()))
-                        .map_or(Lookup::Unknown, |_| Lookup::Unknown),
-                };
-                if let (E::AssignDefaultValues { .. }, Parameter::Named(name)) = (expression, parameter) {
-                    self.assign(name, text.clone(), state);
-                }
-                text
-            }
-            E::IndicateErrorIfNullOrUnset { parameter, indirect: false, test_type, .. } => {
-                let value = self.parameter(parameter, state);
-                if let (Parameter::Named(name), Some(false)) = (parameter, is_set(&value, test_type)) {
-                    self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
-                }
-                value.present().map_or(Lookup::Unknown, Lookup::Present)
-            }
-            E::RemoveSmallestPrefixPattern { parameter, indirect: false, pattern }
-            | E::RemoveLargestPrefixPattern { parameter, indirect: false, pattern }
-            | E::RemoveSmallestSuffixPattern { parameter, indirect: false, pattern }
-            | E::RemoveLargestSuffixPattern { parameter, indirect: false, pattern } => {
-                match (
-                    self.parameter(parameter, state),
-                    self.pattern(pattern.as_deref().unwrap_or_default(), state, context),
-                ) {
-                    (Lookup::Absent, _) => Lookup::Absent,
-                    (Lookup::Present(value), Some(pattern)) if !value.contains(UNKNOWN) => {
-                        Lookup::Present(trimmed(expression, &value, &pattern))
-                    }
-                    _ => Lookup::Unknown,
-                }
-            }
-            _ => return self.opaque(&format!("@{expression:?}"), is_quoted, fields, state),
-        };
-        fields.push_value(if value.is_absent() { Some(String::new()) } else { value.present() }.as_deref(), is_quoted);
-        Some(())
-    }
-
-    fn all_arguments(&mut self, stay_apart: bool, is_quoted: bool, fields: &mut Fields, state: &State) -> Option<()> {
-        let is_plain =
-            |word: &Word| !word.text.is_empty() && !word.text.contains([' ', '\t', '\n', '*', '?', '[', UNKNOWN]);
-        if !(stay_apart || (!is_quoted && fields.splits && state.arguments.iter().all(is_plain))) {
-            let joined = state.arguments.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-            let is_known =
-                !state.variables.contains_key("IFS") && (state.dialect != Dialect::Unknown || !joined.is_empty());
-            fields.push_value(Some(joined.as_str()).filter(|_| is_known), is_quoted);
-            return Some(());
-        }
-        for (index, argument) in state.arguments.iter().enumerate() {
-            budget::keep(96 + argument.text.len());
-            fields.done.extend(fields.current.take_if(|_| index > 0));
-            let start = fields.current.take().unwrap_or_else(|| argument.with(""));
-            fields.current = Some(Word {
-                text: start.text + &argument.text,
-                may_split: start.may_split || argument.may_split,
-                ..argument.clone()
-            });
-        }
-        Some(())
-    }
-}
-
-fn is_set(value: &Lookup<String>, test: &ParameterTestType) -> Option<bool> {
-    match (value, test) {
-        (Lookup::Unknown, _) => None,
-        (Lookup::Absent, _) => Some(false),
-        (Lookup::Present(_), ParameterTestType::Unset) => Some(true),
-        (Lookup::Present(text), _) => (!text.contains(UNKNOWN)).then_some(!text.is_empty()),
-    }
-}
-
-/// `${value#pattern}` and its three siblings.
-fn trimmed(expression: &ParameterExpr, value: &str, pattern: &str) -> String {
-    use ParameterExpr as E;
-    let is_prefix = matches!(expression, E::RemoveSmallestPrefixPattern { .. } | E::RemoveLargestPrefixPattern { .. });
-    let cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
-    let mut rests = cuts.filter_map(|(start, end)| {
-        if is_prefix { glob(pattern, start).then_some(end) } else { glob(pattern, end).then_some(start) }
-    });
-    let from_the_left =
-        matches!(expression, E::RemoveSmallestPrefixPattern { .. } | E::RemoveLargestSuffixPattern { .. });
-    if from_the_left { rests.next() } else { rests.next_back() }.unwrap_or(value).to_owned()
 }

@@ -256,7 +256,7 @@ impl Collector<'_> {
             env.iter().enumerate().rev().filter(|(_, variable)| seen.insert(&variable.name)).collect();
         for (index, EnvVar { name, .. }) in last_ones.into_iter().rev() {
             let is_ours = !self.explained.contains(name)
-                && !process.moment.variables.contains_key(name)
+                && !process.moment.variables.contains_key(name.as_str())
                 && self.usage.paths.len() < MAX_USES;
             let Some(value) = environment.value(name).filter(|value| is_ours && value.starts_with('/')) else {
                 continue;
