@@ -34,10 +34,19 @@ thread_local! {
 
 impl Budget {
     /// For all the evaluations of one object.
-    pub const WHOLE: Self =
-        Self { steps: 25_000_000, bytes: 32 << 20, parsing: Some(Duration::from_secs(1)), deadline: None };
+    pub const WHOLE: Self = Self {
+        steps: 25_000_000,
+        bytes: 32 << 20,
+        parsing: Some(Duration::from_secs(1)),
+        deadline: None,
+    };
     /// What may be spent on a thread that serves other requests too.
-    pub const QUICK: Self = Self { steps: 500_000, bytes: 2 << 20, parsing: None, deadline: None };
+    pub const QUICK: Self = Self {
+        steps: 500_000,
+        bytes: 2 << 20,
+        parsing: None,
+        deadline: None,
+    };
 
     /// Takes the steps and the parsing time that `work` spends out of this budget. Its memory is free again afterwards.
     pub fn run<T>(&mut self, work: impl FnOnce() -> T) -> Result<T, Exhausted> {
@@ -45,7 +54,13 @@ impl Budget {
         let outcome = catch_unwind(AssertUnwindSafe(work));
         let left = outer.install();
         (self.steps, self.parsing) = (left.steps, left.parsing);
-        outcome.map_err(|panic| if panic.is::<Exhausted>() { Exhausted } else { resume_unwind(panic) })
+        outcome.map_err(|panic| {
+            if panic.is::<Exhausted>() {
+                Exhausted
+            } else {
+                resume_unwind(panic)
+            }
+        })
     }
 
     /// Makes it this thread's, and returns what is left of the one before.
@@ -61,8 +76,11 @@ impl Budget {
 
 pub fn spend(steps: usize) {
     let left = STEPS.get().saturating_sub(steps);
-    let is_late = left / STEPS_BETWEEN_CLOCK_READS != STEPS.replace(left) / STEPS_BETWEEN_CLOCK_READS
-        && DEADLINE.get().is_some_and(|deadline| Instant::now() > deadline);
+    let is_late = left / STEPS_BETWEEN_CLOCK_READS
+        != STEPS.replace(left) / STEPS_BETWEEN_CLOCK_READS
+        && DEADLINE
+            .get()
+            .is_some_and(|deadline| Instant::now() > deadline);
     if left == 0 || is_late {
         resume_unwind(Box::new(Exhausted));
     }
@@ -70,16 +88,24 @@ pub fn spend(steps: usize) {
 
 /// Accounts for bytes that are about to be written and held.
 pub fn keep(bytes: usize) {
-    let Some(left) = BYTES.get().checked_sub(bytes) else { resume_unwind(Box::new(Exhausted)) };
+    let Some(left) = BYTES.get().checked_sub(bytes) else {
+        resume_unwind(Box::new(Exhausted))
+    };
     BYTES.set(left);
     spend(2 + bytes / 16);
 }
 
 /// Until when a parser process may be waited for. `None` if the time for parsing is spent.
 pub fn begin_parsing(longest_wait: Duration) -> Option<Instant> {
-    let Some(left) = PARSING.get() else { resume_unwind(Box::new(Exhausted)) };
+    let Some(left) = PARSING.get() else {
+        resume_unwind(Box::new(Exhausted))
+    };
     let latest = Instant::now() + longest_wait;
-    (!left.is_zero()).then(|| DEADLINE.get().map_or(latest, |deadline| deadline.min(latest)))
+    (!left.is_zero()).then(|| {
+        DEADLINE
+            .get()
+            .map_or(latest, |deadline| deadline.min(latest))
+    })
 }
 
 pub fn spend_parsing(cpu_time: Duration) {
@@ -99,10 +125,17 @@ mod tests {
 
     #[test]
     fn steps_memory_and_time_each_end_the_work() {
-        let mut budget = Budget { steps: 100, bytes: 100, ..Budget::WHOLE };
+        let mut budget = Budget {
+            steps: 100,
+            bytes: 100,
+            ..Budget::WHOLE
+        };
         assert!(budget.run(|| keep(101)).is_err() && budget.run(|| keep(100)).is_ok());
         assert!(budget.run(|| spend(60)).is_ok() && budget.run(|| spend(60)).is_err());
-        let mut late = Budget { deadline: Some(Instant::now()), ..Budget::WHOLE };
+        let mut late = Budget {
+            deadline: Some(Instant::now()),
+            ..Budget::WHOLE
+        };
         assert!(late.run(|| (0..100_000).for_each(|_| spend(1))).is_err());
         spend(Budget::WHOLE.steps);
     }

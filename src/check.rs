@@ -24,11 +24,26 @@ use crate::text::printable;
 const HOOK: &str = "helm.sh/hook";
 
 /// By namespace and name.
-pub fn pull_secrets_among(manifests: &[Manifest], default_namespace: &str) -> HashMap<(String, String), Credentials> {
-    let secrets = manifests.iter().filter(|manifest| manifest.group.is_empty() && manifest.kind == "Secret");
-    let key =
-        |secret: &Manifest| (secret.namespace.as_deref().unwrap_or(default_namespace).to_owned(), secret.name.clone());
-    secrets.map(|secret| (key(secret), Credentials::of_secret(&secret.json))).collect()
+pub fn pull_secrets_among(
+    manifests: &[Manifest],
+    default_namespace: &str,
+) -> HashMap<(String, String), Credentials> {
+    let secrets = manifests
+        .iter()
+        .filter(|manifest| manifest.group.is_empty() && manifest.kind == "Secret");
+    let key = |secret: &Manifest| {
+        (
+            secret
+                .namespace
+                .as_deref()
+                .unwrap_or(default_namespace)
+                .to_owned(),
+            secret.name.clone(),
+        )
+    };
+    secrets
+        .map(|secret| (key(secret), Credentials::of_secret(&secret.json)))
+        .collect()
 }
 
 /// What is the same for all the units of one run.
@@ -41,45 +56,93 @@ pub struct Checker<'a> {
 
 /// Helm runs such a hook before it applies the release's other objects.
 fn is_early_hook(manifest: &Manifest) -> bool {
-    let hooks = || decode::<Object<Marker>>(&manifest.json).ok()?.metadata.annotations.remove(HOOK);
-    manifest.json.contains(HOOK) && hooks().is_some_and(|hooks| list_items(&hooks).any(|hook| hook == "pre-upgrade"))
+    let hooks = || {
+        decode::<Object<Marker>>(&manifest.json)
+            .ok()?
+            .metadata
+            .annotations
+            .remove(HOOK)
+    };
+    manifest.json.contains(HOOK)
+        && hooks().is_some_and(|hooks| list_items(&hooks).any(|hook| hook == "pre-upgrade"))
 }
 
 impl Checker<'_> {
-    pub async fn check(&self, unit: &Unit, sources: Sources<'_>, progress: &ProgressBar, report: &mut Report) {
+    pub async fn check(
+        &self,
+        unit: &Unit,
+        sources: Sources<'_>,
+        progress: &ProgressBar,
+        report: &mut Report,
+    ) {
         let (manifests, custom) = (&unit.loaded.manifests, &self.policy.settings.workloads);
         let facts_of = |is_kept: fn(&&Manifest) -> bool| {
-            FileFacts::of(manifests.iter().filter(is_kept), self.default_namespace, custom)
+            FileFacts::of(
+                manifests.iter().filter(is_kept),
+                self.default_namespace,
+                custom,
+            )
         };
         let all = facts_of(|_| true);
         let before_upgrade = manifests.iter().any(is_early_hook).then(|| {
-            facts_of(|manifest| !["ConfigMap", "Secret"].contains(&manifest.kind.as_str()) || is_early_hook(manifest))
+            facts_of(|manifest| {
+                !["ConfigMap", "Secret"].contains(&manifest.kind.as_str())
+                    || is_early_hook(manifest)
+            })
         });
         let may_loosen = |floor: &&Policy| {
-            floor.origin() != self.policy.origin() || manifests.iter().any(|manifest| manifest.kind == "Namespace")
+            floor.origin() != self.policy.origin()
+                || manifests
+                    .iter()
+                    .any(|manifest| manifest.kind == "Namespace")
         };
-        let floor =
-            self.floor.filter(may_loosen).map(|floor| (floor, facts_of(|manifest| manifest.kind != "Namespace")));
-        let resolver_of = |policy, files| Resolver::new(policy, Sources { files: Some(files), ..sources });
+        let floor = self
+            .floor
+            .filter(may_loosen)
+            .map(|floor| (floor, facts_of(|manifest| manifest.kind != "Namespace")));
+        let resolver_of = |policy, files| {
+            Resolver::new(
+                policy,
+                Sources {
+                    files: Some(files),
+                    ..sources
+                },
+            )
+        };
         let mut resolver = resolver_of(self.policy, &all);
-        let mut of_hooks = before_upgrade.as_ref().map(|files| resolver_of(self.policy, files));
-        let mut of_floor = floor.as_ref().map(|(policy, files)| resolver_of(policy, files));
+        let mut of_hooks = before_upgrade
+            .as_ref()
+            .map(|files| resolver_of(self.policy, files));
+        let mut of_floor = floor
+            .as_ref()
+            .map(|(policy, files)| resolver_of(policy, files));
 
         let (origins, by_name) = (Origins::of(unit.built.as_ref()), by_name(manifests));
-        let unresolved: HashSet<_> = manifests.iter().flat_map(|manifest| manifest.unresolved.clone()).collect();
+        let unresolved: HashSet<_> = manifests
+            .iter()
+            .flat_map(|manifest| manifest.unresolved.clone())
+            .collect();
         let unresolved: Arc<[String]> = unresolved.into_iter().collect();
         for manifest in progress.wrap_iter(manifests.iter()) {
             let errors_before = report.errors.len();
             let workload = read_workload(manifest, custom, &mut report.errors, &mut report.notes);
             if unit.built.is_some() {
                 // A line of a tool's output is no line of any file.
-                report.errors[errors_before..].iter_mut().for_each(|problem| problem.line = None);
+                report.errors[errors_before..]
+                    .iter_mut()
+                    .for_each(|problem| problem.line = None);
             }
             let Some(workload) = workload else { continue };
-            let namespace = manifest.namespace.as_deref().unwrap_or(self.default_namespace);
-            let mut request = Request::new(Purpose::Check, workload, namespace, &self.policy.settings);
+            let namespace = manifest
+                .namespace
+                .as_deref()
+                .unwrap_or(self.default_namespace);
+            let mut request =
+                Request::new(Purpose::Check, workload, namespace, &self.policy.settings);
             request.unresolved = unresolved.clone();
-            if request.author != Author::Person && !is_really_owned(&request.workload, manifest, &by_name) {
+            if request.author != Author::Person
+                && !is_really_owned(&request.workload, manifest, &by_name)
+            {
                 request.author = Author::Person;
             }
             let mut resolved = match &mut of_hooks {
@@ -87,15 +150,31 @@ impl Checker<'_> {
                 _ => resolver.resolve(&request).await,
             };
             if let Some(of_floor) = &mut of_floor {
-                resolved.verdict.raise_to(of_floor.resolve(&request).await.verdict);
+                resolved
+                    .verdict
+                    .raise_to(of_floor.resolve(&request).await.verdict);
             }
             report.note_once(resolved.image_notes().collect());
             report.workloads += 1;
             report.add(&request, &resolved.verdict, |mut row| {
-                let Origin { file, line, excerpt } = origins.find(manifest, &row.field);
+                let Origin {
+                    file,
+                    line,
+                    excerpt,
+                } = origins.find(manifest, &row.field);
                 let source = unit.built.as_ref().map(|_| manifest.file.to_string());
-                row.details.extend(source.iter().map(|source| format!("As built from {}.", printable(source))));
-                Row { file: Some(file), line, excerpt, source, ..row }
+                row.details.extend(
+                    source
+                        .iter()
+                        .map(|source| format!("As built from {}.", printable(source))),
+                );
+                Row {
+                    file: Some(file),
+                    line,
+                    excerpt,
+                    source,
+                    ..row
+                }
             });
         }
         report.note_once(Vec::from_iter(resolver.cluster_gaps()));
@@ -105,11 +184,18 @@ impl Checker<'_> {
 /// A fault in a base is told once, however many overlays share it.
 pub fn finish(report: &mut Report, stdin_name: Option<&str>) {
     let (mut seen, stdin) = (HashSet::new(), name_of(Path::new(STDIN)));
-    report
+    report.findings.retain(|row| {
+        row.source.is_none()
+            || seen.insert((row.identity(), row.action, row.file.clone(), row.line))
+    });
+    let of_rows = report
         .findings
-        .retain(|row| row.source.is_none() || seen.insert((row.identity(), row.action, row.file.clone(), row.line)));
-    let of_rows = report.findings.iter_mut().chain(&mut report.waived).filter_map(|row| row.file.as_mut());
-    for file in of_rows.chain(report.errors.iter_mut().map(|problem| &mut problem.file)).filter(|file| **file == stdin)
+        .iter_mut()
+        .chain(&mut report.waived)
+        .filter_map(|row| row.file.as_mut());
+    for file in of_rows
+        .chain(report.errors.iter_mut().map(|problem| &mut problem.file))
+        .filter(|file| **file == stdin)
     {
         stdin_name.unwrap_or(&stdin).clone_into(file);
     }

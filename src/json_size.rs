@@ -37,6 +37,12 @@ mod tests {
 
     #[test]
     fn what_is_inside_a_string_does_not_count() {
-        assert_eq!(JsonSize::of(br#"{"a": "{[,\",\\", "b": [1, [2]]}"#), JsonSize { values: 5, depth: 3 });
+        assert_eq!(
+            JsonSize::of(br#"{"a": "{[,\",\\", "b": [1, [2]]}"#),
+            JsonSize {
+                values: 5,
+                depth: 3
+            }
+        );
     }
 }

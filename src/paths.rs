@@ -15,12 +15,20 @@ pub fn clean(path: &str) -> String {
             cleaned.push_str(part);
         }
     }
-    if cleaned.is_empty() { "/".into() } else { cleaned }
+    if cleaned.is_empty() {
+        "/".into()
+    } else {
+        cleaned
+    }
 }
 
 /// The clean path that `path` means in `directory`.
 pub fn join(directory: &str, path: &str) -> String {
-    if path.starts_with('/') { clean(path) } else { clean(&[directory, "/", path].concat()) }
+    if path.starts_with('/') {
+        clean(path)
+    } else {
+        clean(&[directory, "/", path].concat())
+    }
 }
 
 /// The directories above a clean path, the nearest first.
@@ -49,7 +57,11 @@ pub fn first_part(mut path: &str) -> Option<(&str, &str)> {
 pub fn below<'a>(path: &'a str, directory: &str) -> Option<&'a str> {
     budget::spend(1 + directory.len() / 64);
     let rest = path.strip_prefix(directory.trim_end_matches('/'))?;
-    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    if rest.is_empty() {
+        Some(rest)
+    } else {
+        rest.strip_prefix('/')
+    }
 }
 
 pub fn is_within(path: &str, directory: &str) -> bool {
@@ -66,7 +78,9 @@ pub fn base_name(path: &str) -> &str {
 }
 
 pub fn parent(path: &str) -> &str {
-    last_slash(path).filter(|at| *at > 0).map_or("/", |at| &path[..at])
+    last_slash(path)
+        .filter(|at| *at > 0)
+        .map_or("/", |at| &path[..at])
 }
 
 fn last_slash(path: &str) -> Option<usize> {
@@ -75,7 +89,8 @@ fn last_slash(path: &str) -> Option<usize> {
 
 pub fn extension(path: &str) -> Option<&str> {
     let (stem, extension) = base_name(path).rsplit_once('.')?;
-    (!stem.is_empty() && extension != "d" && extension.starts_with(char::is_alphabetic)).then_some(extension)
+    (!stem.is_empty() && extension != "d" && extension.starts_with(char::is_alphabetic))
+        .then_some(extension)
 }
 
 /// A directory that most images have and many programs share, so a mount on it says little and hides much.
@@ -87,7 +102,9 @@ pub fn is_shared_directory(path: &str) -> bool {
 
 /// Where images keep a program together with the files that it ships with.
 pub fn is_where_programs_live(path: &str) -> bool {
-    ["/app", "/code", "/opt", "/srv", "/usr"].iter().any(|directory| is_within(path, directory))
+    ["/app", "/code", "/opt", "/srv", "/usr"]
+        .iter()
+        .any(|directory| is_within(path, directory))
 }
 
 #[cfg(test)]

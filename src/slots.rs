@@ -19,19 +19,28 @@ pub struct Slot {
 
 impl Slots {
     pub fn new(total: usize, each: usize) -> Self {
-        Self { all: Semaphore::new(total).into(), each, by_key: Mutex::default() }
+        Self {
+            all: Semaphore::new(total).into(),
+            each,
+            by_key: Mutex::default(),
+        }
     }
 
     /// Only a key's own share stands in the common queue, so keys take turns.
     pub async fn take(&self, key: &str) -> Slot {
         let own = self.share_of(key).acquire_owned().await.ok();
-        Slot { _permits: [own, self.all.clone().acquire_owned().await.ok()] }
+        Slot {
+            _permits: [own, self.all.clone().acquire_owned().await.ok()],
+        }
     }
 
     fn share_of(&self, key: &str) -> Arc<Semaphore> {
         let mut by_key = self.by_key.lock();
         by_key.retain(|_, share| share.strong_count() > 0);
-        let share = by_key.get(key).and_then(Weak::upgrade).unwrap_or_else(|| Semaphore::new(self.each).into());
+        let share = by_key
+            .get(key)
+            .and_then(Weak::upgrade)
+            .unwrap_or_else(|| Semaphore::new(self.each).into());
         by_key.insert(key.to_owned(), Arc::downgrade(&share));
         share
     }

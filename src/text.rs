@@ -12,30 +12,44 @@ pub fn is_one_of(word: &str, words: &str) -> bool {
     let (word, words) = (word.as_bytes(), words.as_bytes());
     let is_at = |at: usize| {
         (at == 0 || words[at - 1].is_ascii_whitespace())
-            && words[at..].iter().take_while(|byte| !byte.is_ascii_whitespace()).eq(word)
+            && words[at..]
+                .iter()
+                .take_while(|byte| !byte.is_ascii_whitespace())
+                .eq(word)
     };
     // The lists are long and are asked often, so only the places with the word's first letter are looked at.
-    word.first().is_some_and(|first| memchr::memchr_iter(*first, words).any(is_at))
+    word.first()
+        .is_some_and(|first| memchr::memchr_iter(*first, words).any(is_at))
 }
 
 /// Each run of digits.
 pub fn numbers(text: &str) -> impl Iterator<Item = i64> {
     budget::spend(text.len());
-    text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok())
+    text.split(|c: char| !c.is_ascii_digit())
+        .filter_map(|digits| digits.parse().ok())
 }
 
 /// The whole number that Helm has printed as `1.048576e+06`.
 pub fn number_with_exponent(text: &str) -> Option<f64> {
     let (digits, exponent) = text.split_once("e+")?;
-    let is_helms = exponent.len() == 2 && digits.split('.').next().is_some_and(|first| first.len() == 1);
-    text.parse::<f64>().ok().filter(|number| is_helms && number.fract() == 0.0)
+    let is_helms = exponent.len() == 2
+        && digits
+            .split('.')
+            .next()
+            .is_some_and(|first| first.len() == 1);
+    text.parse::<f64>()
+        .ok()
+        .filter(|number| is_helms && number.fract() == 0.0)
 }
 
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
     budget::spend(1 + text.len() / 64);
-    let head =
-        pattern.bytes().zip(text.bytes()).take_while(|(wanted, found)| wanted == found && *wanted != b'*').count();
+    let head = pattern
+        .bytes()
+        .zip(text.bytes())
+        .take_while(|(wanted, found)| wanted == found && *wanted != b'*')
+        .count();
     match pattern.as_bytes().get(head) {
         Some(b'*') => glob_after_star(&pattern[head + 1..], &text[head..]),
         next => next.is_none() && head == text.len(),
@@ -65,25 +79,38 @@ fn differing_parts<'a>(a: &'a str, b: &'a str) -> (&'a str, &'a str) {
     budget::spend(1 + a.len().min(b.len()) / 16);
     let start = a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count());
     let (a, b) = (&a[start..], &b[start..]);
-    let end: usize = a.chars().rev().zip(b.chars().rev()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
+    let end: usize = a
+        .chars()
+        .rev()
+        .zip(b.chars().rev())
+        .take_while(|(a, b)| a == b)
+        .map(|(a, _)| a.len_utf8())
+        .sum();
     (&a[..a.len() - end], &b[..b.len() - end])
 }
 
 /// The candidates, most like `wanted` first. In a long list, only the likeliest few are put in order.
-pub fn nearest_first<'a>(wanted: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+pub fn nearest_first<'a>(
+    wanted: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Vec<&'a str> {
     const RANKED: usize = 48;
     let unlikeness = |name| {
         let (ours, theirs) = differing_parts(wanted, name);
         ours.len().max(theirs.len())
     };
-    let mut names: Vec<(usize, &str)> = candidates.into_iter().map(|name| (unlikeness(name), name)).collect();
+    let mut names: Vec<(usize, &str)> = candidates
+        .into_iter()
+        .map(|name| (unlikeness(name), name))
+        .collect();
     budget::spend(3 * names.len());
     if names.len() > RANKED {
         names.select_nth_unstable(RANKED);
     }
     let mut names: Vec<&str> = names.into_iter().map(|(_, name)| name).collect();
     // A name that only adds to the wanted one is as near as a slip of two letters.
-    let rank = |name: &str| distance(wanted, name).min(if name.contains(wanted) { 2 } else { usize::MAX });
+    let rank =
+        |name: &str| distance(wanted, name).min(if name.contains(wanted) { 2 } else { usize::MAX });
     let ranked = names.len().min(RANKED);
     names[..ranked].sort_by_cached_key(|name| (rank(name), *name));
     names.dedup();
@@ -101,8 +128,14 @@ pub struct UnknownName {
 
 impl UnknownName {
     pub fn new(what: &'static str, name: &str, valid: &[&str]) -> Self {
-        let nearest = nearest_first(name, valid.iter().copied()).first().map(ToString::to_string);
-        Self { what, name: name.to_owned(), nearest }
+        let nearest = nearest_first(name, valid.iter().copied())
+            .first()
+            .map(ToString::to_string);
+        Self {
+            what,
+            name: name.to_owned(),
+            nearest,
+        }
     }
 }
 
@@ -110,7 +143,11 @@ impl UnknownName {
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     const SHOWN: usize = 8;
     let mut items = items.into_iter();
-    let shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.as_ref().to_owned()).collect();
+    let shown: Vec<String> = items
+        .by_ref()
+        .take(SHOWN)
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     match items.count() {
         0 if shown.is_empty() => "none".to_owned(),
         0 => shown.join(", "),
@@ -127,11 +164,18 @@ pub fn shorten(text: &str, most_chars: usize) -> Cow<'_, str> {
 
 /// Escapes whatever could move a terminal's cursor, reorder a line or split a log record.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_hidden = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_hidden =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_hidden) {
         return text.into();
     }
-    let escape = |c: char| if is_hidden(c) { c.escape_default().to_string() } else { c.to_string() };
+    let escape = |c: char| {
+        if is_hidden(c) {
+            c.escape_default().to_string()
+        } else {
+            c.to_string()
+        }
+    };
     text.chars().map(escape).collect::<String>().into()
 }
 
@@ -144,7 +188,12 @@ pub fn masked(text: &str) -> Cow<'_, str> {
         Regex::new(&format!("{in_authority}|{in_query}")).expect("the pattern is fixed")
     });
     PASSWORD.replace_all(text, |found: &Captures| match found.name("secret") {
-        Some(secret) if secret.as_str().split_once('/').is_some_and(|(port, _)| port.parse::<u16>().is_ok()) => {
+        Some(secret)
+            if secret
+                .as_str()
+                .split_once('/')
+                .is_some_and(|(port, _)| port.parse::<u16>().is_ok()) =>
+        {
             found[0].to_owned()
         }
         Some(_) => format!("{}***@", &found["before"]),
@@ -183,7 +232,11 @@ pub fn markup(text: &str) -> String {
         ('\u{fffe}', "\u{fffd}"),
         ('\u{ffff}', "\u{fffd}"),
     ];
-    escapes.into_iter().fold(printable(text).into_owned(), |text, (from, to)| text.replace(from, to))
+    escapes
+        .into_iter()
+        .fold(printable(text).into_owned(), |text, (from, to)| {
+            text.replace(from, to)
+        })
 }
 
 #[cfg(test)]
@@ -199,14 +252,28 @@ mod tests {
 
     #[test]
     fn only_a_whole_word_is_one_of_a_list() {
-        assert!(["ca", "cert", "certs"].iter().all(|word| is_one_of(word, "cacert ca cert certs")));
-        assert!(!["", " ", "ce", "ert", "certs ", "ca cert"].iter().any(|word| is_one_of(word, "ca cert certs")));
+        assert!(
+            ["ca", "cert", "certs"]
+                .iter()
+                .all(|word| is_one_of(word, "cacert ca cert certs"))
+        );
+        assert!(
+            !["", " ", "ce", "ert", "certs ", "ca cert"]
+                .iter()
+                .any(|word| is_one_of(word, "ca cert certs"))
+        );
     }
 
     #[test]
     fn the_nearest_name_comes_first() {
-        assert_eq!(nearest_first("config.yaml", ["a", "config.yml"]), ["config.yml", "a"]);
-        assert_eq!(nearest_first("password", ["username", "postgres-password"])[0], "postgres-password");
+        assert_eq!(
+            nearest_first("config.yaml", ["a", "config.yml"]),
+            ["config.yml", "a"]
+        );
+        assert_eq!(
+            nearest_first("password", ["username", "postgres-password"])[0],
+            "postgres-password"
+        );
     }
 
     #[test]
@@ -217,13 +284,28 @@ mod tests {
     #[test]
     fn passwords_are_masked_and_ports_are_not() {
         for (text, shown) in [
-            ("--db=postgres://app:s3/c@ret@db:5432/x y@z", "--db=postgres://app:***@db:5432/x y@z"),
-            ("redis://:pw@a,redis:/u:pw@b", "redis://:***@a,redis:/u:***@b"),
-            ("jdbc:mysql://db/x?user=a&Password=b&c=d", "jdbc:mysql://db/x?user=a&Password=***&c=d"),
-            ("oci://r.test:5000/a@sha256:0", "oci://r.test:5000/a@sha256:0"),
+            (
+                "--db=postgres://app:s3/c@ret@db:5432/x y@z",
+                "--db=postgres://app:***@db:5432/x y@z",
+            ),
+            (
+                "redis://:pw@a,redis:/u:pw@b",
+                "redis://:***@a,redis:/u:***@b",
+            ),
+            (
+                "jdbc:mysql://db/x?user=a&Password=b&c=d",
+                "jdbc:mysql://db/x?user=a&Password=***&c=d",
+            ),
+            (
+                "oci://r.test:5000/a@sha256:0",
+                "oci://r.test:5000/a@sha256:0",
+            ),
         ] {
             assert_eq!(masked(text), shown);
         }
-        assert_eq!([shell_word("a-b.c"), shell_word("a; b")], ["a-b.c", "'a; b'"]);
+        assert_eq!(
+            [shell_word("a-b.c"), shell_word("a; b")],
+            ["a-b.c", "'a; b'"]
+        );
     }
 }

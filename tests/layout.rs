@@ -18,7 +18,15 @@ const LAYERS: &[&[&str]] = &[
     &["evidence"],
     &["k8s"],
     &["sandbox"],
-    &["budget", "hash", "json_size", "paths", "slots", "text", "tls"],
+    &[
+        "budget",
+        "hash",
+        "json_size",
+        "paths",
+        "slots",
+        "text",
+        "tls",
+    ],
 ];
 
 type Module = Vec<String>;
@@ -37,7 +45,12 @@ impl Visit<'_> for Paths {
 
     fn visit_path(&mut self, path: &syn::Path) {
         if path.segments.len() > 1 {
-            self.found.push(path.segments.iter().map(|segment| segment.ident.to_string()).collect());
+            self.found.push(
+                path.segments
+                    .iter()
+                    .map(|segment| segment.ident.to_string())
+                    .collect(),
+            );
         }
         syn::visit::visit_path(self, path);
     }
@@ -49,14 +62,23 @@ impl Visit<'_> for Paths {
     }
 
     fn visit_use_name(&mut self, name: &syn::UseName) {
-        self.found.push([&self.prefix[..], &[name.ident.to_string()]].concat());
+        self.found
+            .push([&self.prefix[..], &[name.ident.to_string()]].concat());
     }
 }
 
 fn read(directory: &Path, module: &Module, files: &mut BTreeMap<Module, Vec<Module>>) {
-    for path in directory.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+    for path in directory
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
-        let inner = if name == "mod" { module.clone() } else { [&module[..], &[name]].concat() };
+        let inner = if name == "mod" {
+            module.clone()
+        } else {
+            [&module[..], &[name]].concat()
+        };
         if ["lib", "main", "bin", "testing"].contains(&inner[0].as_str()) {
             continue;
         }
@@ -73,7 +95,11 @@ fn read(directory: &Path, module: &Module, files: &mut BTreeMap<Module, Vec<Modu
 /// For each file, the other files that it uses.
 fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
     let mut files = BTreeMap::new();
-    read(&Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), &Module::new(), &mut files);
+    read(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("src"),
+        &Module::new(),
+        &mut files,
+    );
     let file_of = |from: &Module, path: &Module| {
         let mut whole = from.clone();
         for part in path {
@@ -83,24 +109,45 @@ fn imports() -> BTreeMap<Module, BTreeSet<Module>> {
                 _ => whole.push(part.clone()),
             }
         }
-        (1..=whole.len()).rev().map(|length| whole[..length].to_vec()).find(|module| files.contains_key(module))
+        (1..=whole.len())
+            .rev()
+            .map(|length| whole[..length].to_vec())
+            .find(|module| files.contains_key(module))
     };
-    let used =
-        |from, paths: &[Module]| paths.iter().filter_map(|path| file_of(from, path)).filter(|to| to != from).collect();
-    files.iter().map(|(from, paths)| (from.clone(), used(from, paths))).collect()
+    let used = |from, paths: &[Module]| {
+        paths
+            .iter()
+            .filter_map(|path| file_of(from, path))
+            .filter(|to| to != from)
+            .collect()
+    };
+    files
+        .iter()
+        .map(|(from, paths)| (from.clone(), used(from, paths)))
+        .collect()
 }
 
 #[test]
 fn imports_point_down() {
     let layer = |module: &Module| {
-        let found = LAYERS.iter().position(|names| names.contains(&module[0].as_str()));
+        let found = LAYERS
+            .iter()
+            .position(|names| names.contains(&module[0].as_str()));
         found.unwrap_or_else(|| panic!("add {} to LAYERS", module[0]))
     };
     let imports = imports();
-    assert!(imports[&vec!["engine".to_owned()]].contains(&vec!["engine".to_owned(), "verdict".to_owned()]));
+    assert!(
+        imports[&vec!["engine".to_owned()]]
+            .contains(&vec!["engine".to_owned(), "verdict".to_owned()])
+    );
     for (from, used) in &imports {
         for to in used {
-            assert!(layer(from) <= layer(to), "{} uses {}", from.join("::"), to.join("::"));
+            assert!(
+                layer(from) <= layer(to),
+                "{} uses {}",
+                from.join("::"),
+                to.join("::")
+            );
         }
     }
 }
@@ -110,7 +157,8 @@ fn imports_form_no_cycle() {
     let mut left = imports();
     // Only files on a cycle both use and are used by the others that are left.
     while let Some(end) = left.iter().find_map(|(file, used)| {
-        let is_end = !used.iter().any(|to| left.contains_key(to)) || !left.values().any(|others| others.contains(file));
+        let is_end = !used.iter().any(|to| left.contains_key(to))
+            || !left.values().any(|others| others.contains(file));
         is_end.then(|| file.clone())
     }) {
         left.remove(&end);

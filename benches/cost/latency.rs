@@ -25,7 +25,13 @@ pub struct Api {
 impl Api {
     pub fn of(cluster: &Cluster) -> Self {
         let config = cluster.kubectl("config view --raw -ojson").json();
-        let text = |pointer| config.pointer(pointer).and_then(Value::as_str).unwrap().to_owned();
+        let text = |pointer| {
+            config
+                .pointer(pointer)
+                .and_then(Value::as_str)
+                .unwrap()
+                .to_owned()
+        };
         Self {
             client: load::client(),
             base: text("/clusters/0/cluster/server"),
@@ -46,7 +52,11 @@ impl Api {
             .send()
             .await
             .unwrap();
-        assert!(response.status() == 201 && !response.headers().contains_key("warning"), "{:?}", response.text().await);
+        assert!(
+            response.status() == 201 && !response.headers().contains_key("warning"),
+            "{:?}",
+            response.text().await
+        );
         response.bytes().await.unwrap();
     }
 }
@@ -61,25 +71,44 @@ pub fn run() {
         cluster.enter(namespace);
         cluster
             .apply(&list(["configmaps", "secrets"].map(|resource| {
-                merged(made_up(resource, 0, 1), json!({"metadata": {"namespace": null, "resourceVersion": null}}))
+                merged(
+                    made_up(resource, 0, 1),
+                    json!({"metadata": {"namespace": null, "resourceVersion": null}}),
+                )
             })))
             .ok();
     }
     // Nothing starts these pods, and so many of one client's would trip the breaker.
-    cluster.kubectl("annotate namespace seaworthy seaworthy.dev/storm-max-pods-per-owner=100000").ok();
+    cluster
+        .kubectl("annotate namespace seaworthy seaworthy.dev/storm-max-pods-per-owner=100000")
+        .ok();
     let server = load::seaworthy(&cluster.kubeconfig, &registry, "--register URL");
     let idle_config = json!({"url": idle.url, "caBundle": BASE64_STANDARD.encode(std::fs::read(idle.directory.path().join("ca.crt")).unwrap())});
-    for kind in ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"] {
-        let registered = cluster.kubectl(&format!("get {kind} seaworthy-registered -ojson")).json();
-        cluster.kubectl(&format!("delete {kind} seaworthy-registered")).ok();
-        for (name, client_config) in [("seaworthy", json!({})), ("do-nothing", idle_config.clone())] {
+    for kind in [
+        "MutatingWebhookConfiguration",
+        "ValidatingWebhookConfiguration",
+    ] {
+        let registered = cluster
+            .kubectl(&format!("get {kind} seaworthy-registered -ojson"))
+            .json();
+        cluster
+            .kubectl(&format!("delete {kind} seaworthy-registered"))
+            .ok();
+        for (name, client_config) in [
+            ("seaworthy", json!({})),
+            ("do-nothing", idle_config.clone()),
+        ] {
             // Failing closed, so that a call that does not work cannot look fast.
             let webhook = merged(
                 registered["webhooks"][0].clone(),
                 json!({"namespaceSelector": only_in(name), "clientConfig": client_config, "failurePolicy": "Fail"}),
             );
             cluster
-                .apply(&object(kind, name, json!({"apiVersion": registered["apiVersion"], "webhooks": [webhook]})))
+                .apply(&object(
+                    kind,
+                    name,
+                    json!({"apiVersion": registered["apiVersion"], "webhooks": [webhook]}),
+                ))
                 .ok();
         }
     }
@@ -87,31 +116,64 @@ pub fn run() {
     let check = json!({"matchConstraints": {"namespaceSelector": only_in("admission-policy"), "resourceRules": rules}, "validations": [{"expression": "!has(object.spec.replicas) || object.spec.replicas <= 100"}]});
     let specs = [
         ("ValidatingAdmissionPolicy", check),
-        ("ValidatingAdmissionPolicyBinding", json!({"policyName": "replicas", "validationActions": ["Deny"]})),
+        (
+            "ValidatingAdmissionPolicyBinding",
+            json!({"policyName": "replicas", "validationActions": ["Deny"]}),
+        ),
     ];
     cluster
         .apply(&list(specs.map(|(kind, spec)| {
             object(
                 kind,
                 "replicas",
-                merged(json!({"apiVersion": "admissionregistration.k8s.io/v1"}), json!({"spec": spec})),
+                merged(
+                    json!({"apiVersion": "admissionregistration.k8s.io/v1"}),
+                    json!({"spec": spec}),
+                ),
             )
         })))
         .ok();
 
-    let of_controller =
-        merged(load::controllers_pod(&registry.host), json!({"metadata": {"name": "derived-NUMBER", "uid": null}}));
-    let figures =
-        measure("a ReplicaSet's Pods", &Api { user: controller("replicaset"), ..Api::of(&cluster) }, &of_controller);
-    hold_to("p50, times that with no webhook", figures[3][0] / figures[0][0], 1.4);
-    let figures = measure("bare Pods, which get every rule", &Api::of(&cluster), &load::pod(&registry.host));
-    hold_to("p50, times the do-nothing server's", figures[3][0] / figures[2][0], 1.15);
-    hold_to("p99, times the do-nothing server's", figures[3][1] / figures[2][1], 1.15);
-    println!("seaworthy's peak: {:.0} MiB", mebibytes(server.pid(), "VmHWM"));
+    let of_controller = merged(
+        load::controllers_pod(&registry.host),
+        json!({"metadata": {"name": "derived-NUMBER", "uid": null}}),
+    );
+    let figures = measure(
+        "a ReplicaSet's Pods",
+        &Api {
+            user: controller("replicaset"),
+            ..Api::of(&cluster)
+        },
+        &of_controller,
+    );
+    hold_to(
+        "p50, times that with no webhook",
+        figures[3][0] / figures[0][0],
+        1.4,
+    );
+    let figures = measure(
+        "bare Pods, which get every rule",
+        &Api::of(&cluster),
+        &load::pod(&registry.host),
+    );
+    hold_to(
+        "p50, times the do-nothing server's",
+        figures[3][0] / figures[2][0],
+        1.15,
+    );
+    hold_to(
+        "p99, times the do-nothing server's",
+        figures[3][1] / figures[2][1],
+        1.15,
+    );
+    println!(
+        "seaworthy's peak: {:.0} MiB",
+        mebibytes(server.pid(), "VmHWM")
+    );
     cluster.kubectl("delete mutatingwebhookconfiguration,validatingwebhookconfiguration seaworthy do-nothing").ok();
-    NAMESPACES
-        .iter()
-        .for_each(|namespace| drop(cluster.kubectl(&format!("delete --raw /api/v1/namespaces/{namespace}/pods"))));
+    NAMESPACES.iter().for_each(|namespace| {
+        drop(cluster.kubectl(&format!("delete --raw /api/v1/namespaces/{namespace}/pods")))
+    });
 }
 
 /// The p50 and p99 in each namespace, in milliseconds.

@@ -12,7 +12,9 @@ use crate::registries::{Image, Mock, archive, confined, policy};
 const CONNECTIONS: usize = 50;
 
 pub fn registry() -> Mock {
-    let files: Vec<String> = (0..5000).map(|n| format!("usr/lib/package-{}/file-{n}", n / 50)).collect();
+    let files: Vec<String> = (0..5000)
+        .map(|n| format!("usr/lib/package-{}/file-{n}", n / 50))
+        .collect();
     let image = Image::new(&[
         archive(&files.iter().map(String::as_str).collect::<Vec<_>>()),
         archive(&["etc/passwd", "bin/sh"]),
@@ -23,16 +25,19 @@ pub fn registry() -> Mock {
 
 /// With every default rule on, and both kinds of evidence.
 pub fn seaworthy(kubeconfig: &std::path::Path, registry: &Mock, flags: &str) -> Server {
-    Server::start(&confined(&policy(&[&registry.host])), flags, |command: &mut Command| {
-        command.env("KUBECONFIG", kubeconfig)
-    })
+    Server::start(
+        &confined(&policy(&[&registry.host])),
+        flags,
+        |command: &mut Command| command.env("KUBECONFIG", kubeconfig),
+    )
 }
 
 /// A valid Deployment that gives every model work. `NUMBER` stands for what differs between requests.
 pub fn workload(registry: &str) -> Value {
     let probe = json!({"httpGet": {"path": "/healthz", "port": "http", "scheme": "HTTP"}, "timeoutSeconds": 1, "periodSeconds": 10, "successThreshold": 1, "failureThreshold": 3});
-    let mut env: Vec<Value> =
-        (0..8).map(|n| json!({"name": format!("SETTING_{n}"), "value": "value-NUMBER"})).collect();
+    let mut env: Vec<Value> = (0..8)
+        .map(|n| json!({"name": format!("SETTING_{n}"), "value": "value-NUMBER"}))
+        .collect();
     env.push(json!({"name": "PASSWORD", "valueFrom": {"secretKeyRef": {"name": "credentials-0", "key": "password"}}}));
     env.push(
         json!({"name": "POD_NAME", "valueFrom": {"fieldRef": {"apiVersion": "v1", "fieldPath": "metadata.name"}}}),
@@ -58,27 +63,48 @@ pub fn pod(registry: &str) -> Value {
 }
 
 pub fn controllers_pod(registry: &str) -> Value {
-    owned_by(merged(pod(registry), json!({"metadata": {"uid": "uid-NUMBER"}})), "apps/v1", "ReplicaSet", "app")
+    owned_by(
+        merged(pod(registry), json!({"metadata": {"uid": "uid-NUMBER"}})),
+        "apps/v1",
+        "ReplicaSet",
+        "app",
+    )
 }
 
 /// Filled up to 4 KB with `managedFields`, as real ones are.
 pub fn review(mut object: Value) -> String {
     let group = if object["kind"] == "Pod" { "" } else { "apps" };
-    let fields: Value =
-        (0..(3650 - object.to_string().len()) / 22).map(|n| (format!("f:field-number-{n:02}"), json!({}))).collect();
-    object["metadata"]["managedFields"] = json!([{"manager": "kubectl", "operation": "Update", "fieldsV1": fields}]);
-    let user = if object["kind"] == "Pod" { controller("replicaset") } else { "someone".to_owned() };
+    let fields: Value = (0..(3650 - object.to_string().len()) / 22)
+        .map(|n| (format!("f:field-number-{n:02}"), json!({})))
+        .collect();
+    object["metadata"]["managedFields"] =
+        json!([{"manager": "kubectl", "operation": "Update", "fieldsV1": fields}]);
+    let user = if object["kind"] == "Pod" {
+        controller("replicaset")
+    } else {
+        "someone".to_owned()
+    };
     let kind = json!({"group": group, "version": "v1", "kind": object["kind"]});
     let request = json!({"uid": "NUMBER", "kind": kind, "namespace": "team-0", "operation": "CREATE", "userInfo": {"username": user, "groups": ["system:authenticated"]}, "object": object});
-    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string()
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
+        .to_string()
 }
 
 pub fn client() -> reqwest::Client {
-    reqwest::Client::builder().no_proxy().tls_danger_accept_invalid_certs(true).http1_only().build().unwrap()
+    reqwest::Client::builder()
+        .no_proxy()
+        .tls_danger_accept_invalid_certs(true)
+        .http1_only()
+        .build()
+        .unwrap()
 }
 
 pub fn block_on<T>(work: impl Future<Output = T>) -> T {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(work)
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap()
+        .block_on(work)
 }
 
 /// Sends so many reviews, each different, over kept connections. Each must be admitted in silence.
@@ -98,7 +124,10 @@ pub fn send(url: &str, review: &str, count: usize) {
                 .text()
                 .await
                 .unwrap();
-            assert!(text.contains(r#""allowed":true"#) && !text.contains("warnings"), "{text}");
+            assert!(
+                text.contains(r#""allowed":true"#) && !text.contains("warnings"),
+                "{text}"
+            );
         }
     };
     block_on(futures::future::join_all((0..CONNECTIONS).map(connection)));
@@ -115,7 +144,12 @@ pub fn cpu_a_review(pid: u32, url: &str, review: &str, count: usize) -> f64 {
 pub fn ticks(pid: u32, fields: [usize; 2]) -> Duration {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
     let after_name: Vec<&str> = stat.rsplit_once(") ").unwrap().1.split(' ').collect();
-    Duration::from_millis(10 * fields.map(|field| after_name[field - 3].parse::<u64>().unwrap()).iter().sum::<u64>())
+    Duration::from_millis(
+        10 * fields
+            .map(|field| after_name[field - 3].parse::<u64>().unwrap())
+            .iter()
+            .sum::<u64>(),
+    )
 }
 
 fn cpu(pid: u32) -> Duration {
@@ -125,7 +159,16 @@ fn cpu(pid: u32) -> Duration {
 /// `VmRSS` for now, or `VmHWM` for the peak.
 pub fn mebibytes(pid: u32, field: &str) -> f64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    status.lines().find_map(|line| line.strip_prefix(field)?.split_whitespace().nth(1)?.parse::<f64>().ok()).unwrap()
+    status
+        .lines()
+        .find_map(|line| {
+            line.strip_prefix(field)?
+                .split_whitespace()
+                .nth(1)?
+                .parse::<f64>()
+                .ok()
+        })
+        .unwrap()
         / 1024.0
 }
 
@@ -135,5 +178,8 @@ pub fn percentile(values: &mut [f64], share: f64) -> f64 {
 }
 
 pub fn hold_to(what: &str, figure: f64, most: f64) {
-    println!("{what}: {figure:.2} (bound: {most}){}", if figure <= most { "" } else { "  OVER" });
+    println!(
+        "{what}: {figure:.2} (bound: {most}){}",
+        if figure <= most { "" } else { "  OVER" }
+    );
 }

@@ -22,8 +22,14 @@ const IMAGES: usize = 1000;
 /// Each repository has a shared base of 10,000 files and 5,000 files of its own.
 fn many_images() -> Mock {
     let files = |owner: &str, count: usize| {
-        let names: Vec<_> =
-            (0..count).map(|n| format!("usr/lib/python3/site-packages/{owner}-{}/module-{n}.py", n / 50)).collect();
+        let names: Vec<_> = (0..count)
+            .map(|n| {
+                format!(
+                    "usr/lib/python3/site-packages/{owner}-{}/module-{n}.py",
+                    n / 50
+                )
+            })
+            .collect();
         archive(&names.iter().map(String::as_str).collect::<Vec<_>>())
     };
     let base = zstd::encode_all(&files("base", 10_000)[..], 1).unwrap();
@@ -32,7 +38,10 @@ fn many_images() -> Mock {
         let (repository, mut last) = (asked.path.split('/').nth(2).unwrap(), last.lock().unwrap());
         if last.0 != repository {
             let own = zstd::encode_all(&files(repository, 5000)[..], 1).unwrap();
-            *last = (repository.to_owned(), Image::new(&[base.clone(), own, archive(&["app/server"])]));
+            *last = (
+                repository.to_owned(),
+                Image::new(&[base.clone(), own, archive(&["app/server"])]),
+            );
         }
         last.1.answer(&asked.path)
     })
@@ -41,20 +50,32 @@ fn many_images() -> Mock {
 fn await_warm(registry: &Mock, images: usize) {
     let repositories = || {
         BTreeSet::from_iter(
-            registry.asked("GET", "/blobs/").into_iter().map(|asked| asked.path.split('/').nth(2).map(str::to_owned)),
+            registry
+                .asked("GET", "/blobs/")
+                .into_iter()
+                .map(|asked| asked.path.split('/').nth(2).map(str::to_owned)),
         )
     };
     let started = Instant::now();
     while repositories().len() < images {
-        assert!(started.elapsed() < Duration::from_secs(600), "warming has stopped");
+        assert!(
+            started.elapsed() < Duration::from_secs(600),
+            "warming has stopped"
+        );
         std::thread::sleep(Duration::from_secs(1));
     }
 }
 
 fn review_cost(server: &Server, registry: &Mock) -> f64 {
-    let (url, review) = (format!("{}/validate", server.url), load::review(load::workload(&registry.host)));
+    let (url, review) = (
+        format!("{}/validate", server.url),
+        load::review(load::workload(&registry.host)),
+    );
     load::send(&url, &review, 1000);
-    percentile(&mut [(); 3].map(|()| cpu_a_review(server.pid(), &url, &review, 20_000)), 0.5)
+    percentile(
+        &mut [(); 3].map(|()| cpu_a_review(server.pid(), &url, &review, 20_000)),
+        0.5,
+    )
 }
 
 fn relist(source: &Synthetic, server: &Server, configs: usize) {
@@ -86,14 +107,25 @@ pub fn run() {
         (cost, peak)
     });
     hold_to("large cluster, peak MiB", figures[2].1, 256.0);
-    hold_to("large cluster, times the small one's cost", figures[2].0 / figures[0].0, 2.0);
+    hold_to(
+        "large cluster, times the small one's cost",
+        figures[2].0 / figures[0].0,
+        2.0,
+    );
 
     let mut cluster = Cluster::new();
     fill(&cluster, TENTH);
     let server = load::seaworthy(&cluster.kubeconfig, &registry, "");
-    let (resident, cost) = (mebibytes(server.pid(), "VmRSS"), review_cost(&server, &registry));
-    ["stop", "start"].into_iter().for_each(|order| cluster.order(order));
-    eventually("it has listed again", || server.metrics().contains(r#"index_current{kind="Pod"} 1"#));
+    let (resident, cost) = (
+        mebibytes(server.pid(), "VmRSS"),
+        review_cost(&server, &registry),
+    );
+    ["stop", "start"]
+        .into_iter()
+        .for_each(|order| cluster.order(order));
+    eventually("it has listed again", || {
+        server.metrics().contains(r#"index_current{kind="Pod"} 1"#)
+    });
     println!(
         "real API server, the middle size: {resident:.0} MiB; {cost:.0} µs a review; peak {:.0} MiB after it restarts",
         mebibytes(server.pid(), "VmHWM")
@@ -119,10 +151,14 @@ fn fill(cluster: &Cluster, (nodes, pods, configs): Size) {
                 );
                 let path = object["metadata"]["namespace"]
                     .as_str()
-                    .map_or(resource.to_owned(), |namespace| format!("namespaces/{namespace}/{resource}"));
+                    .map_or(resource.to_owned(), |namespace| {
+                        format!("namespaces/{namespace}/{resource}")
+                    });
                 api.create(&path, object.to_string()).await;
             };
-            futures::stream::iter(0..count).for_each_concurrent(8, create).await;
+            futures::stream::iter(0..count)
+                .for_each_concurrent(8, create)
+                .await;
         }
     });
 }
@@ -133,21 +169,29 @@ pub fn soak() {
     let (nodes, pods, configs) = TENTH;
     let (source, registry) = (Synthetic::start(nodes, pods, configs), load::registry());
     let server = load::seaworthy(&source.kubeconfig, &registry, "");
-    let (url, pod) = (format!("{}/validate", server.url), load::review(load::controllers_pod(&registry.host)));
+    let (url, pod) = (
+        format!("{}/validate", server.url),
+        load::review(load::controllers_pod(&registry.host)),
+    );
     let (started, mut samples, mut round) = (Instant::now(), Vec::new(), 0);
     while samples.len() < MINUTES as usize {
         round += 1;
         let churned = |round: usize| {
             (0..100).flat_map(move |n| {
-                ["pods", "secrets"]
-                    .map(|resource| (resource, made_up(resource, pods + round * 100 + n, pods / NAMESPACE_PODS)))
+                ["pods", "secrets"].map(|resource| {
+                    (
+                        resource,
+                        made_up(resource, pods + round * 100 + n, pods / NAMESPACE_PODS),
+                    )
+                })
             })
         };
         churned(round).for_each(|(resource, object)| source.send(resource, "ADDED", object));
         churned(round - 1).for_each(|(resource, object)| source.send(resource, "DELETED", object));
         load::send(
             &url,
-            &load::review(load::workload(&registry.host)).replace("/app:1", &format!("/app:{round}")),
+            &load::review(load::workload(&registry.host))
+                .replace("/app:1", &format!("/app:{round}")),
             200,
         );
         load::send(&url, &pod, 200);
@@ -163,5 +207,9 @@ pub fn soak() {
         round * 400
     );
     let mean = |samples: &[f64]| samples.iter().sum::<f64>() / samples.len() as f64;
-    hold_to("the last five minutes, times the five before", mean(&samples[10..]) / mean(&samples[5..10]), 1.05);
+    hold_to(
+        "the last five minutes, times the five before",
+        mean(&samples[10..]) / mean(&samples[5..10]),
+        1.05,
+    );
 }

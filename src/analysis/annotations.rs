@@ -10,5 +10,9 @@ pub const ALLOW_ANNOTATION: &str = "seaworthy.dev/allow";
 /// Whether the record of an object's patches names a rule.
 pub fn was_patched(metadata: &Metadata, rule: &str) -> bool {
     let record = metadata.annotations.get(PATCHED_ANNOTATION);
-    record.is_some_and(|record| record.split("; ").any(|entry| entry.split(':').next() == Some(rule)))
+    record.is_some_and(|record| {
+        record
+            .split("; ")
+            .any(|entry| entry.split(':').next() == Some(rule))
+    })
 }

@@ -24,19 +24,37 @@ fn whole_number(text: &str) -> Option<i64> {
 
 /// For a workload with no annotation of its own, and whether the Namespace sets it.
 pub fn default_ceiling(scope: &Scope) -> (i64, bool) {
-    let namespace = (!scope.cluster.namespace.is_empty()).then(|| scope.cluster.own_namespace().present()).flatten();
-    let set = namespace.and_then(|namespace| whole_number(namespace.annotations.get(MAX_REPLICAS_ANNOTATION)?));
-    (set.unwrap_or(scope.settings.max_replicas).min(scope.settings.hard_max_replicas), set.is_some())
+    let namespace = (!scope.cluster.namespace.is_empty())
+        .then(|| scope.cluster.own_namespace().present())
+        .flatten();
+    let set = namespace
+        .and_then(|namespace| whole_number(namespace.annotations.get(MAX_REPLICAS_ANNOTATION)?));
+    (
+        set.unwrap_or(scope.settings.max_replicas)
+            .min(scope.settings.hard_max_replicas),
+        set.is_some(),
+    )
 }
 
 impl Ceiling {
     pub fn of(scope: &Scope) -> Self {
         let (default, is_namespaces) = default_ceiling(scope);
-        let parent = scope.cluster.parent_of(scope.workload, &scope.settings.workloads);
-        let of_parent = parent.as_ref().and_then(|parent| parent.annotations.get(MAX_REPLICAS_ANNOTATION));
-        let annotation = scope.workload.annotations(MAX_REPLICAS_ANNOTATION).next().or(of_parent.map(String::as_str));
+        let parent = scope
+            .cluster
+            .parent_of(scope.workload, &scope.settings.workloads);
+        let of_parent = parent
+            .as_ref()
+            .and_then(|parent| parent.annotations.get(MAX_REPLICAS_ANNOTATION));
+        let annotation = scope
+            .workload
+            .annotations(MAX_REPLICAS_ANNOTATION)
+            .next()
+            .or(of_parent.map(String::as_str));
         let raised = annotation.and_then(whole_number);
-        let replicas = raised.unwrap_or(0).max(default).min(scope.settings.hard_max_replicas);
+        let replicas = raised
+            .unwrap_or(0)
+            .max(default)
+            .min(scope.settings.hard_max_replicas);
         Self {
             replicas,
             is_namespaces: is_namespaces && replicas == default,
@@ -48,8 +66,15 @@ impl Ceiling {
 
 /// Whether it is the HPA that an operator derives from an object whose maximum has been checked already.
 pub fn is_derived_autoscaler(workload: &Workload, custom: &[CustomWorkload]) -> bool {
-    let owner = workload.metadata.operator().filter(|_| workload.is("autoscaling", "HorizontalPodAutoscaler"));
-    owner.is_some_and(|owner| custom.iter().any(|entry| entry.autoscaler_owner.as_ref() == Some(&owner.kind)))
+    let owner = workload
+        .metadata
+        .operator()
+        .filter(|_| workload.is("autoscaling", "HorizontalPodAutoscaler"));
+    owner.is_some_and(|owner| {
+        custom
+            .iter()
+            .any(|entry| entry.autoscaler_owner.as_ref() == Some(&owner.kind))
+    })
 }
 
 /// Whether an autoscaler of the workload, or the object that it is derived from, already asks for so many.
@@ -59,13 +84,22 @@ pub fn is_in_granted_range(scope: &Scope, wanted: i64) -> Lookup<()> {
     let is_within_hard_max = wanted <= settings.hard_max_replicas;
     let owner = workload.metadata.operator().filter(|_| scope.is_derived);
     let source = owner.and_then(|owner| {
-        scope.cluster.scalable(&Kind::named(owner.group(), &owner.kind, &settings.workloads)?, &owner.name)
+        scope.cluster.scalable(
+            &Kind::named(owner.group(), &owner.kind, &settings.workloads)?,
+            &owner.name,
+        )
     });
     let covers = |other: &Scalable| {
         other.count >= Some(wanted)
-            && other.target.as_deref().is_some_and(|target| target.0 == kind && target.1 == name)
+            && other
+                .target
+                .as_deref()
+                .is_some_and(|target| target.0 == kind && target.1 == name)
     };
-    let mut custom = settings.workloads.iter().filter(|entry| entry.target.is_some() && entry.group == group);
+    let mut custom = settings
+        .workloads
+        .iter()
+        .filter(|entry| entry.target.is_some() && entry.group == group);
     if source.is_some_and(|source| source.count >= Some(wanted)) {
         return Lookup::Present(());
     } else if workload.is_autoscaler() || workload.is_job() {

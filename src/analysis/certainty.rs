@@ -29,6 +29,10 @@ impl Certainty {
     }
 
     pub fn doomed_if(certain: bool) -> Self {
-        if certain { Self::Doomed } else { Self::Probable }
+        if certain {
+            Self::Doomed
+        } else {
+            Self::Probable
+        }
     }
 }

@@ -51,22 +51,46 @@ pub struct ContainerContext<'a> {
 
 impl<'a> ContainerContext<'a> {
     pub fn location(&self, field: impl std::fmt::Display) -> Location {
-        let list = if self.kind == ContainerKind::Main { "containers" } else { "initContainers" };
+        let list = if self.kind == ContainerKind::Main {
+            "containers"
+        } else {
+            "initContainers"
+        };
         let full = format!("{}.{list}[{}].{field}", self.pod_field, self.index);
-        Location { container: Some(self.spec.name.to_string()), field: full, short_field: field.to_string() }
+        Location {
+            container: Some(self.spec.name.to_string()),
+            field: full,
+            short_field: field.to_string(),
+        }
     }
 
     /// What was too large to work out, if anything was.
     pub fn past_limit(&self) -> Option<&'static str> {
-        let has_costly_script = self.run.is_too_costly || self.hook_runs.iter().any(|(_, run)| run.is_too_costly);
+        let has_costly_script =
+            self.run.is_too_costly || self.hook_runs.iter().any(|(_, run)| run.is_too_costly);
         let limits = [
-            (has_costly_script, "a script that takes too much time or memory to parse"),
-            (self.usage.has_costly_config, "a configuration file that takes too much time or memory to parse"),
-            (self.run.is_too_long, "a script of more than 128 KiB or 20,000 commands"),
-            (self.launch.environment.is_exhausted(), "variables that expand to more than 1 MiB"),
+            (
+                has_costly_script,
+                "a script that takes too much time or memory to parse",
+            ),
+            (
+                self.usage.has_costly_config,
+                "a configuration file that takes too much time or memory to parse",
+            ),
+            (
+                self.run.is_too_long,
+                "a script of more than 128 KiB or 20,000 commands",
+            ),
+            (
+                self.launch.environment.is_exhausted(),
+                "variables that expand to more than 1 MiB",
+            ),
             (self.usage.paths.len() >= MAX_USES, "256 paths or more"),
         ];
-        limits.into_iter().find(|(is_past, _)| *is_past).map(|(_, what)| what)
+        limits
+            .into_iter()
+            .find(|(is_past, _)| *is_past)
+            .map(|(_, what)| what)
     }
 
     pub fn config(&self) -> Option<&ImageConfig> {
@@ -83,23 +107,36 @@ impl<'a> ContainerContext<'a> {
 
     /// Each `envFrom` entry: its index, prefix, kind and reference.
     pub fn env_sources(&self) -> impl Iterator<Item = (usize, &'a str, Kind, &'a KeyRef)> {
-        self.spec.env_from.iter().enumerate().filter_map(|(index, from)| {
-            let (kind, reference) = either(&from.config_map_ref, &from.secret_ref)?;
-            Some((index, from.prefix.as_str(), kind, reference))
-        })
+        self.spec
+            .env_from
+            .iter()
+            .enumerate()
+            .filter_map(|(index, from)| {
+                let (kind, reference) = either(&from.config_map_ref, &from.secret_ref)?;
+                Some((index, from.prefix.as_str(), kind, reference))
+            })
     }
 
     /// Each `env` entry that reads a key: its index, kind and reference.
     pub fn env_keys(&self) -> impl Iterator<Item = (usize, Kind, &'a KeyRef)> {
-        self.spec.env.iter().enumerate().filter_map(|(index, variable)| {
-            let source = variable.value_from.as_ref()?;
-            let (kind, reference) = either(&source.config_map_key_ref, &source.secret_key_ref)?;
-            Some((index, kind, reference))
-        })
+        self.spec
+            .env
+            .iter()
+            .enumerate()
+            .filter_map(|(index, variable)| {
+                let source = variable.value_from.as_ref()?;
+                let (kind, reference) = either(&source.config_map_key_ref, &source.secret_key_ref)?;
+                Some((index, kind, reference))
+            })
     }
 
     pub fn inherited<'v>(&'v self, injected: &'v Injected<'v>) -> Inherited<'v> {
-        Inherited { environment: &self.launch.environment, env_from: &self.env_from, image: self.config(), injected }
+        Inherited {
+            environment: &self.launch.environment,
+            env_from: &self.env_from,
+            image: self.config(),
+            injected,
+        }
     }
 
     /// The main program's entry in the table, or the one that the image's name suggests while the image is unread.
@@ -107,7 +144,11 @@ impl<'a> ContainerContext<'a> {
         self.run
             .main()
             .and_then(|main| main.program.as_ref())
-            .or_else(|| programs.of_image(&self.spec.image).filter(|_| self.layers().is_none()))
+            .or_else(|| {
+                programs
+                    .of_image(&self.spec.image)
+                    .filter(|_| self.layers().is_none())
+            })
     }
 
     /// Whether the number stands anywhere in the container's command line, variables or configuration.
@@ -118,10 +159,14 @@ impl<'a> ContainerContext<'a> {
             .iter()
             .map(String::as_str)
             .chain(self.spec.env.iter().map(|variable| variable.value.as_str()));
-        self.usage.configured_numbers.contains(&port) || texts.any(|text| numbers(text).any(|number| number == port))
+        self.usage.configured_numbers.contains(&port)
+            || texts.any(|text| numbers(text).any(|number| number == port))
     }
 
     pub fn declares_port(&self, port: i64) -> bool {
-        self.spec.ports.iter().any(|declared| declared.container_port == port)
+        self.spec
+            .ports
+            .iter()
+            .any(|declared| declared.container_port == port)
     }
 }

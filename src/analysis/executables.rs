@@ -28,7 +28,9 @@ impl Executable<'_> {
     pub fn may_be_changed(&self, files: FileView, file: &Located) -> bool {
         let moment = &self.process.moment;
         let is_touched = self.run.has_made(&file.path, moment.changes)
-            || self.run.has(ChangeKind::Permissions, &file.path, moment.changes);
+            || self
+                .run
+                .has(ChangeKind::Permissions, &file.path, moment.changes);
         !files.is_immutable(file) && (is_touched || moment.may_be_installed)
     }
 }
@@ -43,11 +45,23 @@ pub struct Start<'a> {
 impl<'a> Start<'a> {
     pub fn of(files: FileView<'a>) -> Self {
         let container = files.container;
-        let of_hooks = container.hook_runs.iter().map(|(hook, run)| (Some(*hook), run));
+        let of_hooks = container
+            .hook_runs
+            .iter()
+            .map(|(hook, run)| (Some(*hook), run));
         let runs = [(None, &container.run)].into_iter().chain(of_hooks);
-        let all = runs.flat_map(|(hook, run)| run.processes.iter().map(move |process| (hook, run, process)));
+        let all = runs.flat_map(|(hook, run)| {
+            run.processes
+                .iter()
+                .map(move |process| (hook, run, process))
+        });
         let telling = all.filter(|(_, _, process)| is_telling(process));
-        Self { files, executables: telling.map(|(hook, run, process)| executable(files, hook, run, process)).collect() }
+        Self {
+            files,
+            executables: telling
+                .map(|(hook, run, process)| executable(files, hook, run, process))
+                .collect(),
+        }
     }
 }
 
@@ -55,7 +69,9 @@ fn is_telling(process: &Process) -> bool {
     let (moment, name) = (&process.moment, &process.argv[0]);
     let is_meant = moment.is_fatal || (!moment.is_tested && !name.is_from(TextSource::Image));
     // `joined-arguments` speaks for a whole command line in one word.
-    let is_name = name.known().is_some_and(|name| !name.is_empty() && !name.contains(char::is_whitespace));
+    let is_name = name
+        .known()
+        .is_some_and(|name| !name.is_empty() && !name.contains(char::is_whitespace));
     // What we lost track of may have defined a function of that name, or changed PATH.
     is_name
         && moment.is_reached
@@ -64,41 +80,79 @@ fn is_telling(process: &Process) -> bool {
         && (process.starter != Starter::MultiCall || name.text.contains('/'))
 }
 
-fn executable<'a>(files: FileView<'a>, hook: Option<Hook>, run: &'a Run, process: &'a Process) -> Executable<'a> {
+fn executable<'a>(
+    files: FileView<'a>,
+    hook: Option<Hook>,
+    run: &'a Run,
+    process: &'a Process,
+) -> Executable<'a> {
     let moment = &process.moment;
     let file = files.find_program(process.name(), &moment.search);
     let is_immutable = || {
         moment
             .search
             .candidates(process.name())
-            .is_some_and(|paths| paths.iter().all(|path| files.is_immutable(&files.locate(path))))
+            .is_some_and(|paths| {
+                paths
+                    .iter()
+                    .all(|path| files.is_immutable(&files.locate(path)))
+            })
     };
-    let of_step = if moment.is_after_unknown && !is_immutable() { Certainty::Probable } else { moment.certainty() };
+    let of_step = if moment.is_after_unknown && !is_immutable() {
+        Certainty::Probable
+    } else {
+        moment.certainty()
+    };
     let (certainty, effect) = match (hook, process.starter) {
         (None, Starter::Runtime) => (of_step, "the container cannot start"),
-        (Some(Hook::Liveness), starter) if starter != Starter::Runtime && moment.is_fatal => {
-            (of_step, "the probe fails, and the container is restarted again and again")
-        }
+        (Some(Hook::Liveness), starter) if starter != Starter::Runtime && moment.is_fatal => (
+            of_step,
+            "the probe fails, and the container is restarted again and again",
+        ),
         (Some(hook), _) if moment.is_fatal => {
             let (of_hook, effect) = files.scope.broken_hook(files.container, hook);
-            (if of_hook.denies() || !of_step.denies() { of_step } else { of_hook }, effect)
+            (
+                if of_hook.denies() || !of_step.denies() {
+                    of_step
+                } else {
+                    of_hook
+                },
+                effect,
+            )
         }
         _ => (of_step, "that command fails"),
     };
-    Executable { process, run, hook, container: files.container, file, certainty, effect }
+    Executable {
+        process,
+        run,
+        hook,
+        container: files.container,
+        file,
+        certainty,
+        effect,
+    }
 }
 
 /// Whether a container's image is still being read, and what has come of it does not yet show every program that it starts.
 pub fn awaits_layers(Start { files, executables }: &Start) -> bool {
-    let Some(image) = &files.container.image else { return true };
+    let Some(image) = &files.container.image else {
+        return true;
+    };
     let is_there = |path: &String| match files.locate(path) {
-        Located { provider: Provider::Image, .. } => {
-            files.in_top_layers(path).is_some_and(|entry| entry.is_file() && entry.is_executable())
-        }
+        Located {
+            provider: Provider::Image,
+            ..
+        } => files
+            .in_top_layers(path)
+            .is_some_and(|entry| entry.is_file() && entry.is_executable()),
         Located { file, .. } => file.is_present(),
     };
     let is_found = |Executable { process, .. }: &Executable| {
-        process.moment.search.candidates(process.name()).is_some_and(|paths| paths.iter().any(is_there))
+        process
+            .moment
+            .search
+            .candidates(process.name())
+            .is_some_and(|paths| paths.iter().any(is_there))
     };
     image.layers.is_none() && (image.top_layers.is_none() || !executables.iter().all(is_found))
 }

@@ -37,8 +37,12 @@ impl Sign<'_> {
 
     /// The entry for `volumeMounts`, if exactly one volume plainly belongs at the path.
     pub fn missing_mount(&self, files: FileView) -> Option<Value> {
-        let Self::UnusedVolumes(volumes, used) = self else { return None };
-        let [volume] = volumes.as_slice() else { return None };
+        let Self::UnusedVolumes(volumes, used) = self else {
+            return None;
+        };
+        let [volume] = volumes.as_slice() else {
+            return None;
+        };
         let listing = volume.listing(files.scope.cluster)?;
         let (name, parent) = (base_name(&used.path), paths::parent(&used.path));
         let is_file = listing.mode(name).is_some() || used.shape == Shape::File;
@@ -51,13 +55,24 @@ impl Sign<'_> {
                     Lookup::Unknown => is_file && may_be_shipped(files, used),
                     found => found.is_present(),
                 }
-                || files.container.launch.argv.first().is_some_and(|program| is_within(program, directory))
-                || files.container.mounts.iter().any(|mount| is_within(&mount.path, directory))
+                || files
+                    .container
+                    .launch
+                    .argv
+                    .first()
+                    .is_some_and(|program| is_within(program, directory))
+                || files
+                    .container
+                    .mounts
+                    .iter()
+                    .any(|mount| is_within(&mount.path, directory))
         };
         Some(match is_file {
             false if hides_something(&used.path) => return None,
             false => json!({"name": volume.name, "mountPath": used.path}),
-            true if hides_something(parent) => json!({"name": volume.name, "mountPath": used.path, "subPath": name}),
+            true if hides_something(parent) => {
+                json!({"name": volume.name, "mountPath": used.path, "subPath": name})
+            }
             true => json!({"name": volume.name, "mountPath": parent}),
         })
     }
@@ -66,27 +81,44 @@ impl Sign<'_> {
 /// The words of a name that tell one volume from another.
 fn telling_words(name: &str) -> Vec<String> {
     let is_filler = |word: &str| {
-        is_path_noun(word) || matches!(word, "volume" | "vol" | "cm" | "configmap" | "etc" | "var" | "mnt" | "run")
+        is_path_noun(word)
+            || matches!(
+                word,
+                "volume" | "vol" | "cm" | "configmap" | "etc" | "var" | "mnt" | "run"
+            )
     };
     let stem = |word: String| match word.as_str() {
         "conf" | "cfg" | "configuration" | "settings" => "config".to_owned(),
         "certificate" | "certificates" | "crt" => "cert".to_owned(),
-        _ => word.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(&word).to_owned(),
+        _ => word
+            .strip_suffix('s')
+            .filter(|stem| stem.len() > 2)
+            .unwrap_or(&word)
+            .to_owned(),
     };
-    name_words(name).into_iter().filter(|word| !is_filler(word)).map(stem).collect()
+    name_words(name)
+        .into_iter()
+        .filter(|word| !is_filler(word))
+        .map(stem)
+        .collect()
 }
 
 /// A file among the program's own is more likely built in than meant to come from a volume that lacks it.
 fn is_beside_the_point(files: FileView, used: &PathUse, volume: &Volume) -> bool {
-    let lacks_it =
-        |listing: Listing| !listing.open_ended && !listing.names().any(|name| base_name(name) == base_name(&used.path));
+    let lacks_it = |listing: Listing| {
+        !listing.open_ended
+            && !listing
+                .names()
+                .any(|name| base_name(name) == base_name(&used.path))
+    };
     used.shape == Shape::File
         && may_be_shipped(files, used)
         && volume.listing(files.scope.cluster).is_some_and(lacks_it)
 }
 
 fn may_be_shipped(files: FileView, used: &PathUse) -> bool {
-    (paths::is_where_programs_live(&used.path) || is_named_after_image(files, used)) && !names_credential(&used.name)
+    (paths::is_where_programs_live(&used.path) || is_named_after_image(files, used))
+        && !names_credential(&used.name)
 }
 
 pub fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign<'v>> {
@@ -99,12 +131,23 @@ pub fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign
         .peekable();
     unused.peek()?;
     let wanted = [telling_words(&used.path), telling_words(&used.name)].concat();
-    let ignored = [telling_words(files.scope.workload.name()), vec!["secret".to_owned()]].concat();
+    let ignored = [
+        telling_words(files.scope.workload.name()),
+        vec!["secret".to_owned()],
+    ]
+    .concat();
     // How many words of the volume's name match, if all do. Names often add the workload's own.
     let fit = |name: &str| {
         let words = telling_words(name);
         let matched = words.iter().filter(|word| wanted.contains(word)).count();
-        if words.iter().all(|word| wanted.contains(word) || ignored.contains(word)) { matched } else { 0 }
+        if words
+            .iter()
+            .all(|word| wanted.contains(word) || ignored.contains(word))
+        {
+            matched
+        } else {
+            0
+        }
     };
     let score = |volume: &Volume| {
         let names = volume
@@ -112,22 +155,38 @@ pub fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign
             .iter()
             .filter_map(|part| Some(part.object.as_ref()?.1.as_str()))
             .chain([volume.name.as_str()]);
-        let has_item = volume
-            .listing(files.scope.cluster)
-            .is_some_and(|listing| listing.names().any(|name| used.path.ends_with(&format!("/{name}"))));
+        let has_item = volume.listing(files.scope.cluster).is_some_and(|listing| {
+            listing
+                .names()
+                .any(|name| used.path.ends_with(&format!("/{name}")))
+        });
         names.map(fit).max().unwrap_or(0) + usize::from(has_item)
     };
     let scored: Vec<_> = unused.map(|volume| (score(volume), volume)).collect();
-    let best = scored.iter().map(|(score, _)| *score).max().filter(|best| *best > 0)?;
+    let best = scored
+        .iter()
+        .map(|(score, _)| *score)
+        .max()
+        .filter(|best| *best > 0)?;
     Some(Sign::UnusedVolumes(
-        scored.into_iter().filter(|(score, _)| *score == best).map(|(_, volume)| volume).collect(),
+        scored
+            .into_iter()
+            .filter(|(score, _)| *score == best)
+            .map(|(_, volume)| volume)
+            .collect(),
         used,
     ))
 }
 
 fn mounted_elsewhere<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
     let path = files.resolve(&used.path);
-    let mounts_too = |name: &str| files.container.mounts.iter().any(|own| own.spec.name == name);
+    let mounts_too = |name: &str| {
+        files
+            .container
+            .mounts
+            .iter()
+            .any(|own| own.spec.name == name)
+    };
     // An init container often reads an image's own files in order to fill a volume that others mount over them.
     let is_telling = |mount: &Mount| {
         mount.is_projected()
@@ -135,29 +194,45 @@ fn mounted_elsewhere<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>
                 && !mounts_too(&mount.spec.name)
                 && !is_shared_directory(&mount.path))
     };
-    files.scope.containers.iter().filter(|other| !other.is(files.container)).find_map(|other| {
-        let mount = other
-            .mounts
-            .iter()
-            .find(|mount| mount.path != "/" && is_within(&path, &mount.path) && is_telling(mount))?;
-        Some(Sign::MountedElsewhere(&other.spec.name, mount))
-    })
+    files
+        .scope
+        .containers
+        .iter()
+        .filter(|other| !other.is(files.container))
+        .find_map(|other| {
+            let mount = other.mounts.iter().find(|mount| {
+                mount.path != "/" && is_within(&path, &mount.path) && is_telling(mount)
+            })?;
+            Some(Sign::MountedElsewhere(&other.spec.name, mount))
+        })
 }
 
 fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
     let path = files.resolve(&used.path);
     let is_used = |mount: &Mount| {
-        files.container.usage.paths.iter().any(|other| is_within(&files.resolve(&other.path), &mount.path))
+        files
+            .container
+            .usage
+            .paths
+            .iter()
+            .any(|other| is_within(&files.resolve(&other.path), &mount.path))
     };
     let is_near = |mount: &Mount| {
-        let mut directories = std::iter::successors(Some(path.as_str()), |directory| Some(paths::parent(directory)))
-            .take_while(|directory| *directory != "/")
-            .take(6);
+        let mut directories = std::iter::successors(Some(path.as_str()), |directory| {
+            Some(paths::parent(directory))
+        })
+        .take_while(|directory| *directory != "/")
+        .take(6);
         directories.any(|directory| {
             let (ours, theirs) = (base_name(directory), base_name(&mount.path));
-            let is_typo = distance(directory, &mount.path) <= if ours.len().min(theirs.len()) > 4 { 2 } else { 1 };
-            let is_renamed =
-                paths::parent(directory) == paths::parent(&mount.path) && telling_words(ours) == telling_words(theirs);
+            let is_typo = distance(directory, &mount.path)
+                <= if ours.len().min(theirs.len()) > 4 {
+                    2
+                } else {
+                    1
+                };
+            let is_renamed = paths::parent(directory) == paths::parent(&mount.path)
+                && telling_words(ours) == telling_words(theirs);
             // `/etc/app/conf.d` beside `/etc/app/conf` adds to the image's files by design.
             !is_shared_directory(directory)
                 && !is_within(&mount.path, directory)
@@ -165,13 +240,20 @@ fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
                 && (is_typo || is_renamed || ours == theirs)
         })
     };
-    let may_be_meant = matches!(used.role, Role::Input | Role::LikelyInput | Role::Source | Role::Other);
+    let may_be_meant = matches!(
+        used.role,
+        Role::Input | Role::LikelyInput | Role::Source | Role::Other
+    );
     files
         .container
         .mounts
         .iter()
         .find(|mount| may_be_meant && mount.is_projected() && is_near(mount) && !is_used(mount))
-        .filter(|mount| !mount.volume.is_some_and(|volume| is_beside_the_point(files, used, volume)))
+        .filter(|mount| {
+            !mount
+                .volume
+                .is_some_and(|volume| is_beside_the_point(files, used, volume))
+        })
         .map(Sign::NearMiss)
 }
 
@@ -184,14 +266,24 @@ fn other_inputs_are_mounted(files: FileView, used: &PathUse) -> bool {
             && files.mount_at(&files.resolve(&other.path)).is_some()
     };
     let is_programs_state = is_within(&used.path, "/var/lib") && is_named_after_image(files, used);
-    !may_be_shipped(files, used) && !is_programs_state && files.container.usage.paths.iter().any(is_mounted_input)
+    !may_be_shipped(files, used)
+        && !is_programs_state
+        && files.container.usage.paths.iter().any(is_mounted_input)
 }
 
 /// Such as `/etc/loki/…` in an image of Loki: where a published image keeps its stock configuration.
 fn is_named_after_image(files: FileView, used: &PathUse) -> bool {
-    let Some(pull) = &files.container.pull else { return false };
-    let (name, directories) = (name_words(base_name(&pull.image.repository)), name_words(paths::parent(&used.path)));
+    let Some(pull) = &files.container.pull else {
+        return false;
+    };
+    let (name, directories) = (
+        name_words(base_name(&pull.image.repository)),
+        name_words(paths::parent(&used.path)),
+    );
     name.first().is_some_and(|word| {
-        !matches!(word.as_str(), "app" | "api" | "web" | "server" | "service" | "config") && directories.contains(word)
+        !matches!(
+            word.as_str(),
+            "app" | "api" | "web" | "server" | "service" | "config"
+        ) && directories.contains(word)
     })
 }

@@ -30,8 +30,14 @@ impl<'a> EnvFrom<'a> {
     pub fn names(&self) -> Option<Vec<String>> {
         let mut names = Vec::new();
         for (prefix, keys) in &self.0 {
-            let Lookup::Present(keys) = keys else { return None };
-            names.extend(keys.all().inspect(|key| budget::keep(32 + key.len())).map(|key| format!("{prefix}{key}")));
+            let Lookup::Present(keys) = keys else {
+                return None;
+            };
+            names.extend(
+                keys.all()
+                    .inspect(|key| budget::keep(32 + key.len()))
+                    .map(|key| format!("{prefix}{key}")),
+            );
         }
         Some(names)
     }
@@ -40,7 +46,9 @@ impl<'a> EnvFrom<'a> {
         budget::spend(self.0.len());
         let mut answer = Lookup::Absent;
         for (prefix, keys) in &self.0 {
-            let Some(key) = name.strip_prefix(prefix) else { continue };
+            let Some(key) = name.strip_prefix(prefix) else {
+                continue;
+            };
             match keys {
                 Lookup::Present(keys) if keys.has_text(key) => return Lookup::Present(()),
                 Lookup::Present(keys) if !keys.may_grow() => {}
@@ -51,8 +59,14 @@ impl<'a> EnvFrom<'a> {
     }
 }
 
-pub fn either<'a>(config_map: &'a Option<KeyRef>, secret: &'a Option<KeyRef>) -> Option<(Kind, &'a KeyRef)> {
-    config_map.as_ref().map(|found| (Kind::ConfigMap, found)).or(secret.as_ref().map(|found| (Kind::Secret, found)))
+pub fn either<'a>(
+    config_map: &'a Option<KeyRef>,
+    secret: &'a Option<KeyRef>,
+) -> Option<(Kind, &'a KeyRef)> {
+    config_map
+        .as_ref()
+        .map(|found| (Kind::ConfigMap, found))
+        .or(secret.as_ref().map(|found| (Kind::Secret, found)))
 }
 
 /// What containerd searches when neither the image nor the container sets PATH.
@@ -68,9 +82,13 @@ pub struct Inherited<'a> {
 
 impl<'a> Inherited<'a> {
     pub fn get(&self, name: &str) -> Lookup<String> {
-        let may_be_link = name.ends_with("_PORT") || name.contains("_PORT_") || name.contains("_SERVICE_");
+        let may_be_link =
+            name.ends_with("_PORT") || name.contains("_PORT_") || name.contains("_SERVICE_");
         if self.environment.defines(name) {
-            return self.environment.value(name).map_or(Lookup::Unknown, |value| Lookup::Present(value.to_owned()));
+            return self
+                .environment
+                .value(name)
+                .map_or(Lookup::Unknown, |value| Lookup::Present(value.to_owned()));
         } else if may_be_link
             || name == "JOB_COMPLETION_INDEX"
             || self.injected.variable(name)
@@ -78,25 +96,47 @@ impl<'a> Inherited<'a> {
         {
             return Lookup::Unknown;
         }
-        let Some(image) = self.image else { return Lookup::Unknown };
-        image.variable(name).map_or(Lookup::Absent, |value| Lookup::Present(value.to_owned()))
+        let Some(image) = self.image else {
+            return Lookup::Unknown;
+        };
+        image
+            .variable(name)
+            .map_or(Lookup::Absent, |value| Lookup::Present(value.to_owned()))
     }
 
     /// Those that the spec and the image set, if all of them are known.
     pub fn names(&self) -> Option<BTreeSet<String>> {
-        let of_image = self.image?.env.iter().filter_map(|entry| Some(entry.split_once('=')?.0.to_owned()));
-        Some(of_image.chain(self.env_from.names()?).chain(self.environment.names().map(str::to_owned)).collect())
+        let of_image = self
+            .image?
+            .env
+            .iter()
+            .filter_map(|entry| Some(entry.split_once('=')?.0.to_owned()));
+        Some(
+            of_image
+                .chain(self.env_from.names()?)
+                .chain(self.environment.names().map(str::to_owned))
+                .collect(),
+        )
     }
 
     /// The PATH in which the runtime looks for programs, if we know it.
     pub fn search_path(&self) -> Option<&'a str> {
         if self.environment.defines("PATH") {
             let is_settled = |name: &str| {
-                (!self.environment.defines(name) || name == "PATH") && self.env_from.sets(name).is_absent()
+                (!self.environment.defines(name) || name == "PATH")
+                    && self.env_from.sets(name).is_absent()
             };
-            return self.environment.value("PATH").filter(|path| references(path).all(is_settled));
+            return self
+                .environment
+                .value("PATH")
+                .filter(|path| references(path).all(is_settled));
         }
-        Some(self.image.filter(|_| self.env_from.sets("PATH").is_absent())?.variable("PATH").unwrap_or(DEFAULT_PATH))
+        Some(
+            self.image
+                .filter(|_| self.env_from.sets("PATH").is_absent())?
+                .variable("PATH")
+                .unwrap_or(DEFAULT_PATH),
+        )
     }
 }
 

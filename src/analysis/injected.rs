@@ -31,32 +31,42 @@ impl<'a> Injected<'a> {
         };
         let mut supplied = Self::default();
         for injector in injectors {
-            let selects = injector.selector.as_ref().map_or(Lookup::Present(()), |selector| {
-                let asks_namespace =
-                    !(selector.namespace_annotations.is_empty() && selector.namespace_labels.is_empty());
-                let by_namespace = namespace.as_ref().map(|namespace| {
-                    any_pair(&selector.namespace_annotations, &namespace.annotations)
-                        || any_pair(&selector.namespace_labels, &namespace.labels)
+            let selects = injector
+                .selector
+                .as_ref()
+                .map_or(Lookup::Present(()), |selector| {
+                    let asks_namespace = !(selector.namespace_annotations.is_empty()
+                        && selector.namespace_labels.is_empty());
+                    let by_namespace = namespace.as_ref().map(|namespace| {
+                        any_pair(&selector.namespace_annotations, &namespace.annotations)
+                            || any_pair(&selector.namespace_labels, &namespace.labels)
+                    });
+                    match by_namespace {
+                        _ if selects_workload(selector, workload) => Lookup::Present(()),
+                        Some(true) => Lookup::Present(()),
+                        None if asks_namespace => Lookup::Unknown,
+                        _ => Lookup::Absent,
+                    }
                 });
-                match by_namespace {
-                    _ if selects_workload(selector, workload) => Lookup::Present(()),
-                    Some(true) => Lookup::Present(()),
-                    None if asks_namespace => Lookup::Unknown,
-                    _ => Lookup::Absent,
-                }
-            });
             if selects.is_absent() {
                 continue;
             }
-            supplied.resources |= injector.resources && selects.is_present() && is_for_its_images(injector, workload);
+            supplied.resources |=
+                injector.resources && selects.is_present() && is_for_its_images(injector, workload);
             supplied.libraries |= injector.libraries;
             if injector.user && supplied.user != Some(Lookup::Present(())) {
                 supplied.user = Some(selects);
             }
             let annotations = workload.pod_metadata().annotations.iter();
-            let named =
-                annotations.filter(|(key, _)| injector.path_annotations.iter().any(|pattern| glob(pattern, key)));
-            supplied.annotated_paths.extend(named.map(|(_, path)| path.as_str()));
+            let named = annotations.filter(|(key, _)| {
+                injector
+                    .path_annotations
+                    .iter()
+                    .any(|pattern| glob(pattern, key))
+            });
+            supplied
+                .annotated_paths
+                .extend(named.map(|(_, path)| path.as_str()));
             supplied.injectors.push(injector);
         }
         supplied
@@ -64,8 +74,13 @@ impl<'a> Injected<'a> {
 
     /// If an injector supplies the path: the length of the directory's name, by which nested mounts are ranked.
     pub fn directory_of(&self, path: &str) -> Option<usize> {
-        let listed = self.injectors.iter().flat_map(|injector| &injector.paths).map(String::as_str);
-        let supplies = |directory: &&str| paths::is_within(path, directory) || glob(directory, path);
+        let listed = self
+            .injectors
+            .iter()
+            .flat_map(|injector| &injector.paths)
+            .map(String::as_str);
+        let supplies =
+            |directory: &&str| paths::is_within(path, directory) || glob(directory, path);
         listed
             .chain(self.annotated_paths.iter().copied())
             .filter(supplies)
@@ -74,11 +89,16 @@ impl<'a> Injected<'a> {
     }
 
     pub fn image(&self, image: &str) -> bool {
-        self.injectors.iter().any(|injector| replaces(injector, image))
+        self.injectors
+            .iter()
+            .any(|injector| replaces(injector, image))
     }
 
     pub fn variable(&self, name: &str) -> bool {
-        self.injectors.iter().flat_map(|injector| &injector.variables).any(|pattern| glob(pattern, name))
+        self.injectors
+            .iter()
+            .flat_map(|injector| &injector.variables)
+            .any(|pattern| glob(pattern, name))
     }
 }
 
@@ -88,22 +108,43 @@ fn replaces(injector: &Injector, image: &str) -> bool {
 
 fn is_for_its_images(injector: &Injector, workload: &Workload) -> bool {
     injector.images.is_empty()
-        || workload.pod_spec().all_containers().any(|container| replaces(injector, &container.image))
+        || workload
+            .pod_spec()
+            .all_containers()
+            .any(|container| replaces(injector, &container.image))
 }
 
 fn any_pair(patterns: &BTreeMap<String, String>, found: &Labels) -> bool {
     // Injectors read `True` as `true`.
-    let is_wanted = |pattern: &str, value: &str| glob(pattern, value) || pattern.eq_ignore_ascii_case(value);
+    let is_wanted =
+        |pattern: &str, value: &str| glob(pattern, value) || pattern.eq_ignore_ascii_case(value);
     !found.is_empty()
-        && patterns.iter().any(|(key, value)| found.iter().any(|pair| glob(key, pair.0) && is_wanted(value, pair.1)))
+        && patterns.iter().any(|(key, value)| {
+            found
+                .iter()
+                .any(|pair| glob(key, pair.0) && is_wanted(value, pair.1))
+        })
 }
 
 fn selects_workload(selector: &InjectorSelector, workload: &Workload) -> bool {
     let pod = workload.pod_spec();
-    let resources = || pod.all_containers().flat_map(|container| container.resources.limits.keys());
-    [&workload.metadata, &workload.template.metadata].iter().any(|metadata| {
-        any_pair(&selector.annotations, &metadata.annotations) || any_pair(&selector.labels, &metadata.labels)
-    }) || selector.resources.iter().any(|pattern| resources().any(|name| glob(pattern, name)))
+    let resources = || {
+        pod.all_containers()
+            .flat_map(|container| container.resources.limits.keys())
+    };
+    [&workload.metadata, &workload.template.metadata]
+        .iter()
+        .any(|metadata| {
+            any_pair(&selector.annotations, &metadata.annotations)
+                || any_pair(&selector.labels, &metadata.labels)
+        })
+        || selector
+            .resources
+            .iter()
+            .any(|pattern| resources().any(|name| glob(pattern, name)))
         || (selector.resource_claims && !pod.resource_claims.is_empty())
-        || selector.runtime_classes.iter().any(|pattern| glob(pattern, &pod.runtime_class_name))
+        || selector
+            .runtime_classes
+            .iter()
+            .any(|pattern| glob(pattern, &pod.runtime_class_name))
 }

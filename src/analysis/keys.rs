@@ -29,28 +29,50 @@ struct Data {
 
 pub fn keys(kind: &Kind, json: &str, keeps_content: bool) -> Result<Keys, ParseError> {
     // A key with a null value is still a key, so nulls are only dropped if they are in the way.
-    let Data { metadata, r#type, mut data, string_data, binary_data } = decode(json).map_err(without_values)?;
+    let Data {
+        metadata,
+        r#type,
+        mut data,
+        string_data,
+        binary_data,
+    } = decode(json).map_err(without_values)?;
     let is_secret = *kind == Kind::Secret;
     let bytes = |(key, value): (&String, &Value), is_encoded: bool| {
         let text = value.as_str()?;
-        Some((key.clone(), if is_encoded { BASE64_STANDARD.decode(text).ok()? } else { text.into() }))
+        Some((
+            key.clone(),
+            if is_encoded {
+                BASE64_STANDARD.decode(text).ok()?
+            } else {
+                text.into()
+            },
+        ))
     };
     let written = data.iter().filter_map(|pair| bytes(pair, is_secret));
-    let values: BTreeMap<String, Vec<u8>> =
-        written.chain(string_data.iter().filter_map(|pair| bytes(pair, false))).collect();
+    let values: BTreeMap<String, Vec<u8>> = written
+        .chain(string_data.iter().filter_map(|pair| bytes(pair, false)))
+        .collect();
     data.extend(string_data);
     let secret = is_secret.then(|| SecretDetails {
         keyring: keyring::is_pull_type(&r#type).then(|| Keyring::of_secret(json)),
-        r#type: if r#type.is_empty() { "Opaque".into() } else { r#type.as_str().into() },
+        r#type: if r#type.is_empty() {
+            "Opaque".into()
+        } else {
+            r#type.as_str().into()
+        },
         version: metadata.resource_version.as_str().into(),
     });
-    let names = |map: BTreeMap<String, Value>| map.into_keys().map(String::into_boxed_str).collect();
+    let names =
+        |map: BTreeMap<String, Value>| map.into_keys().map(String::into_boxed_str).collect();
     Ok(Keys {
         text: names(data),
         binary: names(binary_data),
         filled_by: filler(&metadata, &r#type),
         secret: secret.map(Box::new),
-        flaws: values.iter().filter_map(|(key, value)| Some((key.as_str().into(), flaw(value, is_secret)?))).collect(),
+        flaws: values
+            .iter()
+            .filter_map(|(key, value)| Some((key.as_str().into(), flaw(value, is_secret)?)))
+            .collect(),
         last_written: metadata.last_written(),
         digest: if is_secret { 0 } else { hash(&values) },
         content: keeps_content.then(|| {
@@ -66,7 +88,10 @@ pub fn keys(kind: &Kind, json: &str, keeps_content: bool) -> Result<Keys, ParseE
 
 /// A parser quotes what it stumbles on, and that may be a Secret's value.
 fn without_values(error: ParseError) -> ParseError {
-    ParseError { reason: "it is not of the type that this field takes".to_owned(), ..error }
+    ParseError {
+        reason: "it is not of the type that this field takes".to_owned(),
+        ..error
+    }
 }
 
 fn filler(metadata: &Metadata, secret_type: &str) -> Option<Box<str>> {
@@ -83,18 +108,36 @@ fn filler(metadata: &Metadata, secret_type: &str) -> Option<Box<str>> {
         ("trust.cert-manager.io/", "trust-manager"),
     ];
     let marks = || metadata.annotations.keys().chain(metadata.labels.keys());
-    let marked = || MARKS.iter().find(|(prefix, _)| marks().any(|key| key.starts_with(prefix))).map(|(_, name)| *name);
-    let token = (secret_type == "kubernetes.io/service-account-token").then_some("the token controller");
-    let owner = metadata.owner_references.iter().find(|owner| owner.controller || !owner.is_built_in());
-    owner.map(|owner| format!("its {}", owner.kind).into()).or_else(|| marked().or(token).map(Box::from))
+    let marked = || {
+        MARKS
+            .iter()
+            .find(|(prefix, _)| marks().any(|key| key.starts_with(prefix)))
+            .map(|(_, name)| *name)
+    };
+    let token =
+        (secret_type == "kubernetes.io/service-account-token").then_some("the token controller");
+    let owner = metadata
+        .owner_references
+        .iter()
+        .find(|owner| owner.controller || !owner.is_built_in());
+    owner
+        .map(|owner| format!("its {}", owner.kind).into())
+        .or_else(|| marked().or(token).map(Box::from))
 }
 
 fn flaw(value: &[u8], is_secret: bool) -> Option<ValueFlaw> {
-    let is_one_line = value.strip_suffix(b"\n").is_some_and(|line| !line.is_empty() && !line.contains(&b'\n'));
+    let is_one_line = value
+        .strip_suffix(b"\n")
+        .is_some_and(|line| !line.is_empty() && !line.contains(&b'\n'));
     match value.len() {
         MAX_VARIABLE_BYTES.. => Some(ValueFlaw::TooLong),
         _ if value.contains(&0) => Some(ValueFlaw::Nul),
-        ..32 if !is_secret && str::from_utf8(value).ok().and_then(number_with_exponent).is_some() => {
+        ..32 if !is_secret
+            && str::from_utf8(value)
+                .ok()
+                .and_then(number_with_exponent)
+                .is_some() =>
+        {
             Some(ValueFlaw::Exponent)
         }
         // JSON, and other text with spaces in it, does not mind.

@@ -50,11 +50,18 @@ impl<'a> Launch<'a> {
     pub fn of(container: &'a Container, image: Option<&ImageConfig>, programs: &Programs) -> Self {
         let environment = Environment::of(container);
         let baked = image.filter(|_| container.command.is_empty());
-        let entrypoint =
-            baked.map(|image| &image.entrypoint).filter(|words| **words != [""]).map_or(&[][..], Vec::as_slice);
-        let cmd = baked.filter(|_| container.args.is_empty()).map_or(&[][..], |image| &image.cmd);
+        let entrypoint = baked
+            .map(|image| &image.entrypoint)
+            .filter(|words| **words != [""])
+            .map_or(&[][..], Vec::as_slice);
+        let cmd = baked
+            .filter(|_| container.args.is_empty())
+            .map_or(&[][..], |image| &image.cmd);
         let sources = [
-            (container.command.as_slice(), Origin::Command as fn(usize) -> Origin),
+            (
+                container.command.as_slice(),
+                Origin::Command as fn(usize) -> Origin,
+            ),
             (entrypoint, |_| Origin::Image),
             (cmd, |_| Origin::Image),
             (&container.args, Origin::Args),
@@ -73,12 +80,29 @@ impl<'a> Launch<'a> {
         }
 
         let start = past_wrappers(&argv, programs);
-        let script_index = (start..argv.len().min(start + 3)).find_map(|at| Some(at + script_operand(&argv[at..])?));
-        let baked_dir = image.map(|image| if image.working_dir.is_empty() { "/" } else { &image.working_dir });
-        let working_dir =
-            Some(container.working_dir.as_str()).filter(|dir| !dir.is_empty()).or(baked_dir).map(String::from);
+        let script_index = (start..argv.len().min(start + 3))
+            .find_map(|at| Some(at + script_operand(&argv[at..])?));
+        let baked_dir = image.map(|image| {
+            if image.working_dir.is_empty() {
+                "/"
+            } else {
+                &image.working_dir
+            }
+        });
+        let working_dir = Some(container.working_dir.as_str())
+            .filter(|dir| !dir.is_empty())
+            .or(baked_dir)
+            .map(String::from);
         let program_known = image.is_some() || !container.command.is_empty();
-        Self { argv, origins, program_known, start, environment, working_dir, script_index }
+        Self {
+            argv,
+            origins,
+            program_known,
+            start,
+            environment,
+            working_dir,
+            script_index,
+        }
     }
 
     /// The real program and its arguments.
@@ -88,17 +112,25 @@ impl<'a> Launch<'a> {
 }
 
 pub fn is_shell(program: &str) -> bool {
-    matches!(base_name(program), "sh" | "bash" | "ash" | "dash" | "zsh" | "ksh")
+    matches!(
+        base_name(program),
+        "sh" | "bash" | "ash" | "dash" | "zsh" | "ksh"
+    )
 }
 
 /// For `sh -c SCRIPT`: the script's index.
 pub fn script_operand(argv: &[String]) -> Option<usize> {
     let (mut index, mut has_script) = (1, false);
     argv.first().filter(|program| is_shell(program))?;
-    while let Some(option) =
-        argv.get(index).filter(|word| word.starts_with(['-', '+']) && !word.contains(char::is_whitespace))
+    while let Some(option) = argv
+        .get(index)
+        .filter(|word| word.starts_with(['-', '+']) && !word.contains(char::is_whitespace))
     {
-        let letters = if option.starts_with("--") { "" } else { option.as_str() };
+        let letters = if option.starts_with("--") {
+            ""
+        } else {
+            option.as_str()
+        };
         has_script |= letters.contains('c');
         index += 1 + usize::from(letters.contains(['o', 'O']));
     }
@@ -108,7 +140,15 @@ pub fn script_operand(argv: &[String]) -> Option<usize> {
 /// The index of the first word past programs that only start another.
 fn past_wrappers(argv: &[String], programs: &Programs) -> usize {
     let words: Vec<&str> = argv.iter().map(String::as_str).collect();
-    let next = |start: &usize| Some(start + programs.of_executable(words.get(*start)?)?.wrapped(&words[*start..])?.0);
+    let next = |start: &usize| {
+        Some(
+            start
+                + programs
+                    .of_executable(words.get(*start)?)?
+                    .wrapped(&words[*start..])?
+                    .0,
+        )
+    };
     std::iter::successors(Some(0), next).last().unwrap_or(0)
 }
 
@@ -129,24 +169,44 @@ pub struct Argument<'a> {
 pub fn arguments<Text: AsRef<str>>(words: &[Text]) -> impl Iterator<Item = Argument<'_>> {
     let name_length = |word: &str| {
         word.bytes()
-            .take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b':'))
+            .take_while(|byte| {
+                byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b':')
+            })
             .count()
     };
     let is_bare_flag = move |word: &str| {
-        word.starts_with('-') && name_length(word) == word.len() && !word.trim_matches('-').is_empty()
+        word.starts_with('-')
+            && name_length(word) == word.len()
+            && !word.trim_matches('-').is_empty()
     };
-    words.iter().map(Text::as_ref).enumerate().filter_map(move |(index, word)| {
-        let (name, rest) = word.split_at(name_length(word));
-        match rest.strip_prefix('=') {
-            Some(value) => Some(Argument { flag: Some(name), value, index, apart: false }),
-            None if word.starts_with('-') => None,
-            None => {
-                let flag =
-                    index.checked_sub(1).map(|before| words[before].as_ref()).filter(|before| is_bare_flag(before));
-                Some(Argument { flag, value: word, index, apart: flag.is_some() })
+    words
+        .iter()
+        .map(Text::as_ref)
+        .enumerate()
+        .filter_map(move |(index, word)| {
+            let (name, rest) = word.split_at(name_length(word));
+            match rest.strip_prefix('=') {
+                Some(value) => Some(Argument {
+                    flag: Some(name),
+                    value,
+                    index,
+                    apart: false,
+                }),
+                None if word.starts_with('-') => None,
+                None => {
+                    let flag = index
+                        .checked_sub(1)
+                        .map(|before| words[before].as_ref())
+                        .filter(|before| is_bare_flag(before));
+                    Some(Argument {
+                        flag,
+                        value: word,
+                        index,
+                        apart: flag.is_some(),
+                    })
+                }
             }
-        }
-    })
+        })
 }
 
 #[cfg(test)]
@@ -159,25 +219,48 @@ mod tests {
 
     #[test]
     fn command_drops_cmd_and_args_replace_it() {
-        let image = ImageConfig { entrypoint: words("entry"), cmd: words("cmd"), ..ImageConfig::default() };
-        for (command, args, expected) in
-            [("", "", "entry cmd"), ("", "a", "entry a"), ("c", "", "c"), ("c", "a", "c a")]
-        {
-            let container = Container { command: words(command), args: words(args), ..Container::default() };
-            assert_eq!(Launch::of(&container, Some(&image), &Programs::default()).argv, words(expected));
+        let image = ImageConfig {
+            entrypoint: words("entry"),
+            cmd: words("cmd"),
+            ..ImageConfig::default()
+        };
+        for (command, args, expected) in [
+            ("", "", "entry cmd"),
+            ("", "a", "entry a"),
+            ("c", "", "c"),
+            ("c", "a", "c a"),
+        ] {
+            let container = Container {
+                command: words(command),
+                args: words(args),
+                ..Container::default()
+            };
+            assert_eq!(
+                Launch::of(&container, Some(&image), &Programs::default()).argv,
+                words(expected)
+            );
         }
     }
 
     #[test]
     fn wrappers_are_looked_through() {
         let programs = &crate::policy::Policy::embedded().settings.programs;
-        assert_eq!(past_wrappers(&words("/sbin/tini -g -- env A=1 gosu app server -v"), programs), 7);
+        assert_eq!(
+            past_wrappers(
+                &words("/sbin/tini -g -- env A=1 gosu app server -v"),
+                programs
+            ),
+            7
+        );
         assert_eq!(past_wrappers(&words("env"), programs), 0);
     }
 
     #[test]
     fn scripts_are_found_behind_shell_options() {
-        assert_eq!(script_operand(&words("/bin/bash -euo pipefail -c run")), Some(4));
+        assert_eq!(
+            script_operand(&words("/bin/bash -euo pipefail -c run")),
+            Some(4)
+        );
         assert_eq!(script_operand(&words("sh -c -- run")), Some(3));
         assert_eq!(script_operand(&words("sh /run.sh -c x")), None);
     }

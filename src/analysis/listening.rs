@@ -23,7 +23,10 @@ pub fn is_loopback(host: &str) -> bool {
 /// The host, port and scheme of `80`, `:80`, `[::]:80` or `https://host:80`.
 pub fn address(text: &str) -> Option<(&str, i64, Option<bool>)> {
     let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
-    let (host, port) = rest.trim_end_matches('/').rsplit_once(':').unwrap_or(("", rest));
+    let (host, port) = rest
+        .trim_end_matches('/')
+        .rsplit_once(':')
+        .unwrap_or(("", rest));
     Some((
         host,
         port.parse().ok().filter(|port| (0..65536).contains(port))?,
@@ -39,21 +42,29 @@ pub fn of_invocation(invocation: &Invocation) -> Option<Vec<Listener>> {
         if !invocation.holds(&rule.when, &rule.unless)? || found.is_absent() {
             continue;
         }
-        let hosts =
-            invocation.find_or(&rule.hosts, rule.default_host.as_deref()).present().and_then(|mut found| found.pop());
-        let is_all_loopback = |setting: &&Setting| setting.value.text.split([' ', ',']).all(is_loopback);
-        let is_plain = !rule.plain_unless.is_empty() && invocation.meeting(&rule.plain_unless).is_absent();
+        let hosts = invocation
+            .find_or(&rule.hosts, rule.default_host.as_deref())
+            .present()
+            .and_then(|mut found| found.pop());
+        let is_all_loopback =
+            |setting: &&Setting| setting.value.text.split([' ', ',']).all(is_loopback);
+        let is_plain =
+            !rule.plain_unless.is_empty() && invocation.meeting(&rule.plain_unless).is_absent();
         let bound = hosts.as_ref().filter(is_all_loopback);
         for setting in found.present()? {
             let mut words = setting.value.text.split(' ');
-            for item in words.next()?.split(',').filter(|item| !item.starts_with("unix") && !item.is_empty()) {
+            for item in words
+                .next()?
+                .split(',')
+                .filter(|item| !item.starts_with("unix") && !item.is_empty())
+            {
                 let (host, port, scheme) = address(item)?;
                 let cause = bound.filter(|_| host.is_empty()).unwrap_or(&setting);
                 listeners.push(Listener {
                     port,
-                    loopback: is_loopback(host)
-                        .then(|| host.to_owned())
-                        .or(bound.filter(|_| host.is_empty()).map(|bound| bound.value.text.clone())),
+                    loopback: is_loopback(host).then(|| host.to_owned()).or(bound
+                        .filter(|_| host.is_empty())
+                        .map(|bound| bound.value.text.clone())),
                     tls: scheme
                         .or(words.clone().any(|word| word == "ssl").then_some(true))
                         .or(rule.tls)

@@ -57,7 +57,10 @@ pub enum Context {
 
 impl Context {
     pub fn at(moment: &Moment) -> Self {
-        match (moment.is_reached && moment.is_fatal, moment.is_after_unknown) {
+        match (
+            moment.is_reached && moment.is_fatal,
+            moment.is_after_unknown,
+        ) {
             (true, false) => Self::Direct,
             (true, true) if moment.is_last => Self::AfterOthers,
             _ => Self::Uncertain,
@@ -86,7 +89,12 @@ impl PathUse {
 
     /// As shown in a message: `--config=/etc/app.yaml`.
     pub fn text(&self) -> String {
-        format!("{}{}{}", self.name, if self.name.is_empty() { "" } else { self.joint }, self.word.text)
+        format!(
+            "{}{}{}",
+            self.name,
+            if self.name.is_empty() { "" } else { self.joint },
+            self.word.text
+        )
     }
 
     pub fn is_variable(&self) -> bool {
@@ -119,9 +127,12 @@ impl PathUse {
     pub fn certainty(&self, is_immutable: bool) -> Certainty {
         let is_sure = self.basis != Basis::Table
             && !self.moment.is_assumed
-            && (self.context == Context::Direct || (self.context == Context::AfterOthers && is_immutable));
+            && (self.context == Context::Direct
+                || (self.context == Context::AfterOthers && is_immutable));
         match is_sure {
-            true if self.moment.rests_on_content || self.word.is_from(TextSource::ConfigMap) => Certainty::Contradicted,
+            true if self.moment.rests_on_content || self.word.is_from(TextSource::ConfigMap) => {
+                Certainty::Contradicted
+            }
             _ => Certainty::doomed_if(is_sure),
         }
     }

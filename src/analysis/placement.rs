@@ -38,16 +38,32 @@ pub struct Fit<'a> {
 
 impl<'a> Fit<'a> {
     pub fn of(scope: &'a Scope) -> Self {
-        let (class, requests) = (runtime_class(scope.pod, scope.cluster), scope.demand.charged(Side::Requests));
+        let (class, requests) = (
+            runtime_class(scope.pod, scope.cluster),
+            scope.demand.charged(Side::Requests),
+        );
         // Clouds taint GPU nodes with the resource's name, and add this toleration to the Pods that ask for it.
-        let for_resources = requests.keys().filter(|name| name.contains('/')).map(|name| Toleration {
-            key: name.clone(),
-            operator: "Exists".into(),
-            ..Toleration::default()
-        });
-        let added_tolerations =
-            for_resources.chain(class.iter().flat_map(|class| class.scheduling.tolerations.clone())).collect();
-        Self { pod: scope.pod, class, requests, added_tolerations }
+        let for_resources = requests
+            .keys()
+            .filter(|name| name.contains('/'))
+            .map(|name| Toleration {
+                key: name.clone(),
+                operator: "Exists".into(),
+                ..Toleration::default()
+            });
+        let added_tolerations = for_resources
+            .chain(
+                class
+                    .iter()
+                    .flat_map(|class| class.scheduling.tolerations.clone()),
+            )
+            .collect();
+        Self {
+            pod: scope.pod,
+            class,
+            requests,
+            added_tolerations,
+        }
     }
 
     /// Whether Karpenter would add a node for it.
@@ -65,7 +81,10 @@ impl<'a> Fit<'a> {
         if !pod.node_name.is_empty() && pod.node_name != node.name {
             return Some(Misfit::Name);
         } else if !node.has_labels(&pod.node_selector)
-            || self.class.as_ref().is_some_and(|class| !node.has_labels(&class.scheduling.node_selector))
+            || self
+                .class
+                .as_ref()
+                .is_some_and(|class| !node.has_labels(&class.scheduling.node_selector))
         {
             return Some(Misfit::Selector);
         } else if !node.meets_affinity(pod) {
@@ -78,14 +97,25 @@ impl<'a> Fit<'a> {
             .iter()
             .filter(|spread| spread.when_unsatisfiable == "DoNotSchedule")
             .map(|spread| &spread.topology_key);
-        let mut keys = spread.chain(pod.affinity.pod_affinity.required.iter().map(|term| &term.topology_key));
+        let mut keys = spread.chain(
+            pod.affinity
+                .pod_affinity
+                .required
+                .iter()
+                .map(|term| &term.topology_key),
+        );
         if let Some(key) = keys.find(|key| pod.node_name.is_empty() && node.label(key).is_none()) {
             return Some(Misfit::Topology(key.clone()));
         }
         self.requests.iter().find_map(|(resource, wanted)| {
             // A node that has yet to report its size may be any size.
-            let unreported = || (resource.contains('/') && !node.allocatable.is_empty()).then_some(0);
-            let has = node.allocatable.get(resource).map(|amount| amount.millis).or_else(unreported)?;
+            let unreported =
+                || (resource.contains('/') && !node.allocatable.is_empty()).then_some(0);
+            let has = node
+                .allocatable
+                .get(resource)
+                .map(|amount| amount.millis)
+                .or_else(unreported)?;
             (has < *wanted).then(|| Misfit::Size(resource.clone(), has))
         })
     }
@@ -121,7 +151,11 @@ pub struct Room {
 impl Room {
     pub fn of(node: &Node) -> Self {
         let millis = |name| node.allocatable.get(name).map(|amount| amount.millis);
-        Self { node: hash(&node.name), cpu: millis("cpu"), memory: millis("memory") }
+        Self {
+            node: hash(&node.name),
+            cpu: millis("cpu"),
+            memory: millis("memory"),
+        }
     }
 }
 
@@ -136,9 +170,11 @@ struct Taken {
 impl Fit<'_> {
     /// What keeps the Pod off each of these nodes as they are now, if something does.
     pub fn lack_of_room(&self, nodes: &[Room], cluster: &Cluster) -> Option<String> {
-        let (ports, wanted) =
-            (self.pod.host_ports().collect::<HashSet<_>>(), |name| self.requests.get(name).copied().unwrap_or(0));
-        (!nodes.is_empty() && (!ports.is_empty() || wanted("cpu") > 0 || wanted("memory") > 0)).then_some(())?;
+        let (ports, wanted) = (self.pod.host_ports().collect::<HashSet<_>>(), |name| {
+            self.requests.get(name).copied().unwrap_or(0)
+        });
+        (!nodes.is_empty() && (!ports.is_empty() || wanted("cpu") > 0 || wanted("memory") > 0))
+            .then_some(())?;
         let mut taken: Vec<Taken> = nodes.iter().map(|_| Taken::default()).collect();
         cluster.scan_all_pods(|_, pod| {
             let Some((footprint, at)) = pod
@@ -150,18 +186,33 @@ impl Fit<'_> {
             };
             taken[at].millicores += i128::from(footprint.millicores);
             taken[at].kibibytes += i128::from(footprint.kibibytes);
-            taken[at].host_port =
-                taken[at].host_port.or(footprint.host_ports.iter().copied().find(|port| ports.contains(port)));
+            taken[at].host_port = taken[at].host_port.or(footprint
+                .host_ports
+                .iter()
+                .copied()
+                .find(|port| ports.contains(port)));
         });
         let lack = |(room, taken): (&Room, &Taken)| {
-            let short = [("cpu", room.cpu, taken.millicores), ("memory", room.memory, taken.kibibytes * 1024 * 1000)]
-                .into_iter()
-                .find_map(|(name, size, used)| {
-                    let free = size? - used;
-                    (wanted(name) > free.max(0)).then(|| format!("{} of {name} free", show(name, wanted(name))))
-                });
-            taken.host_port.map(|port| format!("host port {port} free")).or(short)
+            let short = [
+                ("cpu", room.cpu, taken.millicores),
+                ("memory", room.memory, taken.kibibytes * 1024 * 1000),
+            ]
+            .into_iter()
+            .find_map(|(name, size, used)| {
+                let free = size? - used;
+                (wanted(name) > free.max(0))
+                    .then(|| format!("{} of {name} free", show(name, wanted(name))))
+            });
+            taken
+                .host_port
+                .map(|port| format!("host port {port} free"))
+                .or(short)
         };
-        nodes.iter().zip(&taken).map(lack).collect::<Option<Vec<_>>>()?.pop()
+        nodes
+            .iter()
+            .zip(&taken)
+            .map(lack)
+            .collect::<Option<Vec<_>>>()?
+            .pop()
     }
 }

@@ -28,7 +28,12 @@ impl<'v> std::ops::Deref for FileView<'v> {
 
 impl<'v> FileView<'v> {
     pub fn of(scope: &'v Scope<'v>, container: &'v ContainerContext<'v>) -> Self {
-        let Scope { workload, cluster, injected, .. } = scope;
+        let Scope {
+            workload,
+            cluster,
+            injected,
+            ..
+        } = scope;
         let system = FileSystem {
             workload,
             spec: container.spec,
@@ -37,12 +42,23 @@ impl<'v> FileView<'v> {
             image: container.image.as_ref(),
             mounts: &container.mounts,
         };
-        Self { scope, container, system }
+        Self {
+            scope,
+            container,
+            system,
+        }
     }
 
     /// The other containers that can write to the volume, each with its mount.
-    fn writers(&self, mount: &Mount) -> impl Iterator<Item = (&'v ContainerContext<'v>, &'v Mount<'v>)> {
-        let others = self.scope.containers.iter().filter(|other| !other.is(self.container));
+    fn writers(
+        &self,
+        mount: &Mount,
+    ) -> impl Iterator<Item = (&'v ContainerContext<'v>, &'v Mount<'v>)> {
+        let others = self
+            .scope
+            .containers
+            .iter()
+            .filter(|other| !other.is(self.container));
         others
             .flat_map(|other| other.mounts.iter().map(move |theirs| (other, theirs)))
             .filter(|(_, theirs)| theirs.spec.name == mount.spec.name && !theirs.spec.read_only)
@@ -55,13 +71,23 @@ impl<'v> FileView<'v> {
 
     /// The files of an emptyDir, from its top. `None` unless only init containers fill it, and they name each file.
     pub fn written_by_init_containers(&self, mount: &Mount) -> Option<Vec<String>> {
-        (*mount.source() == Source::EmptyDir && mount.spec.sub_path_expr.is_empty()).then_some(())?;
+        (*mount.source() == Source::EmptyDir && mount.spec.sub_path_expr.is_empty())
+            .then_some(())?;
         let mut written = Vec::new();
         for (writer, theirs) in self.writers(mount) {
-            (writer.kind == ContainerKind::Init && names_all_that_it_writes(writer, theirs)).then_some(())?;
-            for change in writer.run.changes.iter().filter(|change| change.kind == ChangeKind::Content) {
+            (writer.kind == ContainerKind::Init && names_all_that_it_writes(writer, theirs))
+                .then_some(())?;
+            for change in writer
+                .run
+                .changes
+                .iter()
+                .filter(|change| change.kind == ChangeKind::Content)
+            {
                 (!paths::is_within(&theirs.path, &change.path)).then_some(())?;
-                written.extend(paths::below(&change.path, &theirs.path).map(|inner| theirs.within_volume(inner)));
+                written.extend(
+                    paths::below(&change.path, &theirs.path)
+                        .map(|inner| theirs.within_volume(inner)),
+                );
             }
         }
         written.sort();
@@ -79,16 +105,28 @@ impl<'v> FileView<'v> {
 fn names_all_that_it_writes(container: &ContainerContext, mount: &Mount) -> bool {
     let is_inside = |path: &str| paths::is_within(path, &mount.path);
     let is_plain = |process: &Process| {
-        let is_its_output =
-            |used: &PathUse| used.program == process.name() && used.role == Role::Output && is_inside(&used.path);
+        let is_its_output = |used: &PathUse| {
+            used.program == process.name() && used.role == Role::Output && is_inside(&used.path)
+        };
         let is_understood = match process.tool() {
             Some(tool) => !matches!(tool, Tool::Installer | Tool::Opaque | Tool::Find),
             None => process.is_followed || container.usage.paths.iter().any(is_its_output),
         };
-        is_understood && !process.moment.is_lost && !process.moment.search.directory.as_deref().is_some_and(is_inside)
+        is_understood
+            && !process.moment.is_lost
+            && !process
+                .moment
+                .search
+                .directory
+                .as_deref()
+                .is_some_and(is_inside)
     };
     container.layers().is_some()
         && mount.spec.sub_path_expr.is_empty()
-        && !container.spec.env.iter().any(|variable| variable.value.contains(&mount.path))
+        && !container
+            .spec
+            .env
+            .iter()
+            .any(|variable| variable.value.contains(&mount.path))
         && container.run.processes.iter().all(is_plain)
 }

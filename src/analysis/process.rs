@@ -34,12 +34,22 @@ pub struct Word {
 
 impl Word {
     pub fn new(text: impl Into<String>, origin: Origin) -> Self {
-        Self { text: text.into(), origin, file: None, may_split: false }
+        Self {
+            text: text.into(),
+            origin,
+            file: None,
+            may_split: false,
+        }
     }
 
     /// Other text that is written in the same place.
     pub fn with(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), origin: self.origin, file: self.file.clone(), may_split: false }
+        Self {
+            text: text.into(),
+            origin: self.origin,
+            file: self.file.clone(),
+            may_split: false,
+        }
     }
 
     pub fn known(&self) -> Option<&str> {
@@ -52,7 +62,10 @@ impl Word {
 
     /// A sentence that names its file, with a space before it.
     pub fn whereabouts(&self) -> String {
-        self.file.as_ref().map(|file| format!(" It is written in {}.", file.path)).unwrap_or_default()
+        self.file
+            .as_ref()
+            .map(|file| format!(" It is written in {}.", file.path))
+            .unwrap_or_default()
     }
 }
 
@@ -82,7 +95,12 @@ pub struct Variable {
 
 impl Variable {
     pub fn exported(value: Lookup<String>) -> Self {
-        Self { value, items: None, is_exported: true, is_special: false }
+        Self {
+            value,
+            items: None,
+            is_exported: true,
+            is_special: false,
+        }
     }
 }
 
@@ -168,7 +186,9 @@ impl Process {
 
     /// The words that are not flags.
     pub fn operands(&self) -> impl DoubleEndedIterator<Item = &Word> {
-        self.argv[1..].iter().filter(|word| !word.text.starts_with('-'))
+        self.argv[1..]
+            .iter()
+            .filter(|word| !word.text.starts_with('-'))
     }
 
     pub fn has(&self, test: impl Fn(&str) -> bool) -> bool {
@@ -176,7 +196,11 @@ impl Process {
     }
 
     pub fn line(&self) -> String {
-        self.argv.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ")
+        self.argv
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 }
 
@@ -270,22 +294,34 @@ pub struct Run {
 impl Run {
     /// Whether an earlier step may have made the path, or put something else there.
     pub fn has_made(&self, path: &str, changes: usize) -> bool {
-        self.changes[..changes].iter().any(|change| match change.kind {
-            ChangeKind::Content => paths::is_within(path, &change.path) || paths::is_within(&change.path, path),
-            ChangeKind::Directory => paths::is_within(&change.path, path),
-            ChangeKind::Permissions | ChangeKind::Tested => false,
-        })
+        self.changes[..changes]
+            .iter()
+            .any(|change| match change.kind {
+                ChangeKind::Content => {
+                    paths::is_within(path, &change.path) || paths::is_within(&change.path, path)
+                }
+                ChangeKind::Directory => paths::is_within(&change.path, path),
+                ChangeKind::Permissions | ChangeKind::Tested => false,
+            })
     }
 
     pub fn has(&self, kind: ChangeKind, path: &str, changes: usize) -> bool {
         self.changes[..changes].iter().any(|change| {
-            change.kind == kind && (paths::is_within(path, &change.path) || paths::is_within(&change.path, path))
+            change.kind == kind
+                && (paths::is_within(path, &change.path) || paths::is_within(&change.path, path))
         })
     }
 
     /// The program that the container is there to run, as far as we can tell.
     pub fn main(&self) -> Option<&Process> {
-        let real = || self.processes.iter().rev().filter(|process| !process.is_followed && process.tool().is_none());
-        real().find(|process| process.moment.is_last).or_else(|| real().next())
+        let real = || {
+            self.processes
+                .iter()
+                .rev()
+                .filter(|process| !process.is_followed && process.tool().is_none())
+        };
+        real()
+            .find(|process| process.moment.is_last)
+            .or_else(|| real().next())
     }
 }

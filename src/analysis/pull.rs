@@ -36,14 +36,31 @@ impl PullSecrets {
     }
 
     /// With no names, those of the ServiceAccount count, if one is given.
-    pub fn named<'a>(names: impl Iterator<Item = &'a String>, account: Option<&str>, cluster: &Cluster) -> Self {
+    pub fn named<'a>(
+        names: impl Iterator<Item = &'a String>,
+        account: Option<&str>,
+        cluster: &Cluster,
+    ) -> Self {
         let mut names: Vec<_> = names.collect();
         let inherited = names.is_empty() && account.is_some();
-        let account = account.filter(|_| inherited).and_then(|name| cluster.get::<ServiceAccount>(name).present());
-        names.extend(account.iter().flat_map(|account| &account.image_pull_secrets).map(|secret| &secret.name));
+        let account = account
+            .filter(|_| inherited)
+            .and_then(|name| cluster.get::<ServiceAccount>(name).present());
+        names.extend(
+            account
+                .iter()
+                .flat_map(|account| &account.image_pull_secrets)
+                .map(|secret| &secret.name),
+        );
         let named = names.into_iter().filter(|name| !name.is_empty());
-        let named = named.map(|name| (name.clone(), cluster.keys(&Kind::Secret, name))).collect();
-        Self { named, inherited, open_ended: inherited && account.is_none() }
+        let named = named
+            .map(|name| (name.clone(), cluster.keys(&Kind::Secret, name)))
+            .collect();
+        Self {
+            named,
+            inherited,
+            open_ended: inherited && account.is_none(),
+        }
     }
 
     /// Whether every one of them is in the cluster and known to us.
@@ -68,19 +85,30 @@ impl PullSecrets {
     pub fn identities(&self, namespace: &str, image: &ImageRef) -> Vec<Identity> {
         self.named
             .iter()
-            .filter_map(|(name, found)| identity(namespace, name, found.clone().present()?.as_ref(), image))
+            .filter_map(|(name, found)| {
+                identity(namespace, name, found.clone().present()?.as_ref(), image)
+            })
             .collect()
     }
 }
 
 fn identity(namespace: &str, name: &str, keys: &Keys, image: &ImageRef) -> Option<Identity> {
-    keys.keyring().filter(|keyring| keyring.covers(image) && !keyring.undecodable)?;
+    keys.keyring()
+        .filter(|keyring| keyring.covers(image) && !keyring.undecodable)?;
     let version = keys.secret.as_ref()?.version.to_string();
-    Some(Identity::Secret { namespace: namespace.to_owned(), name: name.to_owned(), version })
+    Some(Identity::Secret {
+        namespace: namespace.to_owned(),
+        name: name.to_owned(),
+        version,
+    })
 }
 
 /// Tries each pull secret as the kubelet does, or none if there are none.
-fn first_open(images: &dyn Images, image: &ImageRef, mut identities: Vec<Identity>) -> (Access, Identity) {
+fn first_open(
+    images: &dyn Images,
+    image: &ImageRef,
+    mut identities: Vec<Identity>,
+) -> (Access, Identity) {
     if identities.is_empty() {
         identities.push(Identity::Anonymous);
     }
@@ -107,12 +135,25 @@ pub struct Pull {
 }
 
 impl Pull {
-    pub fn of(image: ImageRef, secrets: &PullSecrets, cluster: &Cluster, images: &dyn Images) -> Self {
-        let mut best = first_open(images, &image, secrets.identities(cluster.namespace, &image));
+    pub fn of(
+        image: ImageRef,
+        secrets: &PullSecrets,
+        cluster: &Cluster,
+        images: &dyn Images,
+    ) -> Self {
+        let mut best = first_open(
+            images,
+            &image,
+            secrets.identities(cluster.namespace, &image),
+        );
         let access = best.0.clone();
         let mut rescuer = None;
         if matches!(access, Access::Refused | Access::NotFound) {
-            let identities = secrets.others_for(&image, cluster).into_iter().chain([Identity::User]).collect();
+            let identities = secrets
+                .others_for(&image, cluster)
+                .into_iter()
+                .chain([Identity::User])
+                .collect();
             match first_open(images, &image, identities) {
                 (Access::Refused, _) => {}
                 other => best = other,
@@ -121,7 +162,12 @@ impl Pull {
                 rescuer = Some(name.clone());
             }
         }
-        Self { image, access, rescuer, best }
+        Self {
+            image,
+            access,
+            rescuer,
+            best,
+        }
     }
 
     /// Why a node might get the image although the registry does not give it to us.
@@ -136,14 +182,18 @@ impl Pull {
         let credentials = settings.registry(image).and_then(|entry| entry.credentials);
         let always_pulls = image.pull_policy(written_policy) == "Always";
         if credentials == Some(CredentialSource::Node) {
-            Some(format!("nodes often have credentials of their own for {}", image.host))
+            Some(format!(
+                "nodes often have credentials of their own for {}",
+                image.host
+            ))
         } else if image.hostless && cluster.has_cri_o() {
             Some("CRI-O may look for an image with no host in other registries".to_owned())
         } else if image.hostless && !always_pulls {
             Some("an image with no host may have been loaded onto the nodes".to_owned())
         } else if !always_pulls && self.is_on_a_node(cluster).is_present() {
             Some("a node already holds it".to_owned())
-        } else if credentials != Some(CredentialSource::Required) && self.pods_run_what_we_cannot_fetch(cluster, images)
+        } else if credentials != Some(CredentialSource::Required)
+            && self.pods_run_what_we_cannot_fetch(cluster, images)
         {
             Some(format!(
                 "pods run images from {} that their own secrets do not get us, so nodes may have credentials or a mirror",
@@ -163,18 +213,40 @@ impl Pull {
         let mut samples = BTreeMap::<_, (String, ImageRef, Vec<String>)>::new();
         cluster.scan_all_pods(|namespace, pod| {
             // Another namespace's password may have gone stale since its pods started, which says nothing about the nodes.
-            let Some(running) =
-                pod.running().filter(|running| running.pull_secrets.is_empty() || namespace == cluster.namespace)
-            else {
+            let Some(running) = pod.running().filter(|running| {
+                running.pull_secrets.is_empty() || namespace == cluster.namespace
+            }) else {
                 return;
             };
-            for image in running.images.iter().filter(|image| image.host == self.image.host) {
+            for image in running
+                .images
+                .iter()
+                .filter(|image| image.host == self.image.host)
+            {
                 // Those with no secret say most about the nodes, and those of a like name are most likely private too.
-                let shared = image.repository.bytes().zip(self.image.repository.bytes()).take_while(|(a, b)| a == b);
-                let rank = (!running.pull_secrets.is_empty(), Reverse(shared.count()), image.repository.clone());
+                let shared = image
+                    .repository
+                    .bytes()
+                    .zip(self.image.repository.bytes())
+                    .take_while(|(a, b)| a == b);
+                let rank = (
+                    !running.pull_secrets.is_empty(),
+                    Reverse(shared.count()),
+                    image.repository.clone(),
+                );
                 // The same few each time, in whatever order the pods come.
-                if samples.get(&rank).is_none_or(|kept| (namespace, image.version()) < (&kept.0, kept.1.version())) {
-                    samples.insert(rank, (namespace.to_owned(), image.clone(), running.pull_secrets.to_vec()));
+                if samples
+                    .get(&rank)
+                    .is_none_or(|kept| (namespace, image.version()) < (&kept.0, kept.1.version()))
+                {
+                    samples.insert(
+                        rank,
+                        (
+                            namespace.to_owned(),
+                            image.clone(),
+                            running.pull_secrets.to_vec(),
+                        ),
+                    );
                 }
                 if samples.len() > MAX_TRIALS {
                     samples.pop_last();
@@ -182,22 +254,39 @@ impl Pull {
             }
         });
         let is_out_of_reach = |(namespace, image, names): &(String, ImageRef, Vec<String>)| {
-            let named = names.iter().map(|name| (name.clone(), cluster.foreign_secret(namespace, name))).collect();
-            let secrets = PullSecrets { named, ..PullSecrets::default() };
+            let named = names
+                .iter()
+                .map(|name| (name.clone(), cluster.foreign_secret(namespace, name)))
+                .collect();
+            let secrets = PullSecrets {
+                named,
+                ..PullSecrets::default()
+            };
             // An answer that is still on its way might be a refusal.
             secrets.are_all_seen()
-                && !matches!(first_open(images, image, secrets.identities(namespace, image)).0, Access::Open(_))
+                && !matches!(
+                    first_open(images, image, secrets.identities(namespace, image)).0,
+                    Access::Open(_)
+                )
         };
         // All are asked for at once, so that they are fetched side by side.
-        samples.values().filter(|sample| is_out_of_reach(sample)).count() > 0
+        samples
+            .values()
+            .filter(|sample| is_out_of_reach(sample))
+            .count()
+            > 0
     }
 }
 
 /// Whether the namespace or the policy has a pull secret that the Pod lacks and might need.
 pub fn has_secret_to_attach(pod: &PodSpec, settings: &Settings, cluster: &Cluster) -> bool {
     let secrets = PullSecrets::of(pod, true, cluster);
-    pod.all_containers().filter_map(|container| ImageRef::parse(&container.image).ok()).any(|image| {
-        settings.registry(&image).is_some_and(|entry| entry.attach.is_some())
-            || !secrets.others_for(&image, cluster).is_empty()
-    })
+    pod.all_containers()
+        .filter_map(|container| ImageRef::parse(&container.image).ok())
+        .any(|image| {
+            settings
+                .registry(&image)
+                .is_some_and(|entry| entry.attach.is_some())
+                || !secrets.others_for(&image, cluster).is_empty()
+        })
 }

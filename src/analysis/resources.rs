@@ -19,7 +19,11 @@ pub enum Side {
 
 impl Side {
     pub fn field(self) -> &'static str {
-        if self == Self::Requests { "requests" } else { "limits" }
+        if self == Self::Requests {
+            "requests"
+        } else {
+            "limits"
+        }
     }
 }
 
@@ -33,7 +37,11 @@ pub struct ContainerDemand {
 
 impl ContainerDemand {
     pub fn side(&self, side: Side) -> &Amounts {
-        if side == Side::Requests { &self.requests } else { &self.limits }
+        if side == Side::Requests {
+            &self.requests
+        } else {
+            &self.limits
+        }
     }
 }
 
@@ -51,7 +59,9 @@ pub struct Demand {
 }
 
 fn amounts(resources: &Resources) -> impl Iterator<Item = (String, i128)> {
-    resources.iter().map(|(name, amount)| (name.clone(), amount.millis))
+    resources
+        .iter()
+        .map(|(name, amount)| (name.clone(), amount.millis))
 }
 
 impl Limit {
@@ -60,7 +70,10 @@ impl Limit {
         let limits = amounts(&self.max).chain(amounts(&self.default));
         match side {
             Side::Limits => limits.collect(),
-            Side::Requests => amounts(&self.min).chain(limits).chain(amounts(&self.default_request)).collect(),
+            Side::Requests => amounts(&self.min)
+                .chain(limits)
+                .chain(amounts(&self.default_request))
+                .collect(),
         }
     }
 }
@@ -69,17 +82,30 @@ impl Demand {
     pub fn of(pod: &PodSpec, cluster: &Cluster) -> Self {
         let (ranges, has_all_ranges) = cluster.collect(|range: &LimitRange| Some(range.clone()));
         let class = runtime_class(pod, cluster);
-        let overhead = class.map_or_else(|| pod.overhead.clone(), |class| class.overhead.pod_fixed.clone());
-        let mut demand = Self { ranges, has_all_ranges, overhead, pod_level: pod.resources.clone(), ..Self::default() };
+        let overhead = class.map_or_else(
+            || pod.overhead.clone(),
+            |class| class.overhead.pod_fixed.clone(),
+        );
+        let mut demand = Self {
+            ranges,
+            has_all_ranges,
+            overhead,
+            pod_level: pod.resources.clone(),
+            ..Self::default()
+        };
         for (index, container) in pod.all_containers().enumerate() {
             let written = &container.resources;
-            let unrequested = amounts(&written.limits).filter(|(name, _)| !written.requests.contains_key(name));
+            let unrequested =
+                amounts(&written.limits).filter(|(name, _)| !written.requests.contains_key(name));
             let mut own = ContainerDemand {
                 is_init: index < pod.init_containers.len() && container.restart_policy != "Always",
                 limits: amounts(&written.limits).collect(),
                 requests: amounts(&written.requests).chain(unrequested).collect(),
             };
-            let sides = [(Side::Requests, &mut own.requests), (Side::Limits, &mut own.limits)];
+            let sides = [
+                (Side::Requests, &mut own.requests),
+                (Side::Limits, &mut own.limits),
+            ];
             for (side, filled) in sides.into_iter().filter(|_| !demand.ranges.is_empty()) {
                 let entries = demand
                     .ranges
@@ -88,7 +114,11 @@ impl Demand {
                     .filter(|limit| limit.r#type == "Container");
                 let mut added = BTreeMap::new();
                 for limit in entries {
-                    for (name, amount) in limit.defaults(side).iter().filter(|(name, _)| !filled.contains_key(*name)) {
+                    for (name, amount) in limit
+                        .defaults(side)
+                        .iter()
+                        .filter(|(name, _)| !filled.contains_key(*name))
+                    {
                         if added.entry(name.clone()).or_insert(*amount) != amount {
                             demand.contested.insert(name.clone());
                         }
@@ -103,8 +133,15 @@ impl Demand {
 
     /// For the whole Pod: the larger of all that run together, and of each init container with the sidecars before it.
     pub fn total(&self, side: Side) -> Amounts {
-        let pod_level = if side == Side::Requests { &self.pod_level.requests } else { &self.pod_level.limits };
-        let (mut running, mut peak) = (BTreeMap::<String, i128>::new(), BTreeMap::<String, i128>::new());
+        let pod_level = if side == Side::Requests {
+            &self.pod_level.requests
+        } else {
+            &self.pod_level.limits
+        };
+        let (mut running, mut peak) = (
+            BTreeMap::<String, i128>::new(),
+            BTreeMap::<String, i128>::new(),
+        );
         for demand in &self.containers {
             for (name, amount) in demand.side(side) {
                 let together = running.get(name).unwrap_or(&0) + amount;
@@ -120,7 +157,9 @@ impl Demand {
             .filter(|(name, _)| side == Side::Requests && !peak.contains_key(name))
             .collect();
         peak.extend(lone_limits.into_iter().chain(amounts(pod_level)));
-        peak.into_iter().filter(|(name, _)| !self.contested.contains(name)).collect()
+        peak.into_iter()
+            .filter(|(name, _)| !self.contested.contains(name))
+            .collect()
     }
 
     /// What the scheduler and quotas count: the total, and the runtime's overhead.

@@ -77,7 +77,9 @@ impl PulledImage<'_> {
     pub fn location(&self, scope: &Scope) -> Location {
         match self.written_in {
             ImageUser::Container(container) => container.location("image"),
-            ImageUser::Volume(index) => scope.location(format_args!("volumes[{index}].image.reference")),
+            ImageUser::Volume(index) => {
+                scope.location(format_args!("volumes[{index}].image.reference"))
+            }
         }
     }
 }
@@ -118,25 +120,54 @@ impl<'a> Scope<'a> {
         self.injected = Injected::to(self.workload, &self.settings.injectors, self.cluster);
         let class = runtime_class(pod, self.cluster);
         self.is_windows = pod.is_windows()
-            || class
-                .is_some_and(|class| class.scheduling.node_selector.get(OS_LABEL).is_some_and(|os| os == "windows"));
+            || class.is_some_and(|class| {
+                class
+                    .scheduling
+                    .node_selector
+                    .get(OS_LABEL)
+                    .is_some_and(|os| os == "windows")
+            });
         self.pull_secrets = PullSecrets::of(pod, self.is_admitted_pod, self.cluster);
         let kind = |init: &Container| {
-            if init.restart_policy == "Always" { ContainerKind::Sidecar } else { ContainerKind::Init }
+            if init.restart_policy == "Always" {
+                ContainerKind::Sidecar
+            } else {
+                ContainerKind::Init
+            }
         };
-        let inits = pod.init_containers.iter().enumerate().map(|(index, spec)| (spec, kind(spec), index));
-        let mains = pod.containers.iter().enumerate().map(|(index, spec)| (spec, ContainerKind::Main, index));
-        let mounted = pod.volumes.iter().filter(|volume| pod.is_mounted(&volume.name));
-        let listings =
-            mounted.filter_map(|volume| Some((volume.name.as_str(), volume.listing(self.cluster)?.into()))).collect();
+        let inits = pod
+            .init_containers
+            .iter()
+            .enumerate()
+            .map(|(index, spec)| (spec, kind(spec), index));
+        let mains = pod
+            .containers
+            .iter()
+            .enumerate()
+            .map(|(index, spec)| (spec, ContainerKind::Main, index));
+        let mounted = pod
+            .volumes
+            .iter()
+            .filter(|volume| pod.is_mounted(&volume.name));
+        let listings = mounted
+            .filter_map(|volume| Some((volume.name.as_str(), volume.listing(self.cluster)?.into())))
+            .collect();
         self.containers = inits
             .chain(mains)
             .map(|(spec, kind, index)| self.analyze_container(spec, kind, index, &listings))
             .collect();
-        let images = pod.volumes.iter().enumerate().filter_map(|(index, volume)| match &volume.source {
-            Source::Image(image) => Some((index, image, self.pull(&image.reference, &image.pull_policy))),
-            _ => None,
-        });
+        let images = pod
+            .volumes
+            .iter()
+            .enumerate()
+            .filter_map(|(index, volume)| match &volume.source {
+                Source::Image(image) => Some((
+                    index,
+                    image,
+                    self.pull(&image.reference, &image.pull_policy),
+                )),
+                _ => None,
+            });
         self.image_volumes = images.collect();
         self.demand = Demand::of(pod, self.cluster);
     }
@@ -152,16 +183,26 @@ impl<'a> Scope<'a> {
         // Windows containers have another kind of path, and a Wasm module is no Linux program.
         let is_linux = !self.is_windows && !self.runs_wasm(spec);
         let is_ambiguous = |pull: &&Pull| pull.image.hostless && self.cluster.has_cri_o();
-        let image = pull.as_ref().filter(|_| is_linux).and_then(|pull| match &pull.best {
-            (Access::Open(manifest), identity) if !is_ambiguous(&pull) => {
-                self.images.contents(&pull.image, identity, self.variant(manifest)?)
-            }
-            _ => None,
-        });
+        let image =
+            pull.as_ref()
+                .filter(|_| is_linux)
+                .and_then(|pull| match &pull.best {
+                    (Access::Open(manifest), identity) if !is_ambiguous(&pull) => self
+                        .images
+                        .contents(&pull.image, identity, self.variant(manifest)?),
+                    _ => None,
+                });
         let config = image.as_ref().map(|image| &*image.config);
-        let (launch, env_from) = (Launch::of(spec, config, &self.settings.programs), EnvFrom::of(spec, self.cluster));
+        let (launch, env_from) = (
+            Launch::of(spec, config, &self.settings.programs),
+            EnvFrom::of(spec, self.cluster),
+        );
         let layers = image.as_ref().and_then(|image| image.layers.as_ref());
-        let mounts = if is_linux { Mount::all(self.workload, spec, layers, listings) } else { Vec::new() };
+        let mounts = if is_linux {
+            Mount::all(self.workload, spec, layers, listings)
+        } else {
+            Vec::new()
+        };
 
         let variables = Inherited {
             environment: &launch.environment,
@@ -188,10 +229,14 @@ impl<'a> Scope<'a> {
             has_empty_claims: false,
             user: User::of_container(self.pod, spec, image.as_ref(), &self.injected).map(Rc::new),
         };
-        let (run, hook_runs) = if is_linux { follow_container(&world, &launch) } else { Default::default() };
+        let (run, hook_runs) = if is_linux {
+            follow_container(&world, &launch)
+        } else {
+            Default::default()
+        };
         let usage = Usage::of(&world, &run);
-        let guessed_listener =
-            ports::of_launch(spec, &run, &launch.environment).or_else(|| usage.configured_listener.clone());
+        let guessed_listener = ports::of_launch(spec, &run, &launch.environment)
+            .or_else(|| usage.configured_listener.clone());
         ContainerContext {
             spec,
             kind,
@@ -211,8 +256,19 @@ impl<'a> Scope<'a> {
     }
 
     fn pull(&self, image: &str, policy: &str) -> Option<Pull> {
-        let name = ImageRef::parse(image).ok().filter(|_| !self.injected.image(image))?;
-        Some(Pull::of(name, &self.pull_secrets, self.cluster, if policy == "Never" { &NoImages } else { self.images }))
+        let name = ImageRef::parse(image)
+            .ok()
+            .filter(|_| !self.injected.image(image))?;
+        Some(Pull::of(
+            name,
+            &self.pull_secrets,
+            self.cluster,
+            if policy == "Never" {
+                &NoImages
+            } else {
+                self.images
+            },
+        ))
     }
 
     /// Those of the containers, and then those of the volumes.
@@ -223,21 +279,34 @@ impl<'a> Scope<'a> {
             pull: container.pull.as_ref(),
             written_in: ImageUser::Container(container),
         });
-        of_containers.chain(self.image_volumes.iter().map(|(index, image, pull)| PulledImage {
-            name: &image.reference,
-            policy: &image.pull_policy,
-            pull: pull.as_ref(),
-            written_in: ImageUser::Volume(*index),
-        }))
+        of_containers.chain(
+            self.image_volumes
+                .iter()
+                .map(|(index, image, pull)| PulledImage {
+                    name: &image.reference,
+                    policy: &image.pull_policy,
+                    pull: pull.as_ref(),
+                    written_in: ImageUser::Volume(*index),
+                }),
+        )
     }
 
     fn runs_wasm(&self, spec: &Container) -> bool {
-        let handler = runtime_class(self.pod, self.cluster).map(|class| class.handler.clone()).unwrap_or_default();
-        let is_wasm = |name: &str| ["wasm", "spin", "slight", "wws", "lunatic"].iter().any(|word| name.contains(word));
+        let handler = runtime_class(self.pod, self.cluster)
+            .map(|class| class.handler.clone())
+            .unwrap_or_default();
+        let is_wasm = |name: &str| {
+            ["wasm", "spin", "slight", "wws", "lunatic"]
+                .iter()
+                .any(|word| name.contains(word))
+        };
         let annotations = &self.workload.pod_metadata().annotations;
         is_wasm(&handler)
             || is_wasm(&self.pod.runtime_class_name)
-            || spec.command.first().is_some_and(|module| module.contains(".wasm"))
+            || spec
+                .command
+                .first()
+                .is_some_and(|module| module.contains(".wasm"))
             || annotations.contains_key("module.wasm.image/variant")
             || annotations.contains_key("run.oci.handler")
     }
@@ -253,8 +322,15 @@ impl<'a> Scope<'a> {
         }
         let mut chosen = None;
         self.cluster.scan(|_, node: &Node| {
-            chosen = node.label(ARCHITECTURE_LABEL).filter(|_| node.admits(self.pod)).and_then(for_node);
-            if chosen.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            chosen = node
+                .label(ARCHITECTURE_LABEL)
+                .filter(|_| node.admits(self.pod))
+                .and_then(for_node);
+            if chosen.is_some() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         });
         chosen.or_else(|| manifest.usual_variant())
     }
@@ -266,7 +342,9 @@ impl<'a> Scope<'a> {
         let is_attached = self.workload.is_pod() && spec.stdin && spec.stdin_once;
         let is_always = match (container.kind, spec.restart_policy.as_str()) {
             (ContainerKind::Main, "Always") => !self.workload.is_job(),
-            (ContainerKind::Main, "") | (ContainerKind::Sidecar, _) => !self.workload.runs_to_completion(),
+            (ContainerKind::Main, "") | (ContainerKind::Sidecar, _) => {
+                !self.workload.runs_to_completion()
+            }
             _ => false,
         };
         is_always && !is_attached && spec.restart_policy_rules.is_none()
@@ -274,7 +352,12 @@ impl<'a> Scope<'a> {
 
     /// A container with none of its own runs under the Pod's.
     pub fn memory_limit(&self, container: &ContainerContext<'a>) -> Option<&'a Quantity> {
-        container.spec.resources.limits.get("memory").or(self.pod.resources.limits.get("memory"))
+        container
+            .spec
+            .resources
+            .limits
+            .get("memory")
+            .or(self.pod.resources.limits.get("memory"))
     }
 
     /// A field of the Pod spec.
@@ -287,17 +370,31 @@ impl<'a> Scope<'a> {
     }
 
     /// What it means for the Pod when a probe or hook can never be run, and what would then happen.
-    pub fn broken_hook(&self, container: &ContainerContext, hook: Hook) -> (Certainty, &'static str) {
-        let is_awaited =
-            !self.workload.runs_to_completion() || (hook == Hook::Startup && container.kind == ContainerKind::Sidecar);
+    pub fn broken_hook(
+        &self,
+        container: &ContainerContext,
+        hook: Hook,
+    ) -> (Certainty, &'static str) {
+        let is_awaited = !self.workload.runs_to_completion()
+            || (hook == Hook::Startup && container.kind == ContainerKind::Sidecar);
         match hook {
-            Hook::Startup | Hook::Readiness if is_awaited => {
-                (Certainty::Doomed, "the probe never passes, and the Pod never becomes ready")
-            }
+            Hook::Startup | Hook::Readiness if is_awaited => (
+                Certainty::Doomed,
+                "the probe never passes, and the Pod never becomes ready",
+            ),
             Hook::Startup | Hook::Readiness => (Certainty::Flawed, "the probe never passes"),
-            Hook::Liveness => (Certainty::Flawed, "the probe never runs, and a hung container is never restarted"),
-            Hook::PostStart => (Certainty::Doomed, "the hook fails, and the container is killed at each start"),
-            Hook::PreStop => (Certainty::Flawed, "the hook fails, and the container is stopped without it"),
+            Hook::Liveness => (
+                Certainty::Flawed,
+                "the probe never runs, and a hung container is never restarted",
+            ),
+            Hook::PostStart => (
+                Certainty::Doomed,
+                "the hook fails, and the container is killed at each start",
+            ),
+            Hook::PreStop => (
+                Certainty::Flawed,
+                "the hook fails, and the container is stopped without it",
+            ),
         }
     }
 
@@ -316,12 +413,20 @@ impl<'a> Scope<'a> {
         let replicas = self.workload.count.as_ref().map_or(1, |count| count.value);
         let ordinals = (0..replicas.clamp(1, MAX_LOOKED_UP))
             .map(|index| self.workload.controls.ordinals.start.saturating_add(index));
-        ordinals.map(|ordinal| format!("{}-{}-{ordinal}", template.metadata.name, self.workload.name()))
+        ordinals.map(|ordinal| {
+            format!(
+                "{}-{}-{ordinal}",
+                template.metadata.name,
+                self.workload.name()
+            )
+        })
     }
 
     /// What it means that a StatefulSet's claims would be refused. `None` if it finds them all made, as it does when it is installed again.
     pub fn claim_refusal(&self, template: &ClaimTemplate) -> Option<Certainty> {
-        let mut found = self.claim_names(template).map(|name| self.cluster.find(&Kind::PersistentVolumeClaim, &name));
+        let mut found = self
+            .claim_names(template)
+            .map(|name| self.cluster.find(&Kind::PersistentVolumeClaim, &name));
         match found.find(|found| !found.is_present())? {
             _ if self.workload.is_dormant() => Some(Certainty::Waiting),
             Lookup::Absent => Some(Certainty::Contradicted),

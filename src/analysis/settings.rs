@@ -71,12 +71,19 @@ impl Warming {
 
     /// Zero if warming is off.
     pub fn bytes_a_day(&self) -> u64 {
-        if self.enabled == Some(false) || self.bandwidth() == 0 { 0 } else { bytes(&self.bytes_per_day) }
+        if self.enabled == Some(false) || self.bandwidth() == 0 {
+            0
+        } else {
+            bytes(&self.bytes_per_day)
+        }
     }
 }
 
 fn bytes(amount: &Option<Quantity>) -> u64 {
-    amount.as_ref().and_then(|amount| amount.units().try_into().ok()).unwrap_or(0)
+    amount
+        .as_ref()
+        .and_then(|amount| amount.units().try_into().ok())
+        .unwrap_or(0)
 }
 
 impl ImageSettings {
@@ -92,7 +99,9 @@ impl ImageSettings {
     }
 
     pub fn deadline(&self) -> Duration {
-        self.deadline.and_then(|deadline| deadline.try_into().ok()).unwrap_or_default()
+        self.deadline
+            .and_then(|deadline| deadline.try_into().ok())
+            .unwrap_or_default()
     }
 
     pub fn cache_bytes(&self) -> u64 {
@@ -103,8 +112,12 @@ impl ImageSettings {
 impl Settings {
     /// The entry that says how nodes log in for this image.
     pub fn registry(&self, image: &ImageRef) -> Option<&Registry> {
-        let speaks_of_credentials = |entry: &&Registry| entry.credentials.is_some() || entry.attach.is_some();
-        self.registries.iter().filter(speaks_of_credentials).find(|entry| key_matches(&entry.host, image))
+        let speaks_of_credentials =
+            |entry: &&Registry| entry.credentials.is_some() || entry.attach.is_some();
+        self.registries
+            .iter()
+            .filter(speaks_of_credentials)
+            .find(|entry| key_matches(&entry.host, image))
     }
 }
 

@@ -42,7 +42,13 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
         Kind::ConfigMap | Kind::Secret => Fact::Keys(keys(kind, json, false)?.into()),
         Kind::ServiceAccount => {
             let last_written = decode::<WithMetadata>(json)?.metadata.last_written();
-            Fact::ServiceAccount(ServiceAccount { last_written, ..decode(json)? }.into())
+            Fact::ServiceAccount(
+                ServiceAccount {
+                    last_written,
+                    ..decode(json)?
+                }
+                .into(),
+            )
         }
         Kind::ResourceQuota => Fact::ResourceQuota(decode(json)?),
         Kind::PriorityClass => Fact::PriorityClass(decode(json)?),
@@ -52,7 +58,13 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
         Kind::Service => Fact::Service(spec(json)?),
         Kind::HorizontalPodAutoscaler => {
             let Object { metadata, spec } = decode::<Object<Autoscaler>>(json)?;
-            Fact::HorizontalPodAutoscaler(Autoscaler { is_derived: metadata.operator().is_some(), ..spec }.into())
+            Fact::HorizontalPodAutoscaler(
+                Autoscaler {
+                    is_derived: metadata.operator().is_some(),
+                    ..spec
+                }
+                .into(),
+            )
         }
         Kind::CustomResourceDefinition => Fact::CustomResourceDefinition(spec(json)?),
         Kind::PersistentVolume => Fact::PersistentVolume(spec(json)?),
@@ -70,9 +82,19 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
             Fact::Job(Progress::of(&job, &status).into())
         }
         Kind::Namespace => {
-            let Metadata { labels, mut annotations, .. } = decode::<WithMetadata>(json)?.metadata;
+            let Metadata {
+                labels,
+                mut annotations,
+                ..
+            } = decode::<WithMetadata>(json)?.metadata;
             annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
-            Fact::Namespace(Namespace { labels, annotations }.into())
+            Fact::Namespace(
+                Namespace {
+                    labels,
+                    annotations,
+                }
+                .into(),
+            )
         }
         Kind::Deployment
         | Kind::StatefulSet
@@ -83,27 +105,49 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
             let (workload, status) = with_status(kind, json)?;
             Fact::Workload(scalable(&workload, &status).into())
         }
-        Kind::Custom(entry) => Fact::Workload(scalable(&Workload::custom(entry, json)?, &Status::default()).into()),
+        Kind::Custom(entry) => {
+            Fact::Workload(scalable(&Workload::custom(entry, json)?, &Status::default()).into())
+        }
     })
 }
 
 fn with_status(kind: &Kind, json: &str) -> Result<(Workload, Status), ParseError> {
-    let (Observed { metadata, spec, status }, resource) = (decode(json)?, kind.resource());
-    Ok((Workload::controller(resource.group, resource.kind, Object { metadata, spec }), status))
+    let (
+        Observed {
+            metadata,
+            spec,
+            status,
+        },
+        resource,
+    ) = (decode(json)?, kind.resource());
+    Ok((
+        Workload::controller(resource.group, resource.kind, Object { metadata, spec }),
+        status,
+    ))
 }
 
 fn scalable(workload: &Workload, status: &Status) -> Scalable {
     let (own, template) = (&workload.metadata, &workload.template.metadata);
-    let ours = template.annotations.iter().chain(&own.annotations).filter(|(key, _)| key.starts_with("seaworthy.dev/"));
+    let ours = template
+        .annotations
+        .iter()
+        .chain(&own.annotations)
+        .filter(|(key, _)| key.starts_with("seaworthy.dev/"));
     Scalable {
-        annotations: ours.map(|(key, value)| (key.clone(), value.clone())).collect(),
+        annotations: ours
+            .map(|(key, value)| (key.clone(), value.clone()))
+            .collect(),
         generation: own.generation,
         pod_labels: template.labels.clone(),
         spec: SpecSummary::shared(workload.pod_spec(), Vec::new()),
         count: workload.count.as_ref().map(|count| count.value),
-        target: workload
-            .is_autoscaler()
-            .then(|| (workload.scaled().1.to_owned(), workload.scaled().2.to_owned()).into()),
+        target: workload.is_autoscaler().then(|| {
+            (
+                workload.scaled().1.to_owned(),
+                workload.scaled().2.to_owned(),
+            )
+                .into()
+        }),
         progress: Progress::of(workload, status),
         has_replica_failure: status.holds("ReplicaFailure"),
     }
@@ -111,7 +155,10 @@ fn scalable(workload: &Workload, status: &Status) -> Scalable {
 
 fn unmounted_inputs(container: &Container) -> Vec<u64> {
     let is_mounted = |path: &str| {
-        container.volume_mounts.iter().any(|mount| paths::is_within(path, &paths::clean(&mount.mount_path)))
+        container
+            .volume_mounts
+            .iter()
+            .any(|mount| paths::is_within(path, &paths::clean(&mount.mount_path)))
     };
     let values = container.env.iter().map(|variable| &variable.value);
     let words = container
@@ -120,6 +167,12 @@ fn unmounted_inputs(container: &Container) -> Vec<u64> {
         .chain(&container.args)
         .chain(values)
         .flat_map(|text| text.split([' ', '\n', '=', ',', '"', '\'', ';']));
-    let named = words.filter(|word| word.starts_with('/')).take(256).map(paths::clean);
-    named.filter(|path| !is_mounted(path)).map(|path| unmounted_key(&container.image, &path)).collect()
+    let named = words
+        .filter(|word| word.starts_with('/'))
+        .take(256)
+        .map(paths::clean);
+    named
+        .filter(|path| !is_mounted(path))
+        .map(|path| unmounted_key(&container.image, &path))
+        .collect()
 }

@@ -11,7 +11,8 @@ use crate::text::is_one_of;
 pub const CAPABILITIES: &str = "CHOWN DAC_OVERRIDE DAC_READ_SEARCH FOWNER FSETID KILL SETGID SETUID SETPCAP LINUX_IMMUTABLE \
     NET_BIND_SERVICE NET_BROADCAST NET_ADMIN NET_RAW IPC_LOCK IPC_OWNER SYS_MODULE SYS_RAWIO SYS_CHROOT SYS_PTRACE SYS_PACCT \
     SYS_ADMIN SYS_BOOT SYS_NICE SYS_RESOURCE SYS_TIME SYS_TTY_CONFIG MKNOD LEASE AUDIT_WRITE AUDIT_CONTROL SETFCAP";
-const GIVEN_BY_ALL_RUNTIMES: &str = "CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE SETGID SETPCAP SETUID";
+const GIVEN_BY_ALL_RUNTIMES: &str =
+    "CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE SETGID SETPCAP SETUID";
 const GIVEN_BY_CONTAINERD: &str = "NET_RAW SYS_CHROOT AUDIT_WRITE MKNOD SETFCAP";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,15 +24,23 @@ pub struct User {
 
 impl User {
     /// `None` if it is unknown, or is assigned later.
-    pub fn of_container(pod: &PodSpec, spec: &Container, image: Option<&Image>, injected: &Injected) -> Option<Self> {
+    pub fn of_container(
+        pod: &PodSpec,
+        spec: &Container,
+        image: Option<&Image>,
+        injected: &Injected,
+    ) -> Option<Self> {
         let (own, shared) = (&spec.security_context, &pod.security_context);
         let layers = image.and_then(|image| image.layers.as_ref());
         let mut user = match (own.run_as_user.or(shared.run_as_user), &injected.user) {
             (_, Some(Lookup::Present(()))) | (None, Some(_)) => return None,
             (Some(uid), _) => Self::named(&uid.to_string(), layers)?,
-            (None, None) => {
-                Self::named(Some(image?.config.user.as_str()).filter(|name| !name.is_empty()).unwrap_or("0"), layers)?
-            }
+            (None, None) => Self::named(
+                Some(image?.config.user.as_str())
+                    .filter(|name| !name.is_empty())
+                    .unwrap_or("0"),
+                layers,
+            )?,
         };
         let added = [own.run_as_group.or(shared.run_as_group), shared.fs_group]
             .into_iter()
@@ -46,20 +55,35 @@ impl User {
     /// From `user` or `user:group`, each a name or a number. It gets every group that some runtime would give it.
     pub fn named(text: &str, layers: Option<&Layers>) -> Option<Self> {
         let (name, group) = text.split_once(':').unwrap_or((text, ""));
-        let uid = name.parse().ok().or_else(|| layers?.user_id(name)).or((name == "root").then_some(0))?;
+        let uid = name
+            .parse()
+            .ok()
+            .or_else(|| layers?.user_id(name))
+            .or((name == "root").then_some(0))?;
         let lines = |file| match layers?.accounts(file) {
             Lookup::Present(lines) => Some(lines),
             found => found.is_absent().then(Vec::new),
         };
         let number = |fields: &[&str], index: usize| fields.get(index)?.parse::<u32>().ok();
-        let groups = lines("/etc/passwd").zip(lines("/etc/group")).map(|(users, groups)| {
-            let account = users.iter().find(|fields| number(fields, 2) == Some(uid));
-            let is_member =
-                |members: &&str| members.split(',').any(|member| account.is_some_and(|account| account[0] == member));
-            let joined = groups.iter().filter(|fields| fields[0] == group || fields.get(3).is_some_and(is_member));
-            let primary = account.and_then(|account| number(account, 3)).unwrap_or(0);
-            joined.filter_map(|fields| number(fields, 2)).chain([primary]).chain(group.parse()).collect()
-        });
+        let groups = lines("/etc/passwd")
+            .zip(lines("/etc/group"))
+            .map(|(users, groups)| {
+                let account = users.iter().find(|fields| number(fields, 2) == Some(uid));
+                let is_member = |members: &&str| {
+                    members
+                        .split(',')
+                        .any(|member| account.is_some_and(|account| account[0] == member))
+                };
+                let joined = groups
+                    .iter()
+                    .filter(|fields| fields[0] == group || fields.get(3).is_some_and(is_member));
+                let primary = account.and_then(|account| number(account, 3)).unwrap_or(0);
+                joined
+                    .filter_map(|fields| number(fields, 2))
+                    .chain([primary])
+                    .chain(group.parse())
+                    .collect()
+            });
         Some(Self { uid, groups })
     }
 
@@ -71,10 +95,16 @@ impl User {
 
 /// Whether no process of the container can have the capability, under any runtime.
 pub fn is_out_of_bounds(capability: &str, context: &SecurityContext) -> bool {
-    let names = |list: &[String], wanted: &str| list.iter().any(|name| name.eq_ignore_ascii_case(wanted));
+    let names =
+        |list: &[String], wanted: &str| list.iter().any(|name| name.eq_ignore_ascii_case(wanted));
     let Capabilities { add, drop } = &context.capabilities;
-    let is_added =
-        !add.is_empty() && [capability, "ALL", &format!("CAP_{capability}")].iter().any(|name| names(add, name));
-    let is_default = is_one_of(capability, GIVEN_BY_ALL_RUNTIMES) || is_one_of(capability, GIVEN_BY_CONTAINERD);
-    !context.privileged && !is_added && (!is_default || names(drop, capability) || names(drop, "ALL"))
+    let is_added = !add.is_empty()
+        && [capability, "ALL", &format!("CAP_{capability}")]
+            .iter()
+            .any(|name| names(add, name));
+    let is_default =
+        is_one_of(capability, GIVEN_BY_ALL_RUNTIMES) || is_one_of(capability, GIVEN_BY_CONTAINERD);
+    !context.privileged
+        && !is_added
+        && (!is_default || names(drop, capability) || names(drop, "ALL"))
 }

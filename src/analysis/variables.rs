@@ -34,9 +34,15 @@ pub fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
         } else if can_close && text.starts_with("$(") {
             let end = text.find(')');
             can_close = end.is_some();
-            end.map_or((Piece::Text("$("), 2), |end| (Piece::Reference(&text[2..end]), end + 1))
+            end.map_or((Piece::Text("$("), 2), |end| {
+                (Piece::Reference(&text[2..end]), end + 1)
+            })
         } else {
-            let end = text.bytes().skip(1).position(|byte| byte == b'$').map_or(text.len(), |at| at + 1);
+            let end = text
+                .bytes()
+                .skip(1)
+                .position(|byte| byte == b'$')
+                .map_or(text.len(), |at| at + 1);
             (Piece::Text(&text[..end]), end)
         };
         text = &text[length..];
@@ -55,7 +61,10 @@ impl<'a> Environment<'a> {
     pub fn of(container: &'a Container) -> Self {
         let mut environment = Self::default();
         for variable in &container.env {
-            let value = variable.value_from.is_none().then(|| environment.expand(&variable.value));
+            let value = variable
+                .value_from
+                .is_none()
+                .then(|| environment.expand(&variable.value));
             environment.values.insert(&variable.name, value);
         }
         environment
@@ -79,10 +88,12 @@ impl<'a> Environment<'a> {
         for piece in pieces(text) {
             match piece {
                 Piece::Text(text) => expanded.push_str(text),
-                Piece::Reference(name) => match self.value(name).filter(|value| self.spend(value.len())) {
-                    Some(value) => expanded.push_str(value),
-                    None => expanded.extend(["$(", name, ")"]),
-                },
+                Piece::Reference(name) => {
+                    match self.value(name).filter(|value| self.spend(value.len())) {
+                        Some(value) => expanded.push_str(value),
+                        None => expanded.extend(["$(", name, ")"]),
+                    }
+                }
             }
         }
         expanded.into()
@@ -107,7 +118,9 @@ impl<'a> Environment<'a> {
 pub fn is_variable_name(name: &str) -> bool {
     name.len() > 1
         && name.starts_with(|c: char| c.is_ascii_uppercase())
-        && name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
+        && name
+            .bytes()
+            .all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'))
 }
 
 #[cfg(test)]
@@ -116,9 +129,15 @@ mod tests {
     use crate::k8s::pod::EnvVar;
 
     fn container(pairs: &[(&str, &str)]) -> Container {
-        let env =
-            pairs.iter().map(|(name, value)| EnvVar { name: (*name).into(), value: (*value).into(), value_from: None });
-        Container { env: env.collect(), ..Container::default() }
+        let env = pairs.iter().map(|(name, value)| EnvVar {
+            name: (*name).into(),
+            value: (*value).into(),
+            value_from: None,
+        });
+        Container {
+            env: env.collect(),
+            ..Container::default()
+        }
     }
 
     #[test]

@@ -63,51 +63,104 @@ pub async fn run(
     excluded: &[String],
 ) {
     let _clear = ClearOnDrop(metrics);
-    let (mut namespaces, mut last_policy) = (BTreeMap::<String, Known>::new(), policies.load_full());
+    let (mut namespaces, mut last_policy) =
+        (BTreeMap::<String, Known>::new(), policies.load_full());
     loop {
         let (changed, policy) = (cluster.index.take_changed(), policies.load_full());
-        let is_all_due =
-            changed.contains("") || !Arc::ptr_eq(&std::mem::replace(&mut last_policy, policy.clone()), &policy);
+        let is_all_due = changed.contains("")
+            || !Arc::ptr_eq(
+                &std::mem::replace(&mut last_policy, policy.clone()),
+                &policy,
+            );
         let mut names = HashSet::new();
-        cluster.index.scan(&Kind::Namespace, None, &mut |_, name, _| {
-            names.extend((!excluded.iter().any(|left_out| left_out == name)).then(|| name.to_owned()));
-            ControlFlow::Continue(())
-        });
+        cluster
+            .index
+            .scan(&Kind::Namespace, None, &mut |_, name, _| {
+                names.extend(
+                    (!excluded.iter().any(|left_out| left_out == name)).then(|| name.to_owned()),
+                );
+                ControlFlow::Continue(())
+            });
         namespaces.retain(|name, _| names.contains(name));
         for name in names {
             let has_changed = is_all_due || changed.contains(&name);
             let known = namespaces.entry(name).or_default();
-            known.due = if has_changed { known.looked.map(|looked| looked + REST) } else { known.due };
+            known.due = if has_changed {
+                known.looked.map(|looked| looked + REST)
+            } else {
+                known.due
+            };
         }
         // The longest overdue first, and few enough that a change elsewhere is not kept waiting.
-        let mut due: Vec<_> =
-            namespaces.iter_mut().filter(|(_, known)| known.due.is_none_or(|due| due <= Instant::now())).collect();
+        let mut due: Vec<_> = namespaces
+            .iter_mut()
+            .filter(|(_, known)| known.due.is_none_or(|due| due <= Instant::now()))
+            .collect();
         due.sort_by_key(|(name, known)| (!changed.contains(*name), known.due));
-        let is_current = cluster.index.kinds().all(|kind| cluster.index.health(kind) != Health::Stale);
+        let is_current = cluster
+            .index
+            .kinds()
+            .all(|kind| cluster.index.health(kind) != Health::Stale);
         for (name, known) in due.into_iter().take(if is_current { 20 } else { 0 }) {
-            let is_settled = timeout(10 * RETRY, look(cluster, sources, &policy, name, known)).await.unwrap_or(false);
-            (known.looked, known.due) =
-                (Some(Instant::now()), Some(Instant::now() + if is_settled { PERIOD } else { RETRY }));
+            let is_settled = timeout(10 * RETRY, look(cluster, sources, &policy, name, known))
+                .await
+                .unwrap_or(false);
+            (known.looked, known.due) = (
+                Some(Instant::now()),
+                Some(Instant::now() + if is_settled { PERIOD } else { RETRY }),
+            );
             sleep(PACE).await;
         }
-        metrics.set_audit_findings(namespaces.values().flat_map(|known| known.findings.values()));
+        metrics.set_audit_findings(
+            namespaces
+                .values()
+                .flat_map(|known| known.findings.values()),
+        );
         sleep(TICK).await;
     }
 }
 
 /// Returns whether nothing was left to try again.
-async fn look(cluster: &Connection, sources: Sources<'_>, policy: &Policy, namespace: &str, known: &mut Known) -> bool {
-    let has_own_pods = Cluster::new(&*cluster.index, namespace).any(|pod: &PodFact| !pod.is_derived).is_present();
-    let listing = Listing::of_workloads(&cluster.live, namespace, &policy.settings, has_own_pods, false).await;
-    let (mut findings, mut wanted, mut is_whole) = (HashMap::new(), Vec::new(), listing.gaps.is_empty());
+async fn look(
+    cluster: &Connection,
+    sources: Sources<'_>,
+    policy: &Policy,
+    namespace: &str,
+    known: &mut Known,
+) -> bool {
+    let has_own_pods = Cluster::new(&*cluster.index, namespace)
+        .any(|pod: &PodFact| !pod.is_derived)
+        .is_present();
+    let listing = Listing::of_workloads(
+        &cluster.live,
+        namespace,
+        &policy.settings,
+        has_own_pods,
+        false,
+    )
+    .await;
+    let (mut findings, mut wanted, mut is_whole) =
+        (HashMap::new(), Vec::new(), listing.gaps.is_empty());
     for listed in &listing.inventory.workloads {
-        let request = Request::new(Purpose::BackgroundAudit, listed.workload.clone(), namespace, &policy.settings);
-        let Resolved { verdict, is_provisional, .. } = Resolver::new(policy, sources).resolve(&request).await;
+        let request = Request::new(
+            Purpose::BackgroundAudit,
+            listed.workload.clone(),
+            namespace,
+            &policy.settings,
+        );
+        let Resolved {
+            verdict,
+            is_provisional,
+            ..
+        } = Resolver::new(policy, sources).resolve(&request).await;
         if is_provisional {
             is_whole = false;
             continue;
         }
-        for Decision { found, enforced, .. } in &verdict.decisions {
+        for Decision {
+            found, enforced, ..
+        } in &verdict.decisions
+        {
             let identity = hash(&(&listed.workload.metadata.uid, found.identity()));
             if !known.findings.contains_key(&identity) && *enforced >= Action::Warn {
                 cluster.events.warn(
@@ -126,8 +179,14 @@ async fn look(cluster: &Connection, sources: Sources<'_>, policy: &Policy, names
     known.findings.extend(findings);
     // Only the preferred kind gets the Reports; those that we once wrote in the other are stale.
     for resource in reports::installed(&*cluster.index).collect::<Vec<_>>() {
-        if let Err(error) =
-            reports::sync(&cluster.live.0, resource, namespace, std::mem::take(&mut wanted), is_whole).await
+        if let Err(error) = reports::sync(
+            &cluster.live.0,
+            resource,
+            namespace,
+            std::mem::take(&mut wanted),
+            is_whole,
+        )
+        .await
         {
             tracing::warn!(namespace, error = describe(&error), "cannot write Reports");
             return false;

@@ -26,8 +26,13 @@ pub struct Election {
 
 impl Election {
     pub fn new(client: Client, namespace: &str, name: String) -> Self {
-        let identity = std::env::var("POD_NAME")
-            .unwrap_or_else(|_| format!("seaworthy-{}-{}", std::process::id(), Timestamp::now().subsec_nanosecond()));
+        let identity = std::env::var("POD_NAME").unwrap_or_else(|_| {
+            format!(
+                "seaworthy-{}-{}",
+                std::process::id(),
+                Timestamp::now().subsec_nanosecond()
+            )
+        });
         Self {
             api: Api::namespaced(client, namespace),
             name,
@@ -58,8 +63,14 @@ impl Election {
     async fn claim(&mut self) -> bool {
         match timeout(RENEWAL, self.try_claim()).await {
             Ok(Ok(leads)) => return leads,
-            Ok(Err(error)) if status_of(&error) != Some(409) && !std::mem::replace(&mut self.has_complained, true) => {
-                tracing::warn!(error = describe(&error), "cannot take the Lease, so there is no background audit");
+            Ok(Err(error))
+                if status_of(&error) != Some(409)
+                    && !std::mem::replace(&mut self.has_complained, true) =>
+            {
+                tracing::warn!(
+                    error = describe(&error),
+                    "cannot take the Lease, so there is no background audit"
+                );
             }
             _ => {}
         }
@@ -77,32 +88,67 @@ impl Election {
             self.api
                 .create(
                     &Default::default(),
-                    &Lease { metadata: ObjectMeta { name: Some(self.name.clone()), ..ObjectMeta::default() }, spec },
+                    &Lease {
+                        metadata: ObjectMeta {
+                            name: Some(self.name.clone()),
+                            ..ObjectMeta::default()
+                        },
+                        spec,
+                    },
                 )
                 .await?;
             self.has_created = true;
             return Ok(true);
         };
-        self.observed.take_if(|(version, _)| *version != lease.metadata.resource_version);
-        let (_, since) = self.observed.get_or_insert_with(|| (lease.metadata.resource_version.clone(), Instant::now()));
+        self.observed
+            .take_if(|(version, _)| *version != lease.metadata.resource_version);
+        let (_, since) = self
+            .observed
+            .get_or_insert_with(|| (lease.metadata.resource_version.clone(), Instant::now()));
         if holder(&lease).is_some_and(|holder| holder != self.identity) && since.elapsed() < TERM {
             return Ok(false);
         }
-        self.api.replace(&self.name, &Default::default(), &Lease { spec, ..lease }).await.map(|_| true)
+        self.api
+            .replace(&self.name, &Default::default(), &Lease { spec, ..lease })
+            .await
+            .map(|_| true)
     }
 
     /// Lets another replica take over at once, and removes a Lease of our own making.
     pub async fn resign(&self) -> Result<(), kube::Error> {
-        match self.api.get_opt(&self.name).await?.filter(|lease| holder(lease) == Some(&self.identity)) {
-            Some(_) if self.has_created => self.api.delete(&self.name, &Default::default()).await.map(drop),
-            Some(lease) => {
-                self.api.replace(&self.name, &Default::default(), &Lease { spec: None, ..lease }).await.map(drop)
-            }
+        match self
+            .api
+            .get_opt(&self.name)
+            .await?
+            .filter(|lease| holder(lease) == Some(&self.identity))
+        {
+            Some(_) if self.has_created => self
+                .api
+                .delete(&self.name, &Default::default())
+                .await
+                .map(drop),
+            Some(lease) => self
+                .api
+                .replace(
+                    &self.name,
+                    &Default::default(),
+                    &Lease {
+                        spec: None,
+                        ..lease
+                    },
+                )
+                .await
+                .map(drop),
             None => Ok(()),
         }
     }
 }
 
 fn holder(lease: &Lease) -> Option<&str> {
-    lease.spec.as_ref()?.holder_identity.as_deref().filter(|holder| !holder.is_empty())
+    lease
+        .spec
+        .as_ref()?
+        .holder_identity
+        .as_deref()
+        .filter(|holder| !holder.is_empty())
 }

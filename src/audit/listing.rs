@@ -47,8 +47,12 @@ impl Listing {
         });
         // They can be dozens, and the server has no right to list them.
         let is_listed = |entry: &&CustomWorkload| !entry.is_discovered || is_for_user;
-        let custom: Vec<_> =
-            settings.workloads.iter().filter(is_listed).map(|entry| Kind::Custom(entry.clone().into())).collect();
+        let custom: Vec<_> = settings
+            .workloads
+            .iter()
+            .filter(is_listed)
+            .map(|entry| Kind::Custom(entry.clone().into()))
+            .collect();
         let mut listing = Self::default();
         for resource in built_in
             .into_iter()
@@ -56,7 +60,10 @@ impl Listing {
             .chain(custom.iter().map(Kind::resource))
         {
             let mut add = |_, json: &str| listing.add(resource, json, settings);
-            match api_server.list(resource, namespace, ListParams::default(), &mut add).await {
+            match api_server
+                .list(resource, namespace, ListParams::default(), &mut add)
+                .await
+            {
                 Ok(()) => {
                     listing.kinds_listed += 1;
                     listing.has_all_pods |= resource.kind == "Pod";
@@ -64,10 +71,13 @@ impl Listing {
                 // A custom kind that is not installed has no objects, and RBAC answers for it before that is known.
                 Err(error)
                     if resource.group.contains('.')
-                        && (status_of(&error) == Some(404) || !api_server.serves(resource).await) => {}
-                Err(error) => {
-                    listing.gaps.push(format!("{}s could not be listed: {}", resource.kind, describe(&error)))
-                }
+                        && (status_of(&error) == Some(404)
+                            || !api_server.serves(resource).await) => {}
+                Err(error) => listing.gaps.push(format!(
+                    "{}s could not be listed: {}",
+                    resource.kind,
+                    describe(&error)
+                )),
             }
         }
         listing.assign_pods();
@@ -77,12 +87,23 @@ impl Listing {
     pub async fn add_namespaces(&mut self, api_server: &dyn ApiServer, only: &str) {
         let (resource, namespaces) = (Kind::Namespace.resource(), &mut self.inventory.namespaces);
         if !only.is_empty() {
-            return namespaces
-                .extend(api_server.get(resource, "", only).await.present().and_then(|json| decode(&json).ok()));
+            return namespaces.extend(
+                api_server
+                    .get(resource, "", only)
+                    .await
+                    .present()
+                    .and_then(|json| decode(&json).ok()),
+            );
         }
         let mut add = |_, json: &str| namespaces.extend(decode(json).ok());
-        if let Err(error) = api_server.list(resource, "", ListParams::default(), &mut add).await {
-            self.gaps.push(format!("Namespaces could not be listed: {}", describe(&error)));
+        if let Err(error) = api_server
+            .list(resource, "", ListParams::default(), &mut add)
+            .await
+        {
+            self.gaps.push(format!(
+                "Namespaces could not be listed: {}",
+                describe(&error)
+            ));
         }
     }
 
@@ -90,11 +111,16 @@ impl Listing {
         let webhooks = match list_webhooks(api_server).await {
             Ok(webhooks) => webhooks,
             Err(error) => {
-                return self.gaps.push(format!("Webhook configurations could not be listed: {}", describe(&error)));
+                return self.gaps.push(format!(
+                    "Webhook configurations could not be listed: {}",
+                    describe(&error)
+                ));
             }
         };
         for webhook in webhooks {
-            let Some(service) = &webhook.spec.client_config.service else { continue };
+            let Some(service) = &webhook.spec.client_config.service else {
+                continue;
+            };
             self.inventory.webhooks.push(ServiceWebhook {
                 service: format!("{}/{}", service.namespace, service.name),
                 backing: backing(api_server, service).await,
@@ -107,11 +133,16 @@ impl Listing {
     }
 
     fn add(&mut self, resource: Resource, json: &str, settings: &Settings) {
-        let workload = match Workload::parse(resource.group, resource.kind, json, &settings.workloads) {
-            Some(Ok(workload)) => workload,
-            Some(Err(error)) => return self.gaps.push(format!("A {} could not be read: {error}", resource.kind)),
-            None => return,
-        };
+        let workload =
+            match Workload::parse(resource.group, resource.kind, json, &settings.workloads) {
+                Some(Ok(workload)) => workload,
+                Some(Err(error)) => {
+                    return self
+                        .gaps
+                        .push(format!("A {} could not be read: {error}", resource.kind));
+                }
+                None => return,
+            };
         if workload.is_pod() {
             self.inventory.pods.extend(instance(&Kind::Pod, &workload));
         } else if workload.is("batch", "Job") {
@@ -119,20 +150,40 @@ impl Listing {
         }
         if Author::by_owner(&workload, settings) != Author::Controller {
             let api_version = api_resource(resource).api_version;
-            self.inventory.workloads.push(ListedWorkload { api_version, workload: workload.into(), pods: Vec::new() });
-        } else if let Some(owner) = workload.metadata.controller().filter(|_| !workload.is_pod()) {
-            self.parents.insert(workload.metadata.uid.clone(), owner.uid.clone());
+            self.inventory.workloads.push(ListedWorkload {
+                api_version,
+                workload: workload.into(),
+                pods: Vec::new(),
+            });
+        } else if let Some(owner) = workload
+            .metadata
+            .controller()
+            .filter(|_| !workload.is_pod())
+        {
+            self.parents
+                .insert(workload.metadata.uid.clone(), owner.uid.clone());
         }
     }
 
     fn assign_pods(&mut self) {
-        let Inventory { workloads, pods, .. } = &mut self.inventory;
-        let by_uid: HashMap<String, usize> =
-            workloads.iter().map(|listed| listed.workload.metadata.uid.clone()).zip(0..).collect();
+        let Inventory {
+            workloads, pods, ..
+        } = &mut self.inventory;
+        let by_uid: HashMap<String, usize> = workloads
+            .iter()
+            .map(|listed| listed.workload.metadata.uid.clone())
+            .zip(0..)
+            .collect();
         for (index, Instance { metadata, .. }) in pods.iter().enumerate() {
             let owners =
-                std::iter::successors(metadata.controller().map(|owner| &owner.uid), |uid| self.parents.get(*uid));
-            if let Some(owner) = [&metadata.uid].into_iter().chain(owners.take(4)).find_map(|uid| by_uid.get(uid)) {
+                std::iter::successors(metadata.controller().map(|owner| &owner.uid), |uid| {
+                    self.parents.get(*uid)
+                });
+            if let Some(owner) = [&metadata.uid]
+                .into_iter()
+                .chain(owners.take(4))
+                .find_map(|uid| by_uid.get(uid))
+            {
                 workloads[*owner].pods.push(index);
             }
         }
@@ -141,10 +192,14 @@ impl Listing {
 
 fn instance(kind: &Kind, workload: &Workload) -> Option<Instance> {
     let mut metadata = workload.metadata.clone();
-    metadata.annotations.retain(|key, _| key.starts_with("seaworthy.dev/"));
+    metadata
+        .annotations
+        .retain(|key, _| key.starts_with("seaworthy.dev/"));
     Some(Instance {
         metadata,
-        status: decode::<Observed<Marker>>(&workload.json).unwrap_or_default().status,
+        status: decode::<Observed<Marker>>(&workload.json)
+            .unwrap_or_default()
+            .status,
         fact: summarize(kind, &workload.json).ok()?,
         node_name: workload.pod_spec().node_name.clone(),
         has_deadline: workload

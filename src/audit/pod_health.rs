@@ -17,8 +17,15 @@ pub struct PodHealth<'a> {
 impl<'a> PodHealth<'a> {
     pub fn of(pods: impl Iterator<Item = &'a Instance>) -> Self {
         let statuses: Vec<_> = pods.map(|pod| &pod.status).collect();
-        let restarts = statuses.iter().map(|status| status.restarts() as usize).sum();
-        Self { pods: statuses.len(), troubles: statuses.into_iter().filter_map(trouble).collect(), restarts }
+        let restarts = statuses
+            .iter()
+            .map(|status| status.restarts() as usize)
+            .sum();
+        Self {
+            pods: statuses.len(),
+            troubles: statuses.into_iter().filter_map(trouble).collect(),
+            restarts,
+        }
     }
 
     pub fn is_hurting(&self) -> bool {
@@ -27,17 +34,31 @@ impl<'a> PodHealth<'a> {
 }
 
 fn trouble(status: &Status) -> Option<&str> {
-    let stops =
-        status.containers().flat_map(|container| container.state.waiting.iter().chain(&container.state.terminated));
+    let stops = status.containers().flat_map(|container| {
+        container
+            .state
+            .waiting
+            .iter()
+            .chain(&container.state.terminated)
+    });
     let unscheduled = status
         .conditions
         .iter()
         .filter(|condition| condition.r#type == "PodScheduled")
         .map(|condition| &condition.reason);
-    let mut reasons =
-        [&status.reason].into_iter().chain(unscheduled).chain(stops.map(|stop| &stop.reason)).chain([&status.phase]);
-    let reason = reasons.find(|reason| !matches!(reason.as_str(), "" | "Completed" | "PodInitializing" | "Running"));
-    (!status.holds("Ready") && status.phase != "Succeeded").then(|| reason.map_or("not ready", String::as_str))
+    let mut reasons = [&status.reason]
+        .into_iter()
+        .chain(unscheduled)
+        .chain(stops.map(|stop| &stop.reason))
+        .chain([&status.phase]);
+    let reason = reasons.find(|reason| {
+        !matches!(
+            reason.as_str(),
+            "" | "Completed" | "PodInitializing" | "Running"
+        )
+    });
+    (!status.holds("Ready") && status.phase != "Succeeded")
+        .then(|| reason.map_or("not ready", String::as_str))
 }
 
 /// `CrashLoopBackOff, 14 restarts, 0 of 2 pods working`
@@ -46,10 +67,17 @@ impl fmt::Display for PodHealth<'_> {
         if self.pods == 0 {
             return f.write_str("no pods");
         }
-        BTreeSet::from_iter(&self.troubles).iter().try_for_each(|trouble| write!(f, "{trouble}, "))?;
+        BTreeSet::from_iter(&self.troubles)
+            .iter()
+            .try_for_each(|trouble| write!(f, "{trouble}, "))?;
         if self.restarts > 0 {
             write!(f, "{}, ", counted(self.restarts, "restart"))?;
         }
-        write!(f, "{} of {} working", self.pods - self.troubles.len(), counted(self.pods, "pod"))
+        write!(
+            f,
+            "{} of {} working",
+            self.pods - self.troubles.len(),
+            counted(self.pods, "pod")
+        )
     }
 }

@@ -31,15 +31,23 @@ impl FromStr for Target {
             .filter(|(_, name)| !name.is_empty())
             .ok_or("write it as KIND/NAME, such as deploy/web")?;
         let kind = kind.split('.').next().unwrap_or(kind).to_lowercase();
-        let kind = SHORT_NAMES.iter().find(|(short, _)| *short == kind).map_or(kind, |(_, long)| long.to_string());
-        Ok(Self { kind, name: name.to_owned() })
+        let kind = SHORT_NAMES
+            .iter()
+            .find(|(short, _)| *short == kind)
+            .map_or(kind, |(_, long)| long.to_string());
+        Ok(Self {
+            kind,
+            name: name.to_owned(),
+        })
     }
 }
 
 impl Target {
     fn is(&self, kind: &str, name: &str) -> bool {
         self.name == name
-            && [&self.kind[..], self.kind.trim_end_matches('s')].iter().any(|own| own.eq_ignore_ascii_case(kind))
+            && [&self.kind[..], self.kind.trim_end_matches('s')]
+                .iter()
+                .any(|own| own.eq_ignore_ascii_case(kind))
     }
 
     /// A pod, or the Job or ReplicaSet that owns one, stands for the workload that it is derived from.
@@ -47,7 +55,10 @@ impl Target {
         self.is(&listed.workload.kind, listed.workload.name())
             || inventory.pods_of(listed).any(|pod| {
                 self.is("Pod", &pod.metadata.name)
-                    || pod.metadata.controller().is_some_and(|owner| self.is(&owner.kind, &owner.name))
+                    || pod
+                        .metadata
+                        .controller()
+                        .is_some_and(|owner| self.is(&owner.kind, &owner.name))
             })
     }
 }

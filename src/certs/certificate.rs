@@ -8,7 +8,8 @@ use arc_swap::ArcSwapOption;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
 use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
+    KeyUsagePurpose,
 };
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
@@ -49,21 +50,38 @@ pub struct Authority {
     pub key: String,
 }
 
-fn params(names: Vec<String>, common_name: &str, days: u32) -> Result<CertificateParams, rcgen::Error> {
+fn params(
+    names: Vec<String>,
+    common_name: &str,
+    days: u32,
+) -> Result<CertificateParams, rcgen::Error> {
     let mut params = CertificateParams::new(names)?;
-    params.distinguished_name.push(DnType::CommonName, common_name);
-    params.not_before = (SystemTime::now() - Duration::from_secs(CLOCK_GRACE_SECONDS.unsigned_abs())).into();
+    params
+        .distinguished_name
+        .push(DnType::CommonName, common_name);
+    params.not_before =
+        (SystemTime::now() - Duration::from_secs(CLOCK_GRACE_SECONDS.unsigned_abs())).into();
     params.not_after = (SystemTime::now() + Duration::from_hours(24 * u64::from(days))).into();
     Ok(params)
 }
 
 impl Authority {
     pub fn new(days: u32) -> Result<Self, CertificateError> {
-        let mut params = params(Vec::new(), &format!("seaworthy CA {}", Timestamp::now().as_nanosecond()), days)?;
+        let mut params = params(
+            Vec::new(),
+            &format!("seaworthy CA {}", Timestamp::now().as_nanosecond()),
+            days,
+        )?;
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
-        params.key_usages = vec![KeyUsagePurpose::KeyCertSign, KeyUsagePurpose::DigitalSignature];
+        params.key_usages = vec![
+            KeyUsagePurpose::KeyCertSign,
+            KeyUsagePurpose::DigitalSignature,
+        ];
         let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
-        Ok(Self { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem() })
+        Ok(Self {
+            certificate: params.self_signed(&key)?.pem(),
+            key: key.serialize_pem(),
+        })
     }
 
     pub fn issue(&self, names: &[String], days: u32) -> Result<Bundle, CertificateError> {
@@ -92,12 +110,16 @@ impl Bundle {
     pub fn read(directory: &Path) -> Result<Self, CertificateError> {
         let read = |name: &str| {
             let path = directory.join(name);
-            let bytes =
-                std::fs::read(&path).map_err(|error| CertificateError::Read(path.display().to_string(), error))?;
+            let bytes = std::fs::read(&path)
+                .map_err(|error| CertificateError::Read(path.display().to_string(), error))?;
             Ok::<_, CertificateError>(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
         };
         let certificate = read(CERTIFICATE_FILE)?;
-        Ok(Self { ca: read(CA_FILE).unwrap_or_else(|_| certificate.clone()), key: read(KEY_FILE)?, certificate })
+        Ok(Self {
+            ca: read(CA_FILE).unwrap_or_else(|_| certificate.clone()),
+            key: read(KEY_FILE)?,
+            certificate,
+        })
     }
 }
 
@@ -110,7 +132,8 @@ pub fn validity(pem: &str) -> Option<std::ops::Range<i64>> {
 
 /// The certificates of a PEM text, each as PEM.
 pub fn blocks(pem: &str) -> impl Iterator<Item = &str> {
-    pem.split_inclusive("-----END CERTIFICATE-----\n").filter(|block| block.contains("-----BEGIN CERTIFICATE-----"))
+    pem.split_inclusive("-----END CERTIFICATE-----\n")
+        .filter(|block| block.contains("-----BEGIN CERTIFICATE-----"))
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -125,7 +148,11 @@ pub enum VerifyError {
 
 /// Whether a client that trusts `authorities` would take the chain for `name`.
 pub fn verify(chain: &str, authorities: &str, name: &str) -> Result<(), VerifyError> {
-    let read = |pem: &str| CertificateDer::pem_slice_iter(pem.as_bytes()).flatten().collect::<Vec<_>>();
+    let read = |pem: &str| {
+        CertificateDer::pem_slice_iter(pem.as_bytes())
+            .flatten()
+            .collect::<Vec<_>>()
+    };
     let (chain, authorities) = (read(chain), read(authorities));
     let (leaf, intermediates) = chain.split_first().ok_or(VerifyError::NoCertificate)?;
     let name = ServerName::try_from(name)?;
@@ -166,13 +193,23 @@ impl Serving {
     /// Made from what is sent in a handshake, since a certificate's file may hold its key too.
     pub fn public_chain(&self) -> String {
         let encode = |der: &CertificateDer| {
-            format!("-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n", BASE64_STANDARD.encode(der))
+            format!(
+                "-----BEGIN CERTIFICATE-----\n{}\n-----END CERTIFICATE-----\n",
+                BASE64_STANDARD.encode(der)
+            )
         };
-        self.0.load().iter().flat_map(|served| &served.0.cert).map(encode).collect()
+        self.0
+            .load()
+            .iter()
+            .flat_map(|served| &served.0.cert)
+            .map(encode)
+            .collect()
     }
 
     pub fn set(&self, bundle: &Bundle) -> Result<(), CertificateError> {
-        let chain: Vec<_> = CertificateDer::pem_slice_iter(bundle.certificate.as_bytes()).flatten().collect();
+        let chain: Vec<_> = CertificateDer::pem_slice_iter(bundle.certificate.as_bytes())
+            .flatten()
+            .collect();
         if chain.is_empty() {
             return Err(CertificateError::Missing(CERTIFICATE_FILE, "certificate"));
         }
@@ -184,7 +221,9 @@ impl Serving {
     }
 
     pub fn acceptor(self: &Arc<Self>) -> TlsAcceptor {
-        let mut config = crate::tls::server().with_no_client_auth().with_cert_resolver(self.clone());
+        let mut config = crate::tls::server()
+            .with_no_client_auth()
+            .with_cert_resolver(self.clone());
         config.alpn_protocols = vec![b"http/1.1".to_vec()];
         Arc::new(config).into()
     }
@@ -202,10 +241,14 @@ mod tests {
 
     #[test]
     fn a_key_of_another_certificate_is_refused() {
-        let [one, other] = [(); 2].map(|()| Bundle::generate(&["localhost".to_owned()], 1).unwrap());
+        let [one, other] =
+            [(); 2].map(|()| Bundle::generate(&["localhost".to_owned()], 1).unwrap());
         assert!(Serving::default().set(&one).is_ok());
         assert!(matches!(
-            Serving::default().set(&Bundle { key: other.key, ..one }),
+            Serving::default().set(&Bundle {
+                key: other.key,
+                ..one
+            }),
             Err(CertificateError::Unusable(_))
         ));
     }

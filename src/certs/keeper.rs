@@ -40,7 +40,9 @@ impl CertificateKeeper {
             let has_changed = timeout(POLL, changes.next()).await.is_ok();
             if self.reload_directory(&mut refused) || has_changed || Instant::now() >= due {
                 let pause = if self.reconcile().await {
-                    self.trust.as_ref().map_or(Duration::from_secs(3600), Trust::pause)
+                    self.trust
+                        .as_ref()
+                        .map_or(Duration::from_secs(3600), Trust::pause)
                 } else {
                     POLL
                 };
@@ -50,10 +52,13 @@ impl CertificateKeeper {
     }
 
     fn reload_directory(&self, refused: &mut Option<Bundle>) -> bool {
-        let read = self.directory.as_deref().and_then(|directory| Bundle::read(directory).ok());
-        let Some(bundle) =
-            read.filter(|bundle| Some(bundle) != self.serving.bundle().as_ref() && Some(bundle) != refused.as_ref())
-        else {
+        let read = self
+            .directory
+            .as_deref()
+            .and_then(|directory| Bundle::read(directory).ok());
+        let Some(bundle) = read.filter(|bundle| {
+            Some(bundle) != self.serving.bundle().as_ref() && Some(bundle) != refused.as_ref()
+        }) else {
             return false;
         };
         *refused = (!self.take(bundle.clone())).then_some(bundle);
@@ -61,24 +66,37 @@ impl CertificateKeeper {
     }
 
     fn take(&self, bundle: Bundle) -> bool {
-        let is_new = self.serving.bundle().is_some_and(|served| served.certificate != bundle.certificate);
+        let is_new = self
+            .serving
+            .bundle()
+            .is_some_and(|served| served.certificate != bundle.certificate);
         let taken = self.serving.set(&bundle);
         match &taken {
             Ok(()) if is_new => tracing::info!("loaded a new certificate"),
             Ok(()) => {}
-            Err(error) => tracing::error!(error = error.to_string(), "keeping the last good certificate"),
+            Err(error) => tracing::error!(
+                error = error.to_string(),
+                "keeping the last good certificate"
+            ),
         }
         taken.is_ok()
     }
 
     async fn reconcile(&mut self) -> bool {
-        let Some(trust) = &mut self.trust else { return true };
+        let Some(trust) = &mut self.trust else {
+            return true;
+        };
         match timeout(API_TIMEOUT, trust.reconcile(self.serving.bundle().as_ref())).await {
             Ok(Ok(shared)) => return shared.is_none_or(|bundle| self.take(bundle)),
             // Another replica was first.
             Ok(Err(TrustError::Api(error))) if status_of(&error) == Some(409) => {}
-            Ok(Err(error)) => tracing::warn!(error = error.to_string(), "cannot keep the certificates"),
-            Err(_) => tracing::warn!(error = "the API server did not answer", "cannot keep the certificates"),
+            Ok(Err(error)) => {
+                tracing::warn!(error = error.to_string(), "cannot keep the certificates")
+            }
+            Err(_) => tracing::warn!(
+                error = "the API server did not answer",
+                "cannot keep the certificates"
+            ),
         }
         false
     }

@@ -60,13 +60,25 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
 
 async fn history(options: &Options) -> anyhow::Result<ExitCode> {
     let format = options.reporting.output;
-    ensure!(matches!(format, Format::Text | Format::Json | Format::Html), "--history is shown as text, json or html");
+    ensure!(
+        matches!(format, Format::Text | Format::Json | Format::Html),
+        "--history is shown as text, json or html"
+    );
     let live = options.cluster.reach().await?;
-    let record = store::find(&live.0, &server_namespaces(&live).await, options.namespace.as_deref())
-        .await
-        .context("cannot read the history")?;
-    let summary =
-        Summary::of(record, options.cluster.name(), options.namespace.as_deref(), options.days, jiff::Timestamp::now());
+    let record = store::find(
+        &live.0,
+        &server_namespaces(&live).await,
+        options.namespace.as_deref(),
+    )
+    .await
+    .context("cannot read the history")?;
+    let summary = Summary::of(
+        record,
+        options.cluster.name(),
+        options.namespace.as_deref(),
+        options.days,
+        jiff::Timestamp::now(),
+    );
     print(|out| match format {
         Format::Json => writeln!(out, "{}", serde_json::to_string_pretty(&summary)?),
         Format::Html => output::history::html(&summary, out),
@@ -81,13 +93,29 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
     let live = options.cluster.reach().await?;
     let ChosenPolicy { policy, notes, .. } =
         ChosenPolicy::of(&options.policy, Some(&live), &[], Some(Mode::Enforce)).await?;
-    let namespace =
-        if options.all_namespaces { "" } else { options.namespace.as_deref().unwrap_or(live.0.default_namespace()) };
-    if !namespace.is_empty() && live.get(Kind::Namespace.resource(), "", namespace).await.is_absent() {
+    let namespace = if options.all_namespaces {
+        ""
+    } else {
+        options
+            .namespace
+            .as_deref()
+            .unwrap_or(live.0.default_namespace())
+    };
+    if !namespace.is_empty()
+        && live
+            .get(Kind::Namespace.resource(), "", namespace)
+            .await
+            .is_absent()
+    {
         bail!("there is no namespace {namespace:?}");
     }
-    let is_for_own_eyes = options.target.is_some() && matches!(options.reporting.output, Format::Text);
-    let clients = Clients::new(&policy, Some(live.clone()), (!options.no_images).then(Default::default))?;
+    let is_for_own_eyes =
+        options.target.is_some() && matches!(options.reporting.output, Format::Text);
+    let clients = Clients::new(
+        &policy,
+        Some(live.clone()),
+        (!options.no_images).then(Default::default),
+    )?;
     let mut report = scan(
         &live,
         clients.sources(),

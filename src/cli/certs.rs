@@ -10,7 +10,12 @@ use crate::certs::certificate::{Bundle, CA_FILE, CERTIFICATE_FILE, KEY_FILE};
 #[derive(clap::Args)]
 pub struct Options {
     /// Where to write ca.crt, tls.crt and tls.key
-    #[arg(long, visible_alias = "cert-dir", value_name = "DIR", default_value = "certs")]
+    #[arg(
+        long,
+        visible_alias = "cert-dir",
+        value_name = "DIR",
+        default_value = "certs"
+    )]
     out: PathBuf,
     /// A DNS name or address that the certificate is for; may be repeated
     #[arg(long = "host", value_name = "NAME", default_values = ["localhost", "127.0.0.1", "::1", "seaworthy.seaworthy-system.svc"])]
@@ -23,12 +28,26 @@ pub struct Options {
     force: bool,
 }
 
-pub fn run(Options { out, hosts, days, force }: Options) -> anyhow::Result<ExitCode> {
+pub fn run(
+    Options {
+        out,
+        hosts,
+        days,
+        force,
+    }: Options,
+) -> anyhow::Result<ExitCode> {
     let bundle = Bundle::generate(&hosts, days)?;
-    let files = [(CA_FILE, &bundle.ca), (CERTIFICATE_FILE, &bundle.certificate), (KEY_FILE, &bundle.key)]
-        .map(|(name, pem)| (out.join(name), pem));
+    let files = [
+        (CA_FILE, &bundle.ca),
+        (CERTIFICATE_FILE, &bundle.certificate),
+        (KEY_FILE, &bundle.key),
+    ]
+    .map(|(name, pem)| (out.join(name), pem));
     if let Some((path, _)) = files.iter().find(|(path, _)| !force && path.exists()) {
-        bail!("{} is there already; pass --force to replace it", path.display());
+        bail!(
+            "{} is there already; pass --force to replace it",
+            path.display()
+        );
     }
     std::fs::create_dir_all(&out).with_context(|| format!("cannot make {}", out.display()))?;
     for (path, pem) in files {

@@ -63,9 +63,16 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
 async fn check(options: &Options) -> anyhow::Result<Report> {
     // A bad policy costs no build.
     let mut of_file = options.policy.load()?;
-    let live = if options.cluster { Some(options.connection.reach().await?) } else { None };
-    let namespace =
-        options.namespace.as_deref().or(live.as_ref().map(|live| live.0.default_namespace())).unwrap_or("default");
+    let live = if options.cluster {
+        Some(options.connection.reach().await?)
+    } else {
+        None
+    };
+    let namespace = options
+        .namespace
+        .as_deref()
+        .or(live.as_ref().map(|live| live.0.default_namespace()))
+        .unwrap_or("default");
 
     let mut report = Report::default();
     let mut repository = Repository::under(&options.paths, &mut report.errors);
@@ -75,8 +82,11 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         "--values and --set are for a chart, and no directory here has a Chart.yaml"
     );
     if options.only_manifests {
-        let mentions_api_version = |bytes: Vec<u8>| encoding_rs::UTF_8.decode(&bytes).0.contains("apiVersion");
-        repository.plain.retain(|file| *file == *STDIN || std::fs::read(file).map_or(true, mentions_api_version));
+        let mentions_api_version =
+            |bytes: Vec<u8>| encoding_rs::UTF_8.decode(&bytes).0.contains("apiVersion");
+        repository.plain.retain(|file| {
+            *file == *STDIN || std::fs::read(file).map_or(true, mentions_api_version)
+        });
     }
     let mut units = load_units(
         repository,
@@ -89,11 +99,21 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         &mut report.notes,
     );
     flux::substitute(&mut units, &of_file.settings.workloads);
-    report.errors.extend(units.iter_mut().flat_map(|unit| unit.loaded.problems.drain(..)));
+    report.errors.extend(
+        units
+            .iter_mut()
+            .flat_map(|unit| unit.loaded.problems.drain(..)),
+    );
 
-    let all: Vec<_> = units.iter().flat_map(|unit| &unit.loaded.manifests).collect();
-    let ChosenPolicy { mut policy, notes, problems } =
-        ChosenPolicy::of(&options.policy, live.as_ref(), &all, Some(Mode::Enforce)).await?;
+    let all: Vec<_> = units
+        .iter()
+        .flat_map(|unit| &unit.loaded.manifests)
+        .collect();
+    let ChosenPolicy {
+        mut policy,
+        notes,
+        problems,
+    } = ChosenPolicy::of(&options.policy, live.as_ref(), &all, Some(Mode::Enforce)).await?;
     for policy in [&mut policy, &mut of_file] {
         policy.force_mode(options.mode);
         policy.ignores_mode_labels = options.mode.is_some();
@@ -108,14 +128,20 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         floor: options.policy.path.is_some().then_some(&of_file),
     };
     for unit in &units {
-        let secrets = options.images.then(|| pull_secrets_among(&unit.loaded.manifests, namespace));
+        let secrets = options
+            .images
+            .then(|| pull_secrets_among(&unit.loaded.manifests, namespace));
         let clients = Clients::new(&policy, live.clone(), secrets)?;
         let progress = clients.progress(unit.loaded.manifests.len());
-        checker.check(unit, clients.sources(), &progress, &mut report).await;
+        checker
+            .check(unit, clients.sources(), &progress, &mut report)
+            .await;
     }
     finish(&mut report, options.stdin_filename.as_deref());
     if report.workloads == 0 && report.errors.is_empty() && !options.only_manifests {
-        report.notes.push("These files hold no workload, so nothing was checked.".to_owned());
+        report
+            .notes
+            .push("These files hold no workload, so nothing was checked.".to_owned());
     }
     Ok(report)
 }

@@ -27,14 +27,24 @@ impl Clients {
         secrets: Option<HashMap<(String, String), Credentials>>,
     ) -> anyhow::Result<Self> {
         let registries = secrets.map(|files| {
-            let user = DockerConfig::of_user().inspect_err(|note| eprintln!("note: {note}")).unwrap_or_default();
+            let user = DockerConfig::of_user()
+                .inspect_err(|note| eprintln!("note: {note}"))
+                .unwrap_or_default();
             Registries::new(
                 &policy.settings,
-                Keychain { live: live.clone(), files, user, ..Keychain::default() },
+                Keychain {
+                    live: live.clone(),
+                    files,
+                    user,
+                    ..Keychain::default()
+                },
                 DiskCache::of_user(),
             )
         });
-        Ok(Self { registries: registries.transpose()?, live })
+        Ok(Self {
+            registries: registries.transpose()?,
+            live,
+        })
     }
 
     pub fn sources(&self) -> Sources<'_> {
@@ -53,13 +63,19 @@ impl Clients {
         let registries = self.registries.clone();
         let layers = move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
             let _ = registries.iter().try_for_each(|registries| {
-                write!(out, ", {} of layers read", HumanBytes(registries.downloaded_bytes()))
+                write!(
+                    out,
+                    ", {} of layers read",
+                    HumanBytes(registries.downloaded_bytes())
+                )
             });
         };
         let style = ProgressStyle::with_template("{spinner} {pos}/{len} objects{layers}")
             .expect("the template is fixed")
             .with_key("layers", layers);
-        let bar = ProgressBar::new(objects as u64).with_style(style).with_finish(ProgressFinish::AndClear);
+        let bar = ProgressBar::new(objects as u64)
+            .with_style(style)
+            .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(120));
         bar
     }

@@ -16,7 +16,9 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let results = block_on(async { Ok(diagnose(&options.cluster.reach().await?, &options.namespace).await) })?;
+    let results = block_on(async {
+        Ok(diagnose(&options.cluster.reach().await?, &options.namespace).await)
+    })?;
     print(|out| {
         results.iter().try_for_each(|(grade, topic, text)| {
             let mark = match grade {
@@ -27,5 +29,9 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
             writeln!(out, "{mark:<5}{topic:<14}{}", printable(text))
         })
     })?;
-    Ok(if results.iter().any(|(grade, ..)| *grade == Grade::Bad) { FOUND.into() } else { ExitCode::SUCCESS })
+    Ok(if results.iter().any(|(grade, ..)| *grade == Grade::Bad) {
+        FOUND.into()
+    } else {
+        ExitCode::SUCCESS
+    })
 }

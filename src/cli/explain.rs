@@ -20,7 +20,11 @@ pub struct Options {
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let policy = options.policy.load()?;
-    if let Some(custom) = policy.custom_rules.iter().find(|rule| rule.name == options.rule) {
+    if let Some(custom) = policy
+        .custom_rules
+        .iter()
+        .find(|rule| rule.name == options.rule)
+    {
         let (name, action) = (&custom.name, policy.action(&custom.name));
         print(|out| {
             writeln!(
@@ -33,13 +37,24 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
         })?;
         return Ok(ExitCode::SUCCESS);
     }
-    let rule = rules::named(&options.rule)
-        .with_context(|| UnknownName::new("rule", &options.rule, &rules::names().collect::<Vec<_>>()))?;
+    let rule = rules::named(&options.rule).with_context(|| {
+        UnknownName::new("rule", &options.rule, &rules::names().collect::<Vec<_>>())
+    })?;
     print(|out| write_page(rule, &policy, out))?;
     Ok(ExitCode::SUCCESS)
 }
 
 pub fn write_page(rule: &Rule, policy: &Policy, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "## {}\n\n{}\n\nAction: `{}`.\n", rule.name, rule.manual, policy.action(rule.name))?;
-    writeln!(out, "Found:\n\n```yaml\n{}```\n\nFine:\n\n```yaml\n{}```", rule.example.fails, rule.example.passes)
+    writeln!(
+        out,
+        "## {}\n\n{}\n\nAction: `{}`.\n",
+        rule.name,
+        rule.manual,
+        policy.action(rule.name)
+    )?;
+    writeln!(
+        out,
+        "Found:\n\n```yaml\n{}```\n\nFine:\n\n```yaml\n{}```",
+        rule.example.fails, rule.example.passes
+    )
 }

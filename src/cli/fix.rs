@@ -33,7 +33,11 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let policy = options.policy.load()?.patching_only(&SAFE_RULES);
     let (mut loaded, mut files, mut notes) = (Loaded::default(), Vec::new(), Vec::new());
     let (editable, users) = editable_files(&options.paths, &mut loaded.problems, &mut notes);
-    let flags = HelmFlags { namespace: "default", time_limit: DEFAULT_TIME_LIMIT, ..HelmFlags::default() };
+    let flags = HelmFlags {
+        namespace: "default",
+        time_limit: DEFAULT_TIME_LIMIT,
+        ..HelmFlags::default()
+    };
     let overlays = Overlays::build(users, &flags, &policy);
     for path in editable {
         let name = files::name_of(&path);
@@ -43,29 +47,43 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
                 loaded.add_text(&name, &text);
                 files.push((path, name, bytes, text));
             }
-            Err(error) => loaded.problems.push(Problem { file: name, line: None, message: error.to_string() }),
+            Err(error) => loaded.problems.push(Problem {
+                file: name,
+                line: None,
+                message: error.to_string(),
+            }),
         }
     }
     let facts = FileFacts::of(&loaded.manifests, "default", &policy.settings.workloads);
     let (mut problems, mut count) = (loaded.problems, 0);
     for manifest in &loaded.manifests {
-        read_workload(manifest, &policy.settings.workloads, &mut problems, &mut notes);
+        read_workload(
+            manifest,
+            &policy.settings.workloads,
+            &mut problems,
+            &mut notes,
+        );
     }
     for (path, name, original, text) in files {
         let fixed = fix(
             &text,
             "default",
             &policy,
-            Evidence { facts: &facts.over(&NoFacts), images: &NoImages },
+            Evidence {
+                facts: &facts.over(&NoFacts),
+                images: &NoImages,
+            },
             |object, found| overlays.objection(&path, object, found),
         );
         let encoded = || {
-            encode_like(&original, &fixed.text)
-                .ok_or_else(|| std::io::Error::other("it is not valid text, and bytes would be lost"))
+            encode_like(&original, &fixed.text).ok_or_else(|| {
+                std::io::Error::other("it is not valid text, and bytes would be lost")
+            })
         };
         let written = if options.diff {
-            let shown = diff(&name, &text, &fixed.text)
-                .ok_or_else(|| std::io::Error::other("a changed line also holds a Secret, so no diff is shown"));
+            let shown = diff(&name, &text, &fixed.text).ok_or_else(|| {
+                std::io::Error::other("a changed line also holds a Secret, so no diff is shown")
+            });
             shown.and_then(|shown| write_stdout(shown.as_bytes()))
         } else if path == Path::new(STDIN) {
             encoded().and_then(|bytes| write_flushed(std::io::stdout(), &bytes))
@@ -75,25 +93,45 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
             Ok(())
         };
         if let Err(error) = written {
-            problems.push(Problem { file: name, line: None, message: format!("cannot write it: {error}") });
+            problems.push(Problem {
+                file: name,
+                line: None,
+                message: format!("cannot write it: {error}"),
+            });
             continue;
         }
-        fixed.done.iter().for_each(|(line, what)| eprintln!("{}", printable(&format!("{name}:{line}: {what}"))));
+        fixed
+            .done
+            .iter()
+            .for_each(|(line, what)| eprintln!("{}", printable(&format!("{name}:{line}: {what}"))));
         fixed.left.iter().for_each(|(line, what)| {
             eprintln!(
                 "{}",
                 printable(&format!("{name}:{line}: left for you, since it cannot be written there without changing something else: {what}"))
             )
         });
-        notes.extend(fixed.skipped.iter().map(|(line, why)| format!("{name}:{line}: {why}")));
+        notes.extend(
+            fixed
+                .skipped
+                .iter()
+                .map(|(line, why)| format!("{name}:{line}: {why}")),
+        );
         count += fixed.done.len();
     }
-    notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
-    problems.iter().for_each(|problem| eprintln!("error: {problem}"));
+    notes
+        .iter()
+        .for_each(|note| eprintln!("note: {}", printable(note)));
+    problems
+        .iter()
+        .for_each(|problem| eprintln!("error: {problem}"));
     eprintln!(
         "{} {}. `seaworthy check` shows what has no safe fix.",
         if options.diff { "Would fix" } else { "Fixed" },
         counted(count, "fault")
     );
-    Ok(if problems.is_empty() { ExitCode::SUCCESS } else { UNUSABLE.into() })
+    Ok(if problems.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        UNUSABLE.into()
+    })
 }

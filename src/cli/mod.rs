@@ -69,9 +69,14 @@ fn arguments() -> Vec<OsString> {
         .and_then(|program| Path::new(program).file_stem())
         .is_some_and(|name| name == "kubectl-seaworthy");
     let is_audit_flag = |word: &str| {
-        word.contains('/') || word.starts_with('-') && !matches!(word, "-h" | "--help" | "-V" | "--version")
+        word.contains('/')
+            || word.starts_with('-') && !matches!(word, "-h" | "--help" | "-V" | "--version")
     };
-    if is_plugin && arguments.get(1).is_none_or(|word| is_audit_flag(&word.to_string_lossy())) {
+    if is_plugin
+        && arguments
+            .get(1)
+            .is_none_or(|word| is_audit_flag(&word.to_string_lossy()))
+    {
         arguments.insert(1, "audit".into());
     }
     arguments
@@ -79,7 +84,10 @@ fn arguments() -> Vec<OsString> {
 
 /// Runs the `seaworthy` program with this process's arguments.
 pub fn run() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|word| word == wire::SUBCOMMAND) {
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|word| word == wire::SUBCOMMAND)
+    {
         return parse_worker::run().unwrap_or(ExitCode::FAILURE);
     }
     texts::use_children();
@@ -91,7 +99,9 @@ pub fn run() -> ExitCode {
         Command::Audit(options) => audit::run(options),
         Command::Fix(options) => fix::run(options),
         Command::Test(options) => test::run(options),
-        Command::Schema => show(|out| out.extend(format!("{:#}\n", crate::policy::schema()).bytes())),
+        Command::Schema => {
+            show(|out| out.extend(format!("{:#}\n", crate::policy::schema()).bytes()))
+        }
         Command::Completions { shell } => {
             show(|out| clap_complete::generate(shell, &mut Cli::command(), "seaworthy", out))
         }

@@ -28,6 +28,8 @@ fn handle(task: &Task, first_bytes: Vec<u8>, server: &Server) -> io::Result<Vec<
         WordParser::NAME => texts::work::<WordParser>(task, first_bytes),
         ConfigParser::NAME => texts::work::<ConfigParser>(task, first_bytes),
         indexer::PARSER => indexer::work(task, server),
-        other => Err(io::Error::other(format!("there is no parser named {other}"))),
+        other => Err(io::Error::other(format!(
+            "there is no parser named {other}"
+        ))),
     }
 }

@@ -32,15 +32,25 @@ impl ChosenPolicy {
         files: &[&Manifest],
         installed_mode: Option<Mode>,
     ) -> anyhow::Result<Self> {
-        let (mut chosen, mut objects) = (Self { policy: option.load()?, ..Self::default() }, Vec::new());
+        let (mut chosen, mut objects) = (
+            Self {
+                policy: option.load()?,
+                ..Self::default()
+            },
+            Vec::new(),
+        );
         if let Some(live) = live.filter(|_| option.path.is_none()) {
-            let installed =
-                InstalledPolicy::read(live).await.context("cannot use the installed policy; --policy takes another")?;
-            (chosen.policy, objects, chosen.notes) = (installed.of_file, installed.objects, installed.gaps);
+            let installed = InstalledPolicy::read(live)
+                .await
+                .context("cannot use the installed policy; --policy takes another")?;
+            (chosen.policy, objects, chosen.notes) =
+                (installed.of_file, installed.objects, installed.gaps);
             chosen.policy.force_mode(installed_mode);
         }
-        let written: Vec<_> =
-            files.iter().filter_map(|manifest| Some((*manifest, written_object(manifest)?))).collect();
+        let written: Vec<_> = files
+            .iter()
+            .filter_map(|manifest| Some((*manifest, written_object(manifest)?)))
+            .collect();
         for (_, new) in &written {
             objects.retain(|old| old.name != new.name);
             objects.push(new.clone());
@@ -55,9 +65,10 @@ impl ChosenPolicy {
                         message,
                     });
                 }
-                None => chosen
-                    .notes
-                    .push(format!("Policy {name:?} is invalid, so the server ignores it too: {}", error.reason())),
+                None => chosen.notes.push(format!(
+                    "Policy {name:?} is invalid, so the server ignores it too: {}",
+                    error.reason()
+                )),
             }
         }
         if option.path.is_none() {
@@ -65,7 +76,9 @@ impl ChosenPolicy {
             Arc::make_mut(&mut chosen.policy.settings).images.ca_files = None;
         }
         if (option.path.is_none() && !chosen.policy.sources.is_empty()) || !objects.is_empty() {
-            chosen.notes.insert(0, format!("Policy in use: {}.", chosen.policy.origin()));
+            chosen
+                .notes
+                .insert(0, format!("Policy in use: {}.", chosen.policy.origin()));
         }
         chosen.policy.discover(definitions_among(files));
         if let Some(live) = live {
@@ -77,8 +90,12 @@ impl ChosenPolicy {
 
 fn written_object(manifest: &Manifest) -> Option<PolicyObject> {
     let mut object = PolicyObject::parse(
-        (manifest.group == "seaworthy.dev" && manifest.kind == "Policy").then_some(&manifest.json)?,
+        (manifest.group == "seaworthy.dev" && manifest.kind == "Policy")
+            .then_some(&manifest.json)?,
     )?;
-    object.json.as_object_mut()?.retain(|key, _| !NOT_FROM_FILES.contains(&key.as_str()));
+    object
+        .json
+        .as_object_mut()?
+        .retain(|key, _| !NOT_FROM_FILES.contains(&key.as_str()));
     Some(object)
 }

@@ -37,11 +37,16 @@ impl Reporting {
     pub fn run(&self, scan: impl FnOnce() -> anyhow::Result<Report>) -> anyhow::Result<ExitCode> {
         let read = |path: &PathBuf| {
             Baseline::read(path).map_err(|why| {
-                anyhow!("cannot use {} as a baseline: {why}. --write-baseline makes one", path.display())
+                anyhow!(
+                    "cannot use {} as a baseline: {why}. --write-baseline makes one",
+                    path.display()
+                )
             })
         };
         if let Some(path) = &self.write_baseline {
-            let holds_something = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+            let holds_something = path
+                .metadata()
+                .is_ok_and(|file| file.is_file() && file.len() > 0);
             ensure!(
                 !holds_something || read(path).is_ok(),
                 "{} is no baseline, so it is not replaced. Give --write-baseline another name, or delete the file",
@@ -49,9 +54,18 @@ impl Reporting {
             );
         }
         let mut baseline = self.baseline.as_ref().map(read).transpose()?;
-        let mut report = Report { shows_waived: self.sarif_waived, ..scan()? };
-        report.notes.iter().for_each(|note| eprintln!("note: {}", printable(note)));
-        report.errors.iter().for_each(|problem| eprintln!("error: {problem}"));
+        let mut report = Report {
+            shows_waived: self.sarif_waived,
+            ..scan()?
+        };
+        report
+            .notes
+            .iter()
+            .for_each(|note| eprintln!("note: {}", printable(note)));
+        report
+            .errors
+            .iter()
+            .for_each(|problem| eprintln!("error: {problem}"));
         if let Some(path) = &self.write_baseline {
             ensure!(
                 report.errors.is_empty(),
@@ -59,16 +73,32 @@ impl Reporting {
                 path.display()
             );
             let json = serde_json::to_string_pretty(baseline.insert(Baseline::of(&report)))? + "\n";
-            write_atomically(path, json.as_bytes()).with_context(|| format!("cannot write {}", path.display()))?;
-            eprintln!("Wrote {} to {}.", counted(report.findings.len(), "finding"), path.display());
+            write_atomically(path, json.as_bytes())
+                .with_context(|| format!("cannot write {}", path.display()))?;
+            eprintln!(
+                "Wrote {} to {}.",
+                counted(report.findings.len(), "finding"),
+                path.display()
+            );
         }
-        baseline.into_iter().for_each(|baseline| baseline.subtract_from(&mut report));
-        let failing = if self.fail_on_warnings { Action::Warn } else { Action::Deny };
+        baseline
+            .into_iter()
+            .for_each(|baseline| baseline.subtract_from(&mut report));
+        let failing = if self.fail_on_warnings {
+            Action::Warn
+        } else {
+            Action::Deny
+        };
         print(|out| crate::output::write(&report, self.output, failing, out))?;
-        Ok(match (report.errors.is_empty(), report.findings.iter().any(|row| row.action >= failing)) {
-            (false, _) => UNUSABLE.into(),
-            (true, true) => FOUND.into(),
-            (true, false) => ExitCode::SUCCESS,
-        })
+        Ok(
+            match (
+                report.errors.is_empty(),
+                report.findings.iter().any(|row| row.action >= failing),
+            ) {
+                (false, _) => UNUSABLE.into(),
+                (true, true) => FOUND.into(),
+                (true, false) => ExitCode::SUCCESS,
+            },
+        )
     }
 }

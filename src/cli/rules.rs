@@ -39,9 +39,9 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
                 out,
                 "# Rules\n\nThis page is the output of `seaworthy rules --markdown`. `seaworthy explain RULE` shows one rule."
             )?;
-            return crate::rules::ALL
-                .iter()
-                .try_for_each(|rule| writeln!(out).and_then(|()| super::explain::write_page(rule, &policy, out)));
+            return crate::rules::ALL.iter().try_for_each(|rule| {
+                writeln!(out).and_then(|()| super::explain::write_page(rule, &policy, out))
+            });
         }
         let built_in = crate::rules::ALL
             .iter()
@@ -49,15 +49,23 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
             .map(|rule| (rule.name, rule.summary()));
         let mut all = built_in
             .map(|(name, summary)| (name as &str, summary))
-            .chain(policy.custom_rules.iter().map(|rule| (rule.name.as_str(), rule.message.clone())));
-        all.try_for_each(|(name, summary)| writeln!(out, "{name:<20} {:<6} {summary}", policy.action(name)))
+            .chain(
+                policy
+                    .custom_rules
+                    .iter()
+                    .map(|rule| (rule.name.as_str(), rule.message.clone())),
+            );
+        all.try_for_each(|(name, summary)| {
+            writeln!(out, "{name:<20} {:<6} {summary}", policy.action(name))
+        })
     })?;
     Ok(ExitCode::SUCCESS)
 }
 
 async fn in_namespace(options: &Options, name: &str) -> anyhow::Result<ExitCode> {
     let live = options.cluster.reach().await?;
-    let ChosenPolicy { policy, notes, .. } = ChosenPolicy::of(&options.policy, Some(&live), &[], None).await?;
+    let ChosenPolicy { policy, notes, .. } =
+        ChosenPolicy::of(&options.policy, Some(&live), &[], None).await?;
     notes
         .iter()
         .filter(|note| !note.starts_with("Policy in use"))
@@ -65,9 +73,13 @@ async fn in_namespace(options: &Options, name: &str) -> anyhow::Result<ExitCode>
     let namespace = match live.get(Kind::Namespace.resource(), "", name).await {
         Lookup::Present(json) => decode::<Object<Marker>>(&json)?.metadata,
         Lookup::Absent => bail!("there is no namespace {name:?}"),
-        Lookup::Unknown => bail!("namespace {name:?} could not be read, and its labels say what holds there"),
+        Lookup::Unknown => {
+            bail!("namespace {name:?} could not be read, and its labels say what holds there")
+        }
     };
-    let policy = policy.in_namespace(name, &namespace.labels).map_or(policy, Arc::unwrap_or_clone);
+    let policy = policy
+        .in_namespace(name, &namespace.labels)
+        .map_or(policy, Arc::unwrap_or_clone);
     print(|out| crate::output::policy::write(&policy, &namespace, out))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -40,8 +40,16 @@ pub struct ClusterOptions {
 impl ClusterOptions {
     /// The context's name.
     pub fn name(&self) -> String {
-        let config = || self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from).ok();
-        self.context.clone().or_else(|| config()?.current_context).unwrap_or_else(|| "of this Pod".to_owned())
+        let config = || {
+            self.kubeconfig
+                .as_ref()
+                .map_or_else(Kubeconfig::read, Kubeconfig::read_from)
+                .ok()
+        };
+        self.context
+            .clone()
+            .or_else(|| config()?.current_context)
+            .unwrap_or_else(|| "of this Pod".to_owned())
     }
 
     pub async fn reach(&self) -> Result<Live, ConnectError> {
@@ -52,8 +60,13 @@ impl ClusterOptions {
 /// Downloads that are still under way when the work is done are dropped, not awaited.
 pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
     // A webhook's work fits a few cores, and a thread for each of a large node's would only cost memory.
-    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
-    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let threads = std::thread::available_parallelism()
+        .map_or(1, usize::from)
+        .min(4);
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(work);
     runtime.shutdown_background();
     outcome

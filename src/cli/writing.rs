@@ -28,7 +28,13 @@ pub fn write_stdout(text: &[u8]) -> std::io::Result<()> {
 /// A reader that leaves early, as `head` does, is no error.
 pub fn write_flushed(mut out: impl Write, bytes: &[u8]) -> std::io::Result<()> {
     let written = out.write_all(bytes).and_then(|()| out.flush());
-    written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+    written.or_else(|error| {
+        if error.kind() == ErrorKind::BrokenPipe {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 /// A crash leaves the old file or the new one, whole. A symbolic link stays a link. The file keeps its owner, mode,
@@ -39,7 +45,9 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     file.write_all(bytes)?;
     match target.metadata() {
         Ok(old) => copy_metadata(&target, &old, file.as_file())?,
-        Err(_) => file.as_file().set_permissions(PermissionsExt::from_mode(0o644))?,
+        Err(_) => file
+            .as_file()
+            .set_permissions(PermissionsExt::from_mode(0o644))?,
     }
     file.as_file().sync_all()?;
     file.persist(target).map(drop).map_err(Into::into)
@@ -49,7 +57,9 @@ fn copy_metadata(path: &Path, old: &std::fs::Metadata, new: &File) -> std::io::R
     if !old.is_file() || old.permissions().readonly() {
         return Err(Error::other("it is read-only, or no plain file"));
     } else if old.nlink() > 1 {
-        return Err(Error::other("it has other hard links, which would keep the old text"));
+        return Err(Error::other(
+            "it has other hard links, which would keep the old text",
+        ));
     }
     let source = File::options().append(true).open(path)?;
     fchown(new, Some(old.uid()), Some(old.gid()))
@@ -62,7 +72,12 @@ fn copy_metadata(path: &Path, old: &std::fs::Metadata, new: &File) -> std::io::R
             Some(value) => new.set_xattr(&name, &value),
             None => new.remove_xattr(&name),
         };
-        copied.map_err(|error| Error::other(format!("its attribute {} cannot be kept: {error}", name.display())))?;
+        copied.map_err(|error| {
+            Error::other(format!(
+                "its attribute {} cannot be kept: {error}",
+                name.display()
+            ))
+        })?;
     }
     new.set_permissions(old.permissions())
 }

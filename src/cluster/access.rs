@@ -1,6 +1,8 @@
 //! Asks the API server what a user may see.
 
-use k8s_openapi::api::authorization::v1::{ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec};
+use k8s_openapi::api::authorization::v1::{
+    ResourceAttributes, SubjectAccessReview, SubjectAccessReviewSpec,
+};
 use kube::{Api, Client};
 
 use crate::engine::request::User;
@@ -21,7 +23,13 @@ pub async fn may_list_pods(client: &Client, user: &User, namespace: &str) -> boo
         resource_attributes: Some(attributes),
         non_resource_attributes: None,
     };
-    let review = SubjectAccessReview { spec, ..SubjectAccessReview::default() };
-    let answer = Api::all(client.clone()).create(&Default::default(), &review).await;
-    answer.is_ok_and(|answer: SubjectAccessReview| answer.status.is_some_and(|status| status.allowed))
+    let review = SubjectAccessReview {
+        spec,
+        ..SubjectAccessReview::default()
+    };
+    let answer = Api::all(client.clone())
+        .create(&Default::default(), &review)
+        .await;
+    answer
+        .is_ok_and(|answer: SubjectAccessReview| answer.status.is_some_and(|status| status.allowed))
 }

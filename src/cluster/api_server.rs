@@ -39,7 +39,13 @@ pub trait ApiServer: Send + Sync {
     ) -> Result<(), kube::Error>;
 
     /// The last lines that a container has logged. `previous`: before its latest restart.
-    async fn log(&self, namespace: &str, pod: &str, container: &str, previous: bool) -> Result<String, kube::Error>;
+    async fn log(
+        &self,
+        namespace: &str,
+        pod: &str,
+        container: &str,
+        previous: bool,
+    ) -> Result<String, kube::Error>;
 
     /// The plural of a kind, and whether its objects are in namespaces. Anyone may ask.
     async fn resource_of(&self, api_version: &str, kind: &str) -> Option<(String, bool)>;

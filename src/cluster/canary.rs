@@ -18,16 +18,33 @@ pub enum Canary {
 
 /// Sends a dry run through the API server. It is an HPA because the right to create one is the right to run nothing.
 pub async fn send_canary(client: &Client, namespace: &str) -> Canary {
-    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk("autoscaling", "v2", "HorizontalPodAutoscaler"));
+    let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(
+        "autoscaling",
+        "v2",
+        "HorizontalPodAutoscaler",
+    ));
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "seaworthy-canary"});
     let mut object = DynamicObject::new("seaworthy-canary", &resource)
         .data(json!({"spec": {"scaleTargetRef": target, "maxReplicas": 1}}));
     object.metadata.annotations = Some([(CANARY_ANNOTATION.to_owned(), "sent".to_owned())].into());
     let api = Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &resource);
-    match api.create(&PostParams { dry_run: true, field_manager: None }, &object).await {
+    match api
+        .create(
+            &PostParams {
+                dry_run: true,
+                field_manager: None,
+            },
+            &object,
+        )
+        .await
+    {
         Ok(_) => Canary::Unanswered,
-        Err(kube::Error::Api(status)) if status.message.ends_with(CANARY_MUTATED) => Canary::Answered,
-        Err(kube::Error::Api(status)) if status.message.contains(CANARY_REPLY) => Canary::OnlyValidated,
+        Err(kube::Error::Api(status)) if status.message.ends_with(CANARY_MUTATED) => {
+            Canary::Answered
+        }
+        Err(kube::Error::Api(status)) if status.message.contains(CANARY_REPLY) => {
+            Canary::OnlyValidated
+        }
         Err(error) => Canary::Failed(error),
     }
 }

@@ -11,7 +11,9 @@ use crate::k8s::kind::Resource;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConnectError {
-    #[error("cannot connect to the cluster: there is no usable kubeconfig, and this is no Pod. Set KUBECONFIG")]
+    #[error(
+        "cannot connect to the cluster: there is no usable kubeconfig, and this is no Pod. Set KUBECONFIG"
+    )]
     NoConfiguration,
     #[error("cannot connect to the cluster: {0}")]
     Kubeconfig(Box<kube::config::KubeconfigError>),
@@ -24,13 +26,22 @@ pub enum ConnectError {
 /// A client from the kubeconfig, or from the Pod's ServiceAccount.
 pub async fn connect(context: Option<String>, file: Option<&Path>) -> Result<Client, ConnectError> {
     let fail = |error| ConnectError::Kubeconfig(Box::new(error));
-    let options = KubeConfigOptions { context, ..Default::default() };
+    let options = KubeConfigOptions {
+        context,
+        ..Default::default()
+    };
     let mut config = match file {
         Some(file) => {
-            Config::from_custom_kubeconfig(Kubeconfig::read_from(file).map_err(fail)?, &options).await.map_err(fail)?
+            Config::from_custom_kubeconfig(Kubeconfig::read_from(file).map_err(fail)?, &options)
+                .await
+                .map_err(fail)?
         }
-        None if options.context.is_some() => Config::from_kubeconfig(&options).await.map_err(fail)?,
-        None => Config::infer().await.map_err(|_| ConnectError::NoConfiguration)?,
+        None if options.context.is_some() => {
+            Config::from_kubeconfig(&options).await.map_err(fail)?
+        }
+        None => Config::infer()
+            .await
+            .map_err(|_| ConnectError::NoConfiguration)?,
     };
     config.connect_timeout = Some(Duration::from_secs(5));
     // A proxy in the environment is for registries. The API server is reached directly, unless the kubeconfig says otherwise.

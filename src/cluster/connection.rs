@@ -18,6 +18,10 @@ impl Connection {
     pub fn start(client: kube::Client, with_secrets: bool, observer: Arc<dyn Observer>) -> Self {
         let index = Arc::new(Index::new(with_secrets));
         watch::start(&index, &observer, &client, index.kinds());
-        Self { index, live: Live(client.clone()), events: Events::start(client) }
+        Self {
+            index,
+            live: Live(client.clone()),
+            events: Events::start(client),
+        }
     }
 }

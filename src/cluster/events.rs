@@ -26,9 +26,16 @@ impl Events {
         let (queue, mut waiting) = mpsc::channel::<Event>(256);
         tokio::spawn(async move {
             while let Some(event) = waiting.recv().await {
-                let api =
-                    Api::<Event>::namespaced(client.clone(), event.metadata.namespace.as_deref().unwrap_or("default"));
-                match tokio::time::timeout(Duration::from_secs(5), api.create(&Default::default(), &event)).await {
+                let api = Api::<Event>::namespaced(
+                    client.clone(),
+                    event.metadata.namespace.as_deref().unwrap_or("default"),
+                );
+                match tokio::time::timeout(
+                    Duration::from_secs(5),
+                    api.create(&Default::default(), &event),
+                )
+                .await
+                {
                     Ok(Err(error)) if status_of(&error) != Some(409) => {
                         tracing::warn!(error = describe(&error), "cannot write an Event")
                     }
@@ -39,18 +46,31 @@ impl Events {
         });
         Self {
             queue,
-            recent: moka::sync::Cache::builder().max_capacity(4096).time_to_live(Duration::from_secs(600)).build(),
+            recent: moka::sync::Cache::builder()
+                .max_capacity(4096)
+                .time_to_live(Duration::from_secs(600))
+                .build(),
         }
     }
 
     /// The same message on the same object makes one Event, whichever replica sends it.
     pub fn warn(&self, object: &ObjectReference, rule: &str, message: &str) {
-        let key = hash(&(&object.namespace, &object.kind, &object.name, &object.uid, message));
+        let key = hash(&(
+            &object.namespace,
+            &object.kind,
+            &object.name,
+            &object.uid,
+            message,
+        ));
         if !self.recent.entry(key).or_insert(()).is_fresh() {
             return;
         }
         let capitalise = |word: &str| {
-            word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>()
+            word.chars()
+                .take(1)
+                .flat_map(char::to_uppercase)
+                .chain(word.chars().skip(1))
+                .collect::<String>()
         };
         let now = Some(Time(Timestamp::now()));
         let _ = self.queue.try_send(Event {
@@ -63,7 +83,10 @@ impl Events {
             type_: Some("Warning".to_owned()),
             reason: Some(rule.split('-').map(capitalise).collect()),
             message: Some(shorten(message, 1000).into_owned()),
-            source: Some(EventSource { component: Some("seaworthy".to_owned()), host: None }),
+            source: Some(EventSource {
+                component: Some("seaworthy".to_owned()),
+                host: None,
+            }),
             count: Some(1),
             first_timestamp: now.clone(),
             last_timestamp: now,

@@ -45,7 +45,10 @@ impl Store {
         let mut pull_secrets = Objects::default();
         for (namespace, named) in &objects {
             for (name, fact) in named.iter().filter(|(_, fact)| is_pull_secret(fact)) {
-                pull_secrets.entry(namespace.clone()).or_default().insert(name.clone(), fact.clone());
+                pull_secrets
+                    .entry(namespace.clone())
+                    .or_default()
+                    .insert(name.clone(), fact.clone());
             }
         }
         let mut crashing = HashMap::default();
@@ -54,14 +57,26 @@ impl Store {
             .flat_map(HashMap::values)
             .flat_map(crashes_in)
             .for_each(|launch| *crashing.entry(*launch).or_default() += 1);
-        Self { health: Health::Current, objects: Some(objects), pull_secrets, crashing }
+        Self {
+            health: Health::Current,
+            objects: Some(objects),
+            pull_secrets,
+            crashing,
+        }
     }
 
     /// Puts a fact in an object's place, or none, and returns the old one.
     fn set(&mut self, namespace: &str, name: &str, fact: Option<&Fact>) -> Option<Fact> {
         let old = set(self.objects.as_mut()?, namespace, name, fact);
-        set(&mut self.pull_secrets, namespace, name, fact.filter(|fact| is_pull_secret(fact)));
-        fact.into_iter().flat_map(crashes_in).for_each(|launch| *self.crashing.entry(*launch).or_default() += 1);
+        set(
+            &mut self.pull_secrets,
+            namespace,
+            name,
+            fact.filter(|fact| is_pull_secret(fact)),
+        );
+        fact.into_iter()
+            .flat_map(crashes_in)
+            .for_each(|launch| *self.crashing.entry(*launch).or_default() += 1);
         for launch in old.iter().flat_map(crashes_in) {
             match self.crashing.get_mut(launch) {
                 Some(count @ 2..) => *count -= 1,
@@ -82,7 +97,10 @@ fn is_pull_secret(fact: &Fact) -> bool {
 
 fn set(objects: &mut Objects, namespace: &str, name: &str, fact: Option<&Fact>) -> Option<Fact> {
     if let Some(fact) = fact {
-        return objects.entry(namespace.to_owned()).or_default().insert(name.to_owned(), fact.clone());
+        return objects
+            .entry(namespace.to_owned())
+            .or_default()
+            .insert(name.to_owned(), fact.clone());
     }
     let named = objects.get_mut(namespace)?;
     let old = named.remove(name);
@@ -108,20 +126,38 @@ impl Index {
     /// ReplicaSets are many and large, and seldom scaled by hand, so such a Scale's parent is read live.
     pub fn new(with_secrets: bool) -> Self {
         let is_watched = |kind: &&Kind| {
-            !matches!(kind, Kind::ReplicaSet | Kind::ReplicationController) && (with_secrets || **kind != Kind::Secret)
+            !matches!(kind, Kind::ReplicaSet | Kind::ReplicationController)
+                && (with_secrets || **kind != Kind::Secret)
         };
 
-        let stores = Kind::BUILT_IN.iter().filter(is_watched).map(|kind| (kind.clone(), RwLock::default())).collect();
+        let stores = Kind::BUILT_IN
+            .iter()
+            .filter(is_watched)
+            .map(|kind| (kind.clone(), RwLock::default()))
+            .collect();
         let weigh = |_: &u64, keys: &Arc<Keys>| {
-            keys.content.iter().flat_map(|content| content.0.values()).map(|text| 128 + text.len() as u32).sum()
+            keys.content
+                .iter()
+                .flat_map(|content| content.0.values())
+                .map(|text| 128 + text.len() as u32)
+                .sum()
         };
         let contents = moka::sync::Cache::builder()
             .max_capacity(4 << 20)
             .weigher(weigh)
             .time_to_live(Duration::from_secs(60))
             .build();
-        let patched = moka::sync::Cache::builder().max_capacity(20_000).eviction_policy(EvictionPolicy::lru()).build();
-        Self { stores, changed: Mutex::default(), platforms: RwLock::default(), contents, patched }
+        let patched = moka::sync::Cache::builder()
+            .max_capacity(20_000)
+            .eviction_policy(EvictionPolicy::lru())
+            .build();
+        Self {
+            stores,
+            changed: Mutex::default(),
+            platforms: RwLock::default(),
+            contents,
+            patched,
+        }
     }
 
     /// Takes what a live read has found. A Secret's content is never kept.
@@ -132,11 +168,15 @@ impl Index {
     }
 
     fn with_content(&self, fact: Fact) -> Fact {
-        let read = fact.keys().filter(|keys| keys.secret.is_none()).and_then(|keys| {
-            self.contents.get(&keys.digest).filter(|read| {
-                (&read.text, &read.binary, &read.filled_by) == (&keys.text, &keys.binary, &keys.filled_by)
-            })
-        });
+        let read = fact
+            .keys()
+            .filter(|keys| keys.secret.is_none())
+            .and_then(|keys| {
+                self.contents.get(&keys.digest).filter(|read| {
+                    (&read.text, &read.binary, &read.filled_by)
+                        == (&keys.text, &keys.binary, &keys.filled_by)
+                })
+            });
         read.map_or(fact, Fact::Keys)
     }
 
@@ -145,38 +185,68 @@ impl Index {
     }
 
     pub fn health(&self, kind: &Kind) -> Health {
-        self.stores.get(kind).map_or(Health::Forbidden, |store| store.read().health)
+        self.stores
+            .get(kind)
+            .map_or(Health::Forbidden, |store| store.read().health)
     }
 
     pub fn has_synced(&self) -> bool {
-        self.kinds().all(|kind| self.health(kind) != Health::Syncing)
+        self.kinds()
+            .all(|kind| self.health(kind) != Health::Syncing)
     }
 
     pub fn count(&self, kind: &Kind) -> usize {
-        self.stores
-            .get(kind)
-            .map_or(0, |store| store.read().objects.iter().flat_map(HashMap::values).map(HashMap::len).sum())
+        self.stores.get(kind).map_or(0, |store| {
+            store
+                .read()
+                .objects
+                .iter()
+                .flat_map(HashMap::values)
+                .map(HashMap::len)
+                .sum()
+        })
     }
 
     pub fn take_changed(&self) -> HashSet<String> {
-        self.changed.lock().replace(HashSet::default()).unwrap_or_default()
+        self.changed
+            .lock()
+            .replace(HashSet::default())
+            .unwrap_or_default()
     }
 
-    fn note_change(&self, kind: &Kind, namespace: &str, name: &str, old: Option<&Fact>, new: Option<&Fact>) {
-        let is_derived_pod =
-            |fact: &Fact| PodFact::of(fact).is_some_and(|pod| pod.is_derived && pod.oom_kills.is_empty());
+    fn note_change(
+        &self,
+        kind: &Kind,
+        namespace: &str,
+        name: &str,
+        old: Option<&Fact>,
+        new: Option<&Fact>,
+    ) {
+        let is_derived_pod = |fact: &Fact| {
+            PodFact::of(fact).is_some_and(|pod| pod.is_derived && pod.oom_kills.is_empty())
+        };
         if let Some(changed) = self.changed.lock().as_mut()
-            && old
-                .zip(new)
-                .map_or_else(|| !old.or(new).is_some_and(is_derived_pod), |(old, new)| new.matters_since(old))
+            && old.zip(new).map_or_else(
+                || !old.or(new).is_some_and(is_derived_pod),
+                |(old, new)| new.matters_since(old),
+            )
         {
-            changed.insert(if *kind == Kind::Namespace { name } else { namespace }.to_owned());
+            changed.insert(
+                if *kind == Kind::Namespace {
+                    name
+                } else {
+                    namespace
+                }
+                .to_owned(),
+            );
         }
     }
 
     /// What `change` returns outlives the lock, so that freeing a large list holds up no review.
     fn change<T>(&self, kind: &Kind, change: impl FnOnce(&mut Store) -> T) -> Option<T> {
-        self.stores.get(kind).map(|store| change(&mut store.write()))
+        self.stores
+            .get(kind)
+            .map(|store| change(&mut store.write()))
     }
 
     pub fn apply(&self, kind: &Kind, namespace: String, name: String, fact: Fact) {
@@ -193,7 +263,16 @@ impl Index {
 
     /// The stored fact if it is the same, so that a relist does not hold most of the cluster twice.
     pub fn shared(&self, kind: &Kind, namespace: &str, name: &str, fact: Fact) -> Fact {
-        let stored = || self.stores.get(kind)?.read().objects.as_ref()?.get(namespace)?.get(name).cloned();
+        let stored = || {
+            self.stores
+                .get(kind)?
+                .read()
+                .objects
+                .as_ref()?
+                .get(namespace)?
+                .get(name)
+                .cloned()
+        };
         stored().filter(|stored| *stored == fact).unwrap_or(fact)
     }
 
@@ -203,7 +282,9 @@ impl Index {
             self.note_platforms(objects.values().flat_map(HashMap::values), true);
         }
         for (namespace, named) in &objects {
-            named.values().for_each(|fact| self.note_patch(namespace, fact));
+            named
+                .values()
+                .for_each(|fact| self.note_patch(namespace, fact));
         }
         let listed = Store::listed(objects);
         self.change(kind, |store| std::mem::replace(store, listed));
@@ -218,9 +299,16 @@ impl Index {
 
     fn note_platforms<'a>(&self, facts: impl IntoIterator<Item = &'a Fact>, are_all: bool) {
         let platform = |node: &Arc<Node>| {
-            (node.label(OS_LABEL).map(str::to_owned), node.label(ARCHITECTURE_LABEL).map(str::to_owned))
+            (
+                node.label(OS_LABEL).map(str::to_owned),
+                node.label(ARCHITECTURE_LABEL).map(str::to_owned),
+            )
         };
-        let mut found: BTreeSet<_> = facts.into_iter().filter_map(Node::of).map(platform).collect();
+        let mut found: BTreeSet<_> = facts
+            .into_iter()
+            .filter_map(Node::of)
+            .map(platform)
+            .collect();
         if are_all || !found.is_empty() {
             let mut platforms = self.platforms.write();
             found.extend(platforms.iter().filter(|_| !are_all).cloned());
@@ -229,17 +317,33 @@ impl Index {
     }
 
     pub fn mark_stale(&self, kind: &Kind) {
-        self.change(kind, |store| store.health = if store.objects.is_some() { Health::Stale } else { store.health });
+        self.change(kind, |store| {
+            store.health = if store.objects.is_some() {
+                Health::Stale
+            } else {
+                store.health
+            }
+        });
     }
 
     pub fn mark_forbidden(&self, kind: &Kind) {
-        self.change(kind, |store| std::mem::replace(store, Store { health: Health::Forbidden, ..Store::default() }));
+        self.change(kind, |store| {
+            std::mem::replace(
+                store,
+                Store {
+                    health: Health::Forbidden,
+                    ..Store::default()
+                },
+            )
+        });
     }
 }
 
 impl Facts for Index {
     fn has_crashes_of(&self, launch: u64) -> bool {
-        self.stores.get(&Kind::Pod).is_some_and(|pods| pods.read().crashing.contains_key(&launch))
+        self.stores
+            .get(&Kind::Pod)
+            .is_some_and(|pods| pods.read().crashing.contains_key(&launch))
     }
 
     fn has_patched_pods(&self, namespace: &str, workload: u64) -> bool {
@@ -251,29 +355,52 @@ impl Facts for Index {
     }
 
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
-        let Some(store) = self.stores.get(kind).map(RwLock::read) else { return Lookup::Unknown };
-        let Some(objects) = &store.objects else { return Lookup::Unknown };
+        let Some(store) = self.stores.get(kind).map(RwLock::read) else {
+            return Lookup::Unknown;
+        };
+        let Some(objects) = &store.objects else {
+            return Lookup::Unknown;
+        };
         objects
             .get(namespace)
             .and_then(|named| named.get(name))
             .cloned()
-            .map_or(Lookup::Absent, |fact| Lookup::Present(self.with_content(fact)))
+            .map_or(Lookup::Absent, |fact| {
+                Lookup::Present(self.with_content(fact))
+            })
     }
 
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {
-        let Some(store) = self.stores.get(kind).map(RwLock::read) else { return false };
-        let Some(objects) = &store.objects else { return false };
-        scan_objects(if *kind == Kind::Secret { &store.pull_secrets } else { objects }, namespace, visit);
+        let Some(store) = self.stores.get(kind).map(RwLock::read) else {
+            return false;
+        };
+        let Some(objects) = &store.objects else {
+            return false;
+        };
+        scan_objects(
+            if *kind == Kind::Secret {
+                &store.pull_secrets
+            } else {
+                objects
+            },
+            namespace,
+            visit,
+        );
         store.health == Health::Current
     }
 }
 
 pub fn scan_objects(objects: &Objects, namespace: Option<&str>, visit: Visit) {
     let mut visit_all = |(home, named): (&String, &HashMap<String, Fact>)| {
-        named.iter().try_for_each(|(name, fact)| visit(home, name, fact))
+        named
+            .iter()
+            .try_for_each(|(name, fact)| visit(home, name, fact))
     };
     let _ = match namespace {
-        Some(namespace) => objects.get_key_value(namespace).into_iter().try_for_each(&mut visit_all),
+        Some(namespace) => objects
+            .get_key_value(namespace)
+            .into_iter()
+            .try_for_each(&mut visit_all),
         None => objects.iter().try_for_each(visit_all),
     };
 }
@@ -316,8 +443,14 @@ mod tests {
             names.sort();
             names
         };
-        let listed = [("listed".to_owned(), of_type(CONFIG_JSON_TYPE)), ("plain".to_owned(), of_type("Opaque"))];
-        index.replace(&kind, Objects::from_iter([("a".to_owned(), HashMap::from_iter(listed))]));
+        let listed = [
+            ("listed".to_owned(), of_type(CONFIG_JSON_TYPE)),
+            ("plain".to_owned(), of_type("Opaque")),
+        ];
+        index.replace(
+            &kind,
+            Objects::from_iter([("a".to_owned(), HashMap::from_iter(listed))]),
+        );
         index.apply(&kind, "a".into(), "new".into(), of_type(CONFIG_JSON_TYPE));
         assert_eq!(scanned(), ["listed", "new"]);
         index.apply(&kind, "a".into(), "listed".into(), of_type("Opaque"));

@@ -23,42 +23,79 @@ impl InstalledPolicy {
     pub async fn read(api_server: &dyn ApiServer) -> Result<Self, PolicyError> {
         let (mut objects, mut gaps, resource) = (Vec::new(), Vec::new(), Kind::Policy.resource());
         let mut keep = |_, json: &str| objects.extend(PolicyObject::parse(json));
-        if let Err(error) = api_server.list(resource, "", ListParams::default(), &mut keep).await
+        if let Err(error) = api_server
+            .list(resource, "", ListParams::default(), &mut keep)
+            .await
             && api_server.serves(resource).await
         {
-            gaps.push(format!("The Policy objects could not be read, so they are left out: {}", describe(&error)));
+            gaps.push(format!(
+                "The Policy objects could not be read, so they are left out: {}",
+                describe(&error)
+            ));
         }
         let of_file = match file(api_server).await {
             (source, Lookup::Present(text)) => Policy::parse(&text, &source)?,
             (source, found) => {
-                gaps.extend(
-                    (!found.is_absent())
-                        .then(|| format!("The policy in {source} could not be read, so it is left out.")),
-                );
+                gaps.extend((!found.is_absent()).then(|| {
+                    format!("The policy in {source} could not be read, so it is left out.")
+                }));
                 Policy::embedded()
             }
         };
-        Ok(Self { of_file, objects, gaps })
+        Ok(Self {
+            of_file,
+            objects,
+            gaps,
+        })
     }
 }
 
 /// Where the server's file is, and its text.
 async fn file(api_server: &dyn ApiServer) -> (String, Lookup<String>) {
-    let is_ours = |webhook: &Webhook| webhook.kind == VALIDATING && webhook.spec.name == "validate.seaworthy.dev";
-    let (namespace, name) = match list_webhooks(api_server).await.map(|all| all.into_iter().find(is_ours)) {
-        Ok(Some(Webhook { policy: Some(text), configuration, .. })) => {
-            return (format!("the file of {configuration}"), Lookup::Present(text));
+    let is_ours = |webhook: &Webhook| {
+        webhook.kind == VALIDATING && webhook.spec.name == "validate.seaworthy.dev"
+    };
+    let (namespace, name) = match list_webhooks(api_server)
+        .await
+        .map(|all| all.into_iter().find(is_ours))
+    {
+        Ok(Some(Webhook {
+            policy: Some(text),
+            configuration,
+            ..
+        })) => {
+            return (
+                format!("the file of {configuration}"),
+                Lookup::Present(text),
+            );
         }
-        Ok(Some(Webhook { spec, .. })) if let Some(service) = spec.client_config.service.clone() => {
+        Ok(Some(Webhook { spec, .. }))
+            if let Some(service) = spec.client_config.service.clone() =>
+        {
             (service.namespace, service.name)
         }
         Ok(_) => return (String::new(), Lookup::Absent),
         // Whoever may not list webhook configurations may still read the ConfigMap where the chart puts it by default.
         Err(_) => ("seaworthy-system".to_owned(), "seaworthy".to_owned()),
     };
-    let text =
-        |json: String| Some(serde_json::from_str::<Value>(&json).ok()?["data"]["policy.yaml"].as_str()?.to_owned());
-    let found = api_server.get(Kind::ConfigMap.resource(), &namespace, &name).await.and_then(text);
+    let text = |json: String| {
+        Some(
+            serde_json::from_str::<Value>(&json).ok()?["data"]["policy.yaml"]
+                .as_str()?
+                .to_owned(),
+        )
+    };
+    let found = api_server
+        .get(Kind::ConfigMap.resource(), &namespace, &name)
+        .await
+        .and_then(text);
     // The server that the webhook calls has some policy, even if it is not where we looked.
-    (format!("ConfigMap {namespace}/{name}"), if found.is_absent() { Lookup::Unknown } else { found })
+    (
+        format!("ConfigMap {namespace}/{name}"),
+        if found.is_absent() {
+            Lookup::Unknown
+        } else {
+            found
+        },
+    )
 }

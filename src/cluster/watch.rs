@@ -40,10 +40,23 @@ impl std::fmt::Debug for Sent {
 impl<'de> Deserialize<'de> for Sent {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = Box::<RawValue>::deserialize(deserializer)?;
-        let identity = serde_json::from_str::<Identified>(json.get()).map_err(D::Error::custom)?.metadata;
-        let (name, namespace, resource_version) =
-            (Some(identity.name), Some(identity.namespace), Some(identity.resource_version));
-        Ok(Self { metadata: ObjectMeta { name, namespace, resource_version, ..ObjectMeta::default() }, json })
+        let identity = serde_json::from_str::<Identified>(json.get())
+            .map_err(D::Error::custom)?
+            .metadata;
+        let (name, namespace, resource_version) = (
+            Some(identity.name),
+            Some(identity.namespace),
+            Some(identity.resource_version),
+        );
+        Ok(Self {
+            metadata: ObjectMeta {
+                name,
+                namespace,
+                resource_version,
+                ..ObjectMeta::default()
+            },
+            json,
+        })
     }
 }
 
@@ -80,7 +93,11 @@ impl Sent {
     /// One that we cannot read still exists, and is unknown in every other way.
     fn summarize(self, kind: &Kind) -> (String, String, Fact) {
         let fact = summarize(kind, self.json.get()).unwrap_or(Fact::Exists);
-        (self.metadata.namespace.unwrap_or_default(), self.metadata.name.unwrap_or_default(), fact)
+        (
+            self.metadata.namespace.unwrap_or_default(),
+            self.metadata.name.unwrap_or_default(),
+            fact,
+        )
     }
 }
 
@@ -96,7 +113,12 @@ pub fn start<'a>(
     kinds: impl IntoIterator<Item = &'a Kind>,
 ) {
     for kind in kinds {
-        tokio::spawn(keep_current(index.clone(), observer.clone(), client.clone(), kind.clone()));
+        tokio::spawn(keep_current(
+            index.clone(),
+            observer.clone(),
+            client.clone(),
+            kind.clone(),
+        ));
     }
 }
 
@@ -104,10 +126,14 @@ async fn keep_current(index: Arc<Index>, observer: Arc<dyn Observer>, client: Cl
     let mut retry = FIRST_RETRY;
     loop {
         let resource = await_served(&index, &kind).await;
-        let Err(error) = feed(&index, &*observer, &client, &kind, &resource).await else { continue };
+        let Err(error) = feed(&index, &*observer, &client, &kind, &resource).await else {
+            continue;
+        };
         let before = index.health(&kind);
         let code = match &error {
-            watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error) => status_of(error),
+            watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error) => {
+                status_of(error)
+            }
             _ => None,
         };
         if code == Some(404) && kind.is_optional() {
@@ -124,10 +150,18 @@ async fn keep_current(index: Arc<Index>, observer: Arc<dyn Observer>, client: Cl
         } else {
             index.mark_stale(&kind);
             if before == Health::Current || retry == FIRST_RETRY {
-                tracing::info!(kind = kind.to_string(), error = describe(&error), "the watch broke; listing again");
+                tracing::info!(
+                    kind = kind.to_string(),
+                    error = describe(&error),
+                    "the watch broke; listing again"
+                );
             }
         }
-        retry = if before == Health::Current { FIRST_RETRY } else { retry };
+        retry = if before == Health::Current {
+            FIRST_RETRY
+        } else {
+            retry
+        };
         tokio::time::sleep(retry).await;
         retry = (retry * 2).min(LONGEST_RETRY);
     }
@@ -137,9 +171,17 @@ async fn keep_current(index: Arc<Index>, observer: Arc<dyn Observer>, client: Cl
 async fn await_served(index: &Index, kind: &Kind) -> ApiResource {
     let resource = kind.resource();
     while kind.is_optional() {
-        match index.get(&Kind::CustomResourceDefinition, "", &format!("{}.{}", resource.plural, resource.group)) {
+        match index.get(
+            &Kind::CustomResourceDefinition,
+            "",
+            &format!("{}.{}", resource.plural, resource.group),
+        ) {
             Lookup::Present(Fact::CustomResourceDefinition(crd)) => {
-                let stored = crd.versions.iter().filter(|version| version.served).max_by_key(|version| version.storage);
+                let stored = crd
+                    .versions
+                    .iter()
+                    .filter(|version| version.served)
+                    .max_by_key(|version| version.storage);
                 return api_resource(Resource {
                     version: stored.map_or(resource.version, |stored| &stored.name),
                     ..resource
@@ -167,10 +209,19 @@ async fn feed(
     resource: &ApiResource,
 ) -> Result<(), watcher::Error> {
     // A page is held whole, and these kinds run to a megabyte an object.
-    let page_size =
-        if matches!(kind, Kind::Secret | Kind::ConfigMap | Kind::CustomResourceDefinition) { 50 } else { 500 };
+    let page_size = if matches!(
+        kind,
+        Kind::Secret | Kind::ConfigMap | Kind::CustomResourceDefinition
+    ) {
+        50
+    } else {
+        500
+    };
     let api = Api::<Sent>::all_with(client.clone(), resource);
-    let mut events = std::pin::pin!(watcher::watcher(api, watcher::Config::default().page_size(page_size)));
+    let mut events = std::pin::pin!(watcher::watcher(
+        api,
+        watcher::Config::default().page_size(page_size)
+    ));
     let mut listed = Objects::default();
     while let Some(event) = events.try_next().await? {
         let is_listing = matches!(event, Event::InitApply(_));

@@ -44,10 +44,17 @@ pub async fn list_webhooks(api_server: &dyn ApiServer) -> Result<Vec<Webhook>, k
         webhooks: Vec<ValidatingWebhook>,
     }
     let mut found = Vec::new();
-    for (kind, plural) in [(MUTATING, "mutatingwebhookconfigurations"), (VALIDATING, "validatingwebhookconfigurations")]
-    {
-        let resource =
-            Resource { group: "admissionregistration.k8s.io", version: "v1", kind, plural, namespaced: false };
+    for (kind, plural) in [
+        (MUTATING, "mutatingwebhookconfigurations"),
+        (VALIDATING, "validatingwebhookconfigurations"),
+    ] {
+        let resource = Resource {
+            group: "admissionregistration.k8s.io",
+            version: "v1",
+            kind,
+            plural,
+            namespaced: false,
+        };
         api_server
             .list(resource, "", ListParams::default(), &mut |listed, json| {
                 let Configuration { metadata, webhooks } = decode(json).unwrap_or_default();
@@ -70,18 +77,27 @@ pub async fn server_namespaces(api_server: &dyn ApiServer) -> Vec<String> {
         .unwrap_or_default()
         .into_iter()
         .filter(|webhook| webhook.spec.name == "validate.seaworthy.dev");
-    let named = ours.filter_map(|webhook| Some(webhook.spec.client_config.service?.namespace)).take(1);
-    named.chain(["seaworthy-system".to_owned(), "kube-system".to_owned()]).collect()
+    let named = ours
+        .filter_map(|webhook| Some(webhook.spec.client_config.service?.namespace))
+        .take(1);
+    named
+        .chain(["seaworthy-system".to_owned(), "kube-system".to_owned()])
+        .collect()
 }
 
 pub async fn backing(api_server: &dyn ApiServer, service: &ServiceReference) -> Backing {
-    match api_server.get(Kind::Service.resource(), &service.namespace, &service.name).await {
+    match api_server
+        .get(Kind::Service.resource(), &service.namespace, &service.name)
+        .await
+    {
         Lookup::Absent => return Backing::NoService,
         Lookup::Present(json)
-            if decode::<Object<Service>>(&json).is_ok_and(|found| found.spec.r#type != "ExternalName") => {}
+            if decode::<Object<Service>>(&json)
+                .is_ok_and(|found| found.spec.r#type != "ExternalName") => {}
         _ => return Backing::Unknown,
     }
-    let selector = ListParams::default().labels(&format!("kubernetes.io/service-name={}", service.name));
+    let selector =
+        ListParams::default().labels(&format!("kubernetes.io/service-name={}", service.name));
     let resource = Resource {
         group: "discovery.k8s.io",
         version: "v1",
@@ -91,12 +107,26 @@ pub async fn backing(api_server: &dyn ApiServer, service: &ServiceReference) -> 
     };
     let mut ready = 0;
     let mut count = |_, json: &str| {
-        let endpoints = decode::<EndpointSlice>(json).unwrap_or_default().endpoints.into_iter();
+        let endpoints = decode::<EndpointSlice>(json)
+            .unwrap_or_default()
+            .endpoints
+            .into_iter();
         ready += endpoints
-            .filter(|endpoint| endpoint.conditions.as_ref().and_then(|conditions| conditions.ready) != Some(false))
+            .filter(|endpoint| {
+                endpoint
+                    .conditions
+                    .as_ref()
+                    .and_then(|conditions| conditions.ready)
+                    != Some(false)
+            })
             .count();
     };
-    match (api_server.list(resource, &service.namespace, selector, &mut count).await, ready) {
+    match (
+        api_server
+            .list(resource, &service.namespace, selector, &mut count)
+            .await,
+        ready,
+    ) {
         (Err(_), _) => Backing::Unknown,
         (_, 0) => Backing::NoEndpoints,
         _ => Backing::Endpoints(ready),
@@ -106,11 +136,19 @@ pub async fn backing(api_server: &dyn ApiServer, service: &ServiceReference) -> 
 pub fn configurations(client: &Client, kind: &str) -> Api<DynamicObject> {
     Api::all_with(
         client.clone(),
-        &ApiResource::from_gvk(&GroupVersionKind::gvk("admissionregistration.k8s.io", "v1", kind)),
+        &ApiResource::from_gvk(&GroupVersionKind::gvk(
+            "admissionregistration.k8s.io",
+            "v1",
+            kind,
+        )),
     )
 }
 
 pub fn ca_bundle(webhook: &Value) -> String {
-    let bytes = BASE64_STANDARD.decode(webhook["clientConfig"]["caBundle"].as_str().unwrap_or_default());
+    let bytes = BASE64_STANDARD.decode(
+        webhook["clientConfig"]["caBundle"]
+            .as_str()
+            .unwrap_or_default(),
+    );
     String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
 }

@@ -20,7 +20,8 @@ use crate::k8s::metadata::{Marker, Object};
 use crate::k8s::selector::LabelSelector;
 use crate::text::{counted, is_one_of, list};
 
-const FARGATE_HINT: &str = "On EKS Fargate the kubelet answers on port 10250, so set the chart's port to another.";
+const FARGATE_HINT: &str =
+    "On EKS Fargate the kubelet answers on port 10250, so set the chart's port to another.";
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,8 +36,10 @@ pub type Diagnosis = (Grade, &'static str, String);
 
 pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
     let (mut results, webhooks) = (Vec::new(), list_webhooks(live).await);
-    let is_installed =
-        webhooks.as_ref().map_or(true, |all| all.iter().any(|webhook| webhook.spec.name.ends_with(".seaworthy.dev")));
+    let is_installed = webhooks.as_ref().map_or(true, |all| {
+        all.iter()
+            .any(|webhook| webhook.spec.name.ends_with(".seaworthy.dev"))
+    });
     match webhooks {
         Err(error) => results.push((Grade::Unknown, "configuration", describe(&error))),
         Ok(all) => {
@@ -45,7 +48,10 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
                     .iter()
                     .filter(|webhook| {
                         webhook.kind == kind
-                            && is_one_of(&webhook.spec.name, "mutate.seaworthy.dev validate.seaworthy.dev")
+                            && is_one_of(
+                                &webhook.spec.name,
+                                "mutate.seaworthy.dev validate.seaworthy.dev",
+                            )
                     })
                     // The second pair shares its server with the first.
                     .filter(|webhook| !webhook.configuration.ends_with("-discovered"))
@@ -59,21 +65,39 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
                 }
                 for webhook in ours {
                     let found = examine(live, webhook, namespace).await;
-                    results.extend(found.into_iter().filter(|result| !results.contains(result)).collect::<Vec<_>>());
+                    results.extend(
+                        found
+                            .into_iter()
+                            .filter(|result| !results.contains(result))
+                            .collect::<Vec<_>>(),
+                    );
                 }
             }
         }
     }
     let (grade, text) = match timeout(4 * TIMEOUT, send_canary(&live.0, namespace)).await {
-        Ok(Canary::Answered) => (Grade::Good, format!("Both webhooks answered a dry run in namespace {namespace:?}.")),
-        Ok(Canary::OnlyValidated) => {
-            (Grade::Bad, "The validating webhook answered a dry run, but the mutating one did not.".to_owned())
-        }
-        Ok(Canary::Unanswered) => {
-            (Grade::Bad, format!("A dry run in namespace {namespace:?} was admitted unchecked, and so are workloads."))
-        }
-        Ok(Canary::Failed(error)) => (Grade::Bad, format!("The dry run failed: {}", describe(&error))),
-        Err(_) => (Grade::Bad, "The API server did not answer the dry run.".to_owned()),
+        Ok(Canary::Answered) => (
+            Grade::Good,
+            format!("Both webhooks answered a dry run in namespace {namespace:?}."),
+        ),
+        Ok(Canary::OnlyValidated) => (
+            Grade::Bad,
+            "The validating webhook answered a dry run, but the mutating one did not.".to_owned(),
+        ),
+        Ok(Canary::Unanswered) => (
+            Grade::Bad,
+            format!(
+                "A dry run in namespace {namespace:?} was admitted unchecked, and so are workloads."
+            ),
+        ),
+        Ok(Canary::Failed(error)) => (
+            Grade::Bad,
+            format!("The dry run failed: {}", describe(&error)),
+        ),
+        Err(_) => (
+            Grade::Bad,
+            "The API server did not answer the dry run.".to_owned(),
+        ),
     };
     results.push((grade, "canary", text));
     if is_installed {
@@ -83,29 +107,72 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
 }
 
 async fn installed_policy(live: &Live) -> Vec<Diagnosis> {
-    let InstalledPolicy { mut of_file, objects, gaps } = match InstalledPolicy::read(live).await {
+    let InstalledPolicy {
+        mut of_file,
+        objects,
+        gaps,
+    } = match InstalledPolicy::read(live).await {
         Ok(installed) => installed,
-        Err(error) => return vec![(Grade::Bad, "policy", format!("{error}. A new replica would not start."))],
+        Err(error) => {
+            return vec![(
+                Grade::Bad,
+                "policy",
+                format!("{error}. A new replica would not start."),
+            )];
+        }
     };
     let ignored = of_file.add_objects(&objects).into_iter();
-    let ignored =
-        ignored.map(|(name, error)| (Grade::Bad, "policy", format!("Policy {name:?} is ignored: {}", error.reason())));
-    let in_use = (Grade::Good, "policy", format!("In use: {}, in mode {}.", of_file.origin(), of_file.mode.name()));
+    let ignored = ignored.map(|(name, error)| {
+        (
+            Grade::Bad,
+            "policy",
+            format!("Policy {name:?} is ignored: {}", error.reason()),
+        )
+    });
+    let in_use = (
+        Grade::Good,
+        "policy",
+        format!(
+            "In use: {}, in mode {}.",
+            of_file.origin(),
+            of_file.mode.name()
+        ),
+    );
     if gaps.is_empty() {
         return [in_use].into_iter().chain(ignored).collect();
     }
-    gaps.into_iter().map(|gap| (Grade::Unknown, "policy", gap)).collect()
+    gaps.into_iter()
+        .map(|gap| (Grade::Unknown, "policy", gap))
+        .collect()
 }
 
 async fn examine(live: &Live, webhook: &Webhook, namespace: &str) -> Vec<Diagnosis> {
-    let policy = if webhook.fails_closed() { "closed" } else { "open" };
+    let policy = if webhook.fails_closed() {
+        "closed"
+    } else {
+        "open"
+    };
     let mut results = vec![
-        (Grade::Good, "configuration", format!("{} {:?} fails {policy}.", webhook.kind, webhook.configuration)),
+        (
+            Grade::Good,
+            "configuration",
+            format!(
+                "{} {:?} fails {policy}.",
+                webhook.kind, webhook.configuration
+            ),
+        ),
         selector(live, webhook, namespace).await,
     ];
     let target = &webhook.spec.client_config;
-    let ca = String::from_utf8_lossy(target.ca_bundle.as_ref().map_or(&[], |bundle| &bundle.0)).into_owned();
-    let (route, name) = match (&target.service, target.url.as_deref().and_then(|url| url::Url::parse(url).ok())) {
+    let ca = String::from_utf8_lossy(target.ca_bundle.as_ref().map_or(&[], |bundle| &bundle.0))
+        .into_owned();
+    let (route, name) = match (
+        &target.service,
+        target
+            .url
+            .as_deref()
+            .and_then(|url| url::Url::parse(url).ok()),
+    ) {
         (Some(service), _) => {
             let result = endpoints(live, service).await;
             let is_unbacked = result.0 == Grade::Bad;
@@ -113,11 +180,17 @@ async fn examine(live: &Live, webhook: &Webhook, namespace: &str) -> Vec<Diagnos
             if is_unbacked {
                 return results;
             }
-            (Route::Service(service), format!("{}.{}.svc", service.name, service.namespace))
+            (
+                Route::Service(service),
+                format!("{}.{}.svc", service.name, service.namespace),
+            )
         }
         (None, Some(url)) => (
             Route::Url(url.origin().ascii_serialization()),
-            url.host_str().unwrap_or_default().trim_matches(['[', ']']).to_owned(),
+            url.host_str()
+                .unwrap_or_default()
+                .trim_matches(['[', ']'])
+                .to_owned(),
         ),
         (None, None) => return results,
     };
@@ -125,21 +198,31 @@ async fn examine(live: &Live, webhook: &Webhook, namespace: &str) -> Vec<Diagnos
         Ok(served) => results.push(certificate(&served, &ca, &name)),
         Err(result) => results.push(result),
     }
-    results.extend(route.get(live, "metrics").await.map(|metrics| own_account(&metrics)).unwrap_or_default());
+    results.extend(
+        route
+            .get(live, "metrics")
+            .await
+            .map(|metrics| own_account(&metrics))
+            .unwrap_or_default(),
+    );
     results
 }
 
 async fn selector(live: &Live, webhook: &Webhook, namespace: &str) -> Diagnosis {
     let read = |selector: &Option<_>| {
-        serde_json::to_string(selector).ok().and_then(|json| decode::<LabelSelector>(&json).ok()).unwrap_or_default()
+        serde_json::to_string(selector)
+            .ok()
+            .and_then(|json| decode::<LabelSelector>(&json).ok())
+            .unwrap_or_default()
     };
     let (grade, text) = match live.get(Kind::Namespace.resource(), "", namespace).await {
-        _ if !read(&webhook.spec.object_selector).matches(&Default::default()) => {
-            (Grade::Bad, "An objectSelector leaves out objects without certain labels.".to_owned())
-        }
-        Lookup::Present(json) => match decode::<Object<Marker>>(&json)
-            .is_ok_and(|found| read(&webhook.spec.namespace_selector).matches(&found.metadata.labels))
-        {
+        _ if !read(&webhook.spec.object_selector).matches(&Default::default()) => (
+            Grade::Bad,
+            "An objectSelector leaves out objects without certain labels.".to_owned(),
+        ),
+        Lookup::Present(json) => match decode::<Object<Marker>>(&json).is_ok_and(|found| {
+            read(&webhook.spec.namespace_selector).matches(&found.metadata.labels)
+        }) {
             true => (Grade::Good, format!("Namespace {namespace:?} is covered.")),
             false => (
                 Grade::Bad,
@@ -149,20 +232,31 @@ async fn selector(live: &Live, webhook: &Webhook, namespace: &str) -> Diagnosis 
             ),
         },
         Lookup::Absent => (Grade::Bad, format!("There is no namespace {namespace:?}.")),
-        Lookup::Unknown => (Grade::Unknown, format!("Namespace {namespace:?} could not be read.")),
+        Lookup::Unknown => (
+            Grade::Unknown,
+            format!("Namespace {namespace:?} could not be read."),
+        ),
     };
     (grade, "selector", text)
 }
 
 async fn endpoints(live: &Live, service: &ServiceReference) -> Diagnosis {
-    let ServiceReference { namespace, name, .. } = service;
+    let ServiceReference {
+        namespace, name, ..
+    } = service;
     let (grade, text) = match backing(live, service).await {
-        Backing::Endpoints(ready) => {
-            (Grade::Good, format!("Service {namespace}/{name} has {}.", counted(ready, "ready endpoint")))
-        }
+        Backing::Endpoints(ready) => (
+            Grade::Good,
+            format!(
+                "Service {namespace}/{name} has {}.",
+                counted(ready, "ready endpoint")
+            ),
+        ),
         Backing::NoEndpoints => (
             Grade::Bad,
-            format!("Service {namespace}/{name} has no ready endpoints. See: kubectl -n {namespace} describe pods"),
+            format!(
+                "Service {namespace}/{name} has no ready endpoints. See: kubectl -n {namespace} describe pods"
+            ),
         ),
         Backing::NoService => (
             Grade::Bad,
@@ -170,7 +264,10 @@ async fn endpoints(live: &Live, service: &ServiceReference) -> Diagnosis {
                 "Service {namespace}/{name} is gone. Install the chart again, or delete the webhook configurations."
             ),
         ),
-        Backing::Unknown => (Grade::Unknown, format!("The endpoints of Service {namespace}/{name} could not be read.")),
+        Backing::Unknown => (
+            Grade::Unknown,
+            format!("The endpoints of Service {namespace}/{name} could not be read."),
+        ),
     };
     (grade, "endpoints", text)
 }
@@ -194,7 +291,12 @@ impl Route<'_> {
         };
         let call = async {
             match self {
-                Self::Service(ServiceReference { namespace, name, port, .. }) => {
+                Self::Service(ServiceReference {
+                    namespace,
+                    name,
+                    port,
+                    ..
+                }) => {
                     let url = format!(
                         "/api/v1/namespaces/{namespace}/services/https:{name}:{}/proxy/{path}",
                         port.unwrap_or(443)
@@ -202,35 +304,56 @@ impl Route<'_> {
                     let request = axum::http::Request::get(url)
                         .body(Vec::new())
                         .map_err(|error| unreachable(error.to_string()))?;
-                    live.0.request_text(request).await.map_err(|error| match status_of(&error) {
-                        Some(403) => (
-                            Grade::Unknown,
-                            "certificate",
-                            "It could not be examined without the right to get services/proxy.".to_owned(),
-                        ),
-                        _ => unreachable(describe(&error)),
-                    })
+                    live.0
+                        .request_text(request)
+                        .await
+                        .map_err(|error| match status_of(&error) {
+                            Some(403) => (
+                                Grade::Unknown,
+                                "certificate",
+                                "It could not be examined without the right to get services/proxy."
+                                    .to_owned(),
+                            ),
+                            _ => unreachable(describe(&error)),
+                        })
                 }
                 // Nothing is sent, and the certificate is what we have come to examine.
                 Self::Url(origin) => {
-                    let client = reqwest::Client::builder().no_proxy().tls_danger_accept_invalid_certs(true).build();
-                    let text = async { client?.get(format!("{origin}/{path}")).send().await?.text().await };
+                    let client = reqwest::Client::builder()
+                        .no_proxy()
+                        .tls_danger_accept_invalid_certs(true)
+                        .build();
+                    let text = async {
+                        client?
+                            .get(format!("{origin}/{path}"))
+                            .send()
+                            .await?
+                            .text()
+                            .await
+                    };
                     text.await.map_err(|error| {
                         (
                             Grade::Bad,
                             "endpoints",
-                            format!("Nothing answers at {origin} from here: {}.", describe(&error)),
+                            format!(
+                                "Nothing answers at {origin} from here: {}.",
+                                describe(&error)
+                            ),
                         )
                     })
                 }
             }
         };
-        timeout(TIMEOUT, call).await.unwrap_or_else(|_| Err(unreachable("it timed out".to_owned())))
+        timeout(TIMEOUT, call)
+            .await
+            .unwrap_or_else(|_| Err(unreachable("it timed out".to_owned())))
     }
 }
 
 fn certificate(served: &str, ca: &str, name: &str) -> Diagnosis {
-    let days = validity(served).map_or(0, |valid| (valid.end - jiff::Timestamp::now().as_second()) / 86400);
+    let days = validity(served).map_or(0, |valid| {
+        (valid.end - jiff::Timestamp::now().as_second()) / 86400
+    });
     let (grade, text) = match verify(served, ca, name) {
         Ok(()) => (Grade::Good, format!("The caBundle vouches for it as {name}, for {days} more days.")),
         Err(_) if ca.is_empty() => (
@@ -249,10 +372,17 @@ fn certificate(served: &str, ca: &str, name: &str) -> Diagnosis {
 fn own_account(metrics: &str) -> Vec<Diagnosis> {
     let forbidden: Vec<_> = metrics
         .lines()
-        .filter_map(|line| line.strip_prefix("seaworthy_index_withheld{kind=\"")?.strip_suffix("\"} 1"))
+        .filter_map(|line| {
+            line.strip_prefix("seaworthy_index_withheld{kind=\"")?
+                .strip_suffix("\"} 1")
+        })
         .collect();
     let mut results = vec![match forbidden.is_empty() {
-        true => (Grade::Good, "RBAC", "It may watch every kind that it asks for.".to_owned()),
+        true => (
+            Grade::Good,
+            "RBAC",
+            "It may watch every kind that it asks for.".to_owned(),
+        ),
         false => (
             Grade::Bad,
             "RBAC",
@@ -262,9 +392,15 @@ fn own_account(metrics: &str) -> Vec<Diagnosis> {
             ),
         ),
     }];
-    let has_bad_policy = metrics.lines().any(|line| line == "seaworthy_policy_is_current 0");
+    let has_bad_policy = metrics
+        .lines()
+        .any(|line| line == "seaworthy_policy_is_current 0");
     results.extend(has_bad_policy.then(|| {
-        (Grade::Bad, "policy", "It has a mistake, which the server's log names. The last good one holds.".to_owned())
+        (
+            Grade::Bad,
+            "policy",
+            "It has a mistake, which the server's log names. The last good one holds.".to_owned(),
+        )
     }));
     results
 }

@@ -44,19 +44,38 @@ impl Edit<'_> {
         let read = |json| summarize_with_content(&self.kind, json).ok();
         let (old, new) = (read(self.old)?, self.new.map(read));
         let (dropped, suspect) = match (&old, &new) {
-            (Fact::Keys(_), None) => return Some(Change { old, new: None, dropped: Vec::new(), suspect: Vec::new() }),
+            (Fact::Keys(_), None) => {
+                return Some(Change {
+                    old,
+                    new: None,
+                    dropped: Vec::new(),
+                    suspect: Vec::new(),
+                });
+            }
             (Fact::Keys(old), Some(Some(Fact::Keys(new)))) => {
-                let is_dropped = |key: &&str| !new.has(key) || (old.has_text(key) && !new.has_text(key));
+                let is_dropped =
+                    |key: &&str| !new.has(key) || (old.has_text(key) && !new.has_text(key));
                 let suspect = new.all().filter(|key| is_suspect(key, old, new));
-                (old.all().filter(is_dropped).map(str::to_owned).collect(), suspect.map(str::to_owned).collect())
+                (
+                    old.all().filter(is_dropped).map(str::to_owned).collect(),
+                    suspect.map(str::to_owned).collect(),
+                )
             }
             (Fact::ServiceAccount(old), Some(Some(Fact::ServiceAccount(new)))) => {
-                let lost = old.image_pull_secrets.iter().filter(|secret| !new.image_pull_secrets.contains(secret));
+                let lost = old
+                    .image_pull_secrets
+                    .iter()
+                    .filter(|secret| !new.image_pull_secrets.contains(secret));
                 (lost.map(|secret| secret.name.clone()).collect(), Vec::new())
             }
             _ => return None,
         };
-        let change = Change { old, new: new.flatten(), dropped, suspect };
+        let change = Change {
+            old,
+            new: new.flatten(),
+            dropped,
+            suspect,
+        };
         (!change.dropped.is_empty() || !change.suspect.is_empty()).then_some(change)
     }
 }
@@ -66,7 +85,9 @@ impl Change {
     pub fn describe(&self) -> (&'static str, String) {
         match (&self.new, &self.dropped[..]) {
             (None, _) => ("metadata.name", "deleted".to_owned()),
-            (Some(Fact::ServiceAccount(_)), dropped) => ("imagePullSecrets", format!("drops {}", list(dropped))),
+            (Some(Fact::ServiceAccount(_)), dropped) => {
+                ("imagePullSecrets", format!("drops {}", list(dropped)))
+            }
             (_, []) => ("data", format!("changes {}", list(&self.suspect))),
             (_, dropped) => ("data", format!("drops {}", list(dropped))),
         }
@@ -75,14 +96,23 @@ impl Change {
 
 /// Whether a value has changed in a way that some rule looks at.
 fn is_suspect(key: &str, old: &Keys, new: &Keys) -> bool {
-    let [before, after] = [old, new].map(|keys| keys.content.as_ref().and_then(|content| content.0.get(key)));
-    let [flaw_before, flaw] = [old, new].map(|keys| keys.flaws.iter().find(|(name, _)| **name == *key));
-    let Some(after) = after.filter(|_| before != after) else { return flaw.is_some() && flaw != flaw_before };
+    let [before, after] =
+        [old, new].map(|keys| keys.content.as_ref().and_then(|content| content.0.get(key)));
+    let [flaw_before, flaw] =
+        [old, new].map(|keys| keys.flaws.iter().find(|(name, _)| **name == *key));
+    let Some(after) = after.filter(|_| before != after) else {
+        return flaw.is_some() && flaw != flaw_before;
+    };
     let before = before.map_or("", |text| text);
     let is_script = [before, after].iter().any(|text| text.starts_with("#!"))
         || paths::extension(key).is_some_and(|end| is_one_of(end, "sh bash"));
-    let format = format_of(Format::ByExtension, key).or_else(|| before.contains(';').then_some(Format::Nginx));
-    let source = if new.secret.is_some() { TextSource::Secret } else { TextSource::ConfigMap };
+    let format = format_of(Format::ByExtension, key)
+        .or_else(|| before.contains(';').then_some(Format::Nginx));
+    let source = if new.secret.is_some() {
+        TextSource::Secret
+    } else {
+        TextSource::ConfigMap
+    };
     let parses = |text: &str| Some(config::read(text, format?, source).ok()?.is_ok());
     let stops_parsing = || parses(after) == Some(false) && parses(before) == Some(true);
     (flaw.is_some() && flaw != flaw_before)
@@ -97,9 +127,11 @@ fn changes_a_telling_line(before: &str, after: &str) -> bool {
     let is_telling = |line: &&str| {
         let mut words = line.split(|c: char| c.is_whitespace() || "=\"',".contains(c));
         words.any(|word| word.starts_with('/') || word.starts_with("./"))
-            || ["port", "listen", "bind", "addr", "daemon", "include", "ssl", "tls"]
-                .iter()
-                .any(|word| line.contains(word))
+            || [
+                "port", "listen", "bind", "addr", "daemon", "include", "ssl", "tls",
+            ]
+            .iter()
+            .any(|word| line.contains(word))
     };
     let [before, after] = [before, after].map(|text| text.lines().collect::<HashSet<_>>());
     before.symmetric_difference(&after).any(is_telling)
@@ -115,7 +147,12 @@ mod tests {
     fn only_what_a_rule_looks_at_is_suspect() {
         for (key, before, after, expected) in [
             ("LEVEL", "info", "debug", false),
-            ("app.yaml", "level: info\nfile: /a\n", "level: debug\nfile: /a\n", false),
+            (
+                "app.yaml",
+                "level: info\nfile: /a\n",
+                "level: debug\nfile: /a\n",
+                false,
+            ),
             ("app.yaml", "file: /a\n", "file: /b\n", true),
             ("app.yaml", "a: 1\n", "a: [1\n", true),
             ("app.conf", "port 80\n", "port 81\n", true),

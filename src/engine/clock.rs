@@ -16,7 +16,10 @@ impl Clock {
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 
     pub fn start(timeout: Duration) -> Self {
-        Self { arrived: Instant::now(), timeout }
+        Self {
+            arrived: Instant::now(),
+            timeout,
+        }
     }
 
     /// The end of whatever must be known before the first evaluation.

@@ -34,9 +34,17 @@ pub struct Decision {
     pub waiver: Option<GrantedWaiver>,
 }
 
-pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstances: &Circumstances) -> Decision {
-    let (configured, certainty, mode) =
-        (policy.action(&found.rule), found.finding.certainty, mode(policy, request, circumstances));
+pub fn decide(
+    mut found: Found,
+    policy: &Policy,
+    request: &Request,
+    circumstances: &Circumstances,
+) -> Decision {
+    let (configured, certainty, mode) = (
+        policy.action(&found.rule),
+        found.finding.certainty,
+        mode(policy, request, circumstances),
+    );
 
     let is_certain = certainty.denies()
         || (found.is_advisory && certainty != Certainty::Faint)
@@ -57,12 +65,18 @@ pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstance
     let denies = configured >= Action::Patch && is_certain && !is_spared;
 
     let patches = found.finding.patch.as_ref().is_some_and(|patch| {
-        let is_wanted = configured == Action::Patch || (patch.requested && configured == Action::Deny);
+        let is_wanted =
+            configured == Action::Patch || (patch.requested && configured == Action::Deny);
         // A running Pod's spec cannot change, and an operator would undo our change to its template.
-        let is_possible = if request.workload.is_pod() { request.is_new_pod() } else { patch.pods_only || !is_spared };
+        let is_possible = if request.workload.is_pod() {
+            request.is_new_pod()
+        } else {
+            patch.pods_only || !is_spared
+        };
         // A patch that is still due at validation was not made, or was undone by a later webhook.
-        let is_too_late =
-            request.purpose == Purpose::Validate && mode == Mode::Enforce && patch.changes(&request.workload);
+        let is_too_late = request.purpose == Purpose::Validate
+            && mode == Mode::Enforce
+            && patch.changes(&request.workload);
         is_wanted && is_possible && !is_too_late
     });
 
@@ -78,20 +92,41 @@ pub fn decide(mut found: Found, policy: &Policy, request: &Request, circumstance
         Mode::Warn => enforced.min(Action::Warn),
         Mode::Audit => enforced.min(Action::Audit),
     };
-    let waiver = waivers::find(&found, policy, request, &circumstances.parent_annotations, circumstances.now);
+    let waiver = waivers::find(
+        &found,
+        policy,
+        request,
+        &circumstances.parent_annotations,
+        circumstances.now,
+    );
     if let Err(objection) = &waiver {
         found.finding.evidence += &format!(" {objection}");
     }
-    Decision { found, action, enforced, waiver: waiver.ok().flatten() }
+    Decision {
+        found,
+        action,
+        enforced,
+        waiver: waiver.ok().flatten(),
+    }
 }
 
 /// Leaving `enforce` is the step for an emergency, and must not break the next start of what runs thanks to a patch.
 fn is_relied_on(found: &Found, request: &Request, circumstances: &Circumstances) -> bool {
-    if found.finding.patch.as_ref().is_some_and(|patch| patch.pods_only) {
+    if found
+        .finding
+        .patch
+        .as_ref()
+        .is_some_and(|patch| patch.pods_only)
+    {
         return circumstances.has_patched_pods && request.workload.is_pod();
     }
-    let was_made = request.previous.as_ref().is_some_and(|old| was_patched(&old.metadata, &found.rule));
-    was_made && request.purpose == Purpose::Mutate && found.finding.certainty != Certainty::OverLimit
+    let was_made = request
+        .previous
+        .as_ref()
+        .is_some_and(|old| was_patched(&old.metadata, &found.rule));
+    was_made
+        && request.purpose == Purpose::Mutate
+        && found.finding.certainty != Certainty::OverLimit
 }
 
 pub fn mode(policy: &Policy, request: &Request, circumstances: &Circumstances) -> Mode {
@@ -109,12 +144,23 @@ pub fn mode(policy: &Policy, request: &Request, circumstances: &Circumstances) -
 impl Decision {
     /// Whether a patch of this very object is due, and not one of the Pods that are made from it.
     pub fn patches(&self, workload: &Workload) -> bool {
-        self.enforced == Action::Patch && self.found.finding.patch.as_ref().is_some_and(|patch| patch.changes(workload))
+        self.enforced == Action::Patch
+            && self
+                .found
+                .finding
+                .patch
+                .as_ref()
+                .is_some_and(|patch| patch.changes(workload))
     }
 
     /// What its patch does, or would do, as a clause.
     pub fn patch_note(&self, workload: &Workload, is_made: bool) -> String {
-        let summary = self.found.finding.patch.as_ref().map_or("", |patch| &patch.summary);
+        let summary = self
+            .found
+            .finding
+            .patch
+            .as_ref()
+            .map_or("", |patch| &patch.summary);
         match (self.patches(workload), is_made) {
             (true, true) => format!("seaworthy {summary}"),
             (true, false) => format!("seaworthy would have {summary}"),
@@ -136,27 +182,76 @@ mod tests {
     /// A finding of a rule that is set to `deny`, on a person's new Deployment, with these differences.
     fn action(certainty: Certainty, differences: &str) -> Action {
         let has = |word: &str| differences.split(", ").any(|difference| difference == word);
-        let setting =
-            differences.split(", ").find_map(|difference| difference.strip_prefix("policy ")).unwrap_or_default();
+        let setting = differences
+            .split(", ")
+            .find_map(|difference| difference.strip_prefix("policy "))
+            .unwrap_or_default();
         let policy = Policy::parse(setting, "test").unwrap();
         let kind = if has("Pod") { "Pod" } else { "Deployment" };
-        let count = has("stopped").then(|| crate::k8s::workload::Count { value: 0, field: String::new() });
-        let workload = Workload { kind: kind.to_owned(), count, ..Workload::default() };
-        let purpose =
-            [("mutating", Purpose::Mutate), ("audit", Purpose::Audit)].into_iter().find(|(word, _)| has(word));
-        let namespace = if has("platform") { "openshift-dns" } else { "team" };
-        let mut request =
-            Request::new(purpose.map_or(Purpose::Validate, |found| found.1), workload, namespace, &policy.settings);
-        request.author = if has("operator") { Author::Operator } else { Author::Person };
-        (request.dry_run, request.previous) = (has("dry run"), has("update").then(|| request.workload.clone()));
-        let patch =
-            has("patchable").then(|| Patch { pods_only: has("for Pods"), ..Patch::new(String::new(), Vec::new()) });
-        let rule = rules::named(if has("advisory") { "port-conflict" } else { "bad-mount" }).unwrap();
-        let found = Found::new(rule, Finding::new(certainty, Location::default(), "", "", "").patch(patch));
-        let found = Found { is_old: has("old fault"), is_observation: has("observation"), ..found };
-        let namespace_mode =
-            differences.split(", ").find_map(|difference| Mode::named(difference.strip_prefix("label ")?));
-        decide(found, &policy, &request, &Circumstances { namespace_mode, ..Circumstances::default() }).action
+        let count = has("stopped").then(|| crate::k8s::workload::Count {
+            value: 0,
+            field: String::new(),
+        });
+        let workload = Workload {
+            kind: kind.to_owned(),
+            count,
+            ..Workload::default()
+        };
+        let purpose = [("mutating", Purpose::Mutate), ("audit", Purpose::Audit)]
+            .into_iter()
+            .find(|(word, _)| has(word));
+        let namespace = if has("platform") {
+            "openshift-dns"
+        } else {
+            "team"
+        };
+        let mut request = Request::new(
+            purpose.map_or(Purpose::Validate, |found| found.1),
+            workload,
+            namespace,
+            &policy.settings,
+        );
+        request.author = if has("operator") {
+            Author::Operator
+        } else {
+            Author::Person
+        };
+        (request.dry_run, request.previous) = (
+            has("dry run"),
+            has("update").then(|| request.workload.clone()),
+        );
+        let patch = has("patchable").then(|| Patch {
+            pods_only: has("for Pods"),
+            ..Patch::new(String::new(), Vec::new())
+        });
+        let rule = rules::named(if has("advisory") {
+            "port-conflict"
+        } else {
+            "bad-mount"
+        })
+        .unwrap();
+        let found = Found::new(
+            rule,
+            Finding::new(certainty, Location::default(), "", "", "").patch(patch),
+        );
+        let found = Found {
+            is_old: has("old fault"),
+            is_observation: has("observation"),
+            ..found
+        };
+        let namespace_mode = differences
+            .split(", ")
+            .find_map(|difference| Mode::named(difference.strip_prefix("label ")?));
+        decide(
+            found,
+            &policy,
+            &request,
+            &Circumstances {
+                namespace_mode,
+                ..Circumstances::default()
+            },
+        )
+        .action
     }
 
     #[test]
@@ -176,7 +271,11 @@ mod tests {
             (Waiting, "policy alsoDeny: [waiting]", Deny),
             (Doomed, "policy rules: {bad-mount: warn}", Warn),
             (Doomed, "policy rules: {bad-mount: audit}", Audit),
-            (Probable, "advisory, policy rules: {port-conflict: deny}", Deny),
+            (
+                Probable,
+                "advisory, policy rules: {port-conflict: deny}",
+                Deny,
+            ),
             // What is never denied.
             (Doomed, "update, old fault", Warn),
             (Doomed, "stopped", Warn),
@@ -195,14 +294,34 @@ mod tests {
             // Patches.
             (Doomed, "mutating, patchable", Deny),
             (Doomed, "mutating, policy rules: {bad-mount: patch}", Deny),
-            (Doomed, "mutating, patchable, policy rules: {bad-mount: patch}", Action::Patch),
-            (Doomed, "mutating, patchable, policy rules: {bad-mount: patch}, operator", Warn),
-            (Doomed, "mutating, patchable, policy rules: {bad-mount: patch}, Pod, update", Deny),
+            (
+                Doomed,
+                "mutating, patchable, policy rules: {bad-mount: patch}",
+                Action::Patch,
+            ),
+            (
+                Doomed,
+                "mutating, patchable, policy rules: {bad-mount: patch}, operator",
+                Warn,
+            ),
+            (
+                Doomed,
+                "mutating, patchable, policy rules: {bad-mount: patch}, Pod, update",
+                Deny,
+            ),
             (Doomed, "patchable, policy rules: {bad-mount: patch}", Deny),
-            (Doomed, "patchable, policy rules: {bad-mount: patch}, for Pods", Action::Patch),
+            (
+                Doomed,
+                "patchable, policy rules: {bad-mount: patch}, for Pods",
+                Action::Patch,
+            ),
         ];
         for (certainty, differences, expected) in table {
-            assert_eq!(action(certainty, differences), expected, "{certainty:?}: {differences}");
+            assert_eq!(
+                action(certainty, differences),
+                expected,
+                "{certainty:?}: {differences}"
+            );
         }
     }
 }

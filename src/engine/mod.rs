@@ -20,7 +20,8 @@ use crate::policy::Policy;
 
 pub fn run(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
     let mut budget = Budget::WHOLE;
-    run_within(&mut budget, policy, request, evidence).unwrap_or_else(|Exhausted| count_only(policy, request, evidence))
+    run_within(&mut budget, policy, request, evidence)
+        .unwrap_or_else(|Exhausted| count_only(policy, request, evidence))
 }
 
 pub fn run_within(
@@ -34,7 +35,14 @@ pub fn run_within(
 
 /// The verdict on an object that is past its budget.
 pub fn count_only(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
-    run_unbounded(policy, &Request { is_over_budget: true, ..request.clone() }, evidence)
+    run_unbounded(
+        policy,
+        &Request {
+            is_over_budget: true,
+            ..request.clone()
+        },
+        evidence,
+    )
 }
 
 fn run_unbounded(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
@@ -52,7 +60,10 @@ mod tests {
     use crate::testing::{Evidence, decisions};
 
     fn actions(case: &str, policy: &str) -> Vec<Action> {
-        decisions(case, Evidence::Cluster, policy).iter().map(|decision| decision.enforced).collect()
+        decisions(case, Evidence::Cluster, policy)
+            .iter()
+            .map(|decision| decision.enforced)
+            .collect()
     }
 
     #[test]
@@ -71,7 +82,10 @@ mod tests {
             )
         };
         assert_eq!(actions(&owned("apps/v1", "Deployment"), ""), []);
-        assert_eq!(actions(&owned("example.com/v1", "Database"), ""), [Deny, Warn]);
+        assert_eq!(
+            actions(&owned("example.com/v1", "Database"), ""),
+            [Deny, Warn]
+        );
     }
 
     #[test]
@@ -83,11 +97,29 @@ mod tests {
 
     #[test]
     fn the_policy_and_the_annotation_set_the_action() {
-        assert_eq!(actions("image: A", "rules: {invalid-image: audit}"), [Audit]);
+        assert_eq!(
+            actions("image: A", "rules: {invalid-image: audit}"),
+            [Audit]
+        );
         assert_eq!(actions("image: A", "rules: {invalid-image: patch}"), [Deny]);
         assert_eq!(actions("image: A", "rules: {invalid-image: off}"), []);
-        assert_eq!(actions("image: A, annotations: {seaworthy.dev/allow: 'probe-port, invalid-image'}", ""), []);
-        assert_eq!(actions("args: [$(PORT)]", "rules: {unexpanded-variable: deny}"), [Deny]);
-        assert_eq!(actions("args: [--port 1]", include_str!("../../policies/strict.yaml")), [Deny]);
+        assert_eq!(
+            actions(
+                "image: A, annotations: {seaworthy.dev/allow: 'probe-port, invalid-image'}",
+                ""
+            ),
+            []
+        );
+        assert_eq!(
+            actions("args: [$(PORT)]", "rules: {unexpanded-variable: deny}"),
+            [Deny]
+        );
+        assert_eq!(
+            actions(
+                "args: [--port 1]",
+                include_str!("../../policies/strict.yaml")
+            ),
+            [Deny]
+        );
     }
 }

@@ -68,15 +68,24 @@ impl User {
 
     /// Also if there is no user, as in an audit.
     pub fn is_machine(&self) -> bool {
-        self.username.is_empty() || (self.username.starts_with("system:") && self.username != "system:admin")
+        self.username.is_empty()
+            || (self.username.starts_with("system:") && self.username != "system:admin")
     }
 
     pub fn is_built_in_controller(&self) -> bool {
-        let others =
-            ["deployment-controller", "cronjob-controller", "horizontal-pod-autoscaler", "generic-garbage-collector"];
-        let is_workload_controller = |name| POD_CONTROLLERS.contains(&name) || others.contains(&name);
+        let others = [
+            "deployment-controller",
+            "cronjob-controller",
+            "horizontal-pod-autoscaler",
+            "generic-garbage-collector",
+        ];
+        let is_workload_controller =
+            |name| POD_CONTROLLERS.contains(&name) || others.contains(&name);
         self.username == CONTROLLER_MANAGER
-            || self.username.strip_prefix(SYSTEM_ACCOUNTS).is_some_and(is_workload_controller)
+            || self
+                .username
+                .strip_prefix(SYSTEM_ACCOUNTS)
+                .is_some_and(is_workload_controller)
     }
 }
 
@@ -108,16 +117,31 @@ impl Author {
     pub fn by_owner(workload: &Workload, settings: &Settings) -> Self {
         let Some(owner) = workload.metadata.controller() else {
             // OLM does not mark itself as the controller.
-            let is_of_olm =
-                workload.metadata.owner_references.iter().any(|owner| owner.kind == "ClusterServiceVersion");
-            return if is_of_olm { Self::Operator } else { Self::Person };
+            let is_of_olm = workload
+                .metadata
+                .owner_references
+                .iter()
+                .any(|owner| owner.kind == "ClusterServiceVersion");
+            return if is_of_olm {
+                Self::Operator
+            } else {
+                Self::Person
+            };
         };
         let has_template = CustomWorkload::find(&settings.workloads, owner.group(), &owner.kind)
             .is_some_and(|entry| entry.template.is_some());
         match (owner.kind.as_str(), workload.kind.as_str()) {
-            (_, "Pod") | ("Deployment", "ReplicaSet") | ("CronJob", "Job") if owner.is_built_in() => Self::Controller,
+            (_, "Pod") | ("Deployment", "ReplicaSet") | ("CronJob", "Job")
+                if owner.is_built_in() =>
+            {
+                Self::Controller
+            }
             _ if owner.is_built_in() => Self::Person,
-            (_, kind) if has_template && (is_one_of(kind, "Pod ReplicaSet Job") || owner.group() == workload.group) => {
+            (_, kind)
+                if has_template
+                    && (is_one_of(kind, "Pod ReplicaSet Job")
+                        || owner.group() == workload.group) =>
+            {
                 Self::Controller
             }
             _ => Self::Operator,
@@ -127,11 +151,17 @@ impl Author {
     /// Anyone can write an owner reference, so it makes an object derived only together with who asks.
     pub fn of_request(workload: &Workload, user: &User, settings: &Settings) -> Self {
         let is_of_control_plane = user.username.starts_with(SYSTEM_ACCOUNTS)
-            || (user.username.starts_with("system:") && user.is_machine() && !user.is_service_account());
+            || (user.username.starts_with("system:")
+                && user.is_machine()
+                && !user.is_service_account());
         match Self::by_owner(workload, settings) {
             _ if user.is_built_in_controller() => Self::Controller,
             Self::Controller if is_of_control_plane => Self::Controller,
-            Self::Controller if user.is_service_account() && workload.metadata.operator().is_some() => Self::Controller,
+            Self::Controller
+                if user.is_service_account() && workload.metadata.operator().is_some() =>
+            {
+                Self::Controller
+            }
             // A refusal of a stand-in controller's Pod would turn a drain into an outage.
             Self::Controller if user.is_service_account() && workload.is_pod() => Self::Operator,
             Self::Controller => Self::Person,
@@ -141,7 +171,12 @@ impl Author {
 }
 
 impl Request {
-    pub fn new(purpose: Purpose, workload: impl Into<Arc<Workload>>, namespace: &str, settings: &Settings) -> Self {
+    pub fn new(
+        purpose: Purpose,
+        workload: impl Into<Arc<Workload>>,
+        namespace: &str,
+        settings: &Settings,
+    ) -> Self {
         let (workload, user) = (workload.into(), User::default());
         let (author, namespace) = (Author::by_owner(&workload, settings), namespace.to_owned());
         Self {
@@ -168,7 +203,10 @@ impl Request {
 
     /// Whether the object is being created, so that nothing in the cluster is its own yet.
     pub fn is_new(&self) -> bool {
-        matches!(self.purpose, Purpose::Mutate | Purpose::Validate | Purpose::FollowUp) && self.previous.is_none()
+        matches!(
+            self.purpose,
+            Purpose::Mutate | Purpose::Validate | Purpose::FollowUp
+        ) && self.previous.is_none()
     }
 
     pub fn is_new_pod(&self) -> bool {
@@ -178,9 +216,12 @@ impl Request {
     /// Whether it is a copy of a Pod, as `kubectl debug --copy-to` makes one in order to look into that Pod's faults.
     pub fn is_for_debugging(&self) -> bool {
         // Every other command of kubectl that creates a Pod names itself, or applies.
-        let is_debugs =
-            |entry: &FieldManager| is_one_of(&entry.manager, "kubectl kubectl-debug") && entry.operation == "Update";
-        self.is_new_pod() && self.is_new() && self.workload.metadata.managed_fields.iter().any(is_debugs)
+        let is_debugs = |entry: &FieldManager| {
+            is_one_of(&entry.manager, "kubectl kubectl-debug") && entry.operation == "Update"
+        };
+        self.is_new_pod()
+            && self.is_new()
+            && self.workload.metadata.managed_fields.iter().any(is_debugs)
     }
 
     pub fn is_by_git_ops(&self, policy: &Policy) -> bool {
@@ -197,35 +238,56 @@ impl Request {
             return ["kubectl", "kubectl-client-side-apply", "kubectl-replace"].contains(&manager);
         }
         // With --field-manager, it goes by any name.
-        let applied_before = self.previous.as_ref().and_then(|old| old.metadata.annotations.get(LAST_APPLIED));
-        let is_client_side = metadata.annotations.get(LAST_APPLIED).is_some_and(|text| Some(text) != applied_before);
+        let applied_before = self
+            .previous
+            .as_ref()
+            .and_then(|old| old.metadata.annotations.get(LAST_APPLIED));
+        let is_client_side = metadata
+            .annotations
+            .get(LAST_APPLIED)
+            .is_some_and(|text| Some(text) != applied_before);
         is_client_side
-            || metadata.managed_fields.iter().any(|entry| entry.manager == manager && entry.operation == "Apply")
+            || metadata
+                .managed_fields
+                .iter()
+                .any(|entry| entry.manager == manager && entry.operation == "Apply")
     }
 
     /// Whether someone raises it from zero or resumes it. An autoscaler or a schedule that does so would read no refusal.
     pub fn is_started_by_hand(&self, policy: &Policy) -> bool {
-        let is_started = self.previous.as_ref().is_some_and(|old| old.is_stopped()) && !self.workload.is_stopped();
-        let is_tool_of_people = self.field_manager.starts_with("kubectl") || self.field_manager == "helm";
+        let is_started = self.previous.as_ref().is_some_and(|old| old.is_stopped())
+            && !self.workload.is_stopped();
+        let is_tool_of_people =
+            self.field_manager.starts_with("kubectl") || self.field_manager == "helm";
         is_started && (!self.user.is_machine() || is_tool_of_people || self.is_by_git_ops(policy))
     }
 
     pub fn only_scales_down(&self) -> bool {
         let count = |workload: &Workload| workload.count.as_ref().map(|count| count.value);
-        !self.changes_pod_spec() && self.previous.as_ref().is_some_and(|old| count(&self.workload) < count(old))
+        !self.changes_pod_spec()
+            && self
+                .previous
+                .as_ref()
+                .is_some_and(|old| count(&self.workload) < count(old))
     }
 
     /// Whether it has no Pod spec from before, or another one. Only then can an image show a new fault.
     pub fn changes_pod_spec(&self) -> bool {
-        self.previous.as_ref().is_none_or(|old| old.template.spec != self.workload.template.spec)
+        self.previous
+            .as_ref()
+            .is_none_or(|old| old.template.spec != self.workload.template.spec)
     }
 
     /// Writes that clean up, and the steady rewrites of Pods and of operators' objects.
     pub fn always_passes(&self) -> bool {
         let new = &self.workload;
-        let is_unchanged = |old: &Workload| old.template.spec == new.template.spec && old.count == new.count;
+        let is_unchanged =
+            |old: &Workload| old.template.spec == new.template.spec && old.count == new.count;
         let is_routine = new.is_pod() || self.author != Author::Person;
         new.metadata.deletion_timestamp.is_some()
-            || self.previous.as_ref().is_some_and(|old| is_routine && is_unchanged(old))
+            || self
+                .previous
+                .as_ref()
+                .is_some_and(|old| is_routine && is_unchanged(old))
     }
 }

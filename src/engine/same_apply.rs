@@ -15,14 +15,28 @@ const JUST_WRITTEN_SECONDS: i64 = 5;
 
 /// Marks each finding that rests on an object which the apply may still change: without those objects, it is gone.
 pub fn mark_curable(found: &mut [Found], policy: &Policy, request: &Request, evidence: Evidence) {
-    let is_at_stake = |found: &Found| found.finding.certainty == Certainty::Contradicted && !found.is_old;
+    let is_at_stake =
+        |found: &Found| found.finding.certainty == Certainty::Contradicted && !found.is_old;
     if request.dry_run || !request.is_by_kubectl_apply(policy) || !found.iter().any(is_at_stake) {
         return;
     }
-    let settled = Settled { all: evidence.facts, since: Timestamp::now().as_second() - JUST_WRITTEN_SECONDS };
-    let lasting = evaluate(policy, request, Evidence { facts: &settled, ..evidence }, &mut Trace::default());
+    let settled = Settled {
+        all: evidence.facts,
+        since: Timestamp::now().as_second() - JUST_WRITTEN_SECONDS,
+    };
+    let lasting = evaluate(
+        policy,
+        request,
+        Evidence {
+            facts: &settled,
+            ..evidence
+        },
+        &mut Trace::default(),
+    );
     for found in found.iter_mut().filter(|found| is_at_stake(found)) {
-        let lasts = |other: &Found| other.identity() == found.identity() && other.finding.certainty.denies();
+        let lasts = |other: &Found| {
+            other.identity() == found.identity() && other.finding.certainty.denies()
+        };
         if !lasting.iter().any(lasts) {
             found.may_be_cured = true;
             found.finding.certainty = Certainty::Waiting;

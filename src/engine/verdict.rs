@@ -30,8 +30,11 @@ impl Verdict {
     /// Evaluates, and then decides.
     pub fn of(policy: &Policy, request: &Request, evidence: Evidence) -> Self {
         let mut trace = Trace::default();
-        let mut found =
-            if request.always_passes() { Vec::new() } else { evaluate(policy, request, evidence, &mut trace) };
+        let mut found = if request.always_passes() {
+            Vec::new()
+        } else {
+            evaluate(policy, request, evidence, &mut trace)
+        };
         same_apply::mark_curable(&mut found, policy, request, evidence);
         Self::on_findings(found, trace, policy, request, evidence.facts)
     }
@@ -46,44 +49,77 @@ impl Verdict {
         let cluster = Cluster::new(facts, &request.namespace);
         let namespace_mode = labelled_mode(&cluster);
         if found.is_empty() && trace.notes.is_empty() {
-            let mode = mode(policy, request, &Circumstances { namespace_mode, ..Circumstances::default() });
-            return Self { mode, trace, ..Self::default() };
+            let mode = mode(
+                policy,
+                request,
+                &Circumstances {
+                    namespace_mode,
+                    ..Circumstances::default()
+                },
+            );
+            return Self {
+                mode,
+                trace,
+                ..Self::default()
+            };
         }
         let parent = cluster.parent_of(&request.workload, &policy.settings.workloads);
         let circumstances = Circumstances {
             namespace_mode,
             has_patched_pods: has_patched_pods(facts, request),
-            parent_annotations: parent.map(|parent| parent.annotations.clone()).unwrap_or_default(),
+            parent_annotations: parent
+                .map(|parent| parent.annotations.clone())
+                .unwrap_or_default(),
             now: Timestamp::now(),
         };
         trace.record(cluster.take_queries(), true);
-        let decisions = found.into_iter().map(|found| decide(found, policy, request, &circumstances));
-        let (waived, mut decisions): (Vec<_>, Vec<_>) = decisions.partition(|decision| decision.waiver.is_some());
+        let decisions = found
+            .into_iter()
+            .map(|found| decide(found, policy, request, &circumstances));
+        let (waived, mut decisions): (Vec<_>, Vec<_>) =
+            decisions.partition(|decision| decision.waiver.is_some());
         decisions.sort_by_key(|decision| Reverse(decision.enforced));
-        Self { mode: mode(policy, request, &circumstances), decisions, waived, trace, ..Self::default() }
+        Self {
+            mode: mode(policy, request, &circumstances),
+            decisions,
+            waived,
+            trace,
+            ..Self::default()
+        }
     }
 
     /// Takes over each decision of another verdict on the object that is harsher than its own.
     pub fn raise_to(&mut self, floor: Self) {
         for decision in floor.decisions {
             let is_same = |own: &Decision| own.found.identity() == decision.found.identity();
-            if !self.decisions.iter().any(|own| is_same(own) && own.action >= decision.action) {
+            if !self
+                .decisions
+                .iter()
+                .any(|own| is_same(own) && own.action >= decision.action)
+            {
                 for list in [&mut self.decisions, &mut self.waived, &mut self.patched] {
                     list.retain(|own| !is_same(own));
                 }
                 self.decisions.push(decision);
             }
         }
-        self.decisions.sort_by_key(|decision| Reverse(decision.enforced));
+        self.decisions
+            .sort_by_key(|decision| Reverse(decision.enforced));
     }
 
     pub fn makes_patches(&self) -> bool {
         self.mode == Mode::Enforce
-            || self.patched.iter().chain(&self.decisions).any(|decision| decision.action == Action::Patch)
+            || self
+                .patched
+                .iter()
+                .chain(&self.decisions)
+                .any(|decision| decision.action == Action::Patch)
     }
 
     pub fn denies(&self) -> bool {
-        self.decisions.iter().any(|decision| decision.action == Action::Deny)
+        self.decisions
+            .iter()
+            .any(|decision| decision.action == Action::Deny)
     }
 }
 
@@ -91,7 +127,14 @@ pub fn labelled_mode(cluster: &Cluster) -> Option<Mode> {
     Mode::named(cluster.own_namespace().present()?.labels.get(MODE_LABEL)?)
 }
 
-fn has_patched_pods(facts: &dyn Facts, Request { workload, namespace, .. }: &Request) -> bool {
+fn has_patched_pods(
+    facts: &dyn Facts,
+    Request {
+        workload,
+        namespace,
+        ..
+    }: &Request,
+) -> bool {
     let (kind, name) = if workload.is_pod() {
         written_workload(&workload.metadata)
     } else {

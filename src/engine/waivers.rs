@@ -24,7 +24,11 @@ pub struct GrantedWaiver {
 
 impl std::fmt::Display for GrantedWaiver {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let until = self.expires.as_ref().map(|end| format!(" until {end}")).unwrap_or_default();
+        let until = self
+            .expires
+            .as_ref()
+            .map(|end| format!(" until {end}"))
+            .unwrap_or_default();
         write!(f, "Waived by {}{until}: {}", self.by, self.reason)
     }
 }
@@ -51,17 +55,39 @@ pub fn find(
     now: Timestamp,
 ) -> Result<Option<GrantedWaiver>, Objection> {
     let workload = &request.workload;
-    let annotated = [&workload.metadata.annotations, &workload.template.metadata.annotations, parent];
-    let by_annotation = annotated.into_iter().filter_map(|annotations| annotation(annotations, found, policy, now));
-    let covering = policy.waivers.iter().filter(|waiver| covers(waiver, found, request));
-    let by_policy = covering.map(|waiver| grant("policy", &waiver.reason, waiver.expires.as_ref(), now));
-    by_policy.chain(by_annotation).reduce(Result::or).transpose()
+    let annotated = [
+        &workload.metadata.annotations,
+        &workload.template.metadata.annotations,
+        parent,
+    ];
+    let by_annotation = annotated
+        .into_iter()
+        .filter_map(|annotations| annotation(annotations, found, policy, now));
+    let covering = policy
+        .waivers
+        .iter()
+        .filter(|waiver| covers(waiver, found, request));
+    let by_policy =
+        covering.map(|waiver| grant("policy", &waiver.reason, waiver.expires.as_ref(), now));
+    by_policy
+        .chain(by_annotation)
+        .reduce(Result::or)
+        .transpose()
 }
 
-fn grant(by: &'static str, reason: &str, expires: Option<&Expiry>, now: Timestamp) -> Result<GrantedWaiver, Objection> {
+fn grant(
+    by: &'static str,
+    reason: &str,
+    expires: Option<&Expiry>,
+    now: Timestamp,
+) -> Result<GrantedWaiver, Objection> {
     match expires {
         Some(expiry) if expiry.has_passed(now) => Err(Objection::Expired(by, expiry.text.clone())),
-        _ => Ok(GrantedWaiver { by, reason: reason.to_owned(), expires: expires.map(|expiry| expiry.text.clone()) }),
+        _ => Ok(GrantedWaiver {
+            by,
+            reason: reason.to_owned(),
+            expires: expires.map(|expiry| expiry.text.clone()),
+        }),
     }
 }
 
@@ -72,24 +98,42 @@ fn annotation(
     now: Timestamp,
 ) -> Option<Result<GrantedWaiver, Objection>> {
     let names_it = |item: &str| match item.split_once([':', '/']) {
-        Some((rule, container)) => rule == found.rule && found.finding.location.container.as_deref() == Some(container),
+        Some((rule, container)) => {
+            rule == found.rule && found.finding.location.container.as_deref() == Some(container)
+        }
         None => item == found.rule,
     };
-    list_items(annotations.get(ALLOW_ANNOTATION)?).any(names_it).then(|| {
-        is_waivable_by_annotation(found, policy)?;
-        let expires = annotations.get(UNTIL_ANNOTATION).cloned().map(Expiry::try_from).transpose()?;
-        grant(
-            "annotation",
-            annotations.get(REASON_ANNOTATION).map_or("no reason given", String::as_str),
-            expires.as_ref(),
-            now,
-        )
-    })
+    list_items(annotations.get(ALLOW_ANNOTATION)?)
+        .any(names_it)
+        .then(|| {
+            is_waivable_by_annotation(found, policy)?;
+            let expires = annotations
+                .get(UNTIL_ANNOTATION)
+                .cloned()
+                .map(Expiry::try_from)
+                .transpose()?;
+            grant(
+                "annotation",
+                annotations
+                    .get(REASON_ANNOTATION)
+                    .map_or("no reason given", String::as_str),
+                expires.as_ref(),
+                now,
+            )
+        })
 }
 
 pub fn is_waivable_by_annotation(found: &Found, policy: &Policy) -> Result<(), Objection> {
-    let lacks_consent = policy.custom_rules.iter().any(|rule| rule.name == found.rule && !rule.is_waivable);
-    match lacks_consent || policy.never_waive_by_annotation.iter().any(|pattern| glob(pattern, &found.rule)) {
+    let lacks_consent = policy
+        .custom_rules
+        .iter()
+        .any(|rule| rule.name == found.rule && !rule.is_waivable);
+    match lacks_consent
+        || policy
+            .never_waive_by_annotation
+            .iter()
+            .any(|pattern| glob(pattern, &found.rule))
+    {
         true => Err(Objection::NotAllowed),
         false if found.finding.is_past_hard_max => Err(Objection::PastHardMax),
         false => Ok(()),
@@ -97,12 +141,20 @@ pub fn is_waivable_by_annotation(found: &Found, policy: &Policy) -> Result<(), O
 }
 
 fn covers(waiver: &Waiver, found: &Found, request: &Request) -> bool {
-    fn admits<'a>(patterns: &Option<Vec<String>>, values: impl IntoIterator<Item = &'a str>) -> bool {
-        patterns
-            .as_ref()
-            .is_none_or(|patterns| values.into_iter().any(|value| patterns.iter().any(|pattern| glob(pattern, value))))
+    fn admits<'a>(
+        patterns: &Option<Vec<String>>,
+        values: impl IntoIterator<Item = &'a str>,
+    ) -> bool {
+        patterns.as_ref().is_none_or(|patterns| {
+            values
+                .into_iter()
+                .any(|value| patterns.iter().any(|pattern| glob(pattern, value)))
+        })
     }
-    let (workload, container) = (&request.workload, found.finding.location.container.as_deref());
+    let (workload, container) = (
+        &request.workload,
+        found.finding.location.container.as_deref(),
+    );
     let images = workload
         .pod_spec()
         .all_containers()
@@ -111,15 +163,29 @@ fn covers(waiver: &Waiver, found: &Found, request: &Request) -> bool {
     let has_label = |(key, pattern): (&String, &String)| {
         [&workload.metadata, &workload.template.metadata]
             .iter()
-            .any(|metadata| metadata.labels.get(key.as_str()).is_some_and(|value| glob(pattern, value)))
+            .any(|metadata| {
+                metadata
+                    .labels
+                    .get(key.as_str())
+                    .is_some_and(|value| glob(pattern, value))
+            })
     };
     admits(&waiver.rules, [&*found.rule])
         && admits(&waiver.containers, container)
         && admits(&waiver.namespaces, [request.namespace.as_str()])
         && admits(&waiver.images, images)
-        && admits(&waiver.users, Some(request.user.username.as_str()).filter(|name| !name.is_empty()))
-        && admits(&waiver.groups, request.user.groups.iter().map(String::as_str))
-        && waiver.labels.as_ref().is_none_or(|labels| !labels.is_empty() && labels.iter().all(has_label))
+        && admits(
+            &waiver.users,
+            Some(request.user.username.as_str()).filter(|name| !name.is_empty()),
+        )
+        && admits(
+            &waiver.groups,
+            request.user.groups.iter().map(String::as_str),
+        )
+        && waiver
+            .labels
+            .as_ref()
+            .is_none_or(|labels| !labels.is_empty() && labels.iter().all(has_label))
 }
 
 #[cfg(test)]
@@ -138,7 +204,10 @@ mod tests {
                     Silent,
                     "annotations: {seaworthy.dev/allow: 'invalid-image:app', seaworthy.dev/allow-until: 2999-01-01}",
                 ),
-                (Deny(""), "annotations: {seaworthy.dev/allow: 'invalid-image:other'}"),
+                (
+                    Deny(""),
+                    "annotations: {seaworthy.dev/allow: 'invalid-image:other'}",
+                ),
                 (
                     Deny("expired on 2020-01-01"),
                     "annotations: {seaworthy.dev/allow: invalid-image, seaworthy.dev/allow-until: 2020-01-01}",
@@ -155,13 +224,19 @@ mod tests {
                     Silent,
                     "policy: {waivers: [{reason: r, namespaces: [def*], labels: {app: app}, images: [r.test/*], containers: [app]}]}",
                 ),
-                (Deny(""), "policy: {waivers: [{reason: r, namespaces: [default], rules: [bad-mount]}]}"),
+                (
+                    Deny(""),
+                    "policy: {waivers: [{reason: r, namespaces: [default], rules: [bad-mount]}]}",
+                ),
                 (Deny(""), "policy: {waivers: [{reason: r, users: ['*']}]}"),
                 (
                     Deny(""),
                     "policy: {waivers: [{reason: r, rules: null}, {reason: r, labels: null}, {reason: r, images: []}]}",
                 ),
-                (Deny("by policy expired"), "policy: {waivers: [{reason: r, expires: '2020-01-01T00:00:00Z'}]}"),
+                (
+                    Deny("by policy expired"),
+                    "policy: {waivers: [{reason: r, expires: '2020-01-01T00:00:00Z'}]}",
+                ),
             ],
         );
     }

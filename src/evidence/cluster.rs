@@ -52,7 +52,11 @@ pub struct Cluster<'a> {
 
 impl<'a> Cluster<'a> {
     pub fn new(facts: &'a dyn Facts, namespace: &'a str) -> Self {
-        Self { facts, namespace, queries: RefCell::default() }
+        Self {
+            facts,
+            namespace,
+            queries: RefCell::default(),
+        }
     }
 
     /// The look-ups since the last call.
@@ -61,12 +65,20 @@ impl<'a> Cluster<'a> {
     }
 
     fn home_of(&self, kind: &Kind) -> &'a str {
-        if kind.resource().namespaced { self.namespace } else { "" }
+        if kind.resource().namespaced {
+            self.namespace
+        } else {
+            ""
+        }
     }
 
     fn remember(&self, kind: &Kind, namespace: &str, name: Option<&str>, seen: Seen) {
         budget::keep(size_of::<(Query, Seen)>() + namespace.len() + name.map_or(0, str::len));
-        let query = Query { kind: kind.clone(), namespace: namespace.to_owned(), name: name.map(str::to_owned) };
+        let query = Query {
+            kind: kind.clone(),
+            namespace: namespace.to_owned(),
+            name: name.map(str::to_owned),
+        };
         self.queries.borrow_mut().push((query, seen));
     }
 
@@ -92,11 +104,13 @@ impl<'a> Cluster<'a> {
                 ControlFlow::Continue(())
             });
         }
-        with_plans(found.and_then(|fact| fact.keys().cloned()), &plans).and_then(|keys| Some(Fact::Keys(keys)))
+        with_plans(found.and_then(|fact| fact.keys().cloned()), &plans)
+            .and_then(|keys| Some(Fact::Keys(keys)))
     }
 
     pub fn get<T: OfKind>(&self, name: &str) -> Lookup<Arc<T>> {
-        self.find(&T::KIND, name).and_then(|fact| T::of(&fact).cloned())
+        self.find(&T::KIND, name)
+            .and_then(|fact| T::of(&fact).cloned())
     }
 
     fn scan_in(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {
@@ -108,25 +122,48 @@ impl<'a> Cluster<'a> {
             kind,
             namespace.unwrap_or_default(),
             None,
-            if is_complete { Seen::WholeList } else { Seen::Unknown },
+            if is_complete {
+                Seen::WholeList
+            } else {
+                Seen::Unknown
+            },
         );
         is_complete
     }
 
     fn scan_related(&self, kind: &Kind, related: Related, visit: Visit) -> bool {
-        let is_complete = self.facts.scan_related(kind, self.namespace, related, &mut |home, name, fact| {
-            budget::spend(4);
-            visit(home, name, fact)
-        });
-        self.remember(kind, self.namespace, None, if is_complete { Seen::WholeList } else { Seen::Unknown });
+        let is_complete =
+            self.facts
+                .scan_related(kind, self.namespace, related, &mut |home, name, fact| {
+                    budget::spend(4);
+                    visit(home, name, fact)
+                });
+        self.remember(
+            kind,
+            self.namespace,
+            None,
+            if is_complete {
+                Seen::WholeList
+            } else {
+                Seen::Unknown
+            },
+        );
         is_complete
     }
 
     /// The known objects that pass the test, by name, and whether there can be no others. Only related ones may pass.
-    pub fn related<T: OfKind>(&self, related: Related, test: impl Fn(&T) -> bool) -> (BTreeMap<String, Arc<T>>, bool) {
+    pub fn related<T: OfKind>(
+        &self,
+        related: Related,
+        test: impl Fn(&T) -> bool,
+    ) -> (BTreeMap<String, Arc<T>>, bool) {
         let mut found = BTreeMap::new();
         let is_complete = self.scan_related(&T::KIND, related, &mut |_, name, fact| {
-            found.extend(T::of(fact).filter(|object| test(object)).map(|object| (name.to_owned(), object.clone())));
+            found.extend(
+                T::of(fact)
+                    .filter(|object| test(object))
+                    .map(|object| (name.to_owned(), object.clone())),
+            );
             ControlFlow::Continue(())
         });
         (found, is_complete)
@@ -134,14 +171,21 @@ impl<'a> Cluster<'a> {
 
     pub fn autoscalers_of(&self, workload: &Workload) -> BTreeMap<String, Arc<Autoscaler>> {
         let target = [(workload.kind.clone(), workload.name().to_owned())].into();
-        self.related(Related::Selecting(&target), |autoscaler: &Autoscaler| autoscaler.scales(workload)).0
+        self.related(Related::Selecting(&target), |autoscaler: &Autoscaler| {
+            autoscaler.scales(workload)
+        })
+        .0
     }
 
     /// Visits the known objects of a kind by name. Returns whether there can be no others.
     pub fn scan<T: OfKind>(&self, mut visit: impl FnMut(&str, &T) -> ControlFlow<()>) -> bool {
-        self.scan_in(&T::KIND, Some(self.home_of(&T::KIND)), &mut |_, name, fact| {
-            T::of(fact).map_or(ControlFlow::Continue(()), |fact| visit(name, fact))
-        })
+        self.scan_in(
+            &T::KIND,
+            Some(self.home_of(&T::KIND)),
+            &mut |_, name, fact| {
+                T::of(fact).map_or(ControlFlow::Continue(()), |fact| visit(name, fact))
+            },
+        )
     }
 
     /// Whether an object passes the test: `Absent` only if every one is known to fail it.
@@ -149,7 +193,11 @@ impl<'a> Cluster<'a> {
         let mut found = false;
         let complete = self.scan(|_, fact| {
             found = test(fact);
-            if found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            if found {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
         });
         match (found, complete) {
             (true, _) => Lookup::Present(()),
@@ -159,7 +207,10 @@ impl<'a> Cluster<'a> {
     }
 
     /// What `pick` makes of each known object, in the order of their names, and whether there can be no others.
-    pub fn collect<T: OfKind, R>(&self, mut pick: impl FnMut(&T) -> Option<R>) -> (Vec<(String, R)>, bool) {
+    pub fn collect<T: OfKind, R>(
+        &self,
+        mut pick: impl FnMut(&T) -> Option<R>,
+    ) -> (Vec<(String, R)>, bool) {
         let mut picked = Vec::new();
         let complete = self.scan(|name, fact| {
             picked.extend(pick(fact).map(|value| (name.to_owned(), value)));
@@ -203,7 +254,8 @@ impl<'a> Cluster<'a> {
 
     /// A Secret of another namespace. What it opens is only ever used to soften a finding.
     pub fn foreign_secret(&self, namespace: &str, name: &str) -> Lookup<Arc<Keys>> {
-        self.find_in(&Kind::Secret, namespace, name).and_then(|fact| fact.keys().cloned())
+        self.find_in(&Kind::Secret, namespace, name)
+            .and_then(|fact| fact.keys().cloned())
     }
 
     pub fn node_platforms(&self) -> Option<NodePlatforms> {
@@ -221,7 +273,11 @@ impl<'a> Cluster<'a> {
     }
 
     fn text_in(&self, kind: &Kind, namespace: &str, name: &str, key: &str) -> Option<Arc<str>> {
-        let keys = self.find_in(kind, namespace, name).present()?.keys()?.clone();
+        let keys = self
+            .find_in(kind, namespace, name)
+            .present()?
+            .keys()?
+            .clone();
         if keys.content.is_none() {
             self.remember(kind, namespace, Some(name), Seen::Unknown);
         }
@@ -230,7 +286,8 @@ impl<'a> Cluster<'a> {
 
     /// Whether a node runs CRI-O, which finds images and makes mounts in ways of its own.
     pub fn has_cri_o(&self) -> bool {
-        self.any(|node: &Node| node.runtime.starts_with("cri-o")).is_present()
+        self.any(|node: &Node| node.runtime.starts_with("cri-o"))
+            .is_present()
     }
 
     /// Whether a selector matches the Pods of some other Deployment or StatefulSet of the namespace.
@@ -252,10 +309,15 @@ impl<'a> Cluster<'a> {
     }
 
     /// The workload that a Scale or an autoscaler scales.
-    pub fn parent_of(&self, workload: &Workload, custom: &[CustomWorkload]) -> Option<Arc<Scalable>> {
+    pub fn parent_of(
+        &self,
+        workload: &Workload,
+        custom: &[CustomWorkload],
+    ) -> Option<Arc<Scalable>> {
         let (group, kind, name) = workload.scaled();
         self.scalable(
-            &Kind::named(group, kind, custom).filter(|_| workload.is_scale || workload.is_autoscaler())?,
+            &Kind::named(group, kind, custom)
+                .filter(|_| workload.is_scale || workload.is_autoscaler())?,
             name,
         )
     }
@@ -270,15 +332,26 @@ impl<'a> Cluster<'a> {
     /// Whether a known object of a custom kind passes the test.
     pub fn has_custom(&self, entry: &CustomWorkload, test: impl Fn(&Scalable) -> bool) -> bool {
         let mut is_found = false;
-        self.scan_in(&Kind::Custom(entry.clone().into()), Some(self.namespace), &mut |_, _, fact| {
-            is_found |= matches!(fact, Fact::Workload(found) if test(found));
-            ControlFlow::Continue(())
-        });
+        self.scan_in(
+            &Kind::Custom(entry.clone().into()),
+            Some(self.namespace),
+            &mut |_, _, fact| {
+                is_found |= matches!(fact, Fact::Workload(found) if test(found));
+                ControlFlow::Continue(())
+            },
+        );
         is_found
     }
 
     /// The text under a key of a ConfigMap in any namespace. It is only ever used to soften a finding.
-    pub fn foreign_text(&self, ConfigMapKey { namespace, config_map, key }: &ConfigMapKey) -> Option<Arc<str>> {
+    pub fn foreign_text(
+        &self,
+        ConfigMapKey {
+            namespace,
+            config_map,
+            key,
+        }: &ConfigMapKey,
+    ) -> Option<Arc<str>> {
         self.text_in(&Kind::ConfigMap, namespace, config_map, key)
     }
 

@@ -15,8 +15,8 @@ use crate::k8s::metadata::Labels;
 use crate::k8s::node::Node;
 use crate::k8s::node_pool::NodePool;
 use crate::k8s::objects::{
-    Autoscaler, Crd, DisruptionBudget, LimitRange, Namespace, PriorityClass, Quota, RuntimeClass, Service,
-    ServiceAccount,
+    Autoscaler, Crd, DisruptionBudget, LimitRange, Namespace, PriorityClass, Quota, RuntimeClass,
+    Service, ServiceAccount,
 };
 use crate::k8s::planned_secret::PlannedSecret;
 use crate::k8s::volume::{ClaimSpec, PersistentVolume};
@@ -74,7 +74,11 @@ pub trait OfKind {
 
 impl Fact {
     pub fn keys(&self) -> Option<&Arc<Keys>> {
-        if let Self::Keys(keys) = self { Some(keys) } else { None }
+        if let Self::Keys(keys) = self {
+            Some(keys)
+        } else {
+            None
+        }
     }
 
     /// Of a Pod, or of a workload's template.
@@ -90,10 +94,14 @@ impl Fact {
     pub fn ties(&self) -> Labels {
         match self {
             Self::Service(service) => service.selector.clone(),
-            Self::PodDisruptionBudget(budget) => budget.selector.clone().unwrap_or_default().match_labels,
-            Self::HorizontalPodAutoscaler(autoscaler) => {
-                [(autoscaler.scale_target_ref.kind.clone(), autoscaler.scale_target_ref.name.clone())].into()
+            Self::PodDisruptionBudget(budget) => {
+                budget.selector.clone().unwrap_or_default().match_labels
             }
+            Self::HorizontalPodAutoscaler(autoscaler) => [(
+                autoscaler.scale_target_ref.kind.clone(),
+                autoscaler.scale_target_ref.name.clone(),
+            )]
+            .into(),
             Self::Workload(workload) => workload.pod_labels.clone(),
             _ => Labels::new(),
         }
@@ -113,19 +121,26 @@ impl Fact {
             Self::Workload(workload) => workload.progress,
             _ => return None,
         };
-        Some(Sighting { lineage, state, restarts: 0, created: 0 })
+        Some(Sighting {
+            lineage,
+            state,
+            restarts: 0,
+            created: 0,
+        })
     }
 
     /// Whether the change from `old` could change a finding. Most changes are only news of an object's status.
     pub fn matters_since(&self, old: &Self) -> bool {
         match (old, self) {
             (Self::Keys(old), Self::Keys(new)) => {
-                (&old.text, &old.binary, &old.flaws, old.digest) != (&new.text, &new.binary, &new.flaws, new.digest)
+                (&old.text, &old.binary, &old.flaws, old.digest)
+                    != (&new.text, &new.binary, &new.flaws, new.digest)
                     || new.keyring().is_some()
             }
             (Self::ResourceQuota(old), Self::ResourceQuota(new)) => old.spec != new.spec,
             (Self::Node(old), Self::Node(new)) => {
-                (&old.labels, &old.taints, &old.allocatable) != (&new.labels, &new.taints, &new.allocatable)
+                (&old.labels, &old.taints, &old.allocatable)
+                    != (&new.labels, &new.taints, &new.allocatable)
             }
             (Self::Pod(old), Self::Pod(new)) => old.oom_kills.len() != new.oom_kills.len(),
             (Self::Job(_), Self::Job(_)) => false,
@@ -194,11 +209,17 @@ impl Keys {
 
     pub fn has_text(&self, key: &str) -> bool {
         budget::spend(4);
-        self.text.binary_search_by(|known| (**known).cmp(key)).is_ok()
+        self.text
+            .binary_search_by(|known| (**known).cmp(key))
+            .is_ok()
     }
 
     pub fn has(&self, key: &str) -> bool {
-        self.has_text(key) || self.binary.binary_search_by(|known| (**known).cmp(key)).is_ok()
+        self.has_text(key)
+            || self
+                .binary
+                .binary_search_by(|known| (**known).cmp(key))
+                .is_ok()
     }
 
     pub fn keyring(&self) -> Option<&Keyring> {

@@ -45,17 +45,25 @@ pub struct ImageManifest {
 
 impl ImageManifest {
     pub fn linux_variants(&self) -> impl Iterator<Item = &Variant> {
-        self.variants.iter().filter(|variant| matches!(variant.platform.os.as_str(), "linux" | ""))
+        self.variants
+            .iter()
+            .filter(|variant| matches!(variant.platform.os.as_str(), "linux" | ""))
     }
 
     /// The one that a Linux node of this architecture would pull.
     pub fn variant_for(&self, architecture: &str) -> Option<&Variant> {
-        let exact = self.linux_variants().find(|variant| variant.platform.architecture() == architecture);
-        exact.or_else(|| self.linux_variants().find(|variant| variant.platform.runs_on(architecture)))
+        let exact = self
+            .linux_variants()
+            .find(|variant| variant.platform.architecture() == architecture);
+        exact.or_else(|| {
+            self.linux_variants()
+                .find(|variant| variant.platform.runs_on(architecture))
+        })
     }
 
     pub fn usual_variant(&self) -> Option<&Variant> {
-        self.variant_for("amd64").or_else(|| self.linux_variants().next())
+        self.variant_for("amd64")
+            .or_else(|| self.linux_variants().next())
     }
 }
 
@@ -87,7 +95,9 @@ impl Platform {
     /// Whether a node of this architecture runs it.
     pub fn runs_on(&self, architecture: &str) -> bool {
         let own = self.architecture();
-        own == architecture || own.is_empty() || matches!((architecture, own), ("amd64", "386") | ("arm64", "arm"))
+        own == architecture
+            || own.is_empty()
+            || matches!((architecture, own), ("amd64", "386") | ("arm64", "arm"))
     }
 }
 
@@ -121,8 +131,13 @@ impl ImageConfig {
     }
 
     pub fn exposed(&self, protocol: &str) -> impl Iterator<Item = i64> {
-        let ports = self.exposed_ports.keys().map(|port| port.split_once('/').unwrap_or((port, "tcp")));
-        ports.filter(move |(_, own)| *own == protocol).filter_map(|(number, _)| number.parse().ok())
+        let ports = self
+            .exposed_ports
+            .keys()
+            .map(|port| port.split_once('/').unwrap_or((port, "tcp")));
+        ports
+            .filter(move |(_, own)| *own == protocol)
+            .filter_map(|(number, _)| number.parse().ok())
     }
 
     pub fn exposes(&self, port: i64, protocol: &str) -> bool {
@@ -130,7 +145,10 @@ impl ImageConfig {
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.env.iter().rev().find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+        self.env
+            .iter()
+            .rev()
+            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
     }
 }
 

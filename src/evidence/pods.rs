@@ -74,9 +74,16 @@ pub struct Sighting {
 impl Lineage {
     pub fn of(metadata: &Metadata) -> Self {
         let owner = metadata.owner();
-        let manager = metadata.managed_fields.iter().find(|entry| entry.subresource.is_empty());
+        let manager = metadata
+            .managed_fields
+            .iter()
+            .find(|entry| entry.subresource.is_empty());
         Self {
-            uid: if metadata.uid.is_empty() { 0 } else { hash(&metadata.uid) },
+            uid: if metadata.uid.is_empty() {
+                0
+            } else {
+                hash(&metadata.uid)
+            },
             owner: owner.map_or(0, |owner| match cron_job_of(&owner.kind, &owner.name) {
                 // Or one broken CronJob's runs would trip the breaker for all Jobs in its namespace.
                 Some(name) => hash(&name),
@@ -183,12 +190,22 @@ impl PodFact {
         let pod: Observed<PodSpec> = decode(json)?;
         let status = &pod.status;
         let state = match status.phase.as_str() {
-            "Failed" if status.containers().all(|container| container.container_id.is_empty()) => {
+            "Failed"
+                if status
+                    .containers()
+                    .all(|container| container.container_id.is_empty()) =>
+            {
                 let is_about_the_node = matches!(
                     status.reason.as_str(),
-                    "" | "Evicted" | "NodeLost" | "NodeShutdown" | "Terminated" | "DeadlineExceeded"
+                    "" | "Evicted"
+                        | "NodeLost"
+                        | "NodeShutdown"
+                        | "Terminated"
+                        | "DeadlineExceeded"
                 );
-                PodState::Rejected { by_kubelet: !is_about_the_node }
+                PodState::Rejected {
+                    by_kubelet: !is_about_the_node,
+                }
             }
             "Failed" | "Succeeded" => PodState::Finished,
             _ if pod.metadata.deletion_timestamp.is_some() => PodState::Finished,
@@ -198,37 +215,60 @@ impl PodFact {
         };
         let restarts = status.restarts();
         // A pod of several steps, as Tekton makes, is not ready once the first has ended well.
-        let mut ends = status.container_statuses.iter().flat_map(|container| &container.state.terminated);
+        let mut ends = status
+            .container_statuses
+            .iter()
+            .flat_map(|container| &container.state.terminated);
         let has_crashed = restarts > 0 || ends.any(|end| end.exit_code != 0);
         // A pod without probes is ready for a moment between its crashes, which proves nothing.
-        let proven = pod.spec.all_containers().filter(|_| state == PodState::Ready && !has_crashed);
-        let ((kind, name), created) =
-            (written_workload(&pod.metadata), seconds(pod.metadata.creation_timestamp.as_ref()).unwrap_or(0));
+        let proven = pod
+            .spec
+            .all_containers()
+            .filter(|_| state == PodState::Ready && !has_crashed);
+        let ((kind, name), created) = (
+            written_workload(&pod.metadata),
+            seconds(pod.metadata.creation_timestamp.as_ref()).unwrap_or(0),
+        );
         let crashes = |container: &&Container| {
-            status.containers().any(|seen| seen.name == container.name && seen.is_crash_looping())
+            status
+                .containers()
+                .any(|seen| seen.name == container.name && seen.is_crash_looping())
         };
         Ok(Self {
             workload: workload_key(&kind, &name),
-            has_template: Kind::WITH_TEMPLATE.iter().any(|watched| watched.resource().kind == kind),
+            has_template: Kind::WITH_TEMPLATE
+                .iter()
+                .any(|watched| watched.resource().kind == kind),
             revision: revision(&pod.metadata),
             is_patched: pod.metadata.annotations.contains_key(PATCHED_ANNOTATION),
             health: health(&pod, created),
-            crashing: pod.spec.all_containers().filter(crashes).map(launch_key).collect(),
+            crashing: pod
+                .spec
+                .all_containers()
+                .filter(crashes)
+                .map(launch_key)
+                .collect(),
             lineage: Lineage::of(&pod.metadata),
             state,
-            is_derived: pod.metadata.controller().is_some_and(|owner| owner.is_built_in()),
+            is_derived: pod
+                .metadata
+                .controller()
+                .is_some_and(|owner| owner.is_built_in()),
             restarts: restarts.max(u32::from(has_crashed)),
             created,
             spec: SpecSummary::shared(&pod.spec, proven.flat_map(unmounted).collect()),
             owner: pod
                 .metadata
                 .owner()
-                .filter(|owner| state != PodState::Finished && owner.may_lead_to_a_custom_resource())
+                .filter(|owner| {
+                    state != PodState::Finished && owner.may_lead_to_a_custom_resource()
+                })
                 .cloned()
                 .map(Box::new),
             oom_kills: oom_kills(&pod),
-            footprint: (matches!(state, PodState::Starting | PodState::Ready) && !pod.spec.node_name.is_empty())
-                .then(|| Footprint::of(&pod.spec)),
+            footprint: (matches!(state, PodState::Starting | PodState::Ready)
+                && !pod.spec.node_name.is_empty())
+            .then(|| Footprint::of(&pod.spec)),
         })
     }
 
@@ -239,21 +279,47 @@ impl PodFact {
 }
 
 fn revision(pod: &Metadata) -> u32 {
-    let labels = ["controller-revision-hash", "pod-template-hash", "rollouts-pod-template-hash"];
+    let labels = [
+        "controller-revision-hash",
+        "pod-template-hash",
+        "rollouts-pod-template-hash",
+    ];
     // Each Job of a CronJob keeps the template that it was made with.
-    let run = pod.controller().filter(|owner| cron_job_of(&owner.kind, &owner.name).is_some()).map(|owner| &owner.name);
-    labels.iter().find_map(|label| pod.labels.get(*label)).or(run).map_or(0, |name| hash(name) as u32)
+    let run = pod
+        .controller()
+        .filter(|owner| cron_job_of(&owner.kind, &owner.name).is_some())
+        .map(|owner| &owner.name);
+    labels
+        .iter()
+        .find_map(|label| pod.labels.get(*label))
+        .or(run)
+        .map_or(0, |name| hash(name) as u32)
 }
 
-fn health(Observed { metadata, spec, status }: &Observed<PodSpec>, created: i64) -> PodHealth {
+fn health(
+    Observed {
+        metadata,
+        spec,
+        status,
+    }: &Observed<PodSpec>,
+    created: i64,
+) -> PodHealth {
     // A container that is told to stop mostly ends with an error.
     let is_disrupted = metadata.deletion_timestamp.is_some() || status.holds("DisruptionTarget");
     match status.phase.as_str() {
         _ if is_disrupted => PodHealth::Undecided,
         "Succeeded" => PodHealth::Succeeded,
         _ if status.failure().is_some() => PodHealth::Failing,
-        _ if status.holds("Ready") && !matches!(spec.restart_policy.as_str(), "Never" | "OnFailure") => {
-            PodHealth::ReadySince(status.ready_since().map_or(created, Timestamp::as_second).try_into().unwrap_or(0))
+        _ if status.holds("Ready")
+            && !matches!(spec.restart_policy.as_str(), "Never" | "OnFailure") =>
+        {
+            PodHealth::ReadySince(
+                status
+                    .ready_since()
+                    .map_or(created, Timestamp::as_second)
+                    .try_into()
+                    .unwrap_or(0),
+            )
         }
         _ => PodHealth::Undecided,
     }
@@ -262,7 +328,9 @@ fn health(Observed { metadata, spec, status }: &Observed<PodSpec>, created: i64)
 fn oom_kills(pod: &Observed<PodSpec>) -> Box<[OomKill]> {
     const STILL_HAPPENING_SECONDS: i64 = 24 * 3600;
     let is_recent = |end: &Stopped| {
-        end.finished_at.is_none_or(|at| Timestamp::now().as_second() - at.as_second() < STILL_HAPPENING_SECONDS)
+        end.finished_at.is_none_or(|at| {
+            Timestamp::now().as_second() - at.as_second() < STILL_HAPPENING_SECONDS
+        })
     };
     let kill = |status: &ContainerStatus| {
         [&status.state, &status.last_state]
@@ -288,13 +356,16 @@ fn oom_kills(pod: &Observed<PodSpec>) -> Box<[OomKill]> {
 
 /// Controllers name what they derive after its source, which spares us a look-up of each ReplicaSet and Job.
 pub fn written_workload(pod: &Metadata) -> (String, String) {
-    let Some(owner) = pod.controller() else { return ("Pod".to_owned(), pod.name.to_string()) };
+    let Some(owner) = pod.controller() else {
+        return ("Pod".to_owned(), pod.name.to_string());
+    };
     let (stem, suffix) = owner.name.rsplit_once('-').unwrap_or_default();
     let is_labelled = |label: &str| pod.labels.get(label).is_some_and(|value| value == suffix);
     let (kind, name) = match owner.kind.as_str() {
         "ReplicaSet" if is_labelled("pod-template-hash") => ("Deployment", stem),
         "ReplicaSet" if is_labelled("rollouts-pod-template-hash") => ("Rollout", stem),
-        kind => cron_job_of(kind, &owner.name).map_or((kind, owner.name.as_str()), |name| ("CronJob", name)),
+        kind => cron_job_of(kind, &owner.name)
+            .map_or((kind, owner.name.as_str()), |name| ("CronJob", name)),
     };
     (kind.to_owned(), name.to_owned())
 }
@@ -302,7 +373,10 @@ pub fn written_workload(pod: &Metadata) -> (String, String) {
 /// A CronJob names each Job after itself and the minute since 1970.
 fn cron_job_of<'a>(kind: &str, name: &'a str) -> Option<&'a str> {
     let (stem, minute) = name.rsplit_once('-').filter(|_| kind == "Job")?;
-    (minute.len() == 8 && !minute.starts_with('0') && minute.bytes().all(|byte| byte.is_ascii_digit())).then_some(stem)
+    (minute.len() == 8
+        && !minute.starts_with('0')
+        && minute.bytes().all(|byte| byte.is_ascii_digit()))
+    .then_some(stem)
 }
 
 impl Progress {
@@ -316,7 +390,14 @@ impl Progress {
         };
         let mut lineage = Lineage::of(&workload.metadata);
         // People share a field manager, such as kubectl's, so what they run must help to tell them apart.
-        lineage.manager = hash(&(lineage.manager, workload.pod_spec().containers.first().map(|first| &first.image)));
+        lineage.manager = hash(&(
+            lineage.manager,
+            workload
+                .pod_spec()
+                .containers
+                .first()
+                .map(|first| &first.image),
+        ));
         Self { lineage, state }
     }
 }

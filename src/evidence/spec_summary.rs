@@ -43,28 +43,46 @@ pub fn launch_key(container: &Container) -> u64 {
 
 fn uses(pod: &PodSpec) -> Box<[u64]> {
     let mut found = BTreeSet::new();
-    let mut add =
-        |kind: &Kind, name: &str, how| found.extend([ObjectUse::Any, how].map(|how| use_key(kind, name, how)));
+    let mut add = |kind: &Kind, name: &str, how| {
+        found.extend([ObjectUse::Any, how].map(|how| use_key(kind, name, how)))
+    };
     for part in pod.volumes.iter().flat_map(|volume| volume.parts()) {
-        let Some((kind, name)) = &part.object else { continue };
+        let Some((kind, name)) = &part.object else {
+            continue;
+        };
         let keys = part.items.iter().map(|item| ObjectUse::Key(&item.key));
-        keys.chain(part.items.is_empty().then_some(ObjectUse::Whole)).for_each(|how| add(kind, name, how));
+        keys.chain(part.items.is_empty().then_some(ObjectUse::Whole))
+            .for_each(|how| add(kind, name, how));
     }
     for container in pod.all_containers() {
-        for source in container.env.iter().filter_map(|variable| variable.value_from.as_ref()) {
-            for (kind, reference) in
-                [(Kind::ConfigMap, &source.config_map_key_ref), (Kind::Secret, &source.secret_key_ref)]
-            {
-                reference.iter().for_each(|reference| add(&kind, &reference.name, ObjectUse::Key(&reference.key)));
+        for source in container
+            .env
+            .iter()
+            .filter_map(|variable| variable.value_from.as_ref())
+        {
+            for (kind, reference) in [
+                (Kind::ConfigMap, &source.config_map_key_ref),
+                (Kind::Secret, &source.secret_key_ref),
+            ] {
+                reference.iter().for_each(|reference| {
+                    add(&kind, &reference.name, ObjectUse::Key(&reference.key))
+                });
             }
         }
         for source in &container.env_from {
-            for (kind, reference) in [(Kind::ConfigMap, &source.config_map_ref), (Kind::Secret, &source.secret_ref)] {
-                reference.iter().for_each(|reference| add(&kind, &reference.name, ObjectUse::Whole));
+            for (kind, reference) in [
+                (Kind::ConfigMap, &source.config_map_ref),
+                (Kind::Secret, &source.secret_ref),
+            ] {
+                reference
+                    .iter()
+                    .for_each(|reference| add(&kind, &reference.name, ObjectUse::Whole));
             }
         }
     }
-    pod.image_pull_secrets.iter().for_each(|secret| add(&Kind::Secret, &secret.name, ObjectUse::Whole));
+    pod.image_pull_secrets
+        .iter()
+        .for_each(|secret| add(&Kind::Secret, &secret.name, ObjectUse::Whole));
     found.into_iter().collect()
 }
 
@@ -81,11 +99,21 @@ impl SpecSummary {
     pub fn shared(pod: &PodSpec, unmounted: Vec<u64>) -> Arc<Self> {
         static SHARED: LazyLock<moka::sync::Cache<u64, Arc<SpecSummary>>> = LazyLock::new(|| {
             // The default policy admits nothing new to a full cache, and then no later replicas would share.
-            moka::sync::Cache::builder().max_capacity(4096).eviction_policy(moka::policy::EvictionPolicy::lru()).build()
+            moka::sync::Cache::builder()
+                .max_capacity(4096)
+                .eviction_policy(moka::policy::EvictionPolicy::lru())
+                .build()
         });
         let summary = Self {
-            images: pod.all_containers().filter_map(|container| ImageRef::parse(&container.image).ok()).collect(),
-            pull_secrets: pod.image_pull_secrets.iter().map(|secret| secret.name.clone()).collect(),
+            images: pod
+                .all_containers()
+                .filter_map(|container| ImageRef::parse(&container.image).ok())
+                .collect(),
+            pull_secrets: pod
+                .image_pull_secrets
+                .iter()
+                .map(|secret| secret.name.clone())
+                .collect(),
             account: pod.account().into(),
             unmounted: unmounted.into(),
             launches: pod.all_containers().map(launch_key).collect(),
@@ -102,8 +130,17 @@ mod tests {
     #[test]
     fn replicas_share_a_summary_however_many_workloads_came_before() {
         let shared = |number: usize| {
-            let container = Container { image: format!("app-{number}"), ..Container::default() };
-            SpecSummary::shared(&PodSpec { containers: vec![container], ..PodSpec::default() }, Vec::new())
+            let container = Container {
+                image: format!("app-{number}"),
+                ..Container::default()
+            };
+            SpecSummary::shared(
+                &PodSpec {
+                    containers: vec![container],
+                    ..PodSpec::default()
+                },
+                Vec::new(),
+            )
         };
         for number in 0..6000 {
             let first = shared(number);

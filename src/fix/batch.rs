@@ -33,7 +33,11 @@ type Replaced<'a> = (&'a str, Value, &'a Value);
 
 impl Chunk {
     pub fn new(text: &str, manifests: Vec<Manifest>) -> Self {
-        Self { text: text.to_owned(), manifests, reads_left: MAX_READS.max(MAX_READ_BYTES / text.len().max(1)) }
+        Self {
+            text: text.to_owned(),
+            manifests,
+            reads_left: MAX_READS.max(MAX_READ_BYTES / text.len().max(1)),
+        }
     }
 
     /// Returns whether each was made. If together they change too much, each half is tried by itself.
@@ -55,16 +59,27 @@ impl Chunk {
     }
 
     fn changed(&self, changes: &[Change]) -> Option<(String, Vec<Manifest>)> {
-        let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
-        let (mut expected, mut splices, mut replaced) = (objects(&self.manifests)?, Vec::new(), Vec::new());
+        let newline = if self.text.contains("\r\n") {
+            "\r\n"
+        } else {
+            "\n"
+        };
+        let (mut expected, mut splices, mut replaced) =
+            (objects(&self.manifests)?, Vec::new(), Vec::new());
         for of_object in changes.chunk_by(|one, other| one.object == other.object) {
             let index = of_object[0].object;
             let (root, object) = (self.manifests.get(index)?.position(), &mut expected[index]);
             let text = Text::new(&self.text, &root, newline);
             for edit in of_object.iter().rev().flat_map(|change| &change.edits) {
-                let old = object.pointer(&pointer(edit.field())).unwrap_or(&Value::Null);
+                let old = object
+                    .pointer(&pointer(edit.field()))
+                    .unwrap_or(&Value::Null);
                 if let Edit::Set { field, value } = edit {
-                    replaced.push((field.rsplit('.').next().unwrap_or(field), old.clone(), value));
+                    replaced.push((
+                        field.rsplit('.').next().unwrap_or(field),
+                        old.clone(),
+                        value,
+                    ));
                 }
                 // An earlier change may have made this one too, through an alias.
                 if !matches!(edit, Edit::Set { value, .. } if value == old) {
@@ -76,12 +91,20 @@ impl Chunk {
         let text = spliced(&self.text, splices)?;
         let mut loaded = Loaded::default();
         loaded.add_text("", &text);
-        agrees(&expected.into(), &objects(&loaded.manifests)?.into(), &replaced).then_some((text, loaded.manifests))
+        agrees(
+            &expected.into(),
+            &objects(&loaded.manifests)?.into(),
+            &replaced,
+        )
+        .then_some((text, loaded.manifests))
     }
 }
 
 fn objects(manifests: &[Manifest]) -> Option<Vec<Value>> {
-    manifests.iter().map(|manifest| serde_json::from_str(&manifest.json).ok()).collect()
+    manifests
+        .iter()
+        .map(|manifest| serde_json::from_str(&manifest.json).ok())
+        .collect()
 }
 
 /// `None` if two of them overlap.
@@ -101,16 +124,20 @@ fn agrees(expected: &Value, actual: &Value, replaced: &[Replaced]) -> bool {
         _ if expected == actual => true,
         (Value::Array(expected), Value::Array(actual)) => {
             expected.len() == actual.len()
-                && expected.iter().zip(actual).all(|(one, other)| agrees(one, other, replaced))
+                && expected
+                    .iter()
+                    .zip(actual)
+                    .all(|(one, other)| agrees(one, other, replaced))
         }
-        (Value::Object(one), Value::Object(other)) => {
-            one.keys().chain(other.keys().filter(|key| !one.contains_key(*key))).all(|key| {
+        (Value::Object(one), Value::Object(other)) => one
+            .keys()
+            .chain(other.keys().filter(|key| !one.contains_key(*key)))
+            .all(|key| {
                 agrees(&expected[key], &actual[key], replaced)
-                    || replaced
-                        .iter()
-                        .any(|(name, old, new)| name == key && *old == expected[key] && **new == actual[key])
-            })
-        }
+                    || replaced.iter().any(|(name, old, new)| {
+                        name == key && *old == expected[key] && **new == actual[key]
+                    })
+            }),
         _ => false,
     }
 }

@@ -8,8 +8,11 @@ pub fn encode_like(original: &[u8], text: &str) -> Option<Vec<u8>> {
     let (mark, body) = original.split_at(mark_length);
     if encoding != UTF_8 {
         encoding.decode_without_bom_handling_and_without_replacement(body)?;
-        let units =
-            text.encode_utf16().flat_map(if encoding == UTF_16BE { u16::to_be_bytes } else { u16::to_le_bytes });
+        let units = text.encode_utf16().flat_map(if encoding == UTF_16BE {
+            u16::to_be_bytes
+        } else {
+            u16::to_le_bytes
+        });
         return Some(mark.iter().copied().chain(units).collect());
     }
     // Each replacement character gets back the bytes that it stands for.
@@ -35,7 +38,10 @@ mod tests {
     #[test]
     fn only_the_change_differs() {
         let wide = |text: &str, unit: fn(u16) -> [u8; 2]| {
-            format!("\u{feff}{text}").encode_utf16().flat_map(unit).collect::<Vec<_>>()
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(unit)
+                .collect::<Vec<_>>()
         };
         let forms: [&dyn Fn(&str) -> _; 4] = [
             &|text| wide(text, u16::to_le_bytes),
@@ -46,7 +52,10 @@ mod tests {
         for form in forms {
             let original = form("é 128m");
             assert_eq!(
-                encode_like(&original, &UTF_8.decode(&original).0.replace("128m", "128Mi")),
+                encode_like(
+                    &original,
+                    &UTF_8.decode(&original).0.replace("128m", "128Mi")
+                ),
                 Some(form("é 128Mi"))
             );
         }

@@ -68,7 +68,9 @@ pub fn fix(
                 let manifest = &chunk.manifests[index];
                 let (mut due, mut notes) = due(manifest, namespace, policy, evidence);
                 due.retain(|Decision { found, .. }| {
-                    let Some(reason) = objection(manifest, found) else { return true };
+                    let Some(reason) = objection(manifest, found) else {
+                        return true;
+                    };
                     notes.push(format!(
                         "[{}] {} is left as it is, since {reason}.",
                         found.rule,
@@ -76,12 +78,20 @@ pub fn fix(
                     ));
                     false
                 });
-                fixed.skipped.extend(notes.into_iter().map(|note| (first_line - 1 + manifest.line, note)));
+                fixed.skipped.extend(
+                    notes
+                        .into_iter()
+                        .map(|note| (first_line - 1 + manifest.line, note)),
+                );
                 changes.extend(independent(manifest, index, due, &mut tried));
             }
             unsettled = changes.iter().map(|change| change.object).collect();
             for (change, is_made) in changes.iter().zip(chunk.make(&changes)) {
-                let list = if is_made { &mut fixed.done } else { &mut fixed.left };
+                let list = if is_made {
+                    &mut fixed.done
+                } else {
+                    &mut fixed.left
+                };
                 list.push((first_line - 1 + change.line, change.summary.clone()));
             }
         }
@@ -92,22 +102,45 @@ pub fn fix(
 }
 
 /// The findings to patch, and what could not be checked.
-fn due(manifest: &Manifest, namespace: &str, policy: &Policy, evidence: Evidence) -> (Vec<Decision>, Vec<String>) {
-    let parsed = Workload::parse(&manifest.group, &manifest.kind, &manifest.json, &policy.settings.workloads)
-        .and_then(Result::ok);
+fn due(
+    manifest: &Manifest,
+    namespace: &str,
+    policy: &Policy,
+    evidence: Evidence,
+) -> (Vec<Decision>, Vec<String>) {
+    let parsed = Workload::parse(
+        &manifest.group,
+        &manifest.kind,
+        &manifest.json,
+        &policy.settings.workloads,
+    )
+    .and_then(Result::ok);
     let Some(workload) = parsed.filter(|workload| workload.imageless_container().is_none()) else {
         return Default::default();
     };
-    let request =
-        Request::new(Purpose::Fix, workload, manifest.namespace.as_deref().unwrap_or(namespace), &policy.settings);
-    let Verdict { mut decisions, trace, .. } = engine::run(policy, &request, evidence);
+    let request = Request::new(
+        Purpose::Fix,
+        workload,
+        manifest.namespace.as_deref().unwrap_or(namespace),
+        &policy.settings,
+    );
+    let Verdict {
+        mut decisions,
+        trace,
+        ..
+    } = engine::run(policy, &request, evidence);
     decisions.retain(|decision| decision.patches(&request.workload));
     (decisions, trace.notes)
 }
 
 /// The untried patches of an object that can be made together: one for each field, and only one that adds something,
 /// since that may be what the others lack too.
-fn independent(manifest: &Manifest, object: usize, due: Vec<Decision>, tried: &mut HashSet<String>) -> Vec<Change> {
+fn independent(
+    manifest: &Manifest,
+    object: usize,
+    due: Vec<Decision>,
+    tried: &mut HashSet<String>,
+) -> Vec<Change> {
     let (position, mut taken) = (LazyCell::new(|| manifest.position()), HashSet::new());
     let target = |edit: &Edit| match edit {
         Edit::Set { field, .. } => field.clone(),
@@ -118,11 +151,22 @@ fn independent(manifest: &Manifest, object: usize, due: Vec<Decision>, tried: &m
         let (field, patch) = (&found.finding.location.field, found.finding.patch.as_ref()?);
         let attempt = format!("{object} {field} {:?}", found.identity());
         let is_free = !tried.contains(&attempt)
-            && patch.edits.iter().map(target).collect::<HashSet<_>>().into_iter().all(|target| taken.insert(target));
+            && patch
+                .edits
+                .iter()
+                .map(target)
+                .collect::<HashSet<_>>()
+                .into_iter()
+                .all(|target| taken.insert(target));
         is_free.then(|| {
             tried.insert(attempt);
             let summary = format!("[{}] {}", found.rule, patch.summary);
-            Change { object, line: position.line_of(field), summary, edits: patch.edits.clone() }
+            Change {
+                object,
+                line: position.line_of(field),
+                summary,
+                edits: patch.edits.clone(),
+            }
         })
     };
     due.into_iter().filter_map(change).collect()
@@ -142,12 +186,19 @@ mod tests {
                 text,
                 "default",
                 &Policy::embedded().patching_only(&SAFE_RULES),
-                Evidence { facts: &NoFacts, images: &NoImages },
+                Evidence {
+                    facts: &NoFacts,
+                    images: &NoImages,
+                },
                 |_, _| None,
             )
         };
         let once = fixed(text);
-        assert_eq!(fixed(&once.text).text, once.text, "a second run changes more");
+        assert_eq!(
+            fixed(&once.text).text,
+            once.text,
+            "a second run changes more"
+        );
         once
     }
 
@@ -222,7 +273,10 @@ untouched:   [ yes ]"#;
             )
         };
         assert_eq!(run(&text("cpu")).text, text("cpu"));
-        assert_eq!(run(&text("memory")).text, text("memory").replace("500m", "500Mi"));
+        assert_eq!(
+            run(&text("memory")).text,
+            text("memory").replace("500m", "500Mi")
+        );
     }
 
     #[test]

@@ -34,43 +34,86 @@ impl Overlays {
         let mut built = Self::default();
         for overlay in overlays {
             for file in &overlay.files {
-                built.by_file.entry(real(file)).or_default().push(built.all.len());
+                built
+                    .by_file
+                    .entry(real(file))
+                    .or_default()
+                    .push(built.all.len());
             }
-            let (name, patched_paths) = (overlay.directory.display().to_string(), patched_paths(&overlay));
-            let units =
-                load_units(Repository { overlays: vec![overlay], ..Repository::default() }, flags, &mut Vec::new());
+            let (name, patched_paths) = (
+                overlay.directory.display().to_string(),
+                patched_paths(&overlay),
+            );
+            let units = load_units(
+                Repository {
+                    overlays: vec![overlay],
+                    ..Repository::default()
+                },
+                flags,
+                &mut Vec::new(),
+            );
             let manifests = || units.iter().flat_map(|unit| &unit.loaded.manifests);
             let facts = FileFacts::of(manifests(), flags.namespace, &policy.settings.workloads);
-            let evidence = Evidence { facts: &facts.over(&NoFacts), images: &NoImages };
+            let evidence = Evidence {
+                facts: &facts.over(&NoFacts),
+                images: &NoImages,
+            };
             let with_fixes = |manifest: &Manifest| {
                 let (decisions, _) = due(manifest, flags.namespace, policy, evidence);
                 (
                     manifest.kind.clone(),
                     manifest.name.clone(),
-                    decisions.into_iter().map(|decision| decision.found).collect(),
+                    decisions
+                        .into_iter()
+                        .map(|decision| decision.found)
+                        .collect(),
                 )
             };
-            built.all.push(Overlay { name, objects: manifests().map(with_fixes).collect(), patched_paths });
+            built.all.push(Overlay {
+                name,
+                objects: manifests().map(with_fixes).collect(),
+                patched_paths,
+            });
         }
         built
     }
 
     /// Why a fix to an object of that file must not be made, if it must not.
     pub fn objection(&self, file: &Path, source: &Manifest, fix: &Found) -> Option<String> {
-        let mut users = self.by_file.get(&real(file))?.iter().map(|index| &self.all[*index]);
-        users.find_map(|overlay| Some(format!("overlay {} {}", overlay.name, overlay.objection(source, fix)?)))
+        let mut users = self
+            .by_file
+            .get(&real(file))?
+            .iter()
+            .map(|index| &self.all[*index]);
+        users.find_map(|overlay| {
+            Some(format!(
+                "overlay {} {}",
+                overlay.name,
+                overlay.objection(source, fix)?
+            ))
+        })
     }
 }
 
 impl Overlay {
     fn objection(&self, source: &Manifest, fix: &Found) -> Option<&'static str> {
         // An overlay may add a prefix and a suffix to a name.
-        let alike =
-            || self.objects.iter().filter(|(kind, name, _)| *kind == source.kind && name.contains(&source.name));
+        let alike = || {
+            self.objects
+                .iter()
+                .filter(|(kind, name, _)| *kind == source.kind && name.contains(&source.name))
+        };
         let shortest = alike().map(|(_, name, _)| name.len()).min();
         let mut copies = alike().filter(|(_, name, _)| Some(name.len()) == shortest);
-        let summary = |found: &Found| found.finding.patch.as_ref().map(|patch| patch.summary.clone());
-        let is_same = |other: &Found| other.identity() == fix.identity() && summary(other) == summary(fix);
+        let summary = |found: &Found| {
+            found
+                .finding
+                .patch
+                .as_ref()
+                .map(|patch| patch.summary.clone())
+        };
+        let is_same =
+            |other: &Found| other.identity() == fix.identity() && summary(other) == summary(fix);
         let edits = fix.finding.patch.iter().flat_map(|patch| &patch.edits);
         if self.objects.is_empty() {
             Some("uses this file, and cannot be built")
@@ -86,18 +129,25 @@ impl Overlay {
     fn patches_by_path(&self, edit: &Edit) -> bool {
         let edited = pointer(edit.field());
         let moves_items = matches!(edit, Edit::Split { .. });
-        self.patched_paths
-            .iter()
-            .any(|path| Path::new(&edited).starts_with(path) || (moves_items && Path::new(path).starts_with(&edited)))
+        self.patched_paths.iter().any(|path| {
+            Path::new(&edited).starts_with(path)
+                || (moves_items && Path::new(path).starts_with(&edited))
+        })
     }
 }
 
 fn patched_paths(overlay: &Buildable) -> Vec<String> {
-    let texts = overlay.files.iter().filter_map(|file| std::fs::read(file).ok());
+    let texts = overlay
+        .files
+        .iter()
+        .filter_map(|file| std::fs::read(file).ok());
     let in_text = |bytes: Vec<u8>| -> Vec<String> {
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         let words = text.split(|c: char| c.is_whitespace() || "\"',}\\".contains(c));
-        words.filter(|word| word.starts_with("/spec/")).map(str::to_owned).collect()
+        words
+            .filter(|word| word.starts_with("/spec/"))
+            .map(str::to_owned)
+            .collect()
     };
     texts.flat_map(in_text).collect()
 }

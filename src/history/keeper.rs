@@ -38,21 +38,38 @@ impl History {
     /// Takes a person's apply.
     pub fn note(&self, request: &Request, verdict: &Verdict, policy: &Policy, facts: &dyn Facts) {
         let workload = &request.workload;
-        let is_unchanged =
-            !request.changes_pod_spec() && request.previous.as_ref().is_some_and(|old| old.count == workload.count);
+        let is_unchanged = !request.changes_pod_spec()
+            && request
+                .previous
+                .as_ref()
+                .is_some_and(|old| old.count == workload.count);
         if request.dry_run || is_unchanged || workload.metadata.deletion_timestamp.is_some() {
             return;
         }
         let mut findings = Vec::<Noted>::new();
-        for noted in verdict.decisions.iter().filter_map(|decision| noted(decision, verdict, policy)) {
-            if findings.len() < MAX_FINDINGS && findings.iter().all(|other| other.rule != noted.rule) {
+        for noted in verdict
+            .decisions
+            .iter()
+            .filter_map(|decision| noted(decision, verdict, policy))
+        {
+            if findings.len() < MAX_FINDINGS
+                && findings.iter().all(|other| other.rule != noted.rule)
+            {
                 findings.push(noted);
             }
         }
-        let (namespace, kind, name) = (request.namespace.clone(), workload.kind.clone(), workload.name().to_owned());
+        let (namespace, kind, name) = (
+            request.namespace.clone(),
+            workload.kind.clone(),
+            workload.name().to_owned(),
+        );
         let is_new_template = request.previous.is_some() && request.changes_pod_spec();
         let apply = Apply {
-            old_revisions: if is_new_template { revisions_of(&namespace, &kind, &name, facts) } else { Vec::new() },
+            old_revisions: if is_new_template {
+                revisions_of(&namespace, &kind, &name, facts)
+            } else {
+                Vec::new()
+            },
             at: Timestamp::now(),
             namespace,
             kind,
@@ -62,7 +79,9 @@ impl History {
             outcome: None,
         };
         let starts_pods = !workload.pod_spec().containers.is_empty() && request.changes_pod_spec();
-        let is_watched = !verdict.denies() && !workload.is_dormant() && (starts_pods || apply.call() == Call::Deny);
+        let is_watched = !verdict.denies()
+            && !workload.is_dormant()
+            && (starts_pods || apply.call() == Call::Deny);
         let mut notes = self.0.lock();
         if notes.len() < MAX_NOTES {
             notes.push((apply, is_watched));
@@ -72,15 +91,16 @@ impl History {
 
 /// `None` for a finding that foresees no failure.
 fn noted(decision: &Decision, verdict: &Verdict, policy: &Policy) -> Option<Noted> {
-    let Decision { found, enforced, .. } = decision;
+    let Decision {
+        found, enforced, ..
+    } = decision;
     let action = match (enforced, found.finding.certainty) {
         (Action::Deny, _) if verdict.denies() => Call::Refused,
         (Action::Deny, _) => Call::Deny,
-        (Action::Warn, Certainty::Doomed | Certainty::Contradicted | Certainty::Waiting | Certainty::Probable)
-            if !verdict.denies() =>
-        {
-            Call::Warn
-        }
+        (
+            Action::Warn,
+            Certainty::Doomed | Certainty::Contradicted | Certainty::Waiting | Certainty::Probable,
+        ) if !verdict.denies() => Call::Warn,
         _ => return None,
     };
     Some(Noted {
@@ -103,7 +123,8 @@ impl Keeper<'_> {
     pub async fn run(&mut self, policy: impl Fn() -> String, count: impl Fn(&Apply, Outcome)) {
         let (mut due, mut complaint) = (Instant::now(), None);
         loop {
-            if Instant::now() >= due || !self.record.watched.is_empty() || self.history.has_notes() {
+            if Instant::now() >= due || !self.record.watched.is_empty() || self.history.has_notes()
+            {
                 due = Instant::now() + IDLE_LOOK;
                 match self.update(policy(), &count).await {
                     Err(StoreError::Api(error)) if status_of(&error) == Some(409) => {}
@@ -118,13 +139,23 @@ impl Keeper<'_> {
     }
 
     /// The notes stay until they are stored.
-    pub async fn update(&mut self, policy: String, count: impl Fn(&Apply, Outcome)) -> Result<(), StoreError> {
+    pub async fn update(
+        &mut self,
+        policy: String,
+        count: impl Fn(&Apply, Outcome),
+    ) -> Result<(), StoreError> {
         let stored = match &self.store {
             Some(store) => Some((store, in_time(store.read()).await?)),
             None => None,
         };
-        let before = stored.as_ref().map_or(&self.record, |(_, (record, _))| record);
-        let (mut record, notes, now) = (before.clone(), self.history.0.lock().clone(), Timestamp::now());
+        let before = stored
+            .as_ref()
+            .map_or(&self.record, |(_, (record, _))| record);
+        let (mut record, notes, now) = (
+            before.clone(),
+            self.history.0.lock().clone(),
+            Timestamp::now(),
+        );
         let (noted, mut settled) = (notes.len(), settle(&mut record, self.facts, now));
         record.add(notes);
         settled.extend(settle(&mut record, self.facts, now));
@@ -141,13 +172,17 @@ impl Keeper<'_> {
         }
         self.history.0.lock().drain(..noted);
         self.record = record;
-        settled.iter().for_each(|(apply, outcome)| count(apply, *outcome));
+        settled
+            .iter()
+            .for_each(|(apply, outcome)| count(apply, *outcome));
         Ok(())
     }
 }
 
 async fn in_time<T>(call: impl Future<Output = Result<T, StoreError>>) -> Result<T, StoreError> {
-    timeout(WRITE_TIMEOUT, call).await.map_err(|elapsed| kube::Error::Service(elapsed.into()))?
+    timeout(WRITE_TIMEOUT, call)
+        .await
+        .map_err(|elapsed| kube::Error::Service(elapsed.into()))?
 }
 
 /// Returns the outcomes that are new.
@@ -155,7 +190,10 @@ fn settle(record: &mut Record, facts: &dyn Facts, now: Timestamp) -> Vec<(Apply,
     let (mut watched, mut settled) = (std::mem::take(&mut record.watched), Vec::new());
     if let Some(pods) = WatchedPods::of(&watched, facts) {
         for apply in &mut watched {
-            if let Some(outcome) = pods.outcome(apply, now).filter(|outcome| apply.outcome != Some(*outcome)) {
+            if let Some(outcome) = pods
+                .outcome(apply, now)
+                .filter(|outcome| apply.outcome != Some(*outcome))
+            {
                 record.settle(apply, outcome);
                 settled.push((apply.clone(), outcome));
             }

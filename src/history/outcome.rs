@@ -29,7 +29,10 @@ pub struct WatchedPods<'a> {
 }
 
 fn key(apply: &Apply) -> (String, u64) {
-    (apply.namespace.clone(), workload_key(&apply.kind, &apply.name))
+    (
+        apply.namespace.clone(),
+        workload_key(&apply.kind, &apply.name),
+    )
 }
 
 /// Those that a workload's pods have now.
@@ -38,7 +41,9 @@ pub fn revisions_of(namespace: &str, kind: &str, name: &str, facts: &dyn Facts) 
     let (workload, mut revisions) = (workload_key(kind, name), BTreeSet::new());
     facts.scan(&Kind::Pod, Some(namespace), &mut |_, _, fact| {
         revisions.extend(
-            PodFact::of(fact).filter(|pod| pod.workload == workload && pod.revision != 0).map(|pod| pod.revision),
+            PodFact::of(fact)
+                .filter(|pod| pod.workload == workload && pod.revision != 0)
+                .map(|pod| pod.revision),
         );
         ControlFlow::Continue(())
     });
@@ -51,45 +56,74 @@ fn runs_to_completion(apply: &Apply) -> bool {
 
 pub fn is_overdue(apply: &Apply, now: Timestamp) -> bool {
     let is_long = runs_to_completion(apply) && apply.outcome.is_none();
-    now.as_second() - apply.at.as_second() > if is_long { LONG_WATCH_SECONDS } else { WATCH_SECONDS }
+    now.as_second() - apply.at.as_second()
+        > if is_long {
+            LONG_WATCH_SECONDS
+        } else {
+            WATCH_SECONDS
+        }
 }
 
 impl<'a> WatchedPods<'a> {
     /// `None` unless the pods are known.
     pub fn of(watched: &[Apply], facts: &'a dyn Facts) -> Option<Self> {
-        let mut pods: HashMap<_, Vec<_>> = watched.iter().map(|apply| (key(apply), Vec::new())).collect();
-        for namespace in watched.iter().map(|apply| &apply.namespace).collect::<std::collections::HashSet<_>>() {
+        let mut pods: HashMap<_, Vec<_>> = watched
+            .iter()
+            .map(|apply| (key(apply), Vec::new()))
+            .collect();
+        for namespace in watched
+            .iter()
+            .map(|apply| &apply.namespace)
+            .collect::<std::collections::HashSet<_>>()
+        {
             let mut wanted = (namespace.clone(), 0);
             let mut keep = |_: &str, _: &str, fact: &Fact| {
                 if let Some(pod) = PodFact::of(fact) {
                     wanted.1 = pod.workload;
-                    pods.get_mut(&wanted).into_iter().for_each(|kept| kept.push(pod.clone()));
+                    pods.get_mut(&wanted)
+                        .into_iter()
+                        .for_each(|kept| kept.push(pod.clone()));
                 }
                 ControlFlow::Continue(())
             };
-            facts.scan(&Kind::Pod, Some(namespace), &mut keep).then_some(())?;
+            facts
+                .scan(&Kind::Pod, Some(namespace), &mut keep)
+                .then_some(())?;
         }
         Some(Self { facts, pods })
     }
 
     pub fn outcome(&self, apply: &Apply, now: Timestamp) -> Option<Outcome> {
-        let (now, at, all) = (now.as_second(), apply.at.as_second(), self.pods.get(&key(apply))?);
+        let (now, at, all) = (
+            now.as_second(),
+            apply.at.as_second(),
+            self.pods.get(&key(apply))?,
+        );
         // A creation time is in whole seconds, and by another machine's clock.
-        let is_its_own =
-            |pod: &PodFact| pod.created >= at - i64::from(apply.is_new) && !apply.old_revisions.contains(&pod.revision);
+        let is_its_own = |pod: &PodFact| {
+            pod.created >= at - i64::from(apply.is_new)
+                && !apply.old_revisions.contains(&pod.revision)
+        };
         let pods: Vec<_> = all.iter().filter(|pod| is_its_own(pod)).collect();
-        let patience = if apply.call() == Call::None { PATIENCE_SECONDS } else { FORESEEN_PATIENCE_SECONDS };
+        let patience = if apply.call() == Call::None {
+            PATIENCE_SECONDS
+        } else {
+            FORESEEN_PATIENCE_SECONDS
+        };
         let has_run = |pod: &&Arc<PodFact>| match pod.health {
             PodHealth::ReadySince(since) => now - i64::from(since) >= STEADY_SECONDS,
             health => health == PodHealth::Succeeded,
         };
         let has_failed = |pod: &&Arc<PodFact>| match pod.health {
             PodHealth::Failing => now - pod.created >= GRACE_SECONDS,
-            PodHealth::Undecided => pod.state == PodState::Starting && now - pod.created >= patience,
+            PodHealth::Undecided => {
+                pod.state == PodState::Starting && now - pod.created >= patience
+            }
             // It restarts too often to be steady.
             _ => pod.restarts > 1 && now - pod.created >= patience,
         };
-        let has_no_pods = pods.is_empty() && now - at >= patience && self.should_have_pods(apply, all.is_empty());
+        let has_no_pods =
+            pods.is_empty() && now - at >= patience && self.should_have_pods(apply, all.is_empty());
         match pods.iter().any(has_run) {
             true => Some(Outcome::Ran),
             false => (pods.iter().any(has_failed) || has_no_pods).then_some(Outcome::Failed),
@@ -101,11 +135,18 @@ impl<'a> WatchedPods<'a> {
         let kind = [Kind::Deployment, Kind::StatefulSet, Kind::Job]
             .into_iter()
             .find(|kind| kind.resource().kind == apply.kind);
-        let Some(fact) = kind.and_then(|kind| self.facts.get(&kind, &apply.namespace, &apply.name).present()) else {
+        let Some(fact) = kind.and_then(|kind| {
+            self.facts
+                .get(&kind, &apply.namespace, &apply.name)
+                .present()
+        }) else {
             return false;
         };
-        let is_starting = fact.sighting().is_some_and(|seen| seen.state == PodState::Starting);
-        (is_starting && has_none_at_all) || matches!(fact, Fact::Workload(workload) if workload.has_replica_failure)
+        let is_starting = fact
+            .sighting()
+            .is_some_and(|seen| seen.state == PodState::Starting);
+        (is_starting && has_none_at_all)
+            || matches!(fact, Fact::Workload(workload) if workload.has_replica_failure)
     }
 }
 
@@ -133,8 +174,14 @@ mod tests {
             let pod = format!(
                 "{{kind: Pod, metadata: {{name: app, creationTimestamp: '1970-01-01T00:01:40Z'}}, status: {{{status}}}}}"
             );
-            let (index, second) = (FakeApiServer::of(&pod).index(), |second| Timestamp::from_second(second).unwrap());
-            let finding = Noted { rule: String::new(), action: Call::Deny, needs_policy_waiver: false };
+            let (index, second) = (FakeApiServer::of(&pod).index(), |second| {
+                Timestamp::from_second(second).unwrap()
+            });
+            let finding = Noted {
+                rule: String::new(),
+                action: Call::Deny,
+                needs_policy_waiver: false,
+            };
             let findings = Vec::from_iter(is_flagged.then_some(finding));
             let apply = Apply {
                 at: second(applied),
@@ -146,7 +193,9 @@ mod tests {
                 old_revisions: Vec::new(),
                 outcome: None,
             };
-            let found = WatchedPods::of(std::slice::from_ref(&apply), &index).unwrap().outcome(&apply, second(now));
+            let found = WatchedPods::of(std::slice::from_ref(&apply), &index)
+                .unwrap()
+                .outcome(&apply, second(now));
             assert_eq!(found, expected, "{status} at {now}");
         }
     }
@@ -154,7 +203,9 @@ mod tests {
     #[test]
     fn a_new_pod_of_the_old_revision_says_nothing_of_the_release() {
         let pod = |revision: &str, created: &str, status: &str| {
-            let owner = format!("{{apiVersion: apps/v1, kind: ReplicaSet, name: app-{revision}, controller: true}}");
+            let owner = format!(
+                "{{apiVersion: apps/v1, kind: ReplicaSet, name: app-{revision}, controller: true}}"
+            );
             format!(
                 "{{kind: Pod, status: {{{status}}}, metadata: {{name: {revision}, labels: {{pod-template-hash: {revision}}}, ownerReferences: [{owner}], creationTimestamp: '1970-01-01T00:{created}Z'}}}}"
             )
@@ -164,7 +215,10 @@ mod tests {
             "containerStatuses: [{state: {waiting: {reason: CrashLoopBackOff}}}]",
         );
         let before = FakeApiServer::of(&pod("old", "00:01", ready)).index();
-        let after = FakeApiServer::of(&[pod("old", "02:00", ready), pod("new", "01:41", crashing)].join(",")).index();
+        let after = FakeApiServer::of(
+            &[pod("old", "02:00", ready), pod("new", "01:41", crashing)].join(","),
+        )
+        .index();
         let second = |second| Timestamp::from_second(second).unwrap();
         let apply = Apply {
             at: second(100),
@@ -177,7 +231,9 @@ mod tests {
             outcome: None,
         };
         assert_eq!(
-            WatchedPods::of(std::slice::from_ref(&apply), &after).unwrap().outcome(&apply, second(200)),
+            WatchedPods::of(std::slice::from_ref(&apply), &after)
+                .unwrap()
+                .outcome(&apply, second(200)),
             Some(Outcome::Failed)
         );
     }

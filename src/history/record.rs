@@ -77,13 +77,24 @@ mod as_rows {
         counts: Counts,
     }
 
-    pub fn serialize<S: Serializer>(rows: &BTreeMap<Row, Counts>, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_seq(rows.iter().map(|(row, counts)| Counted { row, counts: *counts }))
+    pub fn serialize<S: Serializer>(
+        rows: &BTreeMap<Row, Counts>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(rows.iter().map(|(row, counts)| Counted {
+            row,
+            counts: *counts,
+        }))
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<Row, Counts>, D::Error> {
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<BTreeMap<Row, Counts>, D::Error> {
         let all = Vec::<Counted<Row>>::deserialize(deserializer)?;
-        Ok(all.into_iter().map(|Counted { row, counts }| (row, counts)).collect())
+        Ok(all
+            .into_iter()
+            .map(|Counted { row, counts }| (row, counts))
+            .collect())
     }
 }
 
@@ -176,13 +187,21 @@ impl Counts {
     }
 
     fn of(&mut self, outcome: Outcome) -> &mut u32 {
-        if outcome == Outcome::Ran { &mut self.ran } else { &mut self.failed }
+        if outcome == Outcome::Ran {
+            &mut self.ran
+        } else {
+            &mut self.failed
+        }
     }
 }
 
 impl Apply {
     pub fn call(&self) -> Call {
-        self.findings.iter().map(|finding| finding.action).max().unwrap_or(Call::None)
+        self.findings
+            .iter()
+            .map(|finding| finding.action)
+            .max()
+            .unwrap_or(Call::None)
     }
 
     fn workload(&self) -> [&str; 3] {
@@ -197,7 +216,10 @@ impl Record {
             version: u32,
         }
         match serde_json::from_str::<Versioned>(json)?.version {
-            1..=VERSION => Ok(Self { version: VERSION, ..serde_json::from_str(json)? }),
+            1..=VERSION => Ok(Self {
+                version: VERSION,
+                ..serde_json::from_str(json)?
+            }),
             other => Err(FormatError::Version(other)),
         }
     }
@@ -214,7 +236,8 @@ impl Record {
         // The pods to come are the latest apply's.
         let mut workloads = HashSet::new();
         self.watched.reverse();
-        self.watched.retain(|apply| workloads.insert(hash(&apply.workload())));
+        self.watched
+            .retain(|apply| workloads.insert(hash(&apply.workload())));
         if self.watched.len() > MAX_WATCHED {
             self.watched.sort_by_key(|apply| Reverse(apply.call()));
             self.watched.truncate(MAX_WATCHED);
@@ -226,10 +249,13 @@ impl Record {
     pub fn settle(&mut self, apply: &mut Apply, outcome: Outcome) {
         let earlier = apply.outcome.replace(outcome);
         self.count(apply, |counts| {
-            earlier.into_iter().for_each(|earlier| *counts.of(earlier) = counts.of(earlier).saturating_sub(1));
+            earlier
+                .into_iter()
+                .for_each(|earlier| *counts.of(earlier) = counts.of(earlier).saturating_sub(1));
             *counts.of(outcome) += 1;
         });
-        self.missed.retain(|missed| !(missed.workload() == apply.workload() && missed.at == apply.at));
+        self.missed
+            .retain(|missed| !(missed.workload() == apply.workload() && missed.at == apply.at));
         let named = match (apply.call(), outcome) {
             (Call::Deny, Outcome::Ran) => &mut self.ran,
             (Call::None, Outcome::Failed) => &mut self.missed,
@@ -247,8 +273,19 @@ impl Record {
 
     /// Takes out the rows of its first day, as a record of their own, if that day is before this one.
     pub fn take_day_before(&mut self, first_open: Date) -> Option<(Date, Self)> {
-        let day = self.rows.keys().next().map(|row| row.day).filter(|day| *day < first_open)?;
-        Some((day, Self { rows: self.rows.extract_if(.., |row, _| row.day == day).collect(), ..Self::default() }))
+        let day = self
+            .rows
+            .keys()
+            .next()
+            .map(|row| row.day)
+            .filter(|day| *day < first_open)?;
+        Some((
+            day,
+            Self {
+                rows: self.rows.extract_if(.., |row, _| row.day == day).collect(),
+                ..Self::default()
+            },
+        ))
     }
 
     /// The first of the last so many days.
@@ -258,9 +295,21 @@ impl Record {
 
     fn count(&mut self, apply: &Apply, change: impl Fn(&mut Counts)) {
         let day = day_of(apply.at);
-        let of_rules = apply.findings.iter().map(|finding| (Some(finding.rule.clone()), finding.action));
+        let of_rules = apply
+            .findings
+            .iter()
+            .map(|finding| (Some(finding.rule.clone()), finding.action));
         for (rule, action) in [(None, apply.call())].into_iter().chain(of_rules) {
-            change(self.rows.entry(Row { day, namespace: apply.namespace.clone(), rule, action }).or_default());
+            change(
+                self.rows
+                    .entry(Row {
+                        day,
+                        namespace: apply.namespace.clone(),
+                        rule,
+                        action,
+                    })
+                    .or_default(),
+            );
         }
     }
 }
@@ -302,27 +351,50 @@ mod tests {
     #[test]
     fn of_too_many_applies_the_latest_and_most_telling_are_watched() {
         let (mut record, telling) = (Record::default(), apply(1, 0));
-        let plain = |number| Apply { findings: Vec::new(), ..apply(0, number) };
-        let applies = [plain(0), telling.clone()].into_iter().chain((1..=1000).map(plain));
+        let plain = |number| Apply {
+            findings: Vec::new(),
+            ..apply(0, number)
+        };
+        let applies = [plain(0), telling.clone()]
+            .into_iter()
+            .chain((1..=1000).map(plain));
         record.add(applies.map(|apply| (apply, true)));
-        assert_eq!(record.watched, Vec::from_iter((602..=1000).map(plain).chain([telling])));
+        assert_eq!(
+            record.watched,
+            Vec::from_iter((602..=1000).map(plain).chain([telling]))
+        );
     }
 
     #[test]
     fn a_failure_that_comes_right_is_counted_once() {
         let (mut record, mut late) = (Record::default(), apply(0, 1));
         record.add([(late.clone(), true)]);
-        [Outcome::Failed, Outcome::Ran].into_iter().for_each(|outcome| record.settle(&mut late, outcome));
+        [Outcome::Failed, Outcome::Ran]
+            .into_iter()
+            .for_each(|outcome| record.settle(&mut late, outcome));
         assert_eq!(
             (*record.rows.values().next().unwrap(), record.ran.len()),
-            (Counts { applies: 1, failed: 0, ran: 1 }, 1)
+            (
+                Counts {
+                    applies: 1,
+                    failed: 0,
+                    ran: 1
+                },
+                1
+            )
         );
     }
 
     #[test]
     fn the_first_format_is_read_and_a_later_one_is_not_misread() {
         let record = Record::parse(include_str!("../../tests/released/history.json")).unwrap();
-        assert_eq!((record.rows.len(), record.ran.len(), record.watched.len()), (8, 1, 1));
-        assert!(matches!(Record::parse(r#"{"version": 3}"#), Err(FormatError::Version(3))));
+        assert_eq!(
+            (record.rows.len(), record.ran.len(), record.watched.len()),
+            (8, 1, 1)
+        );
+        assert!(matches!(
+            Record::parse(r#"{"version": 3}"#),
+            Err(FormatError::Version(3))
+        ));
     }
 }

@@ -29,7 +29,9 @@ pub enum StoreError {
     Api(#[from] kube::Error),
     #[error("the record in ConfigMap {0} cannot be used: {1}")]
     Format(String, FormatError),
-    #[error("there is no record in this cluster. The chart keeps one, and so do serve --history and serve --register")]
+    #[error(
+        "there is no record in this cluster. The chart keeps one, and so do serve --history and serve --register"
+    )]
     Absent,
 }
 
@@ -39,23 +41,39 @@ pub struct Store {
 }
 
 fn record_in(map: &ConfigMap) -> Result<Record, StoreError> {
-    let parsed = if let Some(compressed) = map.binary_data.as_ref().and_then(|data| data.get(COMPRESSED_KEY)) {
+    let parsed = if let Some(compressed) = map
+        .binary_data
+        .as_ref()
+        .and_then(|data| data.get(COMPRESSED_KEY))
+    {
         let text = std::io::read_to_string(GzDecoder::new(&compressed.0[..]));
-        text.map_err(|error| serde_json::Error::io(error).into()).and_then(|json| Record::parse(&json))
+        text.map_err(|error| serde_json::Error::io(error).into())
+            .and_then(|json| Record::parse(&json))
     } else if let Some(json) = map.data.as_ref().and_then(|data| data.get(PLAIN_KEY)) {
         Record::parse(json)
     } else {
         Ok(Record::default())
     };
-    let ObjectMeta { namespace, name, .. } = map.metadata.clone();
+    let ObjectMeta {
+        namespace, name, ..
+    } = map.metadata.clone();
     parsed.map_err(|error| {
-        StoreError::Format(format!("{}/{}", namespace.unwrap_or_default(), name.unwrap_or_default()), error)
+        StoreError::Format(
+            format!(
+                "{}/{}",
+                namespace.unwrap_or_default(),
+                name.unwrap_or_default()
+            ),
+            error,
+        )
     })
 }
 
 fn compressed(record: &Record) -> Vec<u8> {
     let (json, mut bytes) = (serde_json::to_vec(record).unwrap_or_default(), Vec::new());
-    GzEncoder::new(&json[..], Compression::default()).read_to_end(&mut bytes).expect("memory can be read");
+    GzEncoder::new(&json[..], Compression::default())
+        .read_to_end(&mut bytes)
+        .expect("memory can be read");
     bytes
 }
 
@@ -78,13 +96,23 @@ fn place_of(day: Date) -> i64 {
 
 impl Store {
     pub fn new(client: Client, namespace: &str, name: String) -> Self {
-        Self { api: Api::namespaced(client, namespace), name }
+        Self {
+            api: Api::namespaced(client, namespace),
+            name,
+        }
     }
 
     async fn get_or_new(&self, name: &str, holds: &str) -> Result<ConfigMap, StoreError> {
         let labels = Some([(LABEL.to_owned(), holds.to_owned())].into());
-        let metadata = ObjectMeta { name: Some(name.to_owned()), labels, ..ObjectMeta::default() };
-        Ok(self.api.get_opt(name).await?.unwrap_or(ConfigMap { metadata, ..ConfigMap::default() }))
+        let metadata = ObjectMeta {
+            name: Some(name.to_owned()),
+            labels,
+            ..ObjectMeta::default()
+        };
+        Ok(self.api.get_opt(name).await?.unwrap_or(ConfigMap {
+            metadata,
+            ..ConfigMap::default()
+        }))
     }
 
     /// The open days, with the object that [`Self::write`] is to replace.
@@ -94,15 +122,29 @@ impl Store {
     }
 
     /// Moves each day that no longer changes out of the record. One that is moved twice is the same both times.
-    pub async fn close_days(&self, record: &mut Record, owner: &ConfigMap, now: Timestamp) -> Result<(), StoreError> {
+    pub async fn close_days(
+        &self,
+        record: &mut Record,
+        owner: &ConfigMap,
+        now: Timestamp,
+    ) -> Result<(), StoreError> {
         while let Some((day, closed)) = record.take_day_before(Record::first_of(OPEN_DAYS, now)) {
-            let mut map = self.get_or_new(&format!("{}-{}", self.name, place_of(day)), OF_ONE_DAY).await?;
+            let mut map = self
+                .get_or_new(&format!("{}-{}", self.name, place_of(day)), OF_ONE_DAY)
+                .await?;
             // An outcome that comes late, after an outage, must not take the place of its whole day.
-            let stored = record_in(&map)?.rows.into_iter().filter(|(row, _)| row.day == day);
+            let stored = record_in(&map)?
+                .rows
+                .into_iter()
+                .filter(|(row, _)| row.day == day);
             let mut merged = closed;
             for (row, counts) in stored {
                 let own = merged.rows.entry(row).or_insert(counts);
-                *own = if own.applies >= counts.applies { *own } else { counts };
+                *own = if own.applies >= counts.applies {
+                    *own
+                } else {
+                    counts
+                };
             }
             map.metadata.owner_references = owner.owner_ref(&()).map(|owner| vec![owner]);
             self.write(&merged, map).await?;
@@ -113,9 +155,20 @@ impl Store {
     /// It fails if another replica has written since the read, so nothing is counted twice.
     pub async fn write(&self, record: &Record, mut map: ConfigMap) -> Result<(), StoreError> {
         put(record, &mut map);
-        let params = PostParams { field_manager: Some("seaworthy".to_owned()), dry_run: false };
+        let params = PostParams {
+            field_manager: Some("seaworthy".to_owned()),
+            dry_run: false,
+        };
         match map.metadata.resource_version {
-            Some(_) => self.api.replace(map.metadata.name.as_deref().unwrap_or_default(), &params, &map).await?,
+            Some(_) => {
+                self.api
+                    .replace(
+                        map.metadata.name.as_deref().unwrap_or_default(),
+                        &params,
+                        &map,
+                    )
+                    .await?
+            }
             None => self.api.create(&params, &map).await?,
         };
         Ok(())
@@ -124,11 +177,19 @@ impl Store {
 
 /// The whole record of the server that runs in one of these namespaces, the first that has one. With `only`, it has no
 /// other namespace's rows.
-pub async fn find(client: &Client, namespaces: &[String], only: Option<&str>) -> Result<Record, StoreError> {
-    let selection = ListParams::default().labels(&format!("{LABEL} in ({OF_OPEN_DAYS}, {OF_ONE_DAY})"));
+pub async fn find(
+    client: &Client,
+    namespaces: &[String],
+    only: Option<&str>,
+) -> Result<Record, StoreError> {
+    let selection =
+        ListParams::default().labels(&format!("{LABEL} in ({OF_OPEN_DAYS}, {OF_ONE_DAY})"));
     let mut refusal = None;
     for namespace in namespaces {
-        match Api::<ConfigMap>::namespaced(client.clone(), namespace).list(&selection).await {
+        match Api::<ConfigMap>::namespaced(client.clone(), namespace)
+            .list(&selection)
+            .await
+        {
             Ok(found) if found.items.is_empty() => {}
             Ok(found) => return joined(found.items, only),
             Err(error) => refusal = refusal.or(Some(error)),
@@ -142,9 +203,16 @@ fn joined(mut maps: Vec<ConfigMap>, only: Option<&str>) -> Result<Record, StoreE
     maps.sort_by(|one, other| one.metadata.name.cmp(&other.metadata.name));
     let prefix = format!("{}-", maps[0].metadata.name.as_deref().unwrap_or_default());
     let mut record = record_in(&maps[0])?;
-    for map in maps.iter().filter(|map| map.metadata.name.as_ref().is_some_and(|name| name.starts_with(&prefix))) {
+    for map in maps.iter().filter(|map| {
+        map.metadata
+            .name
+            .as_ref()
+            .is_some_and(|name| name.starts_with(&prefix))
+    }) {
         record.rows.extend(record_in(map)?.rows);
-        record.rows.retain(|row, _| only.is_none_or(|only| row.namespace == only));
+        record
+            .rows
+            .retain(|row, _| only.is_none_or(|only| row.namespace == only));
     }
     Ok(record)
 }
@@ -157,8 +225,12 @@ mod tests {
     #[test]
     fn the_open_days_of_two_thousand_busy_namespaces_fit_with_every_count() {
         let (mut record, mut random) = (Record::default(), fastrand::Rng::with_seed(1));
-        let namespaces: Vec<String> = (0..2000).map(|_| (0..20).map(|_| random.lowercase()).collect()).collect();
-        for (day, namespace) in (1..=OPEN_DAYS as i8).flat_map(|day| namespaces.iter().map(move |name| (day, name))) {
+        let namespaces: Vec<String> = (0..2000)
+            .map(|_| (0..20).map(|_| random.lowercase()).collect())
+            .collect();
+        for (day, namespace) in
+            (1..=OPEN_DAYS as i8).flat_map(|day| namespaces.iter().map(move |name| (day, name)))
+        {
             for (rule, action) in [None, Some("missing-key"), Some("probe-port")]
                 .into_iter()
                 .flat_map(|rule| [(rule, Call::Warn), (rule, Call::Deny)])
@@ -171,7 +243,11 @@ mod tests {
                 };
                 record.rows.insert(
                     row,
-                    Counts { applies: random.u32(..999), failed: random.u32(..99), ran: random.u32(..99) },
+                    Counts {
+                        applies: random.u32(..999),
+                        failed: random.u32(..99),
+                        ran: random.u32(..99),
+                    },
                 );
             }
         }

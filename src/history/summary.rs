@@ -79,8 +79,21 @@ impl Totals {
 }
 
 impl Named {
-    fn of(Apply { at, namespace, kind, name, findings, .. }: Apply) -> Self {
-        let denials = || findings.iter().filter(|finding| finding.action >= Call::Deny);
+    fn of(
+        Apply {
+            at,
+            namespace,
+            kind,
+            name,
+            findings,
+            ..
+        }: Apply,
+    ) -> Self {
+        let denials = || {
+            findings
+                .iter()
+                .filter(|finding| finding.action >= Call::Deny)
+        };
         let rules: Vec<_> = denials().map(|finding| finding.rule.clone()).collect();
         let waiver = match denials().any(|finding| finding.needs_policy_waiver) {
             true => format!(
@@ -89,28 +102,53 @@ impl Named {
             ),
             false => format!("annotate it with {ALLOW_ANNOTATION}: {}", rules.join(",")),
         };
-        Self { at, namespace, kind, name, waiver: (!rules.is_empty()).then_some(waiver), rules }
+        Self {
+            at,
+            namespace,
+            kind,
+            name,
+            waiver: (!rules.is_empty()).then_some(waiver),
+            rules,
+        }
     }
 }
 
 impl Summary {
-    pub fn of(mut record: Record, cluster: String, only: Option<&str>, days: i64, time: Timestamp) -> Self {
+    pub fn of(
+        mut record: Record,
+        cluster: String,
+        only: Option<&str>,
+        days: i64,
+        time: Timestamp,
+    ) -> Self {
         let first = Record::first_of(days, time);
         record.forget_before(first);
         let is_shown = |namespace: &str| only.is_none_or(|only| only == namespace);
         let all_days = first.series(1.day()).take_while(|day| *day <= day_of(time));
         let mut by_day: BTreeMap<_, _> = all_days.map(|day| (day, Totals::default())).collect();
         let (mut totals, mut by_rule) = (Totals::default(), BTreeMap::<_, Counts>::new());
-        for (row, counts) in record.rows.into_iter().filter(|(row, _)| is_shown(&row.namespace)) {
+        for (row, counts) in record
+            .rows
+            .into_iter()
+            .filter(|(row, _)| is_shown(&row.namespace))
+        {
             match row.rule {
-                Some(rule) => by_rule.entry((row.namespace, rule, row.action)).or_default().add(counts),
+                Some(rule) => by_rule
+                    .entry((row.namespace, rule, row.action))
+                    .or_default()
+                    .add(counts),
                 None => [&mut totals, by_day.entry(row.day).or_default()]
                     .into_iter()
                     .for_each(|sum| sum.add(row.action, counts)),
             }
         }
         let named = |applies: Vec<Apply>| {
-            applies.into_iter().rev().filter(|apply| is_shown(&apply.namespace)).map(Named::of).collect()
+            applies
+                .into_iter()
+                .rev()
+                .filter(|apply| is_shown(&apply.namespace))
+                .map(Named::of)
+                .collect()
         };
         Self {
             cluster,
@@ -118,10 +156,18 @@ impl Summary {
             time,
             days,
             totals,
-            by_day: by_day.into_iter().map(|(day, totals)| Day { day, totals }).collect(),
+            by_day: by_day
+                .into_iter()
+                .map(|(day, totals)| Day { day, totals })
+                .collect(),
             by_namespace_and_rule: by_rule
                 .into_iter()
-                .map(|((namespace, rule, action), counts)| RuleRow { namespace, rule, action, counts })
+                .map(|((namespace, rule, action), counts)| RuleRow {
+                    namespace,
+                    rule,
+                    action,
+                    counts,
+                })
                 .collect(),
             ran: named(record.ran),
             missed: named(record.missed),

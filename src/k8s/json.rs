@@ -12,27 +12,41 @@ pub struct ParseError {
 
 /// The JSON pointer for a field written as `spec.containers[0].args`.
 pub fn pointer(field: &str) -> String {
-    field.split(['.', '[']).flat_map(|part| ["/", part.trim_end_matches(']')]).collect()
+    field
+        .split(['.', '['])
+        .flat_map(|part| ["/", part.trim_end_matches(']')])
+        .collect()
 }
 
 /// Reads JSON as the API server does, for which `null` is the same as leaving a field out.
 pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, ParseError> {
     serde_json::from_str(json).or_else(|_| {
-        let value = serde_json::from_str(json)
-            .map_err(|error| ParseError { field: String::new(), reason: error.to_string() })?;
+        let value = serde_json::from_str(json).map_err(|error| ParseError {
+            field: String::new(),
+            reason: error.to_string(),
+        })?;
         decode_value(value, "")
     })
 }
 
-pub fn decode_at<T: DeserializeOwned>(object: &Value, field: &str) -> Result<Option<T>, ParseError> {
-    let value = object.pointer(&pointer(field)).filter(|value| !value.is_null());
-    value.map(|value| decode_value(value.clone(), field)).transpose()
+pub fn decode_at<T: DeserializeOwned>(
+    object: &Value,
+    field: &str,
+) -> Result<Option<T>, ParseError> {
+    let value = object
+        .pointer(&pointer(field))
+        .filter(|value| !value.is_null());
+    value
+        .map(|value| decode_value(value.clone(), field))
+        .transpose()
 }
 
 fn decode_value<T: DeserializeOwned>(mut value: Value, field: &str) -> Result<T, ParseError> {
     drop_nulls(&mut value);
     serde_path_to_error::deserialize(value).map_err(|error| ParseError {
-        field: format!("{field}.{}", error.path()).trim_matches('.').to_owned(),
+        field: format!("{field}.{}", error.path())
+            .trim_matches('.')
+            .to_owned(),
         reason: error.inner().to_string(),
     })
 }
@@ -43,9 +57,19 @@ fn drop_nulls(value: &mut Value) {
             map.retain(|_, value| !value.is_null());
             for (key, value) in map {
                 // A null item becomes its type's zero value, so that the items after it keep their index.
-                let holds_text = matches!(key.as_str(), "command" | "args" | "values" | "accessModes");
-                for item in value.as_array_mut().into_iter().flatten().filter(|item| item.is_null()) {
-                    *item = if holds_text { Value::from("") } else { Value::Object(serde_json::Map::new()) };
+                let holds_text =
+                    matches!(key.as_str(), "command" | "args" | "values" | "accessModes");
+                for item in value
+                    .as_array_mut()
+                    .into_iter()
+                    .flatten()
+                    .filter(|item| item.is_null())
+                {
+                    *item = if holds_text {
+                        Value::from("")
+                    } else {
+                        Value::Object(serde_json::Map::new())
+                    };
                 }
                 drop_nulls(value);
             }

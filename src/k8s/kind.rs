@@ -73,17 +73,26 @@ kinds! {
 
 impl Kind {
     /// The watched kinds that keep a template for Pods yet to come.
-    pub const WITH_TEMPLATE: &[Self] = &[Self::Deployment, Self::StatefulSet, Self::DaemonSet, Self::CronJob];
+    pub const WITH_TEMPLATE: &[Self] = &[
+        Self::Deployment,
+        Self::StatefulSet,
+        Self::DaemonSet,
+        Self::CronJob,
+    ];
 
     pub fn named(group: &str, kind: &str, custom: &[CustomWorkload]) -> Option<Self> {
-        let built_in =
-            Self::BUILT_IN.iter().find(|known| (known.resource().group, known.resource().kind) == (group, kind));
+        let built_in = Self::BUILT_IN
+            .iter()
+            .find(|known| (known.resource().group, known.resource().kind) == (group, kind));
         let custom = || CustomWorkload::find(custom, group, kind);
-        built_in.cloned().or_else(|| Some(Self::Custom(Arc::new(custom()?.clone()))))
+        built_in
+            .cloned()
+            .or_else(|| Some(Self::Custom(Arc::new(custom()?.clone()))))
     }
 
     /// Those that say which Secret a controller will make.
-    pub const MAKING_SECRETS: [Self; 3] = [Self::ExternalSecret, Self::SealedSecret, Self::Certificate];
+    pub const MAKING_SECRETS: [Self; 3] =
+        [Self::ExternalSecret, Self::SealedSecret, Self::Certificate];
 
     /// Whether a cluster has it only if its CRD is installed.
     pub fn is_optional(&self) -> bool {
@@ -93,7 +102,11 @@ impl Kind {
     pub fn is_scalable(&self) -> bool {
         matches!(
             self,
-            Self::Deployment | Self::StatefulSet | Self::ReplicaSet | Self::ReplicationController | Self::Custom(_)
+            Self::Deployment
+                | Self::StatefulSet
+                | Self::ReplicaSet
+                | Self::ReplicationController
+                | Self::Custom(_)
         )
     }
 }
@@ -164,15 +177,33 @@ pub struct TargetField {
 impl CustomWorkload {
     /// The first of its names that could not stand in a webhook's rule.
     pub fn malformed_name(&self) -> Option<&'static str> {
-        let is_name =
-            |name: &str| !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "-.".contains(c));
-        let group = if self.group.is_empty() { "core" } else { &self.group };
-        let names = [("group", group), ("version", &self.version), ("kind", &self.kind), ("resource", &self.resource)];
-        names.into_iter().find(|(_, name)| !is_name(name)).map(|(field, _)| field)
+        let is_name = |name: &str| {
+            !name.is_empty()
+                && name
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || "-.".contains(c))
+        };
+        let group = if self.group.is_empty() {
+            "core"
+        } else {
+            &self.group
+        };
+        let names = [
+            ("group", group),
+            ("version", &self.version),
+            ("kind", &self.kind),
+            ("resource", &self.resource),
+        ];
+        names
+            .into_iter()
+            .find(|(_, name)| !is_name(name))
+            .map(|(field, _)| field)
     }
 
     pub fn find<'a>(entries: &'a [Self], group: &str, kind: &str) -> Option<&'a Self> {
-        entries.iter().find(|entry| entry.group == group && entry.kind == kind)
+        entries
+            .iter()
+            .find(|entry| entry.group == group && entry.kind == kind)
     }
 
     /// The annotation or field that holds its count.
@@ -182,6 +213,9 @@ impl CustomWorkload {
     }
 
     pub fn annotation_field(&self, key: &str) -> String {
-        format!("{}.metadata.annotations[{key}]", self.template.as_deref().unwrap_or_default())
+        format!(
+            "{}.metadata.annotations[{key}]",
+            self.template.as_deref().unwrap_or_default()
+        )
     }
 }

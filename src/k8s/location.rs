@@ -13,6 +13,10 @@ impl Location {
     /// A field outside the Pod spec.
     pub fn at(field: impl AsRef<str>) -> Self {
         let field = field.as_ref().to_owned();
-        Self { container: None, short_field: field.clone(), field }
+        Self {
+            container: None,
+            short_field: field.clone(),
+            field,
+        }
     }
 }

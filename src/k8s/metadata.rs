@@ -64,12 +64,28 @@ pub struct Named {
 impl Metadata {
     /// In seconds since 1970, or 0 if it does not say.
     pub fn last_written(&self) -> i64 {
-        let times = self.managed_fields.iter().flat_map(|entry| &entry.time).chain(&self.creation_timestamp);
-        times.filter_map(|time| time.parse().ok()).map(Timestamp::as_second).max().unwrap_or(0)
+        let times = self
+            .managed_fields
+            .iter()
+            .flat_map(|entry| &entry.time)
+            .chain(&self.creation_timestamp);
+        times
+            .filter_map(|time| time.parse().ok())
+            .map(Timestamp::as_second)
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn seconds_terminating(&self) -> Option<i64> {
-        Some(Timestamp::now().as_second() - self.deletion_timestamp.as_ref()?.parse::<Timestamp>().ok()?.as_second())
+        Some(
+            Timestamp::now().as_second()
+                - self
+                    .deletion_timestamp
+                    .as_ref()?
+                    .parse::<Timestamp>()
+                    .ok()?
+                    .as_second(),
+        )
     }
 
     /// Its controller, if that is no built-in workload.
@@ -103,8 +119,10 @@ impl Owner {
     pub fn is_built_in(&self) -> bool {
         matches!(
             (self.group(), self.kind.as_str()),
-            ("apps", "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet")
-                | ("batch", "Job" | "CronJob")
+            (
+                "apps",
+                "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet"
+            ) | ("batch", "Job" | "CronJob")
                 | ("", "ReplicationController" | "Node")
         )
     }

@@ -59,9 +59,19 @@ struct NodeImage {
 
 impl Node {
     pub fn parse(json: &str) -> Result<Self, ParseError> {
-        let NodeObject { metadata, spec: NodeSpec { mut taints }, status } = decode(json)?;
-        taints.retain(|taint| taint.effect != "PreferNoSchedule" && !taint.key.starts_with("node.kubernetes.io/"));
-        let names = status.images.iter().flat_map(|image| &image.names).filter_map(|name| ImageRef::parse(name).ok());
+        let NodeObject {
+            metadata,
+            spec: NodeSpec { mut taints },
+            status,
+        } = decode(json)?;
+        taints.retain(|taint| {
+            taint.effect != "PreferNoSchedule" && !taint.key.starts_with("node.kubernetes.io/")
+        });
+        let names = status
+            .images
+            .iter()
+            .flat_map(|image| &image.names)
+            .filter_map(|name| ImageRef::parse(name).ok());
         let images = names.map(|name| Self::image_key(&name)).collect();
         Ok(Self {
             name: metadata.name,
@@ -82,7 +92,9 @@ impl Node {
     }
 
     pub fn has_labels(&self, wanted: &Labels) -> bool {
-        wanted.iter().all(|(key, value)| self.label(key) == Some(value))
+        wanted
+            .iter()
+            .all(|(key, value)| self.label(key) == Some(value))
     }
 
     pub fn meets_affinity(&self, pod: &PodSpec) -> bool {
@@ -93,8 +105,14 @@ impl Node {
         let terms = &selector.node_selector_terms;
         let meets = |term: &NodeTerm| {
             !(term.match_expressions.is_empty() && term.match_fields.is_empty())
-                && term.match_expressions.iter().all(|wanted| wanted.admits(self.label(&wanted.key)))
-                && term.match_fields.iter().all(|wanted| wanted.admits(Some(&self.name)))
+                && term
+                    .match_expressions
+                    .iter()
+                    .all(|wanted| wanted.admits(self.label(&wanted.key)))
+                && term
+                    .match_fields
+                    .iter()
+                    .all(|wanted| wanted.admits(Some(&self.name)))
         };
         terms.is_empty() || terms.iter().any(meets)
     }
@@ -102,10 +120,12 @@ impl Node {
     /// The first taint that keeps the Pod off. A Pod that names its node skips the scheduler, and so `NoSchedule`.
     pub fn repels<'a>(&self, pod: &'a PodSpec, more: &'a [Toleration]) -> Option<&Taint> {
         let counts = |taint: &&Taint| pod.node_name.is_empty() || taint.effect == "NoExecute";
-        self.taints
-            .iter()
-            .filter(counts)
-            .find(|taint| !pod.tolerations.iter().chain(more).any(|toleration| toleration.tolerates(taint)))
+        self.taints.iter().filter(counts).find(|taint| {
+            !pod.tolerations
+                .iter()
+                .chain(more)
+                .any(|toleration| toleration.tolerates(taint))
+        })
     }
 
     /// Whether the Pod may land here, size aside.

@@ -35,7 +35,11 @@ impl NodePool {
     pub fn could_take(&self, name: &str, pod: &PodSpec, added: &[Toleration]) -> bool {
         let is_tolerated = |taint: &Taint| {
             taint.effect == "PreferNoSchedule"
-                || pod.tolerations.iter().chain(added).any(|toleration| toleration.tolerates(taint))
+                || pod
+                    .tolerations
+                    .iter()
+                    .chain(added)
+                    .any(|toleration| toleration.tolerates(taint))
         };
         let mut labels = self.template.metadata.labels.clone();
         labels.insert("karpenter.sh/nodepool".to_owned(), name.to_owned());
@@ -45,12 +49,19 @@ impl NodePool {
             values: vec![value.clone()],
         };
         let meets = |term: &NodeTerm| {
-            term.match_fields.is_empty() && term.match_expressions.iter().all(|wanted| self.allows(wanted, &labels))
+            term.match_fields.is_empty()
+                && term
+                    .match_expressions
+                    .iter()
+                    .all(|wanted| self.allows(wanted, &labels))
         };
         let terms = &pod.affinity.node_affinity.required.node_selector_terms;
         pod.node_name.is_empty()
             && self.template.spec.taints.iter().all(is_tolerated)
-            && pod.node_selector.iter().all(|pair| self.allows(&selected(pair), &labels))
+            && pod
+                .node_selector
+                .iter()
+                .all(|pair| self.allows(&selected(pair), &labels))
             && (terms.is_empty() || terms.iter().any(meets))
     }
 
@@ -58,13 +69,28 @@ impl NodePool {
         if let Some(value) = labels.get(&wanted.key) {
             return wanted.admits(Some(value));
         }
-        let own: Vec<_> = self.template.spec.requirements.iter().filter(|own| own.key == wanted.key).collect();
+        let own: Vec<_> = self
+            .template
+            .spec
+            .requirements
+            .iter()
+            .filter(|own| own.key == wanted.key)
+            .collect();
         let domain = wanted.key.split_once('/').map_or("", |(domain, _)| domain);
-        if own.is_empty() && !WELL_KNOWN_DOMAINS.contains(&domain) && !domain.starts_with("karpenter.") {
+        if own.is_empty()
+            && !WELL_KNOWN_DOMAINS.contains(&domain)
+            && !domain.starts_with("karpenter.")
+        {
             return wanted.admits(None);
         }
-        let suits_both = |value: &String| wanted.admits(Some(value)) && own.iter().all(|own| own.admits(Some(value)));
-        let listing = own.iter().copied().chain([wanted]).find(|requirement| requirement.operator == "In");
+        let suits_both = |value: &String| {
+            wanted.admits(Some(value)) && own.iter().all(|own| own.admits(Some(value)))
+        };
+        let listing = own
+            .iter()
+            .copied()
+            .chain([wanted])
+            .find(|requirement| requirement.operator == "In");
         listing.is_none_or(|listing| listing.values.iter().any(suits_both))
     }
 }

@@ -197,17 +197,23 @@ pub struct ScaleSubresource {
 impl Crd {
     /// Its kind as a workload, if it has a scale subresource.
     pub fn scalable_kind(&self) -> Option<CustomWorkload> {
-        let scalable = self
-            .versions
-            .iter()
-            .filter(|version| version.served && !version.subresources.scale.spec_replicas_path.is_empty());
+        let scalable = self.versions.iter().filter(|version| {
+            version.served && !version.subresources.scale.spec_replicas_path.is_empty()
+        });
         let version = scalable.max_by_key(|version| version.storage)?;
         Some(CustomWorkload {
             group: self.group.clone(),
             version: version.name.clone(),
             kind: self.names.kind.clone(),
             resource: self.names.plural.clone(),
-            replicas: Some(version.subresources.scale.spec_replicas_path.trim_start_matches('.').to_owned()),
+            replicas: Some(
+                version
+                    .subresources
+                    .scale
+                    .spec_replicas_path
+                    .trim_start_matches('.')
+                    .to_owned(),
+            ),
             is_discovered: true,
             ..CustomWorkload::default()
         })

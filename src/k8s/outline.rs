@@ -36,10 +36,23 @@ pub fn outline(json: &str, entry: Option<&CustomWorkload>) -> String {
     let mut fields: Vec<&str> = BUILT_IN_FIELDS.into();
     fields.extend(entry.and_then(|entry| entry.replicas.as_deref()));
     fields.extend(entry.and_then(|entry| Some(entry.target.as_ref()?.field.as_str())));
-    let mut paths: Vec<Vec<&str>> = fields.into_iter().map(|field| field.split('.').collect()).collect();
-    if let Some(CustomWorkload { template: Some(template), replicas_annotations, .. }) = entry {
+    let mut paths: Vec<Vec<&str>> = fields
+        .into_iter()
+        .map(|field| field.split('.').collect())
+        .collect();
+    if let Some(CustomWorkload {
+        template: Some(template),
+        replicas_annotations,
+        ..
+    }) = entry
+    {
         for key in replicas_annotations {
-            paths.push(template.split('.').chain(["metadata", "annotations", key]).collect());
+            paths.push(
+                template
+                    .split('.')
+                    .chain(["metadata", "annotations", key])
+                    .collect(),
+            );
         }
     }
     let paths: Vec<&[&str]> = paths.iter().map(Vec::as_slice).collect();
@@ -48,13 +61,20 @@ pub fn outline(json: &str, entry: Option<&CustomWorkload>) -> String {
 
 /// What lies at these paths.
 fn only(json: &str, paths: &[&[&str]]) -> Value {
-    if paths.iter().any(|path| path.is_empty()) && JsonSize::of(json.as_bytes()).values <= MAX_VALUES_IN_A_FIELD {
+    if paths.iter().any(|path| path.is_empty())
+        && JsonSize::of(json.as_bytes()).values <= MAX_VALUES_IN_A_FIELD
+    {
         return serde_json::from_str(json).unwrap_or_default();
     }
-    let Ok(members) = serde_json::from_str::<HashMap<String, &RawValue>>(json) else { return Value::Null };
+    let Ok(members) = serde_json::from_str::<HashMap<String, &RawValue>>(json) else {
+        return Value::Null;
+    };
     let mut kept = json!({});
     for (name, value) in members {
-        let inner: Vec<_> = paths.iter().filter_map(|path| path.strip_prefix(&[name.as_str()])).collect();
+        let inner: Vec<_> = paths
+            .iter()
+            .filter_map(|path| path.strip_prefix(&[name.as_str()]))
+            .collect();
         if !inner.is_empty() {
             kept[&name] = only(value.get(), &inner);
         }

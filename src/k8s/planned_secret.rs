@@ -21,7 +21,9 @@ pub struct PlannedSecret {
 }
 
 fn names(map: &Value) -> impl Iterator<Item = String> {
-    map.as_object().into_iter().flat_map(|map| map.keys().cloned())
+    map.as_object()
+        .into_iter()
+        .flat_map(|map| map.keys().cloned())
 }
 
 fn items(list: &Value) -> &[Value] {
@@ -30,29 +32,52 @@ fn items(list: &Value) -> &[Value] {
 
 impl PlannedSecret {
     pub fn of(kind: &Kind, object: &Value) -> Self {
-        let (spec, text) = (&object["spec"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
-        let own = Self { name: text(&object["metadata"]["name"]), maker: format!("its {kind}"), ..Self::default() };
+        let (spec, text) = (&object["spec"], |value: &Value| {
+            value.as_str().unwrap_or_default().to_owned()
+        });
+        let own = Self {
+            name: text(&object["metadata"]["name"]),
+            maker: format!("its {kind}"),
+            ..Self::default()
+        };
         match kind {
             Kind::ExternalSecret => own.of_external_secret(spec),
             Kind::SealedSecret => Self {
-                keys: names(&spec["encryptedData"]).chain(names(&spec["template"]["data"])).collect(),
-                is_opaque_to_us: is_pull_type(&text(&spec["template"]["type"])) || spec["encryptedData"].is_null(),
+                keys: names(&spec["encryptedData"])
+                    .chain(names(&spec["template"]["data"]))
+                    .collect(),
+                is_opaque_to_us: is_pull_type(&text(&spec["template"]["type"]))
+                    || spec["encryptedData"].is_null(),
                 ..own
             },
-            _ => Self { name: text(&spec["secretName"]), keys: keys_of_certificate(spec), ..own },
+            _ => Self {
+                name: text(&spec["secretName"]),
+                keys: keys_of_certificate(spec),
+                ..own
+            },
         }
     }
 
     fn of_external_secret(self, spec: &Value) -> Self {
         let (target, template) = (&spec["target"], &spec["target"]["template"]);
-        let is_templated = names(&template["data"]).next().is_some() || !items(&template["templateFrom"]).is_empty();
+        let is_templated = names(&template["data"]).next().is_some()
+            || !items(&template["templateFrom"]).is_empty();
         let keeps_fetched = !is_templated || template["mergePolicy"] == "Merge";
-        let fetched =
-            items(&spec["data"]).iter().filter_map(|entry| entry["secretKey"].as_str()).filter(|_| keeps_fetched);
+        let fetched = items(&spec["data"])
+            .iter()
+            .filter_map(|entry| entry["secretKey"].as_str())
+            .filter(|_| keeps_fetched);
         let makes_none = target["creationPolicy"] == "None" || !target["manifest"].is_null();
         Self {
-            name: if makes_none { String::new() } else { target["name"].as_str().map_or(self.name, str::to_owned) },
-            keys: fetched.map(str::to_owned).chain(names(&template["data"])).collect(),
+            name: if makes_none {
+                String::new()
+            } else {
+                target["name"].as_str().map_or(self.name, str::to_owned)
+            },
+            keys: fetched
+                .map(str::to_owned)
+                .chain(names(&template["data"]))
+                .collect(),
             is_opaque_to_us: (keeps_fetched && !items(&spec["dataFrom"]).is_empty())
                 || !items(&template["templateFrom"]).is_empty()
                 || template["type"].as_str().is_some_and(is_pull_type),
@@ -71,6 +96,13 @@ fn keys_of_certificate(spec: &Value) -> BTreeSet<String> {
         }
     }
     let formats = items(&spec["additionalOutputFormats"]).iter();
-    keys.extend(formats.map(|format| if format["type"] == "DER" { "key.der" } else { "tls-combined.pem" }.to_owned()));
+    keys.extend(formats.map(|format| {
+        if format["type"] == "DER" {
+            "key.der"
+        } else {
+            "tls-combined.pem"
+        }
+        .to_owned()
+    }));
     keys
 }

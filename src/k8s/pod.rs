@@ -206,7 +206,10 @@ impl TryFrom<Value> for IntOrString {
     fn try_from(value: Value) -> Result<Self, Self::Error> {
         match value {
             Value::String(text) => Ok(Self::String(text)),
-            other => other.as_i64().map(Self::Int).ok_or("expected a whole number or a string"),
+            other => other
+                .as_i64()
+                .map(Self::Int)
+                .ok_or("expected a whole number or a string"),
         }
     }
 }
@@ -248,7 +251,11 @@ impl PodSpec {
     }
 
     pub fn must_run_as_non_root(&self, container: &Container) -> bool {
-        container.security_context.run_as_non_root.or(self.security_context.run_as_non_root) == Some(true)
+        container
+            .security_context
+            .run_as_non_root
+            .or(self.security_context.run_as_non_root)
+            == Some(true)
     }
 
     pub fn account(&self) -> &str {
@@ -260,22 +267,39 @@ impl PodSpec {
 
     pub fn is_windows(&self) -> bool {
         self.os.name == "windows"
-            || confined_to(self, OS_LABEL).is_some_and(|names| names.iter().all(|os| *os == "windows"))
+            || confined_to(self, OS_LABEL)
+                .is_some_and(|names| names.iter().all(|os| *os == "windows"))
     }
 
     /// The TCP ports that it takes on its node.
     pub fn host_ports(&self) -> impl Iterator<Item = u16> {
-        let ports =
-            self.containers.iter().flat_map(|container| &container.ports).filter(|port| port.protocol() == "TCP");
+        let ports = self
+            .containers
+            .iter()
+            .flat_map(|container| &container.ports)
+            .filter(|port| port.protocol() == "TCP");
         ports
-            .filter_map(|port| u16::try_from(if self.host_network { port.container_port } else { port.host_port }).ok())
+            .filter_map(|port| {
+                u16::try_from(if self.host_network {
+                    port.container_port
+                } else {
+                    port.host_port
+                })
+                .ok()
+            })
             .filter(|port| *port > 0)
     }
 
     pub fn is_mounted(&self, volume: &str) -> bool {
         self.all_containers().any(|container| {
-            container.volume_mounts.iter().any(|mount| mount.name == volume)
-                || container.volume_devices.iter().any(|device| device.name == volume)
+            container
+                .volume_mounts
+                .iter()
+                .any(|mount| mount.name == volume)
+                || container
+                    .volume_devices
+                    .iter()
+                    .any(|device| device.name == volume)
         })
     }
 }
@@ -284,7 +308,12 @@ impl Container {
     pub fn port_number(&self, endpoint: &Endpoint) -> Option<i64> {
         match endpoint.port.as_ref()? {
             IntOrString::Int(number) => Some(*number),
-            IntOrString::String(name) => Some(self.ports.iter().find(|port| port.name == *name)?.container_port),
+            IntOrString::String(name) => Some(
+                self.ports
+                    .iter()
+                    .find(|port| port.name == *name)?
+                    .container_port,
+            ),
         }
     }
 
@@ -304,15 +333,23 @@ impl Container {
 impl Handler {
     /// The field that makes the kubelet connect to a port, and that port.
     pub fn endpoint(&self) -> Option<(&'static str, &Endpoint)> {
-        [("httpGet", &self.http_get), ("tcpSocket", &self.tcp_socket), ("grpc", &self.grpc)]
-            .into_iter()
-            .find_map(|(field, endpoint)| Some((field, endpoint.as_ref()?)))
+        [
+            ("httpGet", &self.http_get),
+            ("tcpSocket", &self.tcp_socket),
+            ("grpc", &self.grpc),
+        ]
+        .into_iter()
+        .find_map(|(field, endpoint)| Some((field, endpoint.as_ref()?)))
     }
 }
 
 impl Port {
     pub fn protocol(&self) -> &str {
-        if self.protocol.is_empty() { "TCP" } else { &self.protocol }
+        if self.protocol.is_empty() {
+            "TCP"
+        } else {
+            &self.protocol
+        }
     }
 }
 
@@ -324,7 +361,10 @@ pub fn confined_to<'a>(pod: &'a PodSpec, label: &str) -> Option<Vec<&'a str>> {
     }
     let mut values = Vec::new();
     for term in &pod.affinity.node_affinity.required.node_selector_terms {
-        let wanted = term.match_expressions.iter().find(|wanted| is_label(&wanted.key) && wanted.operator == "In")?;
+        let wanted = term
+            .match_expressions
+            .iter()
+            .find(|wanted| is_label(&wanted.key) && wanted.operator == "In")?;
         values.extend(wanted.values.iter().map(String::as_str));
     }
     (!values.is_empty()).then_some(values)

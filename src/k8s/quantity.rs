@@ -32,16 +32,32 @@ impl Quantity {
         let digits = number.strip_prefix(['+', '-']).unwrap_or(number);
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
         let (binary, decimal) = scale(suffix)?;
-        let mut digits = whole.bytes().chain(fraction.bytes()).map(|byte| char::from(byte).to_digit(10).map(u64::from));
+        let mut digits = whole
+            .bytes()
+            .chain(fraction.bytes())
+            .map(|byte| char::from(byte).to_digit(10).map(u64::from));
         let first = digits.next()??;
-        let mantissa = digits.try_fold(first, |number, digit| number.checked_mul(10)?.checked_add(digit?))?;
+        let mantissa = digits.try_fold(first, |number, digit| {
+            number.checked_mul(10)?.checked_add(digit?)
+        })?;
         let scaled = u128::from(mantissa) << binary;
         let exponent = i64::from(decimal) + 3 - fraction.len() as i64;
         let power = 10u128.saturating_pow(exponent.unsigned_abs().min(64) as u32);
-        let millis = if exponent < 0 { scaled.div_ceil(power) } else { scaled.saturating_mul(power) };
+        let millis = if exponent < 0 {
+            scaled.div_ceil(power)
+        } else {
+            scaled.saturating_mul(power)
+        };
         // The API server's own cap, which also keeps sums and products of quantities from overflowing.
         let millis = millis.min(i64::MAX as u128 * 1000) as i128;
-        Some(Self { text: text.into(), millis: if number.starts_with('-') { -millis } else { millis } })
+        Some(Self {
+            text: text.into(),
+            millis: if number.starts_with('-') {
+                -millis
+            } else {
+                millis
+            },
+        })
     }
 
     /// Whole bytes or cores, rounded up as the kubelet does.
@@ -57,15 +73,24 @@ impl PartialEq for Quantity {
 }
 
 pub fn split_unit(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|c: char| !matches!(c, '0'..='9' | '.' | '+' | '-')).unwrap_or(text.len()))
+    text.split_at(
+        text.find(|c: char| !matches!(c, '0'..='9' | '.' | '+' | '-'))
+            .unwrap_or(text.len()),
+    )
 }
 
 /// The powers of two and of ten that a suffix stands for.
 fn scale(suffix: &str) -> Option<(u32, i32)> {
-    if let Some(step) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"].iter().position(|unit| *unit == suffix) {
+    if let Some(step) = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"]
+        .iter()
+        .position(|unit| *unit == suffix)
+    {
         return Some((10 * (step as u32 + 1), 0));
     }
-    match ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"].iter().position(|unit| *unit == suffix) {
+    match ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"]
+        .iter()
+        .position(|unit| *unit == suffix)
+    {
         Some(step) => Some((0, 3 * step as i32 - 9)),
         None => Some((0, suffix.strip_prefix(['e', 'E'])?.parse().ok()?)),
     }
@@ -77,8 +102,12 @@ pub fn show(resource: &str, millis: i128) -> String {
         return format!("{millis}m");
     }
     let units = millis / 1000;
-    let is_bytes = ["memory", "storage", "hugepages"].iter().any(|name| resource.contains(name));
-    let unit = [(30, "Gi"), (20, "Mi"), (10, "Ki")].into_iter().find(|(shift, _)| units % (1 << shift) == 0);
+    let is_bytes = ["memory", "storage", "hugepages"]
+        .iter()
+        .any(|name| resource.contains(name));
+    let unit = [(30, "Gi"), (20, "Mi"), (10, "Ki")]
+        .into_iter()
+        .find(|(shift, _)| units % (1 << shift) == 0);
     match unit {
         Some((shift, name)) if is_bytes && units != 0 => format!("{}{name}", units >> shift),
         _ => units.to_string(),
@@ -109,7 +138,10 @@ impl TryFrom<Value> for Quantity {
     type Error = NoQuantity;
 
     fn try_from(value: Value) -> Result<Self, NoQuantity> {
-        value.as_str().map_or_else(|| Self::parse(&value.to_string()), Self::parse).ok_or(NoQuantity(value))
+        value
+            .as_str()
+            .map_or_else(|| Self::parse(&value.to_string()), Self::parse)
+            .ok_or(NoQuantity(value))
     }
 }
 

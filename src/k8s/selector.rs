@@ -81,8 +81,14 @@ pub struct Taint {
 
 impl Requirement {
     pub fn admits(&self, value: Option<&str>) -> bool {
-        let is_listed = || value.is_some_and(|value| self.values.iter().any(|listed| listed == value));
-        let numbers = || Some((value?.parse::<i64>().ok()?, self.values.first()?.parse::<i64>().ok()?));
+        let is_listed =
+            || value.is_some_and(|value| self.values.iter().any(|listed| listed == value));
+        let numbers = || {
+            Some((
+                value?.parse::<i64>().ok()?,
+                self.values.first()?.parse::<i64>().ok()?,
+            ))
+        };
         match self.operator.as_str() {
             "In" => is_listed(),
             "NotIn" => !is_listed(),
@@ -97,7 +103,9 @@ impl Requirement {
 
 impl LabelSelector {
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
+        self.match_labels
+            .iter()
+            .all(|(key, value)| labels.get(key) == Some(value))
             && self
                 .match_expressions
                 .iter()

@@ -154,21 +154,39 @@ pub struct VolumeAffinity {
 impl Written {
     fn into_part(mut self, kind: Option<Kind>, field: String) -> Part {
         if !self.path.is_empty() {
-            self.items.push(Item { path: self.path, ..Item::default() });
+            self.items.push(Item {
+                path: self.path,
+                ..Item::default()
+            });
         }
-        Part { object: kind.map(|kind| (kind, self.name)), items: self.items, optional: self.optional, field }
+        Part {
+            object: kind.map(|kind| (kind, self.name)),
+            items: self.items,
+            optional: self.optional,
+            field,
+        }
     }
 
     fn into_source(self, kind: Option<Kind>, field: &'static str) -> Source {
-        Source::Projected { default_mode: self.default_mode, parts: vec![self.into_part(kind, field.into())], field }
+        Source::Projected {
+            default_mode: self.default_mode,
+            parts: vec![self.into_part(kind, field.into())],
+            field,
+        }
     }
 
     fn into_projection(self) -> Source {
         let part = |(index, source): (usize, WrittenSource)| {
             let field = |name: &str| format!("projected.sources[{index}].{name}");
             match source {
-                WrittenSource { config_map: Some(map), .. } => map.into_part(Some(Kind::ConfigMap), field("configMap")),
-                WrittenSource { secret: Some(secret), .. } => secret.into_part(Some(Kind::Secret), field("secret")),
+                WrittenSource {
+                    config_map: Some(map),
+                    ..
+                } => map.into_part(Some(Kind::ConfigMap), field("configMap")),
+                WrittenSource {
+                    secret: Some(secret),
+                    ..
+                } => secret.into_part(Some(Kind::Secret), field("secret")),
                 other => other
                     .downward_api
                     .or(other.service_account_token)
@@ -177,7 +195,11 @@ impl Written {
             }
         };
         let parts = self.sources.into_iter().enumerate().map(part).collect();
-        Source::Projected { parts, default_mode: self.default_mode, field: "projected" }
+        Source::Projected {
+            parts,
+            default_mode: self.default_mode,
+            field: "projected",
+        }
     }
 }
 
@@ -185,17 +207,41 @@ impl From<WrittenVolume> for Volume {
     fn from(written: WrittenVolume) -> Self {
         let name = written.name.clone();
         let source = match written {
-            WrittenVolume { config_map: Some(map), .. } => map.into_source(Some(Kind::ConfigMap), "configMap"),
-            WrittenVolume { secret: Some(secret), .. } => {
-                Written { name: secret.secret_name.clone(), ..secret }.into_source(Some(Kind::Secret), "secret")
+            WrittenVolume {
+                config_map: Some(map),
+                ..
+            } => map.into_source(Some(Kind::ConfigMap), "configMap"),
+            WrittenVolume {
+                secret: Some(secret),
+                ..
+            } => Written {
+                name: secret.secret_name.clone(),
+                ..secret
             }
-            WrittenVolume { downward_api: Some(fields), .. } => fields.into_source(None, "downwardAPI"),
-            WrittenVolume { projected: Some(projected), .. } => projected.into_projection(),
-            WrittenVolume { persistent_volume_claim: Some(claim), .. } => Source::Claim(claim),
-            WrittenVolume { ephemeral: Some(ephemeral), .. } => Source::Ephemeral(ephemeral.volume_claim_template),
-            WrittenVolume { image: Some(image), .. } => Source::Image(image),
+            .into_source(Some(Kind::Secret), "secret"),
+            WrittenVolume {
+                downward_api: Some(fields),
+                ..
+            } => fields.into_source(None, "downwardAPI"),
+            WrittenVolume {
+                projected: Some(projected),
+                ..
+            } => projected.into_projection(),
+            WrittenVolume {
+                persistent_volume_claim: Some(claim),
+                ..
+            } => Source::Claim(claim),
+            WrittenVolume {
+                ephemeral: Some(ephemeral),
+                ..
+            } => Source::Ephemeral(ephemeral.volume_claim_template),
+            WrittenVolume {
+                image: Some(image), ..
+            } => Source::Image(image),
             WrittenVolume { other, .. } if other.contains_key("hostPath") => Source::HostPath,
-            WrittenVolume { other, .. } if other.keys().all(|key| key == "emptyDir") => Source::EmptyDir,
+            WrittenVolume { other, .. } if other.keys().all(|key| key == "emptyDir") => {
+                Source::EmptyDir
+            }
             _ => Source::Other,
         };
         Self { name, source }

@@ -22,7 +22,11 @@ pub const BUILT_IN: [(&str, &str, &str); 9] = [
     ("apps", "ReplicaSet", "replicasets"),
     ("batch", "Job", "jobs"),
     ("batch", "CronJob", "cronjobs"),
-    ("autoscaling", "HorizontalPodAutoscaler", "horizontalpodautoscalers"),
+    (
+        "autoscaling",
+        "HorizontalPodAutoscaler",
+        "horizontalpodautoscalers",
+    ),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -112,7 +116,12 @@ pub struct Ordinals {
 
 impl Workload {
     /// Reads an object's JSON. `None` if it is of no kind that asks for Pods.
-    pub fn parse(group: &str, kind: &str, json: &str, custom: &[CustomWorkload]) -> Option<Result<Self, ParseError>> {
+    pub fn parse(
+        group: &str,
+        kind: &str,
+        json: &str,
+        custom: &[CustomWorkload],
+    ) -> Option<Result<Self, ParseError>> {
         if is_too_large(json) {
             return Self::parse_outline(group, kind, json, custom);
         }
@@ -122,7 +131,10 @@ impl Workload {
             None if kind == "Pod" => decode(json).map(Self::pod),
             None => decode(json).map(|object| Self::controller(group, kind, object)),
         };
-        Some(parsed.map(|workload| Self { json: json.into(), ..workload }))
+        Some(parsed.map(|workload| Self {
+            json: json.into(),
+            ..workload
+        }))
     }
 
     pub fn parse_outline(
@@ -131,8 +143,16 @@ impl Workload {
         json: &str,
         custom: &[CustomWorkload],
     ) -> Option<Result<Self, ParseError>> {
-        let parsed = Self::parse(group, kind, &outline(json, CustomWorkload::find(custom, group, kind)), custom)?;
-        Some(parsed.map(|workload| Self { is_outline: true, ..workload }))
+        let parsed = Self::parse(
+            group,
+            kind,
+            &outline(json, CustomWorkload::find(custom, group, kind)),
+            custom,
+        )?;
+        Some(parsed.map(|workload| Self {
+            is_outline: true,
+            ..workload
+        }))
     }
 
     /// Reads the `scale` subresource of an object of this group and kind.
@@ -159,23 +179,41 @@ impl Workload {
         Self {
             kind: "Pod".into(),
             metadata,
-            template: Template { spec, metadata: Metadata::default() },
+            template: Template {
+                spec,
+                metadata: Metadata::default(),
+            },
             pod_field: "spec".into(),
             ..Self::default()
         }
     }
 
-    pub fn controller(group: &str, kind: &str, Object { metadata, spec: mut controls }: Object<Controls>) -> Self {
+    pub fn controller(
+        group: &str,
+        kind: &str,
+        Object {
+            metadata,
+            spec: mut controls,
+        }: Object<Controls>,
+    ) -> Self {
         let mut pod_field = "spec.template.spec";
         if kind == "CronJob" {
-            controls = Controls { suspend: controls.suspend, ..controls.job_template.unwrap_or_default().spec };
+            controls = Controls {
+                suspend: controls.suspend,
+                ..controls.job_template.unwrap_or_default().spec
+            };
             pod_field = "spec.jobTemplate.spec.template.spec";
         }
         let count = match kind {
             "DaemonSet" => None,
             "Job" => Some((controls.parallelism.unwrap_or(1), "spec.parallelism")),
-            "CronJob" => Some((controls.parallelism.unwrap_or(1), "spec.jobTemplate.spec.parallelism")),
-            "HorizontalPodAutoscaler" => Some((controls.max_replicas.unwrap_or(1), "spec.maxReplicas")),
+            "CronJob" => Some((
+                controls.parallelism.unwrap_or(1),
+                "spec.jobTemplate.spec.parallelism",
+            )),
+            "HorizontalPodAutoscaler" => {
+                Some((controls.max_replicas.unwrap_or(1), "spec.maxReplicas"))
+            }
             "Scale" => Some((controls.replicas.unwrap_or(0), "spec.replicas")),
             _ => Some((controls.replicas.unwrap_or(1), "spec.replicas")),
         };
@@ -185,7 +223,10 @@ impl Workload {
             metadata,
             template: *controls.template.take().unwrap_or_default(),
             pod_field: pod_field.into(),
-            count: count.map(|(value, field)| Count { value, field: field.into() }),
+            count: count.map(|(value, field)| Count {
+                value,
+                field: field.into(),
+            }),
             controls,
             ..Self::default()
         }
@@ -215,7 +256,8 @@ impl Workload {
 
     /// An HPA, or a custom kind that scales another workload.
     pub fn is_autoscaler(&self) -> bool {
-        self.is("autoscaling", "HorizontalPodAutoscaler") || !self.controls.scale_target_ref.name.is_empty()
+        self.is("autoscaling", "HorizontalPodAutoscaler")
+            || !self.controls.scale_target_ref.name.is_empty()
     }
 
     pub fn is_pod(&self) -> bool {
@@ -232,7 +274,11 @@ impl Workload {
 
     /// Whether its containers are meant to end.
     pub fn runs_to_completion(&self) -> bool {
-        self.is_job() || matches!(self.pod_spec().restart_policy.as_str(), "Never" | "OnFailure")
+        self.is_job()
+            || matches!(
+                self.pod_spec().restart_policy.as_str(),
+                "Never" | "OnFailure"
+            )
     }
 
     /// Whether it asks for no Pod until it is changed.
@@ -252,12 +298,20 @@ impl Workload {
     }
 
     pub fn name(&self) -> &str {
-        if self.metadata.name.is_empty() { &self.metadata.generate_name } else { &self.metadata.name }
+        if self.metadata.name.is_empty() {
+            &self.metadata.generate_name
+        } else {
+            &self.metadata.name
+        }
     }
 
     /// The metadata that its Pods get.
     pub fn pod_metadata(&self) -> &Metadata {
-        if self.is_pod() { &self.metadata } else { &self.template.metadata }
+        if self.is_pod() {
+            &self.metadata
+        } else {
+            &self.template.metadata
+        }
     }
 
     /// An annotation's values: the workload's, then its template's.
@@ -275,11 +329,14 @@ impl Workload {
 }
 
 pub fn is_built_in(group: &str, kind: &str) -> bool {
-    BUILT_IN.iter().any(|known| (known.0, known.1) == (group, kind))
+    BUILT_IN
+        .iter()
+        .any(|known| (known.0, known.1) == (group, kind))
 }
 
 pub fn list_items(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| c == ',' || c.is_whitespace()).filter(|item| !item.is_empty())
+    text.split(|c: char| c == ',' || c.is_whitespace())
+        .filter(|item| !item.is_empty())
 }
 
 impl Workload {
@@ -298,22 +355,44 @@ impl Workload {
             complete_template(&mut workload.template.spec, entry);
             // Kinds that have these copy a StatefulSet, and their templates mount them by name.
             workload.controls.volume_claim_templates =
-                decode_at(&object, "spec.volumeClaimTemplates").ok().flatten().unwrap_or_default();
+                decode_at(&object, "spec.volumeClaimTemplates")
+                    .ok()
+                    .flatten()
+                    .unwrap_or_default();
         }
         let annotated = |key: &String| {
-            let value =
-                workload.template.metadata.annotations.get(key)?.trim().parse().ok().filter(|value| *value > 0)?;
-            Some(Count { value, field: entry.annotation_field(key) })
+            let value = workload
+                .template
+                .metadata
+                .annotations
+                .get(key)?
+                .trim()
+                .parse()
+                .ok()
+                .filter(|value| *value > 0)?;
+            Some(Count {
+                value,
+                field: entry.annotation_field(key),
+            })
         };
         workload.count = match &entry.replicas {
-            Some(field) => {
-                decode_at(&object, field)?.or(entry.default_replicas).map(|value| Count { value, field: field.into() })
-            }
+            Some(field) => decode_at(&object, field)?
+                .or(entry.default_replicas)
+                .map(|value| Count {
+                    value,
+                    field: field.into(),
+                }),
             None => entry.replicas_annotations.iter().find_map(annotated),
         };
-        if let Some(TargetField { field, api_version, kind }) = &entry.target {
+        if let Some(TargetField {
+            field,
+            api_version,
+            kind,
+        }) = &entry.target
+        {
             let written: Target = decode_at(&object, field)?.unwrap_or_default();
-            let or = |own: String, default: &String| if own.is_empty() { default.clone() } else { own };
+            let or =
+                |own: String, default: &String| if own.is_empty() { default.clone() } else { own };
             workload.controls.scale_target_ref = Target {
                 api_version: or(written.api_version, api_version),
                 kind: or(written.kind, kind),
@@ -333,9 +412,16 @@ fn complete_template(pod: &mut PodSpec, entry: &CustomWorkload) {
         if container.name.is_empty() {
             container.name = format!("#{index}");
         }
-        let probes = [&mut container.startup_probe, &mut container.readiness_probe, &mut container.liveness_probe];
+        let probes = [
+            &mut container.startup_probe,
+            &mut container.readiness_probe,
+            &mut container.liveness_probe,
+        ];
         for probe in probes.into_iter().flatten() {
-            for endpoint in [&mut probe.http_get, &mut probe.tcp_socket].into_iter().flatten() {
+            for endpoint in [&mut probe.http_get, &mut probe.tcp_socket]
+                .into_iter()
+                .flatten()
+            {
                 endpoint.port.take_if(|port| *port == IntOrString::Int(0));
             }
         }
@@ -355,8 +441,14 @@ mod tests {
 
     #[test]
     fn a_wrong_type_is_named_by_its_field() {
-        let error =
-            Workload::parse("", "Pod", r#"{"spec": {"containers": [{"args": [1]}]}}"#, &[]).unwrap().unwrap_err();
+        let error = Workload::parse(
+            "",
+            "Pod",
+            r#"{"spec": {"containers": [{"args": [1]}]}}"#,
+            &[],
+        )
+        .unwrap()
+        .unwrap_err();
         assert_eq!(error.field, "spec.containers[0].args[0]");
     }
 

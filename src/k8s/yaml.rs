@@ -8,7 +8,9 @@ use serde_json::{Map, Value};
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, ScanError, Span, StructureStyle};
 
 use super::json::pointer;
-use super::yaml_dialect::{self, APOSTROPHE_STAND_IN, DASH_STAND_IN, from_base64, make_numbers_whole, plain_scalar};
+use super::yaml_dialect::{
+    self, APOSTROPHE_STAND_IN, DASH_STAND_IN, from_base64, make_numbers_whole, plain_scalar,
+};
 
 const MAX_DEPTH: usize = 100;
 /// Aliases may add this many times its size to each document.
@@ -68,21 +70,27 @@ pub enum Form {
 
 impl Position {
     pub fn child(&self, name: &str) -> Option<&Position> {
-        self.index_of(name).map(|index| &self.children[index].position)
+        self.index_of(name)
+            .map(|index| &self.children[index].position)
     }
 
     fn index_of(&self, name: &str) -> Option<usize> {
-        let in_list = name
-            .parse::<usize>()
-            .ok()
-            .filter(|index| self.children.get(*index).is_some_and(|child| child.name == name));
+        let in_list = name.parse::<usize>().ok().filter(|index| {
+            self.children
+                .get(*index)
+                .is_some_and(|child| child.name == name)
+        });
         in_list.or_else(|| self.children.iter().rposition(|child| child.name == name))
     }
 
     pub fn take(&mut self, name: &str) -> Position {
-        self.index_of(name).map_or(Position { line: self.line, ..Position::default() }, |index| {
-            std::mem::take(&mut self.children[index].position)
-        })
+        self.index_of(name).map_or(
+            Position {
+                line: self.line,
+                ..Position::default()
+            },
+            |index| std::mem::take(&mut self.children[index].position),
+        )
     }
 
     /// The line of a field, or of the nearest thing around it that is written.
@@ -93,7 +101,9 @@ impl Position {
     pub fn nearest(&self, field: &str) -> &Self {
         let path = pointer(field);
         let mut names = path.split('/').skip(1);
-        std::iter::successors(Some(self), |position| position.child(names.next()?)).last().unwrap_or(self)
+        std::iter::successors(Some(self), |position| position.child(names.next()?))
+            .last()
+            .unwrap_or(self)
     }
 }
 
@@ -110,7 +120,10 @@ pub fn first_document(text: &str) -> Option<Document> {
 
 #[cfg(test)]
 pub fn documents(text: &str) -> Vec<Document> {
-    chunks(text).into_iter().flat_map(|(range, line)| chunk(text, range, line)).collect()
+    chunks(text)
+        .into_iter()
+        .flat_map(|(range, line)| chunk(text, range, line))
+        .collect()
 }
 
 /// The bytes and first line of each part between `---` lines, which kubectl reads by itself.
@@ -120,9 +133,14 @@ pub fn chunks(text: &str) -> Vec<(Range<usize>, usize)> {
     for (index, line) in text.split_inclusive('\n').enumerate() {
         // Files that were joined with `cat` can have a byte-order mark before any document.
         let bare = line.trim_start_matches('\u{feff}');
-        let is_separator =
-            bare.strip_prefix("---").is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
-        if is_separator && !text[start..offset].trim_start_matches('\u{feff}').starts_with('%') {
+        let is_separator = bare
+            .strip_prefix("---")
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace));
+        if is_separator
+            && !text[start..offset]
+                .trim_start_matches('\u{feff}')
+                .starts_with('%')
+        {
             found.push((start..offset, start_line));
             (start, start_line) = (offset, index + 1);
         }
@@ -146,7 +164,11 @@ pub fn read_chunk(
     aliases: &mut AliasBytes,
 ) -> Vec<Document> {
     let body = text[range.clone()].trim_start_matches('\u{feff}');
-    let chunk = Chunk { offset: range.end - body.len(), first_line, keeps_positions };
+    let chunk = Chunk {
+        offset: range.end - body.len(),
+        first_line,
+        keeps_positions,
+    };
     json_stream(body, chunk).unwrap_or_else(|| parse(body, chunk, aliases))
 }
 
@@ -161,13 +183,27 @@ fn json_stream(text: &str, mut chunk: Chunk) -> Option<Vec<Document>> {
             Ok(value) => value,
             Err(_) if found.is_empty() => return None,
             Err(error) => {
-                found.push(Err(SyntaxError { line, reason: error.to_string() }));
+                found.push(Err(SyntaxError {
+                    line,
+                    reason: error.to_string(),
+                }));
                 break;
             }
         };
         make_numbers_whole(&mut value);
-        let located = parse(source, chunk, &mut AliasBytes::default()).pop().and_then(Result::ok);
-        found.push(Ok((value, located.map_or(Position { line, ..Position::default() }, |(_, position)| position))));
+        let located = parse(source, chunk, &mut AliasBytes::default())
+            .pop()
+            .and_then(Result::ok);
+        found.push(Ok((
+            value,
+            located.map_or(
+                Position {
+                    line,
+                    ..Position::default()
+                },
+                |(_, position)| position,
+            ),
+        )));
         chunk.first_line += source.matches('\n').count();
         chunk.offset += source.len();
         start = stream.byte_offset();
@@ -221,12 +257,23 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
         while found.last().is_none_or(Result::is_ok) {
             found.push(match self.next() {
                 Ok((Event::StreamEnd { .. }, _)) => break,
-                Ok((Event::StreamStart { .. } | Event::DocumentStart { .. } | Event::DocumentEnd { .. }, _)) => {
+                Ok((
+                    Event::StreamStart { .. }
+                    | Event::DocumentStart { .. }
+                    | Event::DocumentEnd { .. },
+                    _,
+                )) => {
                     continue;
                 }
-                Ok(event) => {
-                    self.node(event, 0).map(|(value, position)| (value, Position { is_root: true, ..position }))
-                }
+                Ok(event) => self.node(event, 0).map(|(value, position)| {
+                    (
+                        value,
+                        Position {
+                            is_root: true,
+                            ..position
+                        },
+                    )
+                }),
                 Err(error) => Err(error),
             });
         }
@@ -234,7 +281,10 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
     }
 
     fn next(&mut self) -> Result<(Event<'a>, Span), SyntaxError> {
-        match self.events.find(|event| !matches!(event, Ok((Event::Anchor { .. }, _)))) {
+        match self
+            .events
+            .find(|event| !matches!(event, Ok((Event::Anchor { .. }, _))))
+        {
             Some(Ok(event)) => Ok(event),
             Some(Err(error)) => {
                 let error = self.scan_error.insert(error);
@@ -243,28 +293,56 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
                     reason: error.info(),
                 })
             }
-            None => Err(SyntaxError { line: self.chunk.first_line, reason: "the document ends too early".to_owned() }),
+            None => Err(SyntaxError {
+                line: self.chunk.first_line,
+                reason: "the document ends too early".to_owned(),
+            }),
         }
     }
 
     fn bytes(&self, span: &Span) -> Range<usize> {
-        span.byte_range().map_or(0..0, |range| self.chunk.offset + range.start..self.chunk.offset + range.end)
+        span.byte_range().map_or(0..0, |range| {
+            self.chunk.offset + range.start..self.chunk.offset + range.end
+        })
     }
 
     fn node(&mut self, (event, span): (Event<'a>, Span), depth: usize) -> Document {
         let line = self.chunk.first_line + span.start.line().saturating_sub(1);
-        let fail = |reason: &str| Err(SyntaxError { line, reason: reason.to_owned() });
-        let mut position = Position { line, bytes: self.bytes(&span), ..Position::default() };
-        let form = |style| if style == StructureStyle::Flow { Form::Flow } else { Form::Block };
+        let fail = |reason: &str| {
+            Err(SyntaxError {
+                line,
+                reason: reason.to_owned(),
+            })
+        };
+        let mut position = Position {
+            line,
+            bytes: self.bytes(&span),
+            ..Position::default()
+        };
+        let form = |style| {
+            if style == StructureStyle::Flow {
+                Form::Flow
+            } else {
+                Form::Block
+            }
+        };
         let weight_before = self.weight;
         self.weight += size_of::<Value>();
         let (value, anchor) = match event {
             _ if depth > MAX_DEPTH => return fail("the document is nested more than 100 deep"),
-            Event::Scalar { value, style, anchor_id, tag, .. } => {
+            Event::Scalar {
+                value,
+                style,
+                anchor_id,
+                tag,
+                ..
+            } => {
                 self.weight += value.len();
                 let is_dash = value == DASH_STAND_IN && span.slice(self.written) == Some("-");
                 let has_apostrophe = value.contains(APOSTROPHE_STAND_IN)
-                    && span.slice(self.written).is_some_and(|text| text.contains("\\'"));
+                    && span
+                        .slice(self.written)
+                        .is_some_and(|text| text.contains("\\'"));
                 let value = match (is_dash, has_apostrophe) {
                     (true, _) => "-".into(),
                     (_, true) => value.replace(APOSTROPHE_STAND_IN, "'").into(),
@@ -292,11 +370,15 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
                 position.form = Form::Alias;
                 (value.clone(), 0)
             }
-            Event::SequenceStart { style, anchor_id, .. } => {
+            Event::SequenceStart {
+                style, anchor_id, ..
+            } => {
                 position.form = form(style);
                 (self.sequence(&mut position, depth)?, anchor_id)
             }
-            Event::MappingStart { style, anchor_id, .. } => {
+            Event::MappingStart {
+                style, anchor_id, ..
+            } => {
                 position.form = form(style);
                 (self.mapping(&mut position, depth)?, anchor_id)
             }
@@ -307,20 +389,31 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
             if self.alias_bytes > self.max_alias_bytes {
                 return fail("anchors and aliases expand the input by more than 16 MiB");
             }
-            self.anchors.insert(anchor, (value.clone(), self.weight - weight_before));
+            self.anchors
+                .insert(anchor, (value.clone(), self.weight - weight_before));
         }
         Ok((value, position))
     }
 
     /// The next event of a collection, or `None` at its end.
-    fn within(&mut self, position: &mut Position) -> Result<Option<(Event<'a>, Span)>, SyntaxError> {
+    fn within(
+        &mut self,
+        position: &mut Position,
+    ) -> Result<Option<(Event<'a>, Span)>, SyntaxError> {
         let event = self.next()?;
-        if !matches!(event.0, Event::SequenceEnd { .. } | Event::MappingEnd { .. }) {
+        if !matches!(
+            event.0,
+            Event::SequenceEnd { .. } | Event::MappingEnd { .. }
+        ) {
             return Ok(Some(event));
         }
-        let last_child = position.children.last().map(|child| child.position.bytes.end);
-        position.bytes.end =
-            last_child.filter(|_| position.form == Form::Block).unwrap_or(self.bytes(&event.1).start + 1);
+        let last_child = position
+            .children
+            .last()
+            .map(|child| child.position.bytes.end);
+        position.bytes.end = last_child
+            .filter(|_| position.form == Form::Block)
+            .unwrap_or(self.bytes(&event.1).start + 1);
         Ok(None)
     }
 
@@ -329,7 +422,11 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
         while let Some(event) = self.within(position)? {
             let (item, at) = self.node(event, depth + 1)?;
             if self.chunk.keeps_positions {
-                position.children.push(Child { name: items.len().to_string(), start: at.bytes.start, position: at });
+                position.children.push(Child {
+                    name: items.len().to_string(),
+                    start: at.bytes.start,
+                    position: at,
+                });
             }
             items.push(item);
         }
@@ -353,12 +450,24 @@ impl<'a, Events: Iterator<Item = Result<(Event<'a>, Span), ScanError>>> Reader<'
             let event = self.next()?;
             let (value, at) = self.node(event, depth + 1)?;
             if self.chunk.keeps_positions {
-                let at = Position { line: key_at.line, key: Some(key_at.bytes.clone()), ..at };
-                position.children.push(Child { name: name.clone(), start: key_at.bytes.start, position: at });
+                let at = Position {
+                    line: key_at.line,
+                    key: Some(key_at.bytes.clone()),
+                    ..at
+                };
+                position.children.push(Child {
+                    name: name.clone(),
+                    start: key_at.bytes.start,
+                    position: at,
+                });
             }
             if name == "<<" && key_at.bytes.len() == 2 {
                 // A merge replaces the keys above it, and of the maps in one merge the first wins.
-                let sources = if let Value::Array(sources) = value { sources } else { vec![value] };
+                let sources = if let Value::Array(sources) = value {
+                    sources
+                } else {
+                    vec![value]
+                };
                 for source in sources.into_iter().rev() {
                     if let Value::Object(merged) = source {
                         map.extend(merged);
@@ -388,15 +497,23 @@ mod tests {
 
     #[test]
     fn scalars_and_merges_read_as_in_kubectl() {
-        let (value, _) = documents("a: &a {m: 0755, t: yes, q: '1', v: 1.2.3}\nb: {<<: *a, t: ~}").remove(0).unwrap();
-        assert_eq!(value["b"], json!({"m": 493, "t": null, "q": "1", "v": "1.2.3"}));
+        let (value, _) = documents("a: &a {m: 0755, t: yes, q: '1', v: 1.2.3}\nb: {<<: *a, t: ~}")
+            .remove(0)
+            .unwrap();
+        assert_eq!(
+            value["b"],
+            json!({"m": 493, "t": null, "q": "1", "v": "1.2.3"})
+        );
     }
 
     #[test]
     fn what_only_kubectl_allows_is_read() {
         let text = "é: [-, _, -f, -]#é\nb:\n  c: [\n\td,\n\t'e'\n\t]\nf: {g: -}";
         let (value, position) = documents(text).remove(0).unwrap();
-        assert_eq!(value, json!({"é": ["-", "_", "-f", "-"], "b": {"c": ["d", "e"]}, "f": {"g": "-"}}));
+        assert_eq!(
+            value,
+            json!({"é": ["-", "_", "-f", "-"], "b": {"c": ["d", "e"]}, "f": {"g": "-"}})
+        );
         assert_eq!(&text[position.child("f").unwrap().bytes.clone()], "{g: -}");
         assert!(documents("a:\n  b: 1\n\tc: 2")[0].is_err());
     }
@@ -417,8 +534,11 @@ mod tests {
 
     #[test]
     fn alias_bombs_are_refused() {
-        let levels = (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
-        let error = documents(&format!("a0: &a0 x\n{}", levels.collect::<String>())).remove(0).unwrap_err();
+        let levels =
+            (1..30).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1));
+        let error = documents(&format!("a0: &a0 x\n{}", levels.collect::<String>()))
+            .remove(0)
+            .unwrap_err();
         assert!(error.reason.contains("aliases"), "{}", error.reason);
     }
 
@@ -429,7 +549,10 @@ mod tests {
             read("{a: 0, b: 0, <<: [{a: 1}, {a: 2, c: 2}], <<: {c: 3}, '<<': 4}"),
             json!({"a": 1, "b": 0, "c": 3, "<<": 4})
         );
-        assert_eq!(read(r#"[!!int "2", !!str 2, !!binary YQ==, "it\'s \\'"]"#), json!([2, "2", "a", r"it's \'"]));
+        assert_eq!(
+            read(r#"[!!int "2", !!str 2, !!binary YQ==, "it\'s \\'"]"#),
+            json!([2, "2", "a", r"it's \'"])
+        );
         assert_eq!(read(r#"{"a": [2.0, 2.5]}"#), json!({"a": [2, 2.5]}));
     }
 
@@ -437,7 +560,10 @@ mod tests {
     fn any_number_of_comments_is_read() {
         let comments = "  # old: value\n".repeat(40_000);
         assert_eq!(
-            documents(&format!("{comments}a:\n{comments}  b: c")).remove(0).unwrap().0,
+            documents(&format!("{comments}a:\n{comments}  b: c"))
+                .remove(0)
+                .unwrap()
+                .0,
             json!({"a": {"b": "c"}})
         );
     }

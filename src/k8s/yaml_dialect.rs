@@ -32,19 +32,25 @@ pub fn rewritten(text: &str, error: &ScanError) -> Option<String> {
             }
             (
                 at + 1..at + 1 + scalar.len(),
-                String::from_utf8(scalar).ok().filter(|scalar| !after[1..].starts_with(scalar))?,
+                String::from_utf8(scalar)
+                    .ok()
+                    .filter(|scalar| !after[1..].starts_with(scalar))?,
             )
         }
         ErrorKind::CommentNotSeparated if after.starts_with('#') => {
             let length = after.find(['\r', '\n']).unwrap_or(after.len());
             (at..at + length, " ".repeat(length))
         }
-        ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation | ErrorKind::TabInPlainScalar => {
+        ErrorKind::TabInBlockIndentation
+        | ErrorKind::TabInIndentation
+        | ErrorKind::TabInPlainScalar => {
             let start = before.rfind('\n')? + 1;
             let content = text[start..].trim_start_matches([' ', '\t']);
             let indent = start..text.len() - content.len();
-            let is_in_flow = text[..start].trim_end().ends_with(['[', '{', ',']) || content.starts_with([']', '}']);
-            (is_in_flow && text[indent.clone()].contains('\t')).then(|| (indent.clone(), " ".repeat(indent.len())))?
+            let is_in_flow = text[..start].trim_end().ends_with(['[', '{', ','])
+                || content.starts_with([']', '}']);
+            (is_in_flow && text[indent.clone()].contains('\t'))
+                .then(|| (indent.clone(), " ".repeat(indent.len())))?
         }
         _ => return None,
     };
@@ -57,15 +63,21 @@ pub fn rewritten(text: &str, error: &ScanError) -> Option<String> {
 pub fn plain_scalar(text: &str) -> Value {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,
-        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => true.into(),
-        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => false.into(),
+        "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => {
+            true.into()
+        }
+        "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => {
+            false.into()
+        }
         _ => number(text).unwrap_or_else(|| text.into()),
     }
 }
 
 fn number(text: &str) -> Option<Value> {
     let unsigned = text.strip_prefix(['-', '+']).unwrap_or(text);
-    let digits = unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.').then(|| unsigned.replace('_', ""))?;
+    let digits = unsigned
+        .starts_with(|c: char| c.is_ascii_digit() || c == '.')
+        .then(|| unsigned.replace('_', ""))?;
     let sign = if text.starts_with('-') { -1 } else { 1 };
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2), ("0", 8)]
         .into_iter()
@@ -81,13 +93,19 @@ fn number(text: &str) -> Option<Value> {
 }
 
 fn whole_if_it_is(real: f64) -> Value {
-    if real.fract() == 0.0 && real.abs() < 1e15 { (real as i64).into() } else { real.into() }
+    if real.fract() == 0.0 && real.abs() < 1e15 {
+        (real as i64).into()
+    } else {
+        real.into()
+    }
 }
 
 /// kubectl sends `2.0` as `2`.
 pub fn make_numbers_whole(value: &mut Value) {
     match value {
-        Value::Number(number) if number.is_f64() => *value = whole_if_it_is(number.as_f64().unwrap_or_default()),
+        Value::Number(number) if number.is_f64() => {
+            *value = whole_if_it_is(number.as_f64().unwrap_or_default())
+        }
         Value::Array(items) => items.iter_mut().for_each(make_numbers_whole),
         Value::Object(map) => map.values_mut().for_each(make_numbers_whole),
         _ => {}
@@ -95,6 +113,8 @@ pub fn make_numbers_whole(value: &mut Value) {
 }
 
 pub fn from_base64(text: &str) -> Option<Value> {
-    let bytes = BASE64_STANDARD.decode(text.replace(char::is_whitespace, "")).ok()?;
+    let bytes = BASE64_STANDARD
+        .decode(text.replace(char::is_whitespace, ""))
+        .ok()?;
     Some(String::from_utf8_lossy(&bytes).into())
 }

@@ -32,16 +32,22 @@ impl<'a> FileFacts<'a> {
         let (mut facts, manifests) = (Self::default(), Vec::from_iter(manifests));
         // Workloads are evidence only for what picks them out.
         let has_selector = manifests.iter().any(|manifest| {
-            is_one_of(&manifest.kind, "HorizontalPodAutoscaler Service PodDisruptionBudget")
-                || CustomWorkload::find(custom, &manifest.group, &manifest.kind).is_some()
+            is_one_of(
+                &manifest.kind,
+                "HorizontalPodAutoscaler Service PodDisruptionBudget",
+            ) || CustomWorkload::find(custom, &manifest.group, &manifest.kind).is_some()
         });
         let is_evidence = |kind: &Kind| {
-            !matches!(kind, Kind::Pod | Kind::Job | Kind::DaemonSet | Kind::CronJob)
-                && (has_selector || !kind.is_scalable())
+            !matches!(
+                kind,
+                Kind::Pod | Kind::Job | Kind::DaemonSet | Kind::CronJob
+            ) && (has_selector || !kind.is_scalable())
         };
         for manifest in manifests {
             // A Pod in a file is not running, so it proves nothing.
-            let Some(kind) = Kind::named(&manifest.group, &manifest.kind, custom).filter(is_evidence) else {
+            let Some(kind) =
+                Kind::named(&manifest.group, &manifest.kind, custom).filter(is_evidence)
+            else {
                 continue;
             };
             let namespace = if kind.resource().namespaced {
@@ -49,21 +55,39 @@ impl<'a> FileFacts<'a> {
             } else {
                 ""
             };
-            let written = summarize_with_content(&kind, &manifest.json).ok().map(|fact| (fact, manifest.json.as_str()));
-            let known =
-                facts.objects.entry((kind, namespace.to_owned())).or_default().entry(&manifest.name).or_insert(written);
+            let written = summarize_with_content(&kind, &manifest.json)
+                .ok()
+                .map(|fact| (fact, manifest.json.as_str()));
+            let known = facts
+                .objects
+                .entry((kind, namespace.to_owned()))
+                .or_default()
+                .entry(&manifest.name)
+                .or_insert(written);
             known.take_if(|(_, json)| *json != manifest.json);
         }
         for (key, objects) in &facts.objects {
-            let ties = |written: &Written| written.as_ref().map(|(fact, _)| fact.ties()).unwrap_or_default();
-            let index = LabelIndex::of(objects.iter().map(|(name, written)| (*name, ties(written))).collect());
+            let ties = |written: &Written| {
+                written
+                    .as_ref()
+                    .map(|(fact, _)| fact.ties())
+                    .unwrap_or_default()
+            };
+            let index = LabelIndex::of(
+                objects
+                    .iter()
+                    .map(|(name, written)| (*name, ties(written)))
+                    .collect(),
+            );
             facts.by_label.insert(key.clone(), index);
         }
         facts
     }
 
     fn written(&self, kind: &Kind, namespace: &str, name: &str) -> Option<&Written<'a>> {
-        self.objects.get(&(kind.clone(), namespace.to_owned()))?.get(name)
+        self.objects
+            .get(&(kind.clone(), namespace.to_owned()))?
+            .get(name)
     }
 
     /// These objects, with `base` answering for all others.
@@ -83,7 +107,12 @@ impl Facts for Layered<'_> {
     }
 
     fn node_platforms(&self) -> Option<NodePlatforms> {
-        self.base.node_platforms().filter(|_| !self.files.objects.contains_key(&(Kind::Node, String::new())))
+        self.base.node_platforms().filter(|_| {
+            !self
+                .files
+                .objects
+                .contains_key(&(Kind::Node, String::new()))
+        })
     }
 
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
@@ -96,42 +125,67 @@ impl Facts for Layered<'_> {
 
     fn scan_related(&self, kind: &Kind, namespace: &str, related: Related, visit: Visit) -> bool {
         let key = (kind.clone(), namespace.to_owned());
-        let Some(names) = self.files.by_label.get(&key).and_then(|index| index.candidates(related)) else {
+        let Some(names) = self
+            .files
+            .by_label
+            .get(&key)
+            .and_then(|index| index.candidates(related))
+        else {
             return self.scan(kind, Some(namespace), visit);
         };
         let objects = &self.files.objects[&key];
         for name in names {
-            if objects[name].as_ref().is_some_and(|(fact, _)| visit(namespace, name, fact).is_break()) {
+            if objects[name]
+                .as_ref()
+                .is_some_and(|(fact, _)| visit(namespace, name, fact).is_break())
+            {
                 return false;
             }
         }
-        let rest_is_known = self.base.scan(kind, Some(namespace), &mut |home, name, fact| {
-            if objects.contains_key(name) { ControlFlow::Continue(()) } else { visit(home, name, fact) }
-        });
+        let rest_is_known = self
+            .base
+            .scan(kind, Some(namespace), &mut |home, name, fact| {
+                if objects.contains_key(name) {
+                    ControlFlow::Continue(())
+                } else {
+                    visit(home, name, fact)
+                }
+            });
         rest_is_known && objects.values().all(Option::is_some)
     }
 
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {
-        let Some((home, objects)) =
-            namespace.and_then(|home| Some((home, self.files.objects.get(&(kind.clone(), home.to_owned()))?)))
-        else {
+        let Some((home, objects)) = namespace.and_then(|home| {
+            Some((
+                home,
+                self.files.objects.get(&(kind.clone(), home.to_owned()))?,
+            ))
+        }) else {
             return self.base.scan(kind, namespace, visit);
         };
-        let stopped = objects
-            .iter()
-            .any(|(name, written)| written.as_ref().is_some_and(|(fact, _)| visit(home, name, fact).is_break()));
-        let rest_is_known = self.base.scan(kind, namespace, &mut |home, name, fact| match stopped {
-            true => ControlFlow::Break(()),
-            false if objects.contains_key(name) => ControlFlow::Continue(()),
-            false => visit(home, name, fact),
+        let stopped = objects.iter().any(|(name, written)| {
+            written
+                .as_ref()
+                .is_some_and(|(fact, _)| visit(home, name, fact).is_break())
         });
+        let rest_is_known =
+            self.base
+                .scan(kind, namespace, &mut |home, name, fact| match stopped {
+                    true => ControlFlow::Break(()),
+                    false if objects.contains_key(name) => ControlFlow::Continue(()),
+                    false => visit(home, name, fact),
+                });
         rest_is_known && objects.values().all(Option::is_some)
     }
 }
 
 pub fn definitions_among(manifests: &[&Manifest]) -> Vec<Crd> {
-    let written = manifests.iter().filter(|manifest| manifest.kind == "CustomResourceDefinition");
-    written.filter_map(|manifest| Some(decode::<Object<Crd>>(&manifest.json).ok()?.spec)).collect()
+    let written = manifests
+        .iter()
+        .filter(|manifest| manifest.kind == "CustomResourceDefinition");
+    written
+        .filter_map(|manifest| Some(decode::<Object<Crd>>(&manifest.json).ok()?.spec))
+        .collect()
 }
 
 #[cfg(test)]
@@ -145,6 +199,11 @@ mod tests {
         let (index, mut loaded) = (FakeApiServer::of("{node: a}").index(), Loaded::default());
         assert!(FileFacts::default().over(&index).node_platforms().is_some());
         loaded.add_text("node", "{apiVersion: v1, kind: Node, metadata: {name: b}}");
-        assert!(FileFacts::of(&loaded.manifests, "default", &[]).over(&index).node_platforms().is_none());
+        assert!(
+            FileFacts::of(&loaded.manifests, "default", &[])
+                .over(&index)
+                .node_platforms()
+                .is_none()
+        );
     }
 }

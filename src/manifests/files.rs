@@ -15,7 +15,8 @@ use crate::k8s::yaml::{self, AliasBytes, Form, Position};
 use crate::text::{masked, printable};
 
 pub const STDIN: &str = "-";
-const TEMPLATE_HINT: &str = ". If it is a template, check what it renders to: helm template … | seaworthy check -";
+const TEMPLATE_HINT: &str =
+    ". If it is a template, check what it renders to: helm template … | seaworthy check -";
 
 /// One Kubernetes object, and where it is written.
 pub struct Manifest {
@@ -59,22 +60,42 @@ impl Manifest {
             .filter(|_| nearest.form == Form::Block || nearest.bytes.is_empty())
             .unwrap_or(nearest.bytes.clone());
         let (before, after) = self.text.split_at_checked(span.start)?;
-        let start = before.bytes().rev().take(MAX_LINE_BYTES).take_while(|byte| *byte != b'\n').count();
-        let end = after.bytes().take(MAX_LINE_BYTES).take_while(|byte| !matches!(byte, b'\r' | b'\n')).count();
-        let text = self.text.get(span.start - start..span.start + end).filter(|text| text.len() < MAX_LINE_BYTES)?;
+        let start = before
+            .bytes()
+            .rev()
+            .take(MAX_LINE_BYTES)
+            .take_while(|byte| *byte != b'\n')
+            .count();
+        let end = after
+            .bytes()
+            .take(MAX_LINE_BYTES)
+            .take_while(|byte| !matches!(byte, b'\r' | b'\n'))
+            .count();
+        let text = self
+            .text
+            .get(span.start - start..span.start + end)
+            .filter(|text| text.len() < MAX_LINE_BYTES)?;
         if masked(text) != text {
             return None;
         }
-        let outside =
-            [self.text.get(span.start - start..root.bytes.start), self.text.get(root.bytes.end..span.start + end)];
+        let outside = [
+            self.text.get(span.start - start..root.bytes.start),
+            self.text.get(root.bytes.end..span.start + end),
+        ];
         if root.form == Form::Flow && outside.iter().flatten().any(|part| part.contains(':')) {
             return None;
         }
-        let key_to_value = self.text.get(nearest.key.as_ref().map_or(span.start, |key| key.start)..span.start)?;
+        let key_to_value = self
+            .text
+            .get(nearest.key.as_ref().map_or(span.start, |key| key.start)..span.start)?;
         let shown = |part: &str| printable(&part.replace('\t', " ")).into_owned();
-        let [start, end] =
-            [start, start + span.len().min(end)].map(|at| text.get(..at).map_or(0, |part| shown(part).len()));
-        Some(Excerpt { line: nearest.line + key_to_value.matches('\n').count(), text: shown(text), span: start..end })
+        let [start, end] = [start, start + span.len().min(end)]
+            .map(|at| text.get(..at).map_or(0, |part| shown(part).len()));
+        Some(Excerpt {
+            line: nearest.line + key_to_value.matches('\n').count(),
+            text: shown(text),
+            span: start..end,
+        })
     }
 
     /// `app.yaml:12: Deployment "app"`
@@ -84,24 +105,35 @@ impl Manifest {
 
     /// The rest of the nearest line above the object that starts so.
     pub fn comment_above(&self, start: &str) -> Option<&str> {
-        self.text.get(..self.position().bytes.start)?.lines().rev().find_map(|line| line.strip_prefix(start))
+        self.text
+            .get(..self.position().bytes.start)?
+            .lines()
+            .rev()
+            .find_map(|line| line.strip_prefix(start))
     }
 
     pub fn position(&self) -> Cow<'_, Position> {
         match &self.positions {
             Positions::Kept(position) => Cow::Borrowed(position),
             Positions::InText(range, line) => {
-                let again = yaml::chunk(&self.text, range.clone(), *line).pop().and_then(Result::ok);
+                let again = yaml::chunk(&self.text, range.clone(), *line)
+                    .pop()
+                    .and_then(Result::ok);
                 Cow::Owned(again.map(|(_, position)| position).unwrap_or_default())
             }
         }
     }
 }
 
-pub fn by_name<'a>(manifests: impl IntoIterator<Item = &'a Manifest>) -> HashMap<&'a str, Vec<&'a Manifest>> {
+pub fn by_name<'a>(
+    manifests: impl IntoIterator<Item = &'a Manifest>,
+) -> HashMap<&'a str, Vec<&'a Manifest>> {
     let mut by_name = HashMap::<_, Vec<_>>::new();
     for manifest in manifests {
-        by_name.entry(manifest.name.as_str()).or_default().push(manifest);
+        by_name
+            .entry(manifest.name.as_str())
+            .or_default()
+            .push(manifest);
     }
     by_name
 }
@@ -122,7 +154,11 @@ fn serialize_masked<S: serde::Serializer>(text: &str, serializer: S) -> Result<S
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
-        f.write_str(&printable(&format!("{}{line}: {}", self.file, masked(&self.message))))
+        f.write_str(&printable(&format!(
+            "{}{line}: {}",
+            self.file,
+            masked(&self.message)
+        )))
     }
 }
 
@@ -136,10 +172,19 @@ pub struct Loaded {
 /// The files that the paths name, each once. Directories give their YAML and JSON files, but for hidden ones.
 pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<PathBuf> {
     let is_manifest = |path: &Path| {
-        path.extension().is_some_and(|end| ["yaml", "yml", "json"].iter().any(|known| end.eq_ignore_ascii_case(known)))
+        path.extension().is_some_and(|end| {
+            ["yaml", "yml", "json"]
+                .iter()
+                .any(|known| end.eq_ignore_ascii_case(known))
+        })
     };
-    let mut problem =
-        |path: &Path, message: String| problems.push(Problem { file: path.display().to_string(), line: None, message });
+    let mut problem = |path: &Path, message: String| {
+        problems.push(Problem {
+            file: path.display().to_string(),
+            line: None,
+            message,
+        })
+    };
     let mut found = Vec::new();
     for path in paths {
         if !path.is_dir() {
@@ -147,30 +192,44 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<PathBuf> {
             continue;
         }
         let before = found.len();
-        let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        let walk = walkdir::WalkDir::new(path)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
         // Links can lead to one directory in ever so many ways.
         let mut entered = HashSet::new();
         let is_wanted = |entry: &walkdir::DirEntry| {
-            let is_hidden = entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-            !is_hidden && (!entry.file_type().is_dir() || entered.insert(entry.path().canonicalize().ok()))
+            let is_hidden =
+                entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+            !is_hidden
+                && (!entry.file_type().is_dir() || entered.insert(entry.path().canonicalize().ok()))
         };
         for entry in walk.filter_entry(is_wanted) {
             match entry {
-                Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => found.push(entry.into_path()),
+                Ok(entry) if entry.file_type().is_file() && is_manifest(entry.path()) => {
+                    found.push(entry.into_path())
+                }
                 Err(error)
                     if error.loop_ancestor().is_none()
-                        && error.path().is_none_or(|path| is_manifest(path) || path.is_dir()) =>
+                        && error
+                            .path()
+                            .is_none_or(|path| is_manifest(path) || path.is_dir()) =>
                 {
                     problem(
                         error.path().unwrap_or(path),
-                        error.io_error().map_or_else(|| error.to_string(), ToString::to_string),
+                        error
+                            .io_error()
+                            .map_or_else(|| error.to_string(), ToString::to_string),
                     );
                 }
                 _ => {}
             }
         }
         if found.len() == before {
-            problem(path, "the directory has no .yaml, .yml or .json file".to_owned());
+            problem(
+                path,
+                "the directory has no .yaml, .yml or .json file".to_owned(),
+            );
         }
     }
     let mut seen = HashSet::new();
@@ -179,7 +238,11 @@ pub fn files(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Vec<PathBuf> {
 }
 
 pub fn name_of(path: &Path) -> String {
-    if path == Path::new(STDIN) { "<stdin>".to_owned() } else { path.display().to_string() }
+    if path == Path::new(STDIN) {
+        "<stdin>".to_owned()
+    } else {
+        path.display().to_string()
+    }
 }
 
 pub fn read(path: &Path) -> std::io::Result<Vec<u8>> {
@@ -191,7 +254,12 @@ pub fn read(path: &Path) -> std::io::Result<Vec<u8>> {
 }
 
 /// With no inner positions if it is one object, for which they can be read again.
-fn documents_in(text: &str, range: Range<usize>, line: usize, aliases: &mut AliasBytes) -> Vec<yaml::Document> {
+fn documents_in(
+    text: &str,
+    range: Range<usize>,
+    line: usize,
+    aliases: &mut AliasBytes,
+) -> Vec<yaml::Document> {
     let (may_be_list, mut before) = (text[range.clone()].contains("List"), *aliases);
     let documents = yaml::read_chunk(text, range.clone(), line, may_be_list, aliases);
     match documents[..] {
@@ -209,10 +277,18 @@ impl Loaded {
             match read(&path) {
                 Ok(bytes) if path == Path::new(STDIN) && bytes.trim_ascii().is_empty() => {
                     let message = "it is empty. Did the command before the pipe fail?".to_owned();
-                    loaded.problems.push(Problem { file, line: None, message });
+                    loaded.problems.push(Problem {
+                        file,
+                        line: None,
+                        message,
+                    });
                 }
                 Ok(bytes) => loaded.add_text(&file, &encoding_rs::UTF_8.decode(&bytes).0),
-                Err(error) => loaded.problems.push(Problem { file, line: None, message: error.to_string() }),
+                Err(error) => loaded.problems.push(Problem {
+                    file,
+                    line: None,
+                    message: error.to_string(),
+                }),
             }
         }
         loaded
@@ -221,14 +297,20 @@ impl Loaded {
     pub fn add_text(&mut self, file: &str, text: &str) {
         let (file, text): (Arc<str>, Arc<str>) = (file.into(), text.into());
         for (range, line) in yaml::chunks(&text) {
-            let (documents, before) =
-                (documents_in(&text, range.clone(), line, &mut self.aliases), self.manifests.len());
+            let (documents, before) = (
+                documents_in(&text, range.clone(), line, &mut self.aliases),
+                self.manifests.len(),
+            );
             let is_alone = documents.len() == 1;
             for document in documents {
                 match document {
                     Ok((value, position)) => self.add((&file, &text), value, position, None),
                     Err(error) => {
-                        let hint = if text[range.clone()].contains("{{") { TEMPLATE_HINT } else { "" };
+                        let hint = if text[range.clone()].contains("{{") {
+                            TEMPLATE_HINT
+                        } else {
+                            ""
+                        };
                         self.problems.push(Problem {
                             file: file.to_string(),
                             line: Some(error.line),
@@ -254,13 +336,20 @@ impl Loaded {
         mut position: Position,
         implied: Option<(&str, &str)>,
     ) {
-        let text = |pointer: &str| value.pointer(pointer).and_then(Value::as_str).map(str::to_owned);
+        let text = |pointer: &str| {
+            value
+                .pointer(pointer)
+                .and_then(Value::as_str)
+                .map(str::to_owned)
+        };
         let (version, kind) = (
             text("/apiVersion").or(implied.map(|pair| pair.0.to_owned())),
             text("/kind").or(implied.map(|pair| pair.1.to_owned())),
         );
-        let (name, namespace) =
-            (text("/metadata/name").unwrap_or_default(), text("/metadata/namespace").filter(|name| !name.is_empty()));
+        let (name, namespace) = (
+            text("/metadata/name").unwrap_or_default(),
+            text("/metadata/namespace").filter(|name| !name.is_empty()),
+        );
         let mut problem = |message: &str| {
             self.problems.push(Problem {
                 file: file.to_string(),
@@ -270,8 +359,15 @@ impl Loaded {
         };
         match (version, kind) {
             (version, Some(kind)) if kind.ends_with("List") && value["items"].is_array() => {
-                let implied = version.as_deref().zip(kind.strip_suffix("List").filter(|kind| !kind.is_empty()));
-                self.add_items(source, value["items"].take(), position.take("items"), implied);
+                let implied = version
+                    .as_deref()
+                    .zip(kind.strip_suffix("List").filter(|kind| !kind.is_empty()));
+                self.add_items(
+                    source,
+                    value["items"].take(),
+                    position.take("items"),
+                    implied,
+                );
             }
             (Some(version), Some(kind)) => {
                 let group = api_group(&version).to_owned();
@@ -288,10 +384,14 @@ impl Loaded {
                     positions: Positions::Kept(position),
                 });
             }
-            (None, Some(_)) if value.get("spec").is_some() => problem("the object has no apiVersion"),
+            (None, Some(_)) if value.get("spec").is_some() => {
+                problem("the object has no apiVersion")
+            }
             (Some(_), None) if value.get("spec").is_some() => problem("the object has no kind"),
             _ if value.is_array() => self.add_items(source, value, position, None),
-            _ if value.is_string() && position.is_root => problem("this is plain text, not a Kubernetes object"),
+            _ if value.is_string() && position.is_root => {
+                problem("this is plain text, not a Kubernetes object")
+            }
             // Such as a Helm values file.
             _ => {}
         }

@@ -24,7 +24,10 @@ impl<'a> LabelIndex<'a> {
             }
         }
         for (name, labels) in objects {
-            match labels.into_iter().min_by_key(|label| index.by_each[label].len()) {
+            match labels
+                .into_iter()
+                .min_by_key(|label| index.by_each[label].len())
+            {
                 Some(rarest) => index.by_rarest.entry(rarest).or_default().push(name),
                 None => index.unlabelled.push(name),
             }
@@ -35,17 +38,30 @@ impl<'a> LabelIndex<'a> {
     /// The names of at least the related objects. `None` if any may be.
     pub fn candidates(&self, related: Related) -> Option<BTreeSet<&'a str>> {
         let lists = |by: &HashMap<Label, Vec<&'a str>>, labels: &Labels| -> BTreeSet<&'a str> {
-            labels.clone().into_iter().filter_map(|label| by.get(&label)).flatten().copied().collect()
+            labels
+                .clone()
+                .into_iter()
+                .filter_map(|label| by.get(&label))
+                .flatten()
+                .copied()
+                .collect()
         };
         Some(match related {
-            Related::Selecting(labels) => {
-                lists(&self.by_rarest, labels).into_iter().chain(self.unlabelled.iter().copied()).collect()
-            }
+            Related::Selecting(labels) => lists(&self.by_rarest, labels)
+                .into_iter()
+                .chain(self.unlabelled.iter().copied())
+                .collect(),
             Related::SharingOneOf(labels) => lists(&self.by_each, labels),
             Related::SelectedBy(labels) => {
-                let holders =
-                    labels.clone().into_iter().map(|label| self.by_each.get(&label).map_or(&[][..], Vec::as_slice));
-                holders.min_by_key(|names| names.len())?.iter().copied().collect()
+                let holders = labels
+                    .clone()
+                    .into_iter()
+                    .map(|label| self.by_each.get(&label).map_or(&[][..], Vec::as_slice));
+                holders
+                    .min_by_key(|names| names.len())?
+                    .iter()
+                    .copied()
+                    .collect()
             }
         })
     }

@@ -34,11 +34,18 @@ pub fn tidy(path: &Path) -> PathBuf {
             _ => tidied.push(part),
         }
     }
-    if tidied.as_os_str().is_empty() { ".".into() } else { tidied }
+    if tidied.as_os_str().is_empty() {
+        ".".into()
+    } else {
+        tidied
+    }
 }
 
 fn kustomization_in(directory: &Path) -> Option<PathBuf> {
-    KUSTOMIZATION_NAMES.iter().map(|name| directory.join(name)).find(|file| file.is_file())
+    KUSTOMIZATION_NAMES
+        .iter()
+        .map(|name| directory.join(name))
+        .find(|file| file.is_file())
 }
 
 pub fn is_kustomization(file: &Path) -> bool {
@@ -58,48 +65,90 @@ pub fn real(path: &Path) -> PathBuf {
 }
 
 pub fn git_root(path: &Path) -> Option<PathBuf> {
-    path.canonicalize().ok()?.ancestors().find(|directory| directory.join(".git").exists()).map(Path::to_owned)
+    path.canonicalize()
+        .ok()?
+        .ancestors()
+        .find(|directory| directory.join(".git").exists())
+        .map(Path::to_owned)
 }
 
 impl Repository {
     pub fn under(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Self {
         let all = files(paths, problems);
-        let is_in_a_named_directory =
-            |file: &&PathBuf| paths.iter().any(|path| path.is_dir() && file.starts_with(path));
-        let directories: BTreeSet<_> =
-            all.iter().filter(is_in_a_named_directory).filter_map(|file| file.parent()).collect();
+        let is_in_a_named_directory = |file: &&PathBuf| {
+            paths
+                .iter()
+                .any(|path| path.is_dir() && file.starts_with(path))
+        };
+        let directories: BTreeSet<_> = all
+            .iter()
+            .filter(is_in_a_named_directory)
+            .filter_map(|file| file.parent())
+            .collect();
         let mut found = Self::default();
         for directory in &directories {
-            if found.charts.iter().any(|chart| is_read_by_helm(directory, &chart.directory)) {
+            if found
+                .charts
+                .iter()
+                .any(|chart| is_read_by_helm(directory, &chart.directory))
+            {
                 continue;
             } else if directory.join("Chart.yaml").is_file() {
-                let files = all.iter().filter(|file| belongs_to_chart(file, directory)).cloned().collect();
-                found.charts.push(Buildable { directory: directory.to_path_buf(), files });
+                let files = all
+                    .iter()
+                    .filter(|file| belongs_to_chart(file, directory))
+                    .cloned()
+                    .collect();
+                found.charts.push(Buildable {
+                    directory: directory.to_path_buf(),
+                    files,
+                });
             }
             if kustomization_in(directory).is_some() {
                 let mut files = Vec::new();
                 add_inputs(directory, &mut HashSet::new(), &mut files);
-                found.overlays.push(Buildable { directory: directory.to_path_buf(), files });
+                found.overlays.push(Buildable {
+                    directory: directory.to_path_buf(),
+                    files,
+                });
             }
         }
-        let used: HashSet<_> =
-            found.charts.iter().chain(&found.overlays).flat_map(|built| &built.files).map(|file| real(file)).collect();
-        found.plain = all.iter().filter(|file| !used.contains(&real(file))).cloned().collect();
+        let used: HashSet<_> = found
+            .charts
+            .iter()
+            .chain(&found.overlays)
+            .flat_map(|built| &built.files)
+            .map(|file| real(file))
+            .collect();
+        found.plain = all
+            .iter()
+            .filter(|file| !used.contains(&real(file)))
+            .cloned()
+            .collect();
         found.all = all;
 
-        let included: HashSet<_> =
-            found.overlays.iter().flat_map(|overlay| overlay.files.iter().skip(1)).map(|file| real(file)).collect();
+        let included: HashSet<_> = found
+            .overlays
+            .iter()
+            .flat_map(|overlay| overlay.files.iter().skip(1))
+            .map(|file| real(file))
+            .collect();
         let is_named = |directory: &Path| paths.iter().any(|path| real(path) == real(directory));
         found.overlays.retain(|Buildable { directory, files }| {
-            read_yaml(&files[0])["kind"] != "Component" && (is_named(directory) || !included.contains(&real(&files[0])))
+            read_yaml(&files[0])["kind"] != "Component"
+                && (is_named(directory) || !included.contains(&real(&files[0])))
         });
-        found.charts.retain(|chart| read_yaml(&chart.directory.join("Chart.yaml"))["type"] != "library");
+        found
+            .charts
+            .retain(|chart| read_yaml(&chart.directory.join("Chart.yaml"))["type"] != "library");
         found
     }
 }
 
 fn is_read_by_helm(path: &Path, chart: &Path) -> bool {
-    ["templates", "charts"].iter().any(|directory| path.starts_with(chart.join(directory)))
+    ["templates", "charts"]
+        .iter()
+        .any(|directory| path.starts_with(chart.join(directory)))
 }
 
 /// A plain manifest beside a chart is applied by something else, and so is checked by itself.
@@ -107,7 +156,11 @@ pub fn belongs_to_chart(file: &Path, chart: &Path) -> bool {
     let is_plain_manifest = |bytes: Vec<u8>| {
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         // A template is seldom valid YAML, and a values file has no kind.
-        let is_object = |document: &yaml::Document| document.as_ref().is_ok_and(|(value, _)| value["kind"].is_string());
+        let is_object = |document: &yaml::Document| {
+            document
+                .as_ref()
+                .is_ok_and(|(value, _)| value["kind"].is_string())
+        };
         text.contains("apiVersion")
             && yaml::chunks(&text)
                 .into_iter()
@@ -115,7 +168,8 @@ pub fn belongs_to_chart(file: &Path, chart: &Path) -> bool {
                 .any(|document| is_object(&document))
             && !has_template_action(&text)
     };
-    file.starts_with(chart) && (is_read_by_helm(file, chart) || !std::fs::read(file).is_ok_and(is_plain_manifest))
+    file.starts_with(chart)
+        && (is_read_by_helm(file, chart) || !std::fs::read(file).is_ok_and(is_plain_manifest))
 }
 
 /// Whether a line is one that only a template engine could read.
@@ -131,19 +185,28 @@ fn has_template_action(text: &str) -> bool {
 
 /// A kustomization, the files that any of its fields name, and then those of the directories that it names.
 fn add_inputs(directory: &Path, entered: &mut HashSet<PathBuf>, files: &mut Vec<PathBuf>) {
-    let Some(kustomization) = kustomization_in(directory).map(|file| tidy(&file)) else { return };
+    let Some(kustomization) = kustomization_in(directory).map(|file| tidy(&file)) else {
+        return;
+    };
     if !entered.insert(real(directory)) {
         return;
     }
     let (document, mut texts) = (read_yaml(&kustomization), Vec::new());
     strings_in(&document, &mut texts);
     // A generator writes `key=path`.
-    let named = texts.into_iter().filter_map(|text| text.rsplit('=').next()).map(|path| tidy(&directory.join(path)));
+    let named = texts
+        .into_iter()
+        .filter_map(|text| text.rsplit('=').next())
+        .map(|path| tidy(&directory.join(path)));
     files.push(kustomization);
     files.extend(named.filter(|path| path.is_file()));
-    let included =
-        ["components", "resources", "bases"].into_iter().filter_map(|field| document[field].as_array()).flatten();
-    included.filter_map(Value::as_str).for_each(|path| add_inputs(&directory.join(path), entered, files));
+    let included = ["components", "resources", "bases"]
+        .into_iter()
+        .filter_map(|field| document[field].as_array())
+        .flatten();
+    included
+        .filter_map(Value::as_str)
+        .for_each(|path| add_inputs(&directory.join(path), entered, files));
 }
 
 fn strings_in<'a>(value: &'a Value, found: &mut Vec<&'a str>) {

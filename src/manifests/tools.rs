@@ -23,9 +23,10 @@ pub fn output_of(command: &mut Command, limit: Duration) -> Result<String, ToolE
     let program = command.get_program().to_string_lossy().into_owned();
     match run(command, limit) {
         Ok(Some(Ok(output))) => Ok(output),
-        Ok(Some(Err(said))) => {
-            Err(ToolError::Failed { program, said: said.split_whitespace().collect::<Vec<_>>().join(" ") })
-        }
+        Ok(Some(Err(said))) => Err(ToolError::Failed {
+            program,
+            said: said.split_whitespace().collect::<Vec<_>>().join(" "),
+        }),
         Ok(None) => Err(ToolError::TimedOut(program, limit.as_secs())),
         Err(error) if error.kind() == ErrorKind::NotFound => Err(ToolError::NotInstalled(program)),
         Err(error) => Err(ToolError::Io(program, error)),
@@ -36,14 +37,21 @@ pub fn output_of(command: &mut Command, limit: Duration) -> Result<String, ToolE
 fn run(command: &mut Command, limit: Duration) -> io::Result<Option<Result<String, String>>> {
     // Files, since a pipe would stay open for as long as any program that it has started.
     let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
-    command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?);
+    command
+        .stdin(Stdio::null())
+        .stdout(output.try_clone()?)
+        .stderr(errors.try_clone()?);
     let mut child = command.spawn()?;
     let Some(status) = child.wait_timeout(limit)? else {
         child.kill()?;
         child.wait()?;
         return Ok(None);
     };
-    Ok(Some(if status.success() { Ok(text_of(output)?) } else { Err(text_of(errors)?) }))
+    Ok(Some(if status.success() {
+        Ok(text_of(output)?)
+    } else {
+        Err(text_of(errors)?)
+    }))
 }
 
 fn text_of(mut file: File) -> io::Result<String> {

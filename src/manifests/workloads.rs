@@ -36,12 +36,18 @@ pub fn read_workload(
     if let Some((group, ..)) = BUILT_IN.into_iter().find(is_misplaced) {
         let version = format!("{group}/v{}", if group == "autoscaling" { 2 } else { 1 });
         let (label, version) = (manifest.label(), version.trim_start_matches('/'));
-        notes.push(format!("{label}: not checked: the API server knows this kind as apiVersion: {version}."));
+        notes.push(format!(
+            "{label}: not checked: the API server knows this kind as apiVersion: {version}."
+        ));
     }
     let workload = match Workload::parse(&manifest.group, &manifest.kind, &manifest.json, custom)? {
         Ok(workload) => workload,
         Err(error) => {
-            let hint = if error.reason.ends_with("expected a string") { "; put it in quotes" } else { "" };
+            let hint = if error.reason.ends_with("expected a string") {
+                "; put it in quotes"
+            } else {
+                ""
+            };
             let message = format!("{} {:?}: {error}{hint}", manifest.kind, manifest.name);
             errors.push(Problem {
                 file: manifest.file.to_string(),
@@ -60,25 +66,40 @@ pub fn read_workload(
         ));
         return None;
     }
-    let has_template = !workload.is_outline && !workload.is_autoscaler() && !workload.pod_field.is_empty();
+    let has_template =
+        !workload.is_outline && !workload.is_autoscaler() && !workload.pod_field.is_empty();
     if has_template && workload.pod_spec().containers.is_empty() {
         let (label, field) = (manifest.label(), &workload.pod_field);
-        notes.push(format!("{label}: only its count is checked, since it has no {field}.containers."));
+        notes.push(format!(
+            "{label}: only its count is checked, since it has no {field}.containers."
+        ));
     }
     Some(workload)
 }
 
 /// Whether an object's owner reference counts: its owner is among the files, or it is the export of a live object.
-pub fn is_really_owned(workload: &Workload, manifest: &Manifest, by_name: &HashMap<&str, Vec<&Manifest>>) -> bool {
-    let Metadata { uid, resource_version, .. } = &workload.metadata;
+pub fn is_really_owned(
+    workload: &Workload,
+    manifest: &Manifest,
+    by_name: &HashMap<&str, Vec<&Manifest>>,
+) -> bool {
+    let Metadata {
+        uid,
+        resource_version,
+        ..
+    } = &workload.metadata;
     let is_written = |owner: &Owner| {
-        let is_it =
-            |other: &Manifest| (&*other.group, &other.kind, &other.name) == (owner.group(), &owner.kind, &owner.name);
+        let is_it = |other: &Manifest| {
+            (&*other.group, &other.kind, &other.name) == (owner.group(), &owner.kind, &owner.name)
+        };
         by_name
             .get(owner.name.as_str())
             .into_iter()
             .flatten()
-            .any(|other| is_it(other) && (other.namespace == manifest.namespace || other.namespace.is_none()))
+            .any(|other| {
+                is_it(other) && (other.namespace == manifest.namespace || other.namespace.is_none())
+            })
     };
-    (!uid.is_empty() && !resource_version.is_empty()) || workload.metadata.owner().is_some_and(is_written)
+    (!uid.is_empty() && !resource_version.is_empty())
+        || workload.metadata.owner().is_some_and(is_written)
 }

@@ -38,21 +38,43 @@ pub struct Baseline {
 
 impl FindingKey {
     fn subject(&self) -> impl PartialEq {
-        (&self.namespace, &self.kind, &self.name, &self.rule, &self.container)
+        (
+            &self.namespace,
+            &self.kind,
+            &self.name,
+            &self.rule,
+            &self.container,
+        )
     }
 
     /// Lowering a count is no new finding.
     fn covers(&self, found: &Self) -> bool {
         let counts = || Some((found.value.parse::<i64>().ok()?, self.value.parse().ok()?));
         masked(&self.value) == found.value
-            || (self.rule == rules::REPLICA_CEILING.name && counts().is_some_and(|(now, accepted)| now <= accepted))
+            || (self.rule == rules::REPLICA_CEILING.name
+                && counts().is_some_and(|(now, accepted)| now <= accepted))
     }
 }
 
 impl Row {
     pub fn identity(&self) -> FindingKey {
-        let Row { namespace, kind, name, rule, container, value, .. } = self.clone();
-        FindingKey { namespace, kind, name, rule, container, value }
+        let Row {
+            namespace,
+            kind,
+            name,
+            rule,
+            container,
+            value,
+            ..
+        } = self.clone();
+        FindingKey {
+            namespace,
+            kind,
+            name,
+            rule,
+            container,
+            value,
+        }
     }
 }
 
@@ -68,12 +90,19 @@ pub enum BaselineError {
 
 impl Baseline {
     pub fn of(report: &Report) -> Self {
-        let mut sorted: Vec<_> = report.findings.iter().map(|row| (row.identity(), row.action)).collect();
+        let mut sorted: Vec<_> = report
+            .findings
+            .iter()
+            .map(|row| (row.identity(), row.action))
+            .collect();
         sorted.sort();
         sorted.dedup();
         Self {
             version: VERSION,
-            findings: sorted.into_iter().map(|(identity, action)| Entry { identity, action }).collect(),
+            findings: sorted
+                .into_iter()
+                .map(|(identity, action)| Entry { identity, action })
+                .collect(),
         }
     }
 
@@ -92,15 +121,28 @@ impl Baseline {
 
     /// A warning that has become a denial is new.
     pub fn subtract_from(self, report: &mut Report) {
-        let accepted: BTreeMap<_, _> = self.findings.into_iter().map(|entry| (entry.identity, entry.action)).collect();
+        let accepted: BTreeMap<_, _> = self
+            .findings
+            .into_iter()
+            .map(|entry| (entry.identity, entry.action))
+            .collect();
         let before = report.findings.len();
         let accepted_as = |found: FindingKey| {
-            let same_but_for_value = FindingKey { value: String::new(), ..found.clone() };
-            let entries =
-                accepted.range(same_but_for_value..).take_while(|(entry, _)| entry.subject() == found.subject());
-            entries.filter(|(entry, _)| entry.covers(&found)).map(|(_, action)| *action).max()
+            let same_but_for_value = FindingKey {
+                value: String::new(),
+                ..found.clone()
+            };
+            let entries = accepted
+                .range(same_but_for_value..)
+                .take_while(|(entry, _)| entry.subject() == found.subject());
+            entries
+                .filter(|(entry, _)| entry.covers(&found))
+                .map(|(_, action)| *action)
+                .max()
         };
-        report.findings.retain(|row| accepted_as(row.identity()).is_none_or(|action| row.action > action));
+        report
+            .findings
+            .retain(|row| accepted_as(row.identity()).is_none_or(|action| row.action > action));
         report.baselined = before - report.findings.len();
     }
 }

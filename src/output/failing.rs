@@ -34,19 +34,47 @@ impl Failing {
     /// Sentences, each with the lines that it introduces.
     pub fn parts(&self) -> Vec<(String, &[String])> {
         let with = |part: &Option<String>, before: &str| {
-            part.as_ref().map(|text| format!("{before}{text}")).unwrap_or_default()
+            part.as_ref()
+                .map(|text| format!("{before}{text}"))
+                .unwrap_or_default()
         };
         let exit = self.exit_code.map(|code| {
-            format!(", exit code {code}{}", with(&self.exit_reason.as_ref().map(|reason| format!("({reason})")), " "))
+            format!(
+                ", exit code {code}{}",
+                with(
+                    &self
+                        .exit_reason
+                        .as_ref()
+                        .map(|reason| format!("({reason})")),
+                    " "
+                )
+            )
         });
-        let place = self.pod.as_ref().map(|pod| format!("Pod {pod}{}: ", with(&self.container, ", container ")));
-        let state = format!("{}{}{}{}", with(&place, ""), self.state, with(&exit, ""), with(&self.message, ": "));
+        let place = self
+            .pod
+            .as_ref()
+            .map(|pod| format!("Pod {pod}{}: ", with(&self.container, ", container ")));
+        let state = format!(
+            "{}{}{}{}",
+            with(&place, ""),
+            self.state,
+            with(&exit, ""),
+            with(&self.message, ": ")
+        );
         let all = [
             Some((state, &[][..])),
-            self.log.first().map(|_| ("Its log ends:".to_owned(), &self.log[..])),
-            self.log_error.as_ref().map(|error| (format!("Its log could not be read: {error}"), &[][..])),
-            self.event.as_ref().map(|event| (format!("Event: {event}"), &[][..])),
-            self.changed_since.as_ref().map(|revision| (format!("Changed since {revision}:"), &self.changes[..])),
+            self.log
+                .first()
+                .map(|_| ("Its log ends:".to_owned(), &self.log[..])),
+            self.log_error
+                .as_ref()
+                .map(|error| (format!("Its log could not be read: {error}"), &[][..])),
+            self.event
+                .as_ref()
+                .map(|event| (format!("Event: {event}"), &[][..])),
+            self.changed_since
+                .as_ref()
+                .map(|revision| (format!("Changed since {revision}:"), &self.changes[..])),
         ];
         all.into_iter().flatten().collect()
     }

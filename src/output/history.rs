@@ -13,14 +13,28 @@ const RULE_HEADS: [&str; 6] = ["Namespace", "Rule", "Enforcing", "Applies", "Fai
 
 /// `1,203`
 fn grouped(number: u32) -> String {
-    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
+    }
 }
 
 fn sentences(Summary { days, totals, .. }: &Summary) -> Vec<String> {
-    let Totals { applies, refused, would_be_refused, warned, without_finding } = totals;
+    let Totals {
+        applies,
+        refused,
+        would_be_refused,
+        warned,
+        without_finding,
+    } = totals;
     let outcomes = |counts: &Counts| match (counts.applies, counts.unsettled()) {
         (0, _) => ".".to_owned(),
-        (_, 0) => format!(": {} then failed, {} ran.", grouped(counts.failed), grouped(counts.ran)),
+        (_, 0) => format!(
+            ": {} then failed, {} ran.",
+            grouped(counts.failed),
+            grouped(counts.ran)
+        ),
         (_, open) => format!(
             ": {} then failed, {} ran, {} not known.",
             grouped(counts.failed),
@@ -28,7 +42,10 @@ fn sentences(Summary { days, totals, .. }: &Summary) -> Vec<String> {
             grouped(open)
         ),
     };
-    let (period, noun) = (counted(*days as usize, "day"), if *applies == 1 { "apply" } else { "applies" });
+    let (period, noun) = (
+        counted(*days as usize, "day"),
+        if *applies == 1 { "apply" } else { "applies" },
+    );
     let mut all = vec![
         format!(
             "In {period}, {} {noun}. {} would have been refused{}",
@@ -36,50 +53,115 @@ fn sentences(Summary { days, totals, .. }: &Summary) -> Vec<String> {
             grouped(would_be_refused.applies),
             outcomes(would_be_refused)
         ),
-        format!("{} would have been warned of a failure{}", grouped(warned.applies), outcomes(warned)),
-        format!("{} failed with no finding.", grouped(without_finding.failed)),
+        format!(
+            "{} would have been warned of a failure{}",
+            grouped(warned.applies),
+            outcomes(warned)
+        ),
+        format!(
+            "{} failed with no finding.",
+            grouped(without_finding.failed)
+        ),
     ];
-    all.extend((*refused > 0).then(|| format!("{} were refused, where it enforces.", grouped(*refused))));
+    all.extend(
+        (*refused > 0).then(|| format!("{} were refused, where it enforces.", grouped(*refused))),
+    );
     all
 }
 
 fn rule_rows(summary: &Summary) -> Vec<Vec<String>> {
     let rows = summary.by_namespace_and_rule.iter().map(|row| {
-        let (Counts { applies, failed, ran }, is_refused) = (row.counts, row.action == Call::Refused);
-        let outcomes = [failed, ran].map(|count| if is_refused { "-".to_owned() } else { grouped(count) });
-        [row.namespace.clone(), row.rule.clone(), row.action.name().to_owned(), grouped(applies)]
-            .into_iter()
-            .chain(outcomes)
-            .collect()
+        let (
+            Counts {
+                applies,
+                failed,
+                ran,
+            },
+            is_refused,
+        ) = (row.counts, row.action == Call::Refused);
+        let outcomes = [failed, ran].map(|count| {
+            if is_refused {
+                "-".to_owned()
+            } else {
+                grouped(count)
+            }
+        });
+        [
+            row.namespace.clone(),
+            row.rule.clone(),
+            row.action.name().to_owned(),
+            grouped(applies),
+        ]
+        .into_iter()
+        .chain(outcomes)
+        .collect()
     });
     rows.collect()
 }
 
 fn named_rows(all: &[Named]) -> Vec<Vec<String>> {
-    let row = |Named { at, namespace, kind, name, waiver, .. }: &Named| {
+    let row = |Named {
+                   at,
+                   namespace,
+                   kind,
+                   name,
+                   waiver,
+                   ..
+               }: &Named| {
         let next = waiver.clone().unwrap_or_else(|| {
-            format!("seaworthy audit {}/{} -n {}", kind.to_lowercase(), shell_word(name), shell_word(namespace))
+            format!(
+                "seaworthy audit {}/{} -n {}",
+                kind.to_lowercase(),
+                shell_word(name),
+                shell_word(namespace)
+            )
         });
-        vec![at.strftime("%Y-%m-%d %H:%M").to_string(), format!("{kind} {namespace}/{name}"), next]
+        vec![
+            at.strftime("%Y-%m-%d %H:%M").to_string(),
+            format!("{kind} {namespace}/{name}"),
+            next,
+        ]
     };
     all.iter().map(row).collect()
 }
 
 pub fn text(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
-    writeln!(out, "{}\n", printable(&format!("Cluster {}. Policy: {}.", summary.cluster, summary.policy)))?;
-    sentences(summary).iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
+    writeln!(
+        out,
+        "{}\n",
+        printable(&format!(
+            "Cluster {}. Policy: {}.",
+            summary.cluster, summary.policy
+        ))
+    )?;
+    sentences(summary)
+        .iter()
+        .try_for_each(|sentence| writeln!(out, "{sentence}"))?;
     let mut by_rule = rule_rows(summary);
-    by_rule.splice(..0, (!by_rule.is_empty()).then(|| RULE_HEADS.map(str::to_uppercase).to_vec()));
+    by_rule.splice(
+        ..0,
+        (!by_rule.is_empty()).then(|| RULE_HEADS.map(str::to_uppercase).to_vec()),
+    );
     for (title, rows) in [
         ("By namespace and rule", by_rule),
         (RAN_TITLE, named_rows(&summary.ran)),
         (MISSED_TITLE, named_rows(&summary.missed)),
     ] {
-        rows.first().map(|_| writeln!(out, "\n{title}:")).transpose()?;
+        rows.first()
+            .map(|_| writeln!(out, "\n{title}:"))
+            .transpose()?;
         for row in &rows {
-            let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-            let line: String =
-                row.iter().enumerate().map(|(column, cell)| format!("  {cell:<0$}", width(column))).collect();
+            let width = |column: usize| {
+                rows.iter()
+                    .map(|row| row[column].chars().count())
+                    .max()
+                    .unwrap_or(0)
+            };
+            let line: String = row
+                .iter()
+                .enumerate()
+                .map(|(column, cell)| format!("  {cell:<0$}", width(column)))
+                .collect();
             writeln!(out, "{}", printable(line.trim_end()))?;
         }
     }
@@ -88,18 +170,40 @@ pub fn text(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
 
 pub fn html(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     page("Is it safe to enforce?", out, |out| {
-        let (cluster, policy, time) =
-            (markup(&summary.cluster), markup(&summary.policy), summary.time.strftime("%Y-%m-%d %H:%M UTC"));
-        writeln!(out, "<p class=\"about\">Cluster <b>{cluster}</b> · policy: {policy} · {time}</p>")?;
+        let (cluster, policy, time) = (
+            markup(&summary.cluster),
+            markup(&summary.policy),
+            summary.time.strftime("%Y-%m-%d %H:%M UTC"),
+        );
+        writeln!(
+            out,
+            "<p class=\"about\">Cluster <b>{cluster}</b> · policy: {policy} · {time}</p>"
+        )?;
         for (index, sentence) in sentences(summary).iter().enumerate() {
-            writeln!(out, "<p{}>{sentence}</p>", if index == 0 { " class=\"lead\"" } else { "" })?;
+            writeln!(
+                out,
+                "<p{}>{sentence}</p>",
+                if index == 0 { " class=\"lead\"" } else { "" }
+            )?;
         }
         writeln!(out, "<h2>Day by day</h2>")?;
         chart(&summary.by_day, out)?;
         let sections = [
-            (RAN_TITLE, &["Applied (UTC)", "Workload", "The waiver that would cover it"][..], named_rows(&summary.ran)),
+            (
+                RAN_TITLE,
+                &[
+                    "Applied (UTC)",
+                    "Workload",
+                    "The waiver that would cover it",
+                ][..],
+                named_rows(&summary.ran),
+            ),
             ("By namespace and rule", &RULE_HEADS, rule_rows(summary)),
-            (MISSED_TITLE, &["Applied (UTC)", "Workload", "To see why"], named_rows(&summary.missed)),
+            (
+                MISSED_TITLE,
+                &["Applied (UTC)", "Workload", "To see why"],
+                named_rows(&summary.missed),
+            ),
         ];
         sections.iter().try_for_each(|(title, heads, rows)| {
             writeln!(out, "<h2>{title}</h2>").and_then(|()| table(heads, rows, out))
@@ -113,9 +217,17 @@ fn parts(totals: &Totals) -> [(&'static str, &'static str, u32); 5] {
     [
         ("right", "would be refused, and failed", flagged.failed),
         ("wrong", "would be refused, and ran", flagged.ran),
-        ("open", "would be refused, outcome not known", flagged.unsettled()),
+        (
+            "open",
+            "would be refused, outcome not known",
+            flagged.unsettled(),
+        ),
         ("refused", "refused", totals.refused),
-        ("missed", "failed with no finding", totals.without_finding.failed),
+        (
+            "missed",
+            "failed with no finding",
+            totals.without_finding.failed,
+        ),
     ]
 }
 
@@ -131,7 +243,10 @@ fn chart(days: &[Day], out: &mut dyn Write) -> io::Result<()> {
         .unwrap_or(0u32)
         .max(1)
         .next_multiple_of(2);
-    let (unit, step) = ((BASE - TOP) / f64::from(highest), (WIDTH - LEFT) / days.len().max(1) as f64);
+    let (unit, step) = (
+        (BASE - TOP) / f64::from(highest),
+        (WIDTH - LEFT) / days.len().max(1) as f64,
+    );
     writeln!(
         out,
         "<svg viewBox=\"0 0 {WIDTH} 215\" role=\"img\" aria-label=\"Refusals and missed failures, for each day\">"
@@ -145,7 +260,11 @@ fn chart(days: &[Day], out: &mut dyn Write) -> io::Result<()> {
         )?;
     }
     for (index, Day { day, totals }) in days.iter().enumerate() {
-        let (middle, width, mut y) = (LEFT + (index as f64 + 0.5) * step, (step * 0.6).min(48.0), BASE);
+        let (middle, width, mut y) = (
+            LEFT + (index as f64 + 0.5) * step,
+            (step * 0.6).min(48.0),
+            BASE,
+        );
         for (class, name, count) in parts(totals).into_iter().filter(|part| part.2 > 0) {
             let (x, height) = (middle - width / 2.0, f64::from(count) * unit);
             y -= height;
@@ -163,8 +282,8 @@ fn chart(days: &[Day], out: &mut dyn Write) -> io::Result<()> {
             )?;
         }
     }
-    let legend =
-        parts(&Totals::default()).map(|(class, name, _)| format!("<span><i class=\"{class}\"></i>{name}</span>"));
+    let legend = parts(&Totals::default())
+        .map(|(class, name, _)| format!("<span><i class=\"{class}\"></i>{name}</span>"));
     writeln!(out, "</svg>\n<p class=\"legend\">{}</p>", legend.join(" "))
 }
 
@@ -176,12 +295,27 @@ mod tests {
     #[test]
     fn the_history_as_a_reader_sees_it() {
         let record = Record::parse(include_str!("../../tests/released/history.json")).unwrap();
-        let summary = Summary::of(record, "prod <eu>".to_owned(), None, 14, "2026-12-26T12:00:00Z".parse().unwrap());
+        let summary = Summary::of(
+            record,
+            "prod <eu>".to_owned(),
+            None,
+            14,
+            "2026-12-26T12:00:00Z".parse().unwrap(),
+        );
         let (mut plain, mut page) = (Vec::new(), Vec::new());
-        text(&summary, &mut plain).and(html(&summary, &mut page)).unwrap();
+        text(&summary, &mut plain)
+            .and(html(&summary, &mut page))
+            .unwrap();
         insta::assert_snapshot!(String::from_utf8(plain).unwrap());
         let page = String::from_utf8(page).unwrap();
-        let parsed = roxmltree::Document::parse(page.trim_start_matches("<!DOCTYPE html>")).unwrap();
-        assert_eq!(parsed.descendants().filter(|node| node.has_tag_name("rect")).count(), 4);
+        let parsed =
+            roxmltree::Document::parse(page.trim_start_matches("<!DOCTYPE html>")).unwrap();
+        assert_eq!(
+            parsed
+                .descendants()
+                .filter(|node| node.has_tag_name("rect"))
+                .count(),
+            4
+        );
     }
 }

@@ -53,10 +53,18 @@ fn add<M: Metric + Clone>(registry: &mut Registry, name: &str, help: &str, metri
 impl Default for Metrics {
     fn default() -> Self {
         let mut all = Registry::with_prefix("seaworthy");
-        let buckets: fn() -> Histogram =
-            || Histogram::new([0.0001, 0.00025, 0.001, 0.005, 0.025, 0.1, 0.5, 1.0, 2.5, 5.0]);
+        let buckets: fn() -> Histogram = || {
+            Histogram::new([
+                0.0001, 0.00025, 0.001, 0.005, 0.025, 0.1, 0.5, 1.0, 2.5, 5.0,
+            ])
+        };
         let metrics = Self {
-            reviews: add(&mut all, "reviews", "Reviews, by hook and verdict", Family::default()),
+            reviews: add(
+                &mut all,
+                "reviews",
+                "Reviews, by hook and verdict",
+                Family::default(),
+            ),
             findings: add(
                 &mut all,
                 "findings",
@@ -69,7 +77,12 @@ impl Default for Metrics {
                 "Time from a review's last byte to its answer",
                 Family::new_with_constructor(buckets),
             ),
-            panics: add(&mut all, "rule_panics", "Faults in a rule, which was then left out", Family::default()),
+            panics: add(
+                &mut all,
+                "rule_panics",
+                "Faults in a rule, which was then left out",
+                Family::default(),
+            ),
             unparsed: add(
                 &mut all,
                 "unparsed_objects",
@@ -88,7 +101,12 @@ impl Default for Metrics {
                 "Zero while a bad policy file is being ignored",
                 Gauge::default(),
             ),
-            unknown: add(&mut all, "unknown_evidence", "Look-ups that had no answer, by source", Family::default()),
+            unknown: add(
+                &mut all,
+                "unknown_evidence",
+                "Look-ups that had no answer, by source",
+                Family::default(),
+            ),
             trips: add(
                 &mut all,
                 "breaker_trips",
@@ -101,7 +119,12 @@ impl Default for Metrics {
                 "What became of admitted workloads with a finding, by rule and the action that enforce takes",
                 Family::default(),
             ),
-            ignored_policies: add(&mut all, "ignored_policies", "Policy objects that are invalid", Gauge::default()),
+            ignored_policies: add(
+                &mut all,
+                "ignored_policies",
+                "Policy objects that are invalid",
+                Gauge::default(),
+            ),
             skips: add(
                 &mut all,
                 "skipped_checks",
@@ -120,10 +143,30 @@ impl Default for Metrics {
                 "Parser processes that gave no result, by cause",
                 Family::default(),
             ),
-            image_downloads: add(&mut all, "image_downloaded_bytes", "Bytes of layers downloaded", Counter::default()),
-            index_objects: add(&mut all, "index_objects", "Objects in the index, by kind", Family::default()),
-            index_forbidden: add(&mut all, "index_withheld", "Whether RBAC keeps a kind from us", Family::default()),
-            index_current: add(&mut all, "index_current", "Whether a kind's watch is running", Family::default()),
+            image_downloads: add(
+                &mut all,
+                "image_downloaded_bytes",
+                "Bytes of layers downloaded",
+                Counter::default(),
+            ),
+            index_objects: add(
+                &mut all,
+                "index_objects",
+                "Objects in the index, by kind",
+                Family::default(),
+            ),
+            index_forbidden: add(
+                &mut all,
+                "index_withheld",
+                "Whether RBAC keeps a kind from us",
+                Family::default(),
+            ),
+            index_current: add(
+                &mut all,
+                "index_current",
+                "Whether a kind's watch is running",
+                Family::default(),
+            ),
             image_cache: add(
                 &mut all,
                 "image_cache_bytes",
@@ -149,21 +192,38 @@ impl Metrics {
         self.policy_is_current.set(1);
         self.set_audit_findings(std::iter::empty());
         for rule in crate::rules::ALL {
-            let (name, action): ((_, Cow<str>), (_, Cow<str>)) =
-                (("rule", rule.name.into()), ("action", if rule.advisory { "warn" } else { "deny" }.into()));
+            let (name, action): ((_, Cow<str>), (_, Cow<str>)) = (
+                ("rule", rule.name.into()),
+                ("action", if rule.advisory { "warn" } else { "deny" }.into()),
+            );
             for outcome in ["failed", "ran"] {
-                let _ = self.outcomes.get_or_create(&[name.clone(), action.clone(), ("outcome", outcome.into())]);
+                let _ = self.outcomes.get_or_create(&[
+                    name.clone(),
+                    action.clone(),
+                    ("outcome", outcome.into()),
+                ]);
             }
-            let _ = self.findings.get_or_create(&[name.clone(), action, ("mode", "enforce".into())]);
+            let _ =
+                self.findings
+                    .get_or_create(&[name.clone(), action, ("mode", "enforce".into())]);
             let _ = self.panics.get_or_create(&[name]);
         }
         for hook in ["mutate", "validate"] {
             for verdict in ["denied", "patched", "warned", "allowed"] {
-                let _ = self.reviews.get_or_create(&[("hook", hook.into()), ("verdict", verdict.into())]);
+                let _ = self
+                    .reviews
+                    .get_or_create(&[("hook", hook.into()), ("verdict", verdict.into())]);
             }
             let _ = self.duration.get_or_create(&[("hook", hook.into())]);
         }
-        for limit in ["maxOwners", "maxPodsPerOwner", "maxPods", "maxFailed", "maxCronRuns", "declared"] {
+        for limit in [
+            "maxOwners",
+            "maxPodsPerOwner",
+            "maxPods",
+            "maxFailed",
+            "maxCronRuns",
+            "declared",
+        ] {
             let _ = self.trips.get_or_create(&[("limit", limit.into())]);
         }
         let _ = self.unknown.get_or_create(&[("source", "image".into())]);
@@ -173,8 +233,12 @@ impl Metrics {
     }
 
     pub fn count_review(&self, hook: &'static str, verdict: &'static str, took: Duration) {
-        self.reviews.get_or_create(&[("hook", hook.into()), ("verdict", verdict.into())]).inc();
-        self.duration.get_or_create(&[("hook", hook.into())]).observe(took.as_secs_f64());
+        self.reviews
+            .get_or_create(&[("hook", hook.into()), ("verdict", verdict.into())])
+            .inc();
+        self.duration
+            .get_or_create(&[("hook", hook.into())])
+            .observe(took.as_secs_f64());
     }
 
     pub fn count_finding(&self, decision: &Decision, mode: Mode) {
@@ -189,24 +253,34 @@ impl Metrics {
 
     /// What a verdict had to do without.
     pub fn count_unknown(&self, verdict: &Verdict, unread_images: usize) {
-        let kinds = verdict.trace.unanswered.iter().map(|query| query.kind.to_string().into());
+        let kinds = verdict
+            .trace
+            .unanswered
+            .iter()
+            .map(|query| query.kind.to_string().into());
         for source in kinds.chain(std::iter::repeat_n("image".into(), unread_images)) {
             self.unknown.get_or_create(&[("source", source)]).inc();
         }
         for rule in &verdict.trace.panicked {
-            self.panics.get_or_create(&[("rule", rule.clone().into())]).inc();
+            self.panics
+                .get_or_create(&[("rule", rule.clone().into())])
+                .inc();
         }
     }
 
     /// Takes each finding's rule and action.
     pub fn set_audit_findings<'a>(&self, findings: impl Iterator<Item = &'a (String, Action)>) {
-        let mut counts: BTreeMap<(&str, Action), i64> =
-            crate::rules::names().map(|rule| ((rule as &str, Action::Deny), 0)).collect();
+        let mut counts: BTreeMap<(&str, Action), i64> = crate::rules::names()
+            .map(|rule| ((rule as &str, Action::Deny), 0))
+            .collect();
         findings.for_each(|(rule, action)| *counts.entry((rule, *action)).or_default() += 1);
         self.audit_findings.clear();
         for ((rule, action), count) in counts {
             self.audit_findings
-                .get_or_create(&[("rule", rule.to_owned().into()), ("action", action.name().into())])
+                .get_or_create(&[
+                    ("rule", rule.to_owned().into()),
+                    ("action", action.name().into()),
+                ])
                 .set(count);
         }
     }
@@ -224,32 +298,49 @@ impl Metrics {
     }
 
     pub fn count_skip(&self, gap: Gap) {
-        self.skips.get_or_create(&[("cause", gap.name().into())]).inc();
+        self.skips
+            .get_or_create(&[("cause", gap.name().into())])
+            .inc();
     }
 
     pub fn measure_images(&self, registries: &Registries) {
         self.image_cache.set(registries.cached_bytes() as i64);
         self.image_disk_cache.set(registries.disk_bytes() as i64);
-        self.image_downloads.inner().fetch_max(registries.downloaded_bytes(), std::sync::atomic::Ordering::Relaxed);
+        self.image_downloads.inner().fetch_max(
+            registries.downloaded_bytes(),
+            std::sync::atomic::Ordering::Relaxed,
+        );
     }
 
     pub fn measure_parsers(&self) {
         for death in Death::ALL {
-            let counter = self.parser_failures.get_or_create(&[("cause", death.name().into())]);
-            counter.inner().fetch_max(death.total(), std::sync::atomic::Ordering::Relaxed);
+            let counter = self
+                .parser_failures
+                .get_or_create(&[("cause", death.name().into())]);
+            counter
+                .inner()
+                .fetch_max(death.total(), std::sync::atomic::Ordering::Relaxed);
         }
     }
 
     pub fn count_trip(&self, limit: &str) {
-        self.trips.get_or_create(&[("limit", limit.to_owned().into())]).inc();
+        self.trips
+            .get_or_create(&[("limit", limit.to_owned().into())])
+            .inc();
     }
 
     pub fn measure(&self, index: &Index) {
         for kind in index.kinds() {
             let (labels, health) = ([("kind", kind.to_string().into())], index.health(kind));
-            self.index_objects.get_or_create(&labels).set(index.count(kind) as i64);
-            self.index_forbidden.get_or_create(&labels).set((health == Health::Forbidden).into());
-            self.index_current.get_or_create(&labels).set((health == Health::Current).into());
+            self.index_objects
+                .get_or_create(&labels)
+                .set(index.count(kind) as i64);
+            self.index_forbidden
+                .get_or_create(&labels)
+                .set((health == Health::Forbidden).into());
+            self.index_current
+                .get_or_create(&labels)
+                .set((health == Health::Current).into());
         }
     }
 

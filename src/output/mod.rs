@@ -29,7 +29,12 @@ pub enum Format {
 }
 
 /// `failing`: the mildest action that fails the run.
-pub fn write(report: &Report, format: Format, failing: Action, out: &mut impl Write) -> io::Result<()> {
+pub fn write(
+    report: &Report,
+    format: Format,
+    failing: Action,
+    out: &mut impl Write,
+) -> io::Result<()> {
     match format {
         Format::Text => terminal::write(report, out),
         Format::Json => writeln!(out, "{}", serde_json::to_string_pretty(report)?),

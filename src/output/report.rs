@@ -69,7 +69,11 @@ pub enum When {
 
 impl When {
     pub fn words(self) -> &'static str {
-        if self == Self::Now { "now" } else { "if created anew" }
+        if self == Self::Now {
+            "now"
+        } else {
+            "if created anew"
+        }
     }
 
     pub fn meaning(self) -> &'static str {
@@ -114,15 +118,23 @@ impl Row {
 
     pub fn on_owner(self, owner: Option<&Owner>) -> Self {
         match owner {
-            Some(owner) => Self { kind: owner.kind.clone(), name: owner.name.clone(), ..self },
+            Some(owner) => Self {
+                kind: owner.kind.clone(),
+                name: owner.name.clone(),
+                ..self
+            },
             None => self,
         }
     }
 
     /// `Deployment team/app`
     pub fn object(&self) -> String {
-        printable(&format!("{} {}", self.kind, format!("{}/{}", self.namespace, self.name).trim_start_matches('/')))
-            .into_owned()
+        printable(&format!(
+            "{} {}",
+            self.kind,
+            format!("{}/{}", self.namespace, self.name).trim_start_matches('/')
+        ))
+        .into_owned()
     }
 
     pub fn is_on_same_object(&self, other: &Self) -> bool {
@@ -158,27 +170,50 @@ impl Report {
     /// `locate` completes each row with where it was found.
     pub fn add(&mut self, request: &Request, verdict: &Verdict, locate: impl Fn(Row) -> Row) {
         let row = |decision: &Decision| {
-            let (Decision { found, action, waiver, .. }, workload) = (decision, &request.workload);
+            let (
+                Decision {
+                    found,
+                    action,
+                    waiver,
+                    ..
+                },
+                workload,
+            ) = (decision, &request.workload);
             let mut row = Row {
                 outcome: found.outcome,
                 refused: match request.purpose {
-                    Purpose::Audit if waiver.is_none() && request.pod_counts.is_some() && *action >= Action::Warn => {
+                    Purpose::Audit
+                        if waiver.is_none()
+                            && request.pod_counts.is_some()
+                            && *action >= Action::Warn =>
+                    {
                         Some(When::Now)
                     }
-                    Purpose::Audit if waiver.is_none() && *action == Action::Deny => Some(When::IfCreatedAnew),
+                    Purpose::Audit if waiver.is_none() && *action == Action::Deny => {
+                        Some(When::IfCreatedAnew)
+                    }
                     _ => None,
                 },
                 waiver: waiver.clone(),
                 ..Row::new(&found.rule, *action, request, &found.finding)
             };
-            let patch = (decision.enforced == Action::Patch)
-                .then(|| format!("In the cluster, {}.", decision.patch_note(workload, !decision.patches(workload))));
+            let patch = (decision.enforced == Action::Patch).then(|| {
+                format!(
+                    "In the cluster, {}.",
+                    decision.patch_note(workload, !decision.patches(workload))
+                )
+            });
             row.details.extend(
-                waiver.as_ref().map(ToString::to_string).or(patch).map(|remark| printable(&remark).into_owned()),
+                waiver
+                    .as_ref()
+                    .map(ToString::to_string)
+                    .or(patch)
+                    .map(|remark| printable(&remark).into_owned()),
             );
             locate(row)
         };
-        self.findings.extend(verdict.decisions.iter().chain(&verdict.patched).map(row));
+        self.findings
+            .extend(verdict.decisions.iter().chain(&verdict.patched).map(row));
         self.waived.extend(verdict.waived.iter().map(row));
         // The webhook warns of these too, and a gate that could not check must not look green.
         self.findings.extend(verdict.trace.notes.iter().map(|note| {
@@ -204,7 +239,12 @@ impl Report {
 
     /// `Checked 3 workloads: 1 denial, 2 warnings.`
     pub fn totals(&self) -> String {
-        let count = |action| self.findings.iter().filter(|row| row.action == action).count();
+        let count = |action| {
+            self.findings
+                .iter()
+                .filter(|row| row.action == action)
+                .count()
+        };
         let of_actions = [
             (Action::Deny, "denial"),
             (Action::Patch, "patched fault"),
@@ -220,7 +260,11 @@ impl Report {
                 .collect::<Vec<_>>()
                 .join(", ")
         };
-        let found = if self.findings.is_empty() { "no findings".to_owned() } else { spell(&of_actions) };
+        let found = if self.findings.is_empty() {
+            "no findings".to_owned()
+        } else {
+            spell(&of_actions)
+        };
         let aside = spell(&[
             (self.failing.len(), "failing workload"),
             (self.waived.len(), "waived finding"),
@@ -238,12 +282,16 @@ impl Report {
     pub fn refusals(&self) -> Option<[(When, Refusals<'_>); 2]> {
         let of = |when| {
             let rows = self.findings.iter().filter(|row| row.refused == Some(when));
-            let denied: BTreeSet<_> =
-                rows.map(|row| (row.namespace.as_str(), format!("{}/{}", row.kind, row.name))).collect();
+            let denied: BTreeSet<_> = rows
+                .map(|row| (row.namespace.as_str(), format!("{}/{}", row.kind, row.name)))
+                .collect();
             let mut refusals = Refusals::new();
-            denied.into_iter().for_each(|(namespace, name)| refusals.entry(namespace).or_default().push(name));
+            denied
+                .into_iter()
+                .for_each(|(namespace, name)| refusals.entry(namespace).or_default().push(name));
             (when, refusals)
         };
-        self.is_audit.then(|| [When::Now, When::IfCreatedAnew].map(of))
+        self.is_audit
+            .then(|| [When::Now, When::IfCreatedAnew].map(of))
     }
 }

@@ -26,11 +26,18 @@ fn badge(row: &Row) -> String {
 
 pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let Some(refusals) = report.refusals() else {
-        report.findings.iter().try_for_each(|row| in_file(row, out))?;
+        report
+            .findings
+            .iter()
+            .try_for_each(|row| in_file(row, out))?;
         return writeln!(out, "{}", report.totals());
     };
     let mut unexplained: Vec<_> = report.failing.iter().collect();
-    for rows in report.findings.chunk_by(Row::is_on_same_object).chain(report.waived.chunk_by(Row::is_on_same_object)) {
+    for rows in report
+        .findings
+        .chunk_by(Row::is_on_same_object)
+        .chain(report.waived.chunk_by(Row::is_on_same_object))
+    {
         in_cluster(rows, out)?;
         unexplained
             .extract_if(.., |failing| failing.object() == rows[0].object())
@@ -38,11 +45,18 @@ pub fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         writeln!(out)?;
     }
     for failing in unexplained {
-        writeln!(out, "{BOLD}{}{BOLD:#}  ({})", printable(&failing.object()), printable(&failing.pods))?;
+        writeln!(
+            out,
+            "{BOLD}{}{BOLD:#}  ({})",
+            printable(&failing.object()),
+            printable(&failing.pods)
+        )?;
         failure(failing, out).and_then(|()| writeln!(out))?;
     }
     writeln!(out, "{}\n", report.totals())?;
-    refusals.iter().try_for_each(|(when, refusals)| refused(*when, refusals, out))
+    refusals
+        .iter()
+        .try_for_each(|(when, refusals)| refused(*when, refusals, out))
 }
 
 fn refused(when: When, refusals: &Refusals, out: &mut impl Write) -> io::Result<()> {
@@ -50,20 +64,47 @@ fn refused(when: When, refusals: &Refusals, out: &mut impl Write) -> io::Result<
         0 => "nothing".to_owned(),
         count => counted(count, "workload"),
     };
-    let meaning = if refusals.is_empty() { "" } else { when.meaning() };
-    writeln!(out, "{}", format!("{BOLD}Enforcing would refuse {what} {}.{BOLD:#} {meaning}", when.words()).trim_end())?;
-    let width = refusals.keys().map(|namespace| namespace.len()).max().unwrap_or(0);
+    let meaning = if refusals.is_empty() {
+        ""
+    } else {
+        when.meaning()
+    };
+    writeln!(
+        out,
+        "{}",
+        format!(
+            "{BOLD}Enforcing would refuse {what} {}.{BOLD:#} {meaning}",
+            when.words()
+        )
+        .trim_end()
+    )?;
+    let width = refusals
+        .keys()
+        .map(|namespace| namespace.len())
+        .max()
+        .unwrap_or(0);
     refusals.iter().try_for_each(|(namespace, names)| {
-        writeln!(out, "  {namespace:<width$}  {:>3}  {}", names.len(), printable(&list(names)))
+        writeln!(
+            out,
+            "  {namespace:<width$}  {:>3}  {}",
+            names.len(),
+            printable(&list(names))
+        )
     })
 }
 
 fn failure(failing: &Failing, out: &mut impl Write) -> io::Result<()> {
     let style = AnsiColor::Red.on_default().bold();
     for (index, (sentence, lines)) in failing.parts().into_iter().enumerate() {
-        let lead = if index == 0 { format!("  {style}failing{style:#} ") } else { "    ".to_owned() };
+        let lead = if index == 0 {
+            format!("  {style}failing{style:#} ")
+        } else {
+            "    ".to_owned()
+        };
         writeln!(out, "{lead}{}", printable(&sentence))?;
-        lines.iter().try_for_each(|line| writeln!(out, "      {}", printable(line)))?;
+        lines
+            .iter()
+            .try_for_each(|line| writeln!(out, "      {}", printable(line)))?;
     }
     Ok(())
 }
@@ -75,18 +116,41 @@ fn in_file(row: &Row, out: &mut impl Write) -> io::Result<()> {
         Action::Warn => Level::WARNING,
         _ => Level::INFO,
     };
-    let outcome = if row.action == Action::Deny { format!(" {}", row.outcome) } else { String::new() };
+    let outcome = if row.action == Action::Deny {
+        format!(" {}", row.outcome)
+    } else {
+        String::new()
+    };
     let title = format!("{} {:?}{outcome}", printable(&row.kind), row.name);
     let file = printable(row.file.as_deref().unwrap_or_default());
-    let mut group = Group::with_title(level.with_name(row.action.name()).primary_title(title).id(&row.rule));
+    let mut group = Group::with_title(
+        level
+            .with_name(row.action.name())
+            .primary_title(title)
+            .id(&row.rule),
+    );
     group = match &row.excerpt {
         Some(Excerpt { line, text, span }) => group.element(
-            Snippet::source(text).path(&*file).line_start(*line).annotation(AnnotationKind::Primary.span(span.clone())),
+            Snippet::source(text)
+                .path(&*file)
+                .line_start(*line)
+                .annotation(AnnotationKind::Primary.span(span.clone())),
         ),
-        None => group.element(row.line.into_iter().fold(Origin::path(&*file), Origin::line)),
+        None => group.element(
+            row.line
+                .into_iter()
+                .fold(Origin::path(&*file), Origin::line),
+        ),
     };
-    let messages = [&row.headline].into_iter().chain(&row.details).map(|line| Level::NOTE.no_name().message(line));
-    writeln!(out, "{}\n", Renderer::styled().render(&[group.elements(messages)]))
+    let messages = [&row.headline]
+        .into_iter()
+        .chain(&row.details)
+        .map(|line| Level::NOTE.no_name().message(line));
+    writeln!(
+        out,
+        "{}\n",
+        Renderer::styled().render(&[group.elements(messages)])
+    )
 }
 
 fn in_cluster(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
@@ -97,10 +161,13 @@ fn in_cluster(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
         .unwrap_or_default();
     writeln!(out, "{BOLD}{}{BOLD:#}{pods}", rows[0].object())?;
     rows.iter().try_for_each(|row| {
-        writeln!(out, "  {} [{}] {}", badge(row), row.rule, row.headline).and_then(|()| details(row, out))
+        writeln!(out, "  {} [{}] {}", badge(row), row.rule, row.headline)
+            .and_then(|()| details(row, out))
     })
 }
 
 fn details(row: &Row, out: &mut impl Write) -> io::Result<()> {
-    row.details.iter().try_for_each(|line| writeln!(out, "    {line}"))
+    row.details
+        .iter()
+        .try_for_each(|line| writeln!(out, "    {line}"))
 }

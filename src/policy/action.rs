@@ -29,12 +29,16 @@ impl Mode {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        [Self::Enforce, Self::Warn, Self::Audit].into_iter().find(|mode| mode.name() == name)
+        [Self::Enforce, Self::Warn, Self::Audit]
+            .into_iter()
+            .find(|mode| mode.name() == name)
     }
 }
 
 /// From the mildest to the harshest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
     // kubectl and Helm read a bare `off` as false.

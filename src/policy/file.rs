@@ -57,7 +57,11 @@ impl PolicyError {
     }
 
     pub(super) fn new(file: &str, line: Option<u64>, mistake: Mistake) -> Self {
-        Self { file: file.to_owned(), line, mistake: mistake.into() }
+        Self {
+            file: file.to_owned(),
+            line,
+            mistake: mistake.into(),
+        }
     }
 }
 
@@ -107,11 +111,14 @@ pub struct PolicyFile {
 }
 
 pub fn schema() -> serde_json::Value {
-    let mut schema =
-        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<PolicyFile>().to_value();
+    let mut schema = schemars::generate::SchemaSettings::draft07()
+        .into_generator()
+        .into_root_schema_for::<PolicyFile>()
+        .to_value();
     // Editors complete these names; any other may be a rule of the policy's own.
     let action = schema["properties"]["rules"]["additionalProperties"].clone();
-    schema["properties"]["rules"]["properties"] = rules::names().map(|name| (name, action.clone())).collect();
+    schema["properties"]["rules"]["properties"] =
+        rules::names().map(|name| (name, action.clone())).collect();
     schema
 }
 
@@ -170,13 +177,25 @@ enum Operator {
 }
 
 impl From<StrictSelector> for LabelSelector {
-    fn from(StrictSelector { match_labels, match_expressions }: StrictSelector) -> Self {
-        let loosen = |StrictRequirement { key, operator, values }| Requirement {
+    fn from(
+        StrictSelector {
+            match_labels,
+            match_expressions,
+        }: StrictSelector,
+    ) -> Self {
+        let loosen = |StrictRequirement {
+                          key,
+                          operator,
+                          values,
+                      }| Requirement {
             key,
             operator: format!("{operator:?}"),
             values,
         };
-        Self { match_labels, match_expressions: match_expressions.into_iter().map(loosen).collect() }
+        Self {
+            match_labels,
+            match_expressions: match_expressions.into_iter().map(loosen).collect(),
+        }
     }
 }
 
@@ -194,7 +213,9 @@ impl<'de> Deserialize<'de> for RuleName {
 /// The parser's message, without its place and its names for types.
 fn plain_reason(message: &str) -> String {
     match message.split(" at line ").next().unwrap_or(message) {
-        reason if reason.starts_with("invalid u") => "expected a whole number, 0 or more".to_owned(),
+        reason if reason.starts_with("invalid u") => {
+            "expected a whole number, 0 or more".to_owned()
+        }
         reason if reason.starts_with("externally tagged") => "expected a single word".to_owned(),
         reason => reason.to_owned(),
     }
@@ -206,17 +227,21 @@ impl PolicyFile {
         parsed.map(Option::unwrap_or_default).map_err(|error| {
             let error = error.without_snippet();
             let reason = match error {
-                serde_saphyr::Error::SerdeUnknownField { field, expected, .. } => {
-                    UnknownName::new("key", field, expected).into()
-                }
-                serde_saphyr::Error::SerdeUnknownVariant { variant, expected, .. } => {
-                    UnknownName::new("value", variant, expected).into()
-                }
-                other => {
-                    Mistake::Syntax(plain_reason(&other.render_with_formatter(&serde_saphyr::UserMessageFormatter)))
-                }
+                serde_saphyr::Error::SerdeUnknownField {
+                    field, expected, ..
+                } => UnknownName::new("key", field, expected).into(),
+                serde_saphyr::Error::SerdeUnknownVariant {
+                    variant, expected, ..
+                } => UnknownName::new("value", variant, expected).into(),
+                other => Mistake::Syntax(plain_reason(
+                    &other.render_with_formatter(&serde_saphyr::UserMessageFormatter),
+                )),
             };
-            PolicyError::new(name, error.location().map(|location| location.line()), reason)
+            PolicyError::new(
+                name,
+                error.location().map(|location| location.line()),
+                reason,
+            )
         })
     }
 }

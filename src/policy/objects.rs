@@ -21,7 +21,13 @@ impl PolicyObject {
     /// `None` if it has no name.
     pub fn parse(json: &str) -> Option<Self> {
         let json: Value = serde_json::from_str(json).ok()?;
-        Some(Self { name: json["metadata"]["name"].as_str().filter(|name| !name.is_empty())?.to_owned(), json })
+        Some(Self {
+            name: json["metadata"]["name"]
+                .as_str()
+                .filter(|name| !name.is_empty())?
+                .to_owned(),
+            json,
+        })
     }
 
     pub fn is_scoped(&self) -> bool {
@@ -31,7 +37,10 @@ impl PolicyObject {
     /// All but what changes without changing the policy.
     pub fn settings(&self) -> Value {
         let mut settings = self.json.clone();
-        settings.as_object_mut().into_iter().for_each(|all| all.retain(|key, _| key != "metadata" && key != "status"));
+        settings
+            .as_object_mut()
+            .into_iter()
+            .for_each(|all| all.retain(|key, _| key != "metadata" && key != "status"));
         settings
     }
 }
@@ -43,14 +52,21 @@ impl Policy {
         ordered.sort_by_key(|object| (object.is_scoped(), &object.name));
         let mut ignored = Vec::new();
         for object in ordered {
-            ignored.extend(self.add_object(object).err().map(|error| (object.name.clone(), error)));
+            ignored.extend(
+                self.add_object(object)
+                    .err()
+                    .map(|error| (object.name.clone(), error)),
+            );
         }
         self.for_namespaces = Arc::default();
         ignored
     }
 
     fn add_object(&mut self, object: &PolicyObject) -> Result<(), PolicyError> {
-        let (source, json) = (format!("Policy {:?}", object.name), object.settings().to_string());
+        let (source, json) = (
+            format!("Policy {:?}", object.name),
+            object.settings().to_string(),
+        );
         let mut file = PolicyFile::parse(&json, &source)?;
         let Some(selector) = file.namespace_selector.take() else {
             return self.lay_over(file, &source);
@@ -64,9 +80,20 @@ impl Policy {
             return Err(PolicyError::new(&source, None, Mistake::ClusterWide(key)));
         }
         self.check(&mut file, &source)?;
-        let patches_workloads =
-            file.rules.iter().flatten().any(|(rule, action)| super::patches_workloads(&rule.0, *action));
-        self.scoped.push(Scoped { selector: selector.value.into(), source, json, patches_workloads }.into());
+        let patches_workloads = file
+            .rules
+            .iter()
+            .flatten()
+            .any(|(rule, action)| super::patches_workloads(&rule.0, *action));
+        self.scoped.push(
+            Scoped {
+                selector: selector.value.into(),
+                source,
+                json,
+                patches_workloads,
+            }
+            .into(),
+        );
         Ok(())
     }
 
@@ -78,22 +105,37 @@ impl Policy {
     pub fn in_namespace(&self, name: &str, labels: &Labels) -> Option<Arc<Self>> {
         let mut labels = labels.clone();
         labels.insert("kubernetes.io/metadata.name".to_owned(), name.to_owned());
-        let selecting: Vec<_> =
-            (0..self.scoped.len()).filter(|index| self.scoped[*index].selector.matches(&labels)).collect();
+        let selecting: Vec<_> = (0..self.scoped.len())
+            .filter(|index| self.scoped[*index].selector.matches(&labels))
+            .collect();
         selecting.first()?;
         let mut merged = self.for_namespaces.lock();
         if merged.len() >= MAX_MERGED {
             merged.clear();
         }
-        Some(merged.entry(selecting).or_insert_with_key(|selecting| self.merged_with(selecting).into()).clone())
+        Some(
+            merged
+                .entry(selecting)
+                .or_insert_with_key(|selecting| self.merged_with(selecting).into())
+                .clone(),
+        )
     }
 
     /// An object that is valid by itself may still clash with an earlier one, and is then left out.
     fn merged_with(&self, selecting: &[usize]) -> Self {
-        let mut merged = Self { scoped: Vec::new(), for_namespaces: Arc::default(), ..self.clone() };
+        let mut merged = Self {
+            scoped: Vec::new(),
+            for_namespaces: Arc::default(),
+            ..self.clone()
+        };
         for Scoped { json, source, .. } in selecting.iter().map(|index| &*self.scoped[*index]) {
-            if let Err(error) = PolicyFile::parse(json, source).and_then(|file| merged.lay_over(file, source)) {
-                tracing::warn!(error = error.to_string(), "leaving out a Policy that clashes with another");
+            if let Err(error) =
+                PolicyFile::parse(json, source).and_then(|file| merged.lay_over(file, source))
+            {
+                tracing::warn!(
+                    error = error.to_string(),
+                    "leaving out a Policy that clashes with another"
+                );
             }
         }
         merged
@@ -108,7 +150,10 @@ mod tests {
     use crate::policy::action::{Action, Mode};
 
     fn object(name: &str, json: Value) -> PolicyObject {
-        PolicyObject { name: name.to_owned(), json }
+        PolicyObject {
+            name: name.to_owned(),
+            json,
+        }
     }
 
     #[test]
@@ -133,13 +178,25 @@ mod tests {
                 == 3,
             "{reasons:?}"
         );
-        assert_eq!((policy.settings.max_replicas, policy.mode), (20, Mode::Audit));
-        assert!(policy.in_namespace("other", &Labels::new()).is_none());
-        let there = policy.in_namespace("shop", &[("team".to_owned(), "a".to_owned())].into()).unwrap();
         assert_eq!(
-            (there.settings.max_replicas, there.mode, there.action("missing-key")),
+            (policy.settings.max_replicas, policy.mode),
+            (20, Mode::Audit)
+        );
+        assert!(policy.in_namespace("other", &Labels::new()).is_none());
+        let there = policy
+            .in_namespace("shop", &[("team".to_owned(), "a".to_owned())].into())
+            .unwrap();
+        assert_eq!(
+            (
+                there.settings.max_replicas,
+                there.mode,
+                there.action("missing-key")
+            ),
             (30, Mode::Enforce, Action::Off)
         );
-        assert_eq!(there.origin(), r#"file, Policy "b", Policy "c", Policy "a""#);
+        assert_eq!(
+            there.origin(),
+            r#"file, Policy "b", Policy "c", Policy "a""#
+        );
     }
 }

@@ -35,7 +35,9 @@ pub struct Waiver {
 }
 
 /// A key whose last entry was taken out must match nothing, where a key that is left out matches all.
-fn named<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(source: D) -> Result<Option<T>, D::Error> {
+fn named<'de, D: Deserializer<'de>, T: Deserialize<'de> + Default>(
+    source: D,
+) -> Result<Option<T>, D::Error> {
     Ok(Some(Option::deserialize(source)?.unwrap_or_default()))
 }
 
@@ -54,9 +56,24 @@ impl TryFrom<String> for Expiry {
     type Error = NoDate;
 
     fn try_from(text: String) -> Result<Self, NoDate> {
-        let end_of_day =
-            || Some(text.trim().parse::<Date>().ok()?.tomorrow().ok()?.to_zoned(TimeZone::UTC).ok()?.timestamp());
-        let end = text.trim().parse().ok().or_else(end_of_day).ok_or_else(|| NoDate(text.clone()))?;
+        let end_of_day = || {
+            Some(
+                text.trim()
+                    .parse::<Date>()
+                    .ok()?
+                    .tomorrow()
+                    .ok()?
+                    .to_zoned(TimeZone::UTC)
+                    .ok()?
+                    .timestamp(),
+            )
+        };
+        let end = text
+            .trim()
+            .parse()
+            .ok()
+            .or_else(end_of_day)
+            .ok_or_else(|| NoDate(text.clone()))?;
         Ok(Self { text, end })
     }
 }

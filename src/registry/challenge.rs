@@ -5,7 +5,11 @@ use std::collections::HashMap;
 #[derive(Debug, PartialEq)]
 pub enum Challenge {
     Basic,
-    Bearer { realm: String, service: Option<String>, scope: Option<String> },
+    Bearer {
+        realm: String,
+        service: Option<String>,
+        scope: Option<String>,
+    },
 }
 
 impl Challenge {
@@ -18,7 +22,9 @@ impl Challenge {
                 Some(quoted) => quoted.split_once('"')?,
                 None => after.split_once(',').unwrap_or((after, "")),
             };
-            parameters.entry(name.trim_matches([',', ' ']).to_lowercase()).or_insert_with(|| value.trim().to_owned());
+            parameters
+                .entry(name.trim_matches([',', ' ']).to_lowercase())
+                .or_insert_with(|| value.trim().to_owned());
         }
         match scheme.to_lowercase().as_str() {
             "basic" => Some(Self::Basic),
@@ -38,7 +44,9 @@ mod tests {
 
     #[test]
     fn challenges_are_read_with_commas_inside_quotes() {
-        let parsed = Challenge::parse(r#"bearer scope="repository:a:pull,push", Realm="https://a/t?x=1",service=r"#);
+        let parsed = Challenge::parse(
+            r#"bearer scope="repository:a:pull,push", Realm="https://a/t?x=1",service=r"#,
+        );
         assert_eq!(
             parsed,
             Some(Challenge::Bearer {
@@ -47,6 +55,9 @@ mod tests {
                 scope: Some("repository:a:pull,push".into())
             })
         );
-        assert_eq!((Challenge::parse("Basic"), Challenge::parse("Negotiate")), (Some(Challenge::Basic), None));
+        assert_eq!(
+            (Challenge::parse("Basic"), Challenge::parse("Negotiate")),
+            (Some(Challenge::Basic), None)
+        );
     }
 }

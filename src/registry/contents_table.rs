@@ -13,7 +13,10 @@ use crate::evidence::layer::Layer;
 const ESTARGZ_DIGEST: &str = "containerd.io/snapshot/stargz/toc.digest";
 const ESTARGZ_FOOTER_BYTES: u64 = 51;
 /// Podman writes the first, and stargz-snapshotter the second.
-const CHUNKED_PREFIXES: [&str; 2] = ["io.github.containers.zstd-chunked", "io.containers.zstd-chunked"];
+const CHUNKED_PREFIXES: [&str; 2] = [
+    "io.github.containers.zstd-chunked",
+    "io.containers.zstd-chunked",
+];
 
 pub struct ContentsTable<'a> {
     pub digest: &'a str,
@@ -28,17 +31,38 @@ impl<'a> ContentsTable<'a> {
             let annotation = |name| layer.annotations.get(&format!("{prefix}.manifest-{name}"));
             let mut numbers = annotation("position")?.split(':').map(str::parse::<u64>);
             let (offset, length) = (numbers.next()?.ok()?, numbers.next()?.ok()?);
-            Some(Self { digest: annotation("checksum")?, layer, position: Some(offset..offset.checked_add(length)?) })
+            Some(Self {
+                digest: annotation("checksum")?,
+                layer,
+                position: Some(offset..offset.checked_add(length)?),
+            })
         };
-        let estargz = || Some(Self { digest: layer.annotations.get(ESTARGZ_DIGEST)?, layer, position: None });
-        CHUNKED_PREFIXES.into_iter().find_map(chunked).or_else(estargz)
+        let estargz = || {
+            Some(Self {
+                digest: layer.annotations.get(ESTARGZ_DIGEST)?,
+                layer,
+                position: None,
+            })
+        };
+        CHUNKED_PREFIXES
+            .into_iter()
+            .find_map(chunked)
+            .or_else(estargz)
     }
 
     /// `None` if anything is amiss, since the layer itself is on its way.
     pub async fn fetch(&self, session: &Session, indexer: &Arc<Indexer>) -> Option<Layer> {
         let digest = self.digest.to_owned();
-        let blob = if self.position.is_some() { Blob::ChunkedTable(digest) } else { Blob::EStargzTable(digest) };
-        let served = ServedBlob { origin: session.origin.clone(), repository: session.repository.clone(), blob };
+        let blob = if self.position.is_some() {
+            Blob::ChunkedTable(digest)
+        } else {
+            Blob::EStargzTable(digest)
+        };
+        let served = ServedBlob {
+            origin: session.origin.clone(),
+            repository: session.repository.clone(),
+            blob,
+        };
         if indexer.is_fatal(&served).is_some() {
             return None;
         }
@@ -51,7 +75,9 @@ impl<'a> ContentsTable<'a> {
             }
         };
         let (compressed, indexer) = (read(position).await?, indexer.clone());
-        tokio::task::spawn_blocking(move || indexer.index(&served, &compressed[..]).ok()).await.ok()?
+        tokio::task::spawn_blocking(move || indexer.index(&served, &compressed[..]).ok())
+            .await
+            .ok()?
     }
 }
 

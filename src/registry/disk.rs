@@ -36,7 +36,9 @@ impl DiskCache {
         let sizes = Cache::builder()
             .max_capacity(capacity)
             .eviction_policy(EvictionPolicy::lru())
-            .weigher(|_, size: &u64| u32::try_from(size.next_multiple_of(BLOCK_BYTES)).unwrap_or(u32::MAX))
+            .weigher(|_, size: &u64| {
+                u32::try_from(size.next_multiple_of(BLOCK_BYTES)).unwrap_or(u32::MAX)
+            })
             .eviction_listener(|path: std::sync::Arc<PathBuf>, _, cause| {
                 if cause != RemovalCause::Replaced {
                     let _ = std::fs::remove_file(&*path);
@@ -44,9 +46,13 @@ impl DiskCache {
             })
             .build();
         let entries = std::fs::read_dir(&directory)?.flatten();
-        let mut files: Vec<_> = entries.filter_map(|entry| Some((entry.metadata().ok()?, entry.path()))).collect();
+        let mut files: Vec<_> = entries
+            .filter_map(|entry| Some((entry.metadata().ok()?, entry.path())))
+            .collect();
         files.sort_by_key(|(metadata, _)| metadata.modified().ok());
-        files.into_iter().for_each(|(metadata, path)| sizes.insert(path, metadata.len()));
+        files
+            .into_iter()
+            .for_each(|(metadata, path)| sizes.insert(path, metadata.len()));
         sizes.run_pending_tasks();
         Ok(Self { directory, sizes })
     }
@@ -97,7 +103,10 @@ mod tests {
         assert_eq!(std::fs::read_dir(&disk.directory).unwrap().count(), 3);
 
         let disk = DiskCache::open(parent.path(), 3 * BLOCK_BYTES).unwrap();
-        assert_eq!((disk.has("a"), disk.load::<String>("d")), (false, Some("d".repeat(20))));
+        assert_eq!(
+            (disk.has("a"), disk.load::<String>("d")),
+            (false, Some("d".repeat(20)))
+        );
         let mut bytes = std::fs::read(disk.directory.join("c")).unwrap();
         *bytes.last_mut().unwrap() ^= 1;
         std::fs::write(disk.directory.join("c"), bytes).unwrap();

@@ -59,21 +59,34 @@ struct Step {
 impl Config {
     pub fn into_image_config(self) -> ImageConfig {
         let is_expose = |step: &Step| step.empty_layer && step.created_by.contains("EXPOSE ");
-        let last = self.history.iter().rfind(|step| is_expose(step) || !step.empty_layer);
-        ImageConfig { has_own_ports: last.is_none_or(is_expose), ..self.config }
+        let last = self
+            .history
+            .iter()
+            .rfind(|step| is_expose(step) || !step.empty_layer);
+        ImageConfig {
+            has_own_ports: last.is_none_or(is_expose),
+            ..self.config
+        }
     }
 }
 
 impl Descriptor {
     /// Drops what is not worth keeping while its layers are read. Returns whether the rest is of a sane size.
     fn trim(&mut self) -> bool {
-        self.annotations.retain(|key, value| key.len() + value.len() <= MAX_FIELD_BYTES);
-        self.media_type.len() + self.digest.len() <= MAX_FIELD_BYTES && self.platform.as_ref().is_none_or(is_sane)
+        self.annotations
+            .retain(|key, value| key.len() + value.len() <= MAX_FIELD_BYTES);
+        self.media_type.len() + self.digest.len() <= MAX_FIELD_BYTES
+            && self.platform.as_ref().is_none_or(is_sane)
     }
 
     fn is_attestation(&self) -> bool {
-        self.platform.as_ref().is_some_and(|platform| platform.os == "unknown")
-            || self.annotations.get("vnd.docker.reference.type").is_some_and(|kind| kind == "attestation-manifest")
+        self.platform
+            .as_ref()
+            .is_some_and(|platform| platform.os == "unknown")
+            || self
+                .annotations
+                .get("vnd.docker.reference.type")
+                .is_some_and(|kind| kind == "attestation-manifest")
     }
 
     fn is_index(&self) -> bool {
@@ -82,7 +95,10 @@ impl Descriptor {
 
     pub fn is_archive(&self) -> bool {
         // OverlayBD wraps the blocks of a disk in a tar archive.
-        let is_disk = self.annotations.keys().any(|key| key.starts_with("containerd.io/snapshot/overlaybd/"));
+        let is_disk = self
+            .annotations
+            .keys()
+            .any(|key| key.starts_with("containerd.io/snapshot/overlaybd/"));
         self.media_type.contains(".tar") && !is_disk && !self.media_type.contains("encrypted")
     }
 }
@@ -94,7 +110,10 @@ impl Session {
         match self.request(Method::HEAD, &path).await {
             Ok(_) if is_valid_digest(version) => return Ok(version.to_owned()),
             Ok(response) => {
-                let digest = response.headers().get("docker-content-digest").and_then(|value| value.to_str().ok());
+                let digest = response
+                    .headers()
+                    .get("docker-content-digest")
+                    .and_then(|value| value.to_str().ok());
                 if let Some(digest) = digest.filter(|digest| is_valid_digest(digest)) {
                     return Ok(digest.to_owned());
                 }
@@ -102,39 +121,68 @@ impl Session {
             Err(Failure::Status(reqwest::StatusCode::METHOD_NOT_ALLOWED)) => {}
             Err(failure) => return Err(failure),
         }
-        Ok(Hasher::digest_of("sha256:", &read_document(self.request(Method::GET, &path).await?).await?.bytes))
+        Ok(Hasher::digest_of(
+            "sha256:",
+            &read_document(self.request(Method::GET, &path).await?)
+                .await?
+                .bytes,
+        ))
     }
 
     /// Something that a manifest names. If that is missing, the registry is at fault and the image's name is not.
     pub async fn part(&self, directory: &str, digest: &str) -> Result<reqwest::Response, Failure> {
         if !is_valid_digest(digest) {
-            return Err(Failure::unusable("it is not a container image of a format that we read"));
+            return Err(Failure::unusable(
+                "it is not a container image of a format that we read",
+            ));
         }
-        self.request(Method::GET, &format!("{directory}/{digest}")).await.map_err(|failure| match failure {
-            Failure::NotFound | Failure::Refused => Failure::unusable(format!("it does not serve {digest}")),
-            other => other,
-        })
+        self.request(Method::GET, &format!("{directory}/{digest}"))
+            .await
+            .map_err(|failure| match failure {
+                Failure::NotFound | Failure::Refused => {
+                    Failure::unusable(format!("it does not serve {digest}"))
+                }
+                other => other,
+            })
     }
 
-    async fn verified<T: DeserializeOwned>(&self, directory: &str, digest: &str) -> Result<T, Failure> {
+    async fn verified<T: DeserializeOwned>(
+        &self,
+        directory: &str,
+        digest: &str,
+    ) -> Result<T, Failure> {
         let received = read_document(self.part(directory, digest).await?).await?;
         if Hasher::digest_of(digest, &received.bytes) != digest {
-            return Err(Failure::unusable(format!("what it serves as {digest} has another digest")));
+            return Err(Failure::unusable(format!(
+                "what it serves as {digest} has another digest"
+            )));
         }
         parse_document(&received.bytes)
     }
 
     pub async fn document(&self, digest: &str) -> Result<Document, Failure> {
         let mut document: Document = self.verified("manifests", digest).await?;
-        let descriptors =
-            document.manifests.iter_mut().flatten().chain(&mut document.layers).chain([&mut document.config]);
+        let descriptors = document
+            .manifests
+            .iter_mut()
+            .flatten()
+            .chain(&mut document.layers)
+            .chain([&mut document.config]);
         let is_sane = descriptors.into_iter().all(Descriptor::trim);
-        if is_sane { Ok(document) } else { Err(Failure::unusable("its manifest has an overlong field")) }
+        if is_sane {
+            Ok(document)
+        } else {
+            Err(Failure::unusable("its manifest has an overlong field"))
+        }
     }
 
     pub async fn config(&self, document: &Document) -> Result<Config, Failure> {
-        if !document.config.media_type.contains("image") && document.config.media_type != "application/octet-stream" {
-            return Err(Failure::unusable("it is not a container image of a format that we read"));
+        if !document.config.media_type.contains("image")
+            && document.config.media_type != "application/octet-stream"
+        {
+            return Err(Failure::unusable(
+                "it is not a container image of a format that we read",
+            ));
         }
         let config: Config = self.verified("blobs", &document.config.digest).await?;
         if is_sane(&config.platform) {
@@ -150,26 +198,43 @@ impl Session {
         digest: &str,
         mut remember: impl FnMut(&str, Document, Config),
     ) -> Result<ImageManifest, Failure> {
-        let mut manifest = ImageManifest { variants: Vec::new(), is_index: false };
+        let mut manifest = ImageManifest {
+            variants: Vec::new(),
+            is_index: false,
+        };
         let mut unread = vec![digest.to_owned()];
         for _ in 0..MAX_MANIFESTS {
-            let Some(digest) = unread.pop() else { return Ok(manifest) };
+            let Some(digest) = unread.pop() else {
+                return Ok(manifest);
+            };
             let mut document = self.document(&digest).await?;
             let Some(entries) = document.manifests.take() else {
                 let config = self.config(&document).await?;
-                manifest.variants.push(Variant { platform: config.platform.clone(), digest: digest.clone() });
+                manifest.variants.push(Variant {
+                    platform: config.platform.clone(),
+                    digest: digest.clone(),
+                });
                 remember(&digest, document, config);
                 continue;
             };
             manifest.is_index = true;
-            for entry in entries.into_iter().filter(|entry| !entry.is_attestation()).take(64) {
+            for entry in entries
+                .into_iter()
+                .filter(|entry| !entry.is_attestation())
+                .take(64)
+            {
                 match entry.platform.clone().filter(|_| !entry.is_index()) {
-                    Some(platform) => manifest.variants.push(Variant { platform, digest: entry.digest }),
+                    Some(platform) => manifest.variants.push(Variant {
+                        platform,
+                        digest: entry.digest,
+                    }),
                     None => unread.push(entry.digest),
                 }
             }
         }
-        Err(Failure::unusable("its index has more than 16 nested or unlabelled entries"))
+        Err(Failure::unusable(
+            "its index has more than 16 nested or unlabelled entries",
+        ))
     }
 }
 
@@ -180,13 +245,20 @@ mod tests {
 
     #[test]
     fn ports_are_a_base_images_if_a_layer_follows_them() {
-        let (expose, copy) =
-            (r#"{"created_by": "EXPOSE map[80/tcp:{}]", "empty_layer": true}"#, r#"{"created_by": "COPY . ."}"#);
+        let (expose, copy) = (
+            r#"{"created_by": "EXPOSE map[80/tcp:{}]", "empty_layer": true}"#,
+            r#"{"created_by": "COPY . ."}"#,
+        );
         for (history, expected) in [([copy, expose], true), ([expose, copy], false)] {
-            let json =
-                format!(r#"{{"config": {{"ExposedPorts": {{"80/tcp": {{}}}}}}, "history": [{}]}}"#, history.join(","));
+            let json = format!(
+                r#"{{"config": {{"ExposedPorts": {{"80/tcp": {{}}}}}}, "history": [{}]}}"#,
+                history.join(",")
+            );
             let config = decode::<Config>(&json).unwrap().into_image_config();
-            assert_eq!((config.exposes(80, "tcp"), config.has_own_ports), (true, expected));
+            assert_eq!(
+                (config.exposes(80, "tcp"), config.has_own_ports),
+                (true, expected)
+            );
         }
     }
 }

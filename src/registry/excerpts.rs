@@ -33,24 +33,38 @@ impl Excerpts {
         mut file: impl Read,
     ) -> io::Result<(EntryKind, String)> {
         let is_account_file = matches!(path, "/etc/passwd" | "/etc/group");
-        let has_room = size <= MAX_TEXT_BYTES && (is_account_file || self.kept + size <= MAX_KEPT_BYTES);
-        let is_named_for_keeping =
-            is_account_file || is_sourced(path) || is_configuration(path) || (path.ends_with(".sh") && may_start(path));
+        let has_room =
+            size <= MAX_TEXT_BYTES && (is_account_file || self.kept + size <= MAX_KEPT_BYTES);
+        let is_named_for_keeping = is_account_file
+            || is_sourced(path)
+            || is_configuration(path)
+            || (path.ends_with(".sh") && may_start(path));
         let is_source = size <= MAX_SOURCE_BYTES && is_own_source(path);
-        if !(is_executable || is_source || is_named_for_keeping || paths::base_name(path).contains(".so")) {
+        if !(is_executable
+            || is_source
+            || is_named_for_keeping
+            || paths::base_name(path).contains(".so"))
+        {
             return Ok((EntryKind::File, String::new()));
         }
         let mut head = Vec::new();
         file.by_ref().take(256).read_to_end(&mut head)?;
         if head.starts_with(b"\x7fELF") {
-            let json =
-                read_elf(head, file)?.and_then(|elf| serde_json::to_string(&elf).ok()).filter(|json| json.len() < 8192);
-            return Ok(json.map_or((EntryKind::File, String::new()), |json| (EntryKind::Elf, json)));
+            let json = read_elf(head, file)?
+                .and_then(|elf| serde_json::to_string(&elf).ok())
+                .filter(|json| json.len() < 8192);
+            return Ok(json.map_or((EntryKind::File, String::new()), |json| {
+                (EntryKind::Elf, json)
+            }));
         }
         let first_line =
-            String::from_utf8_lossy(head.split(|byte| *byte == b'\n').next().unwrap_or_default()).into_owned();
+            String::from_utf8_lossy(head.split(|byte| *byte == b'\n').next().unwrap_or_default())
+                .into_owned();
         let is_script = first_line.starts_with("#!");
-        let is_shell_script = is_script && first_line.split([' ', '\r']).any(|word| word.ends_with("sh"));
+        let is_shell_script = is_script
+            && first_line
+                .split([' ', '\r'])
+                .any(|word| word.ends_with("sh"));
         if has_room && (is_named_for_keeping || (is_shell_script && may_start(path))) {
             file.read_to_end(&mut head)?;
             if let Ok(text) = String::from_utf8(head) {
@@ -61,15 +75,27 @@ impl Excerpts {
             file.read_to_end(&mut head)?;
             self.note_port_variables(&String::from_utf8_lossy(&head));
         }
-        Ok(if is_script { (EntryKind::Script, first_line) } else { (EntryKind::File, String::new()) })
+        Ok(if is_script {
+            (EntryKind::Script, first_line)
+        } else {
+            (EntryKind::File, String::new())
+        })
     }
 
     fn note_port_variables(&mut self, source: &str) {
-        let is_code = |line: &&str| !["#", "//", "*"].iter().any(|mark| line.trim_start().starts_with(mark));
-        let lines = source.lines().filter(|line| line.contains("_PORT")).filter(is_code);
+        let is_code = |line: &&str| {
+            !["#", "//", "*"]
+                .iter()
+                .any(|mark| line.trim_start().starts_with(mark))
+        };
+        let lines = source
+            .lines()
+            .filter(|line| line.contains("_PORT"))
+            .filter(is_code);
         // What comes before is the program's own name for it.
         let reads = lines.filter_map(|line| line.get(line.to_ascii_lowercase().find("env")?..));
-        let words = reads.flat_map(|read| read.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
+        let words =
+            reads.flat_map(|read| read.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
         for name in words.filter(|word| word.ends_with("_PORT") && word.len() < 64) {
             if self.port_variables.len() < MAX_PORT_VARIABLES {
                 self.port_variables.insert(name.to_owned());
@@ -79,7 +105,9 @@ impl Excerpts {
 }
 
 fn is_in_any(path: &str, directories: &str) -> bool {
-    directories.split(' ').any(|directory| paths::is_within(path, directory))
+    directories
+        .split(' ')
+        .any(|directory| paths::is_within(path, directory))
 }
 
 fn may_start(path: &str) -> bool {
@@ -92,8 +120,12 @@ fn may_start(path: &str) -> bool {
 /// A library reads many variables that its user never reaches.
 fn is_own_source(path: &str) -> bool {
     paths::extension(path).is_some_and(|end| is_one_of(end, "py js mjs cjs ts rb php pl"))
-        && !paths::parts(path)
-            .any(|part| is_one_of(part, "site-packages dist-packages vendor gems test tests spec examples"))
+        && !paths::parts(path).any(|part| {
+            is_one_of(
+                part,
+                "site-packages dist-packages vendor gems test tests spec examples",
+            )
+        })
         && may_start(path)
 }
 
@@ -120,12 +152,18 @@ mod tests {
     fn only_a_programs_own_code_tells_its_port_variables() {
         let mut excerpts = Excerpts::default();
         for (path, text) in [
-            ("/app/a.py", "A_PORT = int(os.environ['B_PORT'])\nC_PORT = 1\n# env D_PORT"),
+            (
+                "/app/a.py",
+                "A_PORT = int(os.environ['B_PORT'])\nC_PORT = 1\n# env D_PORT",
+            ),
             ("/app/node_modules/b/b.js", "process.env.E_PORT"),
             ("/app/c.js", "listen(process.env.F_PORT || 80)"),
         ] {
             excerpts.of(path, false, 1, text.as_bytes()).unwrap();
         }
-        assert_eq!(Vec::from_iter(&excerpts.port_variables), ["B_PORT", "F_PORT"]);
+        assert_eq!(
+            Vec::from_iter(&excerpts.port_variables),
+            ["B_PORT", "F_PORT"]
+        );
     }
 }

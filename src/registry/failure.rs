@@ -32,10 +32,12 @@ impl From<reqwest::Error> for Failure {
     fn from(error: reqwest::Error) -> Self {
         // The outer error holds the URL, and that of a redirect may be signed.
         let error = error.without_url();
-        let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source())
-            .last()
-            .map(ToString::to_string)
-            .unwrap_or_default();
+        let cause = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+            error.source()
+        })
+        .last()
+        .map(ToString::to_string)
+        .unwrap_or_default();
         let is_our_own = cause.contains("certificate") || cause.contains("in the policy");
         match error.is_connect() {
             _ if is_our_own => Self::unusable(cause),

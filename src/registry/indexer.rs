@@ -60,7 +60,10 @@ impl Default for Indexer {
     fn default() -> Self {
         Self {
             memory: DownloadMemory::new(memory::for_all_layers()),
-            deaths: Cache::builder().max_capacity(4096).eviction_policy(EvictionPolicy::lru()).build(),
+            deaths: Cache::builder()
+                .max_capacity(4096)
+                .eviction_policy(EvictionPolicy::lru())
+                .build(),
         }
     }
 }
@@ -80,10 +83,12 @@ impl Indexer {
             && death != Death::Stopped
         {
             let earlier = self.deaths.get(served).map_or(0, |(count, _)| count);
-            self.deaths.insert(served.clone(), (earlier.saturating_add(1), death));
+            self.deaths
+                .insert(served.clone(), (earlier.saturating_add(1), death));
         }
         // The child has ended, and its share now covers the decoding.
-        let decoded: Result<Layer, String> = postcard::from_bytes(&outcome?).map_err(io::Error::other)?;
+        let decoded: Result<Layer, String> =
+            postcard::from_bytes(&outcome?).map_err(io::Error::other)?;
         decoded.map_err(IndexError::Malformed)
     }
 }
@@ -91,7 +96,12 @@ impl Indexer {
 fn feed_child(blob: &Blob, mut bytes: impl Read, share: &mut Share) -> Result<Vec<u8>, IndexError> {
     share.grow_to(FIRST_MEMORY)?;
     let options = serde_json::to_string(blob).map_err(io::Error::other)?;
-    let task = Task { parser: PARSER.to_owned(), options, memory: FIRST_MEMORY, cpu_time: CPU_TIME };
+    let task = Task {
+        parser: PARSER.to_owned(),
+        options,
+        memory: FIRST_MEMORY,
+        cpu_time: CPU_TIME,
+    };
     let mut child = Child::start()?;
     child.begin(&task, &[], LONGEST_SILENCE)?;
     let mut chunk = vec![0; CHUNK_BYTES];

@@ -36,14 +36,28 @@ pub struct Proposed(pub(super) Cache<Identity, Arc<Credentials>>);
 
 impl Default for Proposed {
     fn default() -> Self {
-        Self(Cache::builder().max_capacity(64).time_to_live(TIMEOUT).build())
+        Self(
+            Cache::builder()
+                .max_capacity(64)
+                .time_to_live(TIMEOUT)
+                .build(),
+        )
     }
 }
 
 impl Keychain {
-    pub(super) async fn passwords(&self, identity: &Identity, image: &ImageRef) -> Result<Vec<Password>, Failure> {
+    pub(super) async fn passwords(
+        &self,
+        identity: &Identity,
+        image: &ImageRef,
+    ) -> Result<Vec<Password>, Failure> {
         let (namespace, name) = match (identity, &self.user) {
-            (Identity::Secret { namespace, name, .. }, _) => (namespace, name),
+            (
+                Identity::Secret {
+                    namespace, name, ..
+                },
+                _,
+            ) => (namespace, name),
             (Identity::User, Some(config)) => return Ok(config.passwords(image).await),
             (Identity::Anonymous | Identity::User, _) => return Ok(Vec::new()),
         };
@@ -54,9 +68,19 @@ impl Keychain {
             return Ok(credentials.for_image(image));
         }
         let read = async {
-            timeout(TIMEOUT, self.live.as_ref()?.get(Kind::Secret.resource(), namespace, name)).await.ok()?.present()
+            timeout(
+                TIMEOUT,
+                self.live
+                    .as_ref()?
+                    .get(Kind::Secret.resource(), namespace, name),
+            )
+            .await
+            .ok()?
+            .present()
         };
-        let json = read.await.ok_or_else(|| Failure::unusable(format!("pull secret {name:?} could not be read")))?;
+        let json = read
+            .await
+            .ok_or_else(|| Failure::unusable(format!("pull secret {name:?} could not be read")))?;
         Ok(Credentials::of_secret(&json).for_image(image))
     }
 }
@@ -86,16 +110,34 @@ impl DockerConfig {
         else {
             return Ok(None);
         };
-        decode(&encoding_rs::UTF_8.decode(&bytes).0).map(Some).map_err(|_| InvalidDockerConfig(path))
+        decode(&encoding_rs::UTF_8.decode(&bytes).0)
+            .map(Some)
+            .map_err(|_| InvalidDockerConfig(path))
     }
 
     async fn passwords(&self, image: &ImageRef) -> Vec<Password> {
-        let server = if image.host == "docker.io" { "https://index.docker.io/v1/" } else { &image.host };
-        let helper =
-            self.cred_helpers.get(server).or(self.cred_helpers.get(image.host.as_str())).unwrap_or(&self.creds_store);
-        let from_helper =
-            if helper.is_empty() { None } else { timeout(TIMEOUT, ask_helper(helper, server)).await.ok().flatten() };
-        from_helper.into_iter().chain(self.auths.for_image(image)).collect()
+        let server = if image.host == "docker.io" {
+            "https://index.docker.io/v1/"
+        } else {
+            &image.host
+        };
+        let helper = self
+            .cred_helpers
+            .get(server)
+            .or(self.cred_helpers.get(image.host.as_str()))
+            .unwrap_or(&self.creds_store);
+        let from_helper = if helper.is_empty() {
+            None
+        } else {
+            timeout(TIMEOUT, ask_helper(helper, server))
+                .await
+                .ok()
+                .flatten()
+        };
+        from_helper
+            .into_iter()
+            .chain(self.auths.for_image(image))
+            .collect()
     }
 }
 
@@ -119,7 +161,13 @@ async fn ask_helper(helper: &str, server: &str) -> Option<Password> {
     let _ = child.stdin.take()?.write_all(server.as_bytes()).await;
     let reply: Reply = serde_json::from_slice(&child.wait_with_output().await.ok()?.stdout).ok()?;
     // Azure's helper gives a refresh token, which its registries take as the password of the all-zero user.
-    let user =
-        if reply.username == "<token>" { "00000000-0000-0000-0000-000000000000".to_owned() } else { reply.username };
-    Some(Password { user, password: reply.secret })
+    let user = if reply.username == "<token>" {
+        "00000000-0000-0000-0000-000000000000".to_owned()
+    } else {
+        reply.username
+    };
+    Some(Password {
+        user,
+        password: reply.secret,
+    })
 }

@@ -40,8 +40,14 @@ pub struct LayerSet {
 
 impl LayerSet {
     pub fn of(layers: Vec<(LayerKey, Arc<Layer>)>) -> Self {
-        let layers = layers.into_iter().map(|(key, layer)| (key, Arc::downgrade(&layer))).collect();
-        Self { layers, touched: Mutex::new(Instant::now()) }
+        let layers = layers
+            .into_iter()
+            .map(|(key, layer)| (key, Arc::downgrade(&layer)))
+            .collect();
+        Self {
+            layers,
+            touched: Mutex::new(Instant::now()),
+        }
     }
 }
 
@@ -84,13 +90,18 @@ pub struct LayerStore {
 
 impl LayerStore {
     pub fn new(capacity: u64, disk: Option<DiskCache>) -> Self {
-        let weigh = |_: &LayerKey, fetched: &Fetched| u32::try_from(fetched.layer.bytes() + 512).unwrap_or(u32::MAX);
+        let weigh = |_: &LayerKey, fetched: &Fetched| {
+            u32::try_from(fetched.layer.bytes() + 512).unwrap_or(u32::MAX)
+        };
         let cache = moka::sync::Cache::builder()
             .max_capacity(capacity)
             .weigher(weigh)
             .eviction_policy(EvictionPolicy::lru())
             .build();
-        let turns = moka::sync::Cache::builder().max_capacity(1024).eviction_policy(EvictionPolicy::lru()).build();
+        let turns = moka::sync::Cache::builder()
+            .max_capacity(1024)
+            .eviction_policy(EvictionPolicy::lru())
+            .build();
         Self {
             cache,
             turns,
@@ -106,12 +117,22 @@ impl LayerStore {
 
     /// `None` if one of them has been evicted.
     pub fn get(&self, set: &LayerSet, now: Instant) -> Option<Layers> {
-        let due = set.touched.try_lock().filter(|touched| **touched + TOUCH_INTERVAL < now);
+        let due = set
+            .touched
+            .try_lock()
+            .filter(|touched| **touched + TOUCH_INTERVAL < now);
         let is_due = due.map(|mut touched| *touched = now).is_some();
         let find = |(key, known): &(LayerKey, Weak<Layer>)| {
-            known.upgrade().filter(|_| !is_due).or_else(|| Some(self.cache.get(key)?.layer))
+            known
+                .upgrade()
+                .filter(|_| !is_due)
+                .or_else(|| Some(self.cache.get(key)?.layer))
         };
-        set.layers.iter().map(find).collect::<Option<_>>().map(Layers)
+        set.layers
+            .iter()
+            .map(find)
+            .collect::<Option<_>>()
+            .map(Layers)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -121,7 +142,13 @@ impl LayerStore {
 
     /// Once a quarter of the memory is used, leaves to the disk what only the background has read.
     pub fn shed(&self) {
-        let Some(disk) = self.disk.as_ref().filter(|_| self.bytes() > self.capacity / 4) else { return };
+        let Some(disk) = self
+            .disk
+            .as_ref()
+            .filter(|_| self.bytes() > self.capacity / 4)
+        else {
+            return;
+        };
         for (key, fetched) in &self.cache {
             if !fetched.is_wanted.load(Ordering::Relaxed) && disk.has(&file_name(&key)) {
                 self.cache.invalidate(&*key);
@@ -136,7 +163,11 @@ impl LayerStore {
     /// Whether the layer can most likely be had without a download.
     pub fn holds(&self, digest: &str) -> bool {
         let key = (digest.to_owned(), String::new());
-        self.cache.contains_key(&key) || self.disk.as_ref().is_some_and(|disk| disk.has(&file_name(&key)))
+        self.cache.contains_key(&key)
+            || self
+                .disk
+                .as_ref()
+                .is_some_and(|disk| disk.has(&file_name(&key)))
     }
 
     /// Anyone can put any digest in a manifest of their own. So a layer that took credentials is shared only with
@@ -150,12 +181,18 @@ impl LayerStore {
         }
         for kept_for in ["", &session.origin] {
             let key = (digest.clone(), kept_for.to_owned());
-            let Some(known) = self.load(&key).await else { return Ok(Kept::Missing(key)) };
+            let Some(known) = self.load(&key).await else {
+                return Ok(Kept::Missing(key));
+            };
             if known.identity == Identity::Anonymous || known.origin == session.origin {
                 if ![&Identity::Anonymous, &session.identity].contains(&&known.identity) {
-                    session.request(Method::HEAD, &format!("blobs/{digest}")).await?;
+                    session
+                        .request(Method::HEAD, &format!("blobs/{digest}"))
+                        .await?;
                 }
-                known.is_wanted.fetch_or(!session.is_background, Ordering::Relaxed);
+                known
+                    .is_wanted
+                    .fetch_or(!session.is_background, Ordering::Relaxed);
                 return Ok(Kept::Present(key, known.layer));
             }
         }
@@ -178,10 +215,16 @@ impl LayerStore {
         };
         let allowed = session.settings.images.warming.bytes_a_day();
         if session.is_background && !self.background_use.take(descriptor.size, allowed) {
-            return Err(Failure::unusable("images.warming allows no further download today"));
+            return Err(Failure::unusable(
+                "images.warming allows no further download today",
+            ));
         }
-        let fetched = self.download(session, descriptor, &key, &turn.waiters).await?;
-        fetched.is_wanted.store(!session.is_background, Ordering::Relaxed);
+        let fetched = self
+            .download(session, descriptor, &key, &turn.waiters)
+            .await?;
+        fetched
+            .is_wanted
+            .store(!session.is_background, Ordering::Relaxed);
         self.keep(&key, &fetched);
         Ok((key, fetched.layer))
     }
@@ -198,7 +241,9 @@ impl LayerStore {
         }
         let (disk, name) = (self.disk.clone()?, file_name(key));
         let _slot = self.disk_reads.acquire().await;
-        let loaded = tokio::task::spawn_blocking(move || disk.load(&name)).await.ok()??;
+        let loaded = tokio::task::spawn_blocking(move || disk.load(&name))
+            .await
+            .ok()??;
         self.keep(key, &loaded);
         Some(loaded)
     }
@@ -217,8 +262,9 @@ impl LayerStore {
             blob: Blob::Archive(digest.clone()),
         };
         let short_digest = digest[..19].to_owned();
-        let unreadable =
-            move |error: IndexError| Failure::unusable(format!("layer {short_digest} cannot be read: {error}"));
+        let unreadable = move |error: IndexError| {
+            Failure::unusable(format!("layer {short_digest} cannot be read: {error}"))
+        };
         if let Some(death) = self.indexer.is_fatal(&served) {
             return Err(unreadable(death.into()));
         }
@@ -230,18 +276,39 @@ impl LayerStore {
             .bytes_stream()
             .map_err(|error| std::io::Error::other(Failure::from(error)))
             .inspect_ok(move |chunk| _ = counter.fetch_add(chunk.len() as u64, Ordering::Relaxed));
-        let bandwidth = session.is_background.then(|| session.settings.images.warming.bandwidth());
-        let blob = Throttled::new(Steady::new(SyncIoBridge::new(StreamReader::new(chunks))), bandwidth, waiters);
+        let bandwidth = session
+            .is_background
+            .then(|| session.settings.images.warming.bandwidth());
+        let blob = Throttled::new(
+            Steady::new(SyncIoBridge::new(StreamReader::new(chunks))),
+            bandwidth,
+            waiters,
+        );
         // The day's allowance was charged with the size that the manifest gives.
-        let blob = std::io::Read::take(blob, if session.is_background { *size } else { u64::MAX });
+        let blob = std::io::Read::take(
+            blob,
+            if session.is_background {
+                *size
+            } else {
+                u64::MAX
+            },
+        );
         let (name, disk, indexer) = (file_name(key), self.disk.clone(), self.indexer.clone());
         let indexing = tokio::task::spawn_blocking(move || {
             // This goes on even if its caller has given up.
             let _slot = slot;
             let layer = indexer.index(&served, blob).map_err(unreadable)?;
-            let fetched = Fetched { layer: layer.into(), origin, identity, is_wanted: Arc::default() };
+            let fetched = Fetched {
+                layer: layer.into(),
+                origin,
+                identity,
+                is_wanted: Arc::default(),
+            };
             if let Some(Err(error)) = disk.map(|disk| disk.store(&name, &fetched)) {
-                tracing::warn!(error = error.to_string(), "cannot keep a layer's index on disk");
+                tracing::warn!(
+                    error = error.to_string(),
+                    "cannot keep a layer's index on disk"
+                );
             }
             Ok(fetched)
         });

@@ -24,23 +24,47 @@ pub struct Share<'a> {
 
 impl DownloadMemory {
     pub fn new(capacity: usize) -> Self {
-        Self { capacity, used: Mutex::new(0), freed: Condvar::new() }
+        Self {
+            capacity,
+            used: Mutex::new(0),
+            freed: Condvar::new(),
+        }
     }
 
     pub fn share(&self) -> Share<'_> {
-        Share { memory: self, bytes: 0 }
+        Share {
+            memory: self,
+            bytes: 0,
+        }
     }
 }
 
 impl Share<'_> {
     /// Blocks until there is room. Nothing queues, so a large download that waits does not hold up small ones.
     pub fn grow_to(&mut self, bytes: usize) -> io::Result<()> {
-        let DownloadMemory { capacity, used, freed } = self.memory;
-        let Some(more) = bytes.checked_sub(self.bytes).filter(|more| *more > 0) else { return Ok(()) };
-        let room = capacity.saturating_sub(if bytes > SMALL_SHARE { 2 * SMALL_SHARE } else { 0 });
+        let DownloadMemory {
+            capacity,
+            used,
+            freed,
+        } = self.memory;
+        let Some(more) = bytes.checked_sub(self.bytes).filter(|more| *more > 0) else {
+            return Ok(());
+        };
+        let room = capacity.saturating_sub(if bytes > SMALL_SHARE {
+            2 * SMALL_SHARE
+        } else {
+            0
+        });
         let mut used = used.lock();
-        if bytes > room || freed.wait_while_for(&mut used, |used| *used + more > room, LONGEST_WAIT).timed_out() {
-            return Err(io::Error::other(format!("it needs {} MiB of memory, which is not free", bytes >> 20)));
+        if bytes > room
+            || freed
+                .wait_while_for(&mut used, |used| *used + more > room, LONGEST_WAIT)
+                .timed_out()
+        {
+            return Err(io::Error::other(format!(
+                "it needs {} MiB of memory, which is not free",
+                bytes >> 20
+            )));
         }
         (*used, self.bytes) = (*used + more, bytes);
         Ok(())

@@ -19,7 +19,11 @@ pub struct Steady<R> {
 
 impl<R> Steady<R> {
     pub fn new(blob: R) -> Self {
-        Self { blob, waited: Duration::ZERO, received: 0 }
+        Self {
+            blob,
+            waited: Duration::ZERO,
+            received: 0,
+        }
     }
 }
 
@@ -50,14 +54,22 @@ pub struct Throttled<R> {
 
 impl<R> Throttled<R> {
     pub fn new(blob: R, bytes_a_second: Option<u64>, waiters: &Waiters) -> Self {
-        Self { blob, bytes_a_second, waiters: Arc::downgrade(waiters), due: Instant::now() }
+        Self {
+            blob,
+            bytes_a_second,
+            waiters: Arc::downgrade(waiters),
+            due: Instant::now(),
+        }
     }
 }
 
 impl<R: Read> Read for Throttled<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.blob.read(buffer)?;
-        if let Some(rate) = self.bytes_a_second.filter(|_| self.waiters.strong_count() <= 1) {
+        if let Some(rate) = self
+            .bytes_a_second
+            .filter(|_| self.waiters.strong_count() <= 1)
+        {
             self.due += Duration::from_secs_f64(count as f64 / rate.max(1) as f64);
             std::thread::sleep(self.due.saturating_duration_since(Instant::now()));
         }
@@ -95,7 +107,8 @@ mod tests {
     fn a_throttle_is_lifted_by_a_review_that_waits() {
         let time = |waiters: &Waiters, bytes_a_second| {
             let started = Instant::now();
-            let mut blob = Throttled::new(io::repeat(0).take(100_000), Some(bytes_a_second), waiters);
+            let mut blob =
+                Throttled::new(io::repeat(0).take(100_000), Some(bytes_a_second), waiters);
             io::copy(&mut blob, &mut io::sink()).unwrap();
             started.elapsed()
         };
@@ -108,12 +121,22 @@ mod tests {
     #[test]
     fn a_day_has_room_only_for_whole_layers() {
         let used = DailyUse::default();
-        assert_eq!([60, 50, 40, 1].map(|bytes| used.take(bytes, 100)), [true, false, true, false]);
+        assert_eq!(
+            [60, 50, 40, 1].map(|bytes| used.take(bytes, 100)),
+            [true, false, true, false]
+        );
     }
 
     #[test]
     fn a_download_that_drips_is_given_up() {
-        let read = |received| Steady { blob: &b"x"[..], waited: 2 * DRIP.0, received }.read(&mut [0]);
+        let read = |received| {
+            Steady {
+                blob: &b"x"[..],
+                waited: 2 * DRIP.0,
+                received,
+            }
+            .read(&mut [0])
+        };
         assert!(read(0).is_err() && read(DRIP.1).is_ok());
     }
 }

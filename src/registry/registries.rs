@@ -97,11 +97,19 @@ pub struct Registries {
 }
 
 pub fn document_key(image: &ImageRef, digest: &str) -> DocumentKey {
-    (image.host.clone(), image.repository.clone(), digest.to_owned())
+    (
+        image.host.clone(),
+        image.repository.clone(),
+        digest.to_owned(),
+    )
 }
 
 impl Registries {
-    pub fn new(settings: &Settings, keychain: Keychain, disk: Option<DiskCache>) -> Result<Arc<Self>, SetupError> {
+    pub fn new(
+        settings: &Settings,
+        keychain: Keychain,
+        disk: Option<DiskCache>,
+    ) -> Result<Arc<Self>, SetupError> {
         let weigh = |_: &DocumentKey, contents: &Contents| {
             let config = &contents.config;
             let text: usize = config
@@ -113,18 +121,28 @@ impl Registries {
                 .chain(config.exposed_ports.keys())
                 .map(|text| text.len() + 24)
                 .sum();
-            u32::try_from(512 + text + config.user.len() + config.working_dir.len() + 400 * contents.descriptors.len())
-                .unwrap_or(u32::MAX)
+            u32::try_from(
+                512 + text
+                    + config.user.len()
+                    + config.working_dir.len()
+                    + 400 * contents.descriptors.len(),
+            )
+            .unwrap_or(u32::MAX)
         };
         Ok(Arc::new(Self {
-            client: Arc::new(Client::new(Transport::new(settings.images.ca_files.as_deref().unwrap_or_default())?)),
+            client: Arc::new(Client::new(Transport::new(
+                settings.images.ca_files.as_deref().unwrap_or_default(),
+            )?)),
             keychain,
             answers: Cache::builder()
                 .max_capacity(8192)
                 .eviction_policy(EvictionPolicy::lru())
                 .time_to_live(LONGEST_LIFE)
                 .build(),
-            manifests: Cache::builder().max_capacity(2048).eviction_policy(EvictionPolicy::lru()).build(),
+            manifests: Cache::builder()
+                .max_capacity(2048)
+                .eviction_policy(EvictionPolicy::lru())
+                .build(),
             contents: Cache::builder()
                 .max_capacity(DOCUMENT_CACHE_BYTES)
                 .eviction_policy(EvictionPolicy::lru())
@@ -136,7 +154,10 @@ impl Registries {
                 .time_to_live(FAILURE_LIFE)
                 .build(),
             layers: LayerReader::new(LayerStore::new(settings.images.cache_bytes(), disk)),
-            background_reads: Cache::builder().max_capacity(8192).time_to_live(BETWEEN_BACKGROUND_READS).build(),
+            background_reads: Cache::builder()
+                .max_capacity(8192)
+                .time_to_live(BETWEEN_BACKGROUND_READS)
+                .build(),
             background_turn: Default::default(),
             flights: Mutex::default(),
             readings: Slots::new(PARALLEL_IMAGES, PARALLEL_IMAGES_A_HOST),
@@ -144,7 +165,10 @@ impl Registries {
     }
 
     pub fn propose(&self, identity: Identity, credentials: Credentials) {
-        self.keychain.proposed.0.insert(identity, credentials.into());
+        self.keychain
+            .proposed
+            .0
+            .insert(identity, credentials.into());
     }
 
     pub fn cached_bytes(&self) -> u64 {
@@ -160,14 +184,23 @@ impl Registries {
     }
 
     pub fn downloaded_bytes(&self) -> u64 {
-        self.layers.store.downloaded_bytes.load(std::sync::atomic::Ordering::Relaxed)
+        self.layers
+            .store
+            .downloaded_bytes
+            .load(std::sync::atomic::Ordering::Relaxed)
     }
 
     /// Starts a fetch, or joins the one under way. It goes on whether or not anyone waits. `None` if too many are.
     pub fn fetch(self: &Arc<Self>, want: &Want, settings: &Arc<Settings>) -> Option<Flight> {
         let mut flights = self.flights.lock();
-        let to_host = flights.keys().filter(|other| other.image.host == want.image.host).count();
-        if flights.contains_key(want) || flights.len() >= MAX_FLIGHTS || to_host >= MAX_FLIGHTS_A_HOST {
+        let to_host = flights
+            .keys()
+            .filter(|other| other.image.host == want.image.host)
+            .count();
+        if flights.contains_key(want)
+            || flights.len() >= MAX_FLIGHTS
+            || to_host >= MAX_FLIGHTS_A_HOST
+        {
             return flights.get(want).cloned();
         }
         let (this, own, settings) = (self.clone(), want.clone(), settings.clone());
@@ -176,7 +209,10 @@ impl Registries {
             let work = async {
                 match &own.variant {
                     None => this.fetch_access(&own, &settings).await,
-                    Some(digest) => this.fetch_contents(&own, digest, &settings, &progress).await,
+                    Some(digest) => {
+                        this.fetch_contents(&own, digest, &settings, &progress)
+                            .await
+                    }
                 }
             };
             let _ = std::panic::AssertUnwindSafe(work).catch_unwind().await;
@@ -185,32 +221,60 @@ impl Registries {
         Some(
             flights
                 .entry(want.clone())
-                .or_insert(Flight { started: Instant::now(), done: task.map(drop).boxed().shared(), steps })
+                .or_insert(Flight {
+                    started: Instant::now(),
+                    done: task.map(drop).boxed().shared(),
+                    steps,
+                })
                 .clone(),
         )
     }
 
     /// `origin`: a mirror or the registry itself. Credentials are for the registry, and are never shown to its mirrors.
-    async fn session(&self, want: &Want, origin: &str, settings: &Arc<Settings>) -> Result<Session, Failure> {
-        let is_mirror = origins(&want.image, settings).last().is_some_and(|own| own != origin);
-        let (base, prefix) = origin.match_indices('/').nth(2).map_or((origin, ""), |(at, _)| origin.split_at(at));
-        let mirrored = ImageRef { host: base.rsplit('/').next().unwrap_or(base).into(), ..want.image.clone() };
+    async fn session(
+        &self,
+        want: &Want,
+        origin: &str,
+        settings: &Arc<Settings>,
+    ) -> Result<Session, Failure> {
+        let is_mirror = origins(&want.image, settings)
+            .last()
+            .is_some_and(|own| own != origin);
+        let (base, prefix) = origin
+            .match_indices('/')
+            .nth(2)
+            .map_or((origin, ""), |(at, _)| origin.split_at(at));
+        let mirrored = ImageRef {
+            host: base.rsplit('/').next().unwrap_or(base).into(),
+            ..want.image.clone()
+        };
         Ok(Session {
             client: self.client.clone(),
             settings: settings.clone(),
             origin: base.to_owned(),
-            repository: format!("{prefix}/{}", want.image.repository).trim_start_matches('/').to_owned(),
+            repository: format!("{prefix}/{}", want.image.repository)
+                .trim_start_matches('/')
+                .to_owned(),
             identity: want.identity.clone(),
             is_beside_nodes: self.keychain.user.is_none(),
             is_background: want.is_background,
-            passwords: self.keychain.passwords(&want.identity, if is_mirror { &mirrored } else { &want.image }).await?,
+            passwords: self
+                .keychain
+                .passwords(
+                    &want.identity,
+                    if is_mirror { &mirrored } else { &want.image },
+                )
+                .await?,
         })
     }
 
     async fn fetch_access(&self, want: &Want, settings: &Arc<Settings>) {
         let (mut access, mut source) = (Access::Unknown, String::new());
         for origin in origins(&want.image, settings) {
-            let attempt = async { self.resolve(&self.session(want, &origin, settings).await?, &want.image).await };
+            let attempt = async {
+                self.resolve(&self.session(want, &origin, settings).await?, &want.image)
+                    .await
+            };
             let answer = match timeout(ACCESS_TIMEOUT, attempt)
                 .await
                 .unwrap_or_else(|_| Err(Failure::Outage("it did not answer in time".into())))
@@ -231,16 +295,25 @@ impl Registries {
                 break;
             }
         }
-        self.answers.insert((want.image.clone(), want.identity.clone()), (Instant::now(), access, source.into()));
+        self.answers.insert(
+            (want.image.clone(), want.identity.clone()),
+            (Instant::now(), access, source.into()),
+        );
     }
 
-    async fn resolve(&self, session: &Session, image: &ImageRef) -> Result<Arc<ImageManifest>, Failure> {
+    async fn resolve(
+        &self,
+        session: &Session,
+        image: &ImageRef,
+    ) -> Result<Arc<ImageManifest>, Failure> {
         let key = document_key(image, &session.digest_of(image.version()).await?);
         if let Some(known) = self.manifests.get(&key) {
             return Ok(known);
         }
         let remember = |digest: &str, document, config| {
-            drop(self.contents.get_with(document_key(image, digest), || Contents::new(document, config)))
+            drop(self.contents.get_with(document_key(image, digest), || {
+                Contents::new(document, config)
+            }))
         };
         let manifest = Arc::new(session.manifest(&key.2, remember).await?);
         self.manifests.insert(key, manifest.clone());
@@ -255,12 +328,26 @@ impl Registries {
         progress: &watch::Sender<usize>,
     ) {
         let key = document_key(&want.image, digest);
-        let Some((_, _, origin)) = self.answers.get(&(want.image.clone(), want.identity.clone())) else { return };
-        let _background_turn = OptionFuture::from(want.is_background.then(|| self.background_turn.lock())).await;
+        let Some((_, _, origin)) = self
+            .answers
+            .get(&(want.image.clone(), want.identity.clone()))
+        else {
+            return;
+        };
+        let _background_turn =
+            OptionFuture::from(want.is_background.then(|| self.background_turn.lock())).await;
         let _turn = self.readings.take(&origin).await;
-        let read = async { self.read(&self.session(want, &origin, settings).await?, &key, progress).await };
+        let read = async {
+            self.read(
+                &self.session(want, &origin, settings).await?,
+                &key,
+                progress,
+            )
+            .await
+        };
         let outcome = timeout(CONTENTS_TIMEOUT, read).await;
-        let outcome = outcome.unwrap_or_else(|_| Err(Failure::unusable("reading it took more than 15 minutes")));
+        let outcome = outcome
+            .unwrap_or_else(|_| Err(Failure::unusable("reading it took more than 15 minutes")));
         if want.is_background {
             self.background_reads.insert(key.clone(), outcome.is_ok());
         }
@@ -268,7 +355,10 @@ impl Registries {
             // The limits of the background do not hold for a review, which may try for itself.
             (_, Err(_)) if want.is_background => {}
             (true, Ok(layers)) => self.set_reading(&key, Reading::Done(layers.into())),
-            (true, Err(failure)) => self.set_reading(&key, Reading::Failed(Instant::now(), failure.to_string().into())),
+            (true, Err(failure)) => self.set_reading(
+                &key,
+                Reading::Failed(Instant::now(), failure.to_string().into()),
+            ),
             (false, Ok(_)) => self.failures.insert(key, "its config is too large".into()),
             (false, Err(failure)) => self.failures.insert(key, failure.to_string().into()),
         }
@@ -276,7 +366,13 @@ impl Registries {
 
     fn set_reading(&self, key: &DocumentKey, reading: Reading) {
         if let Some(contents) = self.contents.get(key) {
-            self.contents.insert(key.clone(), Contents { reading, ..contents });
+            self.contents.insert(
+                key.clone(),
+                Contents {
+                    reading,
+                    ..contents
+                },
+            );
         }
     }
 
@@ -291,14 +387,17 @@ impl Registries {
             None => {
                 let document = session.document(&key.2).await?;
                 let config = session.config(&document).await?;
-                self.contents.get_with_by_ref(key, || Contents::new(document, config))
+                self.contents
+                    .get_with_by_ref(key, || Contents::new(document, config))
             }
         };
         let show_top = |top| {
             self.set_reading(key, Reading::Unfinished(Some(top)));
             progress.send_modify(|steps| *steps += 1);
         };
-        self.layers.read(session, &contents.descriptors, show_top).await
+        self.layers
+            .read(session, &contents.descriptors, show_top)
+            .await
     }
 }
 
@@ -314,7 +413,12 @@ impl Contents {
 
 /// Where to ask for an image, as a node would: its mirrors, and then the registry.
 fn origins(image: &ImageRef, settings: &Settings) -> Vec<String> {
-    let entries = || settings.registries.iter().filter(|entry| key_matches(&entry.host, image));
+    let entries = || {
+        settings
+            .registries
+            .iter()
+            .filter(|entry| key_matches(&entry.host, image))
+    };
     let with_scheme = |mirror: &String| {
         if mirror.contains("://") {
             mirror.trim_end_matches('/').to_owned()
@@ -322,7 +426,19 @@ fn origins(image: &ImageRef, settings: &Settings) -> Vec<String> {
             format!("https://{}", mirror.trim_end_matches('/'))
         }
     };
-    let scheme = if entries().any(|entry| entry.plain_http) { "http" } else { "https" };
-    let host = if image.host == "docker.io" { "registry-1.docker.io" } else { &image.host };
-    entries().flat_map(|entry| &entry.mirrors).map(with_scheme).chain([format!("{scheme}://{host}")]).collect()
+    let scheme = if entries().any(|entry| entry.plain_http) {
+        "http"
+    } else {
+        "https"
+    };
+    let host = if image.host == "docker.io" {
+        "registry-1.docker.io"
+    } else {
+        &image.host
+    };
+    entries()
+        .flat_map(|entry| &entry.mirrors)
+        .map(with_scheme)
+        .chain([format!("{scheme}://{host}")])
+        .collect()
 }

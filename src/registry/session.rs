@@ -42,13 +42,21 @@ pub struct Client {
 
 impl Client {
     pub fn new(transport: Transport) -> Self {
-        let authorizations =
-            moka::sync::Cache::builder().max_capacity(1024).time_to_live(Duration::from_secs(240)).build();
+        let authorizations = moka::sync::Cache::builder()
+            .max_capacity(1024)
+            .time_to_live(Duration::from_secs(240))
+            .build();
         Self {
             transport,
             authorizations,
-            pauses: moka::sync::Cache::builder().max_capacity(1024).time_to_live(LONGEST_PAUSE).build(),
-            remaining: moka::sync::Cache::builder().max_capacity(1024).time_to_live(LONGEST_PAUSE).build(),
+            pauses: moka::sync::Cache::builder()
+                .max_capacity(1024)
+                .time_to_live(LONGEST_PAUSE)
+                .build(),
+            remaining: moka::sync::Cache::builder()
+                .max_capacity(1024)
+                .time_to_live(LONGEST_PAUSE)
+                .build(),
         }
     }
 }
@@ -83,29 +91,58 @@ impl Session {
         if range.is_empty() || range.end - range.start > MAX_DOCUMENT_BYTES as u64 {
             return Err(Failure::unusable("the range is empty or larger than 4 MiB"));
         }
-        match self.request_range(Method::GET, &format!("blobs/{digest}"), Some(range)).await? {
-            response if response.status() == StatusCode::PARTIAL_CONTENT => Ok(read_document(response).await?.bytes),
+        match self
+            .request_range(Method::GET, &format!("blobs/{digest}"), Some(range))
+            .await?
+        {
+            response if response.status() == StatusCode::PARTIAL_CONTENT => {
+                Ok(read_document(response).await?.bytes)
+            }
             _ => Err(Failure::unusable("it does not serve ranges")),
         }
     }
 
-    async fn request_range(&self, method: Method, path: &str, range: Option<Range<u64>>) -> Result<Response, Failure> {
+    async fn request_range(
+        &self,
+        method: Method,
+        path: &str,
+        range: Option<Range<u64>>,
+    ) -> Result<Response, Failure> {
         let pause_key = (self.origin.clone(), self.identity.clone());
-        if let Some((_, failure)) = self.client.pauses.get(&pause_key).filter(|(until, _)| Instant::now() < *until) {
+        if let Some((_, failure)) = self
+            .client
+            .pauses
+            .get(&pause_key)
+            .filter(|(until, _)| Instant::now() < *until)
+        {
             return Err(failure);
         }
         let is_counted = method == Method::GET && path.starts_with("manifests/");
-        match self.client.remaining.get(&pause_key).filter(|_| is_counted && self.is_beside_nodes) {
+        match self
+            .client
+            .remaining
+            .get(&pause_key)
+            .filter(|_| is_counted && self.is_beside_nodes)
+        {
             Some(..0.5) => {
-                return Err(Failure::unusable("half of its rate limit is spent, and the rest is left to the nodes"));
+                return Err(Failure::unusable(
+                    "half of its rate limit is spent, and the rest is left to the nodes",
+                ));
             }
             Some(..0.75) if self.is_background => {
-                return Err(Failure::unusable("a quarter of its rate limit is spent, and the next is left to reviews"));
+                return Err(Failure::unusable(
+                    "a quarter of its rate limit is spent, and the next is left to reviews",
+                ));
             }
             _ => {}
         }
-        let outcome =
-            self.exchange(&Call { method, url: self.url(&format!("{}/{path}", self.repository))?, range }).await;
+        let outcome = self
+            .exchange(&Call {
+                method,
+                url: self.url(&format!("{}/{path}", self.repository))?,
+                range,
+            })
+            .await;
         if let Some(share) = outcome.as_ref().ok().and_then(remaining_share) {
             self.client.remaining.insert(pause_key.clone(), share);
         }
@@ -115,25 +152,45 @@ impl Session {
             _ => None,
         };
         if let (Some(pause), Err(failure)) = (pause, &outcome) {
-            self.client.pauses.insert(pause_key, (Instant::now() + pause, failure.clone()));
+            self.client
+                .pauses
+                .insert(pause_key, (Instant::now() + pause, failure.clone()));
         }
         outcome
     }
 
-    async fn send(&self, call: &Call, authorization: Option<&HeaderValue>) -> Result<Response, Failure> {
-        self.client.transport.send(call, authorization, &self.settings).await
+    async fn send(
+        &self,
+        call: &Call,
+        authorization: Option<&HeaderValue>,
+    ) -> Result<Response, Failure> {
+        self.client
+            .transport
+            .send(call, authorization, &self.settings)
+            .await
     }
 
     async fn exchange(&self, call: &Call) -> Result<Response, Failure> {
-        let key = (format!("{}/{}", self.origin, self.repository), self.identity.clone());
-        let mut response = self.send(call, self.client.authorizations.get(&key).as_ref()).await?;
-        if response.status() == StatusCode::FORBIDDEN && self.client.authorizations.remove(&key).is_some() {
+        let key = (
+            format!("{}/{}", self.origin, self.repository),
+            self.identity.clone(),
+        );
+        let mut response = self
+            .send(call, self.client.authorizations.get(&key).as_ref())
+            .await?;
+        if response.status() == StatusCode::FORBIDDEN
+            && self.client.authorizations.remove(&key).is_some()
+        {
             response = self.send(call, None).await?;
         }
         if response.status() != StatusCode::UNAUTHORIZED {
-            let is_registry = response.headers().contains_key("docker-distribution-api-version");
+            let is_registry = response
+                .headers()
+                .contains_key("docker-distribution-api-version");
             return match expect_success(response) {
-                Err(Failure::Refused | Failure::NotFound) if !is_registry && !self.speaks_as_registry().await => {
+                Err(Failure::Refused | Failure::NotFound)
+                    if !is_registry && !self.speaks_as_registry().await =>
+                {
                     Err(Failure::unusable("what answers there is no registry"))
                 }
                 outcome => outcome,
@@ -147,13 +204,21 @@ impl Session {
         // As in containerd, Bearer wins whatever the order.
         let challenge = challenges
             .min_by_key(|challenge| *challenge == Challenge::Basic)
-            .ok_or_else(|| Failure::unusable("it asks for a kind of authentication that we do not know"))?;
-        let passwords = self.passwords.iter().map(Some).chain(self.passwords.is_empty().then_some(None));
+            .ok_or_else(|| {
+                Failure::unusable("it asks for a kind of authentication that we do not know")
+            })?;
+        let passwords = self
+            .passwords
+            .iter()
+            .map(Some)
+            .chain(self.passwords.is_empty().then_some(None));
         for password in passwords {
             let attempt = async {
                 let authorization = self.authorize(&challenge, password).await?;
                 let response = self.send(call, Some(&authorization)).await?;
-                self.client.authorizations.insert(key.clone(), authorization);
+                self.client
+                    .authorizations
+                    .insert(key.clone(), authorization);
                 expect_success(response)
             };
             match attempt.await {
@@ -169,10 +234,16 @@ impl Session {
         let Ok(url) = self.url("") else { return false };
         self.send(&Call::get(url), None)
             .await
-            .is_ok_and(|response| matches!(response.status(), StatusCode::OK | StatusCode::UNAUTHORIZED))
+            .is_ok_and(|response| {
+                matches!(response.status(), StatusCode::OK | StatusCode::UNAUTHORIZED)
+            })
     }
 
-    async fn authorize(&self, challenge: &Challenge, password: Option<&Password>) -> Result<HeaderValue, Failure> {
+    async fn authorize(
+        &self,
+        challenge: &Challenge,
+        password: Option<&Password>,
+    ) -> Result<HeaderValue, Failure> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct TokenReply {
@@ -187,9 +258,19 @@ impl Session {
                 ))
             })
             .transpose()?;
-        let Challenge::Bearer { realm, service, scope } = challenge else { return basic.ok_or(Failure::Refused) };
-        let mut url = Url::parse(realm).map_err(|_| Failure::unusable("its token service has no valid URL"))?;
-        if url.scheme() != "https" && self.origin.starts_with("https") && !super::guard::is_listed(&url, &self.settings)
+        let Challenge::Bearer {
+            realm,
+            service,
+            scope,
+        } = challenge
+        else {
+            return basic.ok_or(Failure::Refused);
+        };
+        let mut url = Url::parse(realm)
+            .map_err(|_| Failure::unusable("its token service has no valid URL"))?;
+        if url.scheme() != "https"
+            && self.origin.starts_with("https")
+            && !super::guard::is_listed(&url, &self.settings)
         {
             return Err(Failure::unusable("its token service is not on https"));
         }
@@ -197,12 +278,20 @@ impl Session {
         let own_scope = format!("repository:{}:pull", self.repository);
         url.query_pairs_mut()
             .extend_pairs(service.iter().map(|service| ("service", service)))
-            .extend_pairs(scope.iter().filter(|scope| **scope != own_scope).map(|scope| ("scope", scope)))
+            .extend_pairs(
+                scope
+                    .iter()
+                    .filter(|scope| **scope != own_scope)
+                    .map(|scope| ("scope", scope)),
+            )
             .append_pair("scope", &own_scope);
         let response = self.send(&Call::get(url), basic.as_ref()).await?;
         // A proxy may block the token service for us and not for the nodes.
-        if response.status() == StatusCode::FORBIDDEN && !response.headers().contains_key(WWW_AUTHENTICATE) {
-            let body: serde_json::Value = parse_document(&read_document(response).await?.bytes).unwrap_or_default();
+        if response.status() == StatusCode::FORBIDDEN
+            && !response.headers().contains_key(WWW_AUTHENTICATE)
+        {
+            let body: serde_json::Value =
+                parse_document(&read_document(response).await?.bytes).unwrap_or_default();
             let is_registrys = body["errors"].is_array() || body["details"].is_string();
             return Err(if is_registrys {
                 Failure::Refused
@@ -214,16 +303,32 @@ impl Session {
             Err(Failure::NotFound) => Err(Failure::unusable("its token service answered 404")),
             outcome => outcome,
         };
-        let grant: TokenReply = parse_document(&read_document(response?).await?.bytes).unwrap_or_default();
-        let token =
-            [grant.token, grant.access_token].into_iter().find(|token| (1..=MAX_TOKEN_BYTES).contains(&token.len()));
-        secret_header(&format!("Bearer {}", token.ok_or_else(|| Failure::unusable("its token service gave no token"))?))
+        let grant: TokenReply =
+            parse_document(&read_document(response?).await?.bytes).unwrap_or_default();
+        let token = [grant.token, grant.access_token]
+            .into_iter()
+            .find(|token| (1..=MAX_TOKEN_BYTES).contains(&token.len()));
+        secret_header(&format!(
+            "Bearer {}",
+            token.ok_or_else(|| Failure::unusable("its token service gave no token"))?
+        ))
     }
 }
 
 /// From headers such as Docker Hub's `ratelimit-remaining: 76;w=21600`.
 fn remaining_share(response: &Response) -> Option<f64> {
-    let count = |name: &str| response.headers().get(name)?.to_str().ok()?.split(';').next()?.trim().parse::<f64>().ok();
+    let count = |name: &str| {
+        response
+            .headers()
+            .get(name)?
+            .to_str()
+            .ok()?
+            .split(';')
+            .next()?
+            .trim()
+            .parse::<f64>()
+            .ok()
+    };
     Some(count("ratelimit-remaining")? / count("ratelimit-limit")?)
 }
 
@@ -239,10 +344,19 @@ fn expect_success(response: Response) -> Result<Response, Failure> {
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Err(Failure::Refused),
         StatusCode::NOT_FOUND => Err(Failure::NotFound),
         StatusCode::TOO_MANY_REQUESTS => {
-            let asked = response.headers().get(RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-            Err(Failure::RateLimited(asked.map_or(RATE_LIMIT_PAUSE, Duration::from_secs).min(LONGEST_PAUSE)))
+            let asked = response
+                .headers()
+                .get(RETRY_AFTER)
+                .and_then(|value| value.to_str().ok()?.parse().ok());
+            Err(Failure::RateLimited(
+                asked
+                    .map_or(RATE_LIMIT_PAUSE, Duration::from_secs)
+                    .min(LONGEST_PAUSE),
+            ))
         }
-        status if status.is_server_error() => Err(Failure::Outage(format!("it answered {status}").into())),
+        status if status.is_server_error() => {
+            Err(Failure::Outage(format!("it answered {status}").into()))
+        }
         status => Err(Failure::Status(status)),
     }
 }
@@ -264,13 +378,22 @@ pub async fn read_document(mut response: Response) -> Result<Received, Failure> 
         }
         bytes.extend_from_slice(&chunk);
     }
-    Ok(Received { bytes, _share: share })
+    Ok(Received {
+        bytes,
+        _share: share,
+    })
 }
 
 pub fn parse_document<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Failure> {
     if JsonSize::of(bytes).values > MAX_DOCUMENT_VALUES {
-        return Err(Failure::unusable("it sent a document of more than 20,000 values"));
+        return Err(Failure::unusable(
+            "it sent a document of more than 20,000 values",
+        ));
     }
-    decode(&String::from_utf8_lossy(bytes))
-        .map_err(|error| Failure::unusable(format!("it sent a malformed document ({})", shorten(&error.field, 100))))
+    decode(&String::from_utf8_lossy(bytes)).map_err(|error| {
+        Failure::unusable(format!(
+            "it sent a malformed document ({})",
+            shorten(&error.field, 100)
+        ))
+    })
 }

@@ -4,7 +4,9 @@ use std::fmt;
 use std::io::{self, BufReader, Read};
 
 use serde::Deserialize;
-use serde::de::{DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor,
+};
 
 use super::unpack::{Hasher, Reserve, make_room};
 use crate::evidence::layer::{Attributes, EntryKind, Layer};
@@ -13,7 +15,11 @@ const MAX_JSON_BYTES: u64 = 16 << 20;
 const ZSTD_WINDOW_LOG: u32 = 23;
 
 /// Its digest is that of the compressed bytes.
-pub fn index_chunked_table(compressed: impl Read, digest: &str, reserve: Reserve) -> io::Result<Layer> {
+pub fn index_chunked_table(
+    compressed: impl Read,
+    digest: &str,
+    reserve: Reserve,
+) -> io::Result<Layer> {
     let mut hashed = Hasher::new(digest, compressed);
     let mut decoder = zstd::Decoder::new(&mut hashed)?;
     decoder.window_log_max(ZSTD_WINDOW_LOG)?;
@@ -25,9 +31,18 @@ pub fn index_chunked_table(compressed: impl Read, digest: &str, reserve: Reserve
 }
 
 /// Its digest is that of the JSON, which is the only file of an archive.
-pub fn index_estargz_table(compressed: impl Read, digest: &str, reserve: Reserve) -> io::Result<Layer> {
-    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(compressed).take(MAX_JSON_BYTES));
-    let file = archive.entries()?.raw(true).next().ok_or(io::ErrorKind::UnexpectedEof)??;
+pub fn index_estargz_table(
+    compressed: impl Read,
+    digest: &str,
+    reserve: Reserve,
+) -> io::Result<Layer> {
+    let mut archive =
+        tar::Archive::new(flate2::read::GzDecoder::new(compressed).take(MAX_JSON_BYTES));
+    let file = archive
+        .entries()?
+        .raw(true)
+        .next()
+        .ok_or(io::ErrorKind::UnexpectedEof)??;
     let mut hashed = Hasher::new(digest, file);
     let layer = index_json(&mut hashed, reserve)?;
     hashed.verify(digest)?;
@@ -35,8 +50,12 @@ pub fn index_estargz_table(compressed: impl Read, digest: &str, reserve: Reserve
 }
 
 pub fn index_json(json: impl Read, reserve: Reserve) -> io::Result<Layer> {
-    let mut table = Table { layer: Layer::default(), reserve };
-    serde_json::Deserializer::from_reader(BufReader::new(json.take(MAX_JSON_BYTES))).deserialize_map(&mut table)?;
+    let mut table = Table {
+        layer: Layer::default(),
+        reserve,
+    };
+    serde_json::Deserializer::from_reader(BufReader::new(json.take(MAX_JSON_BYTES)))
+        .deserialize_map(&mut table)?;
     Ok(table.layer.finish())
 }
 
@@ -83,7 +102,11 @@ impl<'de> Visitor<'de> for &mut Table<'_> {
                 table.next_value::<IgnoredAny>()?;
             }
         }
-        if has_entries { Ok(()) } else { Err(M::Error::missing_field("entries")) }
+        if has_entries {
+            Ok(())
+        } else {
+            Err(M::Error::missing_field("entries"))
+        }
     }
 
     fn visit_seq<S: SeqAccess<'de>>(self, mut entries: S) -> Result<(), S::Error> {
@@ -99,8 +122,12 @@ impl<'de> Visitor<'de> for &mut Table<'_> {
                 "hardlink" => EntryKind::HardLink,
                 _ => EntryKind::Special,
             };
-            let attributes = Attributes { mode: (entry.mode & 0o7777) as u16, ..Attributes::default() };
-            self.layer.add(&entry.name, kind, &entry.link_name, Some(attributes));
+            let attributes = Attributes {
+                mode: (entry.mode & 0o7777) as u16,
+                ..Attributes::default()
+            };
+            self.layer
+                .add(&entry.name, kind, &entry.link_name, Some(attributes));
         }
         Ok(())
     }

@@ -40,7 +40,11 @@ pub struct Call {
 
 impl Call {
     pub fn get(url: Url) -> Self {
-        Self { method: Method::GET, url, range: None }
+        Self {
+            method: Method::GET,
+            url,
+            range: None,
+        }
     }
 }
 
@@ -52,19 +56,31 @@ pub struct Transport {
 }
 
 fn trusted(extra: &[PathBuf]) -> Result<RootCertStore, SetupError> {
-    let read = |path: &Path| CertificateDer::pem_file_iter(path).into_iter().flatten().flatten().collect::<Vec<_>>();
+    let read = |path: &Path| {
+        CertificateDer::pem_file_iter(path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .collect::<Vec<_>>()
+    };
     let mut certificates = rustls_native_certs::load_native_certs().certs;
     // That takes SSL_CERT_FILE in place of the system's CAs, and we take it as well as them.
     if std::env::var_os("SSL_CERT_FILE").is_some() {
         certificates.extend(
-            ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"]
-                .iter()
-                .flat_map(|path| read(path.as_ref())),
+            [
+                "/etc/ssl/certs/ca-certificates.crt",
+                "/etc/pki/tls/certs/ca-bundle.crt",
+                "/etc/ssl/cert.pem",
+            ]
+            .iter()
+            .flat_map(|path| read(path.as_ref())),
         );
     }
     for path in extra {
         certificates.extend(
-            Some(read(path)).filter(|found| !found.is_empty()).ok_or_else(|| SetupError::Authority(path.clone()))?,
+            Some(read(path))
+                .filter(|found| !found.is_empty())
+                .ok_or_else(|| SetupError::Authority(path.clone()))?,
         );
     }
     certificates.sort_by(|a, b| a[..].cmp(b));
@@ -75,21 +91,36 @@ fn trusted(extra: &[PathBuf]) -> Result<RootCertStore, SetupError> {
 }
 
 fn proxy_hosts() -> Vec<String> {
-    let values = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"]
-        .iter()
-        .filter_map(|name| std::env::var(name).ok());
+    let values = [
+        "HTTPS_PROXY",
+        "https_proxy",
+        "HTTP_PROXY",
+        "http_proxy",
+        "ALL_PROXY",
+        "all_proxy",
+    ]
+    .iter()
+    .filter_map(|name| std::env::var(name).ok());
     let host = |value: String| {
-        Some(Url::parse(&format!("http://{}", value.rsplit("://").next()?)).ok()?.host_str()?.to_owned())
+        Some(
+            Url::parse(&format!("http://{}", value.rsplit("://").next()?))
+                .ok()?
+                .host_str()?
+                .to_owned(),
+        )
     };
     values.filter_map(host).collect()
 }
 
 impl Transport {
     pub fn new(extra_authorities: &[PathBuf]) -> Result<Self, SetupError> {
-        let tls = crate::tls::client().with_root_certificates(trusted(extra_authorities)?).with_no_client_auth();
+        let tls = crate::tls::client()
+            .with_root_certificates(trusted(extra_authorities)?)
+            .with_no_client_auth();
         let builder = || {
-            let builder =
-                Client::builder().tls_backend_preconfigured(tls.clone()).redirect(reqwest::redirect::Policy::none());
+            let builder = Client::builder()
+                .tls_backend_preconfigured(tls.clone())
+                .redirect(reqwest::redirect::Policy::none());
             builder
                 .user_agent(concat!("seaworthy/", env!("CARGO_PKG_VERSION")))
                 .connect_timeout(CONNECT_TIMEOUT)
@@ -99,7 +130,9 @@ impl Transport {
         let proxies = proxy_hosts();
         Ok(Self {
             has_proxy: !proxies.is_empty(),
-            guarded: builder().dns_resolver(GuardedResolver { proxies }).build()?,
+            guarded: builder()
+                .dns_resolver(GuardedResolver { proxies })
+                .build()?,
             unguarded: builder().build()?,
         })
     }
@@ -125,9 +158,14 @@ impl Transport {
                 request = request.header(RANGE, format!("bytes={}-{}", range.start, range.end - 1));
             }
             let response = request.send().await?;
-            let location = response.headers().get(LOCATION).filter(|_| response.status().is_redirection());
+            let location = response
+                .headers()
+                .get(LOCATION)
+                .filter(|_| response.status().is_redirection());
             match location.and_then(|location| url.join(location.to_str().ok()?).ok()) {
-                Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => url = next,
+                Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => {
+                    url = next
+                }
                 Some(_) => return Err(Failure::unusable("it redirects away from https")),
                 // Only the registry can say that an image is private or absent; the storage behind it cannot.
                 None if url.origin() != origin && response.status().is_client_error() => {
@@ -150,7 +188,10 @@ impl Transport {
         guard::check_literal(url).map_err(Failure::unusable)?;
         // A proxy resolves the name by itself, so the best that we can do is to look first.
         if let Some(name) = url.domain().filter(|_| self.has_proxy) {
-            let found = tokio::net::lookup_host((name, 0)).await.into_iter().flatten();
+            let found = tokio::net::lookup_host((name, 0))
+                .await
+                .into_iter()
+                .flatten();
             guard::check_all(name, found.map(|address| address.ip())).map_err(Failure::unusable)?;
         }
         Ok(&self.guarded)

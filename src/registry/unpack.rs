@@ -31,9 +31,15 @@ pub struct Hasher<R> {
 impl<R> Hasher<R> {
     /// With the algorithm that `like` uses.
     pub fn new(like: &str, inner: R) -> Self {
-        let known = [("sha512", &SHA512), ("sha384", &SHA384)].into_iter().find(|(name, _)| like.starts_with(name));
+        let known = [("sha512", &SHA512), ("sha384", &SHA384)]
+            .into_iter()
+            .find(|(name, _)| like.starts_with(name));
         let (algorithm, function) = known.unwrap_or(("sha256", &SHA256));
-        Self { inner, algorithm, context: Context::new(function) }
+        Self {
+            inner,
+            algorithm,
+            context: Context::new(function),
+        }
     }
 
     fn finish(self) -> String {
@@ -41,7 +47,9 @@ impl<R> Hasher<R> {
             .finish()
             .as_ref()
             .iter()
-            .fold(format!("{}:", self.algorithm), |text, byte| text + &format!("{byte:02x}"))
+            .fold(format!("{}:", self.algorithm), |text, byte| {
+                text + &format!("{byte:02x}")
+            })
     }
 }
 
@@ -49,7 +57,11 @@ impl<R: Read> Hasher<R> {
     /// Reads to the end, and fails unless all that it has read has this digest.
     pub fn verify(mut self, digest: &str) -> io::Result<()> {
         io::copy(&mut self, &mut io::sink())?;
-        if self.finish() == digest { Ok(()) } else { Err(io::Error::other("its content does not match its digest")) }
+        if self.finish() == digest {
+            Ok(())
+        } else {
+            Err(io::Error::other("its content does not match its digest"))
+        }
     }
 }
 
@@ -63,7 +75,9 @@ impl Hasher<()> {
 
 impl<R: Read> Read for Hasher<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.inner.read(buffer).inspect(|count| self.context.update(&buffer[..*count]))
+        self.inner
+            .read(buffer)
+            .inspect(|count| self.context.update(&buffer[..*count]))
     }
 }
 
@@ -91,8 +105,15 @@ fn zstd_window_log(head: &[u8]) -> u32 {
     let declared = match head {
         // A frame in a single segment has its content's size for a window.
         [0x28, _, _, _, flags, rest @ ..] if flags & 0x20 != 0 => {
-            let size = rest.iter().skip([0, 1, 2, 4][usize::from(flags & 3)]).take(1 << (flags >> 6));
-            size.rev().fold(0, |size: u64, byte| size << 8 | u64::from(*byte)).max(1).ilog2() + 1
+            let size = rest
+                .iter()
+                .skip([0, 1, 2, 4][usize::from(flags & 3)])
+                .take(1 << (flags >> 6));
+            size.rev()
+                .fold(0, |size: u64, byte| size << 8 | u64::from(*byte))
+                .max(1)
+                .ilog2()
+                + 1
         }
         [0x28, _, _, _, _, window, ..] => 10 + u32::from(window >> 3) + u32::from(window & 7 != 0),
         _ => 0,
@@ -101,7 +122,10 @@ fn zstd_window_log(head: &[u8]) -> u32 {
 }
 
 pub fn index_layer(blob: impl Read, digest: &str, reserve: Reserve) -> io::Result<Layer> {
-    let mut hashed = BufReader::with_capacity(BUFFER_BYTES, Hasher::new(digest, blob.take(MAX_LAYER_BYTES)));
+    let mut hashed = BufReader::with_capacity(
+        BUFFER_BYTES,
+        Hasher::new(digest, blob.take(MAX_LAYER_BYTES)),
+    );
     let mut magic = Vec::new();
     hashed.by_ref().take(18).read_to_end(&mut magic)?;
     let whole = magic.as_slice().chain(&mut hashed);
@@ -109,7 +133,8 @@ pub fn index_layer(blob: impl Read, digest: &str, reserve: Reserve) -> io::Resul
     let layer = match magic.as_slice() {
         [0x1f, 0x8b, ..] => index_archive(flate2::bufread::MultiGzDecoder::new(whole), reserve),
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            let (window_log, mut decoder) = (zstd_window_log(&magic), zstd::Decoder::with_buffer(whole)?);
+            let (window_log, mut decoder) =
+                (zstd_window_log(&magic), zstd::Decoder::with_buffer(whole)?);
             decoder.window_log_max(window_log)?;
             reserve((1 << window_log) + ENTRY_BYTES)?;
             index_archive(decoder, &mut |bytes| reserve((1 << window_log) + bytes))
@@ -123,7 +148,9 @@ pub fn index_layer(blob: impl Read, digest: &str, reserve: Reserve) -> io::Resul
 /// To be called before each entry, with the number of those so far.
 pub fn make_room(layer: &Layer, count: usize, reserve: Reserve) -> io::Result<()> {
     if count >= MAX_ENTRIES || layer.bytes() > MAX_INDEX_BYTES {
-        return Err(io::Error::other("it has more than 500,000 entries, or 44 MiB of names"));
+        return Err(io::Error::other(
+            "it has more than 500,000 entries, or 44 MiB of names",
+        ));
     }
     // A buffer that doubles is held three times over while it is copied.
     reserve((3 * layer.bytes()).next_multiple_of(1 << 20) + ENTRY_BYTES)
@@ -131,21 +158,33 @@ pub fn make_room(layer: &Layer, count: usize, reserve: Reserve) -> io::Result<()
 
 fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
     let allowance = Cell::new(MAX_HEADER_BYTES);
-    let mut archive = tar::Archive::new(Allowance(BufReader::with_capacity(BUFFER_BYTES, unpacked), &allowance));
-    let (mut layer, mut unpacked_bytes, mut excerpts) = (Layer::default(), 0u64, Excerpts::default());
+    let mut archive = tar::Archive::new(Allowance(
+        BufReader::with_capacity(BUFFER_BYTES, unpacked),
+        &allowance,
+    ));
+    let (mut layer, mut unpacked_bytes, mut excerpts) =
+        (Layer::default(), 0u64, Excerpts::default());
     for (count, entry) in archive.entries()?.enumerate() {
         let mut entry = entry?;
         let entry_type = entry.header().entry_type();
-        let stored = if entry_type.is_gnu_sparse() { entry.header().entry_size()? } else { entry.size() };
-        unpacked_bytes =
-            unpacked_bytes.saturating_add(stored).saturating_add(MAX_HEADER_BYTES.saturating_sub(allowance.get()));
+        let stored = if entry_type.is_gnu_sparse() {
+            entry.header().entry_size()?
+        } else {
+            entry.size()
+        };
+        unpacked_bytes = unpacked_bytes
+            .saturating_add(stored)
+            .saturating_add(MAX_HEADER_BYTES.saturating_sub(allowance.get()));
         if unpacked_bytes > MAX_UNPACKED_BYTES {
             return Err(io::Error::other("it unpacks to more than 16 GiB"));
         }
         make_room(&layer, count, reserve)?;
         allowance.set(stored + MAX_HEADER_BYTES);
         let path = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        let link = entry.link_name_bytes().map(|name| String::from_utf8_lossy(&name).into_owned()).unwrap_or_default();
+        let link = entry
+            .link_name_bytes()
+            .map(|name| String::from_utf8_lossy(&name).into_owned())
+            .unwrap_or_default();
         let attributes = attributes(&mut entry);
         match entry_type {
             EntryType::XGlobalHeader => {}
@@ -157,8 +196,14 @@ fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
                 layer.add(&path, EntryKind::Special, "", attributes)
             }
             _ => {
-                let is_executable = attributes.is_none_or(|attributes| attributes.mode & 0o111 != 0);
-                let (kind, excerpt) = excerpts.of(&paths::clean(&path), is_executable, entry.size(), &mut entry)?;
+                let is_executable =
+                    attributes.is_none_or(|attributes| attributes.mode & 0o111 != 0);
+                let (kind, excerpt) = excerpts.of(
+                    &paths::clean(&path),
+                    is_executable,
+                    entry.size(),
+                    &mut entry,
+                )?;
                 layer.add(&path, kind, &excerpt, attributes);
             }
         }
@@ -169,14 +214,24 @@ fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
 
 fn attributes(entry: &mut tar::Entry<impl Read>) -> Option<Attributes> {
     let header = entry.header();
-    let (mode, uid, gid) = (header.mode().ok()? & 0o7777, header.uid().unwrap_or(0), header.gid().unwrap_or(0));
-    let mut attributes =
-        Attributes { mode: mode as u16, uid: uid.try_into().ok()?, gid: gid.try_into().ok()?, capabilities: 0 };
+    let (mode, uid, gid) = (
+        header.mode().ok()? & 0o7777,
+        header.uid().unwrap_or(0),
+        header.gid().unwrap_or(0),
+    );
+    let mut attributes = Attributes {
+        mode: mode as u16,
+        uid: uid.try_into().ok()?,
+        gid: gid.try_into().ok()?,
+        capabilities: 0,
+    };
     for extension in entry.pax_extensions().ok()?.into_iter().flatten() {
         let extension = extension.ok()?;
         match (extension.key().ok()?, extension.value_bytes()) {
             // The lowest bit of its first word says that the permitted set, its second word, must take effect.
-            ("SCHILY.xattr.security.capability", [flags, _, _, _, permitted @ ..]) if flags & 1 == 1 => {
+            ("SCHILY.xattr.security.capability", [flags, _, _, _, permitted @ ..])
+                if flags & 1 == 1 =>
+            {
                 attributes.capabilities = u32::from_le_bytes(*permitted.first_chunk()?)
             }
             (key, _) if key.contains("acl") => return None,
@@ -200,7 +255,9 @@ mod tests {
             let mut header = tar::Header::new_gnu();
             header.set_size(content.len() as u64);
             header.set_mode(*mode);
-            builder.append_data(&mut header, path, content.as_bytes()).unwrap();
+            builder
+                .append_data(&mut header, path, content.as_bytes())
+                .unwrap();
         }
         builder.into_inner().unwrap()
     }
@@ -219,10 +276,17 @@ mod tests {
         ]);
         let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
         gzip.write_all(&plain).unwrap();
-        for blob in [gzip.finish().unwrap(), zstd::encode_all(plain.as_slice(), 1).unwrap(), plain] {
+        for blob in [
+            gzip.finish().unwrap(),
+            zstd::encode_all(plain.as_slice(), 1).unwrap(),
+            plain,
+        ] {
             let layers = Layers(vec![Arc::new(index(&blob).unwrap())]);
             assert_eq!(layers.entry("/run").unwrap().target, "#! /bin/sh\r\n");
-            assert_eq!(layers.entry(&format!("/{long}")).unwrap().kind, EntryKind::File);
+            assert_eq!(
+                layers.entry(&format!("/{long}")).unwrap().kind,
+                EntryKind::File
+            );
             assert_eq!(layers.user_id("app"), Some(7));
         }
     }
@@ -230,8 +294,20 @@ mod tests {
     #[test]
     fn a_layer_that_is_cut_short_or_has_a_huge_name_is_an_error() {
         let whole = archive(&[("a", 0o644, "x"), ("b", 0o644, "y")]);
-        assert!(index_layer(&whole[..1024], &Hasher::digest_of("sha256", &whole), &mut |_| Ok(())).is_err());
-        assert!(index(&archive(&[(&"a".repeat(2 << 20), 0o644, "")])).unwrap_err().to_string().contains("1 MiB"));
+        assert!(
+            index_layer(
+                &whole[..1024],
+                &Hasher::digest_of("sha256", &whole),
+                &mut |_| Ok(())
+            )
+            .is_err()
+        );
+        assert!(
+            index(&archive(&[(&"a".repeat(2 << 20), 0o644, "")]))
+                .unwrap_err()
+                .to_string()
+                .contains("1 MiB")
+        );
     }
 
     #[test]
@@ -240,10 +316,14 @@ mod tests {
         encoder.window_log(27).unwrap();
         encoder.write_all(&archive(&[("a", 0o644, "x")])).unwrap();
         let (blob, mut asked) = (encoder.finish().unwrap(), Vec::new());
-        index_layer(&blob[..], &Hasher::digest_of("sha256", &blob), &mut |bytes| {
-            asked.push(bytes >> 20);
-            Ok(())
-        })
+        index_layer(
+            &blob[..],
+            &Hasher::digest_of("sha256", &blob),
+            &mut |bytes| {
+                asked.push(bytes >> 20);
+                Ok(())
+            },
+        )
         .unwrap();
         assert_eq!(asked, [131, 131]);
     }

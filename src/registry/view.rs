@@ -81,12 +81,28 @@ impl<'a> View<'a> {
     }
 
     /// `are_kept`: they need no download, only a read from the disk.
-    fn lack_layers(&self, image: &ImageRef, identity: &Identity, variant: &Variant, are_kept: bool) {
+    fn lack_layers(
+        &self,
+        image: &ImageRef,
+        identity: &Identity,
+        variant: &Variant,
+        are_kept: bool,
+    ) {
         let key = document_key(image, &variant.digest);
         // If the cluster's images do not all fit the cache, each pass would otherwise download most of them.
-        match self.registries.background_reads.get(&key).filter(|_| self.is_background) {
-            Some(false) => self.fail(image, "its read in the background failed, or images.warming did not allow it"),
-            Some(true) if !are_kept => self.fail(image, "the cache had no room to keep its list of files"),
+        match self
+            .registries
+            .background_reads
+            .get(&key)
+            .filter(|_| self.is_background)
+        {
+            Some(false) => self.fail(
+                image,
+                "its read in the background failed, or images.warming did not allow it",
+            ),
+            Some(true) if !are_kept => {
+                self.fail(image, "the cache had no room to keep its list of files")
+            }
             _ => self.lack(image, identity, Some(variant)),
         }
     }
@@ -94,7 +110,9 @@ impl<'a> View<'a> {
     fn fail(&self, image: &ImageRef, reason: &str) {
         push_new(
             &self.failures,
-            format!("Image {image} could not be read, so the workload was checked without it: {reason}."),
+            format!(
+                "Image {image} could not be read, so the workload was checked without it: {reason}."
+            ),
         );
     }
 }
@@ -129,8 +147,13 @@ impl Images for View<'_> {
             };
             *at + life >= self.began
         };
-        let known = self.registries.answers.get(&(image.clone(), identity.clone()));
-        let is_fresh = known.as_ref().is_some_and(|known| is_good(known, self.is_strict));
+        let known = self
+            .registries
+            .answers
+            .get(&(image.clone(), identity.clone()));
+        let is_fresh = known
+            .as_ref()
+            .is_some_and(|known| is_good(known, self.is_strict));
         if !is_fresh {
             self.lack(image, identity, None);
         } else if known.as_ref().is_some_and(|known| !is_good(known, true)) {
@@ -146,7 +169,10 @@ impl Images for View<'_> {
         }
         let Some((_, access, _)) = known.filter(|_| is_fresh || self.takes_stale) else {
             return if self.is_overdue {
-                Access::Failed { reason: "it did not answer in time".into(), is_outage: true }
+                Access::Failed {
+                    reason: "it did not answer in time".into(),
+                    is_outage: true,
+                }
             } else {
                 Access::Unknown
             };
@@ -158,7 +184,9 @@ impl Images for View<'_> {
     }
 
     fn contents(&self, image: &ImageRef, identity: &Identity, variant: &Variant) -> Option<Image> {
-        let key = self.reads_contents.then(|| document_key(image, &variant.digest))?;
+        let key = self
+            .reads_contents
+            .then(|| document_key(image, &variant.digest))?;
         let Some(contents) = self.registries.contents.get(&key) else {
             match self.registries.failures.get(&key) {
                 Some(reason) => self.fail(image, &reason),
@@ -173,10 +201,14 @@ impl Images for View<'_> {
         let mut top_layers = None;
         match &contents.reading {
             _ if layers.is_some() => {}
-            Reading::Failed(at, reason) if *at + UNREADABLE_LIFE >= self.began => self.fail(image, reason),
+            Reading::Failed(at, reason) if *at + UNREADABLE_LIFE >= self.began => {
+                self.fail(image, reason)
+            }
             reading => {
-                let are_kept =
-                    contents.descriptors.iter().all(|layer| self.registries.layers.store.holds(&layer.digest));
+                let are_kept = contents
+                    .descriptors
+                    .iter()
+                    .all(|layer| self.registries.layers.store.holds(&layer.digest));
                 self.lack_layers(image, identity, variant, are_kept);
                 if let Reading::Unfinished(top) = reading {
                     top_layers.clone_from(top);
@@ -186,7 +218,10 @@ impl Images for View<'_> {
         Some(Image {
             architecture: variant.platform.architecture().to_owned(),
             config: contents.config,
-            size: contents.descriptors.iter().fold(0, |sum, layer| layer.size.saturating_add(sum)),
+            size: contents
+                .descriptors
+                .iter()
+                .fold(0, |sum, layer| layer.size.saturating_add(sum)),
             layers,
             top_layers,
         })
@@ -205,18 +240,33 @@ mod tests {
         let settings = Settings::default();
         let registries = Registries::new(&settings, Keychain::default(), None).unwrap();
         let image = ImageRef::parse("r.test/app:1").unwrap();
-        let variant = Variant { platform: Default::default(), digest: "d".to_owned() };
+        let variant = Variant {
+            platform: Default::default(),
+            digest: "d".to_owned(),
+        };
         let evicted = LayerSet::of(vec![Default::default()]);
         let contents = Contents {
             config: Arc::default(),
             descriptors: [Default::default()].into(),
             reading: Reading::Done(evicted.into()),
         };
-        registries.contents.insert(document_key(&image, "d"), contents);
-        registries.background_reads.insert(document_key(&image, "d"), true);
+        registries
+            .contents
+            .insert(document_key(&image, "d"), contents);
+        registries
+            .background_reads
+            .insert(document_key(&image, "d"), true);
         let asks_again = |is_background| {
-            let view = View { is_background, ..View::new(&registries, &settings, Instant::now()) };
-            assert!(view.contents(&image, &Identity::Anonymous, &variant).unwrap().layers.is_none());
+            let view = View {
+                is_background,
+                ..View::new(&registries, &settings, Instant::now())
+            };
+            assert!(
+                view.contents(&image, &Identity::Anonymous, &variant)
+                    .unwrap()
+                    .layers
+                    .is_none()
+            );
             !view.take_lacking().is_empty()
         };
         assert_eq!([false, true].map(asks_again), [true, false]);

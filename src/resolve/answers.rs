@@ -20,7 +20,14 @@ pub enum Answer {
 }
 
 impl Answer {
-    pub async fn read(api_server: &dyn ApiServer, Query { kind, namespace, name }: &Query) -> Answer {
+    pub async fn read(
+        api_server: &dyn ApiServer,
+        Query {
+            kind,
+            namespace,
+            name,
+        }: &Query,
+    ) -> Answer {
         if let Some(name) = name {
             return Self::One(
                 api_server
@@ -31,20 +38,28 @@ impl Answer {
         }
         // Secrets are only ever scanned for pull secrets, so the others need not be read.
         let selections = match kind {
-            Kind::Secret => {
-                [CONFIG_JSON_TYPE, LEGACY_TYPE].map(|name| ListParams::default().fields(&format!("type={name}"))).into()
-            }
+            Kind::Secret => [CONFIG_JSON_TYPE, LEGACY_TYPE]
+                .map(|name| ListParams::default().fields(&format!("type={name}")))
+                .into(),
             _ => vec![ListParams::default()],
         };
         let (mut objects, mut is_whole) = (Objects::default(), true);
         for selection in selections {
             let mut keep = |listed: Listed, json: &str| match summarize(kind, json) {
-                Ok(fact) => drop(objects.entry(listed.namespace).or_default().insert(listed.name, fact)),
+                Ok(fact) => drop(
+                    objects
+                        .entry(listed.namespace)
+                        .or_default()
+                        .insert(listed.name, fact),
+                ),
                 Err(_) => is_whole = false,
             };
-            let listed = api_server.list(kind.resource(), namespace, selection, &mut keep).await;
+            let listed = api_server
+                .list(kind.resource(), namespace, selection, &mut keep)
+                .await;
             // A kind that is not installed has no objects.
-            is_whole &= listed.is_ok() || (kind.is_optional() && !api_server.serves(kind.resource()).await);
+            is_whole &=
+                listed.is_ok() || (kind.is_optional() && !api_server.serves(kind.resource()).await);
         }
         Self::All(is_whole.then_some(objects))
     }
@@ -55,7 +70,11 @@ impl Answer {
     }
 
     pub fn unknown(query: &Query) -> Self {
-        if query.name.is_some() { Self::One(Lookup::Unknown) } else { Self::All(None) }
+        if query.name.is_some() {
+            Self::One(Lookup::Unknown)
+        } else {
+            Self::All(None)
+        }
     }
 
     pub fn is_unknown(&self) -> bool {
@@ -74,7 +93,9 @@ impl Answers {
     /// Whether a live read has answered it, or has tried to.
     pub fn has(&self, query: &Query) -> bool {
         self.0.contains_key(query)
-            || (self.list(&query.kind, &query.namespace).is_some_and(|list| list.is_some())
+            || (self
+                .list(&query.kind, &query.namespace)
+                .is_some_and(|list| list.is_some())
                 && (query.name.is_none() || query.kind != Kind::Secret))
     }
 
@@ -104,7 +125,10 @@ impl Answers {
     }
 
     pub fn over<'a>(&'a self, base: &'a dyn Facts) -> impl Facts + 'a {
-        Layered { answers: self, base }
+        Layered {
+            answers: self,
+            base,
+        }
     }
 }
 
@@ -130,10 +154,19 @@ impl Facts for Layered<'_> {
         if self.answers.0.is_empty() {
             return self.base.get(kind, namespace, name);
         }
-        let query = Query { kind: kind.clone(), namespace: namespace.to_owned(), name: Some(name.to_owned()) };
-        match (self.answers.0.get(&query), self.answers.list(kind, namespace).flatten()) {
+        let query = Query {
+            kind: kind.clone(),
+            namespace: namespace.to_owned(),
+            name: Some(name.to_owned()),
+        };
+        match (
+            self.answers.0.get(&query),
+            self.answers.list(kind, namespace).flatten(),
+        ) {
             // A namespace that was last seen in a milder mode stays in it.
-            (Some(Answer::One(Lookup::Unknown)), _) if *kind == Kind::Namespace => self.base.get(kind, namespace, name),
+            (Some(Answer::One(Lookup::Unknown)), _) if *kind == Kind::Namespace => {
+                self.base.get(kind, namespace, name)
+            }
             (Some(Answer::One(found)), _) => found.clone(),
             (_, Some(objects)) => match objects.get(namespace).and_then(|named| named.get(name)) {
                 Some(fact) => Lookup::Present(fact.clone()),

@@ -13,7 +13,12 @@ pub enum Gap {
 }
 
 impl Gap {
-    pub const ALL: [Self; 4] = [Self::SlowImage, Self::UnreadableImage, Self::FailedRead, Self::Limit];
+    pub const ALL: [Self; 4] = [
+        Self::SlowImage,
+        Self::UnreadableImage,
+        Self::FailedRead,
+        Self::Limit,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {

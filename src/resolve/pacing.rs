@@ -25,7 +25,10 @@ impl<'a> Pacing<'a> {
     pub fn new(namespace: &'a str, bytes: usize, deadline: Instant) -> Self {
         Self {
             namespace,
-            budget: Budget { deadline: Some(deadline.into_std()), ..Budget::WHOLE },
+            budget: Budget {
+                deadline: Some(deadline.into_std()),
+                ..Budget::WHOLE
+            },
             deadline,
             is_costly: bytes > MAX_QUICK_BYTES,
         }
@@ -43,7 +46,9 @@ impl<'a> Pacing<'a> {
             return Ok(done);
         }
         self.is_costly = true;
-        let _slot = timeout_at(self.deadline, SLOTS.take(self.namespace)).await.map_err(|_| Exhausted)?;
+        let _slot = timeout_at(self.deadline, SLOTS.take(self.namespace))
+            .await
+            .map_err(|_| Exhausted)?;
         tokio::task::block_in_place(|| evaluate(&mut self.budget))
     }
 }

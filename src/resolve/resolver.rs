@@ -49,7 +49,10 @@ pub struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub fn of_server(cluster: Option<&'a Connection>, registries: Option<&'a Arc<Registries>>) -> Self {
+    pub fn of_server(
+        cluster: Option<&'a Connection>,
+        registries: Option<&'a Arc<Registries>>,
+    ) -> Self {
         Self {
             files: None,
             index: cluster.map(|cluster| &*cluster.index),
@@ -78,23 +81,44 @@ pub struct Resolved {
 
 impl<'a> Resolver<'a> {
     pub fn new(policy: &'a Policy, sources: Sources<'a>) -> Self {
-        Self { policy, sources, answers: Answers::default(), began: Instant::now() }
+        Self {
+            policy,
+            sources,
+            answers: Answers::default(),
+            began: Instant::now(),
+        }
     }
 
     /// `None` unless some Policy object selects the namespace.
     pub async fn policy_in(&mut self, namespace: &str, clock: Clock) -> Option<Arc<Policy>> {
         (self.policy.varies_by_namespace() && !namespace.is_empty()).then_some(())?;
         let find = |resolver: &Self| {
-            resolver.with_evidence(None, |evidence| Cluster::new(evidence.facts, namespace).own_namespace().present())
+            resolver.with_evidence(None, |evidence| {
+                Cluster::new(evidence.facts, namespace)
+                    .own_namespace()
+                    .present()
+            })
         };
-        let query = Query { kind: Kind::Namespace, namespace: String::new(), name: Some(namespace.to_owned()) };
+        let query = Query {
+            kind: Kind::Namespace,
+            namespace: String::new(),
+            name: Some(namespace.to_owned()),
+        };
         // It may have been created a moment ago.
-        if let Some(api_server) = self.sources.api_server.filter(|_| find(self).is_none() && !self.answers.has(&query))
+        if let Some(api_server) = self
+            .sources
+            .api_server
+            .filter(|_| find(self).is_none() && !self.answers.has(&query))
         {
-            let answer = timeout_at(clock.end_of_preparation(), Answer::read(api_server, &query)).await;
-            self.answers.insert(query.clone(), answer.unwrap_or_else(|_| Answer::unknown(&query)));
+            let answer =
+                timeout_at(clock.end_of_preparation(), Answer::read(api_server, &query)).await;
+            self.answers.insert(
+                query.clone(),
+                answer.unwrap_or_else(|_| Answer::unknown(&query)),
+            );
         }
-        self.policy.in_namespace(namespace, &find(self).unwrap_or_default().labels)
+        self.policy
+            .in_namespace(namespace, &find(self).unwrap_or_default().labels)
     }
 
     /// By the policy that holds in the request's namespace.
@@ -102,7 +126,11 @@ impl<'a> Resolver<'a> {
         let Some(policy) = self.policy_in(&request.namespace, request.clock).await else {
             return self.run(request).await;
         };
-        let mut scoped = Resolver { policy: &policy, answers: std::mem::take(&mut self.answers), ..*self };
+        let mut scoped = Resolver {
+            policy: &policy,
+            answers: std::mem::take(&mut self.answers),
+            ..*self
+        };
         let resolved = scoped.run(request).await;
         self.answers = scoped.answers;
         resolved
@@ -110,24 +138,38 @@ impl<'a> Resolver<'a> {
 
     async fn run(&mut self, request: &Request) -> Resolved {
         let timeouts = Timeouts::of(request, &self.policy.settings);
-        let mut pacing = Pacing::new(&request.namespace, request.workload.json.len(), timeouts.start + timeouts.total);
+        let mut pacing = Pacing::new(
+            &request.namespace,
+            request.workload.json.len(),
+            timeouts.start + timeouts.total,
+        );
         let mut view = self.view(request);
         let mut waits = ImageWaits::new(self.sources.registries, &self.policy.settings, timeouts);
         let (mut reads_made, mut rounds, mut unread) = (0, 0, BTreeSet::new());
         loop {
             let verdict = self.evaluate(request, view.as_ref(), &mut pacing).await;
-            let (mut lacking, failures) =
-                view.as_ref().map(|view| (view.take_lacking(), view.take_failures())).unwrap_or_default();
-            let unconfirmed = view.as_ref().map(View::take_unconfirmed).unwrap_or_default();
+            let (mut lacking, failures) = view
+                .as_ref()
+                .map(|view| (view.take_lacking(), view.take_failures()))
+                .unwrap_or_default();
+            let unconfirmed = view
+                .as_ref()
+                .map(View::take_unconfirmed)
+                .unwrap_or_default();
             // The image may just have been pushed, so nothing is denied on an answer from before this request.
-            if let Some(view) = view.as_mut().filter(|_| request.author != Author::Controller && may_deny(&verdict)) {
+            if let Some(view) = view
+                .as_mut()
+                .filter(|_| request.author != Author::Controller && may_deny(&verdict))
+            {
                 view.is_strict = true;
                 lacking.extend(unconfirmed);
             }
             let is_strict = view.as_ref().is_some_and(|view| view.is_strict);
             let lacks_only_layers = lacking.iter().all(|want| want.variant.is_some());
             let is_early = lacks_only_layers && can_do_without_layers(request, &verdict);
-            let flights = Some(waits.start(&lacking, is_strict)).filter(|_| !is_early).unwrap_or_default();
+            let flights = Some(waits.start(&lacking, is_strict))
+                .filter(|_| !is_early)
+                .unwrap_or_default();
             let (queries, has_flights) = (self.reads_for(request, &verdict), !flights.is_empty());
 
             rounds += usize::from(!queries.is_empty() || !lacks_only_layers);
@@ -140,18 +182,32 @@ impl<'a> Resolver<'a> {
             }
             if is_final {
                 let late = if is_early { &[][..] } else { &lacking };
-                return Resolved { verdict, gaps: gaps(failures, late, unread), is_provisional: !lacking.is_empty() };
+                return Resolved {
+                    verdict,
+                    gaps: gaps(failures, late, unread),
+                    is_provisional: !lacking.is_empty(),
+                };
             }
-            view.iter_mut().for_each(|view| view.is_overdue = timeouts.start.elapsed() >= timeouts.images);
+            view.iter_mut()
+                .for_each(|view| view.is_overdue = timeouts.start.elapsed() >= timeouts.images);
         }
     }
 
-    async fn evaluate(&self, request: &Request, view: Option<&View<'_>>, pacing: &mut Pacing<'_>) -> Verdict {
+    async fn evaluate(
+        &self,
+        request: &Request,
+        view: Option<&View<'_>>,
+        pacing: &mut Pacing<'_>,
+    ) -> Verdict {
         let within = |budget: &mut Budget| {
-            self.with_evidence(view, |evidence| engine::run_within(budget, self.policy, request, evidence))
+            self.with_evidence(view, |evidence| {
+                engine::run_within(budget, self.policy, request, evidence)
+            })
         };
         pacing.run(within).await.unwrap_or_else(|Exhausted| {
-            self.with_evidence(view, |evidence| engine::count_only(self.policy, request, evidence))
+            self.with_evidence(view, |evidence| {
+                engine::count_only(self.policy, request, evidence)
+            })
         })
     }
 
@@ -162,17 +218,29 @@ impl<'a> Resolver<'a> {
         verdict: &Verdict,
         unread: &mut BTreeSet<String>,
     ) -> bool {
-        let is_confirmed = answers.iter().all(|(query, answer)| answer.confirms(verdict.trace.rests_on.get(query)));
+        let is_confirmed = answers
+            .iter()
+            .all(|(query, answer)| answer.confirms(verdict.trace.rests_on.get(query)));
         for (query, answer) in answers {
-            if let (Some(index), Answer::One(Lookup::Present(fact))) = (self.sources.index, &answer) {
+            if let (Some(index), Answer::One(Lookup::Present(fact))) = (self.sources.index, &answer)
+            {
                 index.offer_content(&query.kind, fact);
             }
-            let Query { kind, namespace, name } = &query;
+            let Query {
+                kind,
+                namespace,
+                name,
+            } = &query;
             let was_evidence = may_deny(verdict) && verdict.trace.rests_on.contains_key(&query);
-            if answer.is_unknown() && *kind != Kind::Namespace && (was_evidence || self.lacks_content(&query, verdict))
+            if answer.is_unknown()
+                && *kind != Kind::Namespace
+                && (was_evidence || self.lacks_content(&query, verdict))
             {
                 let all = || format!("the {kind}s of {namespace:?}");
-                unread.insert(name.as_ref().map_or_else(all, |name| format!("{kind} {name:?}")));
+                unread.insert(
+                    name.as_ref()
+                        .map_or_else(all, |name| format!("{kind} {name:?}")),
+                );
             }
             self.answers.insert(query, answer);
         }
@@ -181,7 +249,11 @@ impl<'a> Resolver<'a> {
 
     /// Whether the index has the object, and the evaluation still found no answer in it.
     fn lacks_content(&self, query: &Query, verdict: &Verdict) -> bool {
-        let is_indexed = |name: &String| self.indexed().get(&query.kind, &query.namespace, name).is_present();
+        let is_indexed = |name: &String| {
+            self.indexed()
+                .get(&query.kind, &query.namespace, name)
+                .is_present()
+        };
         verdict.trace.unanswered.contains(query) && query.name.as_ref().is_some_and(is_indexed)
     }
 
@@ -189,7 +261,10 @@ impl<'a> Resolver<'a> {
     pub fn cluster_gaps(&self) -> Option<String> {
         let kinds = self.answers.unknown_kinds();
         (!kinds.is_empty()).then(|| {
-            format!("Some objects could not be read from the cluster, and count as unknown: {}.", kinds.join(", "))
+            format!(
+                "Some objects could not be read from the cluster, and count as unknown: {}.",
+                kinds.join(", ")
+            )
         })
     }
 
@@ -211,25 +286,43 @@ impl<'a> Resolver<'a> {
         let live = self.answers.over(self.indexed());
         let images = view.map_or(&NoImages as &dyn Images, |view| view);
         match self.sources.files {
-            Some(files) => run(Evidence { facts: &files.over(&live), images }),
-            None => run(Evidence { facts: &live, images }),
+            Some(files) => run(Evidence {
+                facts: &files.over(&live),
+                images,
+            }),
+            None => run(Evidence {
+                facts: &live,
+                images,
+            }),
         }
     }
 
     fn reads_for(&self, request: &Request, verdict: &Verdict) -> Vec<Query> {
-        let Trace { unanswered, rests_on, .. } = &verdict.trace;
+        let Trace {
+            unanswered,
+            rests_on,
+            ..
+        } = &verdict.trace;
         let is_essential = |query: &&Query| {
-            let decides = matches!(query.kind, Kind::Namespace | Kind::ServiceAccount | Kind::HorizontalPodAutoscaler);
+            let decides = matches!(
+                query.kind,
+                Kind::Namespace | Kind::ServiceAccount | Kind::HorizontalPodAutoscaler
+            );
             query.kind.is_scalable() || (decides && !verdict.decisions.is_empty())
         };
         let wants_content = request.purpose != Purpose::Mutate || self.policy.patches_workloads();
         let lacks_content = |query: &&Query| wants_content && self.lacks_content(query, verdict);
-        let is_small = |query: &&Query| !matches!(query.kind, Kind::Pod | Kind::Node) && !query.kind.is_optional();
-        let wanted: indexmap::IndexSet<&Query> = match (self.sources.api_server, self.sources.index) {
+        let is_small = |query: &&Query| {
+            !matches!(query.kind, Kind::Pod | Kind::Node) && !query.kind.is_optional()
+        };
+        let wanted: indexmap::IndexSet<&Query> = match (self.sources.api_server, self.sources.index)
+        {
             (None, _) => Default::default(),
             (_, None) => unanswered.iter().collect(),
             // A controller's Pods come in thousands, and are never denied for what the index says.
-            _ if request.author == Author::Controller => unanswered.iter().filter(is_essential).collect(),
+            _ if request.author == Author::Controller => {
+                unanswered.iter().filter(is_essential).collect()
+            }
             _ => unanswered
                 .iter()
                 .filter(is_essential)
@@ -237,20 +330,36 @@ impl<'a> Resolver<'a> {
                 .chain(unanswered.iter().filter(lacks_content))
                 .collect(),
         };
-        wanted.into_iter().filter(|query| !self.answers.has(query)).cloned().collect()
+        wanted
+            .into_iter()
+            .filter(|query| !self.answers.has(query))
+            .cloned()
+            .collect()
     }
 
-    async fn read(&self, queries: Vec<Query>, made: usize, timeouts: Timeouts) -> Vec<(Query, Answer)> {
+    async fn read(
+        &self,
+        queries: Vec<Query>,
+        made: usize,
+        timeouts: Timeouts,
+    ) -> Vec<(Query, Answer)> {
         let deadline = (Instant::now() + timeouts.live_read).min(timeouts.start + timeouts.total);
-        let reads = queries.into_iter().enumerate().map(|(index, query)| async move {
-            let api_server = self
-                .sources
-                .api_server
-                .filter(|_| self.sources.index.is_none() || made + index < MAX_READS_IN_A_REVIEW);
-            let answer = async { timeout_at(deadline, Answer::read(api_server?, &query)).await.ok() }.await;
-            let answer = answer.unwrap_or_else(|| Answer::unknown(&query));
-            (query, answer)
-        });
+        let reads = queries
+            .into_iter()
+            .enumerate()
+            .map(|(index, query)| async move {
+                let api_server = self.sources.api_server.filter(|_| {
+                    self.sources.index.is_none() || made + index < MAX_READS_IN_A_REVIEW
+                });
+                let answer = async {
+                    timeout_at(deadline, Answer::read(api_server?, &query))
+                        .await
+                        .ok()
+                }
+                .await;
+                let answer = answer.unwrap_or_else(|| Answer::unknown(&query));
+                (query, answer)
+            });
         join_all(reads).await
     }
 }
@@ -258,27 +367,43 @@ impl<'a> Resolver<'a> {
 fn may_deny(verdict: &Verdict) -> bool {
     verdict.decisions.iter().any(|decision| {
         let certainty = decision.found.finding.certainty;
-        certainty != Certainty::OverLimit && (certainty.denies() || decision.enforced == Action::Deny)
+        certainty != Certainty::OverLimit
+            && (certainty.denies() || decision.enforced == Action::Deny)
     })
 }
 
 /// With nothing suspect in the spec and its programs found, an apply is not held for the rest of a long download.
 fn can_do_without_layers(request: &Request, verdict: &Verdict) -> bool {
-    let is_suspect =
-        |found: &Found| found.finding.location.container.is_some() && found.rule != rules::PULL_SECRET.name;
-    matches!(request.purpose, Purpose::Mutate | Purpose::Validate | Purpose::Edit)
-        && !verdict.decisions.iter().any(|decision| is_suspect(&decision.found))
+    let is_suspect = |found: &Found| {
+        found.finding.location.container.is_some() && found.rule != rules::PULL_SECRET.name
+    };
+    matches!(
+        request.purpose,
+        Purpose::Mutate | Purpose::Validate | Purpose::Edit
+    ) && !verdict
+        .decisions
+        .iter()
+        .any(|decision| is_suspect(&decision.found))
         && !(verdict.trace.awaits_layers && request.changes_pod_spec())
 }
 
 fn gaps(failures: Vec<String>, late: &[Want], unread: BTreeSet<String>) -> Vec<(Gap, String)> {
     let late: BTreeSet<_> = late.iter().map(|want| want.image.to_string()).collect();
-    let of_late = (!late.is_empty())
-        .then(|| format!("Image {} was not read in time, so the workload was checked without its files.", list(late)));
-    let of_unread = (!unread.is_empty()).then(|| {
-        format!("The API server did not answer for {}, so the workload was checked without it.", list(unread))
+    let of_late = (!late.is_empty()).then(|| {
+        format!(
+            "Image {} was not read in time, so the workload was checked without its files.",
+            list(late)
+        )
     });
-    let of_failures = failures.into_iter().map(|text| (Gap::UnreadableImage, text));
+    let of_unread = (!unread.is_empty()).then(|| {
+        format!(
+            "The API server did not answer for {}, so the workload was checked without it.",
+            list(unread)
+        )
+    });
+    let of_failures = failures
+        .into_iter()
+        .map(|text| (Gap::UnreadableImage, text));
     of_failures
         .chain(of_late.map(|text| (Gap::SlowImage, text)))
         .chain(of_unread.map(|text| (Gap::FailedRead, text)))
@@ -287,7 +412,10 @@ fn gaps(failures: Vec<String>, late: &[Want], unread: BTreeSet<String>) -> Vec<(
 
 impl Resolved {
     pub fn image_notes(&self) -> impl Iterator<Item = String> {
-        self.gaps.iter().filter(|(gap, _)| gap.is_of_image()).map(|(_, text)| text.clone())
+        self.gaps
+            .iter()
+            .filter(|(gap, _)| gap.is_of_image())
+            .map(|(_, text)| text.clone())
     }
 }
 
@@ -302,36 +430,80 @@ mod tests {
     /// The actions, and how many live reads were made. The index holds a Secret that lacks the key.
     async fn resolve(api_server: FakeApiServer, has_index: bool) -> (Vec<Action>, usize) {
         let index = FakeApiServer::of("{secret: s, keys: [a]}").index();
-        let (policy, request) = with_case(READS_KEY, crate::testing::Evidence::Spec, "", |policy, request, _, _| {
-            (policy.clone(), request.clone())
-        });
-        let sources =
-            Sources { index: has_index.then_some(&index), api_server: Some(&api_server), ..Sources::default() };
-        let verdict = Resolver::new(&policy, sources).resolve(&request).await.verdict;
-        (verdict.decisions.iter().map(|decision| decision.action).collect(), api_server.reads_of("secrets"))
+        let (policy, request) = with_case(
+            READS_KEY,
+            crate::testing::Evidence::Spec,
+            "",
+            |policy, request, _, _| (policy.clone(), request.clone()),
+        );
+        let sources = Sources {
+            index: has_index.then_some(&index),
+            api_server: Some(&api_server),
+            ..Sources::default()
+        };
+        let verdict = Resolver::new(&policy, sources)
+            .resolve(&request)
+            .await
+            .verdict;
+        (
+            verdict
+                .decisions
+                .iter()
+                .map(|decision| decision.action)
+                .collect(),
+            api_server.reads_of("secrets"),
+        )
     }
 
     #[tokio::test]
     async fn a_denial_stands_only_if_a_live_read_confirms_it() {
-        assert_eq!(resolve(FakeApiServer::of("{secret: s, keys: [a]}"), true).await, (vec![Action::Deny], 1));
-        assert_eq!(resolve(FakeApiServer::of("{secret: s, keys: [a, b]}"), true).await, (vec![], 1));
-        assert_eq!(resolve(FakeApiServer::of("{secret: s, keys: [a]}").forbidding("secrets"), true).await, (vec![], 1));
+        assert_eq!(
+            resolve(FakeApiServer::of("{secret: s, keys: [a]}"), true).await,
+            (vec![Action::Deny], 1)
+        );
+        assert_eq!(
+            resolve(FakeApiServer::of("{secret: s, keys: [a, b]}"), true).await,
+            (vec![], 1)
+        );
+        assert_eq!(
+            resolve(
+                FakeApiServer::of("{secret: s, keys: [a]}").forbidding("secrets"),
+                true
+            )
+            .await,
+            (vec![], 1)
+        );
     }
 
     #[tokio::test]
     async fn without_an_index_whatever_is_lacking_is_read() {
-        assert_eq!(resolve(FakeApiServer::of("{secret: s, keys: [a]}"), false).await, (vec![Action::Deny], 1));
+        assert_eq!(
+            resolve(FakeApiServer::of("{secret: s, keys: [a]}"), false).await,
+            (vec![Action::Deny], 1)
+        );
     }
 
     #[tokio::test]
     async fn a_confirming_read_that_fails_is_told() {
-        let (index, api_server) =
-            (FakeApiServer::of("{secret: s, keys: [a]}").index(), FakeApiServer::default().forbidding("secrets"));
-        let (policy, request) = with_case(READS_KEY, crate::testing::Evidence::Spec, "", |policy, request, _, _| {
-            (policy.clone(), request.clone())
-        });
-        let sources = Sources { index: Some(&index), api_server: Some(&api_server), ..Sources::default() };
+        let (index, api_server) = (
+            FakeApiServer::of("{secret: s, keys: [a]}").index(),
+            FakeApiServer::default().forbidding("secrets"),
+        );
+        let (policy, request) = with_case(
+            READS_KEY,
+            crate::testing::Evidence::Spec,
+            "",
+            |policy, request, _, _| (policy.clone(), request.clone()),
+        );
+        let sources = Sources {
+            index: Some(&index),
+            api_server: Some(&api_server),
+            ..Sources::default()
+        };
         let gaps = Resolver::new(&policy, sources).resolve(&request).await.gaps;
-        assert!(matches!(&gaps[..], [(Gap::FailedRead, text)] if text.contains("Secret \"s\"")), "{gaps:?}");
+        assert!(
+            matches!(&gaps[..], [(Gap::FailedRead, text)] if text.contains("Secret \"s\"")),
+            "{gaps:?}"
+        );
     }
 }

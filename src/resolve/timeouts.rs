@@ -35,12 +35,19 @@ impl Timeouts {
                 images: settings.images.deadline().min(request.clock.timeout / 2),
                 waits_for_layers: !request.workload.is_pod() || request.author == Author::Person,
                 // A read that runs out would turn a right denial into a warning. A controller is not denied on one.
-                live_read: if request.author == Author::Controller { seconds(1) } else { request.clock.timeout },
+                live_read: if request.author == Author::Controller {
+                    seconds(1)
+                } else {
+                    request.clock.timeout
+                },
                 total: request.clock.end_of_evaluation() - request.clock.arrived,
             },
-            Purpose::BackgroundAudit => {
-                Self { images: seconds(20), live_read: seconds(10), total: seconds(60), ..ample }
-            }
+            Purpose::BackgroundAudit => Self {
+                images: seconds(20),
+                live_read: seconds(10),
+                total: seconds(60),
+                ..ample
+            },
             Purpose::FollowUp | Purpose::Audit | Purpose::Check | Purpose::Fix => ample,
         }
     }

@@ -20,13 +20,25 @@ pub async fn visible_namespaces(connection: &Connection, request: &Request) -> V
     let mut crashing: BTreeSet<_> = {
         let cluster = Cluster::new(&*connection.index, &request.namespace);
         let containers = request.workload.pod_spec().all_containers().take(MAX_ASKED);
-        containers.flat_map(|container| cluster.crashes_of(launch_key(container), 0).into_keys()).collect()
+        containers
+            .flat_map(|container| cluster.crashes_of(launch_key(container), 0).into_keys())
+            .collect()
     };
     crashing.remove(&request.namespace);
-    let deadline = request.clock.end_of_preparation().min(Instant::now() + ASK_TIMEOUT);
-    let asks = crashing.into_iter().take(MAX_ASKED).map(|namespace| async move {
-        let answer = timeout_at(deadline, may_list_pods(&connection.live.0, &request.user, &namespace)).await;
-        answer.unwrap_or(false).then_some(namespace)
-    });
+    let deadline = request
+        .clock
+        .end_of_preparation()
+        .min(Instant::now() + ASK_TIMEOUT);
+    let asks = crashing
+        .into_iter()
+        .take(MAX_ASKED)
+        .map(|namespace| async move {
+            let answer = timeout_at(
+                deadline,
+                may_list_pods(&connection.live.0, &request.user, &namespace),
+            )
+            .await;
+            answer.unwrap_or(false).then_some(namespace)
+        });
     join_all(asks).await.into_iter().flatten().collect()
 }

@@ -37,16 +37,28 @@ struct Use {
 }
 
 /// `excluded`: the namespaces that no review comes from.
-pub async fn run(policies: &ArcSwap<Policy>, index: &Index, registries: &Arc<Registries>, excluded: &[String]) {
+pub async fn run(
+    policies: &ArcSwap<Policy>,
+    index: &Index,
+    registries: &Arc<Registries>,
+    excluded: &[String],
+) {
     let mut due = HashMap::<ImageRef, Instant>::new();
     loop {
         due.retain(|_, at| *at > Instant::now());
         let is_on = || policies.load().settings.images.warming.bytes_a_day() > 0;
-        let uses =
-            if is_on() { most_used_first(index, excluded, |image| !due.contains_key(image)) } else { Vec::new() };
+        let uses = if is_on() {
+            most_used_first(index, excluded, |image| !due.contains_key(image))
+        } else {
+            Vec::new()
+        };
         for used in uses.into_iter().take_while(|_| is_on()) {
             let settings = policies.load().settings.clone();
-            let rest = if warm(&used, index, registries, &settings).await { AFTER_SUCCESS } else { AFTER_FAILURE };
+            let rest = if warm(&used, index, registries, &settings).await {
+                AFTER_SUCCESS
+            } else {
+                AFTER_FAILURE
+            };
             due.insert(used.image, Instant::now() + rest);
             registries.shed_background_layers();
             sleep(BETWEEN_IMAGES).await;
@@ -56,17 +68,26 @@ pub async fn run(policies: &ArcSwap<Policy>, index: &Index, registries: &Arc<Reg
     }
 }
 
-fn most_used_first(facts: &dyn Facts, excluded: &[String], is_due: impl Fn(&ImageRef) -> bool) -> Vec<Use> {
+fn most_used_first(
+    facts: &dyn Facts,
+    excluded: &[String],
+    is_due: impl Fn(&ImageRef) -> bool,
+) -> Vec<Use> {
     let mut counted = HashMap::<ImageRef, (usize, String, Arc<SpecSummary>)>::new();
     for kind in Kind::WITH_TEMPLATE.iter().chain([&Kind::Pod]) {
         facts.scan(kind, None, &mut |namespace, _, fact| {
-            let Some(spec) = fact.spec().filter(|_| !excluded.iter().any(|name| name == namespace)) else {
+            let Some(spec) = fact
+                .spec()
+                .filter(|_| !excluded.iter().any(|name| name == namespace))
+            else {
                 return ControlFlow::Continue(());
             };
             for image in spec.images.iter().filter(|image| is_due(image)) {
                 match counted.get_mut(image) {
                     Some((count, ..)) => *count += 1,
-                    None => drop(counted.insert(image.clone(), (1, namespace.to_owned(), spec.clone()))),
+                    None => {
+                        drop(counted.insert(image.clone(), (1, namespace.to_owned(), spec.clone())))
+                    }
                 }
             }
             ControlFlow::Continue(())
@@ -74,16 +95,31 @@ fn most_used_first(facts: &dyn Facts, excluded: &[String], is_due: impl Fn(&Imag
     }
     let mut uses: Vec<_> = counted.into_iter().collect();
     uses.sort_by_key(|(_, (count, ..))| std::cmp::Reverse(*count));
-    uses.into_iter().map(|(image, (_, namespace, spec))| Use { image, namespace, spec }).collect()
+    uses.into_iter()
+        .map(|(image, (_, namespace, spec))| Use {
+            image,
+            namespace,
+            spec,
+        })
+        .collect()
 }
 
 /// Returns whether the image has been read.
-async fn warm(used: &Use, index: &Index, registries: &Arc<Registries>, settings: &Arc<Settings>) -> bool {
+async fn warm(
+    used: &Use,
+    index: &Index,
+    registries: &Arc<Registries>,
+    settings: &Arc<Settings>,
+) -> bool {
     let mut view = View::new(registries, settings, Instant::now());
     view.is_background = true;
     for _ in 0..MAX_FETCHES {
         let is_read = look_at(used, index, &view);
-        let Some(flight) = view.take_lacking().first().and_then(|want| registries.fetch(want, settings)) else {
+        let Some(flight) = view
+            .take_lacking()
+            .first()
+            .and_then(|want| registries.fetch(want, settings))
+        else {
             return is_read;
         };
         flight.done.await;
@@ -92,17 +128,33 @@ async fn warm(used: &Use, index: &Index, registries: &Arc<Registries>, settings:
 }
 
 /// Asks for the image as a review would, for each architecture that the nodes have.
-fn look_at(Use { image, namespace, spec }: &Use, index: &Index, view: &View) -> bool {
+fn look_at(
+    Use {
+        image,
+        namespace,
+        spec,
+    }: &Use,
+    index: &Index,
+    view: &View,
+) -> bool {
     let cluster = Cluster::new(index, namespace);
     let secrets = PullSecrets::named(spec.pull_secrets.iter(), Some(&spec.account), &cluster);
-    let (Access::Open(manifest), identity) = Pull::of(image.clone(), &secrets, &cluster, view).best else {
+    let (Access::Open(manifest), identity) = Pull::of(image.clone(), &secrets, &cluster, view).best
+    else {
         return false;
     };
     let platforms = cluster.node_platforms().unwrap_or_default();
-    let architectures = platforms.iter().filter_map(|(_, architecture)| architecture.as_deref());
-    let mut variants: Vec<_> = architectures.filter_map(|name| manifest.variant_for(name)).collect();
+    let architectures = platforms
+        .iter()
+        .filter_map(|(_, architecture)| architecture.as_deref());
+    let mut variants: Vec<_> = architectures
+        .filter_map(|name| manifest.variant_for(name))
+        .collect();
     variants.extend(manifest.usual_variant().filter(|_| variants.is_empty()));
-    variants.iter().all(|variant| view.contents(image, &identity, variant).is_some_and(|read| read.layers.is_some()))
+    variants.iter().all(|variant| {
+        view.contents(image, &identity, variant)
+            .is_some_and(|read| read.layers.is_some())
+    })
 }
 
 #[cfg(test)]
@@ -118,7 +170,10 @@ mod tests {
         )
         .index();
         let names = |excluded: &[String]| -> Vec<_> {
-            most_used_first(&index, excluded, |_| true).into_iter().map(|used| used.image.repository).collect()
+            most_used_first(&index, excluded, |_| true)
+                .into_iter()
+                .map(|used| used.image.repository)
+                .collect()
         };
         assert_eq!(names(&[]), ["common", "rare"]);
         assert!(names(&["default".to_owned()]).is_empty());

@@ -32,16 +32,19 @@ fn check(scope: &Scope, report: &mut Report) {
         {
             let of_pod = &scope.pod.resources;
             let is_counted = |container: &ContainerContext| {
-                container.kind != ContainerKind::Init && (only.is_empty() || container.spec.name == only)
+                container.kind != ContainerKind::Init
+                    && (only.is_empty() || container.spec.name == only)
             };
             let mut demands = scope
                 .containers
                 .iter()
                 .zip(&scope.demand.containers)
-                .filter(|_| !of_pod.requests.contains_key(resource) && !of_pod.limits.contains_key(resource));
-            let Some((container, _)) =
-                demands.find(|(container, own)| is_counted(container) && !own.requests.contains_key(resource))
-            else {
+                .filter(|_| {
+                    !of_pod.requests.contains_key(resource) && !of_pod.limits.contains_key(resource)
+                });
+            let Some((container, _)) = demands.find(|(container, own)| {
+                is_counted(container) && !own.requests.contains_key(resource)
+            }) else {
                 continue;
             };
             report.add(|| {
@@ -64,7 +67,10 @@ mod tests {
             &super::RULE,
             Evidence::Cluster,
             "given: [{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: app}, spec: {scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: app}, maxReplicas: 4, metrics: [{type: Resource, resource: {name: cpu, target: {type: Utilization, averageUtilization: 70}}}]}}]",
-            &[(Warn("cpu request"), "resources: {requests: {memory: 1Gi}}"), (Silent, "resources: {limits: {cpu: 1}}")],
+            &[
+                (Warn("cpu request"), "resources: {requests: {memory: 1Gi}}"),
+                (Silent, "resources: {limits: {cpu: 1}}"),
+            ],
         );
     }
 }

@@ -33,28 +33,67 @@ the same claim, on which kubelets before 1.35 wait for ever.",
 const BRING_NODE_BACK: &str = "bring such a node back, or make the claim anew.";
 
 fn check(scope: &Scope, report: &mut Report) {
-    let (templates, mut seen) = (&scope.workload.controls.volume_claim_templates, HashSet::default());
+    let (templates, mut seen) = (
+        &scope.workload.controls.volume_claim_templates,
+        HashSet::default(),
+    );
     for (index, template) in templates.iter().enumerate() {
-        let location = Location::at(format!("spec.volumeClaimTemplates[{index}].spec.volumeMode"));
+        let location = Location::at(format!(
+            "spec.volumeClaimTemplates[{index}].spec.volumeMode"
+        ));
         report.add(|| {
-            wrong_mode(scope, &template.metadata.name, &template.spec, scope.claim_refusal(template)?, location)
+            wrong_mode(
+                scope,
+                &template.metadata.name,
+                &template.spec,
+                scope.claim_refusal(template)?,
+                location,
+            )
         });
         for name in scope.claim_names(template) {
             report.add(|| {
-                let evidence = lost_node(scope, &*scope.cluster.get::<ClaimSpec>(&name).present()?)?;
+                let evidence =
+                    lost_node(scope, &*scope.cluster.get::<ClaimSpec>(&name).present()?)?;
                 let location = Location::at(format!("spec.volumeClaimTemplates[{index}]"));
-                Some(Finding::new(Certainty::Probable, location, &name, evidence, BRING_NODE_BACK))
+                Some(Finding::new(
+                    Certainty::Probable,
+                    location,
+                    &name,
+                    evidence,
+                    BRING_NODE_BACK,
+                ))
             });
         }
     }
     let is_used = |volume: &Volume| {
-        scope.pod.is_mounted(&volume.name) && !templates.iter().any(|template| template.metadata.name == volume.name)
+        scope.pod.is_mounted(&volume.name)
+            && !templates
+                .iter()
+                .any(|template| template.metadata.name == volume.name)
     };
     for (index, volume) in scope.pod.volumes.iter().enumerate() {
-        let Source::Claim(ClaimRef { claim_name: name, .. }) = &volume.source else { continue };
-        let Some(claim) = scope.cluster.get::<ClaimSpec>(name).present().filter(|_| is_used(volume)) else { continue };
-        let location = || scope.location(format_args!("volumes[{index}].persistentVolumeClaim.claimName"));
-        let warning = |evidence: String, fix: &str| Finding::new(Certainty::Probable, location(), name, evidence, fix);
+        let Source::Claim(ClaimRef {
+            claim_name: name, ..
+        }) = &volume.source
+        else {
+            continue;
+        };
+        let Some(claim) = scope
+            .cluster
+            .get::<ClaimSpec>(name)
+            .present()
+            .filter(|_| is_used(volume))
+        else {
+            continue;
+        };
+        let location = || {
+            scope.location(format_args!(
+                "volumes[{index}].persistentVolumeClaim.claimName"
+            ))
+        };
+        let warning = |evidence: String, fix: &str| {
+            Finding::new(Certainty::Probable, location(), name, evidence, fix)
+        };
         let is_repeated = !seen.insert(name);
         report.add(|| {
             let repeated = || warning("Another volume of the Pod names this claim too, and a kubelet before 1.35 mounts only one of them.".to_owned(), "declare one volume, and mount it twice.");
@@ -77,17 +116,28 @@ fn wrong_mode(
 ) -> Option<Finding> {
     let is_block = claim.volume_mode == "Block";
     let misuses = |container: &Container| match is_block {
-        true => container.volume_mounts.iter().any(|mount| mount.name == volume),
-        false => container.volume_devices.iter().any(|device| device.name == volume),
+        true => container
+            .volume_mounts
+            .iter()
+            .any(|mount| mount.name == volume),
+        false => container
+            .volume_devices
+            .iter()
+            .any(|device| device.name == volume),
     };
     let (mode, wrong, right) = if is_block {
         ("Block", "volumeMounts", "volumeDevices")
     } else {
         ("Filesystem", "volumeDevices", "volumeMounts")
     };
-    let container = scope.pod.all_containers().find(|container| misuses(container))?;
-    let evidence =
-        format!("The claim's volumeMode is {mode}, but container {:?} lists it under {wrong}.", container.name);
+    let container = scope
+        .pod
+        .all_containers()
+        .find(|container| misuses(container))?;
+    let evidence = format!(
+        "The claim's volumeMode is {mode}, but container {:?} lists it under {wrong}.",
+        container.name
+    );
     Some(Finding::new(
         certainty,
         location,
@@ -98,7 +148,10 @@ fn wrong_mode(
 }
 
 fn bound_volume(scope: &Scope, claim: &ClaimSpec) -> Option<Arc<PersistentVolume>> {
-    scope.cluster.get(Some(&claim.volume_name).filter(|name| !name.is_empty())?).present()
+    scope
+        .cluster
+        .get(Some(&claim.volume_name).filter(|name| !name.is_empty())?)
+        .present()
 }
 
 fn lost_node(scope: &Scope, claim: &ClaimSpec) -> Option<String> {
@@ -108,14 +161,24 @@ fn lost_node(scope: &Scope, claim: &ClaimSpec) -> Option<String> {
         .iter()
         .flat_map(|term| &term.match_expressions)
         .map(|wanted| format!("{}={}", wanted.key, wanted.values.join("|")));
-    let is_lost = scope.cluster.any(|node: &Node| node.meets(selector)).is_absent()
+    let is_lost = scope
+        .cluster
+        .any(|node: &Node| node.meets(selector))
+        .is_absent()
         && scope.cluster.any(|_: &Node| true).is_present();
-    is_lost.then(|| format!("Its volume can be reached only from a node with {}, and there is none.", list(wanted)))
+    is_lost.then(|| {
+        format!(
+            "Its volume can be reached only from a node with {}, and there is none.",
+            list(wanted)
+        )
+    })
 }
 
 /// Only a Pod that is meant to keep running counts, since a Job gives the claim back.
 fn is_taken(scope: &Scope, name: &str, claim: &ClaimSpec) -> bool {
-    let Scope { workload, cluster, .. } = scope;
+    let Scope {
+        workload, cluster, ..
+    } = scope;
     // We cannot tell a custom kind's own Pods from others.
     if claim.access_modes != ["ReadWriteOncePod"]
         || !is_built_in(&workload.group, &workload.kind)
@@ -127,14 +190,24 @@ fn is_taken(scope: &Scope, name: &str, claim: &ClaimSpec) -> bool {
     let has_it = |pod: &PodFact| {
         pod.workload != own
             && matches!(pod.health, PodHealth::ReadySince(_))
-            && pod.footprint.as_ref().is_some_and(|footprint| footprint.claims.contains(&wanted))
+            && pod
+                .footprint
+                .as_ref()
+                .is_some_and(|footprint| footprint.claims.contains(&wanted))
     };
     cluster.any(has_it).is_present()
 }
 
 fn too_many_users(scope: &Scope, claim: &ClaimSpec) -> Option<String> {
-    let replicas = scope.workload.count.as_ref().map(|count| count.value).filter(|count| *count > 1)?;
-    let [mode] = &claim.access_modes[..] else { return None };
+    let replicas = scope
+        .workload
+        .count
+        .as_ref()
+        .map(|count| count.value)
+        .filter(|count| *count > 1)?;
+    let [mode] = &claim.access_modes[..] else {
+        return None;
+    };
     let pod = scope.pod;
     let stay_together = !pod.node_name.is_empty()
         || confined_to(pod, "kubernetes.io/hostname").is_some()
@@ -153,7 +226,9 @@ fn too_many_users(scope: &Scope, claim: &ClaimSpec) -> Option<String> {
         })
     };
     match mode.as_str() {
-        "ReadWriteOncePod" => Some(format!("It is ReadWriteOncePod, so only one of the {replicas} Pods can start.")),
+        "ReadWriteOncePod" => Some(format!(
+            "It is ReadWriteOncePod, so only one of the {replicas} Pods can start."
+        )),
         "ReadWriteOnce" if !stay_together && may_be_attached() => Some(format!(
             "It is ReadWriteOnce, so of the {replicas} Pods, those on another node than the first cannot start."
         )),
@@ -193,9 +268,15 @@ mod tests {
                     Warn("zone=b"),
                     "given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {volumeName: v}}, {apiVersion: v1, kind: PersistentVolume, metadata: {name: v}, spec: {nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [b]}]}]}}}}]",
                 ),
-                (Warn("another workload"), &held_by("other", "ReadWriteOncePod")),
+                (
+                    Warn("another workload"),
+                    &held_by("other", "ReadWriteOncePod"),
+                ),
                 (Silent, &held_by("other", "ReadWriteOnce")),
-                (Silent, &(held_by("app", "ReadWriteOncePod") + ", kind: Pod")),
+                (
+                    Silent,
+                    &(held_by("app", "ReadWriteOncePod") + ", kind: Pod"),
+                ),
             ],
         );
     }
@@ -222,7 +303,10 @@ mod tests {
             &super::RULE,
             Evidence::Cluster,
             "kind: StatefulSet, volumeClaimTemplates: [{metadata: {name: d}}]",
-            &[(Warn("zone=b"), &kept("d-app-0")), (Silent, &kept("d-app-1"))],
+            &[
+                (Warn("zone=b"), &kept("d-app-0")),
+                (Silent, &kept("d-app-1")),
+            ],
         );
     }
 }

@@ -19,16 +19,35 @@ container reads, and one that looks like a template, is left alone. Of a Secret 
 };
 
 fn check(_: &Scope, container: &ContainerContext, report: &mut Report) {
-    for ConfigFault { fault, subject, origin, certainty } in &container.usage.config_faults {
+    for ConfigFault {
+        fault,
+        subject,
+        origin,
+        certainty,
+    } in &container.usage.config_faults
+    {
         report.add(|| {
-            let reason = if fault.reason.is_empty() { String::new() } else { format!(": {}", fault.reason) };
-            let evidence = format!("It is not valid {} at line {}{reason}.", fault.format, fault.line);
+            let reason = if fault.reason.is_empty() {
+                String::new()
+            } else {
+                format!(": {}", fault.reason)
+            };
+            let evidence = format!(
+                "It is not valid {} at line {}{reason}.",
+                fault.format, fault.line
+            );
             let fix = if subject.starts_with('-') {
                 "write the value without the quotes that a shell would remove."
             } else {
                 "correct that line."
             };
-            Finding::new(*certainty, container.location(origin), subject, evidence, fix)
+            Finding::new(
+                *certainty,
+                container.location(origin),
+                subject,
+                evidence,
+                fix,
+            )
         });
     }
 }
@@ -53,16 +72,34 @@ mod tests {
                     Warn("XML at line 1"),
                     r#"args: [--config=/c/a.xml], given: [{configmap: c, data: {a.xml: "<a>b & c</a>"}}]"#,
                 ),
-                (Silent, r#"args: [--config=/c/a.xml], given: [{configmap: c, data: {a.xml: "<a>b &amp; c</a>"}}]"#),
-                (Warn("TOML"), r#"args: [--config=/c/a.toml], given: [{configmap: c, data: {a.toml: "a"}}]"#),
+                (
+                    Silent,
+                    r#"args: [--config=/c/a.xml], given: [{configmap: c, data: {a.xml: "<a>b &amp; c</a>"}}]"#,
+                ),
+                (
+                    Warn("TOML"),
+                    r#"args: [--config=/c/a.toml], given: [{configmap: c, data: {a.toml: "a"}}]"#,
+                ),
                 (
                     Deny("YAML"),
                     r#"command: [prometheus, --config.file=/c/a], given: [{configmap: c, data: {a: "a: 1\n b: 2"}}]"#,
                 ),
-                (Deny("semicolon"), r#"command: [nginx, -c, /c/a], given: [{configmap: c, data: {a: "http { a }"}}]"#),
-                (Silent, r#"args: [--config=/c/a.yaml], given: [{configmap: c, data: {a.yaml: "{{ if .A }}\na: 1"}}]"#),
-                (Silent, r#"command: [cat, /c/a.yaml], given: [{configmap: c, data: {a.yaml: "a: 1\n b: 2"}}]"#),
-                (Silent, r#"args: [--config=/c/a.json], given: [{configmap: c, data: {a.json: "// c\n{}"}}]"#),
+                (
+                    Deny("semicolon"),
+                    r#"command: [nginx, -c, /c/a], given: [{configmap: c, data: {a: "http { a }"}}]"#,
+                ),
+                (
+                    Silent,
+                    r#"args: [--config=/c/a.yaml], given: [{configmap: c, data: {a.yaml: "{{ if .A }}\na: 1"}}]"#,
+                ),
+                (
+                    Silent,
+                    r#"command: [cat, /c/a.yaml], given: [{configmap: c, data: {a.yaml: "a: 1\n b: 2"}}]"#,
+                ),
+                (
+                    Silent,
+                    r#"args: [--config=/c/a.json], given: [{configmap: c, data: {a.json: "// c\n{}"}}]"#,
+                ),
             ],
         );
     }

@@ -28,11 +28,24 @@ CPU than its image only warns, since a node may emulate that CPU.",
     check: Check::Start(check),
 };
 
-fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
+fn check(
+    &Start {
+        files,
+        ref executables,
+    }: &Start,
+    report: &mut Report,
+) {
     let mut seen = HashSet::default();
-    for run in executables.iter().filter(|run| seen.insert((run.name(), run.hook.map(Hook::field)))) {
-        let Lookup::Present(file) = &run.file else { continue };
-        if file.file == Lookup::Present(FileKind::File { executable: true }) && !run.may_be_changed(files, file) {
+    for run in executables
+        .iter()
+        .filter(|run| seen.insert((run.name(), run.hook.map(Hook::field))))
+    {
+        let Lookup::Present(file) = &run.file else {
+            continue;
+        };
+        if file.file == Lookup::Present(FileKind::File { executable: true })
+            && !run.may_be_changed(files, file)
+        {
             report.add(|| script(files, run, file).or_else(|| program(files, run, file)));
         }
     }
@@ -41,17 +54,23 @@ fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
 fn script(files: FileView, run: &Executable, file: &Located) -> Option<Finding> {
     let is_mounted = matches!(file.provider, Provider::Mount { .. });
     let (fault, fix) = match files.script_fault(file, &run.process.moment.search)? {
-        LoadFault::NoInterpreterLine if run.process.starter == Starter::Runtime => {
-            ("has no #! line".to_owned(), "begin it with a line such as #!/bin/sh.")
-        }
+        LoadFault::NoInterpreterLine if run.process.starter == Starter::Runtime => (
+            "has no #! line".to_owned(),
+            "begin it with a line such as #!/bin/sh.",
+        ),
         // `command-not-found` speaks for a script in the image.
         _ if !is_mounted => return None,
-        LoadFault::CarriageReturn => {
-            ("has a #! line that ends in a carriage return".to_owned(), "save it with Unix line endings.")
-        }
+        LoadFault::CarriageReturn => (
+            "has a #! line that ends in a carriage return".to_owned(),
+            "save it with Unix line endings.",
+        ),
         LoadFault::AbsentInterpreter(name) => {
             let is_secret = files.text(file)?.source == TextSource::Secret;
-            let named = if is_secret { "an interpreter".to_owned() } else { format!("{name:?}") };
+            let named = if is_secret {
+                "an interpreter".to_owned()
+            } else {
+                format!("{name:?}")
+            };
             (
                 format!("has a #! line that names {named}, which the image does not have"),
                 "name one that the image has, such as /bin/sh.",
@@ -59,7 +78,11 @@ fn script(files: FileView, run: &Executable, file: &Located) -> Option<Finding> 
         }
         _ => return None,
     };
-    let mut finding = Finding::of_executable(run, format!("{} {fault}, so {}.", file.path, run.effect), fix);
+    let mut finding = Finding::of_executable(
+        run,
+        format!("{} {fault}, so {}.", file.path, run.effect),
+        fix,
+    );
     if is_mounted && finding.certainty.denies() {
         finding.certainty = Certainty::Contradicted;
     }
@@ -68,41 +91,56 @@ fn script(files: FileView, run: &Executable, file: &Located) -> Option<Finding> 
 
 fn program(files: FileView, run: &Executable, file: &Located) -> Option<Finding> {
     let (moment, effect) = (&run.process.moment, run.effect);
-    let library_path = match moment.variable("LD_LIBRARY_PATH", &files.container.inherited(&files.scope.injected)) {
+    let library_path = match moment.variable(
+        "LD_LIBRARY_PATH",
+        &files.container.inherited(&files.scope.injected),
+    ) {
         Lookup::Absent => Some(String::new()),
         found => found.present().filter(|list| !list.contains(UNKNOWN)),
     };
-    Some(match files.program_fault(file, &moment.search, library_path.as_deref())? {
-        LoadFault::OtherMachine(built_for) => {
-            // Where all nodes have the program's CPU, it is the image's label that is wrong, and `image-platform` says so.
-            let is_native = |node: &Node| node.label(ARCHITECTURE_LABEL) == Some(built_for);
-            let cluster = files.cluster;
-            if cluster.any(is_native).is_present() && cluster.any(|node: &Node| !is_native(node)).is_absent() {
-                return None;
+    Some(
+        match files.program_fault(file, &moment.search, library_path.as_deref())? {
+            LoadFault::OtherMachine(built_for) => {
+                // Where all nodes have the program's CPU, it is the image's label that is wrong, and `image-platform` says so.
+                let is_native = |node: &Node| node.label(ARCHITECTURE_LABEL) == Some(built_for);
+                let cluster = files.cluster;
+                if cluster.any(is_native).is_present()
+                    && cluster.any(|node: &Node| !is_native(node)).is_absent()
+                {
+                    return None;
+                }
+                let evidence = format!(
+                    "{} is built for {built_for}, but the image is for {}. Unless the node emulates that CPU, {effect}.",
+                    file.path, files.image?.architecture
+                );
+                Finding {
+                    certainty: Certainty::Probable,
+                    ..Finding::of_executable(
+                        run,
+                        evidence,
+                        "build the program for the image's platform.",
+                    )
+                }
             }
-            let evidence = format!(
-                "{} is built for {built_for}, but the image is for {}. Unless the node emulates that CPU, {effect}.",
-                file.path, files.image?.architecture
-            );
-            Finding {
-                certainty: Certainty::Probable,
-                ..Finding::of_executable(run, evidence, "build the program for the image's platform.")
+            LoadFault::AbsentLoader(loader) => {
+                let evidence = format!(
+                    "It needs the dynamic loader {loader}, which is not there, so {effect}."
+                );
+                Finding::of_executable(
+                    run,
+                    evidence,
+                    "link it statically, or use a base image with the C library that it was built for.",
+                )
             }
-        }
-        LoadFault::AbsentLoader(loader) => {
-            let evidence = format!("It needs the dynamic loader {loader}, which is not there, so {effect}.");
-            Finding::of_executable(
-                run,
-                evidence,
-                "link it statically, or use a base image with the C library that it was built for.",
-            )
-        }
-        LoadFault::AbsentLibrary { name, needed_by } => {
-            let evidence = format!("{needed_by} needs the library {name}, which is not in the image, so {effect}.");
-            Finding::of_executable(run, evidence, "install that library in the image.")
-        }
-        _ => return None,
-    })
+            LoadFault::AbsentLibrary { name, needed_by } => {
+                let evidence = format!(
+                    "{needed_by} needs the library {name}, which is not in the image, so {effect}."
+                );
+                Finding::of_executable(run, evidence, "install that library in the image.")
+            }
+            _ => return None,
+        },
+    )
 }
 
 #[cfg(test)]
@@ -118,16 +156,31 @@ mod tests {
             "volumeMounts: [{name: s, mountPath: /s}], volumes: [{name: s, configMap: {name: s, defaultMode: 0755}}]",
             &[
                 (Deny("/lib/ld.so"), "image: public.test/app:no-loader"),
-                (Deny("liba.so needs the library libb.so"), "image: public.test/app:no-library"),
-                (Silent, "image: public.test/app:no-library, resourceClaims: [{name: gpu}]"),
+                (
+                    Deny("liba.so needs the library libb.so"),
+                    "image: public.test/app:no-library",
+                ),
+                (
+                    Silent,
+                    "image: public.test/app:no-library, resourceClaims: [{name: gpu}]",
+                ),
                 (Warn("arm64"), "image: public.test/app:arm-binary"),
-                (Deny("no #! line"), r#"command: [/s/run], given: [{configmap: s, data: {run: "app"}}]"#),
-                (Deny("carriage"), r##"command: [/s/run], given: [{configmap: s, data: {run: "#!/bin/sh\r\napp"}}]"##),
+                (
+                    Deny("no #! line"),
+                    r#"command: [/s/run], given: [{configmap: s, data: {run: "app"}}]"#,
+                ),
+                (
+                    Deny("carriage"),
+                    r##"command: [/s/run], given: [{configmap: s, data: {run: "#!/bin/sh\r\napp"}}]"##,
+                ),
                 (
                     Warn("carriage"),
                     r##"dryRun: true, command: [/s/run], given: [{configmap: s, data: {run: "#!/bin/sh\r\napp"}}]"##,
                 ),
-                (Deny("/bin/bash"), r##"command: [/s/run], given: [{configmap: s, data: {run: "#!/bin/bash\napp"}}]"##),
+                (
+                    Deny("/bin/bash"),
+                    r##"command: [/s/run], given: [{configmap: s, data: {run: "#!/bin/bash\napp"}}]"##,
+                ),
                 (
                     Silent,
                     r##"image: public.test/shell:1, command: [/s/run], given: [{configmap: s, data: {run: "#!/bin/sh\napp"}}]"##,

@@ -36,17 +36,35 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         let outer = files.mount_at(paths::parent(&mount.path));
         let under_any_runtime = on_root(mount)
             .or_else(|| undefined_in_sub_path(files, mount))
-            .or_else(|| outer.map_or_else(|| against_image(files, mount), |outer| file_in_projected(mount, outer)));
+            .or_else(|| {
+                outer.map_or_else(
+                    || against_image(files, mount),
+                    |outer| file_in_projected(mount, outer),
+                )
+            });
         // crun, the default of CRI-O, makes mounts read-only last, so it can still make the directory.
         let under_runc = || {
             let by_pod = outer.and_then(|outer| in_read_only_empty_dir(files, outer));
-            let is_accounts = by_pod.is_none() && scope.pod.automount_service_account_token.is_none();
+            let is_accounts =
+                by_pod.is_none() && scope.pod.automount_service_account_token.is_none();
             let fault = by_pod.or_else(|| over_token(files, mount))?;
-            let certainty = if is_accounts { Certainty::Contradicted } else { Certainty::Doomed };
-            Some((fault, if scope.cluster.has_cri_o() { Certainty::Probable } else { certainty }))
+            let certainty = if is_accounts {
+                Certainty::Contradicted
+            } else {
+                Certainty::Doomed
+            };
+            Some((
+                fault,
+                if scope.cluster.has_cri_o() {
+                    Certainty::Probable
+                } else {
+                    certainty
+                },
+            ))
         };
-        if let Some(((evidence, fix), certainty)) =
-            under_any_runtime.map(|fault| (fault, Certainty::Doomed)).or_else(under_runc)
+        if let Some(((evidence, fix), certainty)) = under_any_runtime
+            .map(|fault| (fault, Certainty::Doomed))
+            .or_else(under_runc)
         {
             let location = container.location(format_args!("volumeMounts[{}]", mount.index));
             report.add(|| {
@@ -63,13 +81,20 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
 }
 
 fn on_root(mount: &Mount) -> Fault {
-    let fix = "mount it on a directory below /. For one file, add its name to mountPath and set subPath.";
-    (mount.path == "/" && !mount.spec.mount_path.is_empty())
-        .then(|| ("A volume cannot replace the root directory.".to_owned(), fix.to_owned()))
+    let fix =
+        "mount it on a directory below /. For one file, add its name to mountPath and set subPath.";
+    (mount.path == "/" && !mount.spec.mount_path.is_empty()).then(|| {
+        (
+            "A volume cannot replace the root directory.".to_owned(),
+            fix.to_owned(),
+        )
+    })
 }
 
 fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
-    let FileView { scope, container, .. } = files;
+    let FileView {
+        scope, container, ..
+    } = files;
     let is_undefined = |name: &&str| {
         let may_be_link = name.contains("_SERVICE_") || name.contains("_PORT");
         !container.launch.environment.defines(name)
@@ -79,15 +104,23 @@ fn undefined_in_sub_path(files: FileView, mount: &Mount) -> Fault {
             && container.spec.env_from.is_empty()
     };
     let name = references(&mount.spec.sub_path_expr).find(is_undefined)?;
-    Some((format!("Its subPathExpr uses $({name}), which env does not define."), format!("define {name} in env.")))
+    Some((
+        format!("Its subPathExpr uses $({name}), which env does not define."),
+        format!("define {name} in env."),
+    ))
 }
 
 /// Whether the mount is one file of a projected volume, as far as we can tell.
 fn is_file(mount: &Mount) -> Lookup<()> {
-    let listing = mount.listing.as_ref().filter(|_| !mount.spec.sub_path.is_empty());
+    let listing = mount
+        .listing
+        .as_ref()
+        .filter(|_| !mount.spec.sub_path.is_empty());
     match listing {
         Some(listing) if listing.mode(&mount.within_volume("")).is_some() => Lookup::Present(()),
-        Some(listing) if listing.open_ended && !listing.has_directory(&mount.within_volume("")) => Lookup::Unknown,
+        Some(listing) if listing.open_ended && !listing.has_directory(&mount.within_volume("")) => {
+            Lookup::Unknown
+        }
         _ => Lookup::Absent,
     }
 }
@@ -100,7 +133,10 @@ fn file_in_projected(mount: &Mount, outer: &Mount) -> Fault {
         );
         return Some((
             evidence,
-            format!("combine both in one projected volume at {}, or mount the file elsewhere.", outer.spec.mount_path),
+            format!(
+                "combine both in one projected volume at {}, or mount the file elsewhere.",
+                outer.spec.mount_path
+            ),
         ));
     }
     None
@@ -108,9 +144,16 @@ fn file_in_projected(mount: &Mount, outer: &Mount) -> Fault {
 
 fn in_read_only_empty_dir(files: FileView, outer: &Mount) -> Fault {
     let name = &outer.spec.name;
-    let is_empty_for_good =
-        *outer.source() == Source::EmptyDir && outer.spec.read_only && !files.is_shared_for_writing(outer);
-    let is_mounted_twice = files.container.mounts.iter().filter(|other| other.spec.name == *name).count() > 1;
+    let is_empty_for_good = *outer.source() == Source::EmptyDir
+        && outer.spec.read_only
+        && !files.is_shared_for_writing(outer);
+    let is_mounted_twice = files
+        .container
+        .mounts
+        .iter()
+        .filter(|other| other.spec.name == *name)
+        .count()
+        > 1;
     (is_empty_for_good && !is_mounted_twice).then(|| {
         (
             format!("It lies inside the read-only emptyDir {name:?}, where the directory to mount on cannot be made."),
@@ -124,12 +167,21 @@ fn against_image(files: FileView, mount: &Mount) -> Fault {
     match files.in_image_at(&mount.path).present()? {
         FileKind::Directory if is_file(mount).is_present() => Some((
             "It is a single file, but the image has a directory there.".to_owned(),
-            format!("set mountPath to {}/{}.", mount.path, paths::base_name(&mount.spec.sub_path)),
+            format!(
+                "set mountPath to {}/{}.",
+                mount.path,
+                paths::base_name(&mount.spec.sub_path)
+            ),
         )),
-        FileKind::File { .. } if is_whole_volume && (mount.is_projected() || *mount.source() == Source::EmptyDir) => {
+        FileKind::File { .. }
+            if is_whole_volume && (mount.is_projected() || *mount.source() == Source::EmptyDir) =>
+        {
             Some((
                 "It is a directory, but the image has a file there.".to_owned(),
-                format!("add subPath: {} to mount one file.", paths::base_name(&mount.path)),
+                format!(
+                    "add subPath: {} to mount one file.",
+                    paths::base_name(&mount.path)
+                ),
             ))
         }
         _ => None,
@@ -138,7 +190,8 @@ fn against_image(files: FileView, mount: &Mount) -> Fault {
 
 /// The kubelet makes directories for nested mounts by their written paths, and so misses one that only a link brings inside.
 fn over_token(files: FileView, mount: &Mount) -> Fault {
-    let is_written_outside = below(TOKEN_DIRECTORY, &paths::clean(&mount.spec.mount_path)).is_none();
+    let is_written_outside =
+        below(TOKEN_DIRECTORY, &paths::clean(&mount.spec.mount_path)).is_none();
     if !(mount.is_projected()
         && is_written_outside
         && files.container.layers().is_some()
@@ -151,7 +204,11 @@ fn over_token(files: FileView, mount: &Mount) -> Fault {
         Provider::Token { turned_off_by } => {
             turned_off_by.is_none()
                 && (files.scope.pod.automount_service_account_token.is_some()
-                    || files.scope.cluster.get::<ServiceAccount>(files.scope.pod.account()).is_present())
+                    || files
+                        .scope
+                        .cluster
+                        .get::<ServiceAccount>(files.scope.pod.account())
+                        .is_present())
         }
         Provider::Mount { mount: own, .. } => own.index != mount.index,
         _ => false,
@@ -167,7 +224,8 @@ mod tests {
     use crate::testing::Expect::*;
     use crate::testing::{Evidence, expect_with};
 
-    const BY_INDEX: &str = "volumeMounts: [{name: e, mountPath: /e, subPathExpr: $(JOB_COMPLETION_INDEX)}]";
+    const BY_INDEX: &str =
+        "volumeMounts: [{name: e, mountPath: /e, subPathExpr: $(JOB_COMPLETION_INDEX)}]";
 
     #[test]
     fn mounts_that_cannot_be_made() {
@@ -181,21 +239,42 @@ mod tests {
                     Deny("single file inside"),
                     "volumeMounts: [{name: c, mountPath: /c}, {name: s, mountPath: /c/k, subPath: k}]",
                 ),
-                (Silent, "volumeMounts: [{name: c, mountPath: /c}, {name: s, mountPath: /c/s}]"),
+                (
+                    Silent,
+                    "volumeMounts: [{name: c, mountPath: /c}, {name: s, mountPath: /c/s}]",
+                ),
                 (
                     Deny("read-only emptyDir"),
                     "volumeMounts: [{name: e, mountPath: /e, readOnly: true}, {name: s, mountPath: /e/s}]",
                 ),
-                (Deny("$(POD)"), "volumeMounts: [{name: e, mountPath: /e, subPathExpr: $(POD)}]"),
-                (Silent, &format!("kind: Job, completionMode: Indexed, {BY_INDEX}")),
-                (Deny("$(JOB_COMPLETION_INDEX)"), &format!("kind: Job, {BY_INDEX}")),
-                (Deny("/app/a"), "volumeMounts: [{name: c, mountPath: /app, subPath: a}]"),
-                (Deny("subPath: passwd"), "volumeMounts: [{name: c, mountPath: /etc/passwd}]"),
+                (
+                    Deny("$(POD)"),
+                    "volumeMounts: [{name: e, mountPath: /e, subPathExpr: $(POD)}]",
+                ),
+                (
+                    Silent,
+                    &format!("kind: Job, completionMode: Indexed, {BY_INDEX}"),
+                ),
+                (
+                    Deny("$(JOB_COMPLETION_INDEX)"),
+                    &format!("kind: Job, {BY_INDEX}"),
+                ),
+                (
+                    Deny("/app/a"),
+                    "volumeMounts: [{name: c, mountPath: /app, subPath: a}]",
+                ),
+                (
+                    Deny("subPath: passwd"),
+                    "volumeMounts: [{name: c, mountPath: /etc/passwd}]",
+                ),
                 (
                     Deny("links /var/run"),
                     "image: public.test/app:script, volumeMounts: [{name: s, mountPath: /run/secrets}]",
                 ),
-                (Silent, "image: public.test/app:script, volumeMounts: [{name: s, mountPath: /var/run/secrets}]"),
+                (
+                    Silent,
+                    "image: public.test/app:script, volumeMounts: [{name: s, mountPath: /var/run/secrets}]",
+                ),
                 (Silent, "volumeMounts: [{name: s, mountPath: /run/secrets}]"),
             ],
         );

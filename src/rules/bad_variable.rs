@@ -43,13 +43,23 @@ const MAX_BYTES: usize = 128 << 10;
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (spec, launch) = (container.spec, &container.launch);
-    let last_of: HashMap<&str, usize> =
-        spec.env.iter().enumerate().map(|(index, variable)| (variable.name.as_str(), index)).collect();
-    for (index, kind, reference) in
-        container.env_keys().filter(|(index, ..)| last_of[spec.env[*index].name.as_str()] == *index)
+    let last_of: HashMap<&str, usize> = spec
+        .env
+        .iter()
+        .enumerate()
+        .map(|(index, variable)| (variable.name.as_str(), index))
+        .collect();
+    for (index, kind, reference) in container
+        .env_keys()
+        .filter(|(index, ..)| last_of[spec.env[*index].name.as_str()] == *index)
     {
-        let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else { continue };
-        if let Ok(at) = keys.flaws.binary_search_by(|(key, _)| (**key).cmp(&reference.key)) {
+        let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else {
+            continue;
+        };
+        if let Ok(at) = keys
+            .flaws
+            .binary_search_by(|(key, _)| (**key).cmp(&reference.key))
+        {
             let location = container.location(format_args!("env[{index}].valueFrom"));
             report.add(|| {
                 stored(
@@ -64,7 +74,9 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         }
     }
     for (index, prefix, kind, reference) in container.env_sources() {
-        let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else { continue };
+        let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else {
+            continue;
+        };
         for (key, flaw) in &keys.flaws {
             let name = format!("{prefix}{key}");
             report.add(|| {
@@ -78,34 +90,54 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
                 );
                 // A later source may replace it, and older kubelets leave out a name that is not an identifier.
                 if index + 1 < spec.env_from.len() || name.contains(['.', '-']) {
-                    finding.certainty =
-                        if *flaw == ValueFlaw::LineBreak { Certainty::Faint } else { Certainty::Probable };
+                    finding.certainty = if *flaw == ValueFlaw::LineBreak {
+                        Certainty::Faint
+                    } else {
+                        Certainty::Probable
+                    };
                 }
                 Some(finding).filter(|_| !last_of.contains_key(name.as_str()))
             });
         }
     }
-    let variables = spec.env.iter().enumerate().filter(|(index, variable)| last_of[variable.name.as_str()] == *index);
+    let variables = spec
+        .env
+        .iter()
+        .enumerate()
+        .filter(|(index, variable)| last_of[variable.name.as_str()] == *index);
     let values = variables.map(|(index, variable)| (Origin::Env(index), &variable.value));
-    for (origin, text) in values.chain(launch.origins.iter().copied().zip(&launch.argv)).filter(|_| !scope.is_windows) {
+    for (origin, text) in values
+        .chain(launch.origins.iter().copied().zip(&launch.argv))
+        .filter(|_| !scope.is_windows)
+    {
         report.add(|| written(scope, container, origin, text));
     }
-    let is_suspect =
-        |setting: &&Setting| setting.value.text.contains("e+") && setting.value.is_from(TextSource::ConfigMap);
+    let is_suspect = |setting: &&Setting| {
+        setting.value.text.contains("e+") && setting.value.is_from(TextSource::ConfigMap)
+    };
     for setting @ Setting { value, .. } in container.usage.configured.iter().filter(is_suspect) {
         report.add(|| {
-            with_exponent(container.location(value.origin), &setting.text(), &value.text, &value.whereabouts())
+            with_exponent(
+                container.location(value.origin),
+                &setting.text(),
+                &value.text,
+                &value.whereabouts(),
+            )
         });
     }
     if scope.pod.enable_service_links != Some(false) {
-        expected_ports(scope, container).for_each(|name| report.add(|| replaced_by_link(scope, container, &name)));
+        expected_ports(scope, container)
+            .for_each(|name| report.add(|| replaced_by_link(scope, container, &name)));
     }
 }
 
 /// The limit is 32 pages, which are larger than 4 KiB on some other architectures.
 fn has_small_pages(scope: &Scope, container: &ContainerContext) -> bool {
     let is_other = |node: &Node| node.label(ARCHITECTURE_LABEL) != Some("amd64");
-    container.image.as_ref().is_some_and(|image| image.architecture == "amd64")
+    container
+        .image
+        .as_ref()
+        .is_some_and(|image| image.architecture == "amd64")
         || scope.cluster.any(is_other).is_absent()
 }
 
@@ -124,7 +156,11 @@ fn stored(
             "mount it as a file, or store it encoded.",
         ),
         ValueFlaw::TooLong => (
-            if has_small_pages(scope, container) { Certainty::Contradicted } else { Certainty::Probable },
+            if has_small_pages(scope, container) {
+                Certainty::Contradicted
+            } else {
+                Certainty::Probable
+            },
             "is longer than the 128 KiB that a variable can hold",
             "mount it as a file.",
         ),
@@ -139,13 +175,25 @@ fn stored(
             "store it without: use printf or echo -n before base64.",
         ),
     };
-    Finding::new(certainty, location, name, format!("The {source} {fault}."), fix)
+    Finding::new(
+        certainty,
+        location,
+        name,
+        format!("The {source} {fault}."),
+        fix,
+    )
 }
 
-fn written(scope: &Scope, container: &ContainerContext, origin: Origin, text: &str) -> Option<Finding> {
+fn written(
+    scope: &Scope,
+    container: &ContainerContext,
+    origin: Origin,
+    text: &str,
+) -> Option<Finding> {
     if text.contains('\0') || text.len() >= MAX_BYTES {
         let evidence = "It has a NUL byte or is longer than 128 KiB, so the kernel cannot pass it to a program.";
-        let certainty = Certainty::doomed_if(text.contains('\0') || has_small_pages(scope, container));
+        let certainty =
+            Certainty::doomed_if(text.contains('\0') || has_small_pages(scope, container));
         return Some(Finding::new(
             certainty,
             container.location(origin),
@@ -158,30 +206,61 @@ fn written(scope: &Scope, container: &ContainerContext, origin: Origin, text: &s
         Origin::Env(index) => Some([&container.spec.env[index].name, "=", text].concat()),
         _ => None,
     };
-    let mut words = text.split_ascii_whitespace().chain(pair.as_deref()).take(64);
-    if let Some((word, bad)) = words.find_map(|word| Some((word, scope.settings.programs.bad_value(word)?))) {
-        return Some(Finding::new(Certainty::Probable, container.location(origin), word, &bad.reason, &bad.fix));
+    let mut words = text
+        .split_ascii_whitespace()
+        .chain(pair.as_deref())
+        .take(64);
+    if let Some((word, bad)) =
+        words.find_map(|word| Some((word, scope.settings.programs.bad_value(word)?)))
+    {
+        return Some(Finding::new(
+            Certainty::Probable,
+            container.location(origin),
+            word,
+            &bad.reason,
+            &bad.fix,
+        ));
     }
     // Helm prints an exponent with its sign, as in `1e+06`.
     text.contains('+').then_some(())?;
     // In a line of options, the number follows `=`, or a flag such as `-Xmx`.
-    let options = text.split_ascii_whitespace().filter(|word| word.starts_with('-') || word.contains('='));
+    let options = text
+        .split_ascii_whitespace()
+        .filter(|word| word.starts_with('-') || word.contains('='));
     let value = |word: &'_ str| {
-        word.rsplit('=')
-            .next()
-            .map(|value| value.trim_start_matches(|c: char| c == '-' || c.is_ascii_alphabetic()).to_owned())
+        word.rsplit('=').next().map(|value| {
+            value
+                .trim_start_matches(|c: char| c == '-' || c.is_ascii_alphabetic())
+                .to_owned()
+        })
     };
-    let words = [text].into_iter().chain(options).filter(|word| word.contains("e+"));
-    words.take(64).find_map(|word| with_exponent(container.location(origin), word, &value(word)?, ""))
+    let words = [text]
+        .into_iter()
+        .chain(options)
+        .filter(|word| word.contains("e+"));
+    words
+        .take(64)
+        .find_map(|word| with_exponent(container.location(origin), word, &value(word)?, ""))
 }
 
-fn with_exponent(location: Location, subject: &str, value: &str, whereabouts: &str) -> Option<Finding> {
+fn with_exponent(
+    location: Location,
+    subject: &str,
+    value: &str,
+    whereabouts: &str,
+) -> Option<Finding> {
     let number = number_with_exponent(value)?;
     let evidence = format!(
         "That is the float {number:.1}, as Helm prints a large number, and a program that wants a whole number refuses it.{whereabouts}"
     );
     let fix = format!("write {number}: quote it in the values, or pipe it through int64.");
-    Some(Finding::new(Certainty::Probable, location, subject, evidence, fix))
+    Some(Finding::new(
+        Certainty::Probable,
+        location,
+        subject,
+        evidence,
+        fix,
+    ))
 }
 
 /// The variables named `X_PORT` that the container seems to read, and does not set.
@@ -197,7 +276,10 @@ fn expected_ports(scope: &Scope, container: &ContainerContext) -> impl Iterator<
     let beside_host = container.spec.env.iter().filter_map(|variable| {
         Some(format!(
             "{}_PORT",
-            variable.name.strip_suffix("_HOST").filter(|stem| !stem.ends_with("_SERVICE") && !has_own_port(stem))?
+            variable
+                .name
+                .strip_suffix("_HOST")
+                .filter(|stem| !stem.ends_with("_SERVICE") && !has_own_port(stem))?
         ))
     });
     let of_image = container
@@ -205,14 +287,29 @@ fn expected_ports(scope: &Scope, container: &ContainerContext) -> impl Iterator<
         .into_iter()
         .flat_map(|config| &config.env)
         .filter_map(|pair| Some(pair.split_once('=')?.0.to_owned()));
-    let of_table = container.usage.server.iter().flat_map(|program| &program.listens).flat_map(|rule| &rule.settings);
+    let of_table = container
+        .usage
+        .server
+        .iter()
+        .flat_map(|program| &program.listens)
+        .flat_map(|rule| &rule.settings);
     // A flag overrides the variable.
-    let of_table = of_table.filter_map(|name| name.strip_prefix('$')).filter(|_| container.guessed_listener.is_none());
+    let of_table = of_table
+        .filter_map(|name| name.strip_prefix('$'))
+        .filter(|_| container.guessed_listener.is_none());
     // A Job or a sidecar shares the server's image, but runs little of its code.
     let is_server = container.run.main().is_some() && serves(*FileView::of(scope, container));
-    let of_source = container.layers().filter(|_| is_server).into_iter().flat_map(Layers::port_variables);
+    let of_source = container
+        .layers()
+        .filter(|_| is_server)
+        .into_iter()
+        .flat_map(Layers::port_variables);
     let read = of_source.chain(&container.run.variables_read).cloned();
-    let names: BTreeSet<String> = beside_host.chain(of_image).chain(of_table.map(str::to_owned)).chain(read).collect();
+    let names: BTreeSet<String> = beside_host
+        .chain(of_image)
+        .chain(of_table.map(str::to_owned))
+        .chain(read)
+        .collect();
     names.into_iter().filter(|name| {
         name.ends_with("_PORT")
             && !container.launch.environment.defines(name)
@@ -226,12 +323,19 @@ fn replaced_by_link(scope: &Scope, container: &ContainerContext, name: &str) -> 
         .cluster
         .get::<Service>(&service)
         .present()
-        .filter(|found| found.cluster_ip != "None" && found.r#type != "ExternalName" && service != "kubernetes")?;
+        .filter(|found| {
+            found.cluster_ip != "None" && found.r#type != "ExternalName" && service != "kubernetes"
+        })?;
     let evidence = format!(
         "Service {service:?} sets it to an address such as tcp://10.0.0.1:80, and the container seems to expect a number there."
     );
-    let edit = Edit::Set { field: scope.location("enableServiceLinks").field, value: false.into() };
-    let uses_links = ["_SERVICE_HOST", "_SERVICE_PORT", "_TCP"].iter().any(|end| scope.workload.json.contains(end));
+    let edit = Edit::Set {
+        field: scope.location("enableServiceLinks").field,
+        value: false.into(),
+    };
+    let uses_links = ["_SERVICE_HOST", "_SERVICE_PORT", "_TCP"]
+        .iter()
+        .any(|end| scope.workload.json.contains(end));
     let finding = Finding::new(
         Certainty::Probable,
         container.location("env"),
@@ -239,11 +343,9 @@ fn replaced_by_link(scope: &Scope, container: &ContainerContext, name: &str) -> 
         evidence,
         format!("set {name} in env, or set enableServiceLinks: false on the Pod."),
     );
-    Some(
-        finding
-            .outcome("would crash-loop")
-            .patch((!uses_links).then(|| Patch::new("set enableServiceLinks to false".to_owned(), vec![edit]))),
-    )
+    Some(finding.outcome("would crash-loop").patch(
+        (!uses_links).then(|| Patch::new("set enableServiceLinks to false".to_owned(), vec![edit])),
+    ))
 }
 
 #[cfg(test)]
@@ -263,8 +365,14 @@ mod tests {
                     r#"env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: a}}}], given: [{secret: s, data: {a: "a\0b"}}]"#,
                 ),
                 (Warn("MiB"), "env: [{name: GOMEMLIMIT, value: 256Mi}]"),
-                (Warn("-Xmx1Gi"), "env: [{name: JAVA_OPTS, value: -server -Xmx1Gi}]"),
-                (Silent, "env: [{name: GOMEMLIMIT, value: 256MiB}, {name: JAVA_OPTS, value: -Xmx1g}]"),
+                (
+                    Warn("-Xmx1Gi"),
+                    "env: [{name: JAVA_OPTS, value: -server -Xmx1Gi}]",
+                ),
+                (
+                    Silent,
+                    "env: [{name: GOMEMLIMIT, value: 256MiB}, {name: JAVA_OPTS, value: -Xmx1g}]",
+                ),
                 (
                     Warn("line break"),
                     r#"env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: a}}}], given: [{secret: s, data: {a: "a\n"}}]"#,
@@ -274,8 +382,14 @@ mod tests {
                     r#"env: [{name: A, valueFrom: {secretKeyRef: {name: s, key: a}}}], given: [{secret: s, data: {a: "a\nb\n"}}]"#,
                 ),
                 (Warn("write 1048576"), "args: [--size=1.048576e+06]"),
-                (Warn("write 268435456"), "env: [{name: OPTS, value: -Xms64m -Xmx2.68435456e+08}]"),
-                (Warn("exponent"), "envFrom: [{configMapRef: {name: c}}], given: [{configmap: c, data: {A: '1e+06'}}]"),
+                (
+                    Warn("write 268435456"),
+                    "env: [{name: OPTS, value: -Xms64m -Xmx2.68435456e+08}]",
+                ),
+                (
+                    Warn("exponent"),
+                    "envFrom: [{configMapRef: {name: c}}], given: [{configmap: c, data: {A: '1e+06'}}]",
+                ),
                 (Silent, "args: ['up > 1e+06']"),
                 (Silent, "args: [--rate=1e-06, --commit=4e07123]"),
                 (

@@ -35,13 +35,27 @@ pub fn finding(
     field: &str,
     change: &str,
     drops_keys: bool,
-    Broken { workloads, rule, outcome, finding }: &Broken,
+    Broken {
+        workloads,
+        rule,
+        outcome,
+        finding,
+    }: &Broken,
 ) -> Finding {
-    let certainty = if finding.certainty.denies() { Certainty::Contradicted } else { Certainty::Probable };
-    let evidence = format!("At its next start, {} {outcome}: [{rule}] {}", list(workloads), finding.message());
+    let certainty = if finding.certainty.denies() {
+        Certainty::Contradicted
+    } else {
+        Certainty::Probable
+    };
+    let evidence = format!(
+        "At its next start, {} {outcome}: [{rule}] {}",
+        list(workloads),
+        finding.message()
+    );
     let fix = match drops_keys {
         true => "keep the key until no workload uses it. To rename one, add the new key first, change the workloads, and then drop the old one.".to_owned(),
         false => format!("undo this, or change the workload too: {}", finding.fix),
     };
-    Finding::new(certainty, Location::at(field), change, evidence, fix).about(format!("{rule} {}", finding.value))
+    Finding::new(certainty, Location::at(field), change, evidence, fix)
+        .about(format!("{rule} {}", finding.value))
 }

@@ -33,26 +33,47 @@ running, so that warns. If a shell starts and cannot find the probe's program, t
     check: Check::Start(check),
 };
 
-fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
+fn check(
+    &Start {
+        files,
+        ref executables,
+    }: &Start,
+    report: &mut Report,
+) {
     let (container, launch) = (files.container, &files.container.launch);
-    if let Some(config) = container.config().filter(|_| container.spec.command.is_empty()) {
+    if let Some(config) = container
+        .config()
+        .filter(|_| container.spec.command.is_empty())
+    {
         if launch.argv.is_empty() {
-            let evidence = "The image has neither ENTRYPOINT nor CMD, and the container gives no command.";
+            let evidence =
+                "The image has neither ENTRYPOINT nor CMD, and the container gives no command.";
             return report.add(|| {
-                Finding::new(Certainty::Doomed, container.location("command"), "not set", evidence, "set command.")
-                    .outcome("would never start")
+                Finding::new(
+                    Certainty::Doomed,
+                    container.location("command"),
+                    "not set",
+                    evidence,
+                    "set command.",
+                )
+                .outcome("would never start")
             });
         } else if launch.argv[0].is_empty() {
             return report.add(|| empty(container));
         } else if launch.origins[0] == Origin::Args(0) && launch.argv[0].starts_with('-') {
-            let evidence =
-                "The image has no ENTRYPOINT, and args replace its CMD, so this flag is taken as the program.";
-            let fix = config
-                .cmd
-                .first()
-                .map_or_else(|| "set command.".to_owned(), |program| format!("set command: [{program}]."));
+            let evidence = "The image has no ENTRYPOINT, and args replace its CMD, so this flag is taken as the program.";
+            let fix = config.cmd.first().map_or_else(
+                || "set command.".to_owned(),
+                |program| format!("set command: [{program}]."),
+            );
             return report.add(|| {
-                Finding::new(Certainty::Doomed, container.location(Origin::Args(0)), &launch.argv[0], evidence, fix)
+                Finding::new(
+                    Certainty::Doomed,
+                    container.location(Origin::Args(0)),
+                    &launch.argv[0],
+                    evidence,
+                    fix,
+                )
             });
         }
     }
@@ -62,7 +83,9 @@ fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
     for run in executables {
         report.add(|| match &run.file {
             Lookup::Absent => absent(files, run),
-            Lookup::Present(found) if !run.may_be_changed(files, found) => unusable(files, run, found),
+            Lookup::Present(found) if !run.may_be_changed(files, found) => {
+                unusable(files, run, found)
+            }
             _ => None,
         });
     }
@@ -71,14 +94,23 @@ fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
 fn empty(container: &ContainerContext) -> Finding {
     let evidence = "The program's name is empty, so the container cannot start.";
     let fix = "name a program, or leave the list out to use the image's own.";
-    Finding::new(Certainty::Doomed, container.location(container.launch.origins[0]), "\"\"", evidence, fix)
-        .about("command ")
+    Finding::new(
+        Certainty::Doomed,
+        container.location(container.launch.origins[0]),
+        "\"\"",
+        evidence,
+        fix,
+    )
+    .about("command ")
 }
 
 fn absent(files: FileView, run: &Executable) -> Option<Finding> {
     let (name, search) = (run.name(), &run.process.moment.search);
     let candidates = search.candidates(name)?;
-    if candidates.iter().any(|path| run.may_be_changed(files, &files.locate(path))) {
+    if candidates
+        .iter()
+        .any(|path| run.may_be_changed(files, &files.locate(path)))
+    {
         return None;
     }
     let is_in_image = |path: &&String| files.in_image(path).is_present();
@@ -89,13 +121,20 @@ fn absent(files: FileView, run: &Executable) -> Option<Finding> {
             .or(candidates.first().filter(|_| name.contains('/')))
             .map_or("/", String::as_str),
     );
-    if let Provider::Mount { mount, inner, listing: Some(listing) } = &located.provider {
+    if let Provider::Mount {
+        mount,
+        inner,
+        listing: Some(listing),
+    } = &located.provider
+    {
         // `missing-key` reports a subPath that is itself missing.
         return (!listing.lacks(&mount.within_volume("")))
             .then(|| not_in_volume(files, run, &located.path, mount, inner, listing));
     } else if name == "[[" || name == "source" {
-        let evidence =
-            format!("This image's sh is dash, which takes that for a program and cannot find it, so {}.", run.effect);
+        let evidence = format!(
+            "This image's sh is dash, which takes that for a program and cannot find it, so {}.",
+            run.effect
+        );
         return Some(Finding::of_executable(
             run,
             evidence,
@@ -103,14 +142,23 @@ fn absent(files: FileView, run: &Executable) -> Option<Finding> {
         ));
     }
     // The container's own program may put a probe's program there.
-    let is_named_by_command = || files.container.launch.argv.iter().skip(1).any(|word| word.contains(base_name(name)));
+    let is_named_by_command = || {
+        files
+            .container
+            .launch
+            .argv
+            .iter()
+            .skip(1)
+            .any(|word| word.contains(base_name(name)))
+    };
     if run.hook.is_some() && (is_named_by_command() || is_within(name, "/tmp")) {
         return None;
     }
     let path = search.path.as_ref().filter(|_| !name.contains('/'));
     let evidence = format!(
         "It is not in the image{}, so {}.",
-        path.map(|path| format!(" on its PATH, {path}")).unwrap_or_default(),
+        path.map(|path| format!(" on its PATH, {path}"))
+            .unwrap_or_default(),
         run.effect
     );
     let fix = match (files.layers().and_then(|layers| layers.program_named(base_name(name))), run.hook) {
@@ -136,7 +184,9 @@ fn not_in_volume(
 ) -> Finding {
     let (volume, place, effect) = (&mount.spec.name, &mount.spec.mount_path, run.effect);
     if files.in_image(path).is_present() {
-        let evidence = format!("The image has {path}, but volume {volume:?} at {place} hides it, so {effect}.");
+        let evidence = format!(
+            "The image has {path}, but volume {volume:?} at {place} hides it, so {effect}."
+        );
         return Finding::of_executable(
             run,
             evidence,
@@ -147,9 +197,17 @@ fn not_in_volume(
         "Volume {volume:?} at {place} has no such file, so {effect}. It has: {}.",
         list(nearest_first(inner, listing.names()))
     );
-    let mut finding = Finding::of_executable(run, evidence, format!("add {inner} to it, or correct the name."));
+    let mut finding = Finding::of_executable(
+        run,
+        evidence,
+        format!("add {inner} to it, or correct the name."),
+    );
     if finding.certainty.denies() && !listing.objects.is_empty() {
-        finding.certainty = if listing.unsettled { Certainty::Waiting } else { Certainty::Contradicted };
+        finding.certainty = if listing.unsettled {
+            Certainty::Waiting
+        } else {
+            Certainty::Contradicted
+        };
     }
     finding
 }
@@ -157,10 +215,22 @@ fn not_in_volume(
 fn unusable(files: FileView, run: &Executable, found: &Located) -> Option<Finding> {
     let (path, effect, search) = (&found.path, run.effect, &run.process.moment.search);
     match (&found.provider, &found.file) {
-        (Provider::Mount { mount, listing: None, .. }, Lookup::Unknown) => {
-            let is_hidden = files.starts_empty(mount) && files.in_image(path).is_present() && run.hook.is_none();
-            let mut others =
-                search.candidates(run.name()).filter(|_| is_hidden)?.into_iter().map(|path| files.locate(&path));
+        (
+            Provider::Mount {
+                mount,
+                listing: None,
+                ..
+            },
+            Lookup::Unknown,
+        ) => {
+            let is_hidden = files.starts_empty(mount)
+                && files.in_image(path).is_present()
+                && run.hook.is_none();
+            let mut others = search
+                .candidates(run.name())
+                .filter(|_| is_hidden)?
+                .into_iter()
+                .map(|path| files.locate(&path));
             others.all(|other| other.path == *path || other.file.is_absent()).then(|| {
                 let evidence = format!(
                     "The image has {path}, but the emptyDir {:?} at {} hides it, so {effect}.",
@@ -175,8 +245,16 @@ fn unusable(files: FileView, run: &Executable, found: &Located) -> Option<Findin
         }
         (provider, Lookup::Present(FileKind::Directory)) => {
             let is_mounted = matches!(provider, Provider::Mount { .. });
-            let fix = if is_mounted { "add a subPath to the mount, or name a file in it." } else { "name a program." };
-            Some(Finding::of_executable(run, format!("{path} is a directory, so {effect}."), fix))
+            let fix = if is_mounted {
+                "add a subPath to the mount, or name a file in it."
+            } else {
+                "name a program."
+            };
+            Some(Finding::of_executable(
+                run,
+                format!("{path} is a directory, so {effect}."),
+                fix,
+            ))
         }
         // `bad-executable` speaks for a mounted script.
         (Provider::Image, Lookup::Present(FileKind::File { executable: true })) => {
@@ -191,7 +269,11 @@ fn unusable(files: FileView, run: &Executable, found: &Located) -> Option<Findin
                 ),
                 _ => return None,
             };
-            Some(Finding::of_executable(run, format!("Its #! line {fault}, so {effect}."), fix))
+            Some(Finding::of_executable(
+                run,
+                format!("Its #! line {fault}, so {effect}."),
+                fix,
+            ))
         }
         _ => None,
     }
@@ -210,8 +292,14 @@ mod tests {
             Image,
             &[
                 (Deny("write /app/server"), "command: [server]"),
-                (Silent, "command: [server], env: [{name: PATH, value: /app}]"),
-                (Silent, "command: [server], envFrom: [{configMapRef: {name: later}}]"),
+                (
+                    Silent,
+                    "command: [server], env: [{name: PATH, value: /app}]",
+                ),
+                (
+                    Silent,
+                    "command: [server], envFrom: [{configMapRef: {name: later}}]",
+                ),
                 (Silent, "command: [./server], workingDir: /app"),
                 (
                     Deny("$(PATH):/x"),
@@ -219,10 +307,22 @@ mod tests {
                 ),
                 (Deny("is a directory"), "command: [/app]"),
                 (Deny("\"/bin/bash\""), "image: public.test/app:bash-script"),
-                (Deny("command: [/app/server]"), "image: public.test/app:cmd-only, args: [-v]"),
-                (Deny("emptyDir"), "volumeMounts: [{name: e, mountPath: /app}], volumes: [{name: e}]"),
-                (Deny("killed"), "lifecycle: {postStart: {exec: {command: [/bin/true]}}}"),
-                (Silent, "command: [nvidia-smi], resources: {limits: {nvidia.com/gpu: 1}}"),
+                (
+                    Deny("command: [/app/server]"),
+                    "image: public.test/app:cmd-only, args: [-v]",
+                ),
+                (
+                    Deny("emptyDir"),
+                    "volumeMounts: [{name: e, mountPath: /app}], volumes: [{name: e}]",
+                ),
+                (
+                    Deny("killed"),
+                    "lifecycle: {postStart: {exec: {command: [/bin/true]}}}",
+                ),
+                (
+                    Silent,
+                    "command: [nvidia-smi], resources: {limits: {nvidia.com/gpu: 1}}",
+                ),
             ],
         );
     }
@@ -234,11 +334,23 @@ mod tests {
             Image,
             "image: public.test/app:script",
             &[
-                (Deny("/opt/run"), "command: [sh, -c, 'echo hi; exec /opt/run']"),
+                (
+                    Deny("/opt/run"),
+                    "command: [sh, -c, 'echo hi; exec /opt/run']",
+                ),
                 (Silent, "command: [sh, -c, 'wget -O /run/x a && /run/x']"),
-                (Deny("curl"), "readinessProbe: {exec: {command: [sh, -c, curl -f localhost]}}"),
-                (Silent, "readinessProbe: {exec: {command: [sh, -c, nc -z localhost 1]}}"),
-                (Silent, "readinessProbe: {exec: {command: [sh, -c, curl localhost || wget localhost]}}"),
+                (
+                    Deny("curl"),
+                    "readinessProbe: {exec: {command: [sh, -c, curl -f localhost]}}",
+                ),
+                (
+                    Silent,
+                    "readinessProbe: {exec: {command: [sh, -c, nc -z localhost 1]}}",
+                ),
+                (
+                    Silent,
+                    "readinessProbe: {exec: {command: [sh, -c, curl localhost || wget localhost]}}",
+                ),
             ],
         );
     }

@@ -21,14 +21,30 @@ namespace's crashes count only for a user who may list its pods. Only the webhoo
 };
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some(visible) = scope.visible_namespaces else { return };
+    let Some(visible) = scope.visible_namespaces else {
+        return;
+    };
     let own = workload_key(&scope.workload.kind, scope.workload.name());
     let mut crashes = scope.cluster.crashes_of(launch_key(container.spec), own);
-    crashes.retain(|namespace, _| namespace == scope.cluster.namespace || visible.contains(namespace));
-    let Some(first) = crashes.keys().next() else { return };
+    crashes
+        .retain(|namespace, _| namespace == scope.cluster.namespace || visible.contains(namespace));
+    let Some(first) = crashes.keys().next() else {
+        return;
+    };
     let places =
-        list(crashes.iter().map(|(namespace, pods)| format!("{} in namespace {namespace:?}", counted(*pods, "pod"))));
-    let evidence = format!("With this command line it crash-loops everywhere that it runs: {places}.");
+        list(crashes.iter().map(|(namespace, pods)| {
+            format!("{} in namespace {namespace:?}", counted(*pods, "pod"))
+        }));
+    let evidence =
+        format!("With this command line it crash-loops everywhere that it runs: {places}.");
     let fix = format!("find out why before you roll it out: seaworthy audit -n {first}");
-    report.add(|| Finding::new(Certainty::Probable, container.location("image"), &container.spec.image, evidence, fix));
+    report.add(|| {
+        Finding::new(
+            Certainty::Probable,
+            container.location("image"),
+            &container.spec.image,
+            evidence,
+            fix,
+        )
+    });
 }

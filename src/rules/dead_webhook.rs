@@ -24,7 +24,13 @@ fn check(inventory: &Inventory) -> Vec<ObjectFinding> {
 }
 
 fn dead(webhook: &ServiceWebhook) -> Option<ObjectFinding> {
-    let ServiceWebhook { kind, configuration, name, service, .. } = webhook;
+    let ServiceWebhook {
+        kind,
+        configuration,
+        name,
+        service,
+        ..
+    } = webhook;
     let state = match webhook.backing {
         Backing::NoService => "is gone",
         Backing::NoEndpoints => "has no ready endpoints",
@@ -35,9 +41,24 @@ fn dead(webhook: &ServiceWebhook) -> Option<ObjectFinding> {
         false => "It fails open, so requests pass it unchecked.",
     };
     let evidence = format!("Its Service {service} {state}. {effect}");
-    let fix =
-        format!("bring its server back, or: kubectl delete {} {}", kind.to_lowercase(), shell_word(configuration));
-    let finding = Finding::new(Certainty::Probable, Location::at("webhooks"), name, evidence, fix);
-    let metadata = Metadata { name: configuration.clone(), ..Metadata::default() };
-    Some(ObjectFinding { is_hurting: webhook.fails_closed, ..ObjectFinding::new(kind, &metadata, finding) })
+    let fix = format!(
+        "bring its server back, or: kubectl delete {} {}",
+        kind.to_lowercase(),
+        shell_word(configuration)
+    );
+    let finding = Finding::new(
+        Certainty::Probable,
+        Location::at("webhooks"),
+        name,
+        evidence,
+        fix,
+    );
+    let metadata = Metadata {
+        name: configuration.clone(),
+        ..Metadata::default()
+    };
+    Some(ObjectFinding {
+        is_hurting: webhook.fails_closed,
+        ..ObjectFinding::new(kind, &metadata, finding)
+    })
 }

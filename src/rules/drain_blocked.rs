@@ -22,22 +22,40 @@ that other workloads count towards, and a workload that an HPA keeps above the b
 
 fn check(scope: &Scope, report: &mut Report) {
     let workload = scope.workload;
-    let Some(count) = workload.count.as_ref().filter(|count| count.value > 0 && !workload.is_job()) else { return };
-    let selects = |budget: &DisruptionBudget| {
-        budget.selector.as_ref().is_some_and(|selector| selector.matches(&workload.pod_metadata().labels))
+    let Some(count) = workload
+        .count
+        .as_ref()
+        .filter(|count| count.value > 0 && !workload.is_job())
+    else {
+        return;
     };
-    let (budgets, _) = scope.cluster.related(Related::Selecting(&workload.pod_metadata().labels), selects);
+    let selects = |budget: &DisruptionBudget| {
+        budget
+            .selector
+            .as_ref()
+            .is_some_and(|selector| selector.matches(&workload.pod_metadata().labels))
+    };
+    let (budgets, _) = scope
+        .cluster
+        .related(Related::Selecting(&workload.pod_metadata().labels), selects);
     for (name, budget) in &budgets {
         let autoscaler = scope.cluster.autoscalers_of(workload).into_values().next();
-        let replicas =
-            autoscaler.map_or(count.value, |autoscaler| autoscaler.min_replicas.unwrap_or(1).max(count.value));
+        let replicas = autoscaler.map_or(count.value, |autoscaler| {
+            autoscaler.min_replicas.unwrap_or(1).max(count.value)
+        });
         let demand = match (&budget.min_available, &budget.max_unavailable) {
-            (Some(least), _) if of(least, replicas) >= Some(replicas) => format!("minAvailable: {least}"),
+            (Some(least), _) if of(least, replicas) >= Some(replicas) => {
+                format!("minAvailable: {least}")
+            }
             (_, Some(most)) if of(most, replicas) == Some(0) => format!("maxUnavailable: {most}"),
             _ => continue,
         };
         let is_shared = |selector| {
-            budget.min_available.is_some() && scope.cluster.has_other_workload(workload, selector).is_present()
+            budget.min_available.is_some()
+                && scope
+                    .cluster
+                    .has_other_workload(workload, selector)
+                    .is_present()
         };
         report.add(|| {
             let evidence =
@@ -58,9 +76,14 @@ fn check(scope: &Scope, report: &mut Report) {
 fn of(amount: &IntOrString, replicas: i64) -> Option<i64> {
     match amount {
         IntOrString::Int(number) => Some(*number),
-        IntOrString::String(text) => {
-            Some(text.strip_suffix('%')?.parse::<i64>().ok()?.checked_mul(replicas)?.checked_add(99)? / 100)
-        }
+        IntOrString::String(text) => Some(
+            text.strip_suffix('%')?
+                .parse::<i64>()
+                .ok()?
+                .checked_mul(replicas)?
+                .checked_add(99)?
+                / 100,
+        ),
     }
 }
 

@@ -27,36 +27,67 @@ command that drops the image's own `--foreground` or `-f`. Jobs, plain init cont
 
 /// A container that lasts longer than this does useful work between restarts.
 const BRIEF_SECONDS: f64 = 10.0;
-const KEEP_RUNNING: &str = "run a command that keeps running, or move this one to a Job or an init container.";
+const KEEP_RUNNING: &str =
+    "run a command that keeps running, or move this one to a Job or an init container.";
 const RESTARTS: &str = "The kubelet restarts it each time, with a growing delay.";
 
-fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
-    let FileView { scope, container, .. } = files;
+fn check(
+    &Start {
+        files,
+        ref executables,
+    }: &Start,
+    report: &mut Report,
+) {
+    let FileView {
+        scope, container, ..
+    } = files;
     let (launch, run) = (&container.launch, &container.run);
     if !scope.is_restarted(container) || !launch.program_known {
         return;
-    } else if let Some(Backgrounding { subject, fix, certainty }) = &container.usage.backgrounding {
+    } else if let Some(Backgrounding {
+        subject,
+        fix,
+        certainty,
+    }) = &container.usage.backgrounding
+    {
         let evidence = format!(
             "The program becomes a daemon: it forks, and the container ends with its first process.{} {RESTARTS}",
             subject.whereabouts()
         );
-        return report
-            .add(|| Finding::new(*certainty, container.location(subject.origin), &subject.text, evidence, fix));
+        return report.add(|| {
+            Finding::new(
+                *certainty,
+                container.location(subject.origin),
+                &subject.text,
+                evidence,
+                fix,
+            )
+        });
     }
-    let Some(last) = run.processes.last().filter(|_| run.seconds.is_some_and(|seconds| seconds <= BRIEF_SECONDS))
+    let Some(last) = run
+        .processes
+        .last()
+        .filter(|_| run.seconds.is_some_and(|seconds| seconds <= BRIEF_SECONDS))
     else {
         return;
     };
     // Other rules tell why such a command ends.
-    let fails_to_start =
-        |found: &Executable| found.hook.is_none() && found.file.is_absent() && found.certainty.denies();
-    if run.faults.iter().any(|fault| fault.kind != ScriptFaultKind::StrandedExec)
+    let fails_to_start = |found: &Executable| {
+        found.hook.is_none() && found.file.is_absent() && found.certainty.denies()
+    };
+    if run
+        .faults
+        .iter()
+        .any(|fault| fault.kind != ScriptFaultKind::StrandedExec)
         || executables.iter().any(fails_to_start)
         || launch.command()[0].contains(char::is_whitespace)
     {
         return;
     }
-    let is_script = run.processes.iter().any(|process| process.is_followed && process.program.is_none());
+    let is_script = run
+        .processes
+        .iter()
+        .any(|process| process.is_followed && process.program.is_none());
     let program = base_name(last.name());
     let (evidence, fix) = match is_script {
         true if run.has_background_job => (
@@ -80,9 +111,19 @@ fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
         Origin::Args(_) => "args",
         _ => "command",
     };
-    let certainty = if run.rests_on_content { Certainty::Contradicted } else { Certainty::Doomed };
+    let certainty = if run.rests_on_content {
+        Certainty::Contradicted
+    } else {
+        Certainty::Doomed
+    };
     report.add(|| {
-        Finding::new(certainty, container.location(field), launch.argv.join(" "), format!("{evidence} {RESTARTS}"), fix)
+        Finding::new(
+            certainty,
+            container.location(field),
+            launch.argv.join(" "),
+            format!("{evidence} {RESTARTS}"),
+            fix,
+        )
     });
 }
 
@@ -100,9 +141,15 @@ mod tests {
                 (Deny("true ends"), "command: [/bin/true]"),
                 (Deny("no stdin"), "kind: Pod, command: [bash]"),
                 (Deny("sleep"), "command: [sleep, '1']"),
-                (Deny("Every command"), "command: [sh, -c, 'mkdir -p /tmp/a && echo $(date) > /tmp/a/b']"),
+                (
+                    Deny("Every command"),
+                    "command: [sh, -c, 'mkdir -p /tmp/a && echo $(date) > /tmp/a/b']",
+                ),
                 (Deny("wait"), "command: [sh, -c, '/app/server &']"),
-                (Deny("\"side\""), "initContainers: [{name: side, image: a, restartPolicy: Always, command: [ls]}]"),
+                (
+                    Deny("\"side\""),
+                    "initContainers: [{name: side, image: a, restartPolicy: Always, command: [ls]}]",
+                ),
                 (Silent, "command: [sh, -c, '/app/server & wait']"),
                 (Silent, "command: [sh, -c, 'while true; do echo a; done']"),
                 (Silent, "command: [sh, -c, 'echo $(server)']"),
@@ -116,7 +163,10 @@ mod tests {
                 (Silent, "command: [sleep, infinity]"),
                 (Silent, "command: [/app/echo]"),
                 (Silent, "args: [echo, hello]"),
-                (Silent, "kind: Pod, restartPolicy: OnFailure, command: [echo]"),
+                (
+                    Silent,
+                    "kind: Pod, restartPolicy: OnFailure, command: [echo]",
+                ),
             ],
         );
     }

@@ -34,7 +34,8 @@ pub enum Edit {
 
 impl Edit {
     pub fn field(&self) -> &str {
-        let (Self::Set { field, .. } | Self::Append { field, .. } | Self::Split { field, .. }) = self;
+        let (Self::Set { field, .. } | Self::Append { field, .. } | Self::Split { field, .. }) =
+            self;
         field
     }
 }
@@ -52,7 +53,12 @@ pub struct Patch {
 
 impl Patch {
     pub fn new(summary: String, edits: Vec<Edit>) -> Self {
-        Self { summary: masked(&summary).into_owned(), edits, pods_only: false, requested: false }
+        Self {
+            summary: masked(&summary).into_owned(),
+            edits,
+            pods_only: false,
+            requested: false,
+        }
     }
 
     /// Whether it is made to this very object.
@@ -109,13 +115,31 @@ impl Finding {
     }
 
     /// A program cannot be started.
-    pub fn of_executable(executable: &Executable, evidence: String, fix: impl Into<String>) -> Self {
-        let Executable { certainty, container, hook, process, .. } = executable;
+    pub fn of_executable(
+        executable: &Executable,
+        evidence: String,
+        fix: impl Into<String>,
+    ) -> Self {
+        let Executable {
+            certainty,
+            container,
+            hook,
+            process,
+            ..
+        } = executable;
         let location = container.location(process.argv[0].origin);
-        let outcome = matches!(hook, Some(Hook::Startup | Hook::Readiness)).then_some("would never become ready");
+        let outcome = matches!(hook, Some(Hook::Startup | Hook::Readiness))
+            .then_some("would never become ready");
         let evidence = evidence + &process.argv[0].whereabouts();
-        let finding = Self { outcome, ..Self::new(*certainty, location, process.name(), evidence, fix) };
-        finding.about(format!("{} {}", hook.map_or("command", Hook::field), process.name()))
+        let finding = Self {
+            outcome,
+            ..Self::new(*certainty, location, process.name(), evidence, fix)
+        };
+        finding.about(format!(
+            "{} {}",
+            hook.map_or("command", Hook::field),
+            process.name()
+        ))
     }
 
     /// Something is wrong with a path that the container uses.
@@ -127,11 +151,21 @@ impl Finding {
         fix: String,
     ) -> Self {
         let evidence = evidence + &used.word.whereabouts();
-        Self::new(certainty, container.location(used.word.origin), used.text(), evidence, fix).about(&used.path)
+        Self::new(
+            certainty,
+            container.location(used.word.origin),
+            used.text(),
+            evidence,
+            fix,
+        )
+        .about(&used.path)
     }
 
     pub fn about(self, value: impl AsRef<str>) -> Self {
-        Self { value: masked(value.as_ref()).into_owned(), ..self }
+        Self {
+            value: masked(value.as_ref()).into_owned(),
+            ..self
+        }
     }
 
     pub fn hint(self, hint: Option<String>) -> Self {
@@ -139,7 +173,10 @@ impl Finding {
     }
 
     pub fn outcome(self, outcome: &'static str) -> Self {
-        Self { outcome: Some(outcome), ..self }
+        Self {
+            outcome: Some(outcome),
+            ..self
+        }
     }
 
     pub fn patch(self, patch: Option<Patch>) -> Self {
@@ -148,9 +185,17 @@ impl Finding {
 
     /// `container "app", args[0]: --config=/etc/app.yaml`
     pub fn headline(&self) -> String {
-        let container =
-            self.location.container.as_ref().map(|name| format!("container {name:?}, ")).unwrap_or_default();
-        printable(&format!("{container}{}: {}", self.location.short_field, self.subject)).into_owned()
+        let container = self
+            .location
+            .container
+            .as_ref()
+            .map(|name| format!("container {name:?}, "))
+            .unwrap_or_default();
+        printable(&format!(
+            "{container}{}: {}",
+            self.location.short_field, self.subject
+        ))
+        .into_owned()
     }
 
     /// The headline and the evidence, on one line.
@@ -160,7 +205,10 @@ impl Finding {
 
     /// The fix and its alternative, on one line.
     pub fn full_fix(&self) -> String {
-        self.hint.as_ref().map_or_else(|| shown(&self.fix), |hint| format!("{} {}", shown(&self.fix), shown(hint)))
+        self.hint.as_ref().map_or_else(
+            || shown(&self.fix),
+            |hint| format!("{} {}", shown(&self.fix), shown(hint)),
+        )
     }
 
     /// The lines that go under the headline.
@@ -187,6 +235,11 @@ pub struct ObjectFinding {
 
 impl ObjectFinding {
     pub fn new(kind: &str, metadata: &Metadata, finding: Finding) -> Self {
-        Self { kind: kind.to_owned(), metadata: metadata.clone(), is_hurting: false, finding }
+        Self {
+            kind: kind.to_owned(),
+            metadata: metadata.clone(),
+            is_hurting: false,
+            finding,
+        }
     }
 }

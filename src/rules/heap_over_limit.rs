@@ -20,14 +20,30 @@ It reads the JVM's `-Xmx`, `-Xms` and `-XX:MaxHeapSize`, Node's `--max-old-space
 };
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some(limit) = scope.memory_limit(container).filter(|limit| limit.units() >= MEBIBYTE) else {
+    let Some(limit) = scope
+        .memory_limit(container)
+        .filter(|limit| limit.units() >= MEBIBYTE)
+    else {
         return;
     };
     let launch = &container.launch;
-    let variables = container.spec.env.iter().enumerate().filter_map(|(index, variable)| {
-        Some((Origin::Env(index), variable.name.as_str(), launch.environment.value(&variable.name)?))
-    });
-    let arguments = launch.origins.iter().zip(&launch.argv).map(|(origin, word)| (*origin, "", word.as_str()));
+    let variables = container
+        .spec
+        .env
+        .iter()
+        .enumerate()
+        .filter_map(|(index, variable)| {
+            Some((
+                Origin::Env(index),
+                variable.name.as_str(),
+                launch.environment.value(&variable.name)?,
+            ))
+        });
+    let arguments = launch
+        .origins
+        .iter()
+        .zip(&launch.argv)
+        .map(|(origin, word)| (*origin, "", word.as_str()));
     let settings = variables.chain(arguments).flat_map(|(origin, name, text)| {
         text.split([' ', '\n', '\t', '"', '\''])
             .filter_map(move |word| Some((origin, name, word, heap_bytes(name, word)?)))
@@ -38,27 +54,47 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         .last()
         .filter(|found| found.3 > limit.units())
     {
-        let subject = if name == "GOMEMLIMIT" { format!("{name}={word}") } else { word.to_owned() };
-        let evidence =
-            format!("That heap is larger than the memory limit of {limit}, so the container is killed when it grows.");
+        let subject = if name == "GOMEMLIMIT" {
+            format!("{name}={word}")
+        } else {
+            word.to_owned()
+        };
+        let evidence = format!(
+            "That heap is larger than the memory limit of {limit}, so the container is killed when it grows."
+        );
         let fix = format!(
             "lower it to about {} MiB, three quarters of the limit, or raise the limit.",
             limit.units() / MEBIBYTE * 3 / 4
         );
-        report.add(|| Finding::new(Certainty::Flawed, container.location(origin), subject, evidence, fix));
+        report.add(|| {
+            Finding::new(
+                Certainty::Flawed,
+                container.location(origin),
+                subject,
+                evidence,
+                fix,
+            )
+        });
     }
 }
 
 fn heap_bytes(variable: &str, word: &str) -> Option<i128> {
     let amount = if variable == "GOMEMLIMIT" {
         word.trim_end_matches('B').to_owned()
-    } else if let Some(size) =
-        ["--max-old-space-size=", "--max_old_space_size="].iter().find_map(|flag| word.strip_prefix(flag))
+    } else if let Some(size) = ["--max-old-space-size=", "--max_old_space_size="]
+        .iter()
+        .find_map(|flag| word.strip_prefix(flag))
     {
         format!("{size}Mi")
     } else {
-        let size = ["-Xmx", "-Xms", "-XX:MaxHeapSize="].iter().find_map(|flag| word.strip_prefix(flag))?;
-        if size.ends_with(char::is_alphabetic) { format!("{}i", size.to_uppercase()) } else { size.to_owned() }
+        let size = ["-Xmx", "-Xms", "-XX:MaxHeapSize="]
+            .iter()
+            .find_map(|flag| word.strip_prefix(flag))?;
+        if size.ends_with(char::is_alphabetic) {
+            format!("{}i", size.to_uppercase())
+        } else {
+            size.to_owned()
+        }
     };
     Some(Quantity::parse(&amount)?.units())
 }
@@ -75,10 +111,22 @@ mod tests {
             Evidence::Spec,
             "resources: {limits: {memory: 512Mi}}",
             &[
-                (Warn("384 MiB"), "command: [sh, -c, 'exec java -Xmx1G -Xms64m -jar a.jar']"),
-                (Warn("max-old-space"), "env: [{name: NODE_OPTIONS, value: --max-old-space-size=4096}]"),
-                (Warn("GOMEMLIMIT=1GiB"), "env: [{name: GOMEMLIMIT, value: 1GiB}]"),
-                (Silent, "env: [{name: JAVA_OPTS, value: -Xmx2g}], args: [-Xmx512m]"),
+                (
+                    Warn("384 MiB"),
+                    "command: [sh, -c, 'exec java -Xmx1G -Xms64m -jar a.jar']",
+                ),
+                (
+                    Warn("max-old-space"),
+                    "env: [{name: NODE_OPTIONS, value: --max-old-space-size=4096}]",
+                ),
+                (
+                    Warn("GOMEMLIMIT=1GiB"),
+                    "env: [{name: GOMEMLIMIT, value: 1GiB}]",
+                ),
+                (
+                    Silent,
+                    "env: [{name: JAVA_OPTS, value: -Xmx2g}], args: [-Xmx512m]",
+                ),
             ],
         );
     }

@@ -28,23 +28,39 @@ fn check(scope: &Scope, report: &mut Report) {
     {
         return;
     }
-    let texts: Vec<_> = scope.containers.iter().flat_map(|container| texts_of(scope, container)).collect();
-    let mut words =
-        texts.iter().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-'));
-    let Some(name) =
-        words.find(|word| !word.starts_with('.') && (word.ends_with(".svc") || word.contains(".svc.cluster.local")))
-    else {
+    let texts: Vec<_> = scope
+        .containers
+        .iter()
+        .flat_map(|container| texts_of(scope, container))
+        .collect();
+    let mut words = texts
+        .iter()
+        .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric() && c != '.' && c != '-'));
+    let Some(name) = words.find(|word| {
+        !word.starts_with('.') && (word.ends_with(".svc") || word.contains(".svc.cluster.local"))
+    }) else {
         return;
     };
     report.add(|| {
         let location = scope.location("dnsPolicy");
         let patch = Patch::new(
             "set dnsPolicy to ClusterFirstWithHostNet".to_owned(),
-            vec![Edit::Set { field: location.field.clone(), value: "ClusterFirstWithHostNet".into() }],
+            vec![Edit::Set {
+                field: location.field.clone(),
+                value: "ClusterFirstWithHostNet".into(),
+            }],
         );
-        let evidence = format!("With hostNetwork, the Pod gets its node's resolver, which does not know {name}.");
-        Finding::new(Certainty::Probable, location, "ClusterFirst", evidence, "set dnsPolicy: ClusterFirstWithHostNet.")
-            .patch(Some(patch))
+        let evidence = format!(
+            "With hostNetwork, the Pod gets its node's resolver, which does not know {name}."
+        );
+        Finding::new(
+            Certainty::Probable,
+            location,
+            "ClusterFirst",
+            evidence,
+            "set dnsPolicy: ClusterFirstWithHostNet.",
+        )
+        .patch(Some(patch))
     });
 }
 
@@ -53,7 +69,11 @@ fn texts_of(scope: &Scope, container: &ContainerContext) -> Vec<String> {
     let (env, cluster) = (&container.spec.env, scope.cluster);
     let may_name_host = |name: &str| !name.eq_ignore_ascii_case("no_proxy");
     let mut texts = container.launch.argv.clone();
-    texts.extend(env.iter().filter(|variable| may_name_host(&variable.name)).map(|variable| variable.value.clone()));
+    texts.extend(
+        env.iter()
+            .filter(|variable| may_name_host(&variable.name))
+            .map(|variable| variable.value.clone()),
+    );
     texts.extend(
         container
             .usage
@@ -63,7 +83,9 @@ fn texts_of(scope: &Scope, container: &ContainerContext) -> Vec<String> {
             .map(|setting| setting.value.text.clone()),
     );
     let mut add_key = |config_map: &str, key: &str| {
-        let Some(text) = cluster.text(&Kind::ConfigMap, config_map, key) else { return };
+        let Some(text) = cluster.text(&Kind::ConfigMap, config_map, key) else {
+            return;
+        };
         budget::keep(text.len());
         texts.push(text.to_string());
     };
@@ -72,9 +94,16 @@ fn texts_of(scope: &Scope, container: &ContainerContext) -> Vec<String> {
             add_key(&reference.name, &reference.key);
         }
     }
-    for (.., reference) in container.env_sources().filter(|(_, _, kind, _)| *kind == Kind::ConfigMap) {
-        let Some(keys) = cluster.keys(&Kind::ConfigMap, &reference.name).present() else { continue };
-        keys.all().filter(|key| may_name_host(key)).for_each(|key| add_key(&reference.name, key));
+    for (.., reference) in container
+        .env_sources()
+        .filter(|(_, _, kind, _)| *kind == Kind::ConfigMap)
+    {
+        let Some(keys) = cluster.keys(&Kind::ConfigMap, &reference.name).present() else {
+            continue;
+        };
+        keys.all()
+            .filter(|key| may_name_host(key))
+            .for_each(|key| add_key(&reference.name, key));
     }
     texts
 }
@@ -92,14 +121,23 @@ mod tests {
             "hostNetwork: true",
             &[
                 (Warn("db.team.svc"), "args: ['--db=db.team.svc:5432']"),
-                (Silent, "args: ['--db=db.team.svc:5432'], dnsPolicy: ClusterFirstWithHostNet"),
+                (
+                    Silent,
+                    "args: ['--db=db.team.svc:5432'], dnsPolicy: ClusterFirstWithHostNet",
+                ),
                 (Silent, "env: [{name: NO_PROXY, value: a.svc}]"),
-                (Warn("a.b.svc"), "envFrom: [{configMapRef: {name: c}}], given: [{configmap: c, data: {A: a.b.svc}}]"),
+                (
+                    Warn("a.b.svc"),
+                    "envFrom: [{configMapRef: {name: c}}], given: [{configmap: c, data: {A: a.b.svc}}]",
+                ),
                 (
                     Warn("a.b.svc"),
                     "env: [{name: A, valueFrom: {configMapKeyRef: {name: c, key: a}}}], given: [{configmap: c, data: {a: a.b.svc}}]",
                 ),
-                (Silent, "envFrom: [{secretRef: {name: s}}], given: [{secret: s, data: {A: a.b.svc}}]"),
+                (
+                    Silent,
+                    "envFrom: [{secretRef: {name: s}}], given: [{secret: s, data: {A: a.b.svc}}]",
+                ),
             ],
         );
     }

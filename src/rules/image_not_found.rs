@@ -18,13 +18,15 @@ warns where nodes may get the image in a way that we cannot see, on the same gro
 };
 
 fn check(scope: &Scope, report: &mut Report) {
-    scope.pulled_images().for_each(|pulled| check_image(scope, &pulled, report));
+    scope
+        .pulled_images()
+        .for_each(|pulled| check_image(scope, &pulled, report));
 }
 
 fn check_image(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
-    let Some(pull) =
-        pulled.pull.filter(|pull| matches!(pull.access, Access::NotFound) && !matches!(pull.best.0, Access::Open(_)))
-    else {
+    let Some(pull) = pulled.pull.filter(|pull| {
+        matches!(pull.access, Access::NotFound) && !matches!(pull.best.0, Access::Open(_))
+    }) else {
         return;
     };
     let image = &pull.image;
@@ -36,21 +38,43 @@ fn check_image(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
         .find(|(_, found)| !found.is_present())
         .map(|(name, _)| format!("pull secret {name:?}, which is not to be seen, may open it"));
     let unseen_account = || {
-        let name = Some(scope.pod.account()).filter(|name| scope.pull_secrets.open_ended && *name != "default")?;
-        Some(format!("ServiceAccount {name:?}, which is not to be seen, may have a pull secret that opens it"))
+        let name = Some(scope.pod.account())
+            .filter(|name| scope.pull_secrets.open_ended && *name != "default")?;
+        Some(format!(
+            "ServiceAccount {name:?}, which is not to be seen, may have a pull secret that opens it"
+        ))
     };
-    let untried =
-        || (!matches!(pull.best.0, Access::NotFound)).then(|| "another Secret of the namespace may open it".to_owned());
-    let doubt = unseen
-        .or_else(unseen_account)
-        .or_else(untried)
-        .or_else(|| pull.node_advantage(pulled.policy, scope.settings, scope.cluster, scope.images));
-    let what = if image.digest.is_some() { "digest" } else { "tag" };
-    let aside = doubt.as_ref().map(|why| format!(" It may still start: {why}.")).unwrap_or_default();
-    let evidence = format!("{} has no {what} {} in {}.{aside}", image.host, image.version(), image.repository);
+    let untried = || {
+        (!matches!(pull.best.0, Access::NotFound))
+            .then(|| "another Secret of the namespace may open it".to_owned())
+    };
+    let doubt = unseen.or_else(unseen_account).or_else(untried).or_else(|| {
+        pull.node_advantage(pulled.policy, scope.settings, scope.cluster, scope.images)
+    });
+    let what = if image.digest.is_some() {
+        "digest"
+    } else {
+        "tag"
+    };
+    let aside = doubt
+        .as_ref()
+        .map(|why| format!(" It may still start: {why}."))
+        .unwrap_or_default();
+    let evidence = format!(
+        "{} has no {what} {} in {}.{aside}",
+        image.host,
+        image.version(),
+        image.repository
+    );
     let fix = format!("correct the name or the {what}, or push the image first.");
     report.add(|| {
-        Finding::new(Certainty::doomed_if(doubt.is_none()), pulled.location(scope), pulled.name, evidence, fix)
+        Finding::new(
+            Certainty::doomed_if(doubt.is_none()),
+            pulled.location(scope),
+            pulled.name,
+            evidence,
+            fix,
+        )
     });
 }
 
@@ -65,9 +89,18 @@ mod tests {
             &super::RULE,
             Evidence::Image,
             &[
-                (Warn("already holds"), "image: public.test/app:v9, given: [{node: a, images: [public.test/app:v9]}]"),
-                (Warn("\"later\""), "image: public.test/app:v9, imagePullSecrets: [{name: later}]"),
-                (Warn("ServiceAccount"), "image: public.test/app:v9, serviceAccountName: later"),
+                (
+                    Warn("already holds"),
+                    "image: public.test/app:v9, given: [{node: a, images: [public.test/app:v9]}]",
+                ),
+                (
+                    Warn("\"later\""),
+                    "image: public.test/app:v9, imagePullSecrets: [{name: later}]",
+                ),
+                (
+                    Warn("ServiceAccount"),
+                    "image: public.test/app:v9, serviceAccountName: later",
+                ),
                 (Silent, "image: public.test/app:v9, imagePullPolicy: Never"),
                 (Silent, "image: nowhere.test/app:v9"),
             ],

@@ -29,44 +29,81 @@ was built for and may run under emulation, so that only ever warns.",
 
 /// `None` stands for any.
 fn runs_on(manifest: &ImageManifest, os: Option<&str>, architecture: Option<&str>) -> bool {
-    manifest.variants.iter().map(|variant| &variant.platform).any(|platform| {
-        os.is_none_or(|os| platform.os == os || platform.os.is_empty())
-            && architecture.is_none_or(|architecture| platform.runs_on(architecture))
-    })
+    manifest
+        .variants
+        .iter()
+        .map(|variant| &variant.platform)
+        .any(|platform| {
+            os.is_none_or(|os| platform.os == os || platform.os.is_empty())
+                && architecture.is_none_or(|architecture| platform.runs_on(architecture))
+        })
 }
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some((Access::Open(manifest), _)) = container.pull.as_ref().map(|pull| &pull.best) else { return };
-    let confined =
-        |label| confined_to(scope.pod, label).map_or(vec![None], |values| values.into_iter().map(Some).collect());
+    let Some((Access::Open(manifest), _)) = container.pull.as_ref().map(|pull| &pull.best) else {
+        return;
+    };
+    let confined = |label| {
+        confined_to(scope.pod, label)
+            .map_or(vec![None], |values| values.into_iter().map(Some).collect())
+    };
     let (systems, architectures) = (confined(OS_LABEL), confined(ARCHITECTURE_LABEL));
-    let built_for =
-        || list(manifest.variants.iter().map(|variant| variant.platform.to_string()).collect::<BTreeSet<_>>());
-    let (certainty, evidence) =
-        if systems.iter().any(|os| architectures.iter().any(|architecture| runs_on(manifest, *os, *architecture))) {
-            let (unfit, some_fit) = unfit_nodes(scope, manifest);
-            if unfit.is_empty() {
-                return;
-            }
-            let (certainty, share) =
-                if some_fit { (Certainty::Probable, "some of the") } else { (Certainty::Waiting, "all the") };
-            (
-                certainty,
-                format!("It is built for {}, and {share} nodes that it can land on are {}.", built_for(), list(unfit)),
-            )
+    let built_for = || {
+        list(
+            manifest
+                .variants
+                .iter()
+                .map(|variant| variant.platform.to_string())
+                .collect::<BTreeSet<_>>(),
+        )
+    };
+    let (certainty, evidence) = if systems.iter().any(|os| {
+        architectures
+            .iter()
+            .any(|architecture| runs_on(manifest, *os, *architecture))
+    }) {
+        let (unfit, some_fit) = unfit_nodes(scope, manifest);
+        if unfit.is_empty() {
+            return;
+        }
+        let (certainty, share) = if some_fit {
+            (Certainty::Probable, "some of the")
         } else {
-            let wanted = list(systems.iter().chain(&architectures).flatten());
-            (
-                Certainty::doomed_if(manifest.is_index && !manifest.variants.is_empty()),
-                format!("It is built for {}, and the Pod asks for nodes that are {wanted}.", built_for()),
-            )
+            (Certainty::Waiting, "all the")
         };
+        (
+            certainty,
+            format!(
+                "It is built for {}, and {share} nodes that it can land on are {}.",
+                built_for(),
+                list(unfit)
+            ),
+        )
+    } else {
+        let wanted = list(systems.iter().chain(&architectures).flatten());
+        (
+            Certainty::doomed_if(manifest.is_index && !manifest.variants.is_empty()),
+            format!(
+                "It is built for {}, and the Pod asks for nodes that are {wanted}.",
+                built_for()
+            ),
+        )
+    };
     let fix = format!(
         "build it for those nodes too, or select nodes that it runs on with {ARCHITECTURE_LABEL} and {OS_LABEL}."
     );
     report.add(|| {
-        Finding::new(certainty, container.location("image"), &container.spec.image, evidence, fix)
-            .about(format!("{} {systems:?} {architectures:?}", container.spec.image))
+        Finding::new(
+            certainty,
+            container.location("image"),
+            &container.spec.image,
+            evidence,
+            fix,
+        )
+        .about(format!(
+            "{} {systems:?} {architectures:?}",
+            container.spec.image
+        ))
     });
 }
 
@@ -74,7 +111,9 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
 fn unfit_nodes(scope: &Scope, manifest: &ImageManifest) -> (BTreeSet<String>, bool) {
     let (mut unfit, mut some_fit) = (BTreeSet::new(), false);
     if scope.cluster.node_platforms().is_some_and(|platforms| {
-        platforms.iter().all(|(os, architecture)| runs_on(manifest, os.as_deref(), architecture.as_deref()))
+        platforms
+            .iter()
+            .all(|(os, architecture)| runs_on(manifest, os.as_deref(), architecture.as_deref()))
     }) {
         return (unfit, true);
     }
@@ -84,7 +123,13 @@ fn unfit_nodes(scope: &Scope, manifest: &ImageManifest) -> (BTreeSet<String>, bo
         let runs = runs_on(manifest, os, architecture);
         if !(runs && some_fit) && fit.misfit(node).is_none() {
             some_fit |= runs;
-            unfit.extend((!runs).then(|| format!("{}/{}", os.unwrap_or("linux"), architecture.unwrap_or("any"))));
+            unfit.extend((!runs).then(|| {
+                format!(
+                    "{}/{}",
+                    os.unwrap_or("linux"),
+                    architecture.unwrap_or("any")
+                )
+            }));
         }
         ControlFlow::Continue(())
     });
@@ -103,9 +148,15 @@ mod tests {
             Evidence::Image,
             "given: [{node: a, labels: {pool: a}}, {node: b, labels: {kubernetes.io/arch: arm64}}]",
             &[
-                (Warn("some of the nodes that it can land on are linux/arm64"), ""),
+                (
+                    Warn("some of the nodes that it can land on are linux/arm64"),
+                    "",
+                ),
                 (Silent, "nodeSelector: {pool: a}"),
-                (Warn("all the nodes"), "image: public.test/app:arm-only, nodeSelector: {pool: a}"),
+                (
+                    Warn("all the nodes"),
+                    "image: public.test/app:arm-only, nodeSelector: {pool: a}",
+                ),
                 (Deny("windows"), "nodeSelector: {kubernetes.io/os: windows}"),
             ],
         );

@@ -29,13 +29,23 @@ fn check_name(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
     if scope.injected.image(image) {
         return;
     }
-    let Err(error) = ImageRef::parse(image) else { return };
+    let Err(error) = ImageRef::parse(image) else {
+        return;
+    };
     let fix = match &error {
-        NameError::Placeholder => "fill it in before applying: Kubernetes expands nothing in an image name.".to_owned(),
+        NameError::Placeholder => {
+            "fill it in before applying: Kubernetes expands nothing in an image name.".to_owned()
+        }
         NameError::Space => "remove the white space.".to_owned(),
-        NameError::Scheme => format!("write {}.", image.split_once("://").map_or("", |(_, name)| name)),
+        NameError::Scheme => format!(
+            "write {}.",
+            image.split_once("://").map_or("", |(_, name)| name)
+        ),
         NameError::Capitals(repository) => {
-            format!("write {}.", image.replacen(repository, &repository.to_lowercase(), 1))
+            format!(
+                "write {}.",
+                image.replacen(repository, &repository.to_lowercase(), 1)
+            )
         }
         _ => "write it as [host[:port]/]repository[:tag][@digest].".to_owned(),
     };
@@ -61,10 +71,16 @@ mod tests {
             &super::RULE,
             Evidence::Spec,
             &[
-                (Deny("write r.test/team/app:V1."), "image: r.test/Team/App:V1"),
+                (
+                    Deny("write r.test/team/app:V1."),
+                    "image: r.test/Team/App:V1",
+                ),
                 (Deny("write r.test/a."), "image: 'https://r.test/a'"),
                 (Deny("white space"), "image: 'a:1 '"),
-                (Silent, "image: ' ', annotations: {image.openshift.io/triggers: '[]'}"),
+                (
+                    Silent,
+                    "image: ' ', annotations: {image.openshift.io/triggers: '[]'}",
+                ),
             ],
         );
     }

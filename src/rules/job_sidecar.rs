@@ -23,14 +23,30 @@ fn check(scope: &Scope, report: &mut Report) {
     if !scope.workload.is_job() || scope.pod.containers.len() < 2 {
         return;
     }
-    let mains = || scope.containers.iter().filter(|container| container.kind == ContainerKind::Main);
+    let mains = || {
+        scope
+            .containers
+            .iter()
+            .filter(|container| container.kind == ContainerKind::Main)
+    };
     let stops_another = |word: &String| {
-        ["quitquitquit", "/quit", "shutdown", "kill", "scuttle", "linkerd-await"].iter().any(|sign| word.contains(sign))
+        [
+            "quitquitquit",
+            "/quit",
+            "shutdown",
+            "kill",
+            "scuttle",
+            "linkerd-await",
+        ]
+        .iter()
+        .any(|sign| word.contains(sign))
     };
     if mains().any(|container| container.launch.argv.iter().any(stops_another)) {
         return;
     }
-    let signs: Vec<_> = mains().map(|container| (container, server_sign(scope, container))).collect();
+    let signs: Vec<_> = mains()
+        .map(|container| (container, server_sign(scope, container)))
+        .collect();
     // Containers that all serve may be peers that end together, unless one is sure not to end.
     let has_worker = signs.iter().any(|(_, sign)| sign.is_none());
     for (container, sign) in signs {
@@ -40,7 +56,13 @@ fn check(scope: &Scope, report: &mut Report) {
             );
             let fix = "move it to initContainers, with restartPolicy: Always.";
             report.add(|| {
-                Finding::new(Certainty::Probable, container.location("name"), &container.spec.name, evidence, fix)
+                Finding::new(
+                    Certainty::Probable,
+                    container.location("name"),
+                    &container.spec.name,
+                    evidence,
+                    fix,
+                )
             });
         }
     }
@@ -51,13 +73,23 @@ fn server_sign(scope: &Scope, container: &ContainerContext) -> Option<(&'static 
     let spec = container.spec;
     let (run, programs) = (&container.run, &scope.settings.programs);
     let is_helper = || {
-        container.presumed_program(programs).or(programs.of_image(&spec.image)).is_some_and(|program| program.helper)
+        container
+            .presumed_program(programs)
+            .or(programs.of_image(&spec.image))
+            .is_some_and(|program| program.helper)
     };
     match run.wait {
         Some(Wait::Endless(_)) => Some(("never ends", true)),
-        _ if container.launch.script_index.is_some() && (run.processes.len() != 2 || run.has_background_job) => None,
+        _ if container.launch.script_index.is_some()
+            && (run.processes.len() != 2 || run.has_background_job) =>
+        {
+            None
+        }
         _ if is_helper() => Some(("runs a proxy or log shipper", true)),
-        _ if !spec.ports.is_empty() || spec.readiness_probe.is_some() || container.guessed_listener.is_some() => {
+        _ if !spec.ports.is_empty()
+            || spec.readiness_probe.is_some()
+            || container.guessed_listener.is_some() =>
+        {
             Some(("serves a port or a probe", false))
         }
         _ => None,
@@ -75,8 +107,14 @@ mod tests {
             &super::RULE,
             Evidence::Spec,
             &[
-                (Warn("\"sql\""), "kind: CronJob, containers: [{name: sql, image: r.test/cloud-sql-proxy:2}]"),
-                (Warn("never ends"), "kind: Job, containers: [{name: logs, image: a, command: [tail, -F, /a]}]"),
+                (
+                    Warn("\"sql\""),
+                    "kind: CronJob, containers: [{name: sql, image: r.test/cloud-sql-proxy:2}]",
+                ),
+                (
+                    Warn("never ends"),
+                    "kind: Job, containers: [{name: logs, image: a, command: [tail, -F, /a]}]",
+                ),
                 (
                     Silent,
                     "kind: Job, command: [sh, -c, 'work; curl -XPOST localhost/quitquitquit'], containers: [{name: e, image: envoy}]",

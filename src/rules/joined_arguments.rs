@@ -34,7 +34,8 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     }
     let spec = container.spec;
     // With no ENTRYPOINT, the first of the args is the program.
-    let (field, items) = if container.launch.program_known && container.launch.origins.first() == Some(&Origin::Args(0))
+    let (field, items) = if container.launch.program_known
+        && container.launch.origins.first() == Some(&Origin::Args(0))
     {
         ("args", &spec.args)
     } else {
@@ -46,12 +47,21 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         .and_then(|program| is_command_line(scope, container, program))
     {
         report.add(|| {
-            joined_program(container, field, items, Certainty::doomed_if(is_sure), "the container cannot start")
+            joined_program(
+                container,
+                field,
+                items,
+                Certainty::doomed_if(is_sure),
+                "the container cannot start",
+            )
         });
     }
     for (hook, handler) in spec.handlers() {
         let command = handler.exec.as_ref().map_or(&[][..], |exec| &exec.command);
-        if let Some(is_sure) = command.first().and_then(|program| is_command_line(scope, container, program)) {
+        if let Some(is_sure) = command
+            .first()
+            .and_then(|program| is_command_line(scope, container, program))
+        {
             let (certainty, effect) = scope.broken_hook(container, hook);
             let field = format!("{}.exec.command", hook.field());
             report.add(|| {
@@ -59,7 +69,11 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
                     container,
                     &field,
                     command,
-                    if is_sure { certainty } else { Certainty::Probable },
+                    if is_sure {
+                        certainty
+                    } else {
+                        Certainty::Probable
+                    },
                     effect,
                 )
                 .outcome("would never become ready")
@@ -73,15 +87,21 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     match container.launch.script_index {
         Some(index) => report.add(|| spread_script(container, index)),
         // With an entrypoint that we have not seen, `-c` may be a shell's.
-        None if spec.command.is_empty() && spec.args.first().is_some_and(|first| first == "-c" || is_shell(first)) => {}
+        None if spec.command.is_empty()
+            && spec
+                .args
+                .first()
+                .is_some_and(|first| first == "-c" || is_shell(first)) => {}
         None => check_arguments(scope, container, report),
     }
 }
 
 /// Whether a program's name is really a command line, and whether that is sure.
 fn is_command_line(scope: &Scope, container: &ContainerContext, program: &str) -> Option<bool> {
-    let (first, rest) =
-        program.trim().split_once(char::is_whitespace).or((program.trim() != program).then_some((program, "")))?;
+    let (first, rest) = program
+        .trim()
+        .split_once(char::is_whitespace)
+        .or((program.trim() != program).then_some((program, "")))?;
     if program.contains('\\') && !program.contains('\n') {
         return None;
     }
@@ -90,22 +110,35 @@ fn is_command_line(scope: &Scope, container: &ContainerContext, program: &str) -
         Lookup::Present(found) if found.file.is_present() => None,
         _ => {
             // `/opt/My App/run` is a path with a space in it.
-            let may_be_path = first.contains('/') && rest.contains('/') && !parent(first).ends_with("bin");
-            Some(!may_be_path || rest.split_whitespace().any(|word| word.starts_with(['-', '/'])))
+            let may_be_path =
+                first.contains('/') && rest.contains('/') && !parent(first).ends_with("bin");
+            Some(
+                !may_be_path
+                    || rest
+                        .split_whitespace()
+                        .any(|word| word.starts_with(['-', '/'])),
+            )
         }
     }
 }
 
 fn needs_shell(text: &str) -> bool {
-    let sets_variable =
-        text.split_whitespace().next().is_some_and(|first| first.contains('=') && !first.starts_with('-'));
-    sets_variable || text.replace("$(", "").contains(['"', '\'', '$', '`', '&', '|', ';', '<', '>', '*', '\\', '\n'])
+    let sets_variable = text
+        .split_whitespace()
+        .next()
+        .is_some_and(|first| first.contains('=') && !first.starts_with('-'));
+    sets_variable
+        || text.replace("$(", "").contains([
+            '"', '\'', '$', '`', '&', '|', ';', '<', '>', '*', '\\', '\n',
+        ])
 }
 
 /// A command line's words, with the script of a `sh -c` kept whole.
 fn items_of(line: &str) -> Vec<String> {
     let mut words: Vec<String> = line.split_whitespace().map(str::to_owned).collect();
-    if let Some(index) = (0..words.len().min(4)).find_map(|start| Some(start + script_operand(&words[start..])?)) {
+    if let Some(index) =
+        (0..words.len().min(4)).find_map(|start| Some(start + script_operand(&words[start..])?))
+    {
         let script = words.split_off(index).join(" ");
         words.push(script);
     }
@@ -113,10 +146,25 @@ fn items_of(line: &str) -> Vec<String> {
 }
 
 /// Replaces one item of a list with its words.
-fn split(container: &ContainerContext, field: &str, items: &[String], index: usize) -> Option<Patch> {
+fn split(
+    container: &ContainerContext,
+    field: &str,
+    items: &[String],
+    index: usize,
+) -> Option<Patch> {
     let item = items.get(index).filter(|item| !needs_shell(item))?;
-    let edit = Edit::Split { field: container.location(field).field, index, items: items_of(item) };
-    Some(Patch::new(format!("split {field}[{index}] of container {:?}", container.spec.name), vec![edit]))
+    let edit = Edit::Split {
+        field: container.location(field).field,
+        index,
+        items: items_of(item),
+    };
+    Some(Patch::new(
+        format!(
+            "split {field}[{index}] of container {:?}",
+            container.spec.name
+        ),
+        vec![edit],
+    ))
 }
 
 fn joined_program(
@@ -132,35 +180,50 @@ fn joined_program(
         false => format!("give each word its own item: {:?}.", items_of(line)),
     };
     let evidence = format!("The whole item is taken as the program's name, so {effect}.");
-    let patch =
-        split(container, field, command, 0).filter(|_| certainty != Certainty::Probable && !line.contains(", "));
-    Finding::new(certainty, container.location(format_args!("{field}[0]")), format!("{line:?}"), evidence, fix)
-        .patch(patch)
+    let patch = split(container, field, command, 0)
+        .filter(|_| certainty != Certainty::Probable && !line.contains(", "));
+    Finding::new(
+        certainty,
+        container.location(format_args!("{field}[0]")),
+        format!("{line:?}"),
+        evidence,
+        fix,
+    )
+    .patch(patch)
 }
 
 fn shell_without_script(container: &ContainerContext) -> Option<Finding> {
     let launch = &container.launch;
-    let [shell, option] = launch.command() else { return None };
-    (launch.program_known && is_shell(shell) && (option == "-c" || option.starts_with("-c "))).then(|| {
-        let evidence = "The shell needs -c and its script as two items, so it stops with an error.";
-        let fix = format!("write [{shell}, -c, {:?}].", option.get(3..).unwrap_or("…"));
-        Finding::new(
-            Certainty::Doomed,
-            container.location(launch.origins[launch.start + 1]),
-            format!("{option:?}"),
-            evidence,
-            fix,
-        )
-    })
+    let [shell, option] = launch.command() else {
+        return None;
+    };
+    (launch.program_known && is_shell(shell) && (option == "-c" || option.starts_with("-c "))).then(
+        || {
+            let evidence =
+                "The shell needs -c and its script as two items, so it stops with an error.";
+            let fix = format!("write [{shell}, -c, {:?}].", option.get(3..).unwrap_or("…"));
+            Finding::new(
+                Certainty::Doomed,
+                container.location(launch.origins[launch.start + 1]),
+                format!("{option:?}"),
+                evidence,
+                fix,
+            )
+        },
+    )
 }
 
 fn script_without_option(container: &ContainerContext) -> Option<Finding> {
     let launch = &container.launch;
-    let [shell, operand, ..] = launch.command() else { return None };
-    let is_line = || !operand.starts_with(['-', '+']) && operand.trim().contains(char::is_whitespace);
+    let [shell, operand, ..] = launch.command() else {
+        return None;
+    };
+    let is_line =
+        || !operand.starts_with(['-', '+']) && operand.trim().contains(char::is_whitespace);
     (launch.program_known && is_shell(shell) && is_line()).then(|| {
         // `/opt/My App/run.sh` is a path with a space in it.
-        let may_be_path = !needs_shell(operand) && !operand.contains(" -") && operand.contains(['/', '.']);
+        let may_be_path =
+            !needs_shell(operand) && !operand.contains(" -") && operand.contains(['/', '.']);
         let evidence = "Without -c, the shell takes the whole item as the name of a file to run.";
         let location = container.location(launch.origins[launch.start + 1]);
         Finding::new(
@@ -176,13 +239,21 @@ fn script_without_option(container: &ContainerContext) -> Option<Finding> {
 /// The args are a whole command line, but the image's ENTRYPOINT is the program already.
 fn given_to_entrypoint(container: &ContainerContext) -> Option<Finding> {
     let (main, config) = (container.run.main()?, container.config()?);
-    let start = main.argv.iter().position(|word| word.origin == Origin::Args(0))?;
-    let ([program, ..], [first, rest @ ..]) = main.argv.split_at(start) else { return None };
+    let start = main
+        .argv
+        .iter()
+        .position(|word| word.origin == Origin::Args(0))?;
+    let ([program, ..], [first, rest @ ..]) = main.argv.split_at(start) else {
+        return None;
+    };
     let name = base_name(&first.text);
     // Such a program may have a subcommand of its own name.
     let is_repeated = name == base_name(&program.text)
         && !first.text.contains('=')
-        && !is_one_of(name, "server agent operator controller manager worker app api proxy webhook");
+        && !is_one_of(
+            name,
+            "server agent operator controller manager worker app api proxy webhook",
+        );
     // An ENTRYPOINT that starts another program has one in its CMD.
     let is_script = is_shell(name)
         && rest.first().is_some_and(|word| word.text == "-c")
@@ -193,10 +264,22 @@ fn given_to_entrypoint(container: &ContainerContext) -> Option<Finding> {
         .is_none_or(|entry| !matches!(entry.kind, EntryKind::Text | EntryKind::Script));
     let is_given = container.spec.command.is_empty() && config.cmd.first() != Some(&first.text);
     (is_given && is_binary && (is_repeated || is_script)).then(|| {
-        let evidence =
-            format!("The image's ENTRYPOINT starts {} already, which gets this as an argument.", program.text);
-        let fix = if is_repeated { "drop this item." } else { "write command in place of args." };
-        Finding::new(Certainty::Probable, container.location(first.origin), &first.text, evidence, fix)
+        let evidence = format!(
+            "The image's ENTRYPOINT starts {} already, which gets this as an argument.",
+            program.text
+        );
+        let fix = if is_repeated {
+            "drop this item."
+        } else {
+            "write command in place of args."
+        };
+        Finding::new(
+            Certainty::Probable,
+            container.location(first.origin),
+            &first.text,
+            evidence,
+            fix,
+        )
     })
 }
 
@@ -205,8 +288,13 @@ fn spread_script(container: &ContainerContext, index: usize) -> Option<Finding> 
     let (script, next) = (&launch.argv[index], launch.argv.get(index + 1)?);
     let takes_arguments = script.contains('$') || script.trim().contains(char::is_whitespace);
     (!takes_arguments && launch.origins[index] != Origin::Image).then(|| {
-        let evidence = format!("The shell runs only {script:?}. What follows, from {next:?} on, never reaches it.");
-        let fix = format!("join them into one item: {:?}.", launch.argv[index..].join(" "));
+        let evidence = format!(
+            "The shell runs only {script:?}. What follows, from {next:?} on, never reaches it."
+        );
+        let fix = format!(
+            "join them into one item: {:?}.",
+            launch.argv[index..].join(" ")
+        );
         Finding::new(
             Certainty::Probable,
             container.location(launch.origins[index]),
@@ -227,15 +315,16 @@ fn check_arguments(scope: &Scope, container: &ContainerContext, report: &mut Rep
     let programs = &scope.settings.programs;
     let rejoins = |word: &String| {
         is_shell(word)
-            || programs
-                .of_executable(word)
-                .is_some_and(|program| matches!(program.tool, Some(Tool::Opaque | Tool::Find | Tool::Quick)))
+            || programs.of_executable(word).is_some_and(|program| {
+                matches!(program.tool, Some(Tool::Opaque | Tool::Find | Tool::Quick))
+            })
     };
     if launch.argv.iter().any(rejoins) {
         return;
     }
-    let takes_attached_values =
-        container.presumed_program(programs).is_some_and(|program| program.syntax.attached_values);
+    let takes_attached_values = container
+        .presumed_program(programs)
+        .is_some_and(|program| program.syntax.attached_values);
     // One warning for a container is enough, but `fix` must see each.
     let mut has_warned = false;
     let mut follows_bare_flag = false;
@@ -244,19 +333,28 @@ fn check_arguments(scope: &Scope, container: &ContainerContext, report: &mut Rep
             let location = || container.location(format_args!("{field}[{index}]"));
             let is_flag = |flag: &str| {
                 flag.starts_with('-')
-                    && flag.trim_start_matches('-').starts_with(char::is_alphabetic)
+                    && flag
+                        .trim_start_matches('-')
+                        .starts_with(char::is_alphabetic)
                     && !flag.contains(['=', ':', '"', '\''])
             };
             let words: Vec<&str> = item.split_whitespace().collect();
             let has_flags_run_together = words.len() > 1
-                && words.iter().all(|word| word.starts_with("--") && word.contains('='))
+                && words
+                    .iter()
+                    .all(|word| word.starts_with("--") && word.contains('='))
                 && !words[0].contains("=-");
             if is_operator(item) && !follows_bare_flag {
-                let evidence = "No shell runs this command, so the program gets that as an argument.";
+                let evidence =
+                    "No shell runs this command, so the program gets that as an argument.";
                 let is_stray = item == "2>&1" && index + 1 == items.len();
                 report.add(|| {
                     Finding::new(
-                        if is_stray { Certainty::Faint } else { Certainty::Probable },
+                        if is_stray {
+                            Certainty::Faint
+                        } else {
+                            Certainty::Probable
+                        },
                         location(),
                         item,
                         evidence,
@@ -308,9 +406,11 @@ fn is_operator(item: &str) -> bool {
 
 /// Whether the flag before takes a string of options for another program, as `--java-opts` does.
 fn is_passed_on(earlier: &[String]) -> bool {
-    earlier
-        .last()
-        .is_some_and(|flag| ["opt", "arg", "flag", "param", "command", "cmd"].iter().any(|word| flag.contains(word)))
+    earlier.last().is_some_and(|flag| {
+        ["opt", "arg", "flag", "param", "command", "cmd"]
+            .iter()
+            .any(|word| flag.contains(word))
+    })
 }
 
 #[cfg(test)]
@@ -327,9 +427,18 @@ mod tests {
                 (Deny("[\"sleep\", \"3600\"]"), "command: [sleep 3600]"),
                 (Deny("/bin/sh -c"), "command: [/bin/sh -c, run]"),
                 (Deny("through a shell"), "command: ['a && b']"),
-                (Deny("never becomes ready"), "readinessProbe: {exec: {command: [cat /tmp/ready]}}"),
-                (Warn("never restarted"), "livenessProbe: {exec: {command: [cat /tmp/ready]}}"),
-                (Deny("put -c"), "command: [/bin/sh], args: ['echo hi && sleep 3600']"),
+                (
+                    Deny("never becomes ready"),
+                    "readinessProbe: {exec: {command: [cat /tmp/ready]}}",
+                ),
+                (
+                    Warn("never restarted"),
+                    "livenessProbe: {exec: {command: [cat /tmp/ready]}}",
+                ),
+                (
+                    Deny("put -c"),
+                    "command: [/bin/sh], args: ['echo hi && sleep 3600']",
+                ),
                 (Warn("put -c"), "command: [sh, /opt/My App/run.sh]"),
                 (Deny("two items"), "command: [sh, -c app]"),
                 (Deny("through a shell"), "command: [A=1 app]"),
@@ -338,7 +447,10 @@ mod tests {
                 (Warn("--a=1 --b=2"), "args: [--a=1 --b=2]"),
                 (Warn("&&"), "command: [a, '&&', b]"),
                 (Warn("join them"), "command: [sh, -c, server, --port=1]"),
-                (Silent, "args: [--name=a b, --name, a b, --java-opts, -Xa -Xb, '- a: 1', '-- select 1']"),
+                (
+                    Silent,
+                    "args: [--name=a b, --name, a b, --java-opts, -Xa -Xb, '- a: 1', '-- select 1']",
+                ),
                 (Silent, "command: [sh, -c, 'exec a \"$@\"', --, --b c]"),
             ],
         );
@@ -346,12 +458,21 @@ mod tests {
 
     #[test]
     fn the_patch_splits_the_item() {
-        let object = patched("args: [-v, --port 8080, x]", "rules: {joined-arguments: patch}");
+        let object = patched(
+            "args: [-v, --port 8080, x]",
+            "rules: {joined-arguments: patch}",
+        );
         assert_eq!(
             object["spec"]["template"]["spec"]["containers"][0]["args"].to_string(),
             r#"["-v","--port","8080","x"]"#
         );
-        let object = patched("kind: Pod, command: [/bin/sh -c sleep 3600]", "rules: {joined-arguments: patch}");
-        assert_eq!(object["spec"]["containers"][0]["command"].to_string(), r#"["/bin/sh","-c","sleep 3600"]"#);
+        let object = patched(
+            "kind: Pod, command: [/bin/sh -c sleep 3600]",
+            "rules: {joined-arguments: patch}",
+        );
+        assert_eq!(
+            object["spec"]["containers"][0]["command"].to_string(),
+            r#"["/bin/sh","-c","sleep 3600"]"#
+        );
     }
 }

@@ -33,15 +33,28 @@ fn check(scope: &Scope, report: &mut Report) {
     let demand = &scope.demand;
     for (name, range) in &demand.ranges {
         for limit in &range.limits {
-            let mut site = Site { demand, name, limit, refusal: scope.pod_refusal(), report };
+            let mut site = Site {
+                demand,
+                name,
+                limit,
+                refusal: scope.pod_refusal(),
+                report,
+            };
             match limit.r#type.as_str() {
-                "Container" => scope.containers.iter().zip(&demand.containers).for_each(|(container, own)| {
-                    site.bounds(own, &|side, resource| {
-                        container.location(format_args!("resources.{}.{resource}", side.field()))
-                    });
-                    site.request_over_default(container, own);
-                    site.default_over_pod(scope.pod, container, own);
-                }),
+                "Container" => {
+                    scope
+                        .containers
+                        .iter()
+                        .zip(&demand.containers)
+                        .for_each(|(container, own)| {
+                            site.bounds(own, &|side, resource| {
+                                container
+                                    .location(format_args!("resources.{}.{resource}", side.field()))
+                            });
+                            site.request_over_default(container, own);
+                            site.default_over_pod(scope.pod, container, own);
+                        })
+                }
                 "Pod" => {
                     let total = ContainerDemand {
                         requests: demand.total(Side::Requests),
@@ -83,8 +96,14 @@ impl Site<'_> {
             );
             let value = format!("{} {resource} {subject}", self.limit.r#type);
             self.report.add(|| {
-                Finding::new(certainty, location, subject, evidence, format!("{fix}, or change the LimitRange."))
-                    .about(value)
+                Finding::new(
+                    certainty,
+                    location,
+                    subject,
+                    evidence,
+                    format!("{fix}, or change the LimitRange."),
+                )
+                .about(value)
             });
         }
     }
@@ -92,17 +111,46 @@ impl Site<'_> {
     fn bounds(&mut self, own: &ContainerDemand, location: &dyn Fn(Side, &str) -> Location) {
         let limit = self.limit;
         // Another admission step may add a container to the Pod, and another LimitRange a default.
-        let if_too_low = if limit.r#type == "Pod" { Certainty::Probable } else { self.refusal };
-        let if_unset = if self.demand.has_all_ranges { if_too_low } else { Certainty::Probable };
-        for (bounds, needed, is_max) in [(&limit.max, Side::Limits, true), (&limit.min, Side::Requests, false)] {
+        let if_too_low = if limit.r#type == "Pod" {
+            Certainty::Probable
+        } else {
+            self.refusal
+        };
+        let if_unset = if self.demand.has_all_ranges {
+            if_too_low
+        } else {
+            Certainty::Probable
+        };
+        for (bounds, needed, is_max) in [
+            (&limit.max, Side::Limits, true),
+            (&limit.min, Side::Requests, false),
+        ] {
             for (resource, bound) in bounds {
-                let says = format!("allows {} {bound} of {resource}", if is_max { "at most" } else { "no less than" });
-                let is_past = |amount: &i128| if is_max { *amount > bound.millis } else { *amount < bound.millis };
+                let says = format!(
+                    "allows {} {bound} of {resource}",
+                    if is_max { "at most" } else { "no less than" }
+                );
+                let is_past = |amount: &i128| {
+                    if is_max {
+                        *amount > bound.millis
+                    } else {
+                        *amount < bound.millis
+                    }
+                };
                 let mut sides = [needed, Side::Requests, Side::Limits].into_iter();
-                if let Some((side, amount)) =
-                    sides.find_map(|side| Some((side, *own.side(side).get(resource).filter(|amount| is_past(amount))?)))
-                {
-                    let (certainty, fix) = if is_max { (self.refusal, "lower") } else { (if_too_low, "raise") };
+                if let Some((side, amount)) = sides.find_map(|side| {
+                    Some((
+                        side,
+                        *own.side(side)
+                            .get(resource)
+                            .filter(|amount| is_past(amount))?,
+                    ))
+                }) {
+                    let (certainty, fix) = if is_max {
+                        (self.refusal, "lower")
+                    } else {
+                        (if_too_low, "raise")
+                    };
                     self.add(
                         certainty,
                         location(side, resource),
@@ -125,14 +173,26 @@ impl Site<'_> {
         }
         for (resource, ratio) in &limit.max_limit_request_ratio {
             let says = format!("allows a {resource} limit of at most {ratio} times the request");
-            let amount = |side| own.side(side).get(resource).copied().filter(|amount| *amount > 0);
+            let amount = |side| {
+                own.side(side)
+                    .get(resource)
+                    .copied()
+                    .filter(|amount| *amount > 0)
+            };
             let (certainty, subject) = match (amount(Side::Limits), amount(Side::Requests)) {
-                (Some(most), Some(least)) if most.saturating_mul(1000) <= ratio.millis.saturating_mul(least) => {
+                (Some(most), Some(least))
+                    if most.saturating_mul(1000) <= ratio.millis.saturating_mul(least) =>
+                {
                     continue;
                 }
-                (Some(most), Some(least)) => {
-                    (if_too_low, format!("{} with a request of {}", show(resource, most), show(resource, least)))
-                }
+                (Some(most), Some(least)) => (
+                    if_too_low,
+                    format!(
+                        "{} with a request of {}",
+                        show(resource, most),
+                        show(resource, least)
+                    ),
+                ),
                 _ => (if_unset, "not set".to_owned()),
             };
             self.add(
@@ -148,13 +208,18 @@ impl Site<'_> {
 
     fn request_over_default(&mut self, container: &ContainerContext, own: &ContainerDemand) {
         for (resource, request) in &container.spec.resources.requests {
-            let is_ours = self.limit.default.contains_key(resource) || self.limit.max.contains_key(resource);
+            let is_ours =
+                self.limit.default.contains_key(resource) || self.limit.max.contains_key(resource);
             let default = own.limits.get(resource).filter(|limit| {
-                is_ours && **limit < request.millis && !container.spec.resources.limits.contains_key(resource)
+                is_ours
+                    && **limit < request.millis
+                    && !container.spec.resources.limits.contains_key(resource)
             });
             if let Some(default) = default {
-                let says =
-                    format!("sets a default {resource} limit of {}, below that request,", show(resource, *default));
+                let says = format!(
+                    "sets a default {resource} limit of {}, below that request,",
+                    show(resource, *default)
+                );
                 let location = container.location(format_args!("resources.requests.{resource}"));
                 self.add(
                     self.refusal,
@@ -168,12 +233,25 @@ impl Site<'_> {
         }
     }
 
-    fn default_over_pod(&mut self, pod: &PodSpec, container: &ContainerContext, own: &ContainerDemand) {
-        for (resource, most) in
-            pod.resources.limits.iter().filter(|(name, _)| !container.spec.resources.limits.contains_key(*name))
+    fn default_over_pod(
+        &mut self,
+        pod: &PodSpec,
+        container: &ContainerContext,
+        own: &ContainerDemand,
+    ) {
+        for (resource, most) in pod
+            .resources
+            .limits
+            .iter()
+            .filter(|(name, _)| !container.spec.resources.limits.contains_key(*name))
         {
-            let is_ours = self.limit.default.contains_key(resource) || self.limit.max.contains_key(resource);
-            let Some(default) = own.limits.get(resource).filter(|limit| is_ours && **limit > most.millis) else {
+            let is_ours =
+                self.limit.default.contains_key(resource) || self.limit.max.contains_key(resource);
+            let Some(default) = own
+                .limits
+                .get(resource)
+                .filter(|limit| is_ours && **limit > most.millis)
+            else {
                 continue;
             };
             let says = format!(
@@ -181,21 +259,50 @@ impl Site<'_> {
                 show(resource, *default)
             );
             let location = container.location(format_args!("resources.limits.{resource}"));
-            self.add(self.refusal, location, resource, "not set".to_owned(), says, format!("set it to {most} or less"));
+            self.add(
+                self.refusal,
+                location,
+                resource,
+                "not set".to_owned(),
+                says,
+                format!("set it to {most} or less"),
+            );
         }
     }
 
     fn claims(&mut self, scope: &Scope) {
-        for (index, template) in scope.workload.controls.volume_claim_templates.iter().enumerate() {
-            let Some(refusal) = scope.claim_refusal(template) else { continue };
+        for (index, template) in scope
+            .workload
+            .controls
+            .volume_claim_templates
+            .iter()
+            .enumerate()
+        {
+            let Some(refusal) = scope.claim_refusal(template) else {
+                continue;
+            };
             self.refusal = refusal;
             // Only the request counts for a claim, against both bounds.
-            let requests: Amounts =
-                template.spec.resources.requests.iter().map(|(name, amount)| (name.clone(), amount.millis)).collect();
+            let requests: Amounts = template
+                .spec
+                .resources
+                .requests
+                .iter()
+                .map(|(name, amount)| (name.clone(), amount.millis))
+                .collect();
             let location = |_, resource: &str| {
-                Location::at(format!("spec.volumeClaimTemplates[{index}].spec.resources.requests.{resource}"))
+                Location::at(format!(
+                    "spec.volumeClaimTemplates[{index}].spec.resources.requests.{resource}"
+                ))
             };
-            self.bounds(&ContainerDemand { limits: requests.clone(), requests, is_init: false }, &location);
+            self.bounds(
+                &ContainerDemand {
+                    limits: requests.clone(),
+                    requests,
+                    is_init: false,
+                },
+                &location,
+            );
         }
     }
 }
@@ -220,8 +327,14 @@ mod tests {
             &[
                 (Silent, ""),
                 (Deny("no less than 100m"), "resources: {limits: {cpu: 50m}}"),
-                (Deny("default memory limit of 128Mi"), "resources: {requests: {memory: 1Gi}}"),
-                (Deny("128Mi with a request of 32Mi"), "resources: {requests: {memory: 32Mi}}"),
+                (
+                    Deny("default memory limit of 128Mi"),
+                    "resources: {requests: {memory: 1Gi}}",
+                ),
+                (
+                    Deny("128Mi with a request of 32Mi"),
+                    "resources: {requests: {memory: 32Mi}}",
+                ),
                 (Silent, "resources: {limits: {memory: 1Gi}}"),
             ],
         );
@@ -246,7 +359,12 @@ mod tests {
         let case = "kind: StatefulSet, volumeClaimTemplates: [{metadata: {name: d}, spec: {resources: {requests: {storage: 2Gi}}}}], \
             given: [{apiVersion: v1, kind: LimitRange, metadata: {name: r}, spec: {limits: [{type: PersistentVolumeClaim, max: {storage: 1Gi}}]}}, \
             {apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: d-app-0}, spec: {}}]";
-        expect_with(&super::RULE, Evidence::Cluster, case, &[(Silent, "replicas: 1"), (Deny("1Gi"), "replicas: 2")]);
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            case,
+            &[(Silent, "replicas: 1"), (Deny("1Gi"), "replicas: 2")],
+        );
     }
 
     #[test]

@@ -35,13 +35,34 @@ fn check(scope: &Scope, report: &mut Report) {
         check_variables(scope, container, report);
         check_sub_paths(scope, container, report);
     }
-    for (index, volume) in scope.pod.volumes.iter().enumerate().filter(|(_, volume)| scope.pod.is_mounted(&volume.name))
+    for (index, volume) in scope
+        .pod
+        .volumes
+        .iter()
+        .enumerate()
+        .filter(|(_, volume)| scope.pod.is_mounted(&volume.name))
     {
-        for part in volume.parts().iter().filter(|part| !part.optional && !part.items.is_empty()) {
-            let Some((kind, name)) = &part.object else { continue };
-            let Lookup::Present(keys) = scope.cluster.keys(kind, name) else { continue };
-            for (at, item) in part.items.iter().enumerate().filter(|(_, item)| !keys.has(&item.key)) {
-                let location = scope.location(format_args!("volumes[{index}].{}.items[{at}].key", part.field));
+        for part in volume
+            .parts()
+            .iter()
+            .filter(|part| !part.optional && !part.items.is_empty())
+        {
+            let Some((kind, name)) = &part.object else {
+                continue;
+            };
+            let Lookup::Present(keys) = scope.cluster.keys(kind, name) else {
+                continue;
+            };
+            for (at, item) in part
+                .items
+                .iter()
+                .enumerate()
+                .filter(|(_, item)| !keys.has(&item.key))
+            {
+                let location = scope.location(format_args!(
+                    "volumes[{index}].{}.items[{at}].key",
+                    part.field
+                ));
                 report.add(|| lacks(location, kind, name, &item.key, &keys));
             }
         }
@@ -49,8 +70,13 @@ fn check(scope: &Scope, report: &mut Report) {
 }
 
 fn check_variables(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    for (index, kind, reference) in container.env_keys().filter(|(.., reference)| !reference.optional) {
-        let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else { continue };
+    for (index, kind, reference) in container
+        .env_keys()
+        .filter(|(.., reference)| !reference.optional)
+    {
+        let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else {
+            continue;
+        };
         if keys.has_text(&reference.key) {
             continue;
         }
@@ -63,8 +89,10 @@ fn check_variables(scope: &Scope, container: &ContainerContext, report: &mut Rep
                 &keys,
             );
             if keys.has(&reference.key) {
-                finding.evidence =
-                    format!("{kind} {:?} has that key under binaryData, which variables cannot read.", reference.name);
+                finding.evidence = format!(
+                    "{kind} {:?} has that key under binaryData, which variables cannot read.",
+                    reference.name
+                );
                 finding.fix = "move the key to data, or mount it as a file.".to_owned();
             }
             finding
@@ -78,15 +106,26 @@ fn lacks(location: Location, kind: &Kind, name: &str, key: &str, keys: &Keys) ->
         .as_ref()
         .map(|filler| format!(" It is filled by {filler}, which may yet add it."))
         .unwrap_or_default();
-    let evidence = format!("{kind} {name:?} has no such key. Keys: {}.{filler}", list(nearest_first(key, keys.all())));
-    let certainty = if keys.may_grow() { Certainty::Waiting } else { Certainty::Contradicted };
+    let evidence = format!(
+        "{kind} {name:?} has no such key. Keys: {}.{filler}",
+        list(nearest_first(key, keys.all()))
+    );
+    let certainty = if keys.may_grow() {
+        Certainty::Waiting
+    } else {
+        Certainty::Contradicted
+    };
     let fix = format!("name one of its keys, add the key {key} to it, or set optional: true.");
     Finding::new(certainty, location, key, evidence, fix).about(format!("{kind}/{name}/{key}"))
 }
 
 fn check_sub_paths(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let files = FileView::of(scope, container);
-    for mount in container.mounts.iter().filter(|mount| !mount.spec.sub_path.is_empty()) {
+    for mount in container
+        .mounts
+        .iter()
+        .filter(|mount| !mount.spec.sub_path.is_empty())
+    {
         let key = mount.within_volume("");
         let Some(listing) = mount.listing.as_ref().filter(|listing| listing.lacks(&key)) else {
             continue;
@@ -97,16 +136,24 @@ fn check_sub_paths(scope: &Scope, container: &ContainerContext, report: &mut Rep
                 && used.shape != Shape::Directory
                 && is_within(&files.resolve(&used.path), &mount.path)
         });
-        let is_run = container
-            .launch
-            .command()
-            .first()
-            .is_some_and(|program| program.starts_with('/') && files.resolve(program) == mount.path);
-        let covers_a_file = matches!(files.in_image(&mount.path), Lookup::Present(FileKind::File { .. }));
-        let is_optional = mount.volume.is_some_and(|volume| volume.parts().iter().all(|part| part.optional));
-        let is_expected =
-            is_optional || container.run.has(ChangeKind::Tested, &mount.path, container.run.changes.len());
-        let certainty = match (is_read || is_run || covers_a_file, listing.objects.is_empty()) {
+        let is_run = container.launch.command().first().is_some_and(|program| {
+            program.starts_with('/') && files.resolve(program) == mount.path
+        });
+        let covers_a_file = matches!(
+            files.in_image(&mount.path),
+            Lookup::Present(FileKind::File { .. })
+        );
+        let is_optional = mount
+            .volume
+            .is_some_and(|volume| volume.parts().iter().all(|part| part.optional));
+        let is_expected = is_optional
+            || container
+                .run
+                .has(ChangeKind::Tested, &mount.path, container.run.changes.len());
+        let certainty = match (
+            is_read || is_run || covers_a_file,
+            listing.objects.is_empty(),
+        ) {
             // A script that tests for the file, or a volume marked optional, expects that it may be missing.
             (false, _) if is_expected => Certainty::Faint,
             (false, _) => Certainty::Probable,
@@ -115,14 +162,18 @@ fn check_sub_paths(scope: &Scope, container: &ContainerContext, report: &mut Rep
             (true, false) => Certainty::Contradicted,
         };
         report.add(|| {
-            let holder =
-                if listing.objects.is_empty() { format!("Volume {:?}", mount.spec.name) } else { listing.sources() };
+            let holder = if listing.objects.is_empty() {
+                format!("Volume {:?}", mount.spec.name)
+            } else {
+                listing.sources()
+            };
             let held = list(nearest_first(&key, listing.names()));
             let evidence = format!(
                 "{holder} has no such file, so {} would be an empty directory. It has: {held}.",
                 mount.spec.mount_path
             );
-            let location = container.location(format_args!("volumeMounts[{}].subPath", mount.index));
+            let location =
+                container.location(format_args!("volumeMounts[{}].subPath", mount.index));
             let finding = Finding::new(
                 certainty,
                 location,
@@ -130,7 +181,9 @@ fn check_sub_paths(scope: &Scope, container: &ContainerContext, report: &mut Rep
                 evidence,
                 format!("set subPath to one of those, or add {key}."),
             );
-            finding.about(format!("{}/{key}", mount.spec.name)).outcome("would crash-loop")
+            finding
+                .about(format!("{}/{key}", mount.spec.name))
+                .outcome("would crash-loop")
         });
     }
 }
@@ -148,7 +201,10 @@ mod tests {
             Cluster,
             "env: [{name: A, valueFrom: {configMapKeyRef: {name: c, key: key}}}]",
             &[
-                (Deny("Keys: keys, aaa."), "given: [{configmap: c, keys: [aaa, keys]}]"),
+                (
+                    Deny("Keys: keys, aaa."),
+                    "given: [{configmap: c, keys: [aaa, keys]}]",
+                ),
                 (
                     Deny("binaryData"),
                     "given: [{apiVersion: v1, kind: ConfigMap, metadata: {name: c}, binaryData: {key: eA==}}]",
@@ -174,7 +230,10 @@ mod tests {
                     Deny("sources[0].secret.items[0]"),
                     "volumeMounts: [{name: v, mountPath: /v}], volumes: [{name: v, projected: {sources: [{secret: {name: s, items: [{key: b, path: b}]}}]}}]",
                 ),
-                (Silent, "volumes: [{name: v, secret: {secretName: s, items: [{key: b, path: b}]}}]"),
+                (
+                    Silent,
+                    "volumes: [{name: v, secret: {secretName: s, items: [{key: b, path: b}]}}]",
+                ),
                 (
                     Warn("empty directory"),
                     "volumeMounts: [{name: v, mountPath: /v, subPath: b}], volumes: [{name: v, secret: {secretName: s}}]",

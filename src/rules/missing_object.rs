@@ -33,10 +33,18 @@ struct Needs<'a> {
 }
 
 impl Needs<'_> {
-    fn object(&mut self, kind: &Kind, name: &str, effect: &str, location: impl FnOnce() -> Location) {
+    fn object(
+        &mut self,
+        kind: &Kind,
+        name: &str,
+        effect: &str,
+        location: impl FnOnce() -> Location,
+    ) {
         // Controllers make these two in every namespace, a moment after the namespace itself.
-        let is_automatic =
-            matches!((kind, name), (Kind::ServiceAccount, "default") | (Kind::ConfigMap, "kube-root-ca.crt"));
+        let is_automatic = matches!(
+            (kind, name),
+            (Kind::ServiceAccount, "default") | (Kind::ConfigMap, "kube-root-ca.crt")
+        );
         if name.is_empty() || is_automatic || !self.scope.cluster.find(kind, name).is_absent() {
             return;
         }
@@ -45,23 +53,40 @@ impl Needs<'_> {
         } else {
             "The cluster".to_owned()
         };
-        let fix = format!("create it, or correct the name (kubectl get {} lists them).", kind.resource().plural);
+        let fix = format!(
+            "create it, or correct the name (kubectl get {} lists them).",
+            kind.resource().plural
+        );
         self.report.add(|| {
-            Finding::new(Certainty::Waiting, location(), name, format!("{home} has no such {kind}, so {effect}."), fix)
-                .about(format!("{kind}/{name}"))
+            Finding::new(
+                Certainty::Waiting,
+                location(),
+                name,
+                format!("{home} has no such {kind}, so {effect}."),
+                fix,
+            )
+            .about(format!("{kind}/{name}"))
         });
     }
 
     fn of_containers(&mut self) {
         const EFFECT: &str = "the container cannot be created";
         for container in &self.scope.containers {
-            for (index, kind, reference) in container.env_keys().filter(|(.., reference)| !reference.optional) {
+            for (index, kind, reference) in container
+                .env_keys()
+                .filter(|(.., reference)| !reference.optional)
+            {
                 self.object(&kind, &reference.name, EFFECT, || {
                     container.location(format_args!("env[{index}].valueFrom"))
                 });
             }
-            for (index, _, kind, reference) in container.env_sources().filter(|(.., reference)| !reference.optional) {
-                self.object(&kind, &reference.name, EFFECT, || container.location(format_args!("envFrom[{index}]")));
+            for (index, _, kind, reference) in container
+                .env_sources()
+                .filter(|(.., reference)| !reference.optional)
+            {
+                self.object(&kind, &reference.name, EFFECT, || {
+                    container.location(format_args!("envFrom[{index}]"))
+                });
             }
         }
     }
@@ -71,20 +96,26 @@ impl Needs<'_> {
         let templates = &scope.workload.controls.volume_claim_templates;
         for (index, template) in templates.iter().enumerate() {
             self.storage_class(&template.spec, || {
-                Location::at(format!("spec.volumeClaimTemplates[{index}].spec.storageClassName"))
+                Location::at(format!(
+                    "spec.volumeClaimTemplates[{index}].spec.storageClassName"
+                ))
             });
         }
-        for (index, volume) in scope
-            .pod
-            .volumes
-            .iter()
-            .enumerate()
-            .filter(|(_, volume)| !templates.iter().any(|template| template.metadata.name == volume.name))
-        {
+        for (index, volume) in scope.pod.volumes.iter().enumerate().filter(|(_, volume)| {
+            !templates
+                .iter()
+                .any(|template| template.metadata.name == volume.name)
+        }) {
             let location = |field: &str| scope.location(format_args!("volumes[{index}].{field}"));
-            for part in volume.parts().iter().filter(|part| !part.optional && scope.pod.is_mounted(&volume.name)) {
+            for part in volume
+                .parts()
+                .iter()
+                .filter(|part| !part.optional && scope.pod.is_mounted(&volume.name))
+            {
                 part.object.iter().for_each(|(kind, name)| {
-                    self.object(kind, name, "the Pod waits in ContainerCreating", || location(&part.field))
+                    self.object(kind, name, "the Pod waits in ContainerCreating", || {
+                        location(&part.field)
+                    })
                 });
             }
             match &volume.source {
@@ -96,23 +127,37 @@ impl Needs<'_> {
                         "the Pod cannot be scheduled",
                         location,
                     );
-                    if let Some(spec) = scope.cluster.get::<ClaimSpec>(&claim.claim_name).present() {
+                    if let Some(spec) = scope.cluster.get::<ClaimSpec>(&claim.claim_name).present()
+                    {
                         self.storage_class(&spec, location);
                     }
                 }
-                Source::Ephemeral(template) => self
-                    .storage_class(&template.spec, || location("ephemeral.volumeClaimTemplate.spec.storageClassName")),
+                Source::Ephemeral(template) => self.storage_class(&template.spec, || {
+                    location("ephemeral.volumeClaimTemplate.spec.storageClassName")
+                }),
                 _ => {}
             }
         }
     }
 
     fn storage_class(&mut self, claim: &ClaimSpec, location: impl FnOnce() -> Location) {
-        if let Some(name) = claim.storage_class_name.as_ref().filter(|_| claim.volume_name.is_empty()) {
+        if let Some(name) = claim
+            .storage_class_name
+            .as_ref()
+            .filter(|_| claim.volume_name.is_empty())
+        {
             // A class need be no more than a name that a claim and a ready-made volume share.
-            let is_absent = self.scope.cluster.find(&Kind::StorageClass, name).is_absent();
+            let is_absent = self
+                .scope
+                .cluster
+                .find(&Kind::StorageClass, name)
+                .is_absent();
             if is_absent
-                && self.scope.cluster.any(|volume: &PersistentVolume| volume.storage_class_name == *name).is_present()
+                && self
+                    .scope
+                    .cluster
+                    .any(|volume: &PersistentVolume| volume.storage_class_name == *name)
+                    .is_present()
             {
                 return;
             }
@@ -128,16 +173,28 @@ impl Needs<'_> {
     fn of_the_pod(&mut self) {
         const EFFECT: &str = "the API server will refuse its Pods";
         let (scope, pod) = (self.scope, self.scope.pod);
-        self.object(&Kind::ServiceAccount, pod.account(), EFFECT, || scope.location("serviceAccountName"));
-        self.object(&Kind::PriorityClass, &pod.priority_class_name, EFFECT, || scope.location("priorityClassName"));
-        self.object(&Kind::RuntimeClass, &pod.runtime_class_name, EFFECT, || scope.location("runtimeClassName"));
+        self.object(&Kind::ServiceAccount, pod.account(), EFFECT, || {
+            scope.location("serviceAccountName")
+        });
+        self.object(
+            &Kind::PriorityClass,
+            &pod.priority_class_name,
+            EFFECT,
+            || scope.location("priorityClassName"),
+        );
+        self.object(&Kind::RuntimeClass, &pod.runtime_class_name, EFFECT, || {
+            scope.location("runtimeClassName")
+        });
         for (index, (name, _)) in scope.pull_secrets.named.iter().enumerate() {
             let (effect, field) = match scope.pull_secrets.inherited {
                 true => (
                     "images are pulled without this pull secret of the ServiceAccount",
                     "serviceAccountName".to_owned(),
                 ),
-                false => ("images are pulled without it", format!("imagePullSecrets[{index}]")),
+                false => (
+                    "images are pulled without it",
+                    format!("imagePullSecrets[{index}]"),
+                ),
             };
             self.object(&Kind::Secret, name, effect, || scope.location(field));
         }
@@ -161,7 +218,10 @@ mod tests {
                     "volumeMounts: [{name: v, mountPath: /v}], volumes: [{name: v, projected: {sources: [{secret: {name: s}}]}}]",
                 ),
                 (Silent, "volumes: [{name: v, configMap: {name: unmounted}}]"),
-                (Warn("cannot be scheduled"), "volumes: [{name: v, persistentVolumeClaim: {claimName: unmounted}}]"),
+                (
+                    Warn("cannot be scheduled"),
+                    "volumes: [{name: v, persistentVolumeClaim: {claimName: unmounted}}]",
+                ),
                 (
                     Warn("gp3"),
                     "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}], given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {storageClassName: gp3}}]",
@@ -172,6 +232,10 @@ mod tests {
                 ),
             ],
         );
-        expect(&super::RULE, Evidence::Spec, &[(Silent, "serviceAccountName: unseen")]);
+        expect(
+            &super::RULE,
+            Evidence::Spec,
+            &[(Silent, "serviceAccountName: unseen")],
+        );
     }
 }

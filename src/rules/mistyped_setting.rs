@@ -22,7 +22,8 @@ It looks at the workload, its template and its Namespace, so a Namespace's mista
 };
 
 const DOMAIN: &str = "seaworthy.dev";
-const OF_WORKLOADS: &str = "max-replicas image-paths requires allow allow-reason allow-until patched canary";
+const OF_WORKLOADS: &str =
+    "max-replicas image-paths requires allow allow-reason allow-until patched canary";
 const STORM_LIMITS: &str =
     "storm-max-owners storm-max-pods-per-owner storm-max-pods storm-max-failed storm-max-cron-runs";
 
@@ -35,8 +36,12 @@ enum Place {
 }
 
 impl Place {
-    const ALL: [Self; 4] =
-        [Self::WorkloadAnnotation, Self::NamespaceLabel, Self::NamespaceAnnotation, Self::WorkloadLabel];
+    const ALL: [Self; 4] = [
+        Self::WorkloadAnnotation,
+        Self::NamespaceLabel,
+        Self::NamespaceAnnotation,
+        Self::WorkloadLabel,
+    ];
 
     fn reads(self, name: &str) -> bool {
         match self {
@@ -60,7 +65,9 @@ impl Place {
 fn check(scope: &Scope, report: &mut Report) {
     let mut look = |settings: &Labels, place: Place, field: Arguments| {
         for (key, value) in settings {
-            let Some((evidence, fix)) = fault(scope, place, key, value) else { continue };
+            let Some((evidence, fix)) = fault(scope, place, key, value) else {
+                continue;
+            };
             report.add(|| {
                 Finding::new(
                     Certainty::Flawed,
@@ -74,45 +81,82 @@ fn check(scope: &Scope, report: &mut Report) {
     };
     let (own, template) = (&scope.workload.metadata, &scope.workload.template.metadata);
     if scope.workload.is("", "Namespace") {
-        look(&own.labels, Place::NamespaceLabel, format_args!("metadata.labels"));
-        return look(&own.annotations, Place::NamespaceAnnotation, format_args!("metadata.annotations"));
+        look(
+            &own.labels,
+            Place::NamespaceLabel,
+            format_args!("metadata.labels"),
+        );
+        return look(
+            &own.annotations,
+            Place::NamespaceAnnotation,
+            format_args!("metadata.annotations"),
+        );
     }
     let of_template = scope.workload.pod_field.trim_end_matches("spec");
     for (metadata, prefix) in [(own, ""), (template, of_template)] {
-        look(&metadata.labels, Place::WorkloadLabel, format_args!("{prefix}metadata.labels"));
-        look(&metadata.annotations, Place::WorkloadAnnotation, format_args!("{prefix}metadata.annotations"));
+        look(
+            &metadata.labels,
+            Place::WorkloadLabel,
+            format_args!("{prefix}metadata.labels"),
+        );
+        look(
+            &metadata.annotations,
+            Place::WorkloadAnnotation,
+            format_args!("{prefix}metadata.annotations"),
+        );
     }
-    if let Some(namespace) =
-        (!scope.cluster.namespace.is_empty()).then(|| scope.cluster.own_namespace().present()).flatten()
+    if let Some(namespace) = (!scope.cluster.namespace.is_empty())
+        .then(|| scope.cluster.own_namespace().present())
+        .flatten()
     {
-        look(&namespace.labels, Place::NamespaceLabel, format_args!("the Namespace's labels"));
-        look(&namespace.annotations, Place::NamespaceAnnotation, format_args!("the Namespace's annotations"));
+        look(
+            &namespace.labels,
+            Place::NamespaceLabel,
+            format_args!("the Namespace's labels"),
+        );
+        look(
+            &namespace.annotations,
+            Place::NamespaceAnnotation,
+            format_args!("the Namespace's annotations"),
+        );
     }
 }
 
 /// What is wrong, and the fix.
 fn fault(scope: &Scope, place: Place, key: &str, value: &str) -> Option<(String, String)> {
-    let (domain, name) = key.split_once('/').filter(|(domain, _)| domain.starts_with("seaw"))?;
-    let unknown = |error: UnknownName| Some((format!("It is ignored: {error}"), "correct it.".to_owned()));
+    let (domain, name) = key
+        .split_once('/')
+        .filter(|(domain, _)| domain.starts_with("seaw"))?;
+    let unknown =
+        |error: UnknownName| Some((format!("It is ignored: {error}"), "correct it.".to_owned()));
     if domain != DOMAIN {
         let is_meant = domain.starts_with("seaworthy.") || distance(domain, DOMAIN) <= 2;
-        return is_meant
-            .then(|| (format!("It is ignored, since its prefix is not {DOMAIN}."), format!("write {DOMAIN}/{name}.")));
+        return is_meant.then(|| {
+            (
+                format!("It is ignored, since its prefix is not {DOMAIN}."),
+                format!("write {DOMAIN}/{name}."),
+            )
+        });
     }
     match Place::ALL.into_iter().find(|other| other.reads(name)) {
         None => {
-            let known = OF_WORKLOADS.split(' ').chain(STORM_LIMITS.split(' ')).chain(["mode"]);
+            let known = OF_WORKLOADS
+                .split(' ')
+                .chain(STORM_LIMITS.split(' '))
+                .chain(["mode"]);
             unknown(UnknownName::new("name", name, &Vec::from_iter(known)))
         }
-        Some(right) if !place.reads(name) => {
-            Some((format!("It is not read as {}.", place.words()), format!("make it {}.", right.words())))
-        }
-        _ if name == "mode" && !is_one_of(value, "enforce warn audit") => {
-            unknown(UnknownName::new("mode", value, &["enforce", "warn", "audit"]))
-        }
-        _ if name.contains("max-") && value.trim().parse::<u32>().is_err() => {
-            Some(("It is ignored, since it is not a whole number.".to_owned(), "write one, in quotes.".to_owned()))
-        }
+        Some(right) if !place.reads(name) => Some((
+            format!("It is not read as {}.", place.words()),
+            format!("make it {}.", right.words()),
+        )),
+        _ if name == "mode" && !is_one_of(value, "enforce warn audit") => unknown(
+            UnknownName::new("mode", value, &["enforce", "warn", "audit"]),
+        ),
+        _ if name.contains("max-") && value.trim().parse::<u32>().is_err() => Some((
+            "It is ignored, since it is not a whole number.".to_owned(),
+            "write one, in quotes.".to_owned(),
+        )),
         _ if name == "allow" => {
             let known = Vec::from_iter(scope.settings.rule_names.iter().map(String::as_str));
             let rule = list_items(value)
@@ -132,7 +176,9 @@ mod tests {
     #[test]
     fn names_values_and_places() {
         let namespace = |metadata: &str| {
-            format!("given: [{{apiVersion: v1, kind: Namespace, metadata: {{name: default, {metadata}}}}}]")
+            format!(
+                "given: [{{apiVersion: v1, kind: Namespace, metadata: {{name: default, {metadata}}}}}]"
+            )
         };
         expect(
             &super::RULE,
@@ -142,12 +188,30 @@ mod tests {
                     Silent,
                     "annotations: {seaworthy.dev/max-replicas: '5', seaworthy.dev/allow: 'missing-key:app', seawater.io/x: a}",
                 ),
-                (Warn("max-replicas"), "annotations: {seaworthy.dev/max-replica: '5'}"),
-                (Warn("write seaworthy.dev/allow"), "annotations: {seaworthy.io/allow: missing-key}"),
-                (Warn("missing-key"), "annotations: {seaworthy.dev/allow: missing-keys}"),
-                (Warn("a label of a Namespace"), "annotations: {seaworthy.dev/mode: warn}"),
-                (Warn("\"enforce\""), &namespace("labels: {seaworthy.dev/mode: enforced}")),
-                (Warn("a label of a Namespace"), &namespace("annotations: {seaworthy.dev/mode: warn}")),
+                (
+                    Warn("max-replicas"),
+                    "annotations: {seaworthy.dev/max-replica: '5'}",
+                ),
+                (
+                    Warn("write seaworthy.dev/allow"),
+                    "annotations: {seaworthy.io/allow: missing-key}",
+                ),
+                (
+                    Warn("missing-key"),
+                    "annotations: {seaworthy.dev/allow: missing-keys}",
+                ),
+                (
+                    Warn("a label of a Namespace"),
+                    "annotations: {seaworthy.dev/mode: warn}",
+                ),
+                (
+                    Warn("\"enforce\""),
+                    &namespace("labels: {seaworthy.dev/mode: enforced}"),
+                ),
+                (
+                    Warn("a label of a Namespace"),
+                    &namespace("annotations: {seaworthy.dev/mode: warn}"),
+                ),
                 (
                     Silent,
                     &namespace(

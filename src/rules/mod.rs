@@ -116,7 +116,9 @@ pub const ALL: &[&Rule] = &[
 /// Whether no custom rule may have this name. A rule added since the first release gives way to a custom rule
 /// of its name, so that no policy that once loaded stops loading.
 pub fn is_reserved(name: &str) -> bool {
-    names().take_while(|known| *known != dead_webhook::RULE.name).any(|known| known == name)
+    names()
+        .take_while(|known| *known != dead_webhook::RULE.name)
+        .any(|known| known == name)
 }
 
 pub fn named(name: &str) -> Option<&'static Rule> {

@@ -22,22 +22,38 @@ never end denies, because the Pod's other containers wait for it.",
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (workload, launch) = (scope.workload, &container.launch);
-    let has_deadline = workload.controls.active_deadline_seconds.or(scope.pod.active_deadline_seconds).is_some();
-    let location =
-        || container.location(launch.origins.get(launch.script_index.unwrap_or(0)).unwrap_or(&Origin::Image));
+    let has_deadline = workload
+        .controls
+        .active_deadline_seconds
+        .or(scope.pod.active_deadline_seconds)
+        .is_some();
+    let location = || {
+        container.location(
+            launch
+                .origins
+                .get(launch.script_index.unwrap_or(0))
+                .unwrap_or(&Origin::Image),
+        )
+    };
     let is_in_job = workload.is_job() && container.kind != ContainerKind::Sidecar;
     if !is_in_job && container.kind != ContainerKind::Init {
         return;
     }
     // What a script in the image or a ConfigMap waits for is its author's business.
-    let is_inline = launch.script_index.is_some() || container.run.processes.len() == launch.start.min(1) + 1;
+    let is_inline =
+        launch.script_index.is_some() || container.run.processes.len() == launch.start.min(1) + 1;
     match &container.run.wait {
         Some(Wait::Endless(text)) if container.kind == ContainerKind::Init => {
-            let evidence = "This init container never ends, and the other containers start only when it has.";
+            let evidence =
+                "This init container never ends, and the other containers start only when it has.";
             let fix = "make it a sidecar with restartPolicy: Always, or let its command end.";
             report.add(|| {
                 Finding::new(
-                    if container.run.rests_on_content { Certainty::Contradicted } else { Certainty::Doomed },
+                    if container.run.rests_on_content {
+                        Certainty::Contradicted
+                    } else {
+                        Certainty::Doomed
+                    },
                     location(),
                     text,
                     evidence,
@@ -48,8 +64,11 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         }
         // `job-sidecar` speaks for a helper that outlives the work.
         Some(Wait::Endless(_)) if scope.pod.containers.len() > 1 => {}
-        Some(Wait::Endless(text) | Wait::Unbounded(text)) if is_in_job && !has_deadline && is_inline => {
-            let evidence = "Nothing limits how long this waits, so the Job may neither finish nor fail.";
+        Some(Wait::Endless(text) | Wait::Unbounded(text))
+            if is_in_job && !has_deadline && is_inline =>
+        {
+            let evidence =
+                "Nothing limits how long this waits, so the Job may neither finish nor fail.";
             report.add(|| {
                 Finding::new(
                     Certainty::Probable,
@@ -75,23 +94,50 @@ mod tests {
             &super::RULE,
             Evidence::Spec,
             &[
-                (Warn("activeDeadlineSeconds"), "kind: CronJob, command: [sleep, infinity]"),
-                (Warn("while nc -z db"), "kind: Job, command: [sh, -c, 'while ! nc -z db; do sleep 1; done; migrate']"),
-                (Warn("while true"), "kind: Job, command: [sh, -c, 'while true; do ping && break; sleep 1; done']"),
+                (
+                    Warn("activeDeadlineSeconds"),
+                    "kind: CronJob, command: [sleep, infinity]",
+                ),
+                (
+                    Warn("while nc -z db"),
+                    "kind: Job, command: [sh, -c, 'while ! nc -z db; do sleep 1; done; migrate']",
+                ),
+                (
+                    Warn("while true"),
+                    "kind: Job, command: [sh, -c, 'while true; do ping && break; sleep 1; done']",
+                ),
                 (
                     Silent,
                     "kind: Job, command: [sh, -c, 'i=0; until ping || [ $i -ge 9 ]; do i=$((i+1)); sleep 1; done']",
                 ),
-                (Silent, "kind: Job, command: [sh, -c, 'ls | while read f; do sleep 1; done']"),
-                (Silent, "kind: Job, command: [sh, -c, 'while true; do sleep 1; done & work']"),
-                (Silent, "kind: Job, command: [sh, -c, 'while true; do ask; sleep 1; done | grep -m1 UP']"),
-                (Silent, "kind: Job, command: [timeout, '60', sh, -c, 'until ping; do sleep 1; done']"),
+                (
+                    Silent,
+                    "kind: Job, command: [sh, -c, 'ls | while read f; do sleep 1; done']",
+                ),
+                (
+                    Silent,
+                    "kind: Job, command: [sh, -c, 'while true; do sleep 1; done & work']",
+                ),
+                (
+                    Silent,
+                    "kind: Job, command: [sh, -c, 'while true; do ask; sleep 1; done | grep -m1 UP']",
+                ),
+                (
+                    Silent,
+                    "kind: Job, command: [timeout, '60', sh, -c, 'until ping; do sleep 1; done']",
+                ),
                 (
                     Deny("restartPolicy: Always"),
                     "initContainers: [{name: i, image: a, command: [sh, -c, 'echo a; tail -f /dev/null']}]",
                 ),
-                (Silent, "initContainers: [{name: i, image: a, command: [sh, -c, 'check || sleep infinity']}]"),
-                (Silent, "initContainers: [{name: i, image: a, command: [sh, -c, 'until ping; do sleep 1; done']}]"),
+                (
+                    Silent,
+                    "initContainers: [{name: i, image: a, command: [sh, -c, 'check || sleep infinity']}]",
+                ),
+                (
+                    Silent,
+                    "initContainers: [{name: i, image: a, command: [sh, -c, 'until ping; do sleep 1; done']}]",
+                ),
             ],
         );
     }

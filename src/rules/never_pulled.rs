@@ -18,13 +18,26 @@ It warns, because a node lists at most 50 of its images, and one may be loaded l
 };
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some(pull) = container.pull.as_ref().filter(|_| container.spec.image_pull_policy == "Never") else { return };
-    if pull.is_on_a_node(scope.cluster).is_absent() && scope.cluster.any(|_: &Node| true).is_present() {
-        let evidence =
-            "imagePullPolicy is Never and no node lists this image, so the container stops at ErrImageNeverPull.";
+    let Some(pull) = container
+        .pull
+        .as_ref()
+        .filter(|_| container.spec.image_pull_policy == "Never")
+    else {
+        return;
+    };
+    if pull.is_on_a_node(scope.cluster).is_absent()
+        && scope.cluster.any(|_: &Node| true).is_present()
+    {
+        let evidence = "imagePullPolicy is Never and no node lists this image, so the container stops at ErrImageNeverPull.";
         let fix = "load the image onto the nodes, or set imagePullPolicy: IfNotPresent.";
         report.add(|| {
-            Finding::new(Certainty::Waiting, container.location("image"), &container.spec.image, evidence, fix)
+            Finding::new(
+                Certainty::Waiting,
+                container.location("image"),
+                &container.spec.image,
+                evidence,
+                fix,
+            )
         });
     }
 }

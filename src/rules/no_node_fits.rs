@@ -34,41 +34,79 @@ fn check(scope: &Scope, report: &mut Report) {
     let is_known = scope.cluster.scan(|_, node: &Node| {
         let Some(misfit) = fit.misfit(node) else {
             fitting.push(Room::of(node));
-            return if fitting.len() > FEW_NODES { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+            return if fitting.len() > FEW_NODES {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            };
         };
         nodes += 1;
-        nearest = nearest.take().filter(|nearest| nearest.nearness() >= misfit.nearness()).or(Some(misfit));
+        nearest = nearest
+            .take()
+            .filter(|nearest| nearest.nearness() >= misfit.nearness())
+            .or(Some(misfit));
         ControlFlow::Continue(())
     });
     if !fitting.is_empty() {
-        return report
-            .add(|| full(scope, &fit, Some(&fitting).filter(|fitting| is_known && fitting.len() <= FEW_NODES)?));
+        return report.add(|| {
+            full(
+                scope,
+                &fit,
+                Some(&fitting).filter(|fitting| is_known && fitting.len() <= FEW_NODES)?,
+            )
+        });
     }
     // `pod-refused` speaks for a named node that is too small.
     let Some(nearest) = nearest.filter(|misfit| {
-        is_known && (pod.node_name.is_empty() || !misfit.is_for_good()) && !fit.has_node_pool(scope.cluster)
+        is_known
+            && (pod.node_name.is_empty() || !misfit.is_for_good())
+            && !fit.has_node_pool(scope.cluster)
     }) else {
         return;
     };
     let (field, subject, fault, fix) = match nearest {
-        Misfit::Name => {
-            ("nodeName", pod.node_name.to_string(), "has that name".to_owned(), "correct or drop nodeName.".to_owned())
-        }
+        Misfit::Name => (
+            "nodeName",
+            pod.node_name.to_string(),
+            "has that name".to_owned(),
+            "correct or drop nodeName.".to_owned(),
+        ),
         Misfit::Selector => {
-            let of_class = fit.class.iter().flat_map(|class| &class.scheduling.node_selector);
-            let labels = list(pod.node_selector.iter().chain(of_class).map(|(key, value)| format!("{key}={value}")));
+            let of_class = fit
+                .class
+                .iter()
+                .flat_map(|class| &class.scheduling.node_selector);
+            let labels = list(
+                pod.node_selector
+                    .iter()
+                    .chain(of_class)
+                    .map(|(key, value)| format!("{key}={value}")),
+            );
             (
                 "nodeSelector",
                 labels,
                 "has those labels".to_owned(),
-                "correct the selector, or label a node (kubectl get nodes --show-labels).".to_owned(),
+                "correct the selector, or label a node (kubectl get nodes --show-labels)."
+                    .to_owned(),
             )
         }
         Misfit::Affinity => {
-            let terms = pod.affinity.node_affinity.required.node_selector_terms.iter();
-            let wanted = terms.flat_map(|term| term.match_expressions.iter().chain(&term.match_fields));
-            let subject =
-                list(wanted.map(|wanted| format!("{} {} [{}]", wanted.key, wanted.operator, wanted.values.join(" "))));
+            let terms = pod
+                .affinity
+                .node_affinity
+                .required
+                .node_selector_terms
+                .iter();
+            let wanted =
+                terms.flat_map(|term| term.match_expressions.iter().chain(&term.match_fields));
+            let subject = list(wanted.map(|wanted| {
+                format!(
+                    "{} {} [{}]",
+                    wanted.key,
+                    wanted.operator,
+                    wanted.values.join(" ")
+                )
+            }));
             (
                 "affinity.nodeAffinity",
                 subject,
@@ -90,13 +128,30 @@ fn check(scope: &Scope, report: &mut Report) {
         ),
         Misfit::Size(resource, has) => (
             "containers",
-            format!("requests {} of {resource}", show(&resource, fit.requests.get(&resource).copied().unwrap_or(0))),
-            format!("that it may use is large enough: the nearest has {}", show(&resource, has)),
+            format!(
+                "requests {} of {resource}",
+                show(&resource, fit.requests.get(&resource).copied().unwrap_or(0))
+            ),
+            format!(
+                "that it may use is large enough: the nearest has {}",
+                show(&resource, has)
+            ),
             format!("request less {resource}, or add a larger node."),
         ),
     };
-    let evidence = format!("Of the cluster's {}, none {fault}. No Pod runs until one does.", counted(nodes, "node"));
-    report.add(|| Finding::new(Certainty::Waiting, scope.location(field), subject, evidence, fix));
+    let evidence = format!(
+        "Of the cluster's {}, none {fault}. No Pod runs until one does.",
+        counted(nodes, "node")
+    );
+    report.add(|| {
+        Finding::new(
+            Certainty::Waiting,
+            scope.location(field),
+            subject,
+            evidence,
+            fix,
+        )
+    });
 }
 
 fn full(scope: &Scope, fit: &Fit, nodes: &[Room]) -> Option<Finding> {
@@ -106,10 +161,13 @@ fn full(scope: &Scope, fit: &Fit, nodes: &[Room]) -> Option<Finding> {
             .is_some_and(|kind| scope.cluster.find(&kind, workload.name()).is_absent())
     };
     // The pods of a workload that exists are its own to replace, a Job can wait, and a priority makes room.
-    let must_fit_now =
-        !workload.runs_to_completion() && !workload.is_dormant() && scope.pod.priority_class_name.is_empty();
+    let must_fit_now = !workload.runs_to_completion()
+        && !workload.is_dormant()
+        && scope.pod.priority_class_name.is_empty();
     (must_fit_now && (scope.is_new || scope.previous.is_none() && is_absent())).then_some(())?;
-    let lack = fit.lack_of_room(nodes, scope.cluster).filter(|_| !fit.has_node_pool(scope.cluster))?;
+    let lack = fit
+        .lack_of_room(nodes, scope.cluster)
+        .filter(|_| !fit.has_node_pool(scope.cluster))?;
     let evidence = format!(
         "Of the {} that it may use, none has that now. No Pod runs until one does.",
         counted(nodes.len(), "node")
@@ -138,15 +196,24 @@ mod tests {
             &[
                 (Silent, ""),
                 (Warn("db:NoSchedule"), "nodeSelector: {pool: db}"),
-                (Silent, "nodeSelector: {pool: db}, tolerations: [{key: db, operator: Exists}]"),
+                (
+                    Silent,
+                    "nodeSelector: {pool: db}, tolerations: [{key: db, operator: Exists}]",
+                ),
                 (Silent, "nodeName: b"),
                 (Warn("has that name"), "nodeName: c"),
                 (
                     Warn("zone In [west]"),
                     "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [west]}]}]}}}",
                 ),
-                (Warn("the nearest has 16Gi"), "resources: {limits: {memory: 64Gi}}"),
-                (Warn("nvidia.com/gpu"), "resources: {limits: {nvidia.com/gpu: 1}}"),
+                (
+                    Warn("the nearest has 16Gi"),
+                    "resources: {limits: {memory: 64Gi}}",
+                ),
+                (
+                    Warn("nvidia.com/gpu"),
+                    "resources: {limits: {nvidia.com/gpu: 1}}",
+                ),
             ],
         );
     }
@@ -164,9 +231,15 @@ mod tests {
                     Silent,
                     "nodeSelector: {team: ml, kubernetes.io/arch: arm64, topology.kubernetes.io/zone: b}, tolerations: [{operator: Exists}]",
                 ),
-                (Silent, "resources: {requests: {cpu: 64}}, tolerations: [{operator: Exists}]"),
+                (
+                    Silent,
+                    "resources: {requests: {cpu: 64}}, tolerations: [{operator: Exists}]",
+                ),
                 (Warn("has those labels"), "nodeSelector: {team: ml}"),
-                (Warn("has those labels"), "nodeSelector: {disk: ssd}, tolerations: [{operator: Exists}]"),
+                (
+                    Warn("has those labels"),
+                    "nodeSelector: {disk: ssd}, tolerations: [{operator: Exists}]",
+                ),
                 (
                     Warn("has those labels"),
                     "nodeSelector: {kubernetes.io/arch: s390x}, tolerations: [{operator: Exists}]",

@@ -35,18 +35,37 @@ sets `fsGroup` for an unreadable Secret or ConfigMap, if the Pod has no claim wh
     check: Check::Start(check),
 };
 
-fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
+fn check(
+    &Start {
+        files,
+        ref executables,
+    }: &Start,
+    report: &mut Report,
+) {
     let container = files.container;
-    for used in container.usage.paths.iter().filter(|used| used.moment.is_meant_to_succeed()) {
+    for used in container
+        .usage
+        .paths
+        .iter()
+        .filter(|used| used.moment.is_meant_to_succeed())
+    {
         report.add(|| closed_path(files, used));
     }
     for run in executables {
         report.add(|| closed_program(files, run));
     }
-    for process in container.run.processes.iter().filter(|process| process.moment.is_reached && process.moment.is_fatal)
+    for process in container
+        .run
+        .processes
+        .iter()
+        .filter(|process| process.moment.is_reached && process.moment.is_fatal)
     {
         report.add(|| {
-            let Refusal { certainty, evidence, fix } = privileges::refusal(files, process)?;
+            let Refusal {
+                certainty,
+                evidence,
+                fix,
+            } = privileges::refusal(files, process)?;
             let word = &process.argv[0];
             Some(Finding::new(
                 certainty,
@@ -58,7 +77,11 @@ fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
         });
     }
     report.add(|| {
-        let Refusal { certainty, evidence, fix } = privileges::of_server(files)?;
+        let Refusal {
+            certainty,
+            evidence,
+            fix,
+        } = privileges::of_server(files)?;
         Some(
             Finding::new(
                 certainty,
@@ -73,13 +96,22 @@ fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
 }
 
 fn describe(obstacle: &Obstacle, user: &User) -> String {
-    let Obstacle { path, attributes: Attributes { mode, uid, gid, .. }, permission, .. } = obstacle;
+    let Obstacle {
+        path,
+        attributes: Attributes { mode, uid, gid, .. },
+        permission,
+        ..
+    } = obstacle;
     let verb = match permission {
         Permission::Read => "read",
         Permission::Write => "write",
         Permission::Execute => "run or enter",
     };
-    let capability = if user.uid == 0 { " without DAC_OVERRIDE" } else { "" };
+    let capability = if user.uid == 0 {
+        " without DAC_OVERRIDE"
+    } else {
+        ""
+    };
     format!(
         "{path} belongs to {uid}:{gid} and has mode {mode:04o}, so user {}{capability} may not {verb} it.",
         user.uid
@@ -97,16 +129,24 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         _ if used.is_read() && used.context != Context::Supplied => Permission::Read,
         Role::Other if used.basis == Basis::Certain => Permission::Read,
         // `mkdir -p` leaves a directory that is there alone, and `read-only-write` speaks for what nobody may write.
-        Role::Output if used.shape == Shape::Directory && located.file.is_present() && used.basis == Basis::Certain => {
+        Role::Output
+            if used.shape == Shape::Directory
+                && located.file.is_present()
+                && used.basis == Basis::Certain =>
+        {
             return None;
         }
         // It may write as the user to which it changes.
         Role::Output | Role::Data
-            if user.uid == 0 && files.container.usage.new_user.is_some() && used.basis != Basis::Certain =>
+            if user.uid == 0
+                && files.container.usage.new_user.is_some()
+                && used.basis != Basis::Certain =>
         {
             return None;
         }
-        Role::Output | Role::Data if !files.is_immutable(&located) && matches!(located.provider, Provider::Image) => {
+        Role::Output | Role::Data
+            if !files.is_immutable(&located) && matches!(located.provider, Provider::Image) =>
+        {
             Permission::Write
         }
         _ => return None,
@@ -116,27 +156,40 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
     let is_touched = run.has(ChangeKind::Permissions, &located.path, moment.changes)
         || run.has_made(&located.path, moment.changes)
         || (has_been_root && moment.is_after_unknown);
-    let reader =
-        files.find_program(&used.program, &moment.search).present().and_then(|program| files.attributes(&program));
-    let may_gain_rights =
-        reader.is_some_and(|attributes| attributes.mode & 0o6000 != 0 || attributes.capabilities & 0b110 != 0);
+    let reader = files
+        .find_program(&used.program, &moment.search)
+        .present()
+        .and_then(|program| files.attributes(&program));
+    let may_gain_rights = reader.is_some_and(|attributes| {
+        attributes.mode & 0o6000 != 0 || attributes.capabilities & 0b110 != 0
+    });
     if may_gain_rights || (is_touched && !files.is_immutable(&located)) {
         return None;
     }
     let certainty = match used.certainty(true) {
-        _ if used.basis == Basis::Guess && used.is_variable() && used.role != Role::Input => Certainty::Faint,
-        _ if used.basis == Basis::Guess && (used.role != Role::Input || used.shape == Shape::Directory) => {
+        _ if used.basis == Basis::Guess && used.is_variable() && used.role != Role::Input => {
+            Certainty::Faint
+        }
+        _ if used.basis == Basis::Guess
+            && (used.role != Role::Input || used.shape == Shape::Directory) =>
+        {
             Certainty::Probable
         }
         _ if used.may_be_replaced(&located) => Certainty::Probable,
         // The runtime enters the working directory as root, so a relative path need not pass those above it.
         _ if used.is_relative()
-            && moment.search.directory.as_ref().is_some_and(|directory| is_below(directory, &obstacle.path)) =>
+            && moment
+                .search
+                .directory
+                .as_ref()
+                .is_some_and(|directory| is_below(directory, &obstacle.path)) =>
         {
             Certainty::Probable
         }
         // Runtimes differ on who owns an image's VOLUME, and a program may do without one file of several.
-        _ if files.is_in_image_volume(&located.path) && obstacle.volume.is_none() || used.role == Role::LikelyInput => {
+        _ if files.is_in_image_volume(&located.path) && obstacle.volume.is_none()
+            || used.role == Role::LikelyInput =>
+        {
             Certainty::Probable
         }
         certainty => certainty,
@@ -147,32 +200,56 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
     };
     let (fix, patch) = match (&obstacle.volume, obstacle.permission) {
         (Some(volume), _) => (
-            format!("set securityContext.fsGroup on the Pod, or give volume {volume:?} a mode that others may read."),
+            format!(
+                "set securityContext.fsGroup on the Pod, or give volume {volume:?} a mode that others may read."
+            ),
             group_patch(files.scope, user),
         ),
-        (None, Permission::Write) => (format!("mount a writable volume at {}{as_owner}.", obstacle.path), None),
+        (None, Permission::Write) => (
+            format!("mount a writable volume at {}{as_owner}.", obstacle.path),
+            None,
+        ),
         (None, _) => (format!("change that mode in the image{as_owner}."), None),
     };
-    Some(Finding::of_path(files.container, used, certainty, describe(&obstacle, user), fix).patch(patch))
+    Some(
+        Finding::of_path(
+            files.container,
+            used,
+            certainty,
+            describe(&obstacle, user),
+            fix,
+        )
+        .patch(patch),
+    )
 }
 
 fn group_patch(scope: &Scope, user: &User) -> Option<Patch> {
-    let is_plain =
-        |volume: &Volume| volume.is_projected() || matches!(volume.source, Source::EmptyDir | Source::HostPath);
-    let is_safe = scope.pod.volumes.iter().all(is_plain) && scope.workload.controls.volume_claim_templates.is_empty();
-    let edit = Edit::Set { field: scope.location("securityContext.fsGroup").field, value: user.uid.into() };
+    let is_plain = |volume: &Volume| {
+        volume.is_projected() || matches!(volume.source, Source::EmptyDir | Source::HostPath)
+    };
+    let is_safe = scope.pod.volumes.iter().all(is_plain)
+        && scope.workload.controls.volume_claim_templates.is_empty();
+    let edit = Edit::Set {
+        field: scope.location("securityContext.fsGroup").field,
+        value: user.uid.into(),
+    };
     (is_safe && scope.pod.security_context.fs_group.is_none())
         .then(|| Patch::new(format!("set fsGroup to {}", user.uid), vec![edit]))
 }
 
 fn closed_program(files: FileView, run: &Executable) -> Option<Finding> {
-    let Lookup::Present(file) = &run.file else { return None };
-    let attributes =
-        files.attributes(file).filter(|attributes| attributes.mode & 0o111 != 0 && !run.may_be_changed(files, file))?;
+    let Lookup::Present(file) = &run.file else {
+        return None;
+    };
+    let attributes = files
+        .attributes(file)
+        .filter(|attributes| attributes.mode & 0o111 != 0 && !run.may_be_changed(files, file))?;
     let context = &files.spec.security_context;
     let bits = (0..u32::BITS as usize).filter(|bit| attributes.capabilities >> bit & 1 == 1);
     let demanded = bits.filter_map(|bit| CAPABILITIES.split_whitespace().nth(bit));
-    let lacking: Vec<_> = demanded.filter(|name| is_out_of_bounds(name, context)).collect();
+    let lacking: Vec<_> = demanded
+        .filter(|name| is_out_of_bounds(name, context))
+        .collect();
     if !lacking.is_empty() && files.scope.pod.runtime_class_name.is_empty() {
         let evidence = format!(
             "{} demands the file capability {}, which the container does not have, so {}.",
@@ -183,16 +260,28 @@ fn closed_program(files: FileView, run: &Executable) -> Option<Finding> {
         return Some(Finding::of_executable(
             run,
             evidence,
-            format!("add {} to securityContext.capabilities.add.", list(&lacking)),
+            format!(
+                "add {} to securityContext.capabilities.add.",
+                list(&lacking)
+            ),
         ));
     }
     // The runtime still has the container's capabilities when it starts the first program, and PATH may have another.
-    let is_checked = (run.process.starter != Starter::Runtime || is_out_of_bounds("DAC_OVERRIDE", context))
+    let is_checked = (run.process.starter != Starter::Runtime
+        || is_out_of_bounds("DAC_OVERRIDE", context))
         && run.name().contains('/');
-    let user =
-        run.process.moment.user.as_deref().filter(|_| is_checked && is_out_of_bounds("DAC_READ_SEARCH", context))?;
+    let user = run
+        .process
+        .moment
+        .user
+        .as_deref()
+        .filter(|_| is_checked && is_out_of_bounds("DAC_READ_SEARCH", context))?;
     let obstacle = files.obstacle(&file.path, user, Permission::Execute)?;
-    Some(Finding::of_executable(run, describe(&obstacle, user), "give it a mode such as 0755, or run as its owner."))
+    Some(Finding::of_executable(
+        run,
+        describe(&obstacle, user),
+        "give it a mode such as 0755, or run as its owner.",
+    ))
 }
 
 #[cfg(test)]
@@ -235,10 +324,16 @@ mod tests {
                     Silent,
                     "image: public.test/app:root, args: [-u, admin], ports: [{containerPort: 8080}], securityContext: {capabilities: {drop: [ALL]}}",
                 ),
-                (Warn("A probe expects"), "readinessProbe: {tcpSocket: {port: 80}}, hostNetwork: true"),
+                (
+                    Warn("A probe expects"),
+                    "readinessProbe: {tcpSocket: {port: 80}}, hostNetwork: true",
+                ),
                 (Warn("may not write"), "args: [--pid-file=/etc/app.pid]"),
                 (Silent, "args: [--pid-file=/tmp/app.pid]"),
-                (Deny("may not write"), "image: public.test/programs/app:1, command: [sh, -ec, 'echo > /etc/a; app']"),
+                (
+                    Deny("may not write"),
+                    "image: public.test/programs/app:1, command: [sh, -ec, 'echo > /etc/a; app']",
+                ),
                 (
                     Deny("CHOWN"),
                     r#"image: public.test/programs/chown:1, command: [chown, "1", /d], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
@@ -255,9 +350,18 @@ mod tests {
                     Deny("SETUID"),
                     "image: public.test/programs/gosu/app:root, command: [gosu, app, app], securityContext: {capabilities: {drop: [ALL]}}",
                 ),
-                (Silent, "image: public.test/programs/gosu/app:root, command: [gosu, app, app]"),
-                (Deny("privileged"), "image: a, command: [sysctl, -w, vm.a=1]"),
-                (Silent, "image: a, command: [sysctl, -w, vm.a=1], securityContext: {privileged: true}"),
+                (
+                    Silent,
+                    "image: public.test/programs/gosu/app:root, command: [gosu, app, app]",
+                ),
+                (
+                    Deny("privileged"),
+                    "image: a, command: [sysctl, -w, vm.a=1]",
+                ),
+                (
+                    Silent,
+                    "image: a, command: [sysctl, -w, vm.a=1], securityContext: {privileged: true}",
+                ),
                 (Warn("1024"), "args: [--port=80], hostNetwork: true"),
                 (
                     Silent,

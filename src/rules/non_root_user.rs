@@ -23,20 +23,31 @@ image's USER does not matter; if the namespace is unknown, the rule only warns a
 const SUGGESTED_ID: u32 = 65532;
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let (own, pod) = (&container.spec.security_context, &scope.pod.security_context);
+    let (own, pod) = (
+        &container.spec.security_context,
+        &scope.pod.security_context,
+    );
     if !scope.pod.must_run_as_non_root(container.spec) || scope.is_windows {
         return;
     }
     match own.run_as_user.or(pod.run_as_user) {
         Some(0) => {
             let field = "securityContext.runAsUser";
-            let location = if own.run_as_user.is_some() { container.location(field) } else { scope.location(field) };
+            let location = if own.run_as_user.is_some() {
+                container.location(field)
+            } else {
+                scope.location(field)
+            };
             let evidence = format!(
                 "runAsNonRoot is true for container {:?}, so the kubelet refuses to run it as root.",
                 container.spec.name
             );
-            let fix = "set runAsUser to an ID other than 0, or set runAsNonRoot: false on the container.";
-            report.add(|| Finding::new(Certainty::Doomed, location, "0", evidence, fix).about(&container.spec.name));
+            let fix =
+                "set runAsUser to an ID other than 0, or set runAsNonRoot: false on the container.";
+            report.add(|| {
+                Finding::new(Certainty::Doomed, location, "0", evidence, fix)
+                    .about(&container.spec.name)
+            });
         }
         Some(_) => {}
         None => report.add(|| image_user(scope, container)),
@@ -44,9 +55,15 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
 }
 
 fn image_user(scope: &Scope, container: &ContainerContext) -> Option<Finding> {
-    let image = container.image.as_ref().filter(|_| scope.injected.user != Some(Lookup::Present(())))?;
+    let image = container
+        .image
+        .as_ref()
+        .filter(|_| scope.injected.user != Some(Lookup::Present(())))?;
     let user = image.config.user.split(':').next().unwrap_or_default();
-    let known_id = image.layers.as_ref().and_then(|layers| layers.user_id(user));
+    let known_id = image
+        .layers
+        .as_ref()
+        .and_then(|layers| layers.user_id(user));
     let (fault, fix) = match (user, user.parse::<u32>()) {
         (_, Ok(1..)) => return None,
         ("" | "root", _) | (_, Ok(0)) => (
@@ -57,9 +74,10 @@ fn image_user(scope: &Scope, container: &ContainerContext) -> Option<Finding> {
         ),
         _ => (
             format!("the image's USER is the name {user:?}, which the kubelet cannot check"),
-            known_id
-                .filter(|id| *id != 0)
-                .map_or_else(|| format!("set runAsUser to the ID of {user:?}."), |id| format!("set runAsUser: {id}.")),
+            known_id.filter(|id| *id != 0).map_or_else(
+                || format!("set runAsUser to the ID of {user:?}."),
+                |id| format!("set runAsUser: {id}."),
+            ),
         ),
     };
     let doubt = if scope.injected.user.is_some() {
@@ -91,13 +109,22 @@ mod tests {
             &super::RULE,
             Evidence::Image,
             &[
-                (Deny("runAsNonRoot"), "securityContext: {runAsNonRoot: true}, podSecurityContext: {runAsUser: 0}"),
+                (
+                    Deny("runAsNonRoot"),
+                    "securityContext: {runAsNonRoot: true}, podSecurityContext: {runAsUser: 0}",
+                ),
                 (
                     Silent,
                     "securityContext: {runAsNonRoot: false, runAsUser: 0}, podSecurityContext: {runAsNonRoot: true}",
                 ),
-                (Silent, "securityContext: {runAsUser: 1}, podSecurityContext: {runAsNonRoot: true, runAsUser: 0}"),
-                (Deny("runAsUser: 1000"), "image: public.test/app:named-user, securityContext: {runAsNonRoot: true}"),
+                (
+                    Silent,
+                    "securityContext: {runAsUser: 1}, podSecurityContext: {runAsNonRoot: true, runAsUser: 0}",
+                ),
+                (
+                    Deny("runAsUser: 1000"),
+                    "image: public.test/app:named-user, securityContext: {runAsNonRoot: true}",
+                ),
                 (
                     Silent,
                     "image: public.test/app:root, securityContext: {runAsNonRoot: true}, given: [{apiVersion: v1, kind: Namespace, metadata: {name: default, annotations: {openshift.io/sa.scc.uid-range: 1000/10}}}]",

@@ -20,7 +20,10 @@ It goes by the last termination, within a day, of each container in the workload
 };
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some(limit) = scope.memory_limit(container).filter(|limit| !scope.is_new && limit.millis > 0) else {
+    let Some(limit) = scope
+        .memory_limit(container)
+        .filter(|limit| !scope.is_new && limit.millis > 0)
+    else {
         return;
     };
     let (kills, _) = scope.cluster.collect(|pod: &PodFact| {
@@ -42,8 +45,14 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             show("memory", highest * 2000)
         );
         report.add(|| {
-            Finding::new(Certainty::Probable, container.location("resources.limits.memory"), &limit.text, evidence, fix)
-                .about(limit.millis.to_string())
+            Finding::new(
+                Certainty::Probable,
+                container.location("resources.limits.memory"),
+                &limit.text,
+                evidence,
+                fix,
+            )
+            .about(limit.millis.to_string())
         });
     }
 }
@@ -60,7 +69,10 @@ mod tests {
             Evidence::Cluster,
             "resources: {limits: {memory: 64Mi}}, was: {}",
             &[
-                (Warn("OOM-killed at 128Mi"), "given: [{oomKilledPod: app, limit: 128Mi}]"),
+                (
+                    Warn("OOM-killed at 128Mi"),
+                    "given: [{oomKilledPod: app, limit: 128Mi}]",
+                ),
                 (Silent, "given: [{oomKilledPod: app-worker, limit: 128Mi}]"),
             ],
         );

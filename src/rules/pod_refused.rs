@@ -41,24 +41,40 @@ fn check(scope: &Scope, report: &mut Report) {
     for container in &scope.containers {
         report.add(|| unknown_user(scope, container));
         for (index, variable) in container.spec.env.iter().enumerate() {
-            let location = || container.location(format_args!("env[{index}].valueFrom.resourceFieldRef.containerName"));
-            report
-                .add(|| unknown_container(scope, variable.value_from.as_ref()?.resource_field_ref.as_ref()?, location));
+            let location = || {
+                container.location(format_args!(
+                    "env[{index}].valueFrom.resourceFieldRef.containerName"
+                ))
+            };
+            report.add(|| {
+                unknown_container(
+                    scope,
+                    variable.value_from.as_ref()?.resource_field_ref.as_ref()?,
+                    location,
+                )
+            });
         }
     }
     for (index, volume) in scope.pod.volumes.iter().enumerate() {
-        let references = volume.parts().iter().flat_map(|part| &part.items).flat_map(|item| &item.resource_field_ref);
+        let references = volume
+            .parts()
+            .iter()
+            .flat_map(|part| &part.items)
+            .flat_map(|item| &item.resource_field_ref);
         for reference in references.filter(|_| scope.pod.is_mounted(&volume.name)) {
-            report.add(|| unknown_container(scope, reference, || scope.location(format_args!("volumes[{index}]"))));
+            report.add(|| {
+                unknown_container(scope, reference, || {
+                    scope.location(format_args!("volumes[{index}]"))
+                })
+            });
         }
     }
 }
 
 fn long_name(workload: &Workload) -> Option<Finding> {
-    let length =
-        Some(workload.metadata.name.len()).filter(|length| *length > 52 && workload.is("apps", "StatefulSet"))?;
-    let evidence =
-        "Each Pod gets a label of this name and a hash of up to 10 characters, and a label can have only 63.";
+    let length = Some(workload.metadata.name.len())
+        .filter(|length| *length > 52 && workload.is("apps", "StatefulSet"))?;
+    let evidence = "Each Pod gets a label of this name and a hash of up to 10 characters, and a label can have only 63.";
     // A hash is shorter than 8 characters once in 400 revisions.
     let certainty = Certainty::doomed_if(length >= 55);
     Some(Finding::new(
@@ -73,10 +89,11 @@ fn long_name(workload: &Workload) -> Option<Finding> {
 fn group_without_user(scope: &Scope) -> Option<Finding> {
     let context = &scope.pod.security_context;
     let group = context.run_as_group.filter(|_| {
-        context.run_as_user.is_none() && !scope.is_windows && scope.injected.user != Some(Lookup::Present(()))
+        context.run_as_user.is_none()
+            && !scope.is_windows
+            && scope.injected.user != Some(Lookup::Present(()))
     })?;
-    let evidence =
-        "The runtime refuses to make a Pod's sandbox with a group and no user. A container's own user does not count.";
+    let evidence = "The runtime refuses to make a Pod's sandbox with a group and no user. A container's own user does not count.";
     let fix = "set runAsUser on the Pod too, or move runAsGroup to the containers.";
     Some(Finding::new(
         Certainty::Doomed,
@@ -90,10 +107,17 @@ fn group_without_user(scope: &Scope) -> Option<Finding> {
 fn small_node(scope: &Scope) -> Option<Finding> {
     let name = Some(&scope.pod.node_name).filter(|name| !name.is_empty())?;
     let (node, fit) = (scope.cluster.get::<Node>(name).present()?, Fit::of(scope));
-    let Misfit::Size(resource, has) = fit.misfit(&node).filter(Misfit::is_for_good)? else { return None };
-    let subject = format!("{name}, for {} of {resource}", show(&resource, fit.requests[&resource]));
-    let evidence =
-        format!("That node has only {} of {resource}, so its kubelet refuses each Pod.", show(&resource, has));
+    let Misfit::Size(resource, has) = fit.misfit(&node).filter(Misfit::is_for_good)? else {
+        return None;
+    };
+    let subject = format!(
+        "{name}, for {} of {resource}",
+        show(&resource, fit.requests[&resource])
+    );
+    let evidence = format!(
+        "That node has only {} of {resource}, so its kubelet refuses each Pod.",
+        show(&resource, has)
+    );
     Some(Finding::new(
         scope.pod_refusal(),
         scope.location("nodeName"),
@@ -104,7 +128,8 @@ fn small_node(scope: &Scope) -> Option<Finding> {
 }
 
 fn unsafe_sysctl(scope: &Scope, index: usize, name: &str) -> Option<Finding> {
-    let is_of_the_node = name.starts_with("vm.") || (name.starts_with("fs.") && !name.starts_with("fs.mqueue."));
+    let is_of_the_node =
+        name.starts_with("vm.") || (name.starts_with("fs.") && !name.starts_with("fs.mqueue."));
     let (certainty, evidence, fix) = match is_of_the_node {
         _ if is_one_of(name, SAFE_SYSCTLS) => return None,
         true => (
@@ -128,14 +153,16 @@ fn unsafe_sysctl(scope: &Scope, index: usize, name: &str) -> Option<Finding> {
 }
 
 fn unknown_user(scope: &Scope, container: &ContainerContext) -> Option<Finding> {
-    let is_replaced = container.spec.security_context.run_as_user.or(scope.pod.security_context.run_as_user).is_some()
+    let is_replaced = container
+        .spec
+        .security_context
+        .run_as_user
+        .or(scope.pod.security_context.run_as_user)
+        .is_some()
         || scope.injected.user == Some(Lookup::Present(()));
-    let name = container
-        .config()?
-        .user
-        .split(':')
-        .next()
-        .filter(|name| !is_replaced && !matches!(*name, "" | "root") && name.parse::<i64>().is_err())?;
+    let name = container.config()?.user.split(':').next().filter(|name| {
+        !is_replaced && !matches!(*name, "" | "root") && name.parse::<i64>().is_err()
+    })?;
     let is_unknown = match container.layers()?.accounts("/etc/passwd") {
         Lookup::Present(users) => !users.iter().any(|fields| fields[0] == name),
         found => found.is_absent(),
@@ -156,10 +183,19 @@ fn unknown_user(scope: &Scope, container: &ContainerContext) -> Option<Finding> 
     })
 }
 
-fn unknown_container(scope: &Scope, reference: &ResourceRef, location: impl Fn() -> Location) -> Option<Finding> {
+fn unknown_container(
+    scope: &Scope,
+    reference: &ResourceRef,
+    location: impl Fn() -> Location,
+) -> Option<Finding> {
     let name = reference.container_name.as_str();
     budget::spend(scope.containers.len());
-    let names = || scope.containers.iter().map(|other| other.spec.name.as_str());
+    let names = || {
+        scope
+            .containers
+            .iter()
+            .map(|other| other.spec.name.as_str())
+    };
     (!name.is_empty() && !names().any(|known| known == name)).then(|| {
         let evidence = format!(
             "The Pod has no such container, so its resourceFieldRef cannot be filled in. It has: {}.",
@@ -186,13 +222,25 @@ mod tests {
             &[
                 (Deny("runAsGroup"), "podSecurityContext: {runAsGroup: 1}"),
                 (Silent, "podSecurityContext: {runAsGroup: 1, runAsUser: 1}"),
-                (Deny("only 4 of cpu"), "nodeName: lab, resources: {requests: {cpu: 5}}"),
+                (
+                    Deny("only 4 of cpu"),
+                    "nodeName: lab, resources: {requests: {cpu: 5}}",
+                ),
                 (Silent, "nodeName: lab, resources: {requests: {cpu: 4}}"),
-                (Deny("whole node"), "podSecurityContext: {sysctls: [{name: vm.max_map_count}]}"),
-                (Warn("allowedUnsafe"), "podSecurityContext: {sysctls: [{name: net.core.somaxconn}]}"),
+                (
+                    Deny("whole node"),
+                    "podSecurityContext: {sysctls: [{name: vm.max_map_count}]}",
+                ),
+                (
+                    Warn("allowedUnsafe"),
+                    "podSecurityContext: {sysctls: [{name: net.core.somaxconn}]}",
+                ),
                 (Deny("nobody"), "image: public.test/app:unknown-user"),
                 (Silent, "image: public.test/app:named-user"),
-                (Deny("It has: app"), "env: [{name: A, valueFrom: {resourceFieldRef: {containerName: ap}}}]"),
+                (
+                    Deny("It has: app"),
+                    "env: [{name: A, valueFrom: {resourceFieldRef: {containerName: ap}}}]",
+                ),
                 (
                     Deny("It has: app"),
                     "volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d, downwardAPI: {items: [{path: a, resourceFieldRef: {containerName: ap}}]}}]",

@@ -23,20 +23,29 @@ exemptions and other webhooks' changes cannot be seen. It does not check SELinux
 
 fn check(scope: &Scope, report: &mut Report) {
     // The API server has put a Pod to the real test before we see it.
-    let Some(namespace) =
-        scope.cluster.own_namespace().present().filter(|_| !scope.is_admitted_pod && scope.injected.user.is_none())
+    let Some(namespace) = scope
+        .cluster
+        .own_namespace()
+        .present()
+        .filter(|_| !scope.is_admitted_pod && scope.injected.user.is_none())
     else {
         return;
     };
-    let Some(level) = namespace.labels.get("pod-security.kubernetes.io/enforce").filter(|level| *level != "privileged")
+    let Some(level) = namespace
+        .labels
+        .get("pod-security.kubernetes.io/enforce")
+        .filter(|level| *level != "privileged")
     else {
         return;
     };
     report.add(|| {
         budget::keep(8 * scope.workload.json.len());
         let object: Value = serde_json::from_str(&scope.workload.json).ok()?;
-        let fixes = Some(violations(object.pointer(&pointer(&scope.workload.pod_field))?, level == "restricted"))
-            .filter(|fixes| !fixes.is_empty())?;
+        let fixes = Some(violations(
+            object.pointer(&pointer(&scope.workload.pod_field))?,
+            level == "restricted",
+        ))
+        .filter(|fixes| !fixes.is_empty())?;
         let evidence = format!(
             "Namespace {:?} enforces that level, so the API server will refuse these Pods.",
             scope.cluster.namespace

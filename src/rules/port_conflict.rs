@@ -25,16 +25,36 @@ fn check(scope: &Scope, report: &mut Report) {
         return;
     }
     let mut users: HashMap<(i64, &str), &ContainerContext> = HashMap::default();
-    for container in scope.containers.iter().filter(|container| container.kind != ContainerKind::Init) {
+    for container in scope
+        .containers
+        .iter()
+        .filter(|container| container.kind != ContainerKind::Init)
+    {
         let declared = container
             .spec
             .ports
             .iter()
             .enumerate()
-            .map(|(index, port)| ((port.container_port, port.protocol()), format!("ports[{index}]")));
-        let set = container.guessed_listener.clone().map(|Listener { port, .. }| {
-            ((port, "TCP"), if container.spec.args.is_empty() { "env" } else { "args" }.to_owned())
-        });
+            .map(|(index, port)| {
+                (
+                    (port.container_port, port.protocol()),
+                    format!("ports[{index}]"),
+                )
+            });
+        let set = container
+            .guessed_listener
+            .clone()
+            .map(|Listener { port, .. }| {
+                (
+                    (port, "TCP"),
+                    if container.spec.args.is_empty() {
+                        "env"
+                    } else {
+                        "args"
+                    }
+                    .to_owned(),
+                )
+            });
         for ((port, protocol), field) in declared.chain(set) {
             let first = users.entry((port, protocol)).or_insert(container);
             if !first.is(container) {
@@ -68,9 +88,18 @@ mod tests {
             Evidence::Spec,
             "ports: [{containerPort: 53}]",
             &[
-                (Warn("53/TCP"), "initContainers: [{name: b, image: b, restartPolicy: Always, args: [--port=53]}]"),
-                (Silent, "initContainers: [{name: b, image: b, ports: [{containerPort: 53}]}]"),
-                (Silent, "containers: [{name: b, image: b, ports: [{containerPort: 53, protocol: UDP}]}]"),
+                (
+                    Warn("53/TCP"),
+                    "initContainers: [{name: b, image: b, restartPolicy: Always, args: [--port=53]}]",
+                ),
+                (
+                    Silent,
+                    "initContainers: [{name: b, image: b, ports: [{containerPort: 53}]}]",
+                ),
+                (
+                    Silent,
+                    "containers: [{name: b, image: b, ports: [{containerPort: 53, protocol: UDP}]}]",
+                ),
             ],
         );
     }

@@ -33,23 +33,47 @@ loopback address only. Under `patch` it sets the probe's port, if the program ha
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (mut dials, mut told) = (Vec::new(), Vec::new());
     for (hook, handler) in container.spec.handlers() {
-        let Some((kind, endpoint)) = handler.endpoint() else { continue };
+        let Some((kind, endpoint)) = handler.endpoint() else {
+            continue;
+        };
         match (&endpoint.port, container.spec.port_number(endpoint)) {
             _ if kind == "tcpSocket" && matches!(hook, Hook::PostStart | Hook::PreStop) => {
                 report.add(|| socket_hook(scope, container, hook))
             }
-            (_, Some(port)) => dials.push(Dial { hook, kind, endpoint, port }),
-            (Some(name), None) => report
-                .add(|| unknown_name(scope, container, hook, &name.to_string(), port_location(container, hook, kind))),
+            (_, Some(port)) => dials.push(Dial {
+                hook,
+                kind,
+                endpoint,
+                port,
+            }),
+            (Some(name), None) => report.add(|| {
+                unknown_name(
+                    scope,
+                    container,
+                    hook,
+                    &name.to_string(),
+                    port_location(container, hook, kind),
+                )
+            }),
             (None, None) => {}
         }
     }
     let is_first_of_its_like = |(index, dial): &(usize, &Dial)| {
-        dials[..*index].iter().all(|earlier| (earlier.kind, earlier.endpoint) != (dial.kind, dial.endpoint))
+        dials[..*index]
+            .iter()
+            .all(|earlier| (earlier.kind, earlier.endpoint) != (dial.kind, dial.endpoint))
     };
     for (_, dial) in dials.iter().enumerate().filter(is_first_of_its_like) {
-        let alike: Vec<_> = dials.iter().filter(|other| other.port == dial.port).collect();
-        let site = Site { scope, container, dial, alike: &alike };
+        let alike: Vec<_> = dials
+            .iter()
+            .filter(|other| other.port == dial.port)
+            .collect();
+        let site = Site {
+            scope,
+            container,
+            dial,
+            alike: &alike,
+        };
         // One cause gets one finding, however many probes share it.
         if let Some(finding) = site.unreachable().filter(|_| !told.contains(&dial.port)) {
             told.push(dial.port);
@@ -72,18 +96,44 @@ fn port_location(container: &ContainerContext, hook: Hook, kind: &str) -> Locati
 
 fn socket_hook(scope: &Scope, container: &ContainerContext, hook: Hook) -> Finding {
     let (certainty, effect) = scope.broken_hook(container, hook);
-    let evidence = format!("The API server takes tcpSocket in a hook, but the kubelet cannot run it, so {effect}.");
-    Finding::new(certainty, container.location(hook.field()), "tcpSocket", evidence, "use httpGet, exec or sleep.")
-        .about(format!("{} tcpSocket", hook.field()))
-        .outcome("would crash-loop")
+    let evidence = format!(
+        "The API server takes tcpSocket in a hook, but the kubelet cannot run it, so {effect}."
+    );
+    Finding::new(
+        certainty,
+        container.location(hook.field()),
+        "tcpSocket",
+        evidence,
+        "use httpGet, exec or sleep.",
+    )
+    .about(format!("{} tcpSocket", hook.field()))
+    .outcome("would crash-loop")
 }
 
-fn unknown_name(scope: &Scope, container: &ContainerContext, hook: Hook, name: &str, location: Location) -> Finding {
+fn unknown_name(
+    scope: &Scope,
+    container: &ContainerContext,
+    hook: Hook,
+    name: &str,
+    location: Location,
+) -> Finding {
     let (certainty, effect) = scope.broken_hook(container, hook);
-    let declared =
-        nearest_first(name, container.spec.ports.iter().map(|port| port.name.as_str()).filter(|name| !name.is_empty()));
-    let evidence = format!("The container has no port of that name, so {effect}. Named ports: {}.", list(declared));
-    let fix = format!("use one of those or a number, or give the name {name} to one of this container's ports.");
+    let declared = nearest_first(
+        name,
+        container
+            .spec
+            .ports
+            .iter()
+            .map(|port| port.name.as_str())
+            .filter(|name| !name.is_empty()),
+    );
+    let evidence = format!(
+        "The container has no port of that name, so {effect}. Named ports: {}.",
+        list(declared)
+    );
+    let fix = format!(
+        "use one of those or a number, or give the name {name} to one of this container's ports."
+    );
     Finding::new(certainty, location, name, evidence, fix).about(format!("{} {name}", hook.field()))
 }
 
@@ -107,12 +157,24 @@ impl Site<'_> {
     }
 
     fn unreachable(&self) -> Option<Finding> {
-        let Self { scope, container, dial, .. } = self;
+        let Self {
+            scope,
+            container,
+            dial,
+            ..
+        } = self;
         let host = &dial.endpoint.host;
         if !host.is_empty() {
-            let evidence = format!("Its host, {host}, is the node's own address to the kubelet, and not the Pod's.");
-            return (is_loopback(host) && !scope.pod.host_network)
-                .then(|| self.finding(Certainty::Probable, evidence, "drop host from the probe.".to_owned()));
+            let evidence = format!(
+                "Its host, {host}, is the node's own address to the kubelet, and not the Pod's."
+            );
+            return (is_loopback(host) && !scope.pod.host_network).then(|| {
+                self.finding(
+                    Certainty::Probable,
+                    evidence,
+                    "drop host from the probe.".to_owned(),
+                )
+            });
         }
         let known = container.usage.listeners.as_deref();
         let (files, port) = (FileView::of(scope, container), dial.port);
@@ -125,9 +187,16 @@ impl Site<'_> {
         };
         let guessed = known.is_none().then(guess).flatten();
         let listeners = known.unwrap_or(guessed.as_slice());
-        let there: Vec<_> = listeners.iter().filter(|listener| listener.port == dial.port).collect();
-        let others =
-            || scope.containers.iter().filter(|other| !other.is(container) && other.kind != ContainerKind::Init);
+        let there: Vec<_> = listeners
+            .iter()
+            .filter(|listener| listener.port == dial.port)
+            .collect();
+        let others = || {
+            scope
+                .containers
+                .iter()
+                .filter(|other| !other.is(container) && other.kind != ContainerKind::Init)
+        };
         let finding = match there[..] {
             [] => self.listens_elsewhere(listeners, known.is_some()),
             [first, ..] if there.iter().all(|listener| listener.loopback.is_some()) => {
@@ -147,7 +216,9 @@ impl Site<'_> {
             _ => None,
         }
         .or_else(|| self.wrong_protocol(files, !there.is_empty()))?;
-        let may_serve_it = |other: &ContainerContext| other.mentions_port(dial.port) || other.declares_port(dial.port);
+        let may_serve_it = |other: &ContainerContext| {
+            other.mentions_port(dial.port) || other.declares_port(dial.port)
+        };
         let has_own_port = container
             .presumed_program(&scope.settings.programs)
             .is_some_and(|program| program.other_ports.contains(&dial.port));
@@ -171,10 +242,13 @@ impl Site<'_> {
         }
         // Probes that agree on a port beside the declared one have mostly been given a built-in health port.
         let is_faint = !are_all && self.alike.len() > 1 && container.declares_port(*port);
-        let evidence =
-            format!("{cause} makes the program listen on {port}, and nothing says that it listens on {probed} too.");
-        let is_plain =
-            are_all && listeners.iter().all(|listener| listener.port == *port && listener.loopback.is_none());
+        let evidence = format!(
+            "{cause} makes the program listen on {port}, and nothing says that it listens on {probed} too."
+        );
+        let is_plain = are_all
+            && listeners
+                .iter()
+                .all(|listener| listener.port == *port && listener.loopback.is_none());
         let edits = self
             .alike
             .iter()
@@ -184,19 +258,45 @@ impl Site<'_> {
             })
             .collect();
         let patch = is_plain.then(|| {
-            Patch::new(format!("set the probes of container {:?} to port {port}", container.spec.name), edits)
+            Patch::new(
+                format!(
+                    "set the probes of container {:?} to port {port}",
+                    container.spec.name
+                ),
+                edits,
+            )
         });
-        let certainty = if is_faint { Certainty::Faint } else { Certainty::Probable };
-        Some(self.finding(certainty, evidence, format!("probe port {port}, or change the setting.")).patch(patch))
+        let certainty = if is_faint {
+            Certainty::Faint
+        } else {
+            Certainty::Probable
+        };
+        Some(
+            self.finding(
+                certainty,
+                evidence,
+                format!("probe port {port}, or change the setting."),
+            )
+            .patch(patch),
+        )
     }
 
     /// `is_served`: a setting says that the program listens there.
     fn wrong_protocol(&self, files: FileView, is_served: bool) -> Option<Finding> {
-        let Self { container, dial, .. } = self;
-        let is_only_exposed = !is_served && container.config().is_some_and(|config| config.exposes(dial.port, "tcp"));
+        let Self {
+            container, dial, ..
+        } = self;
+        let is_only_exposed = !is_served
+            && container
+                .config()
+                .is_some_and(|config| config.exposes(dial.port, "tcp"));
         let is_served = is_served || is_only_exposed;
         let is_http = dial.kind == "httpGet" && dial.endpoint.scheme != "HTTPS";
-        let exposes_no_other = || container.config().is_some_and(|config| config.exposed("tcp").count() == 1);
+        let exposes_no_other = || {
+            container
+                .config()
+                .is_some_and(|config| config.exposed("tcp").count() == 1)
+        };
         let (evidence, fix) = match &container.usage.protocol {
             _ if reachability::is_only_udp(files, dial.port) => (
                 "The program serves that port over UDP, and a probe connects over TCP.".to_owned(),
@@ -206,22 +306,30 @@ impl Site<'_> {
                 format!("The program speaks the {protocol} protocol there, and not HTTP."),
                 "use a tcpSocket or exec probe.",
             ),
-            _ if dial.endpoint.scheme == "HTTPS" && reachability::is_plain_text(files, dial.port) => (
-                "The probe uses HTTPS, and nothing gives the program a certificate.".to_owned(),
-                "set scheme: HTTP on the probe.",
-            ),
+            _ if dial.endpoint.scheme == "HTTPS"
+                && reachability::is_plain_text(files, dial.port) =>
+            {
+                (
+                    "The probe uses HTTPS, and nothing gives the program a certificate.".to_owned(),
+                    "set scheme: HTTP on the probe.",
+                )
+            }
             _ if is_http
                 && is_only_exposed
                 && exposes_no_other()
                 && let Some(certificate) = self.server_certificate() =>
             {
                 (
-                    format!("With {}, the program speaks TLS there, and the probe uses HTTP.", certificate.text()),
+                    format!(
+                        "With {}, the program speaks TLS there, and the probe uses HTTP.",
+                        certificate.text()
+                    ),
                     "set scheme: HTTPS on the probe.",
                 )
             }
             _ if is_http && dial.port == 443 && is_only_exposed => (
-                "The image exposes that port, which is for TLS, and the probe uses HTTP.".to_owned(),
+                "The image exposes that port, which is for TLS, and the probe uses HTTP."
+                    .to_owned(),
                 "set scheme: HTTPS on the probe.",
             ),
             _ => return None,
@@ -234,34 +342,56 @@ impl Site<'_> {
         let is_servers = |used: &&PathUse| {
             let words = name_words(&used.name);
             let has = |wanted| has_word(&words, wanted);
-            has("cert certificate") && has("server listen listener web serving") && !has("client ca")
+            has("cert certificate")
+                && has("server listen listener web serving")
+                && !has("client ca")
         };
-        self.container.usage.paths.iter().filter(|_| self.container.spec.ports.len() <= 1).find(is_servers)
+        self.container
+            .usage
+            .paths
+            .iter()
+            .filter(|_| self.container.spec.ports.len() <= 1)
+            .find(is_servers)
     }
 
     fn wrong_scheme(&self, listener: &Listener) -> Option<Finding> {
-        let Self { container, dial, .. } = self;
+        let Self {
+            container, dial, ..
+        } = self;
         let is_named_https = || {
             dial.port % 1000 == 443
-                || container.spec.ports.iter().any(|port| port.container_port == dial.port && port.name == "https")
+                || container
+                    .spec
+                    .ports
+                    .iter()
+                    .any(|port| port.container_port == dial.port && port.name == "https")
         };
-        let has_certificate =
-            || {
-                container.usage.paths.iter().any(|used| {
-                    used.name.contains("tls") && used.name.contains("cert") && !used.name.contains("client")
-                })
-            };
-        let is_tls = listener
-            .tls
-            .or((is_named_https() && has_certificate() || self.server_certificate().is_some()).then_some(true))?;
-        let (speaks, scheme) = if is_tls { ("TLS", "HTTPS") } else { ("plain HTTP", "HTTP") };
+        let has_certificate = || {
+            container.usage.paths.iter().any(|used| {
+                used.name.contains("tls")
+                    && used.name.contains("cert")
+                    && !used.name.contains("client")
+            })
+        };
+        let is_tls = listener.tls.or((is_named_https() && has_certificate()
+            || self.server_certificate().is_some())
+        .then_some(true))?;
+        let (speaks, scheme) = if is_tls {
+            ("TLS", "HTTPS")
+        } else {
+            ("plain HTTP", "HTTP")
+        };
         (dial.kind == "httpGet" && is_tls != (dial.endpoint.scheme == "HTTPS")).then(|| {
             let evidence = format!(
                 "With {}, the program speaks {speaks} there, and the probe uses {}.",
                 listener.cause,
                 if is_tls { "HTTP" } else { "HTTPS" }
             );
-            self.finding(Certainty::Probable, evidence, format!("set scheme: {scheme} on the probe."))
+            self.finding(
+                Certainty::Probable,
+                evidence,
+                format!("set scheme: {scheme} on the probe."),
+            )
         })
     }
 }
@@ -281,17 +411,38 @@ mod tests {
                     Deny("startupProbe.tcpSocket"),
                     "startupProbe: {tcpSocket: {port: web}}, containers: [{name: b, image: b, ports: [{name: web, containerPort: 1}]}]",
                 ),
-                (Deny("killed"), "lifecycle: {postStart: {httpGet: {port: web}}}"),
-                (Warn("never passes"), "kind: Job, readinessProbe: {httpGet: {port: web}}"),
+                (
+                    Deny("killed"),
+                    "lifecycle: {postStart: {httpGet: {port: web}}}",
+                ),
+                (
+                    Warn("never passes"),
+                    "kind: Job, readinessProbe: {httpGet: {port: web}}",
+                ),
                 (
                     Warn("listen on 9090"),
                     "args: [--listen, ':9090'], ports: [{name: h, containerPort: 80}], readinessProbe: {httpGet: {port: h}}",
                 ),
-                (Warn("PORT=9090"), "env: [{name: PORT, value: '9090'}], livenessProbe: {grpc: {port: 80}}"),
-                (Warn("the Redis protocol"), "command: [redis-server], readinessProbe: {httpGet: {port: 6379}}"),
-                (Silent, "command: [redis-server], readinessProbe: {tcpSocket: {port: 6379}}"),
-                (Silent, "args: [--port=9090, --health-addr=:8081], livenessProbe: {httpGet: {port: 8081}}"),
-                (Silent, "args: [--metrics-port=9090, '--server=db:5432'], livenessProbe: {httpGet: {port: 8081}}"),
+                (
+                    Warn("PORT=9090"),
+                    "env: [{name: PORT, value: '9090'}], livenessProbe: {grpc: {port: 80}}",
+                ),
+                (
+                    Warn("the Redis protocol"),
+                    "command: [redis-server], readinessProbe: {httpGet: {port: 6379}}",
+                ),
+                (
+                    Silent,
+                    "command: [redis-server], readinessProbe: {tcpSocket: {port: 6379}}",
+                ),
+                (
+                    Silent,
+                    "args: [--port=9090, --health-addr=:8081], livenessProbe: {httpGet: {port: 8081}}",
+                ),
+                (
+                    Silent,
+                    "args: [--metrics-port=9090, '--server=db:5432'], livenessProbe: {httpGet: {port: 8081}}",
+                ),
             ],
         );
     }

@@ -37,12 +37,20 @@ of it gets a warning with the lasting fix.",
 };
 
 fn check(scope: &Scope, report: &mut Report) {
-    scope.pulled_images().for_each(|pulled| check_image(scope, &pulled, report));
+    scope
+        .pulled_images()
+        .for_each(|pulled| check_image(scope, &pulled, report));
 }
 
 fn check_image(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
-    let Some(pull) = pulled.pull.filter(|_| pulled.policy != "Never") else { return };
-    let site = Site { scope, pulled, pull };
+    let Some(pull) = pulled.pull.filter(|_| pulled.policy != "Never") else {
+        return;
+    };
+    let site = Site {
+        scope,
+        pulled,
+        pull,
+    };
     report.add(|| site.undecodable().or_else(|| site.without_credentials()));
 }
 
@@ -54,28 +62,48 @@ struct Site<'a> {
 
 impl Site<'_> {
     fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
-        let finding = Finding::new(certainty, self.pulled.location(self.scope), self.pulled.name, evidence, fix);
+        let finding = Finding::new(
+            certainty,
+            self.pulled.location(self.scope),
+            self.pulled.name,
+            evidence,
+            fix,
+        );
         // A new tag of the same repository is no new fault.
-        finding.about(format!("{}/{}", self.pull.image.host, self.pull.image.repository))
+        finding.about(format!(
+            "{}/{}",
+            self.pull.image.host, self.pull.image.repository
+        ))
     }
 
     fn present(&self) -> impl Iterator<Item = (&str, &Keys)> {
-        self.scope.pull_secrets.named.iter().filter_map(|(name, found)| match found {
-            Lookup::Present(keys) => Some((name.as_str(), &**keys)),
-            _ => None,
-        })
+        self.scope
+            .pull_secrets
+            .named
+            .iter()
+            .filter_map(|(name, found)| match found {
+                Lookup::Present(keys) => Some((name.as_str(), &**keys)),
+                _ => None,
+            })
     }
 
     fn undecodable(&self) -> Option<Finding> {
-        let (name, _) = self.present().find(|(_, keys)| keys.keyring().is_some_and(|keyring| keyring.undecodable))?;
+        let (name, _) = self
+            .present()
+            .find(|(_, keys)| keys.keyring().is_some_and(|keyring| keyring.undecodable))?;
         let always_pulls = self.pull.image.pull_policy(self.pulled.policy) == "Always";
-        let must_pull =
-            always_pulls || (!self.pull.image.hostless && self.pull.is_on_a_node(self.scope.cluster).is_absent());
+        let must_pull = always_pulls
+            || (!self.pull.image.hostless
+                && self.pull.is_on_a_node(self.scope.cluster).is_absent());
         let evidence = format!(
             "Pull secret {name:?} has an auth field that is not base64 of user:password, which fails every pull of the Pod."
         );
         Some(self.finding(
-            if must_pull { Certainty::Contradicted } else { Certainty::Probable },
+            if must_pull {
+                Certainty::Contradicted
+            } else {
+                Certainty::Probable
+            },
             evidence,
             self.remake(name),
         ))
@@ -83,17 +111,28 @@ impl Site<'_> {
 
     fn without_credentials(&self) -> Option<Finding> {
         let Self { scope, pull, .. } = self;
-        let attaches_any = || scope.settings.registries.iter().any(|entry| entry.attach.is_some());
+        let attaches_any = || {
+            scope
+                .settings
+                .registries
+                .iter()
+                .any(|entry| entry.attach.is_some())
+        };
         if matches!(pull.access, Access::Open(_)) && !attaches_any() {
             return None;
         }
         let entry = scope.settings.registry(&pull.image);
         let attach = entry.and_then(|entry| entry.attach.as_deref());
-        let is_required =
-            attach.is_some() || entry.is_some_and(|entry| entry.credentials == Some(CredentialSource::Required));
+        let is_required = attach.is_some()
+            || entry.is_some_and(|entry| entry.credentials == Some(CredentialSource::Required));
         let secrets = &scope.pull_secrets;
-        let may_have_credentials = !secrets.identities(scope.cluster.namespace, &pull.image).is_empty()
-            || secrets.named.iter().any(|(_, found)| matches!(found, Lookup::Unknown));
+        let may_have_credentials = !secrets
+            .identities(scope.cluster.namespace, &pull.image)
+            .is_empty()
+            || secrets
+                .named
+                .iter()
+                .any(|(_, found)| matches!(found, Lookup::Unknown));
         let is_refused = match pull.access {
             Access::Refused => true,
             // Some registries say "not found" to those who may not look.
@@ -113,49 +152,95 @@ impl Site<'_> {
         let (certainty, cause, fix) = self.diagnose();
         let attach = attach.filter(|name| !secrets.named.iter().any(|(named, _)| named == name));
         if let Some(name) = attach.or(pull.rescuer.as_deref()) {
-            return Some(self.attached(name, attach.is_some(), certainty, &format!("{reason}, and {cause}.")));
+            return Some(self.attached(
+                name,
+                attach.is_some(),
+                certainty,
+                &format!("{reason}, and {cause}."),
+            ));
         }
         // `missing-object` says this, and an unknown secret may be the right one.
         if secrets.named.iter().any(|(_, found)| !found.is_present()) {
             return None;
         }
-        let advantage = (!is_required).then(|| self.untried_secret().or_else(|| self.node_advantage())).flatten();
+        let advantage = (!is_required)
+            .then(|| self.untried_secret().or_else(|| self.node_advantage()))
+            .flatten();
         let evidence = format!(
             "{reason}, and {cause}.{}",
-            advantage.as_ref().map(|why| format!(" It may still start: {why}.")).unwrap_or_default()
+            advantage
+                .as_ref()
+                .map(|why| format!(" It may still start: {why}."))
+                .unwrap_or_default()
         );
         let hint = is_refused.then(|| {
             "A registry may answer the same for a repository that does not exist, so check the name too.".to_owned()
         });
-        Some(self.finding(if advantage.is_some() { Certainty::Probable } else { certainty }, evidence, fix).hint(hint))
+        Some(
+            self.finding(
+                if advantage.is_some() {
+                    Certainty::Probable
+                } else {
+                    certainty
+                },
+                evidence,
+                fix,
+            )
+            .hint(hint),
+        )
     }
 
     fn untried_secret(&self) -> Option<String> {
-        let (Access::Failed { .. } | Access::Unknown, Identity::Secret { name, .. }) = &self.pull.best else {
+        let (Access::Failed { .. } | Access::Unknown, Identity::Secret { name, .. }) =
+            &self.pull.best
+        else {
             return None;
         };
-        Some(format!("Secret {name:?} may open it, but the registry has not said"))
+        Some(format!(
+            "Secret {name:?} may open it, but the registry has not said"
+        ))
     }
 
     fn node_advantage(&self) -> Option<String> {
         let scope = self.scope;
-        self.pull.node_advantage(self.pulled.policy, scope.settings, scope.cluster, scope.images)
+        self.pull.node_advantage(
+            self.pulled.policy,
+            scope.settings,
+            scope.cluster,
+            scope.images,
+        )
     }
 
     /// Why the Pod's secrets do not open the image, and the fix.
     fn diagnose(&self) -> (Certainty, String, String) {
-        let (image, secrets, account) = (&self.pull.image, &self.scope.pull_secrets, self.scope.pod.account());
-        let of_account = if secrets.inherited { format!(" of ServiceAccount {account:?}") } else { String::new() };
-        let rank = |keys: &Keys| keys.keyring().map_or(1, |keyring| if keyring.covers(image) { 0 } else { 2 });
+        let (image, secrets, account) = (
+            &self.pull.image,
+            &self.scope.pull_secrets,
+            self.scope.pod.account(),
+        );
+        let of_account = if secrets.inherited {
+            format!(" of ServiceAccount {account:?}")
+        } else {
+            String::new()
+        };
+        let rank = |keys: &Keys| {
+            keys.keyring()
+                .map_or(1, |keyring| if keyring.covers(image) { 0 } else { 2 })
+        };
         let Some((name, keys)) = self.present().min_by_key(|(_, keys)| rank(keys)) else {
-            let create = format!("kubectl create secret docker-registry NAME --docker-server={} …", image.host);
+            let create = format!(
+                "kubectl create secret docker-registry NAME --docker-server={} …",
+                image.host
+            );
             let fix = format!(
                 "list a pull secret in imagePullSecrets, on the Pod or its ServiceAccount. To make one: {create}"
             );
             return match (secrets.named.first(), secrets.open_ended) {
-                (Some((name, _)), _) => {
-                    (Certainty::Waiting, format!("pull secret {name:?}{of_account} is not to be seen"), fix)
-                }
+                (Some((name, _)), _) => (
+                    Certainty::Waiting,
+                    format!("pull secret {name:?}{of_account} is not to be seen"),
+                    fix,
+                ),
                 (None, true) => (
                     Certainty::Waiting,
                     format!(
@@ -165,7 +250,11 @@ impl Site<'_> {
                 ),
                 // The ServiceAccount may get one in the same apply.
                 (None, false) => (
-                    if secrets.inherited { Certainty::Contradicted } else { Certainty::Doomed },
+                    if secrets.inherited {
+                        Certainty::Contradicted
+                    } else {
+                        Certainty::Doomed
+                    },
                     format!("neither the Pod nor ServiceAccount {account:?} has a pull secret"),
                     fix,
                 ),
@@ -181,9 +270,16 @@ impl Site<'_> {
                 details.as_ref().map_or("Opaque", |details| &details.r#type)
             ),
         };
-        let certainty =
-            if keys.may_grow() || !secrets.are_all_seen() { Certainty::Waiting } else { Certainty::Contradicted };
-        (certainty, format!("pull secret {name:?}{of_account} {fault}"), self.remake(name))
+        let certainty = if keys.may_grow() || !secrets.are_all_seen() {
+            Certainty::Waiting
+        } else {
+            Certainty::Contradicted
+        };
+        (
+            certainty,
+            format!("pull secret {name:?}{of_account} {fault}"),
+            self.remake(name),
+        )
     }
 
     fn remake(&self, name: &str) -> String {
@@ -194,21 +290,40 @@ impl Site<'_> {
         )
     }
 
-    fn attached(&self, name: &str, requested: bool, certainty: Certainty, evidence: &str) -> Finding {
+    fn attached(
+        &self,
+        name: &str,
+        requested: bool,
+        certainty: Certainty,
+        evidence: &str,
+    ) -> Finding {
         let scope = self.scope;
         let is_absent = scope.cluster.keys(&Kind::Secret, name).is_absent();
         let state = match (requested, is_absent) {
-            (true, true) => "is the one that the policy attaches, but does not exist in this namespace yet",
+            (true, true) => {
+                "is the one that the policy attaches, but does not exist in this namespace yet"
+            }
             (true, false) => "is the one that the policy attaches",
             (false, _) => "opens it",
         };
         // Naming a secret on a Pod that the API server has yet to see would cut off its ServiceAccount's.
-        let inherited =
-            scope.pull_secrets.named.iter().filter(|_| scope.pull_secrets.inherited).map(|(name, _)| name.as_str());
-        let append =
-            |name: &str| Edit::Append { field: scope.location("imagePullSecrets").field, value: json!({"name": name}) };
+        let inherited = scope
+            .pull_secrets
+            .named
+            .iter()
+            .filter(|_| scope.pull_secrets.inherited)
+            .map(|(name, _)| name.as_str());
+        let append = |name: &str| Edit::Append {
+            field: scope.location("imagePullSecrets").field,
+            value: json!({"name": name}),
+        };
         let edits = inherited.chain([name]).map(append).collect();
-        let patch = Patch { summary: format!("attached pull secret {name:?}"), edits, pods_only: true, requested };
+        let patch = Patch {
+            summary: format!("attached pull secret {name:?}"),
+            edits,
+            pods_only: true,
+            requested,
+        };
         let certainty = if !requested && certainty.denies() && self.node_advantage().is_some() {
             Certainty::Probable
         } else {
@@ -218,7 +333,12 @@ impl Site<'_> {
             "add imagePullSecrets: [{{name: {name}}}] to the Pod spec or to ServiceAccount {:?}.",
             scope.pod.account()
         );
-        self.finding(certainty, format!("{evidence} Secret {name:?} {state}."), fix).patch(Some(patch))
+        self.finding(
+            certainty,
+            format!("{evidence} Secret {name:?} {state}."),
+            fix,
+        )
+        .patch(Some(patch))
     }
 }
 
@@ -230,7 +350,8 @@ mod tests {
 
     #[test]
     fn a_registry_that_the_policy_marks() {
-        let base = "image: r.test/a:1, policy: {registries: [{host: r.test, credentials: required}]}";
+        let base =
+            "image: r.test/a:1, policy: {registries: [{host: r.test, credentials: required}]}";
         expect_with(
             &super::RULE,
             Cluster,
@@ -242,7 +363,10 @@ mod tests {
                     Deny("only for: other.test"),
                     "imagePullSecrets: [{name: p}], given: [{pullsecret: p, host: other.test}]",
                 ),
-                (Warn("ServiceAccount \"later\""), "serviceAccountName: later"),
+                (
+                    Warn("ServiceAccount \"later\""),
+                    "serviceAccountName: later",
+                ),
                 (Silent, "imagePullSecrets: [{name: later}]"),
                 (Silent, "imagePullPolicy: Never"),
                 (
@@ -255,7 +379,10 @@ mod tests {
             &super::RULE,
             Spec,
             base,
-            &[(Warn("unless ServiceAccount"), ""), (Silent, "imagePullSecrets: [{name: p}]")],
+            &[
+                (Warn("unless ServiceAccount"), ""),
+                (Silent, "imagePullSecrets: [{name: p}]"),
+            ],
         );
     }
 
@@ -266,13 +393,21 @@ mod tests {
             patched("kind: Pod, image: r.test/a:1", policy)["spec"]["imagePullSecrets"].to_string(),
             r#"[{"name":"team"}]"#
         );
-        assert!(patched("image: r.test/a:1", policy)["spec"]["template"]["spec"]["imagePullSecrets"].is_null());
+        assert!(
+            patched("image: r.test/a:1", policy)["spec"]["template"]["spec"]["imagePullSecrets"]
+                .is_null()
+        );
     }
 
     #[test]
     fn nodes_may_know_better_than_we_do() {
         let among_public = ["open/a", "open/b", "open/c", "open/d", "team/other"]
-            .map(|name| format!("{{readyPod: {}, container: {{image: private.test/{name}}}}}", name.replace('/', "-")))
+            .map(|name| {
+                format!(
+                    "{{readyPod: {}, container: {{image: private.test/{name}}}}}",
+                    name.replace('/', "-")
+                )
+            })
             .join(", ");
         expect(
             &super::RULE,
@@ -303,12 +438,18 @@ mod tests {
                     Deny("refuses it"),
                     "image: private.test/team/app:1, given: [{apiVersion: v1, kind: Secret, metadata: {name: old, namespace: other}}, {apiVersion: v1, kind: Pod, metadata: {namespace: other}, spec: {imagePullSecrets: [{name: old}], containers: [{image: private.test/team/app:2}]}, status: {conditions: [{type: Ready, status: 'True'}]}}]",
                 ),
-                (Warn("has not said"), "image: private.test/team/app:1, given: [{pullsecret: p, password: slow}]"),
+                (
+                    Warn("has not said"),
+                    "image: private.test/team/app:1, given: [{pullsecret: p, password: slow}]",
+                ),
                 (
                     Warn("own secrets do not get us"),
                     &format!("image: private.test/team/app:1, given: [{among_public}]"),
                 ),
-                (Deny("not base64"), "imagePullSecrets: [{name: p}], given: [{pullsecret: p, auth: '!'}]"),
+                (
+                    Deny("not base64"),
+                    "imagePullSecrets: [{name: p}], given: [{pullsecret: p, auth: '!'}]",
+                ),
             ],
         );
     }

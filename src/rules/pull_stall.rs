@@ -25,10 +25,19 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let Some(pull) = &container.pull else { return };
     let mut add = |evidence: String, fix: String| {
         report.add(|| {
-            Finding::new(Certainty::Probable, container.location("image"), &container.spec.image, evidence, fix)
+            Finding::new(
+                Certainty::Probable,
+                container.location("image"),
+                &container.spec.image,
+                evidence,
+                fix,
+            )
         })
     };
-    if let Access::Failed { reason, is_outage: true } = &pull.access
+    if let Access::Failed {
+        reason,
+        is_outage: true,
+    } = &pull.access
         && pull.image.pull_policy(&container.spec.image_pull_policy) == "Always"
         && pull.is_on_a_node(scope.cluster).is_present()
     {
@@ -40,11 +49,23 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     }
     let controls = &scope.workload.controls;
     let deadline = match scope.workload.is("apps", "Deployment") {
-        true => Some(("progressDeadlineSeconds", controls.progress_deadline_seconds.unwrap_or(600))),
-        false => controls.active_deadline_seconds.map(|seconds| ("activeDeadlineSeconds", seconds)),
+        true => Some((
+            "progressDeadlineSeconds",
+            controls.progress_deadline_seconds.unwrap_or(600),
+        )),
+        false => controls
+            .active_deadline_seconds
+            .map(|seconds| ("activeDeadlineSeconds", seconds)),
     };
-    let bandwidth = scope.settings.images.pull_bandwidth.as_ref().filter(|bandwidth| bandwidth.units() > 0);
-    let (Some((field, deadline)), Some(bandwidth), Some(image)) = (deadline, bandwidth, &container.image) else {
+    let bandwidth = scope
+        .settings
+        .images
+        .pull_bandwidth
+        .as_ref()
+        .filter(|bandwidth| bandwidth.units() > 0);
+    let (Some((field, deadline)), Some(bandwidth), Some(image)) =
+        (deadline, bandwidth, &container.image)
+    else {
         return;
     };
     let seconds = i128::from(image.size) / bandwidth.units();
@@ -53,7 +74,10 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             "Its {} MiB take {seconds} s at {bandwidth} a second, and {field} is {deadline}.",
             i128::from(image.size) / MEBIBYTE
         );
-        add(evidence, format!("pull it onto the nodes first, or raise {field} above {seconds}."));
+        add(
+            evidence,
+            format!("pull it onto the nodes first, or raise {field} above {seconds}."),
+        );
     }
 }
 

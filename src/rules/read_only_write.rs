@@ -51,7 +51,11 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
 fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Finding> {
     let is_guess = used.basis == Basis::Guess;
     // `mkdir -p` leaves a directory that is there alone.
-    if located.file.is_present() && used.role == Role::Output && used.shape == Shape::Directory && !is_guess {
+    if located.file.is_present()
+        && used.role == Role::Output
+        && used.shape == Shape::Directory
+        && !is_guess
+    {
         return None;
     }
     // Data that is there may only be read.
@@ -63,9 +67,23 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
             && (is_within(&used.path, "/var/log/pods")
                 || files.container.launch.script_index.is_some()
                 || files.workload.is_job());
-        Finding::of_path(files.container, used, if is_faint { Certainty::Faint } else { certainty }, evidence, fix)
+        Finding::of_path(
+            files.container,
+            used,
+            if is_faint {
+                Certainty::Faint
+            } else {
+                certainty
+            },
+            evidence,
+            fix,
+        )
     };
-    let if_needed = if is_guess || used.may_be_replaced(located) { Certainty::Probable } else { used.certainty(true) };
+    let if_needed = if is_guess || used.may_be_replaced(located) {
+        Certainty::Probable
+    } else {
+        used.certainty(true)
+    };
     match &located.provider {
         Provider::Mount { mount, listing: Some(listing), .. } if !may_be_read => {
             let is_sure = located.file.is_absent()
@@ -127,24 +145,48 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
 }
 
 fn scratch_patch(files: FileView, directory: &str) -> Option<Patch> {
-    let top = SCRATCH.iter().find(|scratch| is_within(directory, scratch))?;
+    let top = SCRATCH
+        .iter()
+        .find(|scratch| is_within(directory, scratch))?;
     let directory = if top.ends_with("tmp") { top } else { directory };
     let hides_files = files.list(directory).is_some_and(|paths| {
-        paths.iter().any(|path| matches!(files.in_image(path), Lookup::Present(FileKind::File { .. })))
+        paths
+            .iter()
+            .any(|path| matches!(files.in_image(path), Lookup::Present(FileKind::File { .. })))
     });
-    let name =
-        format!("{}{}", files.spec.name, directory.replace(|c: char| !c.is_ascii_alphanumeric(), "-").to_lowercase());
-    let is_free =
-        name.len() <= 63 && !name.ends_with('-') && !files.scope.pod.volumes.iter().any(|volume| volume.name == name);
+    let name = format!(
+        "{}{}",
+        files.spec.name,
+        directory
+            .replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+            .to_lowercase()
+    );
+    let is_free = name.len() <= 63
+        && !name.ends_with('-')
+        && !files
+            .scope
+            .pod
+            .volumes
+            .iter()
+            .any(|volume| volume.name == name);
     (is_free && !hides_files).then(|| {
         let edits = vec![
-            Edit::Append { field: files.scope.location("volumes").field, value: json!({"name": name, "emptyDir": {}}) },
+            Edit::Append {
+                field: files.scope.location("volumes").field,
+                value: json!({"name": name, "emptyDir": {}}),
+            },
             Edit::Append {
                 field: files.container.location("volumeMounts").field,
                 value: json!({"name": name, "mountPath": directory}),
             },
         ];
-        Patch::new(format!("mounted an emptyDir at {directory} in container {:?}", files.spec.name), edits)
+        Patch::new(
+            format!(
+                "mounted an emptyDir at {directory} in container {:?}",
+                files.spec.name
+            ),
+            edits,
+        )
     })
 }
 
@@ -161,9 +203,18 @@ mod tests {
             Spec,
             "securityContext: {readOnlyRootFilesystem: true}",
             &[
-                (Warn("emptyDir at /var/cache/app"), "args: [--cache-dir, /var/cache/app]"),
-                (Warn("> /tmp/a"), "command: [sh, -c, 'echo a > /tmp/a && exec app']"),
-                (Silent, "args: [--log-file=/dev/stdout, --pid-file=/dev/shm/pid, --metrics-path=/data]"),
+                (
+                    Warn("emptyDir at /var/cache/app"),
+                    "args: [--cache-dir, /var/cache/app]",
+                ),
+                (
+                    Warn("> /tmp/a"),
+                    "command: [sh, -c, 'echo a > /tmp/a && exec app']",
+                ),
+                (
+                    Silent,
+                    "args: [--log-file=/dev/stdout, --pid-file=/dev/shm/pid, --metrics-path=/data]",
+                ),
             ],
         );
     }
@@ -176,8 +227,14 @@ mod tests {
             "securityContext: {readOnlyRootFilesystem: true}, args: [--config=/c/a.xml], \
              volumeMounts: [{name: c, mountPath: /c}], volumes: [{name: c, configMap: {name: c}}]",
             &[
-                (Warn("/var/log/a"), r#"given: [{configmap: c, data: {a.xml: "<a><logdir>/var/log/a</logdir></a>"}}]"#),
-                (Silent, r#"given: [{configmap: c, data: {a.xml: "<a><logdir>/var/log/a</logdir><log>-</log></a>"}}]"#),
+                (
+                    Warn("/var/log/a"),
+                    r#"given: [{configmap: c, data: {a.xml: "<a><logdir>/var/log/a</logdir></a>"}}]"#,
+                ),
+                (
+                    Silent,
+                    r#"given: [{configmap: c, data: {a.xml: "<a><logdir>/var/log/a</logdir><log>-</log></a>"}}]"#,
+                ),
             ],
         );
     }
@@ -195,7 +252,10 @@ mod tests {
                     Silent,
                     "initContainers: [{name: b, image: b, command: [mkdir, -p, /sys/kernel/debug]}], securityContext: {privileged: true}",
                 ),
-                (Silent, "securityContext: {capabilities: {add: [SYS_ADMIN]}}"),
+                (
+                    Silent,
+                    "securityContext: {capabilities: {add: [SYS_ADMIN]}}",
+                ),
                 (
                     Silent,
                     "volumeMounts: [{name: p, mountPath: /proc/sys}], volumes: [{name: p, hostPath: {path: /proc/sys}}]",
@@ -211,9 +271,17 @@ mod tests {
             &super::RULE,
             Cluster,
             config,
-            &[(Deny("always read-only"), "args: [--pid-file=/etc/c/pid]"), (Silent, "args: [--data-dir=/etc/c]")],
+            &[
+                (Deny("always read-only"), "args: [--pid-file=/etc/c/pid]"),
+                (Silent, "args: [--data-dir=/etc/c]"),
+            ],
         );
-        expect_with(&super::RULE, Spec, config, &[(Warn("always read-only"), "args: [--pid-file=/etc/c/pid]")]);
+        expect_with(
+            &super::RULE,
+            Spec,
+            config,
+            &[(Warn("always read-only"), "args: [--pid-file=/etc/c/pid]")],
+        );
         expect(
             &super::RULE,
             Spec,

@@ -18,19 +18,36 @@ It would fail while seaworthy is down or after it is removed. Only `audit` runs 
 };
 
 fn check(inventory: &Inventory) -> Vec<ObjectFinding> {
-    inventory.workloads.iter().filter_map(|listed| patched(inventory, listed)).collect()
+    inventory
+        .workloads
+        .iter()
+        .filter_map(|listed| patched(inventory, listed))
+        .collect()
 }
 
 fn patched(inventory: &Inventory, listed: &ListedWorkload) -> Option<ObjectFinding> {
     let workload = &listed.workload;
-    let mut of_pods = inventory.pods_of(listed).filter_map(|pod| pod.metadata.annotations.get(PATCHED_ANNOTATION));
+    let mut of_pods = inventory
+        .pods_of(listed)
+        .filter_map(|pod| pod.metadata.annotations.get(PATCHED_ANNOTATION));
     // Pods from before the lasting fix still carry the record.
     let is_still_needed = |record: &&String| {
-        !workload.pod_spec().image_pull_secrets.iter().any(|secret| record.contains(&format!("{:?}", secret.name)))
+        !workload
+            .pod_spec()
+            .image_pull_secrets
+            .iter()
+            .any(|secret| record.contains(&format!("{:?}", secret.name)))
     };
-    let record = workload.metadata.annotations.get(PATCHED_ANNOTATION).or(of_pods.find(is_still_needed))?;
+    let record = workload
+        .metadata
+        .annotations
+        .get(PATCHED_ANNOTATION)
+        .or(of_pods.find(is_still_needed))?;
     let evidence = "Without seaworthy, its next Pod or its next apply lacks that patch.";
-    let (location, fix) = (Location::at("metadata.annotations"), "make the same change in its manifest.");
+    let (location, fix) = (
+        Location::at("metadata.annotations"),
+        "make the same change in its manifest.",
+    );
     Some(ObjectFinding::new(
         &workload.kind,
         &workload.metadata,

@@ -1,7 +1,9 @@
 use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::annotations::MAX_REPLICAS_ANNOTATION;
-use crate::analysis::ceiling::{Ceiling, default_ceiling, is_derived_autoscaler, is_in_granted_range};
+use crate::analysis::ceiling::{
+    Ceiling, default_ceiling, is_derived_autoscaler, is_in_granted_range,
+};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::Scope;
 use crate::k8s::kind::CustomWorkload;
@@ -36,12 +38,21 @@ a warning.",
 fn check(scope: &Scope, report: &mut Report) {
     let (workload, settings) = (scope.workload, scope.settings);
     let entry = CustomWorkload::find(&settings.workloads, &workload.group, &workload.kind);
-    let Some(count) = &workload.count else { return report.add(|| unlimited(scope, entry?)) };
+    let Some(count) = &workload.count else {
+        return report.add(|| unlimited(scope, entry?));
+    };
     let pods_of = |workload: &Workload| {
-        let value = workload.count.as_ref().filter(|_| !is_derived_autoscaler(workload, &settings.workloads))?.value;
+        let value = workload
+            .count
+            .as_ref()
+            .filter(|_| !is_derived_autoscaler(workload, &settings.workloads))?
+            .value;
         Some(value.min(workload.controls.completions.unwrap_or(i64::MAX)))
     };
-    let (wanted, before) = (pods_of(workload).unwrap_or(0), scope.previous.and_then(pods_of).unwrap_or(0));
+    let (wanted, before) = (
+        pods_of(workload).unwrap_or(0),
+        scope.previous.and_then(pods_of).unwrap_or(0),
+    );
     if wanted <= before || wanted <= default_ceiling(scope).0 {
         return;
     }
@@ -62,21 +73,33 @@ fn check(scope: &Scope, report: &mut Report) {
     };
     let is_discovered = entry.is_some_and(|entry| entry.is_discovered);
     let (certainty, note) = match &ceiling.bad_annotation {
-        _ if is_discovered && !is_past_hard_max => {
-            (Certainty::Flawed, " This kind may count something other than Pods, so it is admitted.".to_owned())
-        }
-        _ if is_unsure => {
-            (Certainty::Probable, " Its annotation or an HPA may allow it, but they could not be read.".to_owned())
-        }
-        Some(text) => {
-            (Certainty::OverLimit, format!(" Its {MAX_REPLICAS_ANNOTATION}, {text:?}, is not a whole number."))
-        }
+        _ if is_discovered && !is_past_hard_max => (
+            Certainty::Flawed,
+            " This kind may count something other than Pods, so it is admitted.".to_owned(),
+        ),
+        _ if is_unsure => (
+            Certainty::Probable,
+            " Its annotation or an HPA may allow it, but they could not be read.".to_owned(),
+        ),
+        Some(text) => (
+            Certainty::OverLimit,
+            format!(" Its {MAX_REPLICAS_ANNOTATION}, {text:?}, is not a whole number."),
+        ),
         None => (Certainty::OverLimit, String::new()),
     };
-    let source = if ceiling.is_namespaces { ", which the Namespace's annotation sets" } else { "" };
-    let evidence = format!("That is above the ceiling of {}{source}.{note}", ceiling.replicas);
-    let may_clamp =
-        certainty == Certainty::OverLimit && !is_discovered && !scope.is_derived && !count.field.ends_with(']');
+    let source = if ceiling.is_namespaces {
+        ", which the Namespace's annotation sets"
+    } else {
+        ""
+    };
+    let evidence = format!(
+        "That is above the ceiling of {}{source}.{note}",
+        ceiling.replicas
+    );
+    let may_clamp = certainty == Certainty::OverLimit
+        && !is_discovered
+        && !scope.is_derived
+        && !count.field.ends_with(']');
     let finding = Finding::new(
         certainty,
         Location::at(&count.field),
@@ -85,7 +108,14 @@ fn check(scope: &Scope, report: &mut Report) {
         fix(scope, wanted, &ceiling),
     );
     let patch = may_clamp.then(|| clamp(workload, count, ceiling.replicas.max(before)));
-    report.add(|| Finding { is_past_hard_max, ..finding }.about(wanted.to_string()).patch(patch));
+    report.add(|| {
+        Finding {
+            is_past_hard_max,
+            ..finding
+        }
+        .about(wanted.to_string())
+        .patch(patch)
+    });
 }
 
 fn fix(scope: &Scope, wanted: i64, Ceiling { replicas, .. }: &Ceiling) -> String {
@@ -95,26 +125,55 @@ fn fix(scope: &Scope, wanted: i64, Ceiling { replicas, .. }: &Ceiling) -> String
             "ask for {replicas} or fewer. Above {hard_max}, replicas.hardMax in the policy must be raised as well as {MAX_REPLICAS_ANNOTATION}."
         );
     }
-    let holder = if workload.is_scale { format!("{} {:?}", workload.kind, workload.name()) } else { "it".to_owned() };
-    format!("ask for {replicas} or fewer, or annotate {holder} with {MAX_REPLICAS_ANNOTATION}: \"{wanted}\".")
+    let holder = if workload.is_scale {
+        format!("{} {:?}", workload.kind, workload.name())
+    } else {
+        "it".to_owned()
+    };
+    format!(
+        "ask for {replicas} or fewer, or annotate {holder} with {MAX_REPLICAS_ANNOTATION}: \"{wanted}\"."
+    )
 }
 
 fn clamp(workload: &Workload, count: &Count, to: i64) -> Patch {
-    let mut edits = vec![Edit::Set { field: count.field.clone(), value: to.into() }];
-    if workload.controls.min_replicas.is_some_and(|least| least > to) {
-        edits.push(Edit::Set { field: "spec.minReplicas".to_owned(), value: to.into() });
+    let mut edits = vec![Edit::Set {
+        field: count.field.clone(),
+        value: to.into(),
+    }];
+    if workload
+        .controls
+        .min_replicas
+        .is_some_and(|least| least > to)
+    {
+        edits.push(Edit::Set {
+            field: "spec.minReplicas".to_owned(),
+            value: to.into(),
+        });
     }
-    Patch::new(format!("clamped {} from {} to {to}", count.field, count.value), edits)
+    Patch::new(
+        format!("clamped {} from {} to {to}", count.field, count.value),
+        edits,
+    )
 }
 
 fn unlimited(scope: &Scope, entry: &CustomWorkload) -> Option<Finding> {
     let field = entry.count_field().filter(|_| entry.unlimited_by_default)?;
-    let of_cluster =
-        entry.default_from.as_ref().and_then(|key| scope.cluster.foreign_text(key)?.trim().parse::<i64>().ok());
+    let of_cluster = entry
+        .default_from
+        .as_ref()
+        .and_then(|key| scope.cluster.foreign_text(key)?.trim().parse::<i64>().ok());
     let fix = format!("set it, to {} or fewer.", default_ceiling(scope).0);
     let evidence = format!("Without it, this {} has no limit on its pods.", entry.kind);
-    let finding = Finding::new(Certainty::Flawed, Location::at(&field), "not set", evidence, fix);
-    of_cluster.is_none_or(|maximum| maximum <= 0).then(|| finding.outcome("has no maximum"))
+    let finding = Finding::new(
+        Certainty::Flawed,
+        Location::at(&field),
+        "not set",
+        evidence,
+        fix,
+    );
+    of_cluster
+        .is_none_or(|maximum| maximum <= 0)
+        .then(|| finding.outcome("has no maximum"))
 }
 
 #[cfg(test)]
@@ -131,9 +190,18 @@ mod tests {
             &[
                 (Silent, "replicas: 100"),
                 (Deny("ceiling of 100"), "replicas: 101"),
-                (Deny("ceiling of 1000"), "replicas: 2000, annotations: {seaworthy.dev/max-replicas: '5000'}"),
-                (Deny("not a whole number"), "replicas: 200, annotations: {seaworthy.dev/max-replicas: many}"),
-                (Deny("jobTemplate.spec.parallelism"), "kind: CronJob, parallelism: 200"),
+                (
+                    Deny("ceiling of 1000"),
+                    "replicas: 2000, annotations: {seaworthy.dev/max-replicas: '5000'}",
+                ),
+                (
+                    Deny("not a whole number"),
+                    "replicas: 200, annotations: {seaworthy.dev/max-replicas: many}",
+                ),
+                (
+                    Deny("jobTemplate.spec.parallelism"),
+                    "kind: CronJob, parallelism: 200",
+                ),
                 (Silent, "kind: Job, parallelism: 5000, completions: 10"),
                 (Silent, "replicas: 150, was: {replicas: 200}"),
                 (Deny("201"), "replicas: 201, was: {replicas: 200}"),
@@ -149,6 +217,9 @@ mod tests {
     fn clamping_never_scales_down() {
         let policy = "rules: {replica-ceiling: patch}";
         assert_eq!(patched("replicas: 4000", policy)["spec"]["replicas"], 100);
-        assert_eq!(patched("replicas: 4000, was: {replicas: 150}", policy)["spec"]["replicas"], 150);
+        assert_eq!(
+            patched("replicas: 4000, was: {replicas: 150}", policy)["spec"]["replicas"],
+            150
+        );
     }
 }

@@ -32,16 +32,27 @@ fn check(scope: &Scope, report: &mut Report) {
                 "That is not the name of a CRD.".to_owned(),
                 "write it as kubectl get crd shows it: plural.group, with /version if one is needed.",
             ),
-            Lookup::Absent => (Certainty::Waiting, "The cluster has no such CRD.".to_owned(), "install it first."),
+            Lookup::Absent => (
+                Certainty::Waiting,
+                "The cluster has no such CRD.".to_owned(),
+                "install it first.",
+            ),
             Lookup::Present(definition) if !version.is_empty() => {
-                let served: Vec<_> =
-                    definition.versions.iter().filter(|found| found.served).map(|found| found.name.as_str()).collect();
+                let served: Vec<_> = definition
+                    .versions
+                    .iter()
+                    .filter(|found| found.served)
+                    .map(|found| found.name.as_str())
+                    .collect();
                 if served.contains(&version) {
                     continue;
                 }
                 (
                     Certainty::Contradicted,
-                    format!("The CRD does not serve {version}. It serves: {}.", list(served)),
+                    format!(
+                        "The CRD does not serve {version}. It serves: {}.",
+                        list(served)
+                    ),
                     "apply the newer CRD first; helm upgrade does not.",
                 )
             }
@@ -50,7 +61,10 @@ fn check(scope: &Scope, report: &mut Report) {
         report.add(|| {
             Finding::new(
                 certainty,
-                Location { short_field: ANNOTATION.to_owned(), ..Location::at("metadata.annotations") },
+                Location {
+                    short_field: ANNOTATION.to_owned(),
+                    ..Location::at("metadata.annotations")
+                },
                 wanted,
                 evidence,
                 fix,
@@ -71,8 +85,14 @@ mod tests {
             Evidence::Cluster,
             "given: [{crd: as.example.com, served: [v1]}]",
             &[
-                (Warn("bs.example.com"), "annotations: {seaworthy.dev/requires: 'as.example.com, bs.example.com/v1'}"),
-                (Warn("not the name"), "annotations: {seaworthy.dev/requires: ServiceMonitor}"),
+                (
+                    Warn("bs.example.com"),
+                    "annotations: {seaworthy.dev/requires: 'as.example.com, bs.example.com/v1'}",
+                ),
+                (
+                    Warn("not the name"),
+                    "annotations: {seaworthy.dev/requires: ServiceMonitor}",
+                ),
             ],
         );
     }

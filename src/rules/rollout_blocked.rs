@@ -40,17 +40,34 @@ fn check(scope: &Scope, report: &mut Report) {
     let (workload, controls) = (scope.workload, &scope.workload.controls);
     if workload.is("apps", "DaemonSet") {
         let surges = controls.update_strategy.r#type != "OnDelete"
-            && resolve(&controls.update_strategy.rolling_update.max_surge, 100, true).is_some_and(|pods| pods > 0);
-        let evidence = "With maxSurge, a node's new pod must start beside the old one, which holds that port.";
+            && resolve(
+                &controls.update_strategy.rolling_update.max_surge,
+                100,
+                true,
+            )
+            .is_some_and(|pods| pods > 0);
+        let evidence =
+            "With maxSurge, a node's new pod must start beside the old one, which holds that port.";
         report.add(|| {
-            host_port(scope).filter(|_| surges).map(|(location, subject)| {
-                Finding::new(Certainty::Waiting, location, subject, evidence, "set maxSurge: 0 and maxUnavailable: 1.")
-            })
+            host_port(scope)
+                .filter(|_| surges)
+                .map(|(location, subject)| {
+                    Finding::new(
+                        Certainty::Waiting,
+                        location,
+                        subject,
+                        evidence,
+                        "set maxSurge: 0 and maxUnavailable: 1.",
+                    )
+                })
         });
         return;
     }
-    let Some(replicas) =
-        workload.count.as_ref().map(|count| count.value.max(0) as usize).filter(|_| !workload.is_job())
+    let Some(replicas) = workload
+        .count
+        .as_ref()
+        .map(|count| count.value.max(0) as usize)
+        .filter(|_| !workload.is_job())
     else {
         return;
     };
@@ -59,8 +76,18 @@ fn check(scope: &Scope, report: &mut Report) {
         && controls.strategy.r#type != "Recreate"
         && resolve(&rolling.max_unavailable, replicas, false).unwrap_or(replicas / 4) == 0
         && resolve(&rolling.max_surge, replicas, true) != Some(0);
-    let Some(Scarce { location, subject, places }) = scarcest(scope, replicas) else { return };
-    let room = format!("That leaves room for {} in this cluster", counted(places, "pod"));
+    let Some(Scarce {
+        location,
+        subject,
+        places,
+    }) = scarcest(scope, replicas)
+    else {
+        return;
+    };
+    let room = format!(
+        "That leaves room for {} in this cluster",
+        counted(places, "pod")
+    );
     let (evidence, fix) = if replicas > places {
         (
             format!("{room}, so the others of its {replicas} stay Pending."),
@@ -68,7 +95,9 @@ fn check(scope: &Scope, report: &mut Report) {
         )
     } else if replicas == places && starts_before_stopping {
         (
-            format!("{room}, and a rolling update must start one more before it may stop any, so it waits for ever."),
+            format!(
+                "{room}, and a rolling update must start one more before it may stop any, so it waits for ever."
+            ),
             "set strategy.rollingUpdate.maxUnavailable: 1, or strategy.type: Recreate.",
         )
     } else {
@@ -81,16 +110,35 @@ fn resolve(amount: &Option<IntOrString>, of: usize, round_up: bool) -> Option<us
     match amount.as_ref()? {
         IntOrString::Int(pods) => usize::try_from(*pods).ok(),
         IntOrString::String(text) => {
-            let hundredths = text.strip_suffix('%')?.parse::<usize>().ok()?.saturating_mul(of);
-            Some(if round_up { hundredths.div_ceil(100) } else { hundredths / 100 })
+            let hundredths = text
+                .strip_suffix('%')?
+                .parse::<usize>()
+                .ok()?
+                .saturating_mul(of);
+            Some(if round_up {
+                hundredths.div_ceil(100)
+            } else {
+                hundredths / 100
+            })
         }
     }
 }
 
 fn scarcest(scope: &Scope, replicas: usize) -> Option<Scarce> {
-    let by_port = host_port(scope)
-        .and_then(|(location, subject)| Some(Scarce { location, subject, places: domains(scope, None, replicas)? }));
-    let terms = scope.pod.affinity.pod_anti_affinity.required.iter().filter(|term| repels_itself(scope, term));
+    let by_port = host_port(scope).and_then(|(location, subject)| {
+        Some(Scarce {
+            location,
+            subject,
+            places: domains(scope, None, replicas)?,
+        })
+    });
+    let terms = scope
+        .pod
+        .affinity
+        .pod_anti_affinity
+        .required
+        .iter()
+        .filter(|term| repels_itself(scope, term));
     let by_affinity = terms.filter_map(|term| {
         let places = domains(scope, Some(&term.topology_key), replicas)?;
         Some(Scarce {
@@ -99,43 +147,76 @@ fn scarcest(scope: &Scope, replicas: usize) -> Option<Scarce> {
             places,
         })
     });
-    let by_claim = scope.pod.volumes.iter().enumerate().filter_map(|(index, volume)| {
-        let Source::Claim(claim) = &volume.source else { return None };
-        let spec = scope.cluster.get::<ClaimSpec>(&claim.claim_name).present()?;
-        let subject = format!("{} is ReadWriteOncePod", claim.claim_name);
-        (spec.access_modes == ["ReadWriteOncePod"]).then(|| Scarce {
-            location: scope.location(format_args!("volumes[{index}].persistentVolumeClaim")),
-            subject,
-            places: 1,
-        })
-    });
-    by_port.into_iter().chain(by_affinity).chain(by_claim).min_by_key(|scarce| scarce.places)
+    let by_claim = scope
+        .pod
+        .volumes
+        .iter()
+        .enumerate()
+        .filter_map(|(index, volume)| {
+            let Source::Claim(claim) = &volume.source else {
+                return None;
+            };
+            let spec = scope
+                .cluster
+                .get::<ClaimSpec>(&claim.claim_name)
+                .present()?;
+            let subject = format!("{} is ReadWriteOncePod", claim.claim_name);
+            (spec.access_modes == ["ReadWriteOncePod"]).then(|| Scarce {
+                location: scope.location(format_args!("volumes[{index}].persistentVolumeClaim")),
+                subject,
+                places: 1,
+            })
+        });
+    by_port
+        .into_iter()
+        .chain(by_affinity)
+        .chain(by_claim)
+        .min_by_key(|scarce| scarce.places)
 }
 
 fn host_port(scope: &Scope) -> Option<(Location, String)> {
-    scope.containers.iter().filter(|container| container.kind != ContainerKind::Init).find_map(|container| {
-        let (index, port) =
-            container.spec.ports.iter().enumerate().find(|(_, port)| port.host_port > 0 || scope.pod.host_network)?;
-        let subject = if port.host_port > 0 {
-            format!("hostPort {}", port.host_port)
-        } else {
-            format!("hostPort {}, through hostNetwork", port.container_port)
-        };
-        Some((container.location(format_args!("ports[{index}]")), subject))
-    })
+    scope
+        .containers
+        .iter()
+        .filter(|container| container.kind != ContainerKind::Init)
+        .find_map(|container| {
+            let (index, port) = container
+                .spec
+                .ports
+                .iter()
+                .enumerate()
+                .find(|(_, port)| port.host_port > 0 || scope.pod.host_network)?;
+            let subject = if port.host_port > 0 {
+                format!("hostPort {}", port.host_port)
+            } else {
+                format!("hostPort {}, through hostNetwork", port.container_port)
+            };
+            Some((container.location(format_args!("ports[{index}]")), subject))
+        })
 }
 
 fn repels_itself(scope: &Scope, term: &PodTerm) -> bool {
-    let is_here = term.namespaces.iter().any(|name| name == scope.cluster.namespace)
+    let is_here = term
+        .namespaces
+        .iter()
+        .any(|name| name == scope.cluster.namespace)
         || term
             .namespace_selector
             .as_ref()
-            .map_or(term.namespaces.is_empty(), |selector| *selector == Default::default());
-    let tells_revisions_apart =
-        term.match_label_keys.iter().any(|key| key.ends_with("-hash")) || !term.mismatch_label_keys.is_empty();
+            .map_or(term.namespaces.is_empty(), |selector| {
+                *selector == Default::default()
+            });
+    let tells_revisions_apart = term
+        .match_label_keys
+        .iter()
+        .any(|key| key.ends_with("-hash"))
+        || !term.mismatch_label_keys.is_empty();
     is_here
         && !tells_revisions_apart
-        && term.label_selector.as_ref().is_some_and(|selector| selector.matches(&scope.workload.pod_metadata().labels))
+        && term
+            .label_selector
+            .as_ref()
+            .is_some_and(|selector| selector.matches(&scope.workload.pod_metadata().labels))
 }
 
 /// How many nodes, or values of a node label, the Pod fits. `None` if that is unknown, none, or more than enough.
@@ -148,10 +229,17 @@ fn domains(scope: &Scope, label: Option<&str>, replicas: usize) -> Option<usize>
             seen.extend(domain.map(str::to_owned));
             is_ample = domain.is_none() || seen.len() > replicas;
         }
-        if is_ample { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        if is_ample {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     });
     // Karpenter adds nodes, but no zones.
-    let can_grow = || label.is_none_or(|label| label == "kubernetes.io/hostname") && fit.has_node_pool(scope.cluster);
+    let can_grow = || {
+        label.is_none_or(|label| label == "kubernetes.io/hostname")
+            && fit.has_node_pool(scope.cluster)
+    };
     (is_known && !is_ample && !seen.is_empty() && !can_grow()).then_some(seen.len())
 }
 
@@ -174,16 +262,28 @@ mod tests {
             given,
             &[
                 (Silent, "ports: [{containerPort: 1, hostPort: 1}]"),
-                (Warn("waits for ever"), "replicas: 2, hostNetwork: true, ports: [{containerPort: 1}]"),
-                (Silent, "replicas: 2, ports: [{hostPort: 1}], strategy: {rollingUpdate: {maxUnavailable: 50%}}"),
-                (Warn("stay Pending"), "kind: StatefulSet, replicas: 3, ports: [{hostPort: 1}]"),
+                (
+                    Warn("waits for ever"),
+                    "replicas: 2, hostNetwork: true, ports: [{containerPort: 1}]",
+                ),
+                (
+                    Silent,
+                    "replicas: 2, ports: [{hostPort: 1}], strategy: {rollingUpdate: {maxUnavailable: 50%}}",
+                ),
+                (
+                    Warn("stay Pending"),
+                    "kind: StatefulSet, replicas: 3, ports: [{hostPort: 1}]",
+                ),
                 (
                     Warn("maxSurge: 0"),
                     "kind: DaemonSet, ports: [{hostPort: 1}], updateStrategy: {rollingUpdate: {maxSurge: 1}}",
                 ),
                 (Warn("each zone"), &apart("")),
                 (Silent, &apart(", matchLabelKeys: [pod-template-hash]")),
-                (Warn("ReadWriteOncePod"), "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]"),
+                (
+                    Warn("ReadWriteOncePod"),
+                    "volumes: [{name: v, persistentVolumeClaim: {claimName: c}}]",
+                ),
             ],
         );
     }

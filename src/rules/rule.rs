@@ -23,7 +23,11 @@ fn weight(finding: &Finding) -> u8 {
 
 impl Report {
     pub fn holding(capacity: usize, rule: &Rule) -> Self {
-        Self { findings: Vec::new(), capacity, heaviest: if rule.advisory { 1 } else { 2 } }
+        Self {
+            findings: Vec::new(),
+            capacity,
+            heaviest: if rule.advisory { 1 } else { 2 },
+        }
     }
 
     /// A full report keeps the worst. Once nothing could be worse, `build` is not called, so put the costly wording inside it.
@@ -32,7 +36,11 @@ impl Report {
         if self.findings.len() < self.capacity {
             return self.findings.extend(build().into());
         }
-        if let Some(lightest) = self.findings.iter_mut().rev().min_by_key(|finding| weight(finding))
+        if let Some(lightest) = self
+            .findings
+            .iter_mut()
+            .rev()
+            .min_by_key(|finding| weight(finding))
             && weight(lightest) < self.heaviest
             && let Some(worse) = build().into().filter(|new| weight(new) > weight(lightest))
         {
@@ -63,8 +71,18 @@ pub struct Example {
 macro_rules! example {
     ($name:literal) => {
         $crate::rules::rule::Example {
-            fails: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/rules/", $name, "/fails.yaml")),
-            passes: include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/rules/", $name, "/passes.yaml")),
+            fails: include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/examples/rules/",
+                $name,
+                "/fails.yaml"
+            )),
+            passes: include_str!(concat!(
+                env!("CARGO_MANIFEST_DIR"),
+                "/examples/rules/",
+                $name,
+                "/passes.yaml"
+            )),
         }
     };
 }
@@ -88,20 +106,34 @@ pub enum Check {
 
 impl Rule {
     pub fn summary(&self) -> String {
-        self.manual.split("\n\n").next().unwrap_or_default().replace('\n', " ")
+        self.manual
+            .split("\n\n")
+            .next()
+            .unwrap_or_default()
+            .replace('\n', " ")
     }
 
     pub fn reads_containers(&self) -> bool {
-        matches!(self.check, Check::Pod(_) | Check::Container(_) | Check::Start(_))
+        matches!(
+            self.check,
+            Check::Pod(_) | Check::Container(_) | Check::Start(_)
+        )
     }
 
-    pub fn run(&self, scope: &Scope, starts: &[Start], counts: Option<&PodCounts>, mut report: Report) -> Vec<Finding> {
+    pub fn run(
+        &self,
+        scope: &Scope,
+        starts: &[Start],
+        counts: Option<&PodCounts>,
+        mut report: Report,
+    ) -> Vec<Finding> {
         match (&self.check, counts) {
             (Check::Object(check), _) => check(scope, &mut report),
             (Check::Pod(check), _) if !scope.containers.is_empty() => check(scope, &mut report),
-            (Check::Container(check), _) => {
-                scope.containers.iter().for_each(|container| check(scope, container, &mut report))
-            }
+            (Check::Container(check), _) => scope
+                .containers
+                .iter()
+                .for_each(|container| check(scope, container, &mut report)),
             (Check::Start(check), _) => starts.iter().for_each(|start| check(start, &mut report)),
             (Check::Counts(check), Some(counts)) => check(scope, counts, &mut report),
             _ => {}

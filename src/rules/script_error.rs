@@ -25,8 +25,12 @@ that does not parse, warns too. So do a variable that nothing sets, in `${NAME:?
 };
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let runs =
-        [(None, &container.run)].into_iter().chain(container.hook_runs.iter().map(|(hook, run)| (Some(*hook), run)));
+    let runs = [(None, &container.run)].into_iter().chain(
+        container
+            .hook_runs
+            .iter()
+            .map(|(hook, run)| (Some(*hook), run)),
+    );
     for (hook, run) in runs {
         // A script of the image's own has most likely been run before.
         let is_telling = |fault: &&ScriptFault| {
@@ -38,15 +42,29 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             // A probe that has looked at a file may pass once the server has made it.
             let may_pass_later = matches!(fault.kind, ScriptFaultKind::Refusal(_))
                 && hook.is_some()
-                && run.changes.iter().any(|change| change.kind == ChangeKind::Tested);
-            use ScriptFaultKind::{BashOnly, EmptyCommand, Refusal, RefusalOfNewVolume, UnsetVariable};
+                && run
+                    .changes
+                    .iter()
+                    .any(|change| change.kind == ChangeKind::Tested);
+            use ScriptFaultKind::{
+                BashOnly, EmptyCommand, Refusal, RefusalOfNewVolume, UnsetVariable,
+            };
             fault.moment.is_reached
                 && !is_told
                 && !may_pass_later
-                && (matches!(fault.kind, BashOnly | UnsetVariable | Refusal(_) | RefusalOfNewVolume(_) | EmptyCommand)
-                    || !fault.word.is_from(TextSource::Image))
+                && (matches!(
+                    fault.kind,
+                    BashOnly | UnsetVariable | Refusal(_) | RefusalOfNewVolume(_) | EmptyCommand
+                ) || !fault.word.is_from(TextSource::Image))
         };
-        report.add(|| Some(finding(scope, container, hook, run.faults.iter().find(is_telling)?)));
+        report.add(|| {
+            Some(finding(
+                scope,
+                container,
+                hook,
+                run.faults.iter().find(is_telling)?,
+            ))
+        });
     }
 }
 
@@ -57,7 +75,8 @@ fn finding(
     ScriptFault { kind, word, moment }: &ScriptFault,
 ) -> Finding {
     const USE_BASH: &str = "run the script with bash, or write it for plain sh.";
-    let is_awaited = hook.is_none_or(|hook| hook == Hook::Liveness || scope.broken_hook(container, hook).0.denies());
+    let is_awaited = hook
+        .is_none_or(|hook| hook == Hook::Liveness || scope.broken_hook(container, hook).0.denies());
     let (certainty, evidence, fix) = match kind {
         ScriptFaultKind::Refusal(status) | ScriptFaultKind::RefusalOfNewVolume(status) => {
             let is_sure = matches!(kind, ScriptFaultKind::Refusal(_));
@@ -67,23 +86,48 @@ fn finding(
                 _ => Certainty::Flawed,
             };
             let who = hook.map_or("entrypoint", Hook::field);
-            let said = if word.text.is_empty() { ".".to_owned() } else { format!(": {}", shorten(&word.text, 450)) };
-            let condition = if is_sure { "With this spec" } else { "If its volume is still empty" };
-            let evidence = format!("{condition}, the {who} exits {status}{said}{}", word.whereabouts());
+            let said = if word.text.is_empty() {
+                ".".to_owned()
+            } else {
+                format!(": {}", shorten(&word.text, 450))
+            };
+            let condition = if is_sure {
+                "With this spec"
+            } else {
+                "If its volume is still empty"
+            };
+            let evidence = format!(
+                "{condition}, the {who} exits {status}{said}{}",
+                word.whereabouts()
+            );
             let fix = "give the script what it asks for, or correct the script.";
-            return Finding::new(certainty, container.location(word.origin), format!("exit {status}"), evidence, fix);
+            return Finding::new(
+                certainty,
+                container.location(word.origin),
+                format!("exit {status}"),
+                evidence,
+                fix,
+            );
         }
         ScriptFaultKind::EmptyCommand => (
-            if is_awaited { moment.certainty() } else { Certainty::Flawed },
+            if is_awaited {
+                moment.certainty()
+            } else {
+                Certainty::Flawed
+            },
             "The word that names the program is empty, so the shell finds nothing to run.",
             "set the variable or the argument that should name it.",
         ),
-        ScriptFaultKind::BashOnly if is_awaited => {
-            (moment.certainty(), "This image's sh is dash, which stops at that syntax.", USE_BASH)
-        }
-        ScriptFaultKind::BashOnly => {
-            (Certainty::Flawed, "This image's sh is dash, which stops at that syntax.", USE_BASH)
-        }
+        ScriptFaultKind::BashOnly if is_awaited => (
+            moment.certainty(),
+            "This image's sh is dash, which stops at that syntax.",
+            USE_BASH,
+        ),
+        ScriptFaultKind::BashOnly => (
+            Certainty::Flawed,
+            "This image's sh is dash, which stops at that syntax.",
+            USE_BASH,
+        ),
         ScriptFaultKind::Pipefail => (
             Certainty::Probable,
             "This image's sh is dash, which stops at pipefail unless it is a recent build.",
@@ -116,7 +160,13 @@ fn finding(
         ),
     };
     let subject = word.text.lines().next().unwrap_or_default();
-    Finding::new(certainty, container.location(word.origin), subject, format!("{evidence}{}", word.whereabouts()), fix)
+    Finding::new(
+        certainty,
+        container.location(word.origin),
+        subject,
+        format!("{evidence}{}", word.whereabouts()),
+        fix,
+    )
 }
 
 #[cfg(test)]
@@ -133,15 +183,36 @@ mod tests {
             &[
                 (Deny("dash"), "command: [sh, -c, 'a=(1 2); app']"),
                 (Deny("dash"), "command: [sh, -c, 'app <<< x']"),
-                (Deny("function f"), r#"command: [sh, -c, "function f { :; }\napp"]"#),
-                (Warn("pipefail"), "command: [sh, -c, 'set -o pipefail; app']"),
-                (Warn("does not parse"), "command: [bash, -c, 'if a; then app']"),
-                (Silent, "command: [bash, -c, 'set -o pipefail; a=(1 2); app <<< x']"),
+                (
+                    Deny("function f"),
+                    r#"command: [sh, -c, "function f { :; }\napp"]"#,
+                ),
+                (
+                    Warn("pipefail"),
+                    "command: [sh, -c, 'set -o pipefail; app']",
+                ),
+                (
+                    Warn("does not parse"),
+                    "command: [bash, -c, 'if a; then app']",
+                ),
+                (
+                    Silent,
+                    "command: [bash, -c, 'set -o pipefail; a=(1 2); app <<< x']",
+                ),
                 (Warn("DB_HOST"), "command: [sh, -c, 'app ${DB_HOST:?}']"),
-                (Warn("DB_HOST"), r#"command: [sh, -c, "app <<E\nhost=${DB_HOST:?unset}\nE"]"#),
-                (Silent, "command: [sh, -c, 'app ${DB_HOST:?}'], env: [{name: DB_HOST, value: db}]"),
+                (
+                    Warn("DB_HOST"),
+                    r#"command: [sh, -c, "app <<E\nhost=${DB_HOST:?unset}\nE"]"#,
+                ),
+                (
+                    Silent,
+                    "command: [sh, -c, 'app ${DB_HOST:?}'], env: [{name: DB_HOST, value: db}]",
+                ),
                 (Warn("DB_HOST"), "command: [sh, -euc, 'app $DB_HOST']"),
-                (Silent, "command: [sh, -c, 'set -u; app ${DB_HOST:-db} $HOME; set +u; app $DB_HOST']"),
+                (
+                    Silent,
+                    "command: [sh, -c, 'set -u; app ${DB_HOST:-db} $HOME; set +u; app $DB_HOST']",
+                ),
                 (
                     Deny("dash"),
                     r#"command: [sh, -c, 'for f in /d/*.sh; do . "$f"; done; app'], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d, configMap: {name: d}}], given: [{configmap: d, data: {a.sh: "a=(1)"}}]"#,
@@ -150,15 +221,36 @@ mod tests {
                     Silent,
                     r#"command: [sh, -c, 'for f in /d/*.sh; do . "$f"; done; app'], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d, configMap: {name: d}}], given: [{configmap: d, data: {a.sh: "a=1", b.bash: "a=(1)"}}]"#,
                 ),
-                (Warn("never run"), "command: [sh, -c, 'exec app migrate && exec app']"),
-                (Warn("never run"), "command: [sh, -c, 'exec app migrate && app']"),
-                (Warn("never run"), "command: [sh, -c, 'exec app register; app']"),
+                (
+                    Warn("never run"),
+                    "command: [sh, -c, 'exec app migrate && exec app']",
+                ),
+                (
+                    Warn("never run"),
+                    "command: [sh, -c, 'exec app migrate && app']",
+                ),
+                (
+                    Warn("never run"),
+                    "command: [sh, -c, 'exec app register; app']",
+                ),
                 (Silent, "command: [sh, -c, 'exec app && echo done']"),
                 (Silent, "command: [sh, -c, 'exec app; rm /tmp/a; exit 1']"),
-                (Silent, r#"command: [sh, -c, "cat <<E\n\\${A:?} $B\nE\napp"]"#),
-                (Silent, "command: [sh, -c, 'exec 2>&1; test -f /a && exec app a; exec app']"),
-                (Warn("never ends"), "command: [sh, -c, 'until pg_isready; do :; done; app']"),
-                (Silent, "command: [sh, -c, 'until app ping; do :; done; app']"),
+                (
+                    Silent,
+                    r#"command: [sh, -c, "cat <<E\n\\${A:?} $B\nE\napp"]"#,
+                ),
+                (
+                    Silent,
+                    "command: [sh, -c, 'exec 2>&1; test -f /a && exec app a; exec app']",
+                ),
+                (
+                    Warn("never ends"),
+                    "command: [sh, -c, 'until pg_isready; do :; done; app']",
+                ),
+                (
+                    Silent,
+                    "command: [sh, -c, 'until app ping; do :; done; app']",
+                ),
                 (Silent, "command: [sh, -c, 'local A=; app ${A:?}']"),
                 (Silent, "command: [sh, -c, 'if app; then app <<< x; fi']"),
             ],
@@ -172,8 +264,14 @@ mod tests {
             "image: public.test/programs/app:root, command: [bash, -c, {script:?}], volumeMounts: [{{name: d, mountPath: /data}}]"
         );
         let cases = [
-            (Deny("exits 3: Error: set TOKEN"), "volumes: [{name: d, emptyDir: {}}]"),
-            (Warn("If its volume is still empty"), "volumes: [{name: d, persistentVolumeClaim: {claimName: d}}]"),
+            (
+                Deny("exits 3: Error: set TOKEN"),
+                "volumes: [{name: d, emptyDir: {}}]",
+            ),
+            (
+                Warn("If its volume is still empty"),
+                "volumes: [{name: d, persistentVolumeClaim: {claimName: d}}]",
+            ),
             (
                 Silent,
                 "volumes: [{name: d, emptyDir: {}}], env: [{name: TOKEN, valueFrom: {secretKeyRef: {name: s, key: k}}}]",

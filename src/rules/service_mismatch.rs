@@ -32,21 +32,38 @@ fn check(scope: &Scope, report: &mut Report) {
     if scope.workload.runs_to_completion() || scope.workload.is_pod() || labels.is_empty() {
         return;
     }
-    let misses =
-        |service: &Service| service.selector.iter().filter(|(key, value)| labels.get(*key) != Some(value)).count();
+    let misses = |service: &Service| {
+        service
+            .selector
+            .iter()
+            .filter(|(key, value)| labels.get(*key) != Some(value))
+            .count()
+    };
     let selects_the_workload = |service: &Service| {
         !service.selector.is_empty()
-            && service.selector.iter().all(|(key, value)| scope.workload.metadata.labels.get(key) == Some(value))
+            && service
+                .selector
+                .iter()
+                .all(|(key, value)| scope.workload.metadata.labels.get(key) == Some(value))
     };
-    let is_near = |service: &Service| misses(service) < service.selector.len().min(2) || selects_the_workload(service);
+    let is_near = |service: &Service| {
+        misses(service) < service.selector.len().min(2) || selects_the_workload(service)
+    };
     let selects = |service: &Service| !service.selector.is_empty() && misses(service) == 0;
     let (serving, _) = scope.cluster.related(Related::Selecting(labels), selects);
     for (name, service) in &serving {
         report.add(|| wrong_port(scope, name, service));
     }
     if serving.is_empty() {
-        let (mut near, _) = scope.cluster.related(Related::SharingOneOf(labels), is_near);
-        near.extend(scope.cluster.related(Related::Selecting(&scope.workload.metadata.labels), is_near).0);
+        let (mut near, _) = scope
+            .cluster
+            .related(Related::SharingOneOf(labels), is_near);
+        near.extend(
+            scope
+                .cluster
+                .related(Related::Selecting(&scope.workload.metadata.labels), is_near)
+                .0,
+        );
         for (name, service) in &near {
             report.add(|| wrong_selector(scope, name, service));
         }
@@ -54,22 +71,41 @@ fn check(scope: &Scope, report: &mut Report) {
 }
 
 fn wrong_port(scope: &Scope, name: &str, service: &Service) -> Option<Finding> {
-    let ports = || scope.containers.iter().flat_map(|container| &container.spec.ports);
-    let targets: Vec<_> =
-        service.ports.iter().map(|port| port.target_port.clone().unwrap_or(IntOrString::Int(port.port))).collect();
+    let ports = || {
+        scope
+            .containers
+            .iter()
+            .flat_map(|container| &container.spec.ports)
+    };
+    let targets: Vec<_> = service
+        .ports
+        .iter()
+        .map(|port| {
+            port.target_port
+                .clone()
+                .unwrap_or(IntOrString::Int(port.port))
+        })
+        .collect();
     let may_serve = |container: &ContainerContext, number: i64| {
-        let is_elsewhere = |listeners: &[Listener]| listeners.iter().all(|listener| listener.port != number);
-        let guessed = container.guessed_listener.clone().filter(|listener| container.declares_port(listener.port));
+        let is_elsewhere =
+            |listeners: &[Listener]| listeners.iter().all(|listener| listener.port != number);
+        let guessed = container
+            .guessed_listener
+            .clone()
+            .filter(|listener| container.declares_port(listener.port));
         container.declares_port(number)
             || container.mentions_port(number)
-            || !container.usage.listeners.as_deref().map_or(guessed.is_some(), is_elsewhere)
+            || !container
+                .usage
+                .listeners
+                .as_deref()
+                .map_or(guessed.is_some(), is_elsewhere)
     };
     let misses = |target: &IntOrString| match target {
         IntOrString::String(wanted) => !ports().any(|port| port.name == *wanted),
-        IntOrString::Int(number) => !scope
-            .containers
-            .iter()
-            .any(|container| container.kind != ContainerKind::Init && may_serve(container, *number)),
+        IntOrString::Int(number) => !scope.containers.iter().any(|container| {
+            container.kind != ContainerKind::Init && may_serve(container, *number)
+        }),
     };
     // A Service that only gives Pods their DNS names, or that is for several workloads, need not reach each of them.
     let is_for_names = service.cluster_ip == "None";
@@ -95,14 +131,29 @@ fn wrong_port(scope: &Scope, name: &str, service: &Service) -> Option<Finding> {
 
 fn wrong_selector(scope: &Scope, name: &str, service: &Service) -> Option<Finding> {
     let labels = &scope.workload.pod_metadata().labels;
-    let (key, wanted) = service.selector.iter().find(|(key, value)| labels.get(*key) != Some(value))?;
+    let (key, wanted) = service
+        .selector
+        .iter()
+        .find(|(key, value)| labels.get(*key) != Some(value))?;
     // Controllers and operators put such labels on running Pods, and a chart's other components differ by them.
-    let is_given_later =
-        ["role", "leader", "active", "master", "primary", "pod-", "hash", "component", "ready", "version"]
-            .iter()
-            .any(|word| key.to_lowercase().contains(word));
+    let is_given_later = [
+        "role",
+        "leader",
+        "active",
+        "master",
+        "primary",
+        "pod-",
+        "hash",
+        "component",
+        "ready",
+        "version",
+    ]
+    .iter()
+    .any(|word| key.to_lowercase().contains(word));
     let is_slip = |value: &String| {
-        value.len() > 4 && distance(value, wanted) == 1 && !wanted.ends_with(|c: char| c.is_ascii_digit())
+        value.len() > 4
+            && distance(value, wanted) == 1
+            && !wanted.ends_with(|c: char| c.is_ascii_digit())
     };
     (!is_given_later && labels.get(key).is_none_or(is_slip) && other_workloads(scope, &service.selector).is_absent())
         .then(|| {
@@ -123,7 +174,10 @@ fn wrong_selector(scope: &Scope, name: &str, service: &Service) -> Option<Findin
 fn other_workloads(scope: &Scope, selector: &Labels) -> Lookup<()> {
     scope.cluster.has_other_workload(
         scope.workload,
-        &LabelSelector { match_labels: selector.clone(), ..LabelSelector::default() },
+        &LabelSelector {
+            match_labels: selector.clone(),
+            ..LabelSelector::default()
+        },
     )
 }
 

@@ -28,17 +28,40 @@ It warns, because some programs expand such text themselves.",
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (spec, launch) = (container.spec, &container.launch);
-    let commands = spec.command.iter().enumerate().map(|(index, text)| (Origin::Command(index), text.as_str()));
-    let args = spec.args.iter().enumerate().map(|(index, text)| (Origin::Args(index), text.as_str()));
-    let values = spec.env.iter().enumerate().map(|(index, variable)| (Origin::Env(index), variable.value.as_str()));
+    let commands = spec
+        .command
+        .iter()
+        .enumerate()
+        .map(|(index, text)| (Origin::Command(index), text.as_str()));
+    let args = spec
+        .args
+        .iter()
+        .enumerate()
+        .map(|(index, text)| (Origin::Args(index), text.as_str()));
+    let values = spec
+        .env
+        .iter()
+        .enumerate()
+        .map(|(index, variable)| (Origin::Env(index), variable.value.as_str()));
     let may_reach_shell = LazyCell::new(|| {
         launch.argv.iter().any(|word| is_shell(word))
             || (!launch.program_known && spec.args.first().is_some_and(|first| first == "-c"))
     });
-    for (origin, text) in commands.chain(args).chain(values).filter(|(_, text)| text.contains('$')).take(256) {
-        let site = Site { scope, container, origin };
+    for (origin, text) in commands
+        .chain(args)
+        .chain(values)
+        .filter(|(_, text)| text.contains('$'))
+        .take(256)
+    {
+        let site = Site {
+            scope,
+            container,
+            origin,
+        };
         let is_script = *may_reach_shell || text.contains('\n') || text.starts_with("exec ");
-        let first_fault = references(text).take(32).find_map(|name| site.undefined(name, is_script));
+        let first_fault = references(text)
+            .take(32)
+            .find_map(|name| site.undefined(name, is_script));
         report.add(|| {
             first_fault.or_else(|| {
                 shell_references(text)
@@ -58,16 +81,26 @@ struct Site<'a> {
 
 impl Site<'_> {
     fn undefined(&self, name: &str, is_script: bool) -> Option<Finding> {
-        let Self { scope, container, origin } = self;
+        let Self {
+            scope,
+            container,
+            origin,
+        } = self;
         budget::spend(container.spec.env.len());
         let env = &container.spec.env;
-        let (visible, later) = env.split_at(if let Origin::Env(index) = origin { *index } else { env.len() });
+        let (visible, later) = env.split_at(if let Origin::Env(index) = origin {
+            *index
+        } else {
+            env.len()
+        });
         if visible.iter().any(|variable| variable.name == name) {
             return None;
         }
         let is_lower_case_name = !is_script
             && !matches!(origin, Origin::Env(_))
-            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+            && name
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         let is_defined_later = later.iter().skip(1).any(|variable| variable.name == name);
         if !(is_variable_name(name) || is_defined_later || (is_lower_case_name && name.len() > 1))
             || scope.injected.variable(name)
@@ -77,35 +110,59 @@ impl Site<'_> {
         {
             return None;
         }
-        let nearest = nearest_first(name, visible.iter().map(|variable| variable.name.as_str())).into_iter().next();
+        let nearest = nearest_first(name, visible.iter().map(|variable| variable.name.as_str()))
+            .into_iter()
+            .next();
         let fix = match nearest.filter(|nearest| distance(nearest, name) <= 2) {
             _ if is_defined_later => format!("move {name} above this entry."),
-            _ if is_script => format!("define {name} in env, or write ${{{name}}} for the shell to expand."),
+            _ if is_script => {
+                format!("define {name} in env, or write ${{{name}}} for the shell to expand.")
+            }
             Some(nearest) => format!("write $({nearest}), or define {name} in env."),
-            None => format!("define {name} in env. If the text is meant as it is, write $$({name})."),
+            None => {
+                format!("define {name} in env. If the text is meant as it is, write $$({name}).")
+            }
         };
         let evidence = match is_defined_later {
-            true => format!("{name} is defined further down, and a value sees only the entries above it."),
+            true => format!(
+                "{name} is defined further down, and a value sees only the entries above it."
+            ),
             false => format!(
                 "Neither env nor envFrom defines {name}, and the image's ENV is not used here, so it stays as written."
             ),
         };
-        Some(Finding::new(Certainty::Probable, container.location(origin), format!("$({name})"), evidence, fix))
+        Some(Finding::new(
+            Certainty::Probable,
+            container.location(origin),
+            format!("$({name})"),
+            evidence,
+            fix,
+        ))
     }
 
     fn is_service_link(&self, name: &str) -> bool {
-        let long_form = name
-            .rsplit_once("_SERVICE_")
-            .or(name.rsplit_once("_PORT_").filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit())));
-        let Some(service) = long_form.map(|(service, _)| service).or(name.strip_suffix("_PORT")) else { return false };
-        let found = || self.scope.cluster.find(&Kind::Service, &service.to_lowercase().replace('_', "-"));
+        let long_form = name.rsplit_once("_SERVICE_").or(name
+            .rsplit_once("_PORT_")
+            .filter(|(_, rest)| rest.starts_with(|c: char| c.is_ascii_digit())));
+        let Some(service) = long_form
+            .map(|(service, _)| service)
+            .or(name.strip_suffix("_PORT"))
+        else {
+            return false;
+        };
+        let found = || {
+            self.scope
+                .cluster
+                .find(&Kind::Service, &service.to_lowercase().replace('_', "-"))
+        };
         // `HTTP_PORT` is far more often a forgotten variable than a link to a Service that we cannot see.
         let is_linked = || match found() {
             Lookup::Present(_) => true,
             Lookup::Unknown => long_form.is_some(),
             Lookup::Absent => false,
         };
-        service == "KUBERNETES" || (self.scope.pod.enable_service_links != Some(false) && is_linked())
+        service == "KUBERNETES"
+            || (self.scope.pod.enable_service_links != Some(false) && is_linked())
     }
 
     fn needs_shell(&self, name: &str, written: &str) -> Option<Finding> {
@@ -115,30 +172,52 @@ impl Site<'_> {
         if matches!(self.origin, Origin::Env(_)) && !is_defined {
             return None;
         }
-        let is_own_name = matches!(self.origin, Origin::Env(index) if container.spec.env[index].name == name);
+        let is_own_name =
+            matches!(self.origin, Origin::Env(index) if container.spec.env[index].name == name);
         let fix = match is_defined {
-            _ if is_own_name => format!("write out the whole value: the image's {name} cannot be extended from here."),
+            _ if is_own_name => format!(
+                "write out the whole value: the image's {name} cannot be extended from here."
+            ),
             true => format!("write $({name})."),
-            false => format!("define {name} in env and write $({name}), or run the command through sh -c."),
+            false => format!(
+                "define {name} in env and write $({name}), or run the command through sh -c."
+            ),
         };
-        let evidence = "No shell reads this, and the kubelet expands only $(NAME), so it stays as written.";
-        Some(Finding::new(Certainty::Probable, container.location(self.origin), written, evidence, fix))
+        let evidence =
+            "No shell reads this, and the kubelet expands only $(NAME), so it stays as written.";
+        Some(Finding::new(
+            Certainty::Probable,
+            container.location(self.origin),
+            written,
+            evidence,
+            fix,
+        ))
     }
 }
 
 /// Each `$NAME` and `${NAME}`: the name, and the text as written.
 fn shell_references(text: &str) -> impl Iterator<Item = (&str, &str)> {
-    text.bytes().enumerate().filter(|(at, byte)| *byte == b'$' && !text[..*at].ends_with(['$', '\\'])).filter_map(
-        |(at, _)| {
+    text.bytes()
+        .enumerate()
+        .filter(|(at, byte)| *byte == b'$' && !text[..*at].ends_with(['$', '\\']))
+        .filter_map(|(at, _)| {
             let is_braced = text[at + 1..].starts_with('{');
             let start = at + 1 + usize::from(is_braced);
             let end = text[start..]
                 .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
                 .map_or(text.len(), |length| start + length);
-            let closing = if is_braced { text[end..].bytes().take(128).position(|byte| byte == b'}')? + 1 } else { 0 };
-            is_variable_name(&text[start..end]).then(|| (&text[start..end], &text[at..end + closing]))
-        },
-    )
+            let closing = if is_braced {
+                text[end..]
+                    .bytes()
+                    .take(128)
+                    .position(|byte| byte == b'}')?
+                    + 1
+            } else {
+                0
+            };
+            is_variable_name(&text[start..end])
+                .then(|| (&text[start..end], &text[at..end + closing]))
+        })
 }
 
 #[cfg(test)]
@@ -153,15 +232,27 @@ mod tests {
             Evidence::Cluster,
             &[
                 (Warn("$(HOSTNAME)"), "args: [--name=$(HOSTNAME)]"),
-                (Warn("write $(PORT)"), "args: [--port=$(PROT)], env: [{name: PORT, value: '1'}]"),
-                (Warn("move BB"), "env: [{name: AA, value: $(BB)}, {name: BB, value: b}]"),
-                (Warn("whole value"), "env: [{name: PATH, value: '$PATH:/x'}]"),
+                (
+                    Warn("write $(PORT)"),
+                    "args: [--port=$(PROT)], env: [{name: PORT, value: '1'}]",
+                ),
+                (
+                    Warn("move BB"),
+                    "env: [{name: AA, value: $(BB)}, {name: BB, value: b}]",
+                ),
+                (
+                    Warn("whole value"),
+                    "env: [{name: PATH, value: '$PATH:/x'}]",
+                ),
                 (Warn("$HOME"), "args: [--dir=$HOME/x]"),
                 (
                     Warn("$(PORT)"),
                     "args: [$(PORT)], envFrom: [{configMapRef: {name: c}}], given: [{configmap: c, keys: [HOST]}]",
                 ),
-                (Silent, "args: [$(PORT)], envFrom: [{configMapRef: {name: later}}]"),
+                (
+                    Silent,
+                    "args: [$(PORT)], envFrom: [{configMapRef: {name: later}}]",
+                ),
                 (
                     Silent,
                     "args: [$$(PORT), $(KUBERNETES_SERVICE_HOST), '^a$', $1, '${env:x}'], env: [{name: P, value: a$BCD}]",
@@ -170,7 +261,10 @@ mod tests {
                     Silent,
                     "args: [$(MY_DB_SERVICE_HOST)], given: [{apiVersion: v1, kind: Service, metadata: {name: my-db}}]",
                 ),
-                (Silent, "kind: Job, completionMode: Indexed, args: [--shard=$(JOB_COMPLETION_INDEX)]"),
+                (
+                    Silent,
+                    "kind: Job, completionMode: Indexed, args: [--shard=$(JOB_COMPLETION_INDEX)]",
+                ),
                 (
                     Warn("in env"),
                     "kind: Job, completionMode: Indexed, env: [{name: AA, value: $(JOB_COMPLETION_INDEX)}]",

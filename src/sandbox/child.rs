@@ -30,7 +30,12 @@ pub enum Death {
 static DEATHS: [AtomicU64; Death::ALL.len()] = [const { AtomicU64::new(0) }; _];
 
 impl Death {
-    pub const ALL: [Self; 4] = [Self::Crashed, Self::OutOfTime, Self::TooLarge, Self::Stopped];
+    pub const ALL: [Self; 4] = [
+        Self::Crashed,
+        Self::OutOfTime,
+        Self::TooLarge,
+        Self::Stopped,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -59,7 +64,11 @@ pub struct Child {
 
 fn own_program() -> io::Result<PathBuf> {
     // This link still leads to the running program after its file has been replaced.
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+    if cfg!(target_os = "linux") {
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
+    }
 }
 
 impl Child {
@@ -81,11 +90,19 @@ impl Child {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        Ok(Self { process, socket: BufReader::new(ours) })
+        Ok(Self {
+            process,
+            socket: BufReader::new(ours),
+        })
     }
 
     /// `patience`: how long it may be silent, whatever CPU it gets.
-    pub fn begin(&mut self, task: &Task, first_bytes: &[u8], patience: Duration) -> Result<(), Death> {
+    pub fn begin(
+        &mut self,
+        task: &Task,
+        first_bytes: &[u8],
+        patience: Duration,
+    ) -> Result<(), Death> {
         self.talk(|socket| {
             socket.get_ref().set_read_timeout(Some(patience))?;
             socket.get_ref().set_write_timeout(Some(patience))?;
@@ -109,7 +126,10 @@ impl Child {
         self.talk(|socket| wire::receive_bytes(socket, most_bytes))
     }
 
-    fn talk<T>(&mut self, step: impl FnOnce(&mut BufReader<UnixStream>) -> io::Result<T>) -> Result<T, Death> {
+    fn talk<T>(
+        &mut self,
+        step: impl FnOnce(&mut BufReader<UnixStream>) -> io::Result<T>,
+    ) -> Result<T, Death> {
         step(&mut self.socket).map_err(|error| self.cause_of(&error).counted())
     }
 
@@ -118,7 +138,9 @@ impl Child {
             ErrorKind::FileTooLarge => Death::TooLarge,
             // Its end of the socket closes only with the process.
             ErrorKind::UnexpectedEof | ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => {
-                let Ok(status) = self.process.wait() else { return Death::Stopped };
+                let Ok(status) = self.process.wait() else {
+                    return Death::Stopped;
+                };
                 match status.signal().and_then(Signal::from_named_raw) {
                     Some(Signal::KILL | Signal::TERM | Signal::INT) => Death::Stopped,
                     _ if status.code() == Some(OUT_OF_TIME) => Death::OutOfTime,

@@ -9,8 +9,17 @@ const USUAL_LIMIT: usize = 512 << 20;
 pub const AT_REST: usize = 6 << 20;
 
 static LIMIT: LazyLock<usize> = LazyLock::new(|| {
-    let files = ["/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"];
-    let limit = files.iter().find_map(|file| std::fs::read_to_string(file).ok()?.trim().parse::<usize>().ok());
+    let files = [
+        "/sys/fs/cgroup/memory.max",
+        "/sys/fs/cgroup/memory/memory.limit_in_bytes",
+    ];
+    let limit = files.iter().find_map(|file| {
+        std::fs::read_to_string(file)
+            .ok()?
+            .trim()
+            .parse::<usize>()
+            .ok()
+    });
     limit.unwrap_or(USUAL_LIMIT).min(USUAL_LIMIT)
 });
 

@@ -53,7 +53,11 @@ struct Kept {
 static USES_CHILDREN: AtomicBool = AtomicBool::new(false);
 static KEPT: LazyLock<Cache<Vec<u8>, Kept>> = LazyLock::new(|| {
     let weigh = |_: &_, kept: &Kept| u32::try_from(kept.bytes + 256).unwrap_or(u32::MAX);
-    Cache::builder().max_capacity(CACHE_BYTES).eviction_policy(EvictionPolicy::lru()).weigher(weigh).build()
+    Cache::builder()
+        .max_capacity(CACHE_BYTES)
+        .eviction_policy(EvictionPolicy::lru())
+        .weigher(weigh)
+        .build()
 });
 
 /// For a program that can be its own child. Unit tests and fuzzers cannot, and parse in their own process.
@@ -64,7 +68,9 @@ pub fn use_children() {
 /// The child's part.
 pub fn work<P: Parser>(task: &Task, text: Vec<u8>) -> io::Result<Vec<u8>> {
     let parser: P = serde_json::from_str(&task.options)?;
-    Ok(serde_json::to_vec(&parser.parse(&String::from_utf8(text).map_err(io::Error::other)?))?)
+    Ok(serde_json::to_vec(&parser.parse(
+        &String::from_utf8(text).map_err(io::Error::other)?,
+    ))?)
 }
 
 pub fn parse<P: Parser>(parser: &P, text: &str) -> Result<Arc<P::Output>, TooCostly> {
@@ -103,7 +109,9 @@ fn task_for<P: Parser>(parser: &P) -> Task {
 
 impl Kept {
     fn output<T: Send + Sync + 'static>(self) -> Result<Arc<T>, TooCostly> {
-        self.output.and_then(|output| output.downcast().ok()).ok_or(TooCostly)
+        self.output
+            .and_then(|output| output.downcast().ok())
+            .ok_or(TooCostly)
     }
 }
 
@@ -113,7 +121,10 @@ fn parse_anew<P: Parser>(task: &Task, text: &str) -> Result<Kept, TooCostly> {
         true => in_a_child(task, text)?,
         false => work::<P>(task, text.into()).ok(),
     };
-    let fatal = Kept { output: None, bytes: 0 };
+    let fatal = Kept {
+        output: None,
+        bytes: 0,
+    };
     let Some(json) = json else { return Ok(fatal) };
     if JsonSize::of(&json).depth > MAX_RESULT_DEPTH {
         Death::TooLarge.counted();
@@ -123,8 +134,12 @@ fn parse_anew<P: Parser>(task: &Task, text: &str) -> Result<Kept, TooCostly> {
     let mut decoder = serde_json::Deserializer::from_slice(&json);
     decoder.disable_recursion_limit();
     let decode = || <P::Output as serde::Deserialize>::deserialize(&mut decoder);
-    let output = stacker::maybe_grow(DECODING_STACK_BYTES, 2 * DECODING_STACK_BYTES, decode).map_err(|_| TooCostly)?;
-    Ok(Kept { output: Some(Arc::new(output)), bytes: json.len() })
+    let output = stacker::maybe_grow(DECODING_STACK_BYTES, 2 * DECODING_STACK_BYTES, decode)
+        .map_err(|_| TooCostly)?;
+    Ok(Kept {
+        output: Some(Arc::new(output)),
+        bytes: json.len(),
+    })
 }
 
 /// `None` if the text kills a fresh child too.
@@ -132,7 +147,10 @@ fn in_a_child(task: &Task, text: &str) -> Result<Option<Vec<u8>>, TooCostly> {
     let deadline = budget::begin_parsing(LONGEST_WAIT).ok_or(TooCostly)?;
     let mut place = Place::take(deadline).ok_or(TooCostly)?;
     // The first death may be the work of an earlier text, or of whoever killed the child.
-    match place.ask(task, text, deadline).or_else(|_| place.ask(task, text, deadline)) {
+    match place
+        .ask(task, text, deadline)
+        .or_else(|_| place.ask(task, text, deadline))
+    {
         Ok(json) => Ok(Some(json)),
         Err(Death::Stopped) => Err(TooCostly),
         Err(_) => Ok(None),
@@ -154,10 +172,14 @@ impl Place {
     }
 
     fn ask(&mut self, task: &Task, text: &str, deadline: Instant) -> Result<Vec<u8>, Death> {
-        let patience = deadline.checked_duration_since(Instant::now()).ok_or(Death::Stopped)?;
+        let patience = deadline
+            .checked_duration_since(Instant::now())
+            .ok_or(Death::Stopped)?;
         let mut child = self.0.take().map_or_else(Child::start, Ok)?;
         let started = Instant::now();
-        let answer = child.begin(task, text.as_bytes(), patience).and_then(|()| child.listen());
+        let answer = child
+            .begin(task, text.as_bytes(), patience)
+            .and_then(|()| child.listen());
         let cpu_time = match answer {
             Ok(FromChild::Done { cpu_time }) => cpu_time,
             _ => started.elapsed().min(CPU_TIME),

@@ -51,7 +51,10 @@ pub fn receive_bytes(mut from: impl Read, most: usize) -> io::Result<Vec<u8>> {
 }
 
 pub fn send(to: impl Write, message: &impl Serialize) -> io::Result<()> {
-    send_bytes(to, &postcard::to_allocvec(message).map_err(io::Error::other)?)
+    send_bytes(
+        to,
+        &postcard::to_allocvec(message).map_err(io::Error::other)?,
+    )
 }
 
 pub fn receive<T: DeserializeOwned>(from: impl Read) -> io::Result<T> {

@@ -35,19 +35,34 @@ pub struct Server {
 /// Returns when the server has gone.
 pub fn run(handle: Handler, limit_heap: HeapLimiter) -> io::Result<()> {
     // A core file could hold a Secret.
-    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
+    setrlimit(
+        Resource::Core,
+        Rlimit {
+            current: Some(0),
+            maximum: Some(0),
+        },
+    )?;
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     let (allowances, watched) = mpsc::channel();
     std::thread::Builder::new()
         .stack_size(STACK_BYTES)
-        .spawn(move || Server { socket, limit_heap, allowances }.serve(handle))?;
+        .spawn(move || {
+            Server {
+                socket,
+                limit_heap,
+                allowances,
+            }
+            .serve(handle)
+        })?;
 
     while let Ok(allowance) = watched.recv() {
         let mut end = cpu_time() + allowance.unwrap_or_default();
         loop {
             match watched.recv_timeout(BETWEEN_CLOCK_READS) {
                 Ok(Some(more)) => end += more,
-                Err(RecvTimeoutError::Timeout) if cpu_time() > end => std::process::exit(OUT_OF_TIME),
+                Err(RecvTimeoutError::Timeout) if cpu_time() > end => {
+                    std::process::exit(OUT_OF_TIME)
+                }
                 Err(RecvTimeoutError::Timeout) => {}
                 Ok(None) | Err(RecvTimeoutError::Disconnected) => break,
             }
@@ -62,16 +77,24 @@ fn cpu_time() -> Duration {
 
 impl Server {
     fn serve(&self, handle: Handler) -> io::Result<Infallible> {
-        let (mut incoming, mut outgoing) = (BufReader::new(&self.socket), BufWriter::new(&self.socket));
+        let (mut incoming, mut outgoing) =
+            (BufReader::new(&self.socket), BufWriter::new(&self.socket));
         loop {
             let task: Task = wire::receive(&mut incoming)?;
             self.limit_memory(task.memory)?;
             let first_bytes = wire::receive_bytes(&mut incoming, task.memory)?;
             let started = cpu_time();
-            self.allowances.send(Some(task.cpu_time)).map_err(io::Error::other)?;
+            self.allowances
+                .send(Some(task.cpu_time))
+                .map_err(io::Error::other)?;
             let result = handle(&task, first_bytes, self)?;
             self.allowances.send(None).map_err(io::Error::other)?;
-            wire::send(&mut outgoing, &FromChild::Done { cpu_time: cpu_time() - started })?;
+            wire::send(
+                &mut outgoing,
+                &FromChild::Done {
+                    cpu_time: cpu_time() - started,
+                },
+            )?;
             wire::send_bytes(&mut outgoing, &result)?;
             outgoing.flush()?;
         }
@@ -98,7 +121,10 @@ impl Server {
 
     /// The bytes that the server streams to us.
     pub fn input(&self) -> impl Read {
-        Input { server: self, chunk: Cursor::default() }
+        Input {
+            server: self,
+            chunk: Cursor::default(),
+        }
     }
 }
 
@@ -111,7 +137,10 @@ impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.chunk.position() == self.chunk.get_ref().len() as u64 {
             let chunk = self.server.ask(&FromChild::WantsInput)?;
-            self.server.allowances.send(Some(CPU_TIME_A_BYTE * chunk.len() as u32)).map_err(io::Error::other)?;
+            self.server
+                .allowances
+                .send(Some(CPU_TIME_A_BYTE * chunk.len() as u32))
+                .map_err(io::Error::other)?;
             self.chunk = Cursor::new(chunk);
         }
         self.chunk.read(buffer)

@@ -79,13 +79,33 @@ pub struct Tally {
 
 /// Pods without an owner count as their writer's.
 pub fn owner_key(namespace: &str, lineage: Lineage) -> u64 {
-    hash(&(namespace, lineage.owner_kind, if lineage.owner == 0 { lineage.manager } else { lineage.owner }))
+    hash(&(
+        namespace,
+        lineage.owner_kind,
+        if lineage.owner == 0 {
+            lineage.manager
+        } else {
+            lineage.owner
+        },
+    ))
 }
 
 fn new_member(namespace: &str, lineage: Lineage, creator: Creator) -> Member {
-    let (family, owner) = (hash(&(namespace, lineage.owner_kind, lineage.source)), owner_key(namespace, lineage));
+    let (family, owner) = (
+        hash(&(namespace, lineage.owner_kind, lineage.source)),
+        owner_key(namespace, lineage),
+    );
     let (has_owner, is_operated) = (lineage.owner != 0, lineage.is_operated);
-    Member { family, creator, owner, has_owner, is_operated, standing: Standing::Ended, restarts: 0, seen: None }
+    Member {
+        family,
+        creator,
+        owner,
+        has_owner,
+        is_operated,
+        standing: Standing::Ended,
+        restarts: 0,
+        seen: None,
+    }
 }
 
 /// The mutating webhook sees a Pod before it has a uid. So one member stands in for its owner's latest, until the watch shows one.
@@ -95,7 +115,10 @@ fn stand_in(member: &Member) -> u64 {
 
 impl Tally {
     pub fn of_workloads() -> Self {
-        Self { is_of_workloads: true, ..Self::default() }
+        Self {
+            is_of_workloads: true,
+            ..Self::default()
+        }
     }
 
     pub fn unfinished_of(&self, owner: u64) -> u32 {
@@ -103,37 +126,66 @@ impl Tally {
     }
 
     pub fn is_operated(&self, uid: u64) -> bool {
-        self.members.get(&uid).is_some_and(|member| member.is_operated)
+        self.members
+            .get(&uid)
+            .is_some_and(|member| member.is_operated)
     }
 
     /// Who is behind a member: its owner if that has several, and otherwise its creator.
     pub fn source_of(&self, uid: u64) -> Option<u64> {
         let member = self.members.get(&uid)?;
         let is_owners = member.has_owner && self.unfinished_of(member.owner) > 1;
-        Some(if is_owners { member.owner } else { hash(&(member.family, member.creator)) })
+        Some(if is_owners {
+            member.owner
+        } else {
+            hash(&(member.family, member.creator))
+        })
     }
 
     /// `unix_now` is in seconds since 1970.
-    pub fn counts(&mut self, namespace: &str, lineage: Lineage, user: &str, now: Instant, unix_now: i64) -> PodCounts {
+    pub fn counts(
+        &mut self,
+        namespace: &str,
+        lineage: Lineage,
+        user: &str,
+        now: Instant,
+        unix_now: i64,
+    ) -> PodCounts {
         self.expire(now);
         let member = new_member(namespace, lineage, Creator::User(hash(&user)));
         // The same Pod may come again, after another webhook's change or to be validated.
         self.put(stand_in(&member), None);
         let groups = [member.creator, Creator::Manager(lineage.manager)]
             .map(|creator| self.groups.get(&(member.family, creator)));
-        let stuck_owners =
-            match groups.map(|group| group.map(|group| &group.stuck_by_owner).filter(|stuck| !stuck.is_empty())) {
-                [Some(ours), Some(others)] => {
-                    others.len() + ours.keys().filter(|owner| !others.contains_key(owner)).count()
-                }
-                [one, other] => one.or(other).map_or(0, HashMap::len),
-            };
+        let stuck_owners = match groups.map(|group| {
+            group
+                .map(|group| &group.stuck_by_owner)
+                .filter(|stuck| !stuck.is_empty())
+        }) {
+            [Some(ours), Some(others)] => {
+                others.len()
+                    + ours
+                        .keys()
+                        .filter(|owner| !others.contains_key(owner))
+                        .count()
+            }
+            [one, other] => one.or(other).map_or(0, HashMap::len),
+        };
         let none = Owned::default();
         let owned = self.owners.get(&member.owner).unwrap_or(&none);
-        let failures = || owned.failed.values().filter(|(created, _)| unix_now - created < FAILURE_LIFE_SECONDS);
+        let failures = || {
+            owned
+                .failed
+                .values()
+                .filter(|(created, _)| unix_now - created < FAILURE_LIFE_SECONDS)
+        };
         PodCounts {
             stuck_owners: stuck_owners as u32,
-            group_unfinished: groups.into_iter().flatten().map(|group| group.unfinished).sum(),
+            group_unfinished: groups
+                .into_iter()
+                .flatten()
+                .map(|group| group.unfinished)
+                .sum(),
             owner_unfinished: owned.unfinished,
             owner_stuck: owned.stuck,
             owner_failed: failures().count() as u32,
@@ -144,41 +196,83 @@ impl Tally {
     }
 
     /// Counts an object that we have just let in, until the watch shows it. `may_be_held`: by a gate or a quota.
-    pub fn admit(&mut self, namespace: &str, lineage: Lineage, user: &str, may_be_held: bool, now: Instant) {
+    pub fn admit(
+        &mut self,
+        namespace: &str,
+        lineage: Lineage,
+        user: &str,
+        may_be_held: bool,
+        now: Instant,
+    ) {
         let member = new_member(namespace, lineage, Creator::User(hash(&user)));
         let is_excused = may_be_held || (lineage.owner != 0 && self.is_proven(member.owner, now));
-        let uid = if lineage.uid == 0 { stand_in(&member) } else { lineage.uid };
+        let uid = if lineage.uid == 0 {
+            stand_in(&member)
+        } else {
+            lineage.uid
+        };
         self.put(
             uid,
-            Some(Member { standing: if is_excused { Standing::Excused } else { Standing::Stuck }, ..member }),
+            Some(Member {
+                standing: if is_excused {
+                    Standing::Excused
+                } else {
+                    Standing::Stuck
+                },
+                ..member
+            }),
         );
         self.admitted.push_back((now, uid));
     }
 
     /// Returns whether it had not been counted before.
     pub fn observe(&mut self, namespace: &str, sighting: Sighting, now: Instant) -> bool {
-        let Sighting { lineage, state, restarts, created } = sighting;
+        let Sighting {
+            lineage,
+            state,
+            restarts,
+            created,
+        } = sighting;
         let mut member = new_member(namespace, lineage, Creator::Manager(lineage.manager));
-        let before = self.members.get(&lineage.uid).copied().or_else(|| self.put(stand_in(&member), None));
+        let before = self
+            .members
+            .get(&lineage.uid)
+            .copied()
+            .or_else(|| self.put(stand_in(&member), None));
         member.creator = before.map_or(member.creator, |before| before.creator);
         let was_ready = before.is_some_and(|before| {
-            matches!(before.standing, Standing::Ready | Standing::Lost) && before.restarts == restarts
+            matches!(before.standing, Standing::Ready | Standing::Lost)
+                && before.restarts == restarts
         });
         if was_ready && state != PodState::Ready {
             self.prove(member.owner, now);
         }
-        let has_ready_sibling =
-            before.is_none_or(|before| before.standing != Standing::Ready) && self.is_proven(member.owner, now);
+        let has_ready_sibling = before.is_none_or(|before| before.standing != Standing::Ready)
+            && self.is_proven(member.owner, now);
         let standing = match state {
             PodState::Ready => Standing::Ready,
             PodState::Finished => Standing::Ended,
             PodState::Rejected { .. } if was_ready => Standing::Ended,
-            PodState::Rejected { by_kubelet } => Standing::Failed { created, by_kubelet },
+            PodState::Rejected { by_kubelet } => Standing::Failed {
+                created,
+                by_kubelet,
+            },
             PodState::Starting if was_ready => Standing::Lost,
-            PodState::Starting if !(has_ready_sibling && lineage.owner != 0 && restarts == 0) => Standing::Stuck,
+            PodState::Starting if !(has_ready_sibling && lineage.owner != 0 && restarts == 0) => {
+                Standing::Stuck
+            }
             PodState::Starting | PodState::Gated => Standing::Excused,
         };
-        self.put(lineage.uid, Some(Member { standing, restarts, seen: Some(self.relist), ..member })).is_none()
+        self.put(
+            lineage.uid,
+            Some(Member {
+                standing,
+                restarts,
+                seen: Some(self.relist),
+                ..member
+            }),
+        )
+        .is_none()
     }
 
     pub fn forget(&mut self, fact: &Fact, now: Instant) {
@@ -193,14 +287,19 @@ impl Tally {
 
     pub fn end_relist(&mut self, now: Instant) {
         let is_gone = |member: &Member| member.seen.is_some_and(|seen| seen != self.relist);
-        let gone: HashSet<u64> =
-            self.members.iter().filter(|(_, member)| is_gone(member)).map(|(uid, _)| *uid).collect();
+        let gone: HashSet<u64> = self
+            .members
+            .iter()
+            .filter(|(_, member)| is_gone(member))
+            .map(|(uid, _)| *uid)
+            .collect();
         gone.into_iter().for_each(|uid| self.remove(uid, now));
     }
 
     fn remove(&mut self, uid: u64, now: Instant) {
-        if let Some(member) =
-            self.put(uid, None).filter(|member| matches!(member.standing, Standing::Ready | Standing::Lost))
+        if let Some(member) = self
+            .put(uid, None)
+            .filter(|member| matches!(member.standing, Standing::Ready | Standing::Lost))
         {
             self.prove(member.owner, now);
         }
@@ -209,20 +308,32 @@ impl Tally {
     fn prove(&mut self, owner: u64, now: Instant) {
         // Clearing out only when the map would grow keeps the cost for each entry constant.
         if self.proven.len() == self.proven.capacity() {
-            self.proven.retain(|_, since| now.duration_since(*since) < PROOF_LIFE);
+            self.proven
+                .retain(|_, since| now.duration_since(*since) < PROOF_LIFE);
             self.proven.reserve(self.proven.len());
         }
         self.proven.insert(owner, now);
     }
 
     fn is_proven(&self, owner: u64, now: Instant) -> bool {
-        let was_ready = self.proven.get(&owner).is_some_and(|since| now.duration_since(*since) < PROOF_LIFE);
-        !self.is_of_workloads && (was_ready || self.owners.get(&owner).is_some_and(|owned| owned.ready > 0))
+        let was_ready = self
+            .proven
+            .get(&owner)
+            .is_some_and(|since| now.duration_since(*since) < PROOF_LIFE);
+        !self.is_of_workloads
+            && (was_ready || self.owners.get(&owner).is_some_and(|owned| owned.ready > 0))
     }
 
     fn expire(&mut self, now: Instant) {
-        while let Some((_, uid)) = self.admitted.pop_front_if(|(at, _)| now.duration_since(*at) >= ADMISSION_LIFE) {
-            if self.members.get(&uid).is_some_and(|member| member.seen.is_none()) {
+        while let Some((_, uid)) = self
+            .admitted
+            .pop_front_if(|(at, _)| now.duration_since(*at) >= ADMISSION_LIFE)
+        {
+            if self
+                .members
+                .get(&uid)
+                .is_some_and(|member| member.seen.is_none())
+            {
                 self.put(uid, None);
             }
         }
@@ -240,15 +351,19 @@ impl Tally {
     }
 
     fn count(&mut self, uid: u64, member: &Member, step: i32) {
-        let add_if =
-            |applies: bool, count: &mut u32| *count = count.saturating_add_signed(if applies { step } else { 0 });
+        let add_if = |applies: bool, count: &mut u32| {
+            *count = count.saturating_add_signed(if applies { step } else { 0 })
+        };
         let is_unfinished = !matches!(member.standing, Standing::Ended | Standing::Failed { .. });
         let owned = self.owners.entry(member.owner).or_default();
         add_if(is_unfinished, &mut owned.unfinished);
         add_if(member.standing == Standing::Stuck, &mut owned.stuck);
         add_if(member.standing == Standing::Ready, &mut owned.ready);
         match member.standing {
-            Standing::Failed { created, by_kubelet } if step > 0 => {
+            Standing::Failed {
+                created,
+                by_kubelet,
+            } if step > 0 => {
                 _ = owned.failed.insert(uid, (created, by_kubelet));
             }
             _ => _ = owned.failed.remove(&uid),
@@ -256,7 +371,10 @@ impl Tally {
         if owned.unfinished == 0 && owned.failed.is_empty() {
             self.owners.remove(&member.owner);
         }
-        let group = self.groups.entry((member.family, member.creator)).or_default();
+        let group = self
+            .groups
+            .entry((member.family, member.creator))
+            .or_default();
         add_if(is_unfinished, &mut group.unfinished);
         let stuck = group.stuck_by_owner.entry(member.owner).or_default();
         add_if(member.standing == Standing::Stuck, stuck);
@@ -279,9 +397,12 @@ mod tests {
 
     fn pod(uid: u32, owner: u32, status: Value) -> Fact {
         let owners = json!([{"kind": "Runner", "uid": owner.to_string()}]);
-        let metadata =
-            json!({"uid": uid.to_string(), "ownerReferences": owners, "creationTimestamp": "1970-01-01T00:00:00Z"});
-        summarize(&Kind::Pod, &json!({"metadata": metadata, "status": status}).to_string()).unwrap()
+        let metadata = json!({"uid": uid.to_string(), "ownerReferences": owners, "creationTimestamp": "1970-01-01T00:00:00Z"});
+        summarize(
+            &Kind::Pod,
+            &json!({"metadata": metadata, "status": status}).to_string(),
+        )
+        .unwrap()
     }
 
     fn lineage(uid: u32, owner: u32) -> Lineage {
@@ -301,9 +422,17 @@ mod tests {
         let (mut tally, now) = (Tally::default(), Instant::now());
         (1..=3).for_each(|n| tally.admit("ns", lineage(n, n), "operator", false, now));
         see(&mut tally, "ns", &pod(1, 1, json!({})), now);
-        let mut stuck = |namespace, user, at| tally.counts(namespace, lineage(9, 9), user, at, 0).stuck_owners;
+        let mut stuck = |namespace, user, at| {
+            tally
+                .counts(namespace, lineage(9, 9), user, at, 0)
+                .stuck_owners
+        };
         assert_eq!(
-            [stuck("ns", "operator", now), stuck("ns", "someone", now), stuck("other", "operator", now)],
+            [
+                stuck("ns", "operator", now),
+                stuck("ns", "someone", now),
+                stuck("other", "operator", now)
+            ],
             [3, 0, 0]
         );
         assert_eq!(stuck("ns", "operator", now + ADMISSION_LIFE), 1);
@@ -315,7 +444,12 @@ mod tests {
         (1..=2).for_each(|n| see(&mut tally, "ns", &pod(n, n, ready()), now));
         see(&mut tally, "ns", &pod(1, 1, json!({})), now);
         see(&mut tally, "ns", &pod(3, 1, json!({})), now);
-        see(&mut tally, "ns", &pod(2, 2, json!({"containerStatuses": [{"restartCount": 1}]})), now);
+        see(
+            &mut tally,
+            "ns",
+            &pod(2, 2, json!({"containerStatuses": [{"restartCount": 1}]})),
+            now,
+        );
         let counts = tally.counts("ns", lineage(4, 1), "operator", now, 0);
         assert_eq!((counts.stuck_owners, counts.is_replacement), (1, true));
     }
@@ -325,18 +459,32 @@ mod tests {
         let (mut tally, now) = (Tally::default(), Instant::now());
         for (n, code) in [(1, 0), (2, 0), (3, 1)] {
             see(&mut tally, "ns", &pod(n, n, ready()), now);
-            let ended = json!({"containerStatuses": [{"state": {"terminated": {"exitCode": code}}}]});
+            let ended =
+                json!({"containerStatuses": [{"state": {"terminated": {"exitCode": code}}}]});
             see(&mut tally, "ns", &pod(n, n, ended), now);
         }
-        assert_eq!(tally.counts("ns", lineage(9, 9), "", now, 0).stuck_owners, 1);
+        assert_eq!(
+            tally.counts("ns", lineage(9, 9), "", now, 0).stuck_owners,
+            1
+        );
     }
 
     #[test]
     fn failures_age_and_a_relist_drops_what_has_gone() {
         let (mut tally, now) = (Tally::default(), Instant::now());
-        see(&mut tally, "ns", &pod(1, 1, json!({"phase": "Failed", "reason": "OutOfcpu"})), now);
+        see(
+            &mut tally,
+            "ns",
+            &pod(1, 1, json!({"phase": "Failed", "reason": "OutOfcpu"})),
+            now,
+        );
         see(&mut tally, "ns", &pod(2, 1, json!({})), now);
-        assert_eq!([10, 1000].map(|at| tally.counts("ns", lineage(9, 1), "", now, at).owner_turned_away), [1, 0]);
+        assert_eq!(
+            [10, 1000].map(|at| tally
+                .counts("ns", lineage(9, 1), "", now, at)
+                .owner_turned_away),
+            [1, 0]
+        );
         tally.begin_relist();
         tally.end_relist(now);
         assert!(tally.members.is_empty() && tally.groups.is_empty() && tally.owners.is_empty());

@@ -26,22 +26,42 @@ use crate::rules;
 async fn findings(example: &str) -> Vec<(String, Action, String)> {
     let command = example.lines().next().unwrap();
     if command.contains("audit") {
-        let rows = audit(&FakeApiServer::of_manifests(example), "").await.findings.into_iter();
+        let rows = audit(&FakeApiServer::of_manifests(example), "")
+            .await
+            .findings
+            .into_iter();
         // An age in a message would change the snapshot every day.
         let text = |message: &str, fix: &str| match example.contains("2020-01-01") {
             true => format!(
                 "{}\n    Fix: {fix}",
-                message.split(char::is_numeric).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("N")
+                message
+                    .split(char::is_numeric)
+                    .filter(|part| !part.is_empty())
+                    .collect::<Vec<_>>()
+                    .join("N")
             ),
             false => format!("{message}\n    Fix: {fix}"),
         };
-        return rows.map(|row| (row.rule.to_string(), row.action, text(&row.message, &row.fix))).collect();
+        return rows
+            .map(|row| {
+                (
+                    row.rule.to_string(),
+                    row.action,
+                    text(&row.message, &row.fix),
+                )
+            })
+            .collect();
     }
-    let objects: Vec<Value> = yaml::documents(example).into_iter().map(|document| document.unwrap().0).collect();
+    let objects: Vec<Value> = yaml::documents(example)
+        .into_iter()
+        .map(|document| document.unwrap().0)
+        .collect();
     let (object, policy) = (&objects[0], Policy::parse("", "test").unwrap());
     if command.contains("edit") {
-        let (cluster, [old, new]) =
-            (FakeApiServer::of_manifests(example), [0, 1].map(|index| objects[index].to_string()));
+        let (cluster, [old, new]) = (
+            FakeApiServer::of_manifests(example),
+            [0, 1].map(|index| objects[index].to_string()),
+        );
         let (index, user, clock) = (
             cluster.index(),
             &Default::default(),
@@ -57,33 +77,60 @@ async fn findings(example: &str) -> Vec<(String, Action, String)> {
             dry_run: false,
             clock,
         };
-        let sources = Sources { index: Some(&index), api_server: Some(&cluster), ..Sources::default() };
+        let sources = Sources {
+            index: Some(&index),
+            api_server: Some(&cluster),
+            ..Sources::default()
+        };
         return edits::review::review(&policy, sources, &edit)
             .await
             .map(|(_, verdict)| shown(verdict))
             .unwrap_or_default();
     }
-    let (group, kind) = (api_group(object["apiVersion"].as_str().unwrap()), object["kind"].as_str().unwrap());
-    let workload = Workload::parse(group, kind, &object.to_string(), &[]).unwrap().unwrap();
+    let (group, kind) = (
+        api_group(object["apiVersion"].as_str().unwrap()),
+        object["kind"].as_str().unwrap(),
+    );
+    let workload = Workload::parse(group, kind, &object.to_string(), &[])
+        .unwrap()
+        .unwrap();
     let mut request = Request::new(Purpose::Check, workload, "default", &policy.settings);
-    request.pod_counts = command.contains("Runners").then(|| PodCounts { stuck_owners: 100, ..PodCounts::default() });
+    request.pod_counts = command.contains("Runners").then(|| PodCounts {
+        stuck_owners: 100,
+        ..PodCounts::default()
+    });
     request.visible_namespaces = command.contains("serve").then(Vec::new);
 
-    let defaults = ["ServiceAccount", "Namespace"]
-        .map(|kind| json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "default"}}).to_string());
-    let cluster = FakeApiServer::of_manifests(&format!("{example}---\n{}", defaults.join("\n---\n"))).index();
+    let defaults = ["ServiceAccount", "Namespace"].map(|kind| {
+        json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": "default"}}).to_string()
+    });
+    let cluster =
+        FakeApiServer::of_manifests(&format!("{example}---\n{}", defaults.join("\n---\n"))).index();
     let mut loaded = Loaded::default();
     loaded.add_text("example", example);
     let files = FileFacts::of(&loaded.manifests, "default", &[]);
-    let facts = files.over(if command.contains("--cluster") || command.contains("serve") {
-        &cluster as &dyn Facts
-    } else {
-        &NoFacts
-    });
+    let facts = files.over(
+        if command.contains("--cluster") || command.contains("serve") {
+            &cluster as &dyn Facts
+        } else {
+            &NoFacts
+        },
+    );
     let registries = FakeImages(objects.clone());
-    let images: &dyn Images = if command.contains("--images") { &registries } else { &NoImages };
+    let images: &dyn Images = if command.contains("--images") {
+        &registries
+    } else {
+        &NoImages
+    };
 
-    shown(Verdict::of(&policy, &request, Evidence { facts: &facts, images }))
+    shown(Verdict::of(
+        &policy,
+        &request,
+        Evidence {
+            facts: &facts,
+            images,
+        },
+    ))
 }
 
 fn shown(verdict: Verdict) -> Vec<(String, Action, String)> {
@@ -92,8 +139,15 @@ fn shown(verdict: Verdict) -> Vec<(String, Action, String)> {
         .into_iter()
         .map(|decision| {
             let finding = &decision.found.finding;
-            assert!(!(rules::named(&decision.found.rule).unwrap().advisory && finding.certainty.denies()));
-            let text = format!("{}\n    {}", finding.headline(), finding.details().join("\n    "));
+            assert!(
+                !(rules::named(&decision.found.rule).unwrap().advisory
+                    && finding.certainty.denies())
+            );
+            let text = format!(
+                "{}\n    {}",
+                finding.headline(),
+                finding.details().join("\n    ")
+            );
             (decision.found.rule.to_string(), decision.action, text)
         })
         .collect()
@@ -103,7 +157,10 @@ fn shown(verdict: Verdict) -> Vec<(String, Action, String)> {
 async fn every_rule_has_an_example_that_fails_and_one_that_passes() {
     let mut messages = String::new();
     for rule in rules::ALL {
-        let failing = findings(rule.example.fails).await.into_iter().find(|(name, ..)| name == rule.name);
+        let failing = findings(rule.example.fails)
+            .await
+            .into_iter()
+            .find(|(name, ..)| name == rule.name);
         let (name, action, text) = failing.unwrap_or_else(|| panic!("{} finds nothing", rule.name));
         messages += &format!("{action} [{name}] {text}\n");
         assert_eq!(findings(rule.example.passes).await, [], "{}", rule.name);

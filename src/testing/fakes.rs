@@ -12,7 +12,9 @@ use crate::audit::scan::scan;
 use crate::cluster::api_server::{ApiServer, Listed, VisitListed};
 use crate::cluster::index::{Index, Objects};
 use crate::evidence::facts::{Fact, Facts, Visit};
-use crate::evidence::image::{Access, Identity, Image, ImageConfig, ImageManifest, Images, Platform, Variant};
+use crate::evidence::image::{
+    Access, Identity, Image, ImageConfig, ImageManifest, Images, Platform, Variant,
+};
 use crate::evidence::layer::{Attributes, EntryKind, Layer, Layers};
 use crate::evidence::lookup::Lookup;
 use crate::k8s::image_ref::ImageRef;
@@ -34,22 +36,40 @@ impl FakeApiServer {
     /// From the short forms that [`given_object`] takes.
     pub fn of(given: &str) -> Self {
         let objects = yaml::documents(&format!("[{given}]")).remove(0).unwrap().0;
-        Self { objects: objects.as_array().unwrap().iter().map(given_object).collect(), ..Self::default() }
+        Self {
+            objects: objects
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(given_object)
+                .collect(),
+            ..Self::default()
+        }
     }
 
     pub fn of_manifests(text: &str) -> Self {
         Self {
-            objects: yaml::documents(text).into_iter().map(|document| document.unwrap().0).collect(),
+            objects: yaml::documents(text)
+                .into_iter()
+                .map(|document| document.unwrap().0)
+                .collect(),
             ..Self::default()
         }
     }
 
     pub fn forbidding(self, plural: &'static str) -> Self {
-        Self { forbidden: plural, ..self }
+        Self {
+            forbidden: plural,
+            ..self
+        }
     }
 
     pub fn reads_of(&self, plural: &str) -> usize {
-        self.reads.lock().iter().filter(|read| *read == plural).count()
+        self.reads
+            .lock()
+            .iter()
+            .filter(|read| *read == plural)
+            .count()
     }
 
     /// As watches would fill it.
@@ -58,7 +78,12 @@ impl FakeApiServer {
         for kind in Kind::BUILT_IN {
             index.replace(kind, Objects::default());
             for (listed, json) in self.all(kind.resource()).unwrap() {
-                index.apply(kind, listed.namespace, listed.name, summarize(kind, &json).unwrap());
+                index.apply(
+                    kind,
+                    listed.namespace,
+                    listed.name,
+                    summarize(kind, &json).unwrap(),
+                );
             }
         }
         index
@@ -68,7 +93,8 @@ impl FakeApiServer {
         self.reads.lock().push(resource.plural.to_owned());
         let is_of_it = |object: &Value| {
             object["kind"] == resource.kind
-                && (!resource.group.ends_with(".dev") || object["apiVersion"].to_string().contains(resource.group))
+                && (!resource.group.ends_with(".dev")
+                    || object["apiVersion"].to_string().contains(resource.group))
         };
         let stored = self.objects.iter().zip(0..).filter(|(object, _)| is_of_it(object)).map(|(object, uid): (_, u32)| {
             let mut stored = json!({"metadata": {"uid": uid.to_string(), "namespace": if resource.namespaced { "default" } else { "" }}});
@@ -82,7 +108,9 @@ impl FakeApiServer {
 #[async_trait::async_trait]
 impl ApiServer for FakeApiServer {
     async fn get(&self, resource: Resource<'_>, _: &str, name: &str) -> Lookup<String> {
-        let Some(all) = self.all(resource) else { return Lookup::Unknown };
+        let Some(all) = self.all(resource) else {
+            return Lookup::Unknown;
+        };
         all.into_iter()
             .find(|(listed, _)| listed.name == name)
             .map_or(Lookup::Absent, |(_, json)| Lookup::Present(json))
@@ -95,13 +123,27 @@ impl ApiServer for FakeApiServer {
         _: ListParams,
         visit: VisitListed<'_>,
     ) -> Result<(), kube::Error> {
-        let forbidden =
-            || kube::Error::Api(kube::core::Status::failure("forbidden", "Forbidden").with_code(403).into());
-        self.all(resource).ok_or_else(forbidden)?.into_iter().for_each(|(listed, json)| visit(listed, &json));
+        let forbidden = || {
+            kube::Error::Api(
+                kube::core::Status::failure("forbidden", "Forbidden")
+                    .with_code(403)
+                    .into(),
+            )
+        };
+        self.all(resource)
+            .ok_or_else(forbidden)?
+            .into_iter()
+            .for_each(|(listed, json)| visit(listed, &json));
         Ok(())
     }
 
-    async fn log(&self, _: &str, pod: &str, _: &str, previous: bool) -> Result<String, kube::Error> {
+    async fn log(
+        &self,
+        _: &str,
+        pod: &str,
+        _: &str,
+        previous: bool,
+    ) -> Result<String, kube::Error> {
         Ok(format!("log of {pod}\nprevious: {previous}\n"))
     }
 
@@ -115,29 +157,52 @@ impl ApiServer for FakeApiServer {
 }
 
 pub async fn audit(cluster: &FakeApiServer, policy: &str) -> crate::output::report::Report {
-    let (sources, policy) =
-        (Sources { api_server: Some(cluster), ..Sources::default() }, Policy::parse(policy, "test").unwrap());
-    scan(cluster, sources, "", None, true, &policy, &indicatif::ProgressBar::hidden()).await.unwrap()
+    let (sources, policy) = (
+        Sources {
+            api_server: Some(cluster),
+            ..Sources::default()
+        },
+        Policy::parse(policy, "test").unwrap(),
+    );
+    scan(
+        cluster,
+        sources,
+        "",
+        None,
+        true,
+        &policy,
+        &indicatif::ProgressBar::hidden(),
+    )
+    .await
+    .unwrap()
 }
 
 pub fn given_object(short: &Value) -> Value {
     let object = |kind: &str, name: &Value, mut rest: Value| {
-        json_patch::merge(&mut rest, &json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}}));
+        json_patch::merge(
+            &mut rest,
+            &json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}}),
+        );
         rest
     };
     let text = |key: &str, default: &'static str| short[key].as_str().unwrap_or(default).to_owned();
-    let mut keys: Value =
-        short["keys"].as_array().into_iter().flatten().map(|key| (key.as_str().unwrap(), "x")).collect();
+    let mut keys: Value = short["keys"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .map(|key| (key.as_str().unwrap(), "x"))
+        .collect();
     json_patch::merge(&mut keys, short.get("data").unwrap_or(&json!({})));
     if let Some(name) = short.get("configmap") {
         object("ConfigMap", name, json!({"data": keys}))
     } else if let Some(name) = short.get("secret") {
         object("Secret", name, json!({"stringData": keys}))
     } else if let Some(name) = short.get("pullsecret") {
-        let auth = short
-            .get("auth")
-            .cloned()
-            .unwrap_or_else(|| BASE64_STANDARD.encode(format!("lab:{}", text("password", "lab"))).into());
+        let auth = short.get("auth").cloned().unwrap_or_else(|| {
+            BASE64_STANDARD
+                .encode(format!("lab:{}", text("password", "lab")))
+                .into()
+        });
         let config = json!({"auths": {text("host", "private.test"): {"auth": auth}}}).to_string();
         object(
             "Secret",
@@ -145,8 +210,7 @@ pub fn given_object(short: &Value) -> Value {
             json!({"type": text("type", "kubernetes.io/dockerconfigjson"), "stringData": {".dockerconfigjson": config}}),
         )
     } else if let Some(name) = short.get("node") {
-        let mut labels =
-            json!({"kubernetes.io/hostname": name, "kubernetes.io/arch": "amd64", "kubernetes.io/os": "linux"});
+        let mut labels = json!({"kubernetes.io/hostname": name, "kubernetes.io/arch": "amd64", "kubernetes.io/os": "linux"});
         json_patch::merge(&mut labels, short.get("labels").unwrap_or(&json!({})));
         let status = json!({"allocatable": {"cpu": "4", "memory": "16Gi"}, "images": [{"names": short["images"]}], "nodeInfo": {"containerRuntimeVersion": short["runtime"]}});
         object(
@@ -155,11 +219,16 @@ pub fn given_object(short: &Value) -> Value {
             json!({"metadata": {"labels": labels}, "spec": {"taints": short["taints"]}, "status": status}),
         )
     } else if let Some(name) = short.get("crd") {
-        let versions: Value =
-            short["served"].as_array().unwrap().iter().map(|name| json!({"name": name, "served": true})).collect();
+        let versions: Value = short["served"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|name| json!({"name": name, "served": true}))
+            .collect();
         json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "metadata": {"name": name}, "spec": {"versions": versions}})
     } else if let Some(deployment) = short["oomKilledPod"].as_str() {
-        let owner = json!({"kind": "ReplicaSet", "name": format!("{deployment}-5d8"), "controller": true});
+        let owner =
+            json!({"kind": "ReplicaSet", "name": format!("{deployment}-5d8"), "controller": true});
         object(
             "Pod",
             &json!("killed"),
@@ -189,8 +258,11 @@ impl Facts for OnlyPods {
     }
 
     fn scan(&self, kind: &Kind, _: Option<&str>, visit: Visit) -> bool {
-        let _ =
-            self.0.iter().filter(|_| *kind == Kind::Pod).try_for_each(|(namespace, pod)| visit(namespace, "pod", pod));
+        let _ = self
+            .0
+            .iter()
+            .filter(|_| *kind == Kind::Pod)
+            .try_for_each(|(namespace, pod)| visit(namespace, "pod", pod));
         true
     }
 }
@@ -217,41 +289,72 @@ impl Images for FakeImages {
             .0
             .iter()
             .find(|object| matches!(identity, Identity::Secret { name, .. } if object["metadata"]["name"] == *name));
-        let passwords =
-            secret.map(|secret| Credentials::of_secret(&secret.to_string()).for_image(image)).unwrap_or_default();
-        let has_password = |password: &str| passwords.iter().any(|known| known.password == password);
+        let passwords = secret
+            .map(|secret| Credentials::of_secret(&secret.to_string()).for_image(image))
+            .unwrap_or_default();
+        let has_password =
+            |password: &str| passwords.iter().any(|known| known.password == password);
         let image = stand_in(image);
-        let may_look = has_password("lab") || has_password("example") || image.repository.starts_with("open/");
-        let architecture = if image.version() == "arm-only" { "arm64" } else { "amd64" };
+        let may_look =
+            has_password("lab") || has_password("example") || image.repository.starts_with("open/");
+        let architecture = if image.version() == "arm-only" {
+            "arm64"
+        } else {
+            "amd64"
+        };
         let variant = Variant {
-            platform: Platform { os: "linux".into(), architecture: architecture.into() },
+            platform: Platform {
+                os: "linux".into(),
+                architecture: architecture.into(),
+            },
             digest: String::new(),
         };
         match image.host.as_str() {
             _ if has_password("slow") => Access::Unknown,
             "private.test" | "docker.io" if !may_look => Access::Refused,
             "public.test" | "private.test" if image.version().starts_with('v') => Access::NotFound,
-            "public.test" | "private.test" => {
-                Access::Open(Arc::new(ImageManifest { variants: vec![variant], is_index: true }))
-            }
-            _ => Access::Failed { reason: "connection refused".into(), is_outage: true },
+            "public.test" | "private.test" => Access::Open(Arc::new(ImageManifest {
+                variants: vec![variant],
+                is_index: true,
+            })),
+            _ => Access::Failed {
+                reason: "connection refused".into(),
+                is_outage: true,
+            },
         }
     }
 
     fn contents(&self, image: &ImageRef, _: &Identity, _: &Variant) -> Option<Image> {
         let image = stand_in(image);
-        let mut config =
-            ImageConfig { entrypoint: vec!["/app/server".into()], user: "1000".into(), ..ImageConfig::default() };
+        let mut config = ImageConfig {
+            entrypoint: vec!["/app/server".into()],
+            user: "1000".into(),
+            ..ImageConfig::default()
+        };
         let mut layer = Layer::default();
         let mut add = |path: &str, kind, target: &str, mode| {
-            layer.add(path, kind, target, Some(Attributes { mode, ..Attributes::default() }))
+            layer.add(
+                path,
+                kind,
+                target,
+                Some(Attributes {
+                    mode,
+                    ..Attributes::default()
+                }),
+            )
         };
         let elf = |machine, loader: Option<&str>, libraries: &[&str]| {
-            json!({"machine": machine, "loader": loader, "search": [], "libraries": libraries}).to_string()
+            json!({"machine": machine, "loader": loader, "search": [], "libraries": libraries})
+                .to_string()
         };
         let plain = elf(62, None, &[]);
         add("etc", EntryKind::Directory, "", 0o755);
-        add("etc/passwd", EntryKind::Text, "app:x:1000:1000::/:/bin/sh", 0o644);
+        add(
+            "etc/passwd",
+            EntryKind::Text,
+            "app:x:1000:1000::/:/bin/sh",
+            0o644,
+        );
         add("tmp", EntryKind::Directory, "", 0o1777);
         add("app/server", EntryKind::Elf, &plain, 0o755);
         if image.repository == "shell" || image.version() == "script" {
@@ -269,7 +372,12 @@ impl Images for FakeImages {
             add("bin/sh", EntryKind::Symlink, "dash", 0o777);
         }
         match (image.repository.as_str(), image.version()) {
-            ("shell", _) => config = ImageConfig { cmd: vec!["sh".into()], ..ImageConfig::default() },
+            ("shell", _) => {
+                config = ImageConfig {
+                    cmd: vec!["sh".into()],
+                    ..ImageConfig::default()
+                }
+            }
             (_, "root") => config.user.clear(),
             (_, "named-user") => config.user = "app".into(),
             (_, "cmd-only") => config.cmd = std::mem::take(&mut config.entrypoint),
@@ -279,22 +387,41 @@ impl Images for FakeImages {
             (_, "packaged") => {
                 config.cmd = vec!["--foreground".into()];
                 add("etc/server", EntryKind::Directory, "", 0o755);
-                add("etc/server/server.toml", EntryKind::Text, "port = 8080", 0o644);
+                add(
+                    "etc/server/server.toml",
+                    EntryKind::Text,
+                    "port = 8080",
+                    0o644,
+                );
                 add("usr/lib/server/core.lua", EntryKind::File, "", 0o644);
-                let given_away = Attributes { mode: 0o755, uid: 1000, ..Attributes::default() };
+                let given_away = Attributes {
+                    mode: 0o755,
+                    uid: 1000,
+                    ..Attributes::default()
+                };
                 layer.add("var/lib/server", EntryKind::Directory, "", Some(given_away));
             }
             (_, "opened") => {
                 config.cmd = ["--bind", "0.0.0.0:8000"].map(String::from).into();
                 config.exposed_ports = [("8000/tcp".to_owned(), serde::de::IgnoredAny)].into();
                 add("etc/server", EntryKind::Directory, "", 0o755);
-                add("etc/server/server.conf", EntryKind::Text, "ForeGround: 1", 0o644);
+                add(
+                    "etc/server/server.conf",
+                    EntryKind::Text,
+                    "ForeGround: 1",
+                    0o644,
+                );
             }
             (_, "exposed") => {
-                config.cmd = ["-n", "-l", ":7000", "-C", "conf/server.rb"].map(String::from).into();
-                config.exposed_ports =
-                    ["7000/tcp", "7001/udp"].map(|port| (port.to_owned(), serde::de::IgnoredAny)).into();
-                config.volumes.insert("/srv/data".into(), serde::de::IgnoredAny);
+                config.cmd = ["-n", "-l", ":7000", "-C", "conf/server.rb"]
+                    .map(String::from)
+                    .into();
+                config.exposed_ports = ["7000/tcp", "7001/udp"]
+                    .map(|port| (port.to_owned(), serde::de::IgnoredAny))
+                    .into();
+                config
+                    .volumes
+                    .insert("/srv/data".into(), serde::de::IgnoredAny);
                 (config.has_own_ports, config.working_dir) = (true, "/home/app".into());
                 add("home/app/conf/server.rb", EntryKind::File, "", 0o644);
                 for (path, mode) in [("home/app", 0o750), ("srv/data", 0o755)] {
@@ -302,18 +429,38 @@ impl Images for FakeImages {
                         path,
                         EntryKind::Directory,
                         "",
-                        Some(Attributes { mode, uid: 1000, gid: 1000, capabilities: 0 }),
+                        Some(Attributes {
+                            mode,
+                            uid: 1000,
+                            gid: 1000,
+                            capabilities: 0,
+                        }),
                     );
                 }
                 layer.port_variables.insert("CACHE_PORT".into());
             }
             (_, "bash-script") => add("app/server", EntryKind::Script, "#!/bin/bash", 0o755),
             (_, "arm-binary") => add("app/server", EntryKind::Elf, &elf(183, None, &[]), 0o755),
-            (_, "no-loader") => add("app/server", EntryKind::Elf, &elf(62, Some("/lib/ld.so"), &[]), 0o755),
+            (_, "no-loader") => add(
+                "app/server",
+                EntryKind::Elf,
+                &elf(62, Some("/lib/ld.so"), &[]),
+                0o755,
+            ),
             (_, "no-library") => {
-                add("app/server", EntryKind::Elf, &elf(62, Some("/lib/ld.so"), &["liba.so"]), 0o755);
+                add(
+                    "app/server",
+                    EntryKind::Elf,
+                    &elf(62, Some("/lib/ld.so"), &["liba.so"]),
+                    0o755,
+                );
                 add("lib/ld.so", EntryKind::Elf, &plain, 0o755);
-                add("lib/liba.so", EntryKind::Elf, &elf(62, None, &["libb.so"]), 0o644);
+                add(
+                    "lib/liba.so",
+                    EntryKind::Elf,
+                    &elf(62, None, &["libb.so"]),
+                    0o644,
+                );
             }
             (_, "script") => {
                 add("app/server", EntryKind::Script, "#!/bin/sh", 0o755);
@@ -323,6 +470,12 @@ impl Images for FakeImages {
             _ => {}
         }
         let layers = Some(Layers(vec![Arc::new(layer.finish())]));
-        Some(Image { config: Arc::new(config), size: 1 << 30, layers, top_layers: None, architecture: "amd64".into() })
+        Some(Image {
+            config: Arc::new(config),
+            size: 1 << 30,
+            layers,
+            top_layers: None,
+            architecture: "amd64".into(),
+        })
     }
 }

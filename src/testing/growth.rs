@@ -19,9 +19,18 @@ fn script(names: &[String], line: fn(&String) -> String) -> Value {
 }
 
 const DIMENSIONS: &[(&str, Dimension)] = &[
-    ("joined arguments", |names| json!({"args": each(names, |name| format!("--{name} b").into())})),
-    ("paths", |names| json!({"args": each(names, |name| format!("--config=/etc/{name}.yaml").into())})),
-    ("variables", |names| json!({"env": each(names, |name| json!({"name": name, "value": format!("$({name}X)")}))})),
+    (
+        "joined arguments",
+        |names| json!({"args": each(names, |name| format!("--{name} b").into())}),
+    ),
+    (
+        "paths",
+        |names| json!({"args": each(names, |name| format!("--config=/etc/{name}.yaml").into())}),
+    ),
+    (
+        "variables",
+        |names| json!({"env": each(names, |name| json!({"name": name, "value": format!("$({name}X)")}))}),
+    ),
     (
         "envFrom",
         |names| json!({"envFrom": each(names, |name| json!({"configMapRef": {"name": name}})), "args": each(names, |name| format!("$({name})").into())}),
@@ -57,21 +66,40 @@ const DIMENSIONS: &[(&str, Dimension)] = &[
         "pull secrets",
         |names| json!({"image": "private.test/a:1", "imagePullSecrets": each(names, |name| json!({"name": name}))}),
     ),
-    ("nodes", |names| json!({"nodeSelector": {"a": "b"}, "given": each(names, |name| json!({"node": name}))})),
-    ("commands", |names| script(names, |name| format!("cat /etc/{name}.conf\n"))),
-    ("assignments", |names| script(names, |name| format!("{name}=1; echo ${name}\n"))),
+    (
+        "nodes",
+        |names| json!({"nodeSelector": {"a": "b"}, "given": each(names, |name| json!({"node": name}))}),
+    ),
+    ("commands", |names| {
+        script(names, |name| format!("cat /etc/{name}.conf\n"))
+    }),
+    ("assignments", |names| {
+        script(names, |name| format!("{name}=1; echo ${name}\n"))
+    }),
 ];
 
 /// Steps and allocations.
 fn cost(case: &Value, only: &str) -> [usize; 2] {
-    let off: Value = rules::names().filter(|name| *name != only).map(|name| (name, "off")).collect();
+    let off: Value = rules::names()
+        .filter(|name| *name != only)
+        .map(|name| (name, "off"))
+        .collect();
     let (case, policy) = (case.to_string() + "\n", json!({"rules": off}).to_string());
-    with_case(&case, Evidence::Image, &policy, |policy, request, _, evidence| {
-        let mut budget = Budget::WHOLE;
-        let allocations =
-            allocation_counter::measure(|| drop(engine::run_within(&mut budget, policy, request, evidence).unwrap()));
-        [Budget::WHOLE.steps - budget.steps, allocations.count_total as usize]
-    })
+    with_case(
+        &case,
+        Evidence::Image,
+        &policy,
+        |policy, request, _, evidence| {
+            let mut budget = Budget::WHOLE;
+            let allocations = allocation_counter::measure(|| {
+                drop(engine::run_within(&mut budget, policy, request, evidence).unwrap())
+            });
+            [
+                Budget::WHOLE.steps - budget.steps,
+                allocations.count_total as usize,
+            ]
+        },
+    )
 }
 
 #[test]
@@ -80,12 +108,21 @@ fn every_rule_costs_about_as_much_more_as_the_spec_is_larger() {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut wrong = Vec::new();
     for (dimension, make) in DIMENSIONS {
-        let names: Vec<_> = (0..600).map(|index| format!("NAME_{}_{index}", random.u32(..1 << 20))).collect();
+        let names: Vec<_> = (0..600)
+            .map(|index| format!("NAME_{}_{index}", random.u32(..1 << 20)))
+            .collect();
         let (small, large) = (make(&names[..60]), make(&names));
         for rule in rules::ALL {
             let (small, large) = (cost(&small, rule.name), cost(&large, rule.name));
-            if small.iter().zip(large).any(|(small, large)| large > 25 * small) {
-                wrong.push(format!("{} with more {dimension}: {small:?}, then {large:?}", rule.name));
+            if small
+                .iter()
+                .zip(large)
+                .any(|(small, large)| large > 25 * small)
+            {
+                wrong.push(format!(
+                    "{} with more {dimension}: {small:?}, then {large:?}",
+                    rule.name
+                ));
             }
         }
     }

@@ -269,8 +269,13 @@ const RARE: [&str; 9] = [
 ];
 
 fn script(random: &mut Rng) -> String {
-    let lines: Vec<_> = (0..random.usize(1..5)).map(|_| command(0, random)).collect();
-    let (first, last) = (["", "set -e\n"][random.usize(..2)], ["absent", "exec absent", "true"][random.usize(..3)]);
+    let lines: Vec<_> = (0..random.usize(1..5))
+        .map(|_| command(0, random))
+        .collect();
+    let (first, last) = (
+        ["", "set -e\n"][random.usize(..2)],
+        ["absent", "exec absent", "true"][random.usize(..3)],
+    );
     format!("{first}{}\n{last}", lines.join("\n"))
 }
 
@@ -280,9 +285,10 @@ fn fill(template: &str, depth: usize, random: &mut Rng) -> String {
         let text = match c {
             '@' if !"$[B".contains(previous) => random.choice(WORDS).unwrap().to_string(),
             '^' if !template.contains("=~") => command(depth + 1, random),
-            '%' if previous != '\'' => {
-                (0..random.usize(1..3)).map(|_| command(depth + 1, random)).collect::<Vec<_>>().join("; ")
-            }
+            '%' if previous != '\'' => (0..random.usize(1..3))
+                .map(|_| command(depth + 1, random))
+                .collect::<Vec<_>>()
+                .join("; "),
             _ => c.to_string(),
         };
         previous = c;
@@ -292,21 +298,34 @@ fn fill(template: &str, depth: usize, random: &mut Rng) -> String {
 }
 
 fn command(depth: usize, random: &mut Rng) -> String {
-    let templates = if random.usize(..=depth + 1) == 0 && depth < 3 { COMPOUNDS } else { COMMANDS };
+    let templates = if random.usize(..=depth + 1) == 0 && depth < 3 {
+        COMPOUNDS
+    } else {
+        COMMANDS
+    };
     fill(random.choice(templates).unwrap(), depth, random)
 }
 
 #[test]
 fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
-    let setting = |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
+    let setting =
+        |name, default| std::env::var(name).map_or(default, |value: String| value.parse().unwrap());
     let (mut random, mut doomed, mut wrong) = (Rng::with_seed(setting("SEED", 1)), 0, Vec::new());
     let directory = tempfile::tempdir().unwrap();
     // The shells find only what the images hold, and not this machine's other programs.
     let programs = tempfile::tempdir().unwrap();
-    for (name, target) in "cat sleep env bash dash".split(' ').map(|name| (name, name)).chain([("sh", "dash")]) {
-        std::os::unix::fs::symlink(format!("/usr/bin/{target}"), programs.path().join(name)).unwrap();
+    for (name, target) in "cat sleep env bash dash"
+        .split(' ')
+        .map(|name| (name, name))
+        .chain([("sh", "dash")])
+    {
+        std::os::unix::fs::symlink(format!("/usr/bin/{target}"), programs.path().join(name))
+            .unwrap();
     }
-    for script in (0..setting("SCRIPTS", 2000)).map(|_| script(&mut random)).chain(RARE.map(str::to_owned)) {
+    for script in (0..setting("SCRIPTS", 2000))
+        .map(|_| script(&mut random))
+        .chain(RARE.map(str::to_owned))
+    {
         for (shell, name, image) in [
             ("dash", "sh", "programs/cat/sleep/env:root"),
             ("bash", "bash", "programs/cat/sleep/env:root"),
@@ -316,9 +335,12 @@ fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
             let case = json!({"kind": "Job", "image": format!("public.test/{image}"), "command": [name, "-c", script.replace('$', "$$"), "name", "a"], "env": [{"name": "B", "value": "b"}]});
             let found = decisions(&format!("{case}\n"), Evidence::Image, "");
             // This machine's dash and bash stand in for the image's, but the BusyBox image has no other shell.
-            let is_about_tools =
-                name == "sh" && image == "shell:1" && (script.contains("bash") || script.contains("env "));
-            let Some(denial) = found.iter().find(|decision| decision.enforced == Action::Deny && !is_about_tools)
+            let is_about_tools = name == "sh"
+                && image == "shell:1"
+                && (script.contains("bash") || script.contains("env "));
+            let Some(denial) = found
+                .iter()
+                .find(|decision| decision.enforced == Action::Deny && !is_about_tools)
             else {
                 continue;
             };
@@ -329,13 +351,31 @@ fn what_we_call_doomed_fails_in_dash_bash_and_busybox() {
                 .args(["-c", &script, "name", "a"])
                 .env_clear()
                 .envs([("B", "b"), ("PATH", programs.path().to_str().unwrap())]);
-            if real.current_dir(&directory).stdin(Stdio::null()).output().unwrap().status.success() {
-                wrong.push(format!("{shell}: {script:?}: {}", denial.found.finding.message()));
+            if real
+                .current_dir(&directory)
+                .stdin(Stdio::null())
+                .output()
+                .unwrap()
+                .status
+                .success()
+            {
+                wrong.push(format!(
+                    "{shell}: {script:?}: {}",
+                    denial.found.finding.message()
+                ));
             }
         }
     }
     println!("{doomed} runs were called doomed");
-    assert!(doomed > setting("SCRIPTS", 2000) / 2, "only {doomed} were called doomed");
+    assert!(
+        doomed > setting("SCRIPTS", 2000) / 2,
+        "only {doomed} were called doomed"
+    );
     wrong.sort_by_key(String::len);
-    assert!(wrong.is_empty(), "{} ran, such as:\n{}", wrong.len(), wrong[..wrong.len().min(30)].join("\n"));
+    assert!(
+        wrong.is_empty(),
+        "{} ran, such as:\n{}",
+        wrong.len(),
+        wrong[..wrong.len().min(30)].join("\n")
+    );
 }

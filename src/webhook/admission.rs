@@ -85,15 +85,27 @@ impl<'a> Admission<'a> {
             uid: String,
         }
         let review: Review<Self> = serde_json::from_slice(body).or_else(|error| {
-            let Review { api_version, kind, request: Uid { uid } } = serde_json::from_slice(body)?;
+            let Review {
+                api_version,
+                kind,
+                request: Uid { uid },
+            } = serde_json::from_slice(body)?;
             Ok::<_, NoReview>(Review {
                 api_version,
                 kind,
-                request: Self { uid, oddity: Some(error.to_string()), ..Self::default() },
+                request: Self {
+                    uid,
+                    oddity: Some(error.to_string()),
+                    ..Self::default()
+                },
             })
         })?;
-        let is_review = review.api_version == API_VERSION && review.kind == KIND && !review.request.uid.is_empty();
-        is_review.then_some(review.request).ok_or(NoReview::Envelope)
+        let is_review = review.api_version == API_VERSION
+            && review.kind == KIND
+            && !review.request.uid.is_empty();
+        is_review
+            .then_some(review.request)
+            .ok_or(NoReview::Envelope)
     }
 
     /// About how many values its objects will be decoded into.
@@ -107,9 +119,14 @@ impl<'a> Admission<'a> {
 
     pub fn api_version(&self) -> String {
         // The kind of a subresource is Scale, and its resource is the workload's.
-        let GroupVersion { group, version, .. } =
-            if self.sub_resource.as_deref() == Some("scale") { &self.resource } else { &self.kind };
-        format!("{group}/{version}").trim_start_matches('/').to_owned()
+        let GroupVersion { group, version, .. } = if self.sub_resource.as_deref() == Some("scale") {
+            &self.resource
+        } else {
+            &self.kind
+        };
+        format!("{group}/{version}")
+            .trim_start_matches('/')
+            .to_owned()
     }
 
     /// `None` if it is no creation or update of a workload.
@@ -121,23 +138,31 @@ impl<'a> Admission<'a> {
         settings: &Settings,
     ) -> Result<Option<Request>, ParseError> {
         if let Some(reason) = self.oddity.clone() {
-            return Err(ParseError { field: "request".to_owned(), reason });
+            return Err(ParseError {
+                field: "request".to_owned(),
+                reason,
+            });
         } else if !matches!(self.operation.as_str(), "CREATE" | "UPDATE") {
             return Ok(None);
         } else if self.user_info.username.starts_with(NODE_USERS) {
             // A mirror Pod only shows what its node already runs.
             return Ok(None);
         }
-        let Some(mut workload) =
-            self.workload(self.object.map_or("null", RawValue::get), detail, settings).transpose()?
+        let Some(mut workload) = self
+            .workload(self.object.map_or("null", RawValue::get), detail, settings)
+            .transpose()?
         else {
             return Ok(None);
         };
         // Custom kinds may do without a template, and a Scale and an HPA have none.
-        let needs_containers =
-            is_built_in(&workload.group, &workload.kind) && !workload.is_scale && !workload.is_autoscaler();
+        let needs_containers = is_built_in(&workload.group, &workload.kind)
+            && !workload.is_scale
+            && !workload.is_autoscaler();
         if needs_containers && !workload.is_outline && workload.pod_spec().containers.is_empty() {
-            return Err(ParseError { field: workload.pod_field, reason: "it has no containers".to_owned() });
+            return Err(ParseError {
+                field: workload.pod_field,
+                reason: "it has no containers".to_owned(),
+            });
         } else if workload.metadata.name.is_empty() {
             workload.metadata.name = self.name.clone().unwrap_or_default();
         }
@@ -173,12 +198,17 @@ impl<'a> Admission<'a> {
 
     /// The client's name for itself.
     pub fn field_manager(&self) -> &str {
-        self.options.as_ref().map_or("", |options| &options.field_manager)
+        self.options
+            .as_ref()
+            .map_or("", |options| &options.field_manager)
     }
 
     /// The new Policy, and the one that it replaces.
     pub fn policy_objects(&self) -> Option<(PolicyObject, Option<PolicyObject>)> {
-        let (parse, policy) = (|json: Option<&RawValue>| PolicyObject::parse(json?.get()), Kind::Policy.resource());
+        let (parse, policy) = (
+            |json: Option<&RawValue>| PolicyObject::parse(json?.get()),
+            Kind::Policy.resource(),
+        );
         (self.kind.group == policy.group && self.kind.kind == policy.kind)
             .then(|| Some((parse(self.object)?, parse(self.old_object))))?
     }
@@ -200,26 +230,42 @@ impl<'a> Admission<'a> {
         })
     }
 
-    fn workload(&self, json: &str, detail: Detail, settings: &Settings) -> Option<Result<Workload, ParseError>> {
+    fn workload(
+        &self,
+        json: &str,
+        detail: Detail,
+        settings: &Settings,
+    ) -> Option<Result<Workload, ParseError>> {
         match self.sub_resource.as_deref().unwrap_or_default() {
             // Only its labels and annotations are checked.
-            "" if self.kind.group.is_empty() && self.kind.kind == "Namespace" => {
-                Some(decode::<Object<Marker>>(json).map(|Object { metadata, .. }| Workload {
+            "" if self.kind.group.is_empty() && self.kind.kind == "Namespace" => Some(
+                decode::<Object<Marker>>(json).map(|Object { metadata, .. }| Workload {
                     kind: "Namespace".to_owned(),
                     metadata,
                     json: json.into(),
                     ..Workload::default()
-                }))
-            }
-            "" if detail == Detail::Outline => {
-                Workload::parse_outline(&self.kind.group, &self.kind.kind, json, &settings.workloads)
-            }
+                }),
+            ),
+            "" if detail == Detail::Outline => Workload::parse_outline(
+                &self.kind.group,
+                &self.kind.kind,
+                json,
+                &settings.workloads,
+            ),
             "" => Workload::parse(&self.kind.group, &self.kind.kind, json, &settings.workloads),
             "scale" => {
-                let custom = settings.workloads.iter().map(|entry| (&*entry.group, &*entry.kind, &*entry.resource));
-                let wanted = (self.resource.group.as_str(), self.resource.resource.as_str());
-                let (group, kind, _) =
-                    BUILT_IN.into_iter().chain(custom).find(|(group, _, resource)| (*group, *resource) == wanted)?;
+                let custom = settings
+                    .workloads
+                    .iter()
+                    .map(|entry| (&*entry.group, &*entry.kind, &*entry.resource));
+                let wanted = (
+                    self.resource.group.as_str(),
+                    self.resource.resource.as_str(),
+                );
+                let (group, kind, _) = BUILT_IN
+                    .into_iter()
+                    .chain(custom)
+                    .find(|(group, _, resource)| (*group, *resource) == wanted)?;
                 Some(Workload::parse_scale(group, kind, json))
             }
             _ => None,
@@ -241,19 +287,39 @@ mod tests {
         );
         let admission = Admission::decode(body.as_bytes()).unwrap();
         let request = admission
-            .request(Purpose::Validate, Clock::default(), Detail::Whole, &Settings::default())
+            .request(
+                Purpose::Validate,
+                Clock::default(),
+                Detail::Whole,
+                &Settings::default(),
+            )
             .unwrap()
             .unwrap();
-        assert_eq!(serde_json::from_str::<Value>(&request.workload.json).unwrap()["unread"], 1);
+        assert_eq!(
+            serde_json::from_str::<Value>(&request.workload.json).unwrap()["unread"],
+            1
+        );
         request.workload.pod_spec().containers[0].args.clone()
     }
 
     #[test]
     fn the_order_of_fields_and_their_nulls_do_not_matter() {
-        let object =
-            |env| format!(r#""object": {{"unread": 1, "spec": {{"containers": [{{"args": ["a"], "env": {env}}}]}}}}"#);
-        assert_eq!(args_in(&format!(r#"{KIND_OF_POD}, {}, "oldObject": null"#, object("[]"))), ["a"]);
+        let object = |env| {
+            format!(
+                r#""object": {{"unread": 1, "spec": {{"containers": [{{"args": ["a"], "env": {env}}}]}}}}"#
+            )
+        };
+        assert_eq!(
+            args_in(&format!(
+                r#"{KIND_OF_POD}, {}, "oldObject": null"#,
+                object("[]")
+            )),
+            ["a"]
+        );
         assert_eq!(args_in(&format!("{}, {KIND_OF_POD}", object("[]"))), ["a"]);
-        assert_eq!(args_in(&format!("{KIND_OF_POD}, {}", object("null"))), ["a"]);
+        assert_eq!(
+            args_in(&format!("{KIND_OF_POD}, {}", object("null"))),
+            ["a"]
+        );
     }
 }

@@ -27,26 +27,45 @@ impl<S: Sync> FromRequest<S> for Body {
     type Rejection = Refusal;
 
     async fn from_request(request: Request, _: &S) -> Result<Self, Refusal> {
-        let too_slow = (StatusCode::REQUEST_TIMEOUT, "the body took more than 10 s to arrive\n");
-        tokio::time::timeout(TIMEOUT, read(request.into_body())).await.map_err(|_| too_slow)?
+        let too_slow = (
+            StatusCode::REQUEST_TIMEOUT,
+            "the body took more than 10 s to arrive\n",
+        );
+        tokio::time::timeout(TIMEOUT, read(request.into_body()))
+            .await
+            .map_err(|_| too_slow)?
     }
 }
 
 async fn read(mut frames: axum::body::Body) -> Result<Body, Refusal> {
-    let too_large = (StatusCode::PAYLOAD_TOO_LARGE, "the body is larger than 32 MiB\n");
+    let too_large = (
+        StatusCode::PAYLOAD_TOO_LARGE,
+        "the body is larger than 32 MiB\n",
+    );
     if hyper::body::Body::size_hint(&frames).lower() > MAX_BYTES as u64 {
         return Err(too_large);
     }
-    let mut body = Body { bytes: Vec::new(), arrived: Instant::now(), share: Vec::new() };
+    let mut body = Body {
+        bytes: Vec::new(),
+        arrived: Instant::now(),
+        share: Vec::new(),
+    };
     while let Some(frame) = frames.frame().await {
-        let chunk =
-            frame.map_err(|_| (StatusCode::BAD_REQUEST, "the body was cut short\n"))?.into_data().unwrap_or_default();
+        let chunk = frame
+            .map_err(|_| (StatusCode::BAD_REQUEST, "the body was cut short\n"))?
+            .into_data()
+            .unwrap_or_default();
         let length = body.bytes.len() + chunk.len();
         if length > MAX_BYTES {
             return Err(too_large);
         } else if length > SMALL_BYTES {
             let more = LARGE_BODY_BYTES.try_acquire_many(chunk.len() as u32);
-            let more = more.map_err(|_| (StatusCode::TOO_MANY_REQUESTS, "too many large bodies are in flight\n"))?;
+            let more = more.map_err(|_| {
+                (
+                    StatusCode::TOO_MANY_REQUESTS,
+                    "too many large bodies are in flight\n",
+                )
+            })?;
             match body.share.first_mut() {
                 Some(held) => held.merge(more),
                 None => body.share.push(more),

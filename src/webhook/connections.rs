@@ -48,7 +48,14 @@ pub struct Connections {
 
 impl Connections {
     pub fn add(&mut self, task: AbortHandle, activity: Activity) {
-        self.open.insert(task.id(), Connection { task, activity, accepted: next_moment() });
+        self.open.insert(
+            task.id(),
+            Connection {
+                task,
+                activity,
+                accepted: next_moment(),
+            },
+        );
     }
 
     pub fn forget(&mut self, id: Id) {
@@ -61,7 +68,10 @@ impl Connections {
 
     /// Those that have never sent a request go first.
     pub fn close_quietest(&mut self) {
-        let quietest = self.open.values().min_by_key(|connection| (connection.last_request(), connection.accepted));
+        let quietest = self
+            .open
+            .values()
+            .min_by_key(|connection| (connection.last_request(), connection.accepted));
         if let Some(task) = quietest.map(|connection| connection.task.clone()) {
             task.abort();
             self.forget(task.id());
@@ -72,8 +82,12 @@ impl Connections {
     pub fn close_idle(&mut self) {
         self.sweeps.push_back(next_moment());
         let is_old_enough = self.sweeps.len() > IDLE_SWEEPS;
-        let Some(since) = self.sweeps.pop_front_if(|_| is_old_enough) else { return };
-        let idle = self.open.extract_if(|_, connection| connection.last_request().max(connection.accepted) < since);
+        let Some(since) = self.sweeps.pop_front_if(|_| is_old_enough) else {
+            return;
+        };
+        let idle = self
+            .open
+            .extract_if(|_, connection| connection.last_request().max(connection.accepted) < since);
         idle.for_each(|(_, connection)| connection.task.abort());
     }
 }

@@ -28,13 +28,23 @@ fn condition(name: &str, expression: impl Into<String>) -> Value {
 fn workload_rules(policy: &Policy) -> Vec<Value> {
     let apps = "deployments deployments/scale statefulsets statefulsets/scale replicasets replicasets/scale daemonsets";
     let built_in = [
-        rule("", "v1", &WRITES, &["replicationcontrollers", "replicationcontrollers/scale"]),
+        rule(
+            "",
+            "v1",
+            &WRITES,
+            &["replicationcontrollers", "replicationcontrollers/scale"],
+        ),
         rule("apps", "v1", &WRITES, &Vec::from_iter(apps.split(' '))),
         rule("batch", "v1", &WRITES, &["jobs", "cronjobs"]),
         rule("autoscaling", "v2", &WRITES, &["horizontalpodautoscalers"]),
     ];
     let custom = policy.settings.workloads.iter().map(|entry| {
-        rule(&entry.group, &entry.version, &WRITES, &[&entry.resource, &format!("{}/scale", entry.resource)])
+        rule(
+            &entry.group,
+            &entry.version,
+            &WRITES,
+            &[&entry.resource, &format!("{}/scale", entry.resource)],
+        )
     });
     built_in.into_iter().chain(custom).collect()
 }
@@ -46,7 +56,10 @@ fn workload_conditions(first: &[String]) -> Vec<Value> {
         format!("request.userInfo.username != '{SYSTEM_ACCOUNTS}deployment-controller'"),
         "!has(object.metadata.deletionTimestamp)".to_owned(),
     ];
-    vec![condition("may-be-refused-or-patched", [first, &of_all].concat().join(" && "))]
+    vec![condition(
+        "may-be-refused-or-patched",
+        [first, &of_all].concat().join(" && "),
+    )]
 }
 
 impl Coverage {
@@ -56,19 +69,38 @@ impl Coverage {
         let (others, match_conditions) = match policy.patches_workloads() {
             true => (workload_rules(policy), workload_conditions(&[])),
             // For any match condition the API server converts the whole Pod, which takes about as long as calling us.
-            false => (vec![rule("autoscaling", "v2", &["CREATE"], &["horizontalpodautoscalers"])], Vec::new()),
+            false => (
+                vec![rule(
+                    "autoscaling",
+                    "v2",
+                    &["CREATE"],
+                    &["horizontalpodautoscalers"],
+                )],
+                Vec::new(),
+            ),
         };
         let rules = [pods, others].concat();
-        Self { name: "mutate.seaworthy.dev", path: "mutate", rules, match_conditions, object_selector: json!({}) }
+        Self {
+            name: "mutate.seaworthy.dev",
+            path: "mutate",
+            rules,
+            match_conditions,
+            object_selector: json!({}),
+        }
     }
 
     /// Policy objects, and Namespaces with a label or an annotation that is meant for us.
     pub fn of_settings() -> Self {
         let has_ours = |field| {
-            format!("has(object.metadata.{field}) && object.metadata.{field}.exists(key, key.startsWith('seaw'))")
+            format!(
+                "has(object.metadata.{field}) && object.metadata.{field}.exists(key, key.startsWith('seaw'))"
+            )
         };
-        let expression =
-            format!("request.resource.resource == 'policies' || {} || {}", has_ours("labels"), has_ours("annotations"));
+        let expression = format!(
+            "request.resource.resource == 'policies' || {} || {}",
+            has_ours("labels"),
+            has_ours("annotations")
+        );
         Self {
             name: "settings.seaworthy.dev",
             path: "validate",
@@ -83,13 +115,19 @@ impl Coverage {
 
     /// Leader election changes only annotations, and Helm labels its release Secrets.
     pub fn of_edits(with_secrets: bool) -> Self {
-        let resources = if with_secrets { &["configmaps", "secrets"][..] } else { &["configmaps"] };
+        let resources = if with_secrets {
+            &["configmaps", "secrets"][..]
+        } else {
+            &["configmaps"]
+        };
         let changes = |field| {
             format!(
                 "has(object.{field}) != has(oldObject.{field}) || has(object.{field}) && object.{field} != oldObject.{field}"
             )
         };
-        let changed = ["data", "binaryData", "imagePullSecrets"].map(changes).join(" || ");
+        let changed = ["data", "binaryData", "imagePullSecrets"]
+            .map(changes)
+            .join(" || ");
         let users = format!(
             "['{CONTROLLER_MANAGER}', '{SYSTEM_ACCOUNTS}namespace-controller', '{SYSTEM_ACCOUNTS}generic-garbage-collector']"
         );
@@ -101,8 +139,14 @@ impl Coverage {
                 rule("", "v1", &["UPDATE"], &["serviceaccounts"]),
             ],
             match_conditions: vec![
-                condition("not-a-clean-up", format!("!(request.userInfo.username in {users})")),
-                condition("changes-what-pods-read", format!("request.operation == 'DELETE' || {changed}")),
+                condition(
+                    "not-a-clean-up",
+                    format!("!(request.userInfo.username in {users})"),
+                ),
+                condition(
+                    "changes-what-pods-read",
+                    format!("request.operation == 'DELETE' || {changed}"),
+                ),
             ],
             object_selector: json!({"matchExpressions": [{"key": "owner", "operator": "NotIn", "values": ["helm"]}]}),
         }
@@ -110,14 +154,23 @@ impl Coverage {
 
     /// A built-in controller's Pod is left out: the mutating webhook patches it and counts it in one call.
     pub fn of_validation(policy: &Policy) -> Self {
-        let controllers = POD_CONTROLLERS.map(|name| format!("'{SYSTEM_ACCOUNTS}{name}'")).join(", ");
-        let is_persons = format!("!(request.userInfo.username in ['{CONTROLLER_MANAGER}', {controllers}])");
+        let controllers = POD_CONTROLLERS
+            .map(|name| format!("'{SYSTEM_ACCOUNTS}{name}'"))
+            .join(", ");
+        let is_persons =
+            format!("!(request.userInfo.username in ['{CONTROLLER_MANAGER}', {controllers}])");
         let changes_spec = "(request.operation == 'CREATE' || object.spec != oldObject.spec)";
-        let of_pods = [format!("(request.resource.resource != 'pods' || {is_persons} && {changes_spec})")];
+        let of_pods = [format!(
+            "(request.resource.resource != 'pods' || {is_persons} && {changes_spec})"
+        )];
         Self {
             name: "validate.seaworthy.dev",
             path: "validate",
-            rules: [vec![rule("", "v1", &WRITES, &["pods"])], workload_rules(policy)].concat(),
+            rules: [
+                vec![rule("", "v1", &WRITES, &["pods"])],
+                workload_rules(policy),
+            ]
+            .concat(),
             match_conditions: workload_conditions(&of_pods),
             object_selector: json!({}),
         }

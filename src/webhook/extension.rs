@@ -27,7 +27,11 @@ pub struct Extension {
 
 impl Extension {
     pub fn of(client: Client, main: String) -> Self {
-        Self { client, name: format!("{main}-discovered"), main }
+        Self {
+            client,
+            name: format!("{main}-discovered"),
+            main,
+        }
     }
 
     pub async fn follow(&self, server: &Server) {
@@ -39,7 +43,9 @@ impl Extension {
                 (VALIDATING, Coverage::of_validation(&policy).rules),
             ];
             if last.as_ref() != Some(&wanted) || Instant::now() >= due {
-                let kept = futures::future::try_join_all(wanted.iter().map(|(kind, rules)| self.keep(kind, rules)));
+                let kept = futures::future::try_join_all(
+                    wanted.iter().map(|(kind, rules)| self.keep(kind, rules)),
+                );
                 let error = kept.await.err().map(|error| describe(&error));
                 if let Some(error) = error.as_ref().filter(|_| error != complaint) {
                     tracing::warn!(error, "cannot update the rules for discovered kinds");
@@ -52,17 +58,39 @@ impl Extension {
 
     async fn keep(&self, kind: &str, wanted: &[Value]) -> Result<(), kube::Error> {
         let api = configurations(&self.client, kind);
-        let (main, Some(own)) = (api.get_opt(&self.main).await?, api.get_opt(&self.name).await?) else { return Ok(()) };
-        let rules =
-            |configuration: &Value| configuration["webhooks"][0]["rules"].as_array().cloned().unwrap_or_default();
+        let (main, Some(own)) = (
+            api.get_opt(&self.main).await?,
+            api.get_opt(&self.name).await?,
+        ) else {
+            return Ok(());
+        };
+        let rules = |configuration: &Value| {
+            configuration["webhooks"][0]["rules"]
+                .as_array()
+                .cloned()
+                .unwrap_or_default()
+        };
         // Whoever deletes the main one, as in an emergency, means to turn us off.
         let covered = main.map_or_else(|| wanted.to_vec(), |main| rules(&main.data));
-        let rest: Vec<_> = wanted.iter().filter(|rule| !covered.contains(rule)).cloned().collect();
+        let rest: Vec<_> = wanted
+            .iter()
+            .filter(|rule| !covered.contains(rule))
+            .cloned()
+            .collect();
         if rules(&own.data) != rest {
-            let patch = json!({"webhooks": [{"name": own.data["webhooks"][0]["name"], "rules": rest}]});
-            let params = PatchParams { field_manager: Some("seaworthy".to_owned()), ..PatchParams::default() };
-            api.patch(&self.name, &params, &Patch::Strategic(patch)).await?;
-            tracing::info!(kind, rules = rest.len(), "wrote the rules for discovered kinds");
+            let patch =
+                json!({"webhooks": [{"name": own.data["webhooks"][0]["name"], "rules": rest}]});
+            let params = PatchParams {
+                field_manager: Some("seaworthy".to_owned()),
+                ..PatchParams::default()
+            };
+            api.patch(&self.name, &params, &Patch::Strategic(patch))
+                .await?;
+            tracing::info!(
+                kind,
+                rules = rest.len(),
+                "wrote the rules for discovered kinds"
+            );
         }
         Ok(())
     }

@@ -19,22 +19,47 @@ static ROOM: Semaphore = Semaphore::const_new(256);
 const REST_OF_THE_APPLY: Duration = Duration::from_secs(10);
 
 /// `told`: the findings that the author has had already.
-pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object: ObjectReference, told: Vec<Decision>) {
-    let Ok(place) = ROOM.try_acquire() else { return };
+pub fn start(
+    server: Arc<Server>,
+    policy: Arc<Policy>,
+    request: Request,
+    object: ObjectReference,
+    told: Vec<Decision>,
+) {
+    let Ok(place) = ROOM.try_acquire() else {
+        return;
+    };
     tokio::spawn(async move {
         let _place = place;
         if told.iter().any(|decision| decision.found.may_be_cured) {
             tokio::time::sleep(REST_OF_THE_APPLY).await;
         }
-        let request = Request { purpose: Purpose::FollowUp, clock: Clock::default(), ..request };
-        let verdict = Resolver::new(&policy, server.sources()).resolve(&request).await.verdict;
-        let is_doom = |Decision { found, enforced, .. }: &Decision| {
-            found.finding.certainty.denies() && matches!(enforced, Action::Deny | Action::Warn) && !found.is_old
+        let request = Request {
+            purpose: Purpose::FollowUp,
+            clock: Clock::default(),
+            ..request
+        };
+        let verdict = Resolver::new(&policy, server.sources())
+            .resolve(&request)
+            .await
+            .verdict;
+        let is_doom = |Decision {
+                           found, enforced, ..
+                       }: &Decision| {
+            found.finding.certainty.denies()
+                && matches!(enforced, Action::Deny | Action::Warn)
+                && !found.is_old
         };
         let is_news = |new: &Decision| {
-            !told.iter().any(|old| old.found.identity() == new.found.identity() && old.found.finding.certainty.denies())
+            !told.iter().any(|old| {
+                old.found.identity() == new.found.identity() && old.found.finding.certainty.denies()
+            })
         };
-        for decision in verdict.decisions.iter().filter(|decision| is_doom(decision) && is_news(decision)) {
+        for decision in verdict
+            .decisions
+            .iter()
+            .filter(|decision| is_doom(decision) && is_news(decision))
+        {
             let (workload, line) = (&request.workload, decision.found.line());
             tracing::info!(
                 kind = workload.kind.as_str(),
@@ -44,11 +69,19 @@ pub fn start(server: Arc<Server>, policy: Arc<Policy>, request: Request, object:
                 "found after admission"
             );
             server.metrics.count_finding(decision, verdict.mode);
-            let was_curable =
-                told.iter().any(|old| old.found.may_be_cured && old.found.identity() == decision.found.identity());
-            let excuse =
-                if was_curable { "in case the rest of the apply would cure it" } else { "before its image was read" };
-            if let Some(cluster) = server.cluster.as_ref().filter(|_| verdict.mode != Mode::Audit) {
+            let was_curable = told.iter().any(|old| {
+                old.found.may_be_cured && old.found.identity() == decision.found.identity()
+            });
+            let excuse = if was_curable {
+                "in case the rest of the apply would cure it"
+            } else {
+                "before its image was read"
+            };
+            if let Some(cluster) = server
+                .cluster
+                .as_ref()
+                .filter(|_| verdict.mode != Mode::Audit)
+            {
                 cluster.events.warn(
                     &object,
                     &decision.found.rule,

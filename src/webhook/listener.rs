@@ -23,7 +23,11 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(10);
 /// Serves until `stop` is done, and then until the requests in flight are.
 pub async fn serve(server: Arc<Server>, listener: TcpListener, stop: impl Future<Output = ()>) {
     let (stopping, stopped) = watch::channel(false);
-    let shared = Shared { tls: server.serving.acceptor(), routes: TowerToHyperService::new(router(server)), stopped };
+    let shared = Shared {
+        tls: server.serving.acceptor(),
+        routes: TowerToHyperService::new(router(server)),
+        stopped,
+    };
     let mut tasks = JoinSet::new();
     let (mut open, mut stop) = (Connections::default(), std::pin::pin!(stop));
     let mut sweeps = tokio::time::interval(SWEEP_INTERVAL);
@@ -48,7 +52,10 @@ pub async fn serve(server: Arc<Server>, listener: TcpListener, stop: impl Future
     }
     drop(listener);
     let _ = stopping.send(true);
-    let _ = timeout(DRAIN_TIMEOUT, async { while tasks.join_next().await.is_some() {} }).await;
+    let _ = timeout(DRAIN_TIMEOUT, async {
+        while tasks.join_next().await.is_some() {}
+    })
+    .await;
 }
 
 #[derive(Clone)]
@@ -60,16 +67,23 @@ struct Shared {
 
 impl Shared {
     async fn connection(self, stream: TcpStream, activity: Activity) {
-        let Self { routes, tls, mut stopped } = self;
+        let Self {
+            routes,
+            tls,
+            mut stopped,
+        } = self;
         let _ = stream.set_nodelay(true);
-        let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await else { return };
+        let Ok(Ok(stream)) = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await else {
+            return;
+        };
         let service = service_fn(|request| {
             activity.note_request();
             routes.call(request)
         });
         let mut builder = http1::Builder::new();
         builder.header_read_timeout(None).max_buf_size(64 << 10);
-        let mut connection = std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
+        let mut connection =
+            std::pin::pin!(builder.serve_connection(TokioIo::new(stream), service));
         tokio::select! {
             biased;
             _ = &mut connection => return,

@@ -40,7 +40,14 @@ pub struct LivePolicy {
 impl LivePolicy {
     pub fn new(path: Option<PathBuf>, mode: Option<Mode>) -> Self {
         let seen = path.as_ref().and_then(|path| std::fs::read(path).ok());
-        Self { path, mode, tried: seen.clone(), seen, inputs: None, ignored: Vec::new() }
+        Self {
+            path,
+            mode,
+            tried: seen.clone(),
+            seen,
+            inputs: None,
+            ignored: Vec::new(),
+        }
     }
 
     pub async fn follow(&mut self, server: &Server) {
@@ -48,7 +55,9 @@ impl LivePolicy {
         loop {
             let objects = stored_objects(server);
             self.update(server, &objects);
-            if Instant::now() >= status_due && !write_statuses(server, &objects, &self.ignored).await {
+            if Instant::now() >= status_due
+                && !write_statuses(server, &objects, &self.ignored).await
+            {
                 status_due = Instant::now() + STATUS_RETRY;
             }
             tokio::time::sleep(TICK).await;
@@ -57,8 +66,14 @@ impl LivePolicy {
 
     pub fn update(&mut self, server: &Server, objects: &[PolicyObject]) {
         let is_file_new = self.reload_file(server);
-        let settings = objects.iter().map(|object| (object.name.clone(), object.settings())).collect();
-        let inputs = Inputs { definitions: scalable_definitions(server), objects: settings };
+        let settings = objects
+            .iter()
+            .map(|object| (object.name.clone(), object.settings()))
+            .collect();
+        let inputs = Inputs {
+            definitions: scalable_definitions(server),
+            objects: settings,
+        };
         if !is_file_new && self.inputs.as_ref() == Some(&inputs) {
             return;
         }
@@ -69,7 +84,10 @@ impl LivePolicy {
         for (name, error) in &self.ignored {
             tracing::error!(name, error = error.reason(), "ignoring an invalid Policy");
         }
-        server.metrics.ignored_policies.set(self.ignored.len() as i64);
+        server
+            .metrics
+            .ignored_policies
+            .set(self.ignored.len() as i64);
         let (mode, sources) = (policy.mode.name(), policy.origin());
         server.policy.store(Arc::new(policy));
         if self.inputs.replace(inputs).is_some() {
@@ -87,15 +105,24 @@ impl LivePolicy {
             return false;
         }
         self.tried = bytes;
-        let loaded = Policy::load(Some(path))
-            .inspect_err(|error| tracing::error!(error = error.to_string(), "keeping the last good policy"));
+        let loaded = Policy::load(Some(path)).inspect_err(|error| {
+            tracing::error!(error = error.to_string(), "keeping the last good policy")
+        });
         server.metrics.policy_is_current.set(loaded.is_ok().into());
-        loaded.map(|policy| server.file_policy.store(policy.into())).is_ok()
+        loaded
+            .map(|policy| server.file_policy.store(policy.into()))
+            .is_ok()
     }
 }
 
 fn scalable_definitions(server: &Server) -> Vec<Crd> {
-    let Some(connection) = &server.cluster else { return Vec::new() };
-    let (found, _) = Cluster::new(&*connection.index, "").collect(|crd: &Crd| crd.scalable_kind().map(|_| crd.clone()));
-    found.into_iter().map(|(_, definition)| definition).collect()
+    let Some(connection) = &server.cluster else {
+        return Vec::new();
+    };
+    let (found, _) = Cluster::new(&*connection.index, "")
+        .collect(|crd: &Crd| crd.scalable_kind().map(|_| crd.clone()));
+    found
+        .into_iter()
+        .map(|(_, definition)| definition)
+        .collect()
 }

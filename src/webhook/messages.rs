@@ -20,23 +20,34 @@ const MAX_NEXT_SHOWN: usize = 10;
 
 pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
     let (mode, decisions, notes) = (verdict.mode, &verdict.decisions, &verdict.trace.notes);
-    let denials: Vec<_> =
-        decisions.iter().filter(|decision| decision.action == Action::Deny).map(|decision| &decision.found).collect();
-    let shown = decisions
+    let denials: Vec<_> = decisions
         .iter()
-        .filter(|decision| mode != Mode::Audit && matches!(decision.action, Action::Warn | Action::Patch));
+        .filter(|decision| decision.action == Action::Deny)
+        .map(|decision| &decision.found)
+        .collect();
+    let shown = decisions.iter().filter(|decision| {
+        mode != Mode::Audit && matches!(decision.action, Action::Warn | Action::Patch)
+    });
     // Helm and GitOps tools show only the denial, so that names what would stop the workload next.
     let (next, warnings): (Vec<_>, Vec<_>) = shown.partition(|decision| {
         !denials.is_empty()
             && decision.action == Action::Warn
             && decision.found.finding.certainty == Certainty::Probable
     });
-    let waived =
-        verdict.waived.iter().filter(|decision| decision.action >= Action::Warn && decision.enforced == Action::Deny);
-    let told = (!notes.is_empty() && mode != Mode::Audit && denials.is_empty())
-        .then(|| format!("seaworthy: {}", printable(&shorten(&notes.join(" "), MAX_NOTE_CHARS))));
+    let waived = verdict
+        .waived
+        .iter()
+        .filter(|decision| decision.action >= Action::Warn && decision.enforced == Action::Deny);
+    let told = (!notes.is_empty() && mode != Mode::Audit && denials.is_empty()).then(|| {
+        format!(
+            "seaworthy: {}",
+            printable(&shorten(&notes.join(" "), MAX_NOTE_CHARS))
+        )
+    });
     Answer {
-        denial: denials.first().map(|_| denial(workload, &denials, &next, notes)),
+        denial: denials
+            .first()
+            .map(|_| denial(workload, &denials, &next, notes)),
         warnings: fit(warnings
             .into_iter()
             .map(|decision| warning(workload, decision))
@@ -45,29 +56,61 @@ pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
         .into_iter()
         .chain(told)
         .collect(),
-        patch: if verdict.makes_patches() { verdict.operations.clone() } else { Vec::new() },
+        patch: if verdict.makes_patches() {
+            verdict.operations.clone()
+        } else {
+            Vec::new()
+        },
         audit_annotations: audit_annotations(verdict),
     }
 }
 
 fn audit_annotations(verdict: &Verdict) -> BTreeMap<&'static str, String> {
     let mut lines = BTreeMap::<_, Vec<_>>::new();
-    for Decision { found, enforced, waiver, .. } in verdict.decisions.iter().chain(&verdict.waived) {
+    for Decision {
+        found,
+        enforced,
+        waiver,
+        ..
+    } in verdict.decisions.iter().chain(&verdict.waived)
+    {
         match waiver {
-            Some(waiver) => lines.entry("waived").or_default().push(format!("[{}] {waiver}", found.rule)),
+            Some(waiver) => lines
+                .entry("waived")
+                .or_default()
+                .push(format!("[{}] {waiver}", found.rule)),
             None => lines.entry(enforced.name()).or_default().push(found.line()),
         }
     }
     let mode = (!verdict.decisions.is_empty()).then(|| ("mode", verdict.mode.name().to_owned()));
-    lines.into_iter().map(|(key, lines)| (key, shorten(&lines.join(" | "), 4096).into_owned())).chain(mode).collect()
+    lines
+        .into_iter()
+        .map(|(key, lines)| (key, shorten(&lines.join(" | "), 4096).into_owned()))
+        .chain(mode)
+        .collect()
 }
 
 fn denial(workload: &Workload, denials: &[&Found], next: &[&Decision], notes: &[String]) -> String {
     // Events and Argo CD show only the first line, so that holds one whole finding.
-    let Some((Found { rule, finding, outcome, .. }, others)) = denials.split_first() else { return String::new() };
+    let Some((
+        Found {
+            rule,
+            finding,
+            outcome,
+            ..
+        },
+        others,
+    )) = denials.split_first()
+    else {
+        return String::new();
+    };
     let (details, more) = (
         finding.details(),
-        if others.is_empty() { String::new() } else { format!(" ({} in all)", counted(denials.len(), "finding")) },
+        if others.is_empty() {
+            String::new()
+        } else {
+            format!(" ({} in all)", counted(denials.len(), "finding"))
+        },
     );
     let mut text = format!(
         "{} {:?} {outcome}{more}: [{rule}] {} {}",
@@ -78,27 +121,51 @@ fn denial(workload: &Workload, denials: &[&Found], next: &[&Decision], notes: &[
     );
     text.extend(details[2..].iter().map(|hint| format!("\n    {hint}")));
     let block = |Found { rule, finding, .. }: &Found| {
-        format!("\n  [{rule}] {}\n    {}", finding.headline(), finding.details().join("\n    "))
+        format!(
+            "\n  [{rule}] {}\n    {}",
+            finding.headline(),
+            finding.details().join("\n    ")
+        )
     };
-    text.extend(others.iter().take(MAX_DENIALS_SHOWN - 1).map(|found| block(found)));
+    text.extend(
+        others
+            .iter()
+            .take(MAX_DENIALS_SHOWN - 1)
+            .map(|found| block(found)),
+    );
     if let Some(more @ 1..) = denials.len().checked_sub(MAX_DENIALS_SHOWN) {
         text += &format!("\n  And {more} more, which `seaworthy check` lists.");
     }
     if !next.is_empty() {
         text += "\n  Not a reason for this denial, but likely to stop it next:";
-        text.extend(next.iter().take(MAX_NEXT_SHOWN).map(|decision| block(&decision.found)));
+        text.extend(
+            next.iter()
+                .take(MAX_NEXT_SHOWN)
+                .map(|decision| block(&decision.found)),
+        );
     }
-    notes.iter().fold(text, |text, note| format!("{text}\n  Note: {}", printable(note)))
+    notes.iter().fold(text, |text, note| {
+        format!("{text}\n  Note: {}", printable(note))
+    })
 }
 
 fn warning(workload: &Workload, decision: &Decision) -> String {
     let done = match decision.enforced {
         Action::Deny => "would be denied: ".to_owned(),
-        Action::Patch => format!("{}: ", decision.patch_note(workload, decision.action == Action::Patch)),
+        Action::Patch => format!(
+            "{}: ",
+            decision.patch_note(workload, decision.action == Action::Patch)
+        ),
         _ if decision.found.is_old => "as before: ".to_owned(),
         _ => String::new(),
     };
-    printable(&format!("{} {:?}: {done}{}", workload.kind, workload.name(), decision.found.line())).into_owned()
+    printable(&format!(
+        "{} {:?}: {done}{}",
+        workload.kind,
+        workload.name(),
+        decision.found.line()
+    ))
+    .into_owned()
 }
 
 /// A denial that the author has waived is still worth one line.
@@ -122,9 +189,12 @@ fn fit(mut warnings: Vec<String>) -> Vec<String> {
     });
     let (kept, total) = (kept.count(), warnings.len());
     warnings.truncate(kept);
-    warnings.extend(
-        (kept < total).then(|| format!("seaworthy: and {} more, which `seaworthy check` lists.", total - kept)),
-    );
+    warnings.extend((kept < total).then(|| {
+        format!(
+            "seaworthy: and {} more, which `seaworthy check` lists.",
+            total - kept
+        )
+    }));
     warnings
 }
 
@@ -135,10 +205,27 @@ mod tests {
 
     #[test]
     fn many_warnings_stay_within_what_the_api_server_passes_on() {
-        let args: Vec<_> = (0..40).map(|index| format!("\"--config=/etc/a\\e{index}.yaml\"")).collect();
+        let args: Vec<_> = (0..40)
+            .map(|index| format!("\"--config=/etc/a\\e{index}.yaml\""))
+            .collect();
         let decisions = decisions(&format!("args: [{}]", args.join(", ")), Evidence::Spec, "");
-        let warnings = respond(&Workload::default(), &Verdict { decisions, ..Verdict::default() }).warnings;
-        assert!(warnings.concat().chars().count() < 4096 && !warnings.concat().contains(char::is_control));
-        assert!(warnings.last().unwrap().contains(&format!("and {} more", 41 - warnings.len())));
+        let warnings = respond(
+            &Workload::default(),
+            &Verdict {
+                decisions,
+                ..Verdict::default()
+            },
+        )
+        .warnings;
+        assert!(
+            warnings.concat().chars().count() < 4096
+                && !warnings.concat().contains(char::is_control)
+        );
+        assert!(
+            warnings
+                .last()
+                .unwrap()
+                .contains(&format!("and {} more", 41 - warnings.len()))
+        );
     }
 }

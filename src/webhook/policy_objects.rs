@@ -25,7 +25,10 @@ pub fn stored_objects(server: &Server) -> Vec<PolicyObject> {
         }
         ControlFlow::Continue(())
     };
-    server.cluster.iter().for_each(|cluster| _ = cluster.index.scan(&Kind::Policy, None, &mut keep));
+    server
+        .cluster
+        .iter()
+        .for_each(|cluster| _ = cluster.index.scan(&Kind::Policy, None, &mut keep));
     objects.sort_by(|a, b| a.name.cmp(&b.name));
     objects
 }
@@ -40,13 +43,19 @@ pub fn review(server: &Server, new: PolicyObject, old: Option<PolicyObject>) -> 
     objects.retain(|other| other.name != name && !(new.is_scoped() && other.is_scoped()));
     objects.push(new);
     let ignored = Policy::clone(&server.file_policy.load()).add_objects(&objects);
-    let (own, others): (Vec<_>, Vec<_>) = ignored.into_iter().partition(|(ignored, _)| *ignored == name);
+    let (own, others): (Vec<_>, Vec<_>) = ignored
+        .into_iter()
+        .partition(|(ignored, _)| *ignored == name);
     Answer {
-        denial: own.first().map(|(_, error)| format!("Policy {name:?} is invalid: {}", error.reason())),
+        denial: own
+            .first()
+            .map(|(_, error)| format!("Policy {name:?} is invalid: {}", error.reason())),
         warnings: others
             .iter()
             .take(4)
-            .map(|(other, error)| format!("seaworthy: Policy {other:?} is ignored: {}", error.reason()))
+            .map(|(other, error)| {
+                format!("seaworthy: Policy {other:?} is ignored: {}", error.reason())
+            })
             .collect(),
         ..Answer::default()
     }
@@ -59,15 +68,24 @@ fn status(object: &PolicyObject, mistake: Option<&PolicyError>) -> Value {
         .into_iter()
         .flatten()
         .map(|(key, value)| format!("{key}={}", value.as_str().unwrap_or_default()));
-    let expressions = selector["matchExpressions"].as_array().into_iter().flatten();
+    let expressions = selector["matchExpressions"]
+        .as_array()
+        .into_iter()
+        .flatten();
     let terms: Vec<_> = labels
         .chain(expressions.map(|term| {
-            format!("{} {} {}", term["key"], term["operator"], term["values"]).replace('"', "").replace(" null", "")
+            format!("{} {} {}", term["key"], term["operator"], term["values"])
+                .replace('"', "")
+                .replace(" null", "")
         }))
         .collect();
     let (ready, reason, message) = match mistake {
         None => ("True", "InForce", "It is in force.".to_owned()),
-        Some(error) => ("False", "Invalid", format!("It is ignored: {}", error.reason())),
+        Some(error) => (
+            "False",
+            "Invalid",
+            format!("It is ignored: {}", error.reason()),
+        ),
     };
     json!({
         "observedGeneration": object.json["metadata"]["generation"],
@@ -77,18 +95,47 @@ fn status(object: &PolicyObject, mistake: Option<&PolicyError>) -> Value {
 }
 
 /// Writes those that differ, and returns whether it could.
-pub async fn write_statuses(server: &Server, objects: &[PolicyObject], ignored: &[(String, PolicyError)]) -> bool {
-    let Some(cluster) = &server.cluster else { return true };
-    let api = Api::<DynamicObject>::all_with(cluster.live.0.clone(), &api_resource(Kind::Policy.resource()));
+pub async fn write_statuses(
+    server: &Server,
+    objects: &[PolicyObject],
+    ignored: &[(String, PolicyError)],
+) -> bool {
+    let Some(cluster) = &server.cluster else {
+        return true;
+    };
+    let api = Api::<DynamicObject>::all_with(
+        cluster.live.0.clone(),
+        &api_resource(Kind::Policy.resource()),
+    );
     for object in objects {
-        let wanted = status(object, ignored.iter().find(|(name, _)| *name == object.name).map(|(_, error)| error));
+        let wanted = status(
+            object,
+            ignored
+                .iter()
+                .find(|(name, _)| *name == object.name)
+                .map(|(_, error)| error),
+        );
         if object.json["status"] == wanted {
             continue;
         }
-        let (params, patch) = (PatchParams::default(), Patch::Merge(json!({"status": wanted})));
-        let written = tokio::time::timeout(WRITE_TIMEOUT, api.patch_status(&object.name, &params, &patch)).await;
-        if let Err(error) = written.map_err(|elapsed| kube::Error::Service(elapsed.into())).flatten() {
-            tracing::warn!(name = object.name, error = describe(&error), "cannot write a Policy's status");
+        let (params, patch) = (
+            PatchParams::default(),
+            Patch::Merge(json!({"status": wanted})),
+        );
+        let written = tokio::time::timeout(
+            WRITE_TIMEOUT,
+            api.patch_status(&object.name, &params, &patch),
+        )
+        .await;
+        if let Err(error) = written
+            .map_err(|elapsed| kube::Error::Service(elapsed.into()))
+            .flatten()
+        {
+            tracing::warn!(
+                name = object.name,
+                error = describe(&error),
+                "cannot write a Policy's status"
+            );
             return false;
         }
     }

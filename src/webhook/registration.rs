@@ -27,13 +27,19 @@ pub struct Registration {
 impl Registration {
     /// Both configurations, for the present certificate and policy.
     pub fn wanted(&self, server: &Server) -> [Value; 2] {
-        let (ca, policy) = (server.serving.bundle().map(|bundle| bundle.ca).unwrap_or_default(), server.policy.load());
+        let (ca, policy) = (
+            server
+                .serving
+                .bundle()
+                .map(|bundle| bundle.ca)
+                .unwrap_or_default(),
+            server.policy.load(),
+        );
         let mut mutating = self.webhook(Coverage::of_mutation(&policy), &ca);
         mutating["reinvocationPolicy"] = "IfNeeded".into();
-        let edits = server
-            .cluster
-            .as_ref()
-            .map(|cluster| Coverage::of_edits(cluster.index.health(&Kind::Secret) != Health::Forbidden));
+        let edits = server.cluster.as_ref().map(|cluster| {
+            Coverage::of_edits(cluster.index.health(&Kind::Secret) != Health::Forbidden)
+        });
         let annotations = server
             .file_policy
             .load()
@@ -77,7 +83,10 @@ impl Registration {
             if wanted != applied {
                 match self.apply(&wanted).await {
                     Ok(()) => applied = wanted,
-                    Err(error) => tracing::warn!(error = describe(&error), "cannot update the webhook configurations"),
+                    Err(error) => tracing::warn!(
+                        error = describe(&error),
+                        "cannot update the webhook configurations"
+                    ),
                 }
             }
         }
@@ -86,18 +95,24 @@ impl Registration {
     pub async fn apply(&self, wanted: &[Value; 2]) -> Result<(), kube::Error> {
         for (kind, object) in [MUTATING, VALIDATING].into_iter().zip(wanted) {
             configurations(&self.client, kind)
-                .patch(REGISTERED_NAME, &PatchParams::apply("seaworthy").force(), &Patch::Apply(object))
+                .patch(
+                    REGISTERED_NAME,
+                    &PatchParams::apply("seaworthy").force(),
+                    &Patch::Apply(object),
+                )
                 .await?;
         }
         Ok(())
     }
 
     pub async fn remove(&self) -> Result<(), kube::Error> {
-        let delete =
-            async |kind| match configurations(&self.client, kind).delete(REGISTERED_NAME, &Default::default()).await {
-                Err(error) if status_of(&error) != Some(404) => Err(error),
-                _ => Ok(()),
-            };
+        let delete = async |kind| match configurations(&self.client, kind)
+            .delete(REGISTERED_NAME, &Default::default())
+            .await
+        {
+            Err(error) if status_of(&error) != Some(404) => Err(error),
+            _ => Ok(()),
+        };
         let (validating, mutating) = tokio::join!(delete(VALIDATING), delete(MUTATING));
         validating.and(mutating)
     }

@@ -15,30 +15,52 @@ use crate::policy::action::Action;
 use crate::resolve::gaps::Gap;
 
 pub fn hook_name(purpose: Purpose) -> &'static str {
-    if purpose == Purpose::Mutate { "mutate" } else { "validate" }
+    if purpose == Purpose::Mutate {
+        "mutate"
+    } else {
+        "validate"
+    }
 }
 
 /// Counts each check that was left out, and tells a person of it.
-pub fn add_gaps(server: &Server, request: &Request, mut gaps: Vec<(Gap, String)>, verdict: &mut Verdict) {
+pub fn add_gaps(
+    server: &Server,
+    request: &Request,
+    mut gaps: Vec<(Gap, String)>,
+    verdict: &mut Verdict,
+) {
     let could_deny = request.author == Author::Person && request.changes_pod_spec();
     gaps.retain(|_| could_deny || !verdict.decisions.is_empty());
     let of_analysis = (!verdict.trace.notes.is_empty()).then_some(Gap::Limit);
-    for gap in
-        Gap::ALL.into_iter().filter(|gap| of_analysis == Some(*gap) || gaps.iter().any(|(found, _)| found == gap))
+    for gap in Gap::ALL
+        .into_iter()
+        .filter(|gap| of_analysis == Some(*gap) || gaps.iter().any(|(found, _)| found == gap))
     {
         server.metrics.count_skip(gap);
     }
     let is_followed_up = server.cluster.is_some() && !request.dry_run && !verdict.denies();
-    verdict.trace.notes.extend(gaps.into_iter().map(|(gap, text)| match gap {
-        Gap::SlowImage if is_followed_up => text + " If they show a fault, an Event will follow.",
-        Gap::SlowImage => text + " The read goes on: try again shortly.",
-        _ => text,
-    }));
+    verdict
+        .trace
+        .notes
+        .extend(gaps.into_iter().map(|(gap, text)| match gap {
+            Gap::SlowImage if is_followed_up => {
+                text + " If they show a fault, an Event will follow."
+            }
+            Gap::SlowImage => text + " The read goes on: try again shortly.",
+            _ => text,
+        }));
 }
 
 /// Neither an operator nor a GitOps tool shows warnings to anyone, so they become Events.
-pub fn tell_by_event(server: &Server, policy: &Policy, admission: &Admission, request: &Request, verdict: &Verdict) {
-    let is_git_ops = || request.is_by_git_ops(policy) || policy.is_git_ops(admission.field_manager());
+pub fn tell_by_event(
+    server: &Server,
+    policy: &Policy,
+    admission: &Admission,
+    request: &Request,
+    verdict: &Verdict,
+) {
+    let is_git_ops =
+        || request.is_by_git_ops(policy) || policy.is_git_ops(admission.field_manager());
     let mut told = verdict
         .decisions
         .iter()
@@ -51,16 +73,28 @@ pub fn tell_by_event(server: &Server, policy: &Policy, admission: &Admission, re
     else {
         return;
     };
-    let object = reference(&admission.api_version(), &request.workload, &request.namespace);
-    told.for_each(|Decision { found, .. }| cluster.events.warn(&object, &found.rule, &found.line()));
+    let object = reference(
+        &admission.api_version(),
+        &request.workload,
+        &request.namespace,
+    );
+    told.for_each(|Decision { found, .. }| {
+        cluster.events.warn(&object, &found.rule, &found.line())
+    });
 }
 
 pub fn log(server: &Server, admission: &Admission, request: &Request, verdict: &Verdict) {
     if verdict.decisions.is_empty() && verdict.waived.is_empty() {
         return;
     }
-    let finding = |Decision { found: Found { rule, finding, .. }, enforced, .. }: &Decision| {
-        let Location { container, field, .. } = &finding.location;
+    let finding = |Decision {
+                       found: Found { rule, finding, .. },
+                       enforced,
+                       ..
+                   }: &Decision| {
+        let Location {
+            container, field, ..
+        } = &finding.location;
         json!({"rule": rule, "action": enforced, "container": container, "field": field, "message": finding.message()})
     };
     let waived = |Decision { found, waiver, .. }: &Decision| json!({"rule": found.rule, "container": found.finding.location.container, "waiver": waiver});
@@ -79,5 +113,8 @@ pub fn log(server: &Server, admission: &Admission, request: &Request, verdict: &
         waived = %serde_json::Value::from_iter(verdict.waived.iter().map(waived)),
         "review"
     );
-    verdict.decisions.iter().for_each(|decision| server.metrics.count_finding(decision, verdict.mode));
+    verdict
+        .decisions
+        .iter()
+        .for_each(|decision| server.metrics.count_finding(decision, verdict.mode));
 }

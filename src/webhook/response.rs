@@ -21,7 +21,9 @@ pub struct Answer {
 impl Answer {
     pub fn verdict_name(&self) -> &'static str {
         match self {
-            Self { denial: Some(_), .. } => "denied",
+            Self {
+                denial: Some(_), ..
+            } => "denied",
             _ if !self.patch.is_empty() => "patched",
             _ if !self.warnings.is_empty() => "warned",
             _ => "allowed",
@@ -29,18 +31,27 @@ impl Answer {
     }
 
     pub fn into_review(self, uid: &str) -> Review<'_> {
-        let patch = (!self.patch.is_empty()).then(|| BASE64_STANDARD.encode(json!(self.patch).to_string()));
+        let patch =
+            (!self.patch.is_empty()).then(|| BASE64_STANDARD.encode(json!(self.patch).to_string()));
         let response = Response {
             uid,
             allowed: self.denial.is_none(),
             // With the reason `Invalid`, kubectl would drop the message.
-            status: self.denial.map(|message| Status { code: 403, reason: "Forbidden", message }),
+            status: self.denial.map(|message| Status {
+                code: 403,
+                reason: "Forbidden",
+                message,
+            }),
             patch_type: patch.is_some().then_some("JSONPatch"),
             patch,
             warnings: self.warnings,
             audit_annotations: self.audit_annotations,
         };
-        Review { api_version: API_VERSION, kind: KIND, response }
+        Review {
+            api_version: API_VERSION,
+            kind: KIND,
+            response,
+        }
     }
 }
 

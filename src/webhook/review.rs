@@ -38,7 +38,12 @@ const ORDINARY_VALUES: usize = 3000;
 const MAX_DECODED_VALUES: usize = 200_000;
 static DECODED_VALUES: Semaphore = Semaphore::const_new(MAX_DECODED_VALUES);
 
-pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admission<'_>, clock: Clock) -> Answer {
+pub async fn review(
+    server: &Arc<Server>,
+    purpose: Purpose,
+    admission: &Admission<'_>,
+    clock: Clock,
+) -> Answer {
     let policy = server.policy.load_full();
     let policy = Resolver::new(&policy, server.sources())
         .policy_in(admission.namespace(), clock)
@@ -47,7 +52,10 @@ pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admissio
     let values = admission.values();
     let decode = |detail| admission.request(purpose, clock, detail, &policy.settings);
     let reviewed = async {
-        if let Some(edit) = admission.edit(clock).filter(|_| purpose == Purpose::Validate) {
+        if let Some(edit) = admission
+            .edit(clock)
+            .filter(|_| purpose == Purpose::Validate)
+        {
             return review_edit(server, &policy, admission, &edit).await;
         } else if let Some((new, old)) = admission.policy_objects() {
             return tokio::task::block_in_place(|| policy_objects::review(server, new, old));
@@ -55,7 +63,11 @@ pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admissio
         let (_share, decoded) = if values > ORDINARY_VALUES {
             let room = DECODED_VALUES.acquire_many(values.min(MAX_DECODED_VALUES) as u32);
             let share = timeout_at(clock.end_of_evaluation(), room).await.ok();
-            let detail = if share.is_some() { Detail::Whole } else { Detail::Outline };
+            let detail = if share.is_some() {
+                Detail::Whole
+            } else {
+                Detail::Outline
+            };
             (share, tokio::task::block_in_place(|| decode(detail)))
         } else {
             (None, decode(Detail::Whole))
@@ -76,11 +88,25 @@ pub async fn review(server: &Arc<Server>, purpose: Purpose, admission: &Admissio
         }
     };
     let reviewed = AssertUnwindSafe(reviewed).catch_unwind().await;
-    reviewed.unwrap_or_else(|_| unreadable(server, &policy, admission, purpose, "it set off a fault in seaworthy"))
+    reviewed.unwrap_or_else(|_| {
+        unreadable(
+            server,
+            &policy,
+            admission,
+            purpose,
+            "it set off a fault in seaworthy",
+        )
+    })
 }
 
-async fn review_edit(server: &Server, policy: &Policy, admission: &Admission<'_>, edit: &Edit<'_>) -> Answer {
-    let Some((request, mut verdict)) = edits::review::review(policy, server.sources(), edit).await else {
+async fn review_edit(
+    server: &Server,
+    policy: &Policy,
+    admission: &Admission<'_>,
+    edit: &Edit<'_>,
+) -> Answer {
+    let Some((request, mut verdict)) = edits::review::review(policy, server.sources(), edit).await
+    else {
         return Answer::default();
     };
     add_gaps(server, &request, Vec::new(), &mut verdict);
@@ -97,33 +123,53 @@ async fn review_workload(
     admission: &Admission<'_>,
     mut request: Request,
 ) -> Answer {
-    if let Some(state) = request.workload.metadata.annotations.get(CANARY_ANNOTATION).filter(|_| request.dry_run) {
+    if let Some(state) = request
+        .workload
+        .metadata
+        .annotations
+        .get(CANARY_ANNOTATION)
+        .filter(|_| request.dry_run)
+    {
         return canary(&request, state);
     }
     if let Some(of_parent) = scale_from_zero::as_update_of_parent(server, policy, &request).await {
         request = of_parent;
     }
     let is_applied = request.purpose == Purpose::Validate && request.author == Author::Person;
-    if let Some(cluster) =
-        server.cluster.as_ref().filter(|_| is_applied && policy.action(rules::CRASHES_ELSEWHERE.name) != Action::Off)
+    if let Some(cluster) = server
+        .cluster
+        .as_ref()
+        .filter(|_| is_applied && policy.action(rules::CRASHES_ELSEWHERE.name) != Action::Off)
     {
         request.visible_namespaces = Some(visible_namespaces(cluster, &request).await);
     }
-    let Resolved { mut verdict, gaps, is_provisional } =
-        Resolver::new(policy, server.sources()).resolve(&request).await;
+    let Resolved {
+        mut verdict,
+        gaps,
+        is_provisional,
+    } = Resolver::new(policy, server.sources())
+        .resolve(&request)
+        .await;
     if request.purpose == Purpose::Mutate {
         // Validation tells all but the patches. It passes over a controller's Pod, so what we would do to one is said here.
         let is_told_here = verdict.makes_patches() || request.author == Author::Controller;
-        verdict.decisions = if is_told_here { std::mem::take(&mut verdict.patched) } else { Vec::new() };
+        verdict.decisions = if is_told_here {
+            std::mem::take(&mut verdict.patched)
+        } else {
+            Vec::new()
+        };
         (verdict.waived, verdict.trace.notes) = Default::default();
     }
     // The API server sends a built-in controller's Pod only to the mutating webhook.
-    let is_last_call =
-        request.purpose == Purpose::Validate || (request.workload.is_pod() && request.user.is_built_in_controller());
+    let is_last_call = request.purpose == Purpose::Validate
+        || (request.workload.is_pod() && request.user.is_built_in_controller());
     if is_last_call && !verdict.denies() {
         add_storm(server, policy, &request, &mut verdict).await;
     }
-    server.metrics.count_unknown(&verdict, gaps.iter().filter(|(gap, _)| gap.is_of_image()).count());
+    server.metrics.count_unknown(
+        &verdict,
+        gaps.iter().filter(|(gap, _)| gap.is_of_image()).count(),
+    );
     if request.purpose == Purpose::Validate {
         add_gaps(server, &request, gaps, &mut verdict);
     }
@@ -134,31 +180,66 @@ async fn review_workload(
         && is_applied
         && !request.workload.is("", "Namespace")
     {
-        server.history.note(&request, &verdict, policy, &*cluster.index);
+        server
+            .history
+            .note(&request, &verdict, policy, &*cluster.index);
     }
     if request.purpose == Purpose::Validate && !verdict.denies() && !request.dry_run {
         tell_by_event(server, policy, admission, &request, &verdict);
-        if is_provisional || verdict.decisions.iter().any(|decision| decision.found.may_be_cured) {
-            let object = reference(&admission.api_version(), &request.workload, &request.namespace);
-            follow_up::start(server.clone(), policy.clone(), request, object, verdict.decisions);
+        if is_provisional
+            || verdict
+                .decisions
+                .iter()
+                .any(|decision| decision.found.may_be_cured)
+        {
+            let object = reference(
+                &admission.api_version(),
+                &request.workload,
+                &request.namespace,
+            );
+            follow_up::start(
+                server.clone(),
+                policy.clone(),
+                request,
+                object,
+                verdict.decisions,
+            );
         }
     }
     answer
 }
 
 async fn add_storm(server: &Server, policy: &Policy, request: &Request, verdict: &mut Verdict) {
-    let Some(cluster) = &server.cluster else { return };
-    let Some((storm, top)) = server.breaker.review(cluster, policy, request).await else { return };
-    let Some(Decision { found, action, .. }) = storm.decisions.first() else { return };
+    let Some(cluster) = &server.cluster else {
+        return;
+    };
+    let Some((storm, top)) = server.breaker.review(cluster, policy, request).await else {
+        return;
+    };
+    let Some(Decision { found, action, .. }) = storm.decisions.first() else {
+        return;
+    };
     server.metrics.count_trip(&found.finding.value);
-    if let Some(top) = top.filter(|top| *action >= Action::Warn && !request.dry_run && !top.object.uid.is_empty()) {
-        cluster.events.warn(&owner_reference(&top.object, &request.namespace), &found.rule, &found.line());
+    if let Some(top) =
+        top.filter(|top| *action >= Action::Warn && !request.dry_run && !top.object.uid.is_empty())
+    {
+        cluster.events.warn(
+            &owner_reference(&top.object, &request.namespace),
+            &found.rule,
+            &found.line(),
+        );
     }
     verdict.mode = storm.mode;
     verdict.decisions.extend(storm.decisions);
 }
 
-fn unreadable(server: &Server, policy: &Policy, admission: &Admission, purpose: Purpose, reason: &str) -> Answer {
+fn unreadable(
+    server: &Server,
+    policy: &Policy,
+    admission: &Admission,
+    purpose: Purpose,
+    reason: &str,
+) -> Answer {
     // Both hooks see the object, and one word on it is enough.
     if purpose == Purpose::Mutate {
         return Answer::default();
@@ -166,13 +247,16 @@ fn unreadable(server: &Server, policy: &Policy, admission: &Admission, purpose: 
     server.metrics.unparsed.inc();
     let reason = printable(&shorten(reason, 300)).into_owned();
     tracing::warn!(reason, "admitted an object that could not be read");
-    let warning = format!("seaworthy: admitted without checks, since it could not be read: {reason}");
+    let warning =
+        format!("seaworthy: admitted without checks, since it could not be read: {reason}");
     let labelled = server
         .cluster
         .as_ref()
         .and_then(|cluster| labelled_mode(&Cluster::new(&*cluster.index, admission.namespace())));
     Answer {
-        warnings: Vec::from_iter((labelled.unwrap_or(policy.mode) != Mode::Audit).then_some(warning)),
+        warnings: Vec::from_iter(
+            (labelled.unwrap_or(policy.mode) != Mode::Audit).then_some(warning),
+        ),
         ..Answer::default()
     }
 }
@@ -186,8 +270,15 @@ fn canary(request: &Request, state: &str) -> Answer {
             ..Answer::default()
         };
     }
-    let state = if state == CANARY_MUTATED { CANARY_MUTATED } else { "only validated" };
-    Answer { denial: Some(format!("{CANARY_REPLY} {state}")), ..Answer::default() }
+    let state = if state == CANARY_MUTATED {
+        CANARY_MUTATED
+    } else {
+        "only validated"
+    };
+    Answer {
+        denial: Some(format!("{CANARY_REPLY} {state}")),
+        ..Answer::default()
+    }
 }
 
 #[cfg(test)]
@@ -199,11 +290,16 @@ mod tests {
     use crate::webhook::response::{API_VERSION, KIND};
 
     async fn verdict_name(policy: &str, purpose: Purpose, case: &str) -> &'static str {
-        let server = Server { policy: Arc::new(Policy::parse(policy, "test").unwrap()).into(), ..Server::default() };
+        let server = Server {
+            policy: Arc::new(Policy::parse(policy, "test").unwrap()).into(),
+            ..Server::default()
+        };
         let request = json!({"uid": "u", "operation": "CREATE", "kind": {"group": "apps", "kind": "Deployment"}, "object": workload(&read_case(case))});
         let body = json!({"apiVersion": API_VERSION, "kind": KIND, "request": request}).to_string();
         let admission = Admission::decode(body.as_bytes()).unwrap();
-        review(&server.into(), purpose, &admission, Clock::default()).await.verdict_name()
+        review(&server.into(), purpose, &admission, Clock::default())
+            .await
+            .verdict_name()
     }
 
     #[tokio::test]
@@ -214,8 +310,16 @@ mod tests {
             ("", "args: 1", ["allowed", "warned"]),
             ("mode: warn", "replicas: 500", ["allowed", "warned"]),
             ("mode: audit", "replicas: 500", ["allowed", "allowed"]),
-            ("rules: {replica-ceiling: patch}", "replicas: 500", ["patched", "denied"]),
-            ("{mode: warn, rules: {replica-ceiling: patch}}", "replicas: 500", ["allowed", "warned"]),
+            (
+                "rules: {replica-ceiling: patch}",
+                "replicas: 500",
+                ["patched", "denied"],
+            ),
+            (
+                "{mode: warn, rules: {replica-ceiling: patch}}",
+                "replicas: 500",
+                ["allowed", "warned"],
+            ),
         ] {
             let names = [
                 verdict_name(policy, Purpose::Mutate, case).await,

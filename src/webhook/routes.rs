@@ -25,8 +25,14 @@ const LONGEST_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub fn router(server: Arc<Server>) -> Router {
     Router::new()
-        .route("/mutate", post(|server, query, body| admit(Purpose::Mutate, server, query, body)))
-        .route("/validate", post(|server, query, body| admit(Purpose::Validate, server, query, body)))
+        .route(
+            "/mutate",
+            post(|server, query, body| admit(Purpose::Mutate, server, query, body)),
+        )
+        .route(
+            "/validate",
+            post(|server, query, body| admit(Purpose::Validate, server, query, body)),
+        )
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/certificate", get(certificate))
@@ -40,19 +46,32 @@ async fn admit(
     Query(query): Query<HashMap<String, String>>,
     body: Body,
 ) -> Response {
-    let asked =
-        query.get("timeout").and_then(|text| Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok());
+    let asked = query
+        .get("timeout")
+        .and_then(|text| Duration::try_from(text.parse::<jiff::SignedDuration>().ok()?).ok());
     let admission = match Admission::decode(&body.bytes) {
         Ok(admission) => admission,
         Err(error) => {
-            return (StatusCode::BAD_REQUEST, format!("the body is no AdmissionReview: {error}\n")).into_response();
+            return (
+                StatusCode::BAD_REQUEST,
+                format!("the body is no AdmissionReview: {error}\n"),
+            )
+                .into_response();
         }
     };
-    let clock = Clock { arrived: body.arrived, timeout: asked.unwrap_or(Clock::DEFAULT_TIMEOUT).min(LONGEST_TIMEOUT) };
+    let clock = Clock {
+        arrived: body.arrived,
+        timeout: asked.unwrap_or(Clock::DEFAULT_TIMEOUT).min(LONGEST_TIMEOUT),
+    };
     let answer = review(&server, purpose, &admission, clock).await;
-    server.metrics.count_review(hook_name(purpose), answer.verdict_name(), clock.arrived.elapsed());
+    server.metrics.count_review(
+        hook_name(purpose),
+        answer.verdict_name(),
+        clock.arrived.elapsed(),
+    );
     // This moves the API server's kept connections to other replicas before we stop.
-    let close = (!server.is_ready.load(Ordering::Relaxed)).then_some([(header::CONNECTION, "close")]);
+    let close =
+        (!server.is_ready.load(Ordering::Relaxed)).then_some([(header::CONNECTION, "close")]);
     (close, Json(answer.into_review(&admission.uid))).into_response()
 }
 
@@ -70,10 +89,28 @@ async fn certificate(State(server): State<Arc<Server>>) -> String {
 }
 
 async fn metrics(State(server): State<Arc<Server>>) -> impl IntoResponse {
-    server.registries.iter().for_each(|registries| server.metrics.measure_images(registries));
+    server
+        .registries
+        .iter()
+        .for_each(|registries| server.metrics.measure_images(registries));
     server.metrics.measure_parsers();
-    let served = server.serving.bundle().and_then(|bundle| validity(&bundle.certificate));
-    server.metrics.certificate_expiry.set(served.map_or(0, |valid| valid.end));
-    server.cluster.iter().for_each(|cluster| server.metrics.measure(&cluster.index));
-    ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], server.metrics.render())
+    let served = server
+        .serving
+        .bundle()
+        .and_then(|bundle| validity(&bundle.certificate));
+    server
+        .metrics
+        .certificate_expiry
+        .set(served.map_or(0, |valid| valid.end));
+    server
+        .cluster
+        .iter()
+        .for_each(|cluster| server.metrics.measure(&cluster.index));
+    (
+        [(
+            header::CONTENT_TYPE,
+            "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        )],
+        server.metrics.render(),
+    )
 }

@@ -17,7 +17,11 @@ pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub fn tool(name: &str) -> String {
     static ONE_INSTALL_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_INSTALL_AT_A_TIME.lock();
-    run(Command::new(format!("{ROOT}/scripts/tool")).arg(name), "").ok().stdout.trim().to_owned()
+    run(Command::new(format!("{ROOT}/scripts/tool")).arg(name), "")
+        .ok()
+        .stdout
+        .trim()
+        .to_owned()
 }
 
 #[derive(Debug)]
@@ -42,14 +46,23 @@ impl Reply {
 
     #[track_caller]
     pub fn warned(self, text: &str) -> Self {
-        assert!(self.stderr.lines().any(|line| line.starts_with("Warning:") && line.contains(text)), "{self:#?}");
+        assert!(
+            self.stderr
+                .lines()
+                .any(|line| line.starts_with("Warning:") && line.contains(text)),
+            "{self:#?}"
+        );
         self.ok()
     }
 
     #[track_caller]
     pub fn denied(self, text: &str) -> Self {
         assert!(
-            self.code != 0 && self.stderr.split_once("denied the request").is_some_and(|(_, why)| why.contains(text)),
+            self.code != 0
+                && self
+                    .stderr
+                    .split_once("denied the request")
+                    .is_some_and(|(_, why)| why.contains(text)),
             "{self:#?}"
         );
         self
@@ -62,12 +75,21 @@ impl Reply {
 }
 
 pub fn run(command: &mut Command, input: &str) -> Reply {
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     let (mut stdin, input) = (child.stdin.take().unwrap(), input.to_owned());
     std::thread::spawn(move || stdin.write_all(input.as_bytes()));
     let output = child.wait_with_output().unwrap();
     let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-    Reply { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+    Reply {
+        code: output.status.code().unwrap_or(-1),
+        stdout: text(&output.stdout),
+        stderr: text(&output.stderr),
+    }
 }
 
 #[track_caller]
@@ -80,7 +102,11 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+    TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port()
 }
 
 struct ControlPlane(Child);
@@ -88,7 +114,9 @@ struct ControlPlane(Child);
 impl ControlPlane {
     fn await_ready(&mut self) {
         let mut line = String::new();
-        BufReader::new(self.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        BufReader::new(self.0.stdout.as_mut().unwrap())
+            .read_line(&mut line)
+            .unwrap();
         assert_eq!(line, "ready\n", "the control plane did not start");
     }
 }
@@ -98,8 +126,15 @@ static KUBECTL: LazyLock<String> = LazyLock::new(|| tool("kubectl"));
 static CONTROL_PLANE: LazyLock<Mutex<ControlPlane>> = LazyLock::new(|| {
     LazyLock::force(&KUBECTL);
     let mut command = Command::new(format!("{ROOT}/scripts/control-plane"));
-    let mut plane =
-        ControlPlane(command.arg(SEAWORTHY).arg(&*STATE).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+    let mut plane = ControlPlane(
+        command
+            .arg(SEAWORTHY)
+            .arg(&*STATE)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap(),
+    );
     plane.await_ready();
     Mutex::new(plane)
 });
@@ -114,16 +149,22 @@ pub struct Cluster {
 impl Cluster {
     pub fn new() -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let plane = CONTROL_PLANE.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let mut cluster = Self { plane, namespace: String::new(), kubeconfig: STATE.join("kubeconfig") };
+        let plane = CONTROL_PLANE
+            .lock()
+            .unwrap_or_else(|poisoned| poisoned.into_inner());
+        let mut cluster = Self {
+            plane,
+            namespace: String::new(),
+            kubeconfig: STATE.join("kubeconfig"),
+        };
         cluster.enter(&format!("test-{}", COUNT.fetch_add(1, Ordering::Relaxed)));
         cluster
     }
 
     pub fn enter(&mut self, namespace: &str) {
         self.namespace = namespace.to_owned();
-        let objects =
-            [("Namespace", namespace), ("ServiceAccount", "default")].map(|(kind, name)| object(kind, name, json!({})));
+        let objects = [("Namespace", namespace), ("ServiceAccount", "default")]
+            .map(|(kind, name)| object(kind, name, json!({})));
         self.apply(&list(objects)).ok();
     }
 
@@ -140,7 +181,9 @@ impl Cluster {
     pub fn install(&self, definition: &Value) {
         self.apply(definition).ok();
         let name = definition["metadata"]["name"].as_str().unwrap();
-        eventually("the kind is served", || self.kubectl(&format!("get {name}")).code == 0);
+        eventually("the kind is served", || {
+            self.kubectl(&format!("get {name}")).code == 0
+        });
     }
 
     /// `stop` or `start` the API server.
@@ -151,8 +194,15 @@ impl Cluster {
 
     pub fn kubectl_with(&self, args: &str, input: &str) -> Reply {
         let mut command = Command::new(&*KUBECTL);
-        command.env("KUBECONFIG", &self.kubeconfig).env("KUBECACHEDIR", STATE.join("cache"));
-        run(command.args(["-n", &self.namespace]).args(args.split_whitespace()), input)
+        command
+            .env("KUBECONFIG", &self.kubeconfig)
+            .env("KUBECACHEDIR", STATE.join("cache"));
+        run(
+            command
+                .args(["-n", &self.namespace])
+                .args(args.split_whitespace()),
+            input,
+        )
     }
 
     pub fn kubectl(&self, args: &str) -> Reply {
@@ -169,15 +219,26 @@ impl Cluster {
 
     /// With every right, under another name.
     pub fn create_as(&self, user: &str, object: &Value) -> Reply {
-        self.kubectl_with(&format!("create --validate=false -f- -ojson {}", acting_as(user)), &object.to_string())
+        self.kubectl_with(
+            &format!("create --validate=false -f- -ojson {}", acting_as(user)),
+            &object.to_string(),
+        )
     }
 
     pub fn dry_run(&self, object: &Value) -> Reply {
-        self.kubectl_with("create --dry-run=server --validate=false -f- -ojson", &object.to_string())
+        self.kubectl_with(
+            "create --dry-run=server --validate=false -f- -ojson",
+            &object.to_string(),
+        )
     }
 
     pub fn seaworthy(&self, args: &str, input: &str) -> Reply {
-        run(Command::new(SEAWORTHY).env("KUBECONFIG", &self.kubeconfig).args(args.split_whitespace()), input)
+        run(
+            Command::new(SEAWORTHY)
+                .env("KUBECONFIG", &self.kubeconfig)
+                .args(args.split_whitespace()),
+            input,
+        )
     }
 
     /// Creates the objects from so many clients at once, and returns how many were admitted and the refusals.
@@ -197,10 +258,16 @@ impl Cluster {
                 .chunks(objects.len().div_ceil(clients))
                 .map(|share| scope.spawn(move || create(share)))
                 .collect();
-            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap())
+                .collect()
         });
         (
-            replies.iter().map(|reply| reply.stdout.lines().count()).sum(),
+            replies
+                .iter()
+                .map(|reply| reply.stdout.lines().count())
+                .sum(),
             replies.into_iter().map(|reply| reply.stderr).collect(),
         )
     }
@@ -208,7 +275,9 @@ impl Cluster {
     /// Sets the status of every pod in the namespace, as a kubelet would.
     pub fn set_pod_status(&self, status: Value) {
         let names = self.kubectl("get pods -oname").stdout;
-        let pods = names.lines().map(|name| object("Pod", &name["pod/".len()..], json!({"status": status})));
+        let pods = names
+            .lines()
+            .map(|name| object("Pod", &name["pod/".len()..], json!({"status": status})));
         self.kubectl_with(
             "apply --server-side --force-conflicts --validate=false --subresource=status -f-",
             &list(pods).to_string(),
@@ -219,8 +288,12 @@ impl Cluster {
     /// A kubeconfig for a ServiceAccount of this namespace.
     pub fn kubeconfig_for(&self, account: &str) -> PathBuf {
         let mut config = self.kubectl("config view --raw -ojson").json();
-        config["users"][0]["user"]["token"] =
-            self.kubectl(&format!("create token {account}")).ok().stdout.trim().into();
+        config["users"][0]["user"]["token"] = self
+            .kubectl(&format!("create token {account}"))
+            .ok()
+            .stdout
+            .trim()
+            .into();
         let path = STATE.join(format!("{}-{account}", self.namespace));
         std::fs::write(&path, config.to_string()).unwrap();
         path
@@ -228,7 +301,9 @@ impl Cluster {
 
     /// Registered, and with no image look-ups.
     pub fn serve(&self, policy: &str) -> Server {
-        Server::start(policy, "--no-images --register URL", |command| command.env("KUBECONFIG", &self.kubeconfig))
+        Server::start(policy, "--no-images --register URL", |command| {
+            command.env("KUBECONFIG", &self.kubeconfig)
+        })
     }
 }
 
@@ -240,8 +315,15 @@ pub struct Server {
 
 impl Server {
     /// In `flags`, `URL` stands for its own.
-    pub fn start(policy: &str, flags: &str, prepare: impl FnOnce(&mut Command) -> &mut Command) -> Self {
-        let (directory, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));
+    pub fn start(
+        policy: &str,
+        flags: &str,
+        prepare: impl FnOnce(&mut Command) -> &mut Command,
+    ) -> Self {
+        let (directory, address) = (
+            tempfile::tempdir().unwrap(),
+            format!("127.0.0.1:{}", free_port()),
+        );
         let url = format!("https://{address}");
         std::fs::write(directory.path().join("policy.yaml"), policy).unwrap();
         let mut command = Command::new(SEAWORTHY);
@@ -249,11 +331,21 @@ impl Server {
             .current_dir(&directory)
             .args(["serve", "--listen", &address, "--policy", "policy.yaml"])
             .args(flags.replace("URL", &url).split_whitespace());
-        let child =
-            prepare(&mut command).stderr(std::fs::File::create(directory.path().join("log")).unwrap()).spawn().unwrap();
-        let mut server = Self { child, directory, url };
+        let child = prepare(&mut command)
+            .stderr(std::fs::File::create(directory.path().join("log")).unwrap())
+            .spawn()
+            .unwrap();
+        let mut server = Self {
+            child,
+            directory,
+            url,
+        };
         eventually("the server is ready", || {
-            assert!(server.child.try_wait().unwrap().is_none(), "{}", server.log());
+            assert!(
+                server.child.try_wait().unwrap().is_none(),
+                "{}",
+                server.log()
+            );
             server.log().contains(r#""message":"ready""#)
         });
         server
@@ -278,7 +370,14 @@ impl Server {
     /// The status and the body.
     pub fn curl(&self, path: &str, body: Option<&str>) -> (u16, String) {
         let mut command = Command::new("curl");
-        command.args(["-sk", "--noproxy", "*", "-w", "%{http_code}", &format!("{}{path}", self.url)]);
+        command.args([
+            "-sk",
+            "--noproxy",
+            "*",
+            "-w",
+            "%{http_code}",
+            &format!("{}{path}", self.url),
+        ]);
         command.args(body.iter().flat_map(|_| ["--data-binary", "@-"]));
         let mut text = run(&mut command, body.unwrap_or_default()).stdout;
         (text.split_off(text.len() - 3).parse().unwrap(), text)
@@ -290,10 +389,13 @@ impl Server {
     }
 
     pub fn send(&self, path: &str, namespace: &str, object: &Value) -> Value {
-        let (group, version) = object["apiVersion"].as_str().unwrap().rsplit_once('/').unwrap_or(("", "v1"));
+        let (group, version) = object["apiVersion"]
+            .as_str()
+            .unwrap()
+            .rsplit_once('/')
+            .unwrap_or(("", "v1"));
         let kind = json!({"group": group, "version": version, "kind": object["kind"]});
-        let request =
-            json!({"uid": "u", "kind": kind, "namespace": namespace, "operation": "CREATE", "object": object});
+        let request = json!({"uid": "u", "kind": kind, "namespace": namespace, "operation": "CREATE", "object": object});
         let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
         serde_json::from_str::<Value>(&self.curl(path, Some(&review.to_string())).1).unwrap()["response"].take()
     }
@@ -305,7 +407,10 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        Command::new("kill").arg(self.pid().to_string()).status().unwrap();
+        Command::new("kill")
+            .arg(self.pid().to_string())
+            .status()
+            .unwrap();
         self.child.wait().unwrap();
     }
 }
@@ -316,7 +421,11 @@ pub fn controller(name: &str) -> String {
 
 /// The flags for kubectl. None for the administrator, `""`.
 pub fn acting_as(user: &str) -> String {
-    if user.is_empty() { String::new() } else { format!("--as={user} --as-group=system:masters") }
+    if user.is_empty() {
+        String::new()
+    } else {
+        format!("--as={user} --as-group=system:masters")
+    }
 }
 
 pub fn merged(mut base: Value, changes: Value) -> Value {
@@ -326,7 +435,10 @@ pub fn merged(mut base: Value, changes: Value) -> Value {
 
 /// An object of the core group.
 pub fn object(kind: &str, name: &str, rest: Value) -> Value {
-    merged(json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}}), rest)
+    merged(
+        json!({"apiVersion": "v1", "kind": kind, "metadata": {"name": name}}),
+        rest,
+    )
 }
 
 pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
@@ -342,7 +454,8 @@ pub fn pod(name: &str, container: Value) -> Value {
 }
 
 pub fn deployment(name: &str, container: Value) -> Value {
-    let template = json!({"metadata": {"labels": {"app": name}}, "spec": pod(name, container)["spec"]});
+    let template =
+        json!({"metadata": {"labels": {"app": name}}, "spec": pod(name, container)["spec"]});
     object(
         "Deployment",
         name,
@@ -351,8 +464,7 @@ pub fn deployment(name: &str, container: Value) -> Value {
 }
 
 pub fn owned_by(object: Value, version: &str, kind: &str, name: &str) -> Value {
-    let owner =
-        json!({"apiVersion": version, "kind": kind, "name": name, "uid": format!("uid-{name}"), "controller": true});
+    let owner = json!({"apiVersion": version, "kind": kind, "name": name, "uid": format!("uid-{name}"), "controller": true});
     merged(object, json!({"metadata": {"ownerReferences": [owner]}}))
 }
 
@@ -373,9 +485,11 @@ pub fn secret(name: &str, key: &str) -> Value {
 /// An object whose controller is this stored one.
 pub fn under(object: Value, owner: &Value) -> Value {
     let (name, uid) = (&owner["metadata"]["name"], &owner["metadata"]["uid"]);
-    let reference =
-        json!({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": name, "uid": uid, "controller": true});
-    merged(object, json!({"metadata": {"ownerReferences": [reference]}}))
+    let reference = json!({"apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": name, "uid": uid, "controller": true});
+    merged(
+        object,
+        json!({"metadata": {"ownerReferences": [reference]}}),
+    )
 }
 
 pub fn custom(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
@@ -383,11 +497,17 @@ pub fn custom(api_version: &str, kind: &str, name: &str, spec: Value) -> Value {
 }
 
 pub fn annotated(object: Value, key: &str, value: &str) -> Value {
-    merged(object, json!({"metadata": {"annotations": {format!("seaworthy.dev/{key}"): value}}}))
+    merged(
+        object,
+        json!({"metadata": {"annotations": {format!("seaworthy.dev/{key}"): value}}}),
+    )
 }
 
 pub fn job(name: &str, container: Value) -> Value {
-    let spec = merged(pod(name, container)["spec"].take(), json!({"restartPolicy": "Never"}));
+    let spec = merged(
+        pod(name, container)["spec"].take(),
+        json!({"restartPolicy": "Never"}),
+    );
     custom("batch/v1", "Job", name, json!({"template": {"spec": spec}}))
 }
 
@@ -397,8 +517,7 @@ pub fn definition(group: &str, version: &str, kind: &str) -> Value {
     let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
     let scale = json!({"scale": {"specReplicasPath": ".spec.replicas", "statusReplicasPath": ".status.replicas"}});
     let versions = json!([{"name": version, "served": true, "storage": true, "schema": schema, "subresources": scale}]);
-    let spec =
-        json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": versions});
+    let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": versions});
     object(
         "CustomResourceDefinition",
         &format!("{plural}.{group}"),
@@ -411,9 +530,15 @@ pub struct Tidy<'a>(pub &'a Cluster);
 
 impl Drop for Tidy<'_> {
     fn drop(&mut self) {
-        for (group, resource) in [("api/v1", "pods"), ("apis/batch/v1", "jobs"), ("apis/apps/v1", "deployments")] {
+        for (group, resource) in [
+            ("api/v1", "pods"),
+            ("apis/batch/v1", "jobs"),
+            ("apis/apps/v1", "deployments"),
+        ] {
             let path = format!("/{group}/namespaces/{}/{resource}", self.0.namespace);
-            self.0.kubectl(&format!("delete --raw {path}?gracePeriodSeconds=0&propagationPolicy=Background"));
+            self.0.kubectl(&format!(
+                "delete --raw {path}?gracePeriodSeconds=0&propagationPolicy=Background"
+            ));
         }
     }
 }

@@ -25,11 +25,21 @@ fn many_services_in_one_namespace() {
     assert_linear(500, |tree, count| {
         let app = |n| {
             let name = format!("app-{n}");
-            let service =
-                object("Service", &name, json!({"spec": {"selector": {"app": name}, "ports": [{"port": 80}]}}));
-            let budget =
-                custom("policy/v1", "PodDisruptionBudget", &name, json!({"selector": {"matchLabels": {"app": name}}}));
-            format!("{}\n---\n{service}\n---\n{budget}\n---\n", deployment(&name, json!({})))
+            let service = object(
+                "Service",
+                &name,
+                json!({"spec": {"selector": {"app": name}, "ports": [{"port": 80}]}}),
+            );
+            let budget = custom(
+                "policy/v1",
+                "PodDisruptionBudget",
+                &name,
+                json!({"selector": {"matchLabels": {"app": name}}}),
+            );
+            format!(
+                "{}\n---\n{service}\n---\n{budget}\n---\n",
+                deployment(&name, json!({}))
+            )
         };
         tree.write("all.yaml", &(0..count).map(app).collect::<String>());
     });
@@ -39,8 +49,14 @@ fn many_services_in_one_namespace() {
 fn one_flux_kustomization_for_each_app() {
     assert_linear(125, |tree, count| {
         for n in 0..count {
-            let spec = json!({"path": format!("apps/{n}"), "postBuild": {"substitute": {"TAG": "1"}}});
-            let flux = custom("kustomize.toolkit.fluxcd.io/v1", "Kustomization", &format!("app-{n}"), spec);
+            let spec =
+                json!({"path": format!("apps/{n}"), "postBuild": {"substitute": {"TAG": "1"}}});
+            let flux = custom(
+                "kustomize.toolkit.fluxcd.io/v1",
+                "Kustomization",
+                &format!("app-{n}"),
+                spec,
+            );
             tree.write(&format!("flux/{n}.yaml"), &flux.to_string());
             let app = deployment(&format!("app-{n}"), json!({"image": "r.test/app:${TAG}"}));
             tree.write(&format!("apps/{n}/app.yaml"), &app.to_string());
@@ -52,8 +68,13 @@ fn one_flux_kustomization_for_each_app() {
 fn one_template_with_many_findings() {
     assert_linear(250, |tree, count| {
         tree.write("Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
-        let app = |n| serde_saphyr::to_string(&deployment(&format!("app-{n}"), doomed())).unwrap() + "---\n";
-        tree.write("templates/all.yaml", &(0..count).map(app).collect::<String>());
+        let app = |n| {
+            serde_saphyr::to_string(&deployment(&format!("app-{n}"), doomed())).unwrap() + "---\n"
+        };
+        tree.write(
+            "templates/all.yaml",
+            &(0..count).map(app).collect::<String>(),
+        );
     });
 }
 
@@ -75,19 +96,38 @@ fn a_directory_is_entered_once_however_many_links_lead_to_it() {
     for level in 0..30 {
         std::fs::create_dir(tree.path(&level.to_string())).unwrap();
         for link in ["a", "b"] {
-            std::os::unix::fs::symlink(format!("../{}", level + 1), tree.path(&format!("{level}/{link}"))).unwrap();
+            std::os::unix::fs::symlink(
+                format!("../{}", level + 1),
+                tree.path(&format!("{level}/{link}")),
+            )
+            .unwrap();
         }
     }
-    assert_eq!(tree.seaworthy("check . -o json").json()["findings"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        tree.seaworthy("check . -o json").json()["findings"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 }
 
 #[test]
 fn a_chart_that_loops_is_stopped_and_named() {
     let tree = Tree::of(&[]);
-    tree.write("loop/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
-    tree.write("loop/templates/a.yaml", &("{{ range until 9999 }}".repeat(3) + &"{{ end }}".repeat(3)));
+    tree.write(
+        "loop/Chart.yaml",
+        "{apiVersion: v2, name: web, version: 1.0.0}",
+    );
+    tree.write(
+        "loop/templates/a.yaml",
+        &("{{ range until 9999 }}".repeat(3) + &"{{ end }}".repeat(3)),
+    );
     let started = Instant::now();
     let reply = tree.seaworthy("check . --build-timeout 1");
-    assert!(reply.code == 2 && started.elapsed() < Duration::from_secs(20), "{reply:?}");
+    assert!(
+        reply.code == 2 && started.elapsed() < Duration::from_secs(20),
+        "{reply:?}"
+    );
     assert!((reply.stdout + &reply.stderr).contains("loop: helm did not finish it within 1 s"));
 }

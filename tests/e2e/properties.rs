@@ -71,7 +71,10 @@ fn sample(strategy: impl Strategy<Value = Value>, count: usize) -> Vec<Value> {
     let mut runner = TestRunner::deterministic();
     (0..count)
         .map(|n| {
-            merged(strategy.new_tree(&mut runner).unwrap().current(), json!({"metadata": {"name": format!("w{n}")}}))
+            merged(
+                strategy.new_tree(&mut runner).unwrap().current(),
+                json!({"metadata": {"name": format!("w{n}")}}),
+            )
         })
         .collect()
 }
@@ -94,17 +97,37 @@ fn spoil(value: &mut Value, choices: &[usize], junk: Value) {
 #[test]
 fn no_input_panics() {
     let junk = prop_oneof![
-        one(json!([null, [], {}, -1, i64::MAX, 1e300, true, "", "/", "../..", "$(", "-"])),
+        one(json!([
+            null,
+            [],
+            {},
+            -1,
+            i64::MAX,
+            1e300,
+            true,
+            "",
+            "/",
+            "../..",
+            "$(",
+            "-"
+        ])),
         r#"[-/=$(){}'"\\ ;&|<>.,:*aé\n]{0,24}"#.prop_map(Value::from),
         any::<String>().prop_map(Value::from),
     ];
-    let spoiled = (workloads(), prop::collection::vec((prop::collection::vec(any::<usize>(), 3..8), junk), 1..5))
+    let spoiled = (
+        workloads(),
+        prop::collection::vec((prop::collection::vec(any::<usize>(), 3..8), junk), 1..5),
+    )
         .prop_map(|(mut workload, faults)| {
-            faults.into_iter().for_each(|(choices, junk)| spoil(&mut workload["spec"], &choices, junk));
+            faults
+                .into_iter()
+                .for_each(|(choices, junk)| spoil(&mut workload["spec"], &choices, junk));
             workload
         });
-    let reply =
-        seaworthy("check - -o json --policy policies/house-rules.yaml", &list(sample(spoiled, 3000)).to_string());
+    let reply = seaworthy(
+        "check - -o json --policy policies/house-rules.yaml",
+        &list(sample(spoiled, 3000)).to_string(),
+    );
     assert!(
         !reply.stderr.contains("panicked") && reply.json()["workloads"].as_u64().unwrap() > 300,
         "{}",
@@ -123,14 +146,32 @@ fn every_patch_applies_is_idempotent_and_cures_its_finding() {
         else {
             continue;
         };
-        json_patch::patch(&mut object, &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap()).unwrap();
-        assert_eq!(server.send("/mutate", "default", &object), json!({"uid": "u", "allowed": true}), "{object}");
+        json_patch::patch(
+            &mut object,
+            &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap(),
+        )
+        .unwrap();
+        assert_eq!(
+            server.send("/mutate", "default", &object),
+            json!({"uid": "u", "allowed": true}),
+            "{object}"
+        );
         let report = seaworthy(
-            &format!("check - -o json --policy {}/policy.yaml", server.directory.path().display()),
+            &format!(
+                "check - -o json --policy {}/policy.yaml",
+                server.directory.path().display()
+            ),
             &object.to_string(),
         )
         .json();
-        assert!(report["findings"].as_array().unwrap().iter().all(|finding| finding["action"] != "patch"), "{object}");
+        assert!(
+            report["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|finding| finding["action"] != "patch"),
+            "{object}"
+        );
         patched += 1;
     }
     assert!(patched > 40, "{patched}");
@@ -144,10 +185,17 @@ fn fix_makes_every_safe_patch_in_any_style_and_then_no_more() {
         |object| format!("{object:#}\n"),
         |object| format!("# flow\n{object}\n"),
     ];
-    let text: String =
-        objects.iter().zip(styles.iter().cycle()).map(|(object, style)| format!("---\n{}", style(object))).collect();
+    let text: String = objects
+        .iter()
+        .zip(styles.iter().cycle())
+        .map(|(object, style)| format!("---\n{}", style(object)))
+        .collect();
     let once = seaworthy("fix -", &text).ok();
-    assert!(once.stderr.lines().count() > 100 && !once.stderr.contains("left for you"), "{}", once.stderr);
+    assert!(
+        once.stderr.lines().count() > 100 && !once.stderr.contains("left for you"),
+        "{}",
+        once.stderr
+    );
     assert_eq!(seaworthy("fix -", &once.stdout).ok().stdout, once.stdout);
 }
 
@@ -155,24 +203,51 @@ fn fix_makes_every_safe_patch_in_any_style_and_then_no_more() {
 fn the_webhook_and_check_agree() {
     let cluster = Cluster::new();
     let config = |name, key: &str| object("ConfigMap", name, json!({"data": {key: ""}}));
-    cluster.apply(&list([config("app", "a.yaml"), config("scripts", "run.sh"), secret("tls", "tls.key")])).ok();
+    cluster
+        .apply(&list([
+            config("app", "a.yaml"),
+            config("scripts", "run.sh"),
+            secret("tls", "tls.key"),
+        ]))
+        .ok();
     let objects = sample(workloads(), 200);
     let report = cluster
-        .seaworthy(&format!("check - --cluster -o json -n {}", cluster.namespace), &list(objects.clone()).to_string())
+        .seaworthy(
+            &format!("check - --cluster -o json -n {}", cluster.namespace),
+            &list(objects.clone()).to_string(),
+        )
         .json();
     let server = cluster.serve("");
     cluster.create_all(&objects, 2);
 
     let brief = |name: &Value, finding: &Value| {
-        format!("{name} {} {} {}", finding["action"], finding["rule"], finding["field"])
+        format!(
+            "{name} {} {} {}",
+            finding["action"], finding["rule"], finding["field"]
+        )
     };
-    let of_check: BTreeSet<_> =
-        report["findings"].as_array().unwrap().iter().map(|finding| brief(&finding["name"], finding)).collect();
+    let of_check: BTreeSet<_> = report["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|finding| brief(&finding["name"], finding))
+        .collect();
     let reviews = server.log_lines("review");
     let of_webhook: BTreeSet<_> = reviews
         .iter()
-        .flat_map(|line| line["findings"].as_array().unwrap().iter().map(|finding| brief(&line["name"], finding)))
+        .flat_map(|line| {
+            line["findings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|finding| brief(&line["name"], finding))
+        })
         .collect();
-    assert_eq!(of_check.symmetric_difference(&of_webhook).collect::<Vec<_>>(), [] as [&String; 0]);
+    assert_eq!(
+        of_check
+            .symmetric_difference(&of_webhook)
+            .collect::<Vec<_>>(),
+        [] as [&String; 0]
+    );
     assert!(of_check.len() > 200);
 }

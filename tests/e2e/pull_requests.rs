@@ -7,23 +7,62 @@ use crate::tree::Tree;
 
 #[test]
 fn nothing_among_the_files_loosens_a_given_policy() {
-    let policy =
-        |settings: Value| merged(object("Policy", "mine", settings), json!({"apiVersion": "seaworthy.dev/v1alpha1"}));
+    let policy = |settings: Value| {
+        merged(
+            object("Policy", "mine", settings),
+            json!({"apiVersion": "seaworthy.dev/v1alpha1"}),
+        )
+    };
     let namespace = |metadata: Value| object("Namespace", "default", json!({"metadata": metadata}));
-    let many = merged(deployment("app", json!({})), json!({"spec": {"replicas": 500}}));
+    let many = merged(
+        deployment("app", json!({})),
+        json!({"spec": {"replicas": 500}}),
+    );
     for (name, text) in [
-        ("deploy/ns.yaml", namespace(json!({"labels": {"seaworthy.dev/mode": "audit"}})).to_string()),
-        ("deploy/ns.yaml", namespace(json!({"annotations": {"seaworthy.dev/max-replicas": "900"}})).to_string()),
-        ("deploy/policy.yaml", policy(json!({"waivers": [{"rules": ["*"], "reason": "r"}]})).to_string()),
-        ("deploy/policy.yaml", policy(json!({"rules": {"replica-ceiling": "off"}})).to_string()),
-        ("deploy/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}".to_owned()),
+        (
+            "deploy/ns.yaml",
+            namespace(json!({"labels": {"seaworthy.dev/mode": "audit"}})).to_string(),
+        ),
+        (
+            "deploy/ns.yaml",
+            namespace(json!({"annotations": {"seaworthy.dev/max-replicas": "900"}})).to_string(),
+        ),
+        (
+            "deploy/policy.yaml",
+            policy(json!({"waivers": [{"rules": ["*"], "reason": "r"}]})).to_string(),
+        ),
+        (
+            "deploy/policy.yaml",
+            policy(json!({"rules": {"replica-ceiling": "off"}})).to_string(),
+        ),
+        (
+            "deploy/Chart.yaml",
+            "{apiVersion: v2, name: web, version: 1.0.0}".to_owned(),
+        ),
     ] {
-        let tree = Tree::of(&[("ci.yaml", ""), ("deploy/apps/app.yaml", &many.to_string()), (name, &text)]);
-        assert_eq!(tree.seaworthy("check deploy --policy ci.yaml").code, 1, "{text}");
+        let tree = Tree::of(&[
+            ("ci.yaml", ""),
+            ("deploy/apps/app.yaml", &many.to_string()),
+            (name, &text),
+        ]);
+        assert_eq!(
+            tree.seaworthy("check deploy --policy ci.yaml").code,
+            1,
+            "{text}"
+        );
     }
-    let lax = list([namespace(json!({"labels": {"seaworthy.dev/mode": "audit"}})), many]);
+    let lax = list([
+        namespace(json!({"labels": {"seaworthy.dev/mode": "audit"}})),
+        many,
+    ]);
     let tree = Tree::of(&[("all.yaml", &lax.to_string())]);
-    assert_eq!([tree.seaworthy("check .").code, tree.seaworthy("check . --mode enforce").code], [0, 1]);
+    assert_eq!(
+        [
+            tree.seaworthy("check .").code,
+            tree.seaworthy("check . --mode enforce").code
+        ],
+        [0, 1]
+    );
 }
 
 #[test]
@@ -34,22 +73,37 @@ fn fix_edits_a_base_only_where_every_overlay_needs_it() {
         "resources": {"limits": {"memory": "128m"}},
     });
     let claim = json!({"spec": {"template": {"spec": {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}}}});
-    let patch =
-        merged(deployment("app", json!({"volumeMounts": [{"name": "data", "mountPath": "/var/cache"}]})), claim);
+    let patch = merged(
+        deployment(
+            "app",
+            json!({"volumeMounts": [{"name": "data", "mountPath": "/var/cache"}]}),
+        ),
+        claim,
+    );
     let base = serde_saphyr::to_string(&deployment("app", container)).unwrap();
     let tree = Tree::of(&[
         (".git/HEAD", ""),
         ("base/kustomization.yaml", "resources: [app.yaml]"),
         ("base/app.yaml", &base),
-        ("production/kustomization.yaml", "{resources: [../base], patches: [{path: claim.yaml}]}"),
+        (
+            "production/kustomization.yaml",
+            "{resources: [../base], patches: [{path: claim.yaml}]}",
+        ),
         ("production/claim.yaml", &patch.to_string()),
-        ("chart/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}"),
-        ("chart/templates/a.yaml", "{{ if .Values.a }}\nkind: {{ .Values.a }}\n{{ end }}"),
+        (
+            "chart/Chart.yaml",
+            "{apiVersion: v2, name: web, version: 1.0.0}",
+        ),
+        (
+            "chart/templates/a.yaml",
+            "{{ if .Values.a }}\nkind: {{ .Values.a }}\n{{ end }}",
+        ),
     ]);
     for path in ["base/app.yaml", "."] {
         let said = tree.seaworthy(&format!("fix {path}")).ok().stderr;
         assert!(
-            said.contains("production uses this file") && (path != "." || said.contains("chart is a chart")),
+            said.contains("production uses this file")
+                && (path != "." || said.contains("chart is a chart")),
             "{said}"
         );
         assert_eq!(tree.read("base/app.yaml"), base.replace("128m", "128Mi"));
@@ -58,26 +112,39 @@ fn fix_edits_a_base_only_where_every_overlay_needs_it() {
 
 #[test]
 fn fix_follows_no_link_out_of_its_paths() {
-    let faulty = deployment("app", json!({"resources": {"limits": {"memory": "128m"}}})).to_string();
+    let faulty =
+        deployment("app", json!({"resources": {"limits": {"memory": "128m"}}})).to_string();
     let tree = Tree::of(&[("inside/a.yaml", "a: b"), ("outside/app.yaml", &faulty)]);
     std::os::unix::fs::symlink("../outside", tree.path("inside/link")).unwrap();
-    assert!(tree.seaworthy("fix inside").ok().stderr.contains("left alone"));
+    assert!(
+        tree.seaworthy("fix inside")
+            .ok()
+            .stderr
+            .contains("left alone")
+    );
     assert_eq!(tree.read("outside/app.yaml"), faulty);
 }
 
 #[test]
 fn an_error_of_kustomize_shows_no_literal() {
-    let tree = Tree::of(&[("kustomization.yaml", "secretGenerator: [{name: s, literals: [A=hunter2, swordfish]}]")]);
+    let tree = Tree::of(&[(
+        "kustomization.yaml",
+        "secretGenerator: [{name: s, literals: [A=hunter2, swordfish]}]",
+    )]);
     let reply = tree.seaworthy("check .");
     let said = reply.stdout + &reply.stderr;
-    assert!(said.contains("literal") && !said.contains("hunter2") && !said.contains("swordfish"), "{said}");
+    assert!(
+        said.contains("literal") && !said.contains("hunter2") && !said.contains("swordfish"),
+        "{said}"
+    );
 }
 
 #[test]
 fn test_takes_a_policy_object_with_a_selector() {
     let examples = json!({"fails": [{"podSpec": {"hostPID": true, "containers": [{"name": "a", "image": "a"}]}}], "passes": [{"podSpec": {}}]});
-    let rule =
-        json!({"name": "own", "expression": "!has(podSpec.hostPID)", "message": "m", "fix": "f", "examples": examples});
+    let rule = json!({"name": "own", "expression": "!has(podSpec.hostPID)", "message": "m", "fix": "f", "examples": examples});
     let policy = json!({"namespaceSelector": {"matchLabels": {"a": "b"}}, "customRules": [rule]});
-    Tree::of(&[("p.yaml", &policy.to_string())]).seaworthy("test p.yaml").ok();
+    Tree::of(&[("p.yaml", &policy.to_string())])
+        .seaworthy("test p.yaml")
+        .ok();
 }

@@ -23,7 +23,9 @@ pub fn digest(bytes: &[u8]) -> String {
     ring::digest::digest(&ring::digest::SHA256, bytes)
         .as_ref()
         .iter()
-        .fold("sha256:".to_owned(), |text, byte| format!("{text}{byte:02x}"))
+        .fold("sha256:".to_owned(), |text, byte| {
+            format!("{text}{byte:02x}")
+        })
 }
 
 /// A tar archive of programs.
@@ -33,7 +35,9 @@ pub fn archive(paths: &[&str]) -> Vec<u8> {
         let mut header = tar::Header::new_gnu();
         header.set_size(0);
         header.set_mode(0o755);
-        builder.append_data(&mut header, path, std::io::empty()).unwrap();
+        builder
+            .append_data(&mut header, path, std::io::empty())
+            .unwrap();
     }
     builder.into_inner().unwrap()
 }
@@ -52,16 +56,32 @@ impl Image {
                 .to_string()
                 .into_bytes();
         let describe = |kind: &str, bytes: &[u8]| json!({"mediaType": format!("{OCI}.{kind}"), "digest": digest(bytes), "size": bytes.len()});
-        let described: Value = layers.iter().map(|layer| describe("layer.v1.tar+gzip", layer)).collect();
+        let described: Value = layers
+            .iter()
+            .map(|layer| describe("layer.v1.tar+gzip", layer))
+            .collect();
         let manifest = json!({"schemaVersion": 2, "mediaType": format!("{OCI}.manifest.v1+json"), "config": describe("config.v1+json", &config), "layers": described});
-        Self { blobs: layers.iter().chain([&config]).map(|bytes| (digest(bytes), bytes.clone())).collect(), manifest }
+        Self {
+            blobs: layers
+                .iter()
+                .chain([&config])
+                .map(|bytes| (digest(bytes), bytes.clone()))
+                .collect(),
+            manifest,
+        }
     }
 
     pub fn in_docker_format(mut self) -> Self {
-        let text = self.manifest.to_string().replace("oci.image.manifest.v1", "docker.distribution.manifest.v2");
+        let text = self
+            .manifest
+            .to_string()
+            .replace("oci.image.manifest.v1", "docker.distribution.manifest.v2");
         let text = text
             .replace("oci.image.config.v1", "docker.container.image.v1")
-            .replace("oci.image.layer.v1.tar+gzip", "docker.image.rootfs.diff.tar.gzip");
+            .replace(
+                "oci.image.layer.v1.tar+gzip",
+                "docker.image.rootfs.diff.tar.gzip",
+            );
         self.manifest = serde_json::from_str(&text).unwrap();
         self
     }
@@ -71,7 +91,11 @@ impl Image {
         let manifest = self.manifest.to_string().into_bytes();
         match self.blobs.get(path.rsplit('/').next().unwrap()) {
             Some(blob) => Answer::Send(200, String::new(), blob.clone()),
-            None => Answer::Send(200, format!("Docker-Content-Digest: {}\r\n", digest(&manifest)), manifest),
+            None => Answer::Send(
+                200,
+                format!("Docker-Content-Digest: {}\r\n", digest(&manifest)),
+                manifest,
+            ),
         }
     }
 }
@@ -111,9 +135,15 @@ impl Mock {
     }
 
     /// `link`: when all that has been sent so far will have arrived.
-    fn with_link(link: Option<Arc<Mutex<Instant>>>, answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static) -> Self {
+    fn with_link(
+        link: Option<Arc<Mutex<Instant>>>,
+        answer: impl Fn(&Asked) -> Answer + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let mock = Self { host: listener.local_addr().unwrap().to_string(), log: Arc::default() };
+        let mock = Self {
+            host: listener.local_addr().unwrap().to_string(),
+            log: Arc::default(),
+        };
         let (log, answer) = (mock.log.clone(), Arc::new(answer));
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
@@ -121,8 +151,11 @@ impl Mock {
                 std::thread::spawn(move || {
                     let asked = read_request(&stream)?;
                     log.lock().unwrap().push(asked.clone());
-                    link.iter().for_each(|_| std::thread::sleep(Duration::from_millis(30)));
-                    let Answer::Send(code, headers, body) = answer(&asked) else { return None };
+                    link.iter()
+                        .for_each(|_| std::thread::sleep(Duration::from_millis(30)));
+                    let Answer::Send(code, headers, body) = answer(&asked) else {
+                        return None;
+                    };
                     let head = format!(
                         "HTTP/1.1 {code} X\r\n{headers}Connection: close\r\nContent-Length: {}\r\n\r\n",
                         body.len()
@@ -159,13 +192,26 @@ fn await_turn(link: &Mutex<Instant>, bytes: usize) {
 }
 
 fn read_request(stream: &TcpStream) -> Option<Asked> {
-    let lines: Vec<String> =
-        BufReader::new(stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let lines: Vec<String> = BufReader::new(stream)
+        .lines()
+        .map_while(Result::ok)
+        .take_while(|line| !line.is_empty())
+        .collect();
     let mut words = lines.first()?.split(' ').map(str::to_owned);
-    let authorization = lines.iter().find_map(|line| Some(line.strip_prefix("authorization: ")?.to_owned()));
-    let range = lines.iter().find_map(|line| line.strip_prefix("range: bytes=")?.split_once('-'));
-    let range = range.map(|(first, last)| first.parse().unwrap()..last.parse::<usize>().unwrap() + 1);
-    Some(Asked { method: words.next()?, path: words.next()?, authorization, range })
+    let authorization = lines
+        .iter()
+        .find_map(|line| Some(line.strip_prefix("authorization: ")?.to_owned()));
+    let range = lines
+        .iter()
+        .find_map(|line| line.strip_prefix("range: bytes=")?.split_once('-'));
+    let range =
+        range.map(|(first, last)| first.parse().unwrap()..last.parse::<usize>().unwrap() + 1);
+    Some(Asked {
+        method: words.next()?,
+        path: words.next()?,
+        authorization,
+        range,
+    })
 }
 
 /// Three servers over one store: an open one, one with Basic auth, and one with a token service.
@@ -183,16 +229,28 @@ impl Real {
         let directory = tempfile::tempdir().unwrap();
         let signing_key = rcgen::KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256).unwrap();
         let signer = rcgen::CertifiedKey {
-            cert: rcgen::CertificateParams::default().self_signed(&signing_key).unwrap(),
+            cert: rcgen::CertificateParams::default()
+                .self_signed(&signing_key)
+                .unwrap(),
             signing_key,
         };
         std::fs::write(directory.path().join("signer.crt"), signer.cert.pem()).unwrap();
         std::fs::write(directory.path().join("htpasswd"), HTPASSWD).unwrap();
-        let (certificate, key) = (BASE64_STANDARD.encode(signer.cert.der()), signer.signing_key.serialize_der());
+        let (certificate, key) = (
+            BASE64_STANDARD.encode(signer.cert.der()),
+            signer.signing_key.serialize_der(),
+        );
         let tokens = Mock::start(move |asked| match asked.authorization.as_deref() {
             Some(BASIC) => token(&certificate, &key, asked),
             Some(_) => status(401, ""),
-            None => token(&certificate, &key, &Asked { path: asked.path.replace("team", "none"), ..asked.clone() }),
+            None => token(
+                &certificate,
+                &key,
+                &Asked {
+                    path: asked.path.replace("team", "none"),
+                    ..asked.clone()
+                },
+            ),
         });
         let token_auth = json!({"token": {"realm": format!("http://{}/token", tokens.host), "service": "test", "issuer": "test", "rootcertbundle": "signer.crt"}});
         let mut servers = Vec::new();
@@ -219,7 +277,14 @@ impl Real {
                 eventually("the registry listens", || TcpStream::connect(&host).is_ok());
                 host
             });
-        Self { servers, directory, open, basic, bearer, tokens }
+        Self {
+            servers,
+            directory,
+            open,
+            basic,
+            bearer,
+            tokens,
+        }
     }
 
     pub fn policy(&self) -> String {
@@ -242,14 +307,30 @@ impl Real {
             "%header{location}",
             url,
         ]);
-        run(curl.arg("--data-binary").arg(format!("@{}", file.display())), "").ok().stdout
+        run(
+            curl.arg("--data-binary")
+                .arg(format!("@{}", file.display())),
+            "",
+        )
+        .ok()
+        .stdout
     }
 
     pub fn push(&self, repository: &str, tag: &str, image: &Image) {
         let base = format!("http://{}/v2/{repository}", self.open);
         for (digest, blob) in &image.blobs {
-            let upload = self.send("POST", &format!("{base}/blobs/uploads/"), "application/octet-stream", b"");
-            self.send("PUT", &format!("{upload}&digest={digest}"), "application/octet-stream", blob);
+            let upload = self.send(
+                "POST",
+                &format!("{base}/blobs/uploads/"),
+                "application/octet-stream",
+                b"",
+            );
+            self.send(
+                "PUT",
+                &format!("{upload}&digest={digest}"),
+                "application/octet-stream",
+                blob,
+            );
         }
         self.send(
             "PUT",
@@ -271,26 +352,45 @@ impl Drop for Real {
 
 /// Lists the hosts, which lets them be on loopback.
 pub fn policy(hosts: &[&str]) -> String {
-    format!("registries: {}\n", Value::from_iter(hosts.iter().map(|host| json!({"host": host, "plainHttp": true}))))
+    format!(
+        "registries: {}\n",
+        Value::from_iter(
+            hosts
+                .iter()
+                .map(|host| json!({"host": host, "plainHttp": true}))
+        )
+    )
 }
 
 /// For a server with a cluster, whose workloads name other registries too: it may contact only those that the policy lists.
 pub fn confined(policy: &str) -> String {
     let policy: Value = serde_saphyr::from_str(policy).unwrap();
-    let hosts: Value = policy["registries"].as_array().unwrap().iter().map(|entry| entry["host"].clone()).collect();
+    let hosts: Value = policy["registries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|entry| entry["host"].clone())
+        .collect();
     merged(policy, json!({"images": {"only": hosts}})).to_string()
 }
 
 fn token(certificate: &str, key: &[u8], asked: &Asked) -> Answer {
     let url = url::Url::parse(&format!("http://tokens{}", asked.path)).unwrap();
-    let scope = url.query_pairs().find(|(name, _)| name == "scope").unwrap().1;
+    let scope = url
+        .query_pairs()
+        .find(|(name, _)| name == "scope")
+        .unwrap()
+        .1;
     let now = jiff::Timestamp::now().as_second();
-    let access = json!([{"type": "repository", "name": scope.split(':').nth(1), "actions": ["pull"]}]);
+    let access =
+        json!([{"type": "repository", "name": scope.split(':').nth(1), "actions": ["pull"]}]);
     let parts = [
         json!({"typ": "JWT", "alg": "ES256", "x5c": [certificate]}),
         json!({"iss": "test", "aud": "test", "nbf": now - 60, "exp": now + 300, "access": access}),
     ];
-    let signed = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+    let signed = parts
+        .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
+        .join(".");
     let random = ring::rand::SystemRandom::new();
     let signature = EcdsaKeyPair::from_pkcs8(&ECDSA_P256_SHA256_FIXED_SIGNING, key, &random)
         .unwrap()

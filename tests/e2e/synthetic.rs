@@ -39,7 +39,13 @@ impl Synthetic {
         Self::with_images(nodes, pods, configs, "", 0)
     }
 
-    pub fn with_images(nodes: usize, pods: usize, configs: usize, registry: &str, images: usize) -> Self {
+    pub fn with_images(
+        nodes: usize,
+        pods: usize,
+        configs: usize,
+        registry: &str,
+        images: usize,
+    ) -> Self {
         let shared = Arc::new(Shared {
             images: (images > 0).then(|| (registry.to_owned(), images)),
             nodes,
@@ -48,20 +54,39 @@ impl Synthetic {
             events: broadcast::channel(4096).0,
             pod_lists: 0.into(),
         });
-        let (runtime, directory) = (tokio::runtime::Runtime::new().unwrap(), tempfile::tempdir().unwrap());
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let (runtime, directory) = (
+            tokio::runtime::Runtime::new().unwrap(),
+            tempfile::tempdir().unwrap(),
+        );
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
         let cluster = json!({"name": "c", "cluster": {"server": format!("http://{}", listener.local_addr().unwrap())}});
         let kubeconfig = directory.path().join("kubeconfig");
         let config = json!({"current-context": "c", "clusters": [cluster], "contexts": [{"name": "c", "context": {"cluster": "c"}}]});
         std::fs::write(&kubeconfig, config.to_string()).unwrap();
         runtime.spawn(
-            axum::serve(listener, axum::Router::new().fallback(answer).with_state(shared.clone())).into_future(),
+            axum::serve(
+                listener,
+                axum::Router::new()
+                    .fallback(answer)
+                    .with_state(shared.clone()),
+            )
+            .into_future(),
         );
-        Self { shared, kubeconfig, _directory: directory, _runtime: runtime }
+        Self {
+            shared,
+            kubeconfig,
+            _directory: directory,
+            _runtime: runtime,
+        }
     }
 
     pub fn send(&self, resource: &'static str, change: &str, object: Value) {
-        let _ = self.shared.events.send((resource, json!({"type": change, "object": object})));
+        let _ = self
+            .shared
+            .events
+            .send((resource, json!({"type": change, "object": object})));
     }
 
     /// Ends every watch as too old. The relist then has this many ConfigMaps and Secrets, with no event to say so.
@@ -90,30 +115,52 @@ pub fn made_up(resource: &str, index: usize, namespaces: usize) -> Value {
         }
         "nodes" => return node(index),
         "serviceaccounts" => ("ServiceAccount", "default".to_owned(), json!({})),
-        "configmaps" => ("ConfigMap", format!("settings-{number}"), json!({"data": keys})),
-        "secrets" => ("Secret", format!("credentials-{number}"), json!({"data": keys})),
-        "deployments" => ("Deployment", format!("service-{number}"), json!({"apiVersion": "apps/v1"})),
+        "configmaps" => (
+            "ConfigMap",
+            format!("settings-{number}"),
+            json!({"data": keys}),
+        ),
+        "secrets" => (
+            "Secret",
+            format!("credentials-{number}"),
+            json!({"data": keys}),
+        ),
+        "deployments" => (
+            "Deployment",
+            format!("service-{number}"),
+            json!({"apiVersion": "apps/v1"}),
+        ),
         _ => (
             "Pod",
             format!("service-{}-7d9c5b8f6d-{index:05x}", number / 10),
             pod(index, &format!("{namespace}-service-{}", number / 10)),
         ),
     };
-    merged(object(kind, &name, rest), json!({"metadata": {"namespace": namespace, "resourceVersion": "1"}}))
+    merged(
+        object(kind, &name, rest),
+        json!({"metadata": {"namespace": namespace, "resourceVersion": "1"}}),
+    )
 }
 
 fn node(index: usize) -> Value {
     let name = format!("node-{index}.compute.internal");
     let mut labels = json!({"kubernetes.io/hostname": name, "kubernetes.io/arch": "amd64", "kubernetes.io/os": "linux", "pool": format!("pool-{}", index % 10)});
-    (0..16)
-        .for_each(|label| labels[format!("node.example.com/property-{label}")] = format!("value-{}", index % 3).into());
+    (0..16).for_each(|label| {
+        labels[format!("node.example.com/property-{label}")] = format!("value-{}", index % 3).into()
+    });
     let image = |n: usize| json!({"names": [format!("registry.example.com/team/app-{n}:1"), format!("registry.example.com/team/app-{n}@sha256:{n:064x}")]});
     let status = json!({"allocatable": {"cpu": "16", "memory": "64Gi", "pods": "110", "ephemeral-storage": "100Gi"}, "images": Value::from_iter((index..index + 50).map(image))});
-    object("Node", &name, json!({"metadata": {"labels": labels, "resourceVersion": "1"}, "status": status}))
+    object(
+        "Node",
+        &name,
+        json!({"metadata": {"labels": labels, "resourceVersion": "1"}, "status": status}),
+    )
 }
 
 fn pod(index: usize, owner: &str) -> Value {
-    let env: Value = (0..10).map(|n| json!({"name": format!("SETTING_{n}"), "value": "some-value"})).collect();
+    let env: Value = (0..10)
+        .map(|n| json!({"name": format!("SETTING_{n}"), "value": "some-value"}))
+        .collect();
     let container = json!({"name": "app", "image": format!("registry.example.com/team/{owner}:1"), "args": ["--config=/etc/app/config.yaml"], "env": env});
     let owner = json!({"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": owner, "uid": owner, "controller": true});
     json!({
@@ -137,37 +184,60 @@ async fn answer(
         "namespaces" | "serviceaccounts" => namespaces,
         _ => 0,
     };
-    let parts: Vec<&str> = uri.path().split('/').skip(if uri.path().starts_with("/api/") { 3 } else { 4 }).collect();
+    let parts: Vec<&str> = uri
+        .path()
+        .split('/')
+        .skip(if uri.path().starts_with("/api/") {
+            3
+        } else {
+            4
+        })
+        .collect();
     match parts[..] {
-        [resource] if query.contains_key("watch") => {
-            (StatusCode::OK, watch(shared.events.subscribe(), resource.to_owned()))
-        }
+        [resource] if query.contains_key("watch") => (
+            StatusCode::OK,
+            watch(shared.events.subscribe(), resource.to_owned()),
+        ),
         [resource] | ["namespaces", _, resource] => {
             let number = |key: &str| query.get(key).and_then(|text| text.parse::<usize>().ok());
             let total = if parts.len() == 1 { count(resource) } else { 0 };
             let start = number("continue").unwrap_or(0);
             let end = (start + number("limit").unwrap_or(total)).min(total);
-            shared.pod_lists.fetch_add(usize::from(resource == "pods" && end == total), Ordering::Relaxed);
-            let metadata =
-                json!({"resourceVersion": "1", "continue": if end < total { end.to_string() } else { String::new() }});
+            shared.pod_lists.fetch_add(
+                usize::from(resource == "pods" && end == total),
+                Ordering::Relaxed,
+            );
+            let metadata = json!({"resourceVersion": "1", "continue": if end < total { end.to_string() } else { String::new() }});
             let item = |index| {
                 let mut item = made_up(resource, index, namespaces);
-                if let Some((registry, images)) = shared.images.as_ref().filter(|_| resource == "pods") {
+                if let Some((registry, images)) =
+                    shared.images.as_ref().filter(|_| resource == "pods")
+                {
                     let owner = index % namespaces + index / namespaces / 10 * namespaces;
-                    item["spec"]["containers"][0]["image"] = format!("{registry}/image-{}:1", owner % images).into();
+                    item["spec"]["containers"][0]["image"] =
+                        format!("{registry}/image-{}:1", owner % images).into();
                 }
                 item
             };
             let items: Value = (start..end).map(item).collect();
             (
                 StatusCode::OK,
-                json!({"apiVersion": "v1", "kind": "List", "metadata": metadata, "items": items}).to_string().into(),
+                json!({"apiVersion": "v1", "kind": "List", "metadata": metadata, "items": items})
+                    .to_string()
+                    .into(),
             )
         }
         [.., resource, name] => {
             let number = |text: &str| text.rsplit('-').next()?.parse::<usize>().ok();
-            let index = parts.get(1).and_then(|namespace| number(namespace)).unwrap_or(0)
-                + if parts.len() == 4 { number(name).unwrap_or(0) * namespaces } else { 0 };
+            let index = parts
+                .get(1)
+                .and_then(|namespace| number(namespace))
+                .unwrap_or(0)
+                + if parts.len() == 4 {
+                    number(name).unwrap_or(0) * namespaces
+                } else {
+                    0
+                };
             match index < count(resource) {
                 true => (StatusCode::OK, made_up(resource, index, namespaces).to_string().into()),
                 false => (
@@ -183,14 +253,20 @@ async fn answer(
 }
 
 fn watch(events: broadcast::Receiver<(&'static str, Value)>, resource: String) -> Body {
-    Body::from_stream(futures::stream::unfold((events, resource), async |(mut events, resource)| {
-        loop {
-            let (to, event) = events.recv().await.ok()?;
-            if to.is_empty() || to == resource {
-                // As the API server does, it sends the type first.
-                let line = format!("{{\"type\":{},\"object\":{}}}\n", event["type"], event["object"]);
-                return Some((Ok::<_, std::convert::Infallible>(line), (events, resource)));
+    Body::from_stream(futures::stream::unfold(
+        (events, resource),
+        async |(mut events, resource)| {
+            loop {
+                let (to, event) = events.recv().await.ok()?;
+                if to.is_empty() || to == resource {
+                    // As the API server does, it sends the type first.
+                    let line = format!(
+                        "{{\"type\":{},\"object\":{}}}\n",
+                        event["type"], event["object"]
+                    );
+                    return Some((Ok::<_, std::convert::Infallible>(line), (events, resource)));
+                }
             }
-        }
-    }))
+        },
+    ))
 }

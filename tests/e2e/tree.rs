@@ -30,9 +30,22 @@ impl Tree {
     }
 
     pub fn seaworthy(&self, args: &str) -> Reply {
-        let tools = ["helm", "kustomize"].map(|name| Path::new(&tool(name)).parent().unwrap().display().to_string());
+        let tools = ["helm", "kustomize"].map(|name| {
+            Path::new(&tool(name))
+                .parent()
+                .unwrap()
+                .display()
+                .to_string()
+        });
         let mut command = Command::new(SEAWORTHY);
-        command.current_dir(&self.0).env("PATH", format!("{}:{}", tools.join(":"), env!("PATH")));
-        run(command.env("XDG_CACHE_HOME", self.path(".cache")).args(args.split_whitespace()), "")
+        command
+            .current_dir(&self.0)
+            .env("PATH", format!("{}:{}", tools.join(":"), env!("PATH")));
+        run(
+            command
+                .env("XDG_CACHE_HOME", self.path(".cache"))
+                .args(args.split_whitespace()),
+            "",
+        )
     }
 }

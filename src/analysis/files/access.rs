@@ -28,21 +28,34 @@ pub struct Obstacle {
 impl FileSystem<'_> {
     pub fn attributes(&self, located: &Located) -> Option<Attributes> {
         match &located.provider {
-            Provider::Mount { inner, listing: Some(listing), mount } => {
+            Provider::Mount {
+                inner,
+                listing: Some(listing),
+                mount,
+            } => {
                 let file = listing.files.get(inner);
                 // The kubelet may give a token to the Pod's user.
                 let is_generated = |part: &Part| part.object.is_none();
                 let mode = match file {
-                    Some(file) if is_generated(mount.volume?.parts().get(file.part)?) => return None,
+                    Some(file) if is_generated(mount.volume?.parts().get(file.part)?) => {
+                        return None;
+                    }
                     Some(file) => file.mode,
-                    None if listing.open_ended && !inner.is_empty() && !listing.has_directory(inner) => {
+                    None if listing.open_ended
+                        && !inner.is_empty()
+                        && !listing.has_directory(inner) =>
+                    {
                         listing.default_mode
                     }
                     None => return None,
                 };
                 let group = self.workload.pod_spec().security_context.fs_group;
                 let mode = u16::try_from(mode | if group.is_some() { 0o440 } else { 0 }).ok()?;
-                Some(Attributes { mode, gid: group.unwrap_or(0).try_into().ok()?, ..Attributes::default() })
+                Some(Attributes {
+                    mode,
+                    gid: group.unwrap_or(0).try_into().ok()?,
+                    ..Attributes::default()
+                })
             }
             _ => self.entry(located)?.attributes,
         }
@@ -51,29 +64,41 @@ impl FileSystem<'_> {
     /// To write a path that is not there, a user must be able to write the nearest directory that is.
     pub fn obstacle(&self, path: &str, user: &User, permission: Permission) -> Option<Obstacle> {
         let overrides = |capability| !user.lacks(capability, &self.spec.security_context);
-        if overrides("DAC_OVERRIDE") || (permission != Permission::Write && overrides("DAC_READ_SEARCH")) {
+        if overrides("DAC_OVERRIDE")
+            || (permission != Permission::Write && overrides("DAC_READ_SEARCH"))
+        {
             return None;
         }
         let target = self.locate(path);
         let check = |located: &Located, permission: Permission| {
-            let attributes = self.attributes(located).filter(|attributes| !allows(attributes, user, permission))?;
+            let attributes = self
+                .attributes(located)
+                .filter(|attributes| !allows(attributes, user, permission))?;
             let volume = if let Provider::Mount { mount, .. } = &located.provider {
                 Some(mount.spec.name.clone())
             } else {
                 None
             };
-            Some(Obstacle { path: located.path.clone(), attributes, permission, volume })
+            Some(Obstacle {
+                path: located.path.clone(),
+                attributes,
+                permission,
+                volume,
+            })
         };
-        let above: Vec<_> = paths::ancestors(&target.path).map(|directory| self.locate(directory)).collect();
+        let above: Vec<_> = paths::ancestors(&target.path)
+            .map(|directory| self.locate(directory))
+            .collect();
         let closed = above
             .iter()
             .rev()
             .filter(|directory| directory.file.is_present())
             .find_map(|directory| check(directory, Permission::Execute));
         closed.or_else(|| match (&target.file, permission) {
-            (Lookup::Absent, Permission::Write) => {
-                check(above.iter().find(|directory| !directory.file.is_absent())?, permission)
-            }
+            (Lookup::Absent, Permission::Write) => check(
+                above.iter().find(|directory| !directory.file.is_absent())?,
+                permission,
+            ),
             (Lookup::Absent, _) => None,
             _ => check(&target, permission),
         })

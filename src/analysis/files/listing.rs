@@ -41,8 +41,19 @@ pub struct Described {
 impl Listing {
     /// `ConfigMap "a", Secret "b"`
     pub fn sources(&self) -> String {
-        let describe = |Described { kind, name, is_absent }: &Described| {
-            format!("{}{kind} {name:?}", if *is_absent { "the absent, optional " } else { "" })
+        let describe = |Described {
+                            kind,
+                            name,
+                            is_absent,
+                        }: &Described| {
+            format!(
+                "{}{kind} {name:?}",
+                if *is_absent {
+                    "the absent, optional "
+                } else {
+                    ""
+                }
+            )
         };
         crate::text::list(self.objects.iter().map(describe))
     }
@@ -58,7 +69,12 @@ impl Listing {
 
     pub fn has_directory(&self, path: &str) -> bool {
         let prefix = format!("{path}/");
-        path.is_empty() || self.files.range(prefix.clone()..).next().is_some_and(|(name, _)| name.starts_with(&prefix))
+        path.is_empty()
+            || self
+                .files
+                .range(prefix.clone()..)
+                .next()
+                .is_some_and(|(name, _)| name.starts_with(&prefix))
     }
 
     pub fn lacks(&self, path: &str) -> bool {
@@ -68,9 +84,19 @@ impl Listing {
 
 impl Volume {
     pub fn listing(&self, cluster: &Cluster) -> Option<Listing> {
-        let Source::Projected { parts, default_mode, .. } = &self.source else { return None };
+        let Source::Projected {
+            parts,
+            default_mode,
+            ..
+        } = &self.source
+        else {
+            return None;
+        };
         let default_mode = default_mode.unwrap_or(0o644);
-        let mut listing = Listing { default_mode, ..Listing::default() };
+        let mut listing = Listing {
+            default_mode,
+            ..Listing::default()
+        };
         for (index, part) in parts.iter().enumerate() {
             let listed = |key: &str, mode: Option<i64>| ListedFile {
                 mode: mode.unwrap_or(default_mode),
@@ -78,7 +104,12 @@ impl Volume {
                 key: key.into(),
             };
             if !part.items.is_empty() {
-                let file = |item: &Item| (paths::clean(&item.path)[1..].into(), listed(&item.key, item.mode));
+                let file = |item: &Item| {
+                    (
+                        paths::clean(&item.path)[1..].into(),
+                        listed(&item.key, item.mode),
+                    )
+                };
                 listing.files.extend(part.items.iter().map(file));
                 continue;
             }
@@ -89,13 +120,23 @@ impl Volume {
             match cluster.keys(kind, name) {
                 Lookup::Present(keys) => {
                     budget::keep(keys.all().map(|key| 160 + 2 * key.len()).sum());
-                    listing.files.extend(keys.all().map(|key| (key.into(), listed(key, None))));
+                    listing
+                        .files
+                        .extend(keys.all().map(|key| (key.into(), listed(key, None))));
                     listing.unsettled |= part.optional || keys.may_grow();
-                    listing.objects.push(Described { kind: kind.clone(), name: name.clone(), is_absent: false });
+                    listing.objects.push(Described {
+                        kind: kind.clone(),
+                        name: name.clone(),
+                        is_absent: false,
+                    });
                 }
                 Lookup::Absent if part.optional => {
                     listing.unsettled = true;
-                    listing.objects.push(Described { kind: kind.clone(), name: name.clone(), is_absent: true });
+                    listing.objects.push(Described {
+                        kind: kind.clone(),
+                        name: name.clone(),
+                        is_absent: true,
+                    });
                 }
                 Lookup::Absent | Lookup::Unknown => listing.open_ended = true,
             }

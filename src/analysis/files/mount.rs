@@ -36,31 +36,52 @@ impl<'a> Mount<'a> {
         layers: Option<&Layers>,
         listings: &Listings,
     ) -> Vec<Self> {
-        let is_claim_template =
-            |name: &str| workload.controls.volume_claim_templates.iter().any(|claim| claim.metadata.name == name);
-        let is_in_another_mount =
-            |path: &str| container.volume_mounts.iter().any(|outer| paths::is_below(path, &outer.mount_path));
-        let mounts = container.volume_mounts.iter().enumerate().map(|(index, spec)| Self {
-            spec,
-            index,
-            listing: listings.get(spec.name.as_str()).filter(|_| !is_claim_template(&spec.name)).cloned(),
-            path: follow_links(layers, &paths::clean(&spec.mount_path), &is_in_another_mount),
-            volume: workload
-                .pod_spec()
-                .volumes
+        let is_claim_template = |name: &str| {
+            workload
+                .controls
+                .volume_claim_templates
                 .iter()
-                .find(|volume| volume.name == spec.name)
-                .filter(|_| !is_claim_template(&spec.name)),
-        });
+                .any(|claim| claim.metadata.name == name)
+        };
+        let is_in_another_mount = |path: &str| {
+            container
+                .volume_mounts
+                .iter()
+                .any(|outer| paths::is_below(path, &outer.mount_path))
+        };
+        let mounts = container
+            .volume_mounts
+            .iter()
+            .enumerate()
+            .map(|(index, spec)| Self {
+                spec,
+                index,
+                listing: listings
+                    .get(spec.name.as_str())
+                    .filter(|_| !is_claim_template(&spec.name))
+                    .cloned(),
+                path: follow_links(
+                    layers,
+                    &paths::clean(&spec.mount_path),
+                    &is_in_another_mount,
+                ),
+                volume: workload
+                    .pod_spec()
+                    .volumes
+                    .iter()
+                    .find(|volume| volume.name == spec.name)
+                    .filter(|_| !is_claim_template(&spec.name)),
+            });
         mounts.collect()
     }
 
     /// The paths at which the known files of a projected volume land.
     pub fn files(&self) -> Vec<String> {
         match &self.listing {
-            Some(listing) if self.spec.sub_path.is_empty() => {
-                listing.names().map(|name| paths::join(&self.path, name)).collect()
-            }
+            Some(listing) if self.spec.sub_path.is_empty() => listing
+                .names()
+                .map(|name| paths::join(&self.path, name))
+                .collect(),
             Some(_) => vec![self.path.clone()],
             None => Vec::new(),
         }
@@ -71,7 +92,10 @@ impl<'a> Mount<'a> {
     }
 
     pub fn holds_a_secret(&self) -> bool {
-        self.volume.iter().flat_map(|volume| volume.parts()).any(|part| matches!(part.object, Some((Kind::Secret, _))))
+        self.volume
+            .iter()
+            .flat_map(|volume| volume.parts())
+            .any(|part| matches!(part.object, Some((Kind::Secret, _))))
     }
 
     pub fn source(&self) -> &Source {
@@ -79,7 +103,9 @@ impl<'a> Mount<'a> {
     }
 
     pub fn is_read_only(&self) -> bool {
-        self.spec.read_only || self.is_projected() || matches!(self.source(), Source::Claim(claim) if claim.read_only)
+        self.spec.read_only
+            || self.is_projected()
+            || matches!(self.source(), Source::Claim(claim) if claim.read_only)
     }
 
     /// The path within the volume of what lies at the clean path `rest` below the mount.
@@ -94,10 +120,15 @@ impl<'a> Mount<'a> {
 }
 
 /// Follows the image's links in a path, except below `is_covered` places, where the image is hidden.
-pub fn follow_links(layers: Option<&Layers>, path: &str, is_covered: &dyn Fn(&str) -> bool) -> String {
+pub fn follow_links(
+    layers: Option<&Layers>,
+    path: &str,
+    is_covered: &dyn Fn(&str) -> bool,
+) -> String {
     let Some(layers) = layers else {
         // Most images link /var/run to /run, so without the image the two cannot be told apart.
-        return below(path, "/var/run").map_or_else(|| path.into(), |rest| paths::clean(&format!("/run/{rest}")));
+        return below(path, "/var/run")
+            .map_or_else(|| path.into(), |rest| paths::clean(&format!("/run/{rest}")));
     };
     let (mut resolved, mut links) = (String::with_capacity(path.len()), 0);
     let mut redirected: String;
@@ -115,16 +146,25 @@ pub fn follow_links(layers: Option<&Layers>, path: &str, is_covered: &dyn Fn(&st
         let target = entry.and_then(|entry| match entry.kind {
             EntryKind::Symlink => Some(entry.target),
             EntryKind::ImpliedDirectory => layers.shadowed_link(&resolved).filter(|_| {
-                paths::first_part(rest).is_some_and(|(next, _)| layers.entry(&format!("{resolved}/{next}")).is_none())
+                paths::first_part(rest)
+                    .is_some_and(|(next, _)| layers.entry(&format!("{resolved}/{next}")).is_none())
             }),
             _ => None,
         });
         if let Some(target) = target.filter(|_| !is_covered(&resolved)) {
             links += 1;
-            resolved.truncate(if target.starts_with('/') { 0 } else { directory_length });
+            resolved.truncate(if target.starts_with('/') {
+                0
+            } else {
+                directory_length
+            });
             redirected = format!("{target}/{rest}");
             pending = &redirected;
         }
     }
-    if resolved.is_empty() { "/".into() } else { resolved }
+    if resolved.is_empty() {
+        "/".into()
+    } else {
+        resolved
+    }
 }

@@ -76,7 +76,14 @@ pub struct Search {
 
 impl Search {
     pub fn absolute(&self, path: &str) -> Option<String> {
-        Some(paths::join(if path.starts_with('/') { "/" } else { self.directory.as_ref()? }, path))
+        Some(paths::join(
+            if path.starts_with('/') {
+                "/"
+            } else {
+                self.directory.as_ref()?
+            },
+            path,
+        ))
     }
 
     /// The places where a program is looked for, in order.
@@ -87,7 +94,14 @@ impl Search {
         let directories = self.path.as_ref()?.split(':').take(64);
         directories
             .map(|directory| {
-                self.absolute(&[if directory.is_empty() { "." } else { directory }, "/", program].concat())
+                self.absolute(
+                    &[
+                        if directory.is_empty() { "." } else { directory },
+                        "/",
+                        program,
+                    ]
+                    .concat(),
+                )
             })
             .collect()
     }
@@ -114,7 +128,8 @@ impl<'v> FileSystem<'v> {
     /// What the highest layers have at a path, while the others are still being read.
     pub fn in_top_layers(&self, path: &str) -> Option<Entry<'v>> {
         let top = self.image?.top_layers.as_ref()?;
-        top.entry(&follow_links(Some(top), path, &is_runtime)).filter(|entry| entry.kind != EntryKind::Symlink)
+        top.entry(&follow_links(Some(top), path, &is_runtime))
+            .filter(|entry| entry.kind != EntryKind::Symlink)
     }
 
     /// The innermost mount that holds a resolved path.
@@ -130,7 +145,9 @@ impl<'v> FileSystem<'v> {
         if self.mount_at(path).is_some() {
             return paths::clean(path);
         }
-        follow_links(self.layers(), path, &|path| self.mount_at(path).is_some() || is_runtime(path))
+        follow_links(self.layers(), path, &|path| {
+            self.mount_at(path).is_some() || is_runtime(path)
+        })
     }
 
     /// What the image alone has at a path, whatever is mounted over it.
@@ -140,34 +157,62 @@ impl<'v> FileSystem<'v> {
 
     /// As [`Self::in_image`], for a path that is resolved already.
     pub fn in_image_at(&self, path: &str) -> Lookup<FileKind> {
-        let Some(layers) = self.layers() else { return Lookup::Unknown };
+        let Some(layers) = self.layers() else {
+            return Lookup::Unknown;
+        };
         Lookup::Present(match layers.entry(path) {
             _ if path == "/" => FileKind::Directory,
             None => return Lookup::Absent,
-            Some(entry) if matches!(entry.kind, EntryKind::Directory | EntryKind::ImpliedDirectory) => {
+            Some(entry)
+                if matches!(
+                    entry.kind,
+                    EntryKind::Directory | EntryKind::ImpliedDirectory
+                ) =>
+            {
                 FileKind::Directory
             }
-            Some(entry) if entry.is_file() => FileKind::File { executable: entry.is_executable() },
+            Some(entry) if entry.is_file() => FileKind::File {
+                executable: entry.is_executable(),
+            },
             Some(_) => FileKind::Something,
         })
     }
 
     /// The image's own entry for a file that nothing covers.
     pub fn entry(&self, located: &Located) -> Option<Entry<'v>> {
-        self.layers().filter(|_| matches!(located.provider, Provider::Image))?.entry(&located.path)
+        self.layers()
+            .filter(|_| matches!(located.provider, Provider::Image))?
+            .entry(&located.path)
     }
 
     /// The whole text of a file, if we have it.
     pub fn text(&self, located: &Located) -> Option<FileText> {
-        let Provider::Mount { mount, inner, listing: Some(listing) } = &located.provider else {
-            let entry = self.entry(located).filter(|entry| entry.kind == EntryKind::Text)?;
-            return Some(FileText { text: entry.target.into(), source: TextSource::Image });
+        let Provider::Mount {
+            mount,
+            inner,
+            listing: Some(listing),
+        } = &located.provider
+        else {
+            let entry = self
+                .entry(located)
+                .filter(|entry| entry.kind == EntryKind::Text)?;
+            return Some(FileText {
+                text: entry.target.into(),
+                source: TextSource::Image,
+            });
         };
         // A later source that we cannot see may replace the file.
         let file = listing.files.get(inner).filter(|_| !listing.open_ended)?;
         let (kind, name) = mount.volume?.parts().get(file.part)?.object.as_ref()?;
-        let source = if *kind == Kind::Secret { TextSource::Secret } else { TextSource::ConfigMap };
-        Some(FileText { text: self.cluster.text(kind, name, &file.key)?, source })
+        let source = if *kind == Kind::Secret {
+            TextSource::Secret
+        } else {
+            TextSource::ConfigMap
+        };
+        Some(FileText {
+            text: self.cluster.text(kind, name, &file.key)?,
+            source,
+        })
     }
 
     /// The paths in a directory, sorted, if all of them are known.
@@ -175,15 +220,36 @@ impl<'v> FileSystem<'v> {
         let located = self.locate(directory);
         let is_child = |path: &str| paths::parent(path) == located.path;
         let mut found: BTreeSet<String> = match &located.provider {
-            Provider::Mount { inner, listing: Some(listing), .. } if !listing.open_ended => {
-                let names =
-                    listing.names().filter_map(|name| if inner.is_empty() { Some(name) } else { below(name, inner) });
-                names.filter_map(|name| Some(paths::join(&located.path, name.split('/').next()?))).collect()
+            Provider::Mount {
+                inner,
+                listing: Some(listing),
+                ..
+            } if !listing.open_ended => {
+                let names = listing.names().filter_map(|name| {
+                    if inner.is_empty() {
+                        Some(name)
+                    } else {
+                        below(name, inner)
+                    }
+                });
+                names
+                    .filter_map(|name| Some(paths::join(&located.path, name.split('/').next()?)))
+                    .collect()
             }
-            Provider::Image => self.layers()?.paths_where(is_child).map(str::to_owned).collect(),
+            Provider::Image => self
+                .layers()?
+                .paths_where(is_child)
+                .map(str::to_owned)
+                .collect(),
             _ => return None,
         };
-        found.extend(self.mounts.iter().map(|mount| &mount.path).filter(|path| is_child(path)).cloned());
+        found.extend(
+            self.mounts
+                .iter()
+                .map(|mount| &mount.path)
+                .filter(|path| is_child(path))
+                .cloned(),
+        );
         Some(found.into_iter().collect())
     }
 
@@ -202,16 +268,28 @@ impl<'v> FileSystem<'v> {
 
     pub fn is_in_image_volume(&self, path: &str) -> bool {
         self.image.is_some_and(|image| {
-            image.config.volumes.keys().any(|directory| is_within(path, &self.resolve(&paths::clean(directory))))
+            image
+                .config
+                .volumes
+                .keys()
+                .any(|directory| is_within(path, &self.resolve(&paths::clean(directory))))
         })
     }
 
     pub fn locate(&self, written: &str) -> Located<'v> {
         let path = self.resolve(written);
-        let given = |path, file| Located { path, provider: Provider::Given, file };
+        let given = |path, file| Located {
+            path,
+            provider: Provider::Given,
+            file,
+        };
         let mount = self.mount_at(&path);
         if mount.is_none() && self.holds_a_mount(&path) {
-            return Located { path, provider: Provider::Image, file: Lookup::Present(FileKind::Directory) };
+            return Located {
+                path,
+                provider: Provider::Image,
+                file: Lookup::Present(FileKind::Directory),
+            };
         }
         if paths::parts(&path).any(|part| part == "secrets") {
             let token_directory = self.resolve(TOKEN_DIRECTORY);
@@ -220,13 +298,25 @@ impl<'v> FileSystem<'v> {
             {
                 let (turned_off_by, file) = self.token(file);
                 if turned_off_by.is_none() || mount.is_none() {
-                    return Located { path, provider: Provider::Token { turned_off_by }, file };
+                    return Located {
+                        path,
+                        provider: Provider::Token { turned_off_by },
+                        file,
+                    };
                 }
             }
         }
-        let is_device = self.spec.volume_devices.iter().any(|device| paths::clean(&device.device_path) == written);
+        let is_device = self
+            .spec
+            .volume_devices
+            .iter()
+            .any(|device| paths::clean(&device.device_path) == written);
         let supplier = |path| self.injected.directory_of(path);
-        let supplied = if path == written { supplier(written) } else { supplier(written).max(supplier(&path)) };
+        let supplied = if path == written {
+            supplier(written)
+        } else {
+            supplier(written).max(supplier(&path))
+        };
         match mount {
             _ if is_device => given(path, Lookup::Present(FileKind::Something)),
             Some(mount) if supplied.is_none_or(|length| length <= mount.spec.mount_path.len()) => {
@@ -235,7 +325,11 @@ impl<'v> FileSystem<'v> {
             _ if supplied.is_some() || is_runtime(&path) || self.is_vouched_for(written) => {
                 given(path, Lookup::Unknown)
             }
-            _ => Located { file: self.in_image_at(&path), path, provider: Provider::Image },
+            _ => Located {
+                file: self.in_image_at(&path),
+                path,
+                provider: Provider::Image,
+            },
         }
     }
 
@@ -247,7 +341,9 @@ impl<'v> FileSystem<'v> {
     }
 
     fn holds_a_mount(&self, path: &str) -> bool {
-        self.mounts.iter().any(|mount| paths::is_below(&mount.path, path))
+        self.mounts
+            .iter()
+            .any(|mount| paths::is_below(&mount.path, path))
     }
 
     fn token(&self, file: &str) -> (Option<String>, Lookup<FileKind>) {
@@ -261,7 +357,9 @@ impl<'v> FileSystem<'v> {
         let file = match file {
             _ if turned_off_by.is_some() => Lookup::Absent,
             "" => Lookup::Present(FileKind::Directory),
-            "token" | "ca.crt" | "namespace" => Lookup::Present(FileKind::File { executable: false }),
+            "token" | "ca.crt" | "namespace" => {
+                Lookup::Present(FileKind::File { executable: false })
+            }
             // OpenShift adds it.
             "service-ca.crt" => Lookup::Unknown,
             _ if file.starts_with("..") => Lookup::Unknown,
@@ -273,12 +371,17 @@ impl<'v> FileSystem<'v> {
     fn in_mount(&self, mount: &'v Mount<'v>, path: String) -> Located<'v> {
         let rest = below(&path, &mount.path).unwrap_or_default();
         let inner = mount.within_volume(rest);
-        let listing = mount.listing.as_deref().filter(|_| mount.spec.sub_path_expr.is_empty());
+        let listing = mount
+            .listing
+            .as_deref()
+            .filter(|_| mount.spec.sub_path_expr.is_empty());
 
         let file = match &listing {
             _ if self.holds_a_mount(&path) => Lookup::Present(FileKind::Directory),
             Some(listing) => match listing.mode(&inner) {
-                Some(mode) => Lookup::Present(FileKind::File { executable: mode & 0o111 != 0 }),
+                Some(mode) => Lookup::Present(FileKind::File {
+                    executable: mode & 0o111 != 0,
+                }),
                 None if listing.has_directory(&inner) => Lookup::Present(FileKind::Directory),
                 None if listing.open_ended => Lookup::Unknown,
                 None => Lookup::Absent,
@@ -286,12 +389,22 @@ impl<'v> FileSystem<'v> {
             None if rest.is_empty() => Lookup::Present(FileKind::Something),
             None => Lookup::Unknown,
         };
-        Located { path, provider: Provider::Mount { mount, inner, listing }, file }
+        Located {
+            path,
+            provider: Provider::Mount {
+                mount,
+                inner,
+                listing,
+            },
+            file,
+        }
     }
 
     /// The first place with something that could be run as `program`.
     pub fn find_program(&self, program: &str, search: &Search) -> Lookup<Located<'v>> {
-        let Some(candidates) = search.candidates(program) else { return Lookup::Unknown };
+        let Some(candidates) = search.candidates(program) else {
+            return Lookup::Unknown;
+        };
         let mut unusable = None;
         for located in candidates.iter().map(|candidate| self.locate(candidate)) {
             match located.file {
@@ -307,5 +420,8 @@ impl<'v> FileSystem<'v> {
 }
 
 fn is_runtime(path: &str) -> bool {
-    RUNTIME_DIRECTORIES.iter().any(|directory| is_within(path, directory)) || RUNTIME_FILES.contains(&path)
+    RUNTIME_DIRECTORIES
+        .iter()
+        .any(|directory| is_within(path, directory))
+        || RUNTIME_FILES.contains(&path)
 }

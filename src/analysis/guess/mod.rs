@@ -21,10 +21,13 @@ mod tests {
                 given: [{{configmap: c, data: {{{file}: {text:?}}}}}, {{secret: s, keys: [a.txt]}}]"
             )
         };
-        let as_root = |text: &str| mounted("server.conf", text) + ", securityContext: {runAsUser: 0}";
+        let as_root =
+            |text: &str| mounted("server.conf", text) + ", securityContext: {runAsUser: 0}";
         let read_only = "securityContext: {readOnlyRootFilesystem: true}";
         let volume = "volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]";
-        let probed = |text: &str| mounted("server.conf", text) + ", readinessProbe: {tcpSocket: {port: 8080}}";
+        let probed = |text: &str| {
+            mounted("server.conf", text) + ", readinessProbe: {tcpSocket: {port: 8080}}"
+        };
         let cases = [
             ("", "readinessProbe: {httpGet: {port: 8080}}".to_owned()),
             ("probe-port", "readinessProbe: {httpGet: {port: 9090}}".to_owned()),
@@ -78,7 +81,10 @@ mod tests {
             ("exits-at-once", "args: [--daemonize, -n]".to_owned()),
             ("", "args: [-f, --verbose]".to_owned()),
         ];
-        expect("image: public.test/app:packaged, ports: [{containerPort: 8080}]", &cases);
+        expect(
+            "image: public.test/app:packaged, ports: [{containerPort: 8080}]",
+            &cases,
+        );
     }
 
     #[test]
@@ -96,15 +102,35 @@ mod tests {
             ("", at_7000("")),
             ("probe-port", at_8080("")),
             ("", at_8080("env: [{name: A, value: '8080'}]")),
-            ("", at_8080("envFrom: [{secretRef: {name: s}}], given: [{secret: s, keys: [HTTP_PORT]}]")),
+            (
+                "",
+                at_8080(
+                    "envFrom: [{secretRef: {name: s}}], given: [{secret: s, keys: [HTTP_PORT]}]",
+                ),
+            ),
             ("", at_8080(&mounted("/c", "serve 8080"))),
             ("probe-port", at_8080(&mounted("/c", "serve 8081"))),
-            ("", probe("httpGet: {port: 10254}", "ports: [{containerPort: 7000}]")),
+            (
+                "",
+                probe("httpGet: {port: 10254}", "ports: [{containerPort: 7000}]"),
+            ),
             ("probe-port", at_7000("args: [-n, -l, ':7500']")),
             ("probe-port", at_7000("args: [-n, --bind, 127.0.0.1]")),
-            ("", at_7000("args: [-n, --metrics-bind, 127.0.0.1, --db-port=5432]")),
-            ("probe-port", probe("httpGet: {port: 7000, scheme: HTTPS}", "")),
-            ("", probe("httpGet: {port: 7000, scheme: HTTPS}", "args: [-n, --self-signed-cert]")),
+            (
+                "",
+                at_7000("args: [-n, --metrics-bind, 127.0.0.1, --db-port=5432]"),
+            ),
+            (
+                "probe-port",
+                probe("httpGet: {port: 7000, scheme: HTTPS}", ""),
+            ),
+            (
+                "",
+                probe(
+                    "httpGet: {port: 7000, scheme: HTTPS}",
+                    "args: [-n, --self-signed-cert]",
+                ),
+            ),
             (
                 "probe-port",
                 probe(
@@ -112,15 +138,32 @@ mod tests {
                     "ports: [{containerPort: 7000}, {containerPort: 7001, protocol: UDP}]",
                 ),
             ),
-            ("probe-port", at_7000(&format!("args: [-n, --web-cert-file=/c/a], {}", mounted("/c", "")))),
+            (
+                "probe-port",
+                at_7000(&format!(
+                    "args: [-n, --web-cert-file=/c/a], {}",
+                    mounted("/c", "")
+                )),
+            ),
             ("exits-at-once", at_7000("args: [-C, conf/server.rb]")),
             ("joined-arguments", at_7000("args: [sh, -c, run, -n]")),
             ("", at_7000("args: [-n, --route-prefix=/server]")),
             ("unmounted-path", at_7000(&mounted("/home/app/conf", ""))),
-            ("no-permission no-permission", at_7000("securityContext: {runAsUser: 7}")),
-            ("", at_7000("securityContext: {readOnlyRootFilesystem: true}")),
+            (
+                "no-permission no-permission",
+                at_7000("securityContext: {runAsUser: 7}"),
+            ),
+            (
+                "",
+                at_7000("securityContext: {readOnlyRootFilesystem: true}"),
+            ),
             ("", at_7000("args: [-n, -secure=false, -cert=/tls/tls.crt]")),
-            ("", at_8080("envFrom: [{configMapRef: {name: c}}], given: [{configmap: c, data: {A: ':8080'}}]")),
+            (
+                "",
+                at_8080(
+                    "envFrom: [{configMapRef: {name: c}}], given: [{configmap: c, data: {A: ':8080'}}]",
+                ),
+            ),
             ("bad-variable", at_7000(service)),
             ("", format!("kind: Job, {service}")),
         ];
@@ -145,15 +188,25 @@ mod tests {
             ("", replaced("include_try local.conf")),
             ("", replaced("workers = 2") + ", args: [--bind, '0.0.0.0:8000', -f]"),
         ];
-        expect("image: public.test/app:opened, readinessProbe: {httpGet: {port: 8000}}", &cases);
+        expect(
+            "image: public.test/app:opened, readinessProbe: {httpGet: {port: 8000}}",
+            &cases,
+        );
     }
 
     /// Each case has the rules that it should set off. None may deny.
     fn expect(common: &str, cases: &[(&str, String)]) {
         let is_wrong = |(expected, case): &&(&str, String)| {
-            let found = decisions(&format!("{common}, {}", case.trim_end_matches([' ', ','])), Evidence::Image, "");
-            found.iter().any(|decision| decision.found.finding.certainty.denies())
-                || Vec::from_iter(found.iter().map(|decision| &*decision.found.rule)).join(" ") != *expected
+            let found = decisions(
+                &format!("{common}, {}", case.trim_end_matches([' ', ','])),
+                Evidence::Image,
+                "",
+            );
+            found
+                .iter()
+                .any(|decision| decision.found.finding.certainty.denies())
+                || Vec::from_iter(found.iter().map(|decision| &*decision.found.rule)).join(" ")
+                    != *expected
         };
         let wrong: Vec<_> = cases.iter().filter(is_wrong).collect();
         assert!(wrong.is_empty(), "{wrong:#?}");

@@ -43,20 +43,29 @@ pub fn format_of(format: Format, path: &str) -> Option<Format> {
 pub fn may_be_template(text: &str, format: Format, fault: &SyntaxFault) -> bool {
     let has_comments = format == Format::Json
         && text.lines().any(|line| {
-            ["//", "/*", "#"]
-                .iter()
-                .any(|mark| line.trim_start().starts_with(mark) || line.contains(&format!(" {mark} ")))
+            ["//", "/*", "#"].iter().any(|mark| {
+                line.trim_start().starts_with(mark) || line.contains(&format!(" {mark} "))
+            })
         });
     let has_mark = |text: &str| MARKS.iter().any(|mark| text.contains(mark));
-    let is_directive =
-        |line: &str| MARKS.iter().any(|mark| line.trim_start_matches([' ', '\t', '-']).starts_with(mark));
+    let is_directive = |line: &str| {
+        MARKS
+            .iter()
+            .any(|mark| line.trim_start_matches([' ', '\t', '-']).starts_with(mark))
+    };
     // Within one pair of quotes, a mark breaks nothing.
     let may_break = |line: &str| match line.split('"').collect::<Vec<_>>()[..] {
         [before, _, after] => has_mark(before) || has_mark(after),
         _ => has_mark(line),
     };
     let is_broken = || text.lines().take(fault.line + 1).any(may_break);
-    has_comments || text.lines().any(is_directive) || if format == Format::Nginx { has_mark(text) } else { is_broken() }
+    has_comments
+        || text.lines().any(is_directive)
+        || if format == Format::Nginx {
+            has_mark(text)
+        } else {
+            is_broken()
+        }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,7 +80,11 @@ impl Parser for ConfigParser {
     }
 }
 
-pub fn read(text: &str, format: Format, source: TextSource) -> Result<Arc<Result<Pairs, SyntaxFault>>, TooCostly> {
+pub fn read(
+    text: &str,
+    format: Format,
+    source: TextSource,
+) -> Result<Arc<Result<Pairs, SyntaxFault>>, TooCostly> {
     match source {
         TextSource::Secret => texts::parse_secret(&ConfigParser(format), text),
         TextSource::Image | TextSource::ConfigMap => texts::parse(&ConfigParser(format), text),
@@ -89,11 +102,22 @@ fn parse(text: &str, format: Format) -> Result<Pairs, SyntaxFault> {
             let first = serde_json::Deserializer::from_str(text).into_iter().next();
             first
                 .transpose()
-                .map_err(|error| fault("JSON", error.line(), !error.to_string().contains("recursion")))?
+                .map_err(|error| {
+                    fault(
+                        "JSON",
+                        error.line(),
+                        !error.to_string().contains("recursion"),
+                    )
+                })?
                 .unwrap_or_default()
         }
-        Format::Toml => toml::from_str(text)
-            .map_err(|error| fault("TOML", line_at(text, error.span().map_or(0, |span| span.start)), false))?,
+        Format::Toml => toml::from_str(text).map_err(|error| {
+            fault(
+                "TOML",
+                line_at(text, error.span().map_or(0, |span| span.start)),
+                false,
+            )
+        })?,
         Format::Yaml => match yaml::first_document(text) {
             // Parsers differ on the rest.
             Some(Err(error)) => {
@@ -105,7 +129,10 @@ fn parse(text: &str, format: Format) -> Result<Pairs, SyntaxFault> {
                         .any(|reason| error.reason.contains(reason)),
                 ));
             }
-            document => document.and_then(Result::ok).map(|(value, _)| value).unwrap_or_default(),
+            document => document
+                .and_then(Result::ok)
+                .map(|(value, _)| value)
+                .unwrap_or_default(),
         },
     };
     let mut pairs = Vec::new();
@@ -139,17 +166,31 @@ fn lines(text: &str) -> Pairs {
     let mut is_in_comment = false;
     for line in text.lines().map(str::trim_start) {
         let opens_comment = line.starts_with("/* ") || line == "/*" || line.starts_with("<!--");
-        let is_comment =
-            is_in_comment || opens_comment || ["#", ";", "//", "-- "].iter().any(|mark| line.starts_with(mark));
-        is_in_comment = (is_in_comment || opens_comment) && !line.contains("*/") && !line.contains("-->");
+        let is_comment = is_in_comment
+            || opens_comment
+            || ["#", ";", "//", "-- "]
+                .iter()
+                .any(|mark| line.starts_with(mark));
+        is_in_comment =
+            (is_in_comment || opens_comment) && !line.contains("*/") && !line.contains("-->");
         if is_comment {
             continue;
         }
-        let words = line.split_whitespace().take_while(|word| !word.starts_with('#')).filter(|word| *word != "=");
-        let words: Vec<_> = words.map(|word| word.trim_end_matches(';').trim_matches(['"', '\''])).collect();
-        let Some((key, values)) = words.split_first() else { continue };
+        let words = line
+            .split_whitespace()
+            .take_while(|word| !word.starts_with('#'))
+            .filter(|word| *word != "=");
+        let words: Vec<_> = words
+            .map(|word| word.trim_end_matches(';').trim_matches(['"', '\'']))
+            .collect();
+        let Some((key, values)) = words.split_first() else {
+            continue;
+        };
         let (key, attached) = assignment(key).unwrap_or((key, ""));
-        pairs.push((key.to_owned(), format!("{attached} {}", values.join(" ")).trim().to_owned()));
+        pairs.push((
+            key.to_owned(),
+            format!("{attached} {}", values.join(" ")).trim().to_owned(),
+        ));
         pairs.extend(
             values
                 .iter()
@@ -170,27 +211,48 @@ fn lines(text: &str) -> Pairs {
 fn assignment(word: &str) -> Option<(&str, &str)> {
     let (name, rest) = word.split_once(['=', '('])?;
     let is_enclosed = rest.starts_with(['"', '\'']) || word[name.len()..].starts_with('(');
-    Some((name, if is_enclosed { rest.trim_start_matches(['"', '\'']).split(['"', '\'', ')']).next()? } else { rest }))
+    Some((
+        name,
+        if is_enclosed {
+            rest.trim_start_matches(['"', '\''])
+                .split(['"', '\'', ')'])
+                .next()?
+        } else {
+            rest
+        },
+    ))
 }
 
 fn directives(text: &str) -> Result<Pairs, SyntaxFault> {
-    let (mut pairs, mut words, mut blocks, mut rest) =
-        (Vec::new(), Vec::<&str>::new(), Vec::<&str>::new(), text.trim_start());
+    let (mut pairs, mut words, mut blocks, mut rest) = (
+        Vec::new(),
+        Vec::<&str>::new(),
+        Vec::<&str>::new(),
+        text.trim_start(),
+    );
     let fault = |rest: &str, reason| {
         let line = line_at(text, text[..text.len() - rest.len()].trim_end().len());
         // A block of Lua is another language, with brackets and quotes of its own.
-        Err(SyntaxFault::new("nginx configuration", line, reason, !text.contains("lua")))
+        Err(SyntaxFault::new(
+            "nginx configuration",
+            line,
+            reason,
+            !text.contains("lua"),
+        ))
     };
     while let Some(first) = rest.chars().next() {
         let length = match first {
             '#' => rest.find('\n').unwrap_or(rest.len()),
             ';' | '{' => {
                 // The lines of these are data, and no directives.
-                let is_data = blocks
-                    .last()
-                    .is_some_and(|block| is_one_of(block, "map geo types split_clients") || block.contains("lua"));
+                let is_data = blocks.last().is_some_and(|block| {
+                    is_one_of(block, "map geo types split_clients") || block.contains("lua")
+                });
                 pairs.extend(
-                    words.split_first().filter(|_| !is_data).map(|(name, values)| (name.to_string(), values.join(" "))),
+                    words
+                        .split_first()
+                        .filter(|_| !is_data)
+                        .map(|(name, values)| (name.to_string(), values.join(" "))),
                 );
                 blocks.extend((first == '{').then(|| words.first().copied().unwrap_or_default()));
                 words.clear();
@@ -215,14 +277,19 @@ fn directives(text: &str) -> Result<Pairs, SyntaxFault> {
 }
 
 fn word_length(text: &str) -> usize {
-    let quote = text.chars().next().filter(|first| matches!(first, '"' | '\''));
+    let quote = text
+        .chars()
+        .next()
+        .filter(|first| matches!(first, '"' | '\''));
     let (mut is_escaped, mut previous) = (text.starts_with('\\'), text.chars().next());
     for (at, c) in text.char_indices().skip(1) {
         match quote {
             _ if is_escaped => is_escaped = false,
             _ if c == '\\' => is_escaped = true,
             Some(quote) if c == quote => return at + 1,
-            None if c.is_whitespace() || c == ';' || (c == '{' && previous != Some('$')) => return at,
+            None if c.is_whitespace() || c == ';' || (c == '{' && previous != Some('$')) => {
+                return at;
+            }
             _ => {}
         }
         previous = Some(c);
@@ -237,31 +304,69 @@ mod tests {
     fn read(text: &str, format: Format) -> String {
         parse(text, format).map_or_else(
             |fault| format!("line {}", fault.line),
-            |pairs| pairs.iter().map(|(key, value)| format!("{key}={value};")).collect(),
+            |pairs| {
+                pairs
+                    .iter()
+                    .map(|(key, value)| format!("{key}={value};"))
+                    .collect()
+            },
         )
     }
 
     #[test]
     fn each_format_gives_keys_or_the_line_of_its_fault() {
-        assert_eq!(read("a: [{b: /x}]\nc: {enabled: false, d: /y}", Format::Yaml), "a.b=/x;");
+        assert_eq!(
+            read("a: [{b: /x}]\nc: {enabled: false, d: /y}", Format::Yaml),
+            "a.b=/x;"
+        );
         assert_eq!(read("a:\n  - b: 1\n c: 2", Format::Yaml), "line 3");
         assert_eq!(read("{\"a\": 1,\n}", Format::Json), "line 2");
         assert_eq!(read("[a]\nb = '/x'", Format::Toml), "a.b=/x;");
-        assert_eq!(read("# no\nbind :1 crt /x # no\na = \"b\"", Format::Lines), "bind=:1 crt /x;bind.crt=/x;a=b;");
         assert_eq!(
-            read("a(\"/x\")\n<!--\nb\n-->\n<c d=\"/y\"/>\ne=\"f\"", Format::Lines),
+            read("# no\nbind :1 crt /x # no\na = \"b\"", Format::Lines),
+            "bind=:1 crt /x;bind.crt=/x;a=b;"
+        );
+        assert_eq!(
+            read(
+                "a(\"/x\")\n<!--\nb\n-->\n<c d=\"/y\"/>\ne=\"f\"",
+                Format::Lines
+            ),
             "a=/x;<c=d=\"/y\"/>;<c.d=/y;e=f;"
         );
-        assert_eq!(read("s { # a;\n r ${x}y '};'; map a { include b; } }", Format::Nginx), "s=;r=${x}y };;map=a;");
+        assert_eq!(
+            read(
+                "s { # a;\n r ${x}y '};'; map a { include b; } }",
+                Format::Nginx
+            ),
+            "s=;r=${x}y };;map=a;"
+        );
         assert_eq!(read("s {\n listen 80\n}", Format::Nginx), "line 2");
     }
 
     #[test]
     fn a_long_key_is_not_repeated_for_each_value() {
         let key = "k".repeat(60_000);
-        assert_eq!(parse(&format!("{key} {}\nb /b", "/a ".repeat(20_000)), Format::Lines).unwrap().len(), 2);
-        assert_eq!(read(&format!("{{\"{key}\": [{}1], \"b\": 2}}", "1,".repeat(30_000)), Format::Json), "b=2;");
-        let nested = format!("<r>{}1{}<b>2</b></r>", "<a>".repeat(30_000), "</a>".repeat(30_000));
+        assert_eq!(
+            parse(
+                &format!("{key} {}\nb /b", "/a ".repeat(20_000)),
+                Format::Lines
+            )
+            .unwrap()
+            .len(),
+            2
+        );
+        assert_eq!(
+            read(
+                &format!("{{\"{key}\": [{}1], \"b\": 2}}", "1,".repeat(30_000)),
+                Format::Json
+            ),
+            "b=2;"
+        );
+        let nested = format!(
+            "<r>{}1{}<b>2</b></r>",
+            "<a>".repeat(30_000),
+            "</a>".repeat(30_000)
+        );
         assert_eq!(read(&nested, Format::Xml), "b=2;");
     }
 }

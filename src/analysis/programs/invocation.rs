@@ -68,21 +68,31 @@ impl<'a> Invocation<'a> {
             let words: Vec<_> = found
                 .present()
                 .iter()
-                .flat_map(|found| found.value.text.split_whitespace().map(|text| found.value.with(text)))
+                .flat_map(|found| {
+                    found
+                        .value
+                        .text
+                        .split_whitespace()
+                        .map(|text| found.value.with(text))
+                })
                 .collect();
             let settings = read_options(program, &words)
                 .0
                 .into_iter()
-                .filter(|setting| !setting.name.starts_with('@') && !setting.value.text.contains(['"', '\'']));
-            this.settings.extend(settings.map(|setting| Setting { index: None, ..setting }));
+                .filter(|setting| {
+                    !setting.name.starts_with('@') && !setting.value.text.contains(['"', '\''])
+                });
+            this.settings.extend(settings.map(|setting| Setting {
+                index: None,
+                ..setting
+            }));
         }
         this.settings.extend(flags);
         this.is_command_line_complete = this.is_complete;
-        for rule in program
-            .paths
-            .iter()
-            .filter(|rule| matches!(rule.role, PathRole::Config | PathRole::InlineConfig) && !process.name().is_empty())
-        {
+        for rule in program.paths.iter().filter(|rule| {
+            matches!(rule.role, PathRole::Config | PathRole::InlineConfig)
+                && !process.name().is_empty()
+        }) {
             this.read_configuration(rule);
         }
         this
@@ -97,26 +107,54 @@ impl<'a> Invocation<'a> {
             .iter()
             .rposition(|variable| variable.name == name)
             .filter(|_| !moment.variables.contains_key(name));
-        let word =
-            |text| index.map_or_else(|| self.process.argv[0].with(&text), |index| Word::new(&text, Origin::Env(index)));
-        moment.variable(name, &self.inherited).and_then(|text: String| {
-            Some(Setting { name: format!("${name}"), ..Setting::new(name, "=", word(text), Rank::Variable) })
-        })
+        let word = |text| {
+            index.map_or_else(
+                || self.process.argv[0].with(&text),
+                |index| Word::new(&text, Origin::Env(index)),
+            )
+        };
+        moment
+            .variable(name, &self.inherited)
+            .and_then(|text: String| {
+                Some(Setting {
+                    name: format!("${name}"),
+                    ..Setting::new(name, "=", word(text), Rank::Variable)
+                })
+            })
     }
 
     /// The settings of these names that take effect.
     pub fn find(&self, names: &[String]) -> Lookup<Vec<Setting>> {
         let is_flag = |name: &String| name.starts_with('-');
-        self.find_among(names, if names.iter().all(is_flag) { self.is_command_line_complete } else { self.is_complete })
+        self.find_among(
+            names,
+            if names.iter().all(is_flag) {
+                self.is_command_line_complete
+            } else {
+                self.is_complete
+            },
+        )
     }
 
     fn find_among(&self, names: &[String], is_complete: bool) -> Lookup<Vec<Setting>> {
-        let variables: Vec<_> = names.iter().filter_map(|name| Some(self.variable(name.strip_prefix('$')?))).collect();
-        let may_be_set = variables.iter().any(|found| matches!(found, Lookup::Unknown));
-        let mut found: Vec<_> =
-            self.settings.iter().filter(|setting| names.iter().any(|name| setting.is_named(name))).cloned().collect();
+        let variables: Vec<_> = names
+            .iter()
+            .filter_map(|name| Some(self.variable(name.strip_prefix('$')?)))
+            .collect();
+        let may_be_set = variables
+            .iter()
+            .any(|found| matches!(found, Lookup::Unknown));
+        let mut found: Vec<_> = self
+            .settings
+            .iter()
+            .filter(|setting| names.iter().any(|name| setting.is_named(name)))
+            .cloned()
+            .collect();
         found.extend(variables.into_iter().filter_map(Lookup::present));
-        let rank = found.iter().map(|setting| setting.rank).fold(Rank::Default, |a, b| if b > a { b } else { a });
+        let rank = found
+            .iter()
+            .map(|setting| setting.rank)
+            .fold(Rank::Default, |a, b| if b > a { b } else { a });
         found.retain(|setting| setting.rank == rank);
         if !self.program.syntax.repeats {
             found.drain(..found.len().saturating_sub(1));
@@ -135,11 +173,18 @@ impl<'a> Invocation<'a> {
         self.or_default(self.find(names), default)
     }
 
-    fn or_default(&self, found: Lookup<Vec<Setting>>, default: Option<&str>) -> Lookup<Vec<Setting>> {
+    fn or_default(
+        &self,
+        found: Lookup<Vec<Setting>>,
+        default: Option<&str>,
+    ) -> Lookup<Vec<Setting>> {
         match (found, default) {
-            (Lookup::Absent, Some(default)) => {
-                Lookup::Present(vec![Setting::new("", "", self.process.argv[0].with(default), Rank::Default)])
-            }
+            (Lookup::Absent, Some(default)) => Lookup::Present(vec![Setting::new(
+                "",
+                "",
+                self.process.argv[0].with(default),
+                Rank::Default,
+            )]),
             (found, _) => found,
         }
     }
@@ -150,9 +195,14 @@ impl<'a> Invocation<'a> {
         for (name, pattern) in condition {
             match self.find(std::slice::from_ref(name)) {
                 Lookup::Present(found) => {
-                    match found.iter().find(|setting| glob(pattern, &setting.value.text.to_lowercase())) {
+                    match found
+                        .iter()
+                        .find(|setting| glob(pattern, &setting.value.text.to_lowercase()))
+                    {
                         Some(setting) => return Lookup::Present(setting.clone()),
-                        None if found.iter().any(|setting| setting.value.known().is_none()) => answer = Lookup::Unknown,
+                        None if found.iter().any(|setting| setting.value.known().is_none()) => {
+                            answer = Lookup::Unknown
+                        }
                         None => {}
                     }
                 }
@@ -164,7 +214,10 @@ impl<'a> Invocation<'a> {
     }
 
     pub fn holds(&self, when: &Condition, unless: &Condition) -> Option<bool> {
-        match ((!when.is_empty()).then(|| self.meeting(when)), self.meeting(unless)) {
+        match (
+            (!when.is_empty()).then(|| self.meeting(when)),
+            self.meeting(unless),
+        ) {
             (Some(Lookup::Absent), _) | (_, Lookup::Present(_)) => Some(false),
             (Some(Lookup::Unknown), _) | (_, Lookup::Unknown) => None,
             _ => Some(true),
@@ -173,7 +226,9 @@ impl<'a> Invocation<'a> {
 
     /// A configuration file that is missing leaves every setting unknown, but is still demanded itself.
     pub fn applies(&self, rule: &PathRule) -> bool {
-        self.config_rules.iter().any(|read| std::ptr::eq(*read, rule))
+        self.config_rules
+            .iter()
+            .any(|read| std::ptr::eq(*read, rule))
             || self.holds(&rule.when, &rule.unless) == Some(true)
     }
 
@@ -181,7 +236,11 @@ impl<'a> Invocation<'a> {
     pub fn serves(&self) -> bool {
         let is_other = |setting: &Setting| {
             is_one_of(&setting.name, "help version")
-                || self.program.other_modes.iter().any(|name| setting.is_named(name))
+                || self
+                    .program
+                    .other_modes
+                    .iter()
+                    .any(|name| setting.is_named(name))
         };
         !self.process.name().is_empty() && !self.settings.iter().any(is_other)
     }
@@ -203,25 +262,36 @@ impl<'a> Invocation<'a> {
         let is_there = |path: &&str| {
             let path = self.process.moment.search.absolute(path);
             path.is_some_and(|path| {
-                self.files.in_image(&path).is_present() || self.files.locate(&path).file.is_present()
+                self.files.in_image(&path).is_present()
+                    || self.files.locate(&path).file.is_present()
             })
         };
-        let default = rule.default.as_deref().filter(|path| self.serves() && (!rule.if_in_image || is_there(path)));
+        let default = rule
+            .default
+            .as_deref()
+            .filter(|path| self.serves() && (!rule.if_in_image || is_there(path)));
         let located = |setting: Setting| {
-            let path =
-                setting.value.known().filter(|text| !text.is_empty() && !text.contains([':', ' ', '%'])).and_then(
-                    |text| match text.starts_with('/') {
-                        true => Some(paths::clean(text)),
-                        false => Some(paths::join(
-                            &self.directory(setting.rank == Rank::Config).filter(|_| !rule.absolute_only)?,
-                            text,
-                        )),
-                    },
-                );
+            let path = setting
+                .value
+                .known()
+                .filter(|text| !text.is_empty() && !text.contains([':', ' ', '%']))
+                .and_then(|text| match text.starts_with('/') {
+                    true => Some(paths::clean(text)),
+                    false => Some(paths::join(
+                        &self
+                            .directory(setting.rank == Rank::Config)
+                            .filter(|_| !rule.absolute_only)?,
+                        text,
+                    )),
+                });
             (setting, path)
         };
         // What a configuration file holds cannot change which file that is.
-        let is_complete = if rule.role == PathRole::Config { self.is_command_line_complete } else { self.is_complete };
+        let is_complete = if rule.role == PathRole::Config {
+            self.is_command_line_complete
+        } else {
+            self.is_complete
+        };
         let found = self.or_default(self.find_among(&rule.settings, is_complete), default);
         found.present().into_iter().flatten().map(located).collect()
     }
@@ -234,15 +304,18 @@ impl<'a> Invocation<'a> {
         }
         let named = self.paths(rule);
         let is_unseen = named.is_empty()
-            && (rule.default.is_some() && rule.format.is_some() || !self.find(&rule.settings).is_absent());
+            && (rule.default.is_some() && rule.format.is_some()
+                || !self.find(&rule.settings).is_absent());
         self.is_complete &= !is_unseen || rule.role == PathRole::InlineConfig;
         for (setting, path) in named {
             let is_read = match (rule.role, path) {
-                (PathRole::InlineConfig, _) => {
-                    setting.value.known().is_some_and(|text| self.take(text, &setting.value, rule, setting.text()))
-                }
+                (PathRole::InlineConfig, _) => setting
+                    .value
+                    .known()
+                    .is_some_and(|text| self.take(text, &setting.value, rule, setting.text())),
                 (_, Some(path)) => {
-                    self.config_directory.get_or_insert_with(|| paths::parent(&path).to_owned());
+                    self.config_directory
+                        .get_or_insert_with(|| paths::parent(&path).to_owned());
                     self.read_file(&path, &setting.value, rule)
                 }
                 _ => false,
@@ -254,30 +327,50 @@ impl<'a> Invocation<'a> {
     fn read_file(&mut self, path: &str, named_by: &Word, rule: &PathRule) -> bool {
         let (file, moment) = (self.files.locate(path), &self.process.moment);
         let cannot_write = |user: &User| {
-            self.files.obstacle(paths::parent(path), user, Permission::Write).is_some()
+            self.files
+                .obstacle(paths::parent(path), user, Permission::Write)
+                .is_some()
                 && self.run.processes[0].moment.user == moment.user
         };
-        let is_fixed = self.files.is_immutable(&file) || moment.user.as_deref().is_some_and(cannot_write);
+        let is_fixed =
+            self.files.is_immutable(&file) || moment.user.as_deref().is_some_and(cannot_write);
         self.files_read += 1;
         if self.files_read > MAX_CONFIG_FILES
-            || !is_fixed && (moment.is_after_unknown || self.run.has_made(&file.path, moment.changes))
+            || !is_fixed
+                && (moment.is_after_unknown || self.run.has_made(&file.path, moment.changes))
         {
             return false;
         }
-        let Some(FileText { text, source }) =
-            rule.format.and_then(|format| config::format_of(format, path)).and_then(|_| self.files.text(&file))
+        let Some(FileText { text, source }) = rule
+            .format
+            .and_then(|format| config::format_of(format, path))
+            .and_then(|_| self.files.text(&file))
         else {
             return false;
         };
-        let place = Word { file: Some(SourceFile { path: path.to_owned(), source }.into()), ..named_by.with("") };
+        let place = Word {
+            file: Some(
+                SourceFile {
+                    path: path.to_owned(),
+                    source,
+                }
+                .into(),
+            ),
+            ..named_by.with("")
+        };
         self.take(&text, &place, rule, path.to_owned())
     }
 
     /// Returns whether all the text's settings are now known.
     fn take(&mut self, text: &str, place: &Word, rule: &PathRule, subject: String) -> bool {
-        let format: Format =
-            rule.format.and_then(|format| config::format_of(format, &subject)).unwrap_or(Format::Lines);
-        let source = place.file.as_ref().map_or(TextSource::ConfigMap, |file| file.source);
+        let format: Format = rule
+            .format
+            .and_then(|format| config::format_of(format, &subject))
+            .unwrap_or(Format::Lines);
+        let source = place
+            .file
+            .as_ref()
+            .map_or(TextSource::ConfigMap, |file| file.source);
         let Ok(parsed) = config::read(text, format, source) else {
             self.has_costly_config = true;
             return false;
@@ -308,12 +401,18 @@ impl<'a> Invocation<'a> {
         for (key, value) in pairs {
             let setting = Setting::new(key, " ", place.with(value), Rank::Config);
             let includes = |rule: &&PathRule| {
-                rule.role == PathRole::Include && rule.settings.iter().any(|name| setting.is_named(name))
+                rule.role == PathRole::Include
+                    && rule.settings.iter().any(|name| setting.is_named(name))
             };
             if self.program.paths.iter().any(|rule| includes(&rule)) {
                 let included = self.included(&setting.value);
                 is_whole &= included.is_some_and(|paths| {
-                    paths.iter().filter(|path| !self.read_file(path, place, rule) && !path.ends_with(".types")).count()
+                    paths
+                        .iter()
+                        .filter(|path| {
+                            !self.read_file(path, place, rule) && !path.ends_with(".types")
+                        })
+                        .count()
                         == 0
                 });
             }
@@ -325,14 +424,26 @@ impl<'a> Invocation<'a> {
     fn included(&self, pattern: &Word) -> Option<Vec<String>> {
         // A comma starts a list of the endings to take or to leave.
         let text = pattern.known()?.split(',').next()?;
-        let path = paths::join(&if text.starts_with('/') { String::new() } else { self.directory(true)? }, text);
+        let path = paths::join(
+            &if text.starts_with('/') {
+                String::new()
+            } else {
+                self.directory(true)?
+            },
+            text,
+        );
         let is_directory = self.files.locate(&path).file == Lookup::Present(FileKind::Directory);
-        let path = if is_directory { paths::join(&path, "*.conf") } else { path };
+        let path = if is_directory {
+            paths::join(&path, "*.conf")
+        } else {
+            path
+        };
         if !path.contains(['*', '?', '[']) {
             return Some(vec![path]);
         }
         let (directory, name) = (paths::parent(&path), paths::base_name(&path));
-        let is_fixed = !self.process.moment.is_after_unknown || self.files.is_immutable(&self.files.locate(directory));
+        let is_fixed = !self.process.moment.is_after_unknown
+            || self.files.is_immutable(&self.files.locate(directory));
         let listed = self
             .files
             .list(directory)
@@ -340,19 +451,23 @@ impl<'a> Invocation<'a> {
         Some(
             listed
                 .into_iter()
-                .filter(|path| glob(name, paths::base_name(path)) && !paths::base_name(path).starts_with('.'))
+                .filter(|path| {
+                    glob(name, paths::base_name(path)) && !paths::base_name(path).starts_with('.')
+                })
                 .collect(),
         )
     }
 
     pub fn configured(&self) -> impl Iterator<Item = &Setting> {
-        self.settings.iter().filter(|setting| setting.rank == Rank::Config)
+        self.settings
+            .iter()
+            .filter(|setting| setting.rank == Rank::Config)
     }
 
     /// The arguments that a rule's settings take, also those that a later one overrides.
     pub fn arguments_of(&self, rule: &PathRule) -> impl Iterator<Item = &Setting> {
-        self.settings
-            .iter()
-            .filter(|setting| setting.index.is_some() && rule.settings.iter().any(|name| setting.is_named(name)))
+        self.settings.iter().filter(|setting| {
+            setting.index.is_some() && rule.settings.iter().any(|name| setting.is_named(name))
+        })
     }
 }

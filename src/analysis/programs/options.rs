@@ -55,7 +55,11 @@ impl Setting {
 
     pub fn text(&self) -> String {
         let (label, joint) = &self.label;
-        format!("{label}{}{}", if label.is_empty() { "" } else { joint }, self.value.text)
+        format!(
+            "{label}{}{}",
+            if label.is_empty() { "" } else { joint },
+            self.value.text
+        )
     }
 }
 
@@ -63,18 +67,30 @@ impl Setting {
 pub fn read_options(program: &Program, words: &[Word]) -> (Vec<Setting>, bool) {
     let syntax = &program.syntax;
     let (mut settings, mut operands, mut index) = (Vec::<Setting>::new(), 0, 0);
-    let has = |names: &[String], flag: &str| names.iter().any(|name| name == flag.trim_start_matches('-'));
-    while let Some(word) =
-        words.get(index).filter(|_| !settings.last().is_some_and(|last| has(&syntax.last, &last.name)))
-    {
+    let has = |names: &[String], flag: &str| {
+        names
+            .iter()
+            .any(|name| name == flag.trim_start_matches('-'))
+    };
+    while let Some(word) = words.get(index).filter(|_| {
+        !settings
+            .last()
+            .is_some_and(|last| has(&syntax.last, &last.name))
+    }) {
         // A lone dash brings more from the standard input.
         if word.may_split || word.text.starts_with(UNKNOWN) || word.text == "-" {
             return (settings, false);
         }
         let switches = leading_switches(syntax, &word.text);
-        settings.extend(switches.chars().map(|name| Setting::new(&format!("-{name}"), "", word.with(""), Rank::Flag)));
+        settings.extend(
+            switches
+                .chars()
+                .map(|name| Setting::new(&format!("-{name}"), "", word.with(""), Rank::Flag)),
+        );
         let word = &word.with(word.text.replacen(switches, "", 1));
-        let values = words[index + 1..].iter().take_while(|next| !next.text.starts_with('-'));
+        let values = words[index + 1..]
+            .iter()
+            .take_while(|next| !next.text.starts_with('-'));
         let (label, joint, value) = match split_flag(program, &word.text) {
             Some((label, joint, value)) => (label, joint, word.with(value)),
             None if !word.text.starts_with('-') => ("", "", word.clone()),
@@ -93,25 +109,35 @@ pub fn read_options(program: &Program, words: &[Word]) -> (Vec<Setting>, bool) {
             None => (word.text.as_str(), "", word.with("")),
         };
         index += 1;
-        let mut setting = match value.text.split_once('=').filter(|_| has(&syntax.assignments, label)) {
+        let mut setting = match value
+            .text
+            .split_once('=')
+            .filter(|_| has(&syntax.assignments, label))
+        {
             Some((name, text)) => Setting::new(name, "=", value.with(text), Rank::Flag),
             None => Setting::new(label, joint, value, Rank::Flag),
         };
         if label.is_empty() {
             // After a long flag that the table does not know, a plain word may be that flag's value.
-            let flag = settings.last().filter(|last| last.label.0.starts_with("--") && last.label.1.is_empty());
+            let flag = settings
+                .last()
+                .filter(|last| last.label.0.starts_with("--") && last.label.1.is_empty());
             let takes_path = |flag: &Setting| {
                 ["dir", "file", "path", "config", "name", "redirect", "blob"]
                     .iter()
                     .any(|word| flag.name.contains(word))
             };
-            if flag.is_some_and(|flag| takes_path(flag) || !setting.value.text.contains(['/', '.'])) {
+            if flag.is_some_and(|flag| takes_path(flag) || !setting.value.text.contains(['/', '.']))
+            {
                 return (settings, false);
             }
             operands += 1;
             setting.name = format!("@{operands}");
         }
-        settings.push(Setting { index: Some(index), ..setting });
+        settings.push(Setting {
+            index: Some(index),
+            ..setting
+        });
     }
     (settings, true)
 }
@@ -119,10 +145,22 @@ pub fn read_options(program: &Program, words: &[Word]) -> (Vec<Setting>, bool) {
 /// In `-qc/etc/app.conf`, the `q`: the letters before the one that takes a value, or before the last.
 fn leading_switches<'w>(syntax: &Syntax, word: &'w str) -> &'w str {
     let is_cluster = syntax.attached_values && !syntax.value_flags.is_empty();
-    let letters = word.strip_prefix('-').filter(|_| is_cluster).unwrap_or_default();
-    let takes_value = |letter: char| syntax.value_flags.iter().any(|flag| flag.chars().eq([letter]));
-    let run = letters.find(|letter: char| !letter.is_ascii_alphabetic()).unwrap_or(letters.len());
-    &letters[..letters[..run].find(takes_value).unwrap_or(run.saturating_sub(1))]
+    let letters = word
+        .strip_prefix('-')
+        .filter(|_| is_cluster)
+        .unwrap_or_default();
+    let takes_value = |letter: char| {
+        syntax
+            .value_flags
+            .iter()
+            .any(|flag| flag.chars().eq([letter]))
+    };
+    let run = letters
+        .find(|letter: char| !letter.is_ascii_alphabetic())
+        .unwrap_or(letters.len());
+    &letters[..letters[..run]
+        .find(takes_value)
+        .unwrap_or(run.saturating_sub(1))]
 }
 
 /// A flag that holds its own value.
@@ -131,9 +169,13 @@ fn split_flag<'w>(program: &Program, word: &'w str) -> Option<(&'w str, &'static
     let end = 1 + name.find(['=', ':', ' ']).unwrap_or(name.len());
     let is_short = program.syntax.attached_values && !name.starts_with('-') && name.len() > 1;
     match word.split_at(end) {
-        _ if is_short => word.split_at_checked(2).map(|(flag, value)| (flag, " ", value.trim_start())),
+        _ if is_short => word
+            .split_at_checked(2)
+            .map(|(flag, value)| (flag, " ", value.trim_start())),
         (flag, rest) if rest.starts_with('=') => Some((flag, "=", &rest[1..])),
-        (flag, rest) if rest.starts_with(' ') && program.syntax.attached_values => Some((flag, " ", rest.trim_start())),
+        (flag, rest) if rest.starts_with(' ') && program.syntax.attached_values => {
+            Some((flag, " ", rest.trim_start()))
+        }
         // As in `-javaagent:agent.jar=options`.
         (flag, rest) if rest.starts_with(':') => Some((flag, ":", rest[1..].split('=').next()?)),
         _ => None,

@@ -10,5 +10,9 @@ pub fn nested_key(parent: &str, name: &str) -> Option<String> {
     if parent.len() + name.len() > MAX_KEY_BYTES {
         return None;
     }
-    Some(if parent.is_empty() { name.to_owned() } else { format!("{parent}.{name}") })
+    Some(if parent.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{parent}.{name}")
+    })
 }

@@ -14,11 +14,20 @@ pub struct SyntaxFault {
 
 impl SyntaxFault {
     pub fn new(format: &'static str, line: usize, reason: &'static str, is_certain: bool) -> Self {
-        Self { format: format.to_owned(), line, reason: reason.to_owned(), is_certain }
+        Self {
+            format: format.to_owned(),
+            line,
+            reason: reason.to_owned(),
+            is_certain,
+        }
     }
 }
 
 /// The line, from 1, on which this byte of a text lies.
 pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
+    1 + text
+        .bytes()
+        .take(offset)
+        .filter(|byte| *byte == b'\n')
+        .count()
 }

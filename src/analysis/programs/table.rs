@@ -284,31 +284,53 @@ impl Programs {
             self.all.push(entry.into());
         }
         let names = |program: &Arc<Program>| {
-            program.executables.iter().map(|name| (name.clone(), program.clone())).collect::<Vec<_>>()
+            program
+                .executables
+                .iter()
+                .map(|name| (name.clone(), program.clone()))
+                .collect::<Vec<_>>()
         };
-        self.everywhere = self.all.iter().filter(|program| program.everywhere).cloned().collect();
+        self.everywhere = self
+            .all
+            .iter()
+            .filter(|program| program.everywhere)
+            .cloned()
+            .collect();
         self.by_executable = self.all.iter().flat_map(names).collect();
     }
 
     pub fn of_executable(&self, path: &str) -> Option<&Arc<Program>> {
         let name = paths::base_name(path);
-        let unversioned = || self.by_executable.get(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'));
-        let found = self
-            .by_executable
-            .get(name)
-            .or_else(|| unversioned().filter(|program| program.interpreter || name.contains('.')))?;
+        let unversioned = || {
+            self.by_executable
+                .get(name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+        };
+        let found = self.by_executable.get(name).or_else(|| {
+            unversioned().filter(|program| program.interpreter || name.contains('.'))
+        })?;
         // `/app/echo` is somebody's own program.
-        let is_standard = name == path || is_one_of(paths::parent(path), "/bin /usr/bin /sbin /usr/sbin");
-        (is_standard || found.tool.is_none_or(|tool| matches!(tool, Tool::Opaque | Tool::Installer))).then_some(found)
+        let is_standard =
+            name == path || is_one_of(paths::parent(path), "/bin /usr/bin /sbin /usr/sbin");
+        (is_standard
+            || found
+                .tool
+                .is_none_or(|tool| matches!(tool, Tool::Opaque | Tool::Installer)))
+        .then_some(found)
     }
 
     pub fn of_image(&self, image: &str) -> Option<&Arc<Program>> {
         let name = paths::base_name(image).split([':', '@']).next()?;
-        self.all.iter().rev().find(|program| program.images.iter().any(|pattern| glob(pattern, name)))
+        self.all
+            .iter()
+            .rev()
+            .find(|program| program.images.iter().any(|pattern| glob(pattern, name)))
     }
 
     pub fn bad_value(&self, word: &str) -> Option<&BadValue> {
-        let mut all = self.everywhere.iter().flat_map(|program| &program.bad_values);
+        let mut all = self
+            .everywhere
+            .iter()
+            .flat_map(|program| &program.bad_values);
         all.find(|bad| bad.patterns.iter().any(|pattern| glob(pattern, word)))
     }
 
@@ -325,7 +347,9 @@ impl Program {
 
     /// Whether the entry says so little that the guesses for any program still apply.
     pub fn leaves_room_for_guesses(&self) -> bool {
-        self.listens.is_empty() && !self.helper && self.paths.iter().all(|rule| rule.role != PathRole::Data)
+        self.listens.is_empty()
+            && !self.helper
+            && self.paths.iter().all(|rule| rule.role != PathRole::Data)
     }
 
     /// If it is a wrapper: the index of the command in its command line, and the user that it changes to.
@@ -333,14 +357,20 @@ impl Program {
         let wrapper = self.wrapper.as_ref()?;
         let (mut index, mut user) = (1, None);
         while let Some(flag) = words.get(index)?.strip_prefix('-') {
-            let (name, attached) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+            let (name, attached) = flag
+                .split_once('=')
+                .map_or((flag, None), |(name, value)| (name, Some(value)));
             let name = name.trim_start_matches('-').to_owned();
             index += 1;
             if flag == "-" {
                 break;
             } else if self.syntax.value_flags.contains(&name) {
                 let value = attached.or(words.get(index).copied());
-                user = if wrapper.user == Some(name) { value } else { user };
+                user = if wrapper.user == Some(name) {
+                    value
+                } else {
+                    user
+                };
                 index += usize::from(attached.is_none());
             } else if !wrapper.switches.contains(&name) {
                 return None;
@@ -349,15 +379,31 @@ impl Program {
         if wrapper.user.as_deref() == Some("@1") {
             user = words.get(index).copied();
         }
-        if wrapper.only_operand.as_deref().is_some_and(|only| words.get(index) != Some(&only)) {
+        if wrapper
+            .only_operand
+            .as_deref()
+            .is_some_and(|only| words.get(index) != Some(&only))
+        {
             return None;
         }
         index += wrapper.operands;
         let is_switch = |word: &&&str| {
-            word.strip_prefix('-').is_some_and(|name| wrapper.switches.iter().any(|switch| switch == name))
+            word.strip_prefix('-')
+                .is_some_and(|name| wrapper.switches.iter().any(|switch| switch == name))
         };
-        index += words.get(index..)?.iter().take_while(|word| wrapper.flags_anywhere && is_switch(word)).count();
-        index += words.get(index..)?.iter().take_while(|word| wrapper.sets_variables && word.contains('=')).count();
-        words.get(index).filter(|program| !program.starts_with('-')).map(|_| (index, user))
+        index += words
+            .get(index..)?
+            .iter()
+            .take_while(|word| wrapper.flags_anywhere && is_switch(word))
+            .count();
+        index += words
+            .get(index..)?
+            .iter()
+            .take_while(|word| wrapper.sets_variables && word.contains('='))
+            .count();
+        words
+            .get(index)
+            .filter(|program| !program.starts_with('-'))
+            .map(|_| (index, user))
     }
 }

@@ -17,7 +17,10 @@ pub fn pairs(text: &str) -> Result<Pairs, SyntaxFault> {
     // The key of each element that is open, and its text so far.
     let mut open = Vec::<(Option<String>, String)>::new();
     loop {
-        match reader.read_event().map_err(|_| fault(reader.error_position(), ""))? {
+        match reader
+            .read_event()
+            .map_err(|_| fault(reader.error_position(), ""))?
+        {
             Event::Start(element) => open.push((enter(&open, &element, &mut pairs), String::new())),
             Event::Empty(element) => drop(enter(&open, &element, &mut pairs)),
             Event::End(_) => {
@@ -28,7 +31,12 @@ pub fn pairs(text: &str) -> Result<Pairs, SyntaxFault> {
                 }
             }
             Event::Eof if open.is_empty() => return Ok(pairs),
-            Event::Eof => return Err(fault(reader.buffer_position(), "an element is never closed")),
+            Event::Eof => {
+                return Err(fault(
+                    reader.buffer_position(),
+                    "an element is never closed",
+                ));
+            }
             event @ (Event::Text(_) | Event::CData(_)) => {
                 if let Some((_, value)) = open.last_mut() {
                     *value += &event;
@@ -46,13 +54,23 @@ pub fn pairs(text: &str) -> Result<Pairs, SyntaxFault> {
 }
 
 /// Adds an element's attributes, and returns its key.
-fn enter(open: &[(Option<String>, String)], element: &BytesStart, pairs: &mut Pairs) -> Option<String> {
+fn enter(
+    open: &[(Option<String>, String)],
+    element: &BytesStart,
+    pairs: &mut Pairs,
+) -> Option<String> {
     let key = match open.last() {
         Some((parent, _)) => nested_key(parent.as_ref()?, element.name().as_ref())?,
         None => String::new(),
     };
-    for attribute in element.attributes().with_checks(false).map_while(Result::ok) {
-        pairs.extend(nested_key(&key, attribute.key.as_ref()).map(|key| (key, attribute.value.into_owned())));
+    for attribute in element
+        .attributes()
+        .with_checks(false)
+        .map_while(Result::ok)
+    {
+        pairs.extend(
+            nested_key(&key, attribute.key.as_ref()).map(|key| (key, attribute.value.into_owned())),
+        );
     }
     Some(key)
 }
@@ -64,13 +82,22 @@ mod tests {
     #[test]
     fn elements_and_attributes_become_keys() {
         let text = r#"<?xml version="1.0"?><a><!-- & --><b port="1"><c> /x </c></b><d e="f"/><g>h &amp; i</g></a>"#;
-        let found = Vec::from_iter(pairs(text).unwrap().into_iter().map(|(key, value)| format!("{key}={value}")));
+        let found = Vec::from_iter(
+            pairs(text)
+                .unwrap()
+                .into_iter()
+                .map(|(key, value)| format!("{key}={value}")),
+        );
         assert_eq!(found, ["b.port=1", "b.c=/x", "d.e=f", "g=h $ i"]);
     }
 
     #[test]
     fn a_fault_has_its_line() {
-        for (text, line) in [("<a>\n<b>x & y</b></a>", 2), ("<a>\n\n<b></c></a>", 3), ("<a><b>\n</b>", 2)] {
+        for (text, line) in [
+            ("<a>\n<b>x & y</b></a>", 2),
+            ("<a>\n\n<b></c></a>", 3),
+            ("<a><b>\n</b>", 2),
+        ] {
             assert_eq!(pairs(text).unwrap_err().line, line, "{text}");
         }
     }

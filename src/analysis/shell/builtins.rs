@@ -10,9 +10,10 @@ use crate::evidence::lookup::Lookup;
 use crate::paths::base_name;
 
 const IN_EVERY_SHELL: &[&str] = &[
-    ".", ":", "[", "alias", "bg", "break", "cd", "chdir", "command", "continue", "echo", "eval", "exec", "exit",
-    "export", "false", "fc", "fg", "getopts", "hash", "jobs", "kill", "local", "printf", "pwd", "read", "readonly",
-    "return", "set", "shift", "test", "times", "trap", "true", "type", "ulimit", "umask", "unalias", "unset", "wait",
+    ".", ":", "[", "alias", "bg", "break", "cd", "chdir", "command", "continue", "echo", "eval",
+    "exec", "exit", "export", "false", "fc", "fg", "getopts", "hash", "jobs", "kill", "local",
+    "printf", "pwd", "read", "readonly", "return", "set", "shift", "test", "times", "trap", "true",
+    "type", "ulimit", "umask", "unalias", "unset", "wait",
 ];
 const NOT_IN_DASH: &[&str] = &[
     "[[",
@@ -43,18 +44,24 @@ const NOT_IN_DASH: &[&str] = &[
     "typeset",
 ];
 
-const KEYWORDS: &[&str] =
-    &["!", "{", "}", "case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "in", "then", "until", "while"];
+const KEYWORDS: &[&str] = &[
+    "!", "{", "}", "case", "do", "done", "elif", "else", "esac", "fi", "for", "if", "in", "then",
+    "until", "while",
+];
 
 impl Interpreter<'_> {
     pub fn is_built_in(&self, name: &str, state: &State) -> bool {
-        IN_EVERY_SHELL.contains(&name) || (state.dialect != Dialect::Dash && NOT_IN_DASH.contains(&name))
+        IN_EVERY_SHELL.contains(&name)
+            || (state.dialect != Dialect::Dash && NOT_IN_DASH.contains(&name))
     }
 
     pub fn built_in(&mut self, argv: Vec<Word>, mut state: State, context: Context) -> Flow {
         let (name, words) = (argv[0].text.as_str(), &argv[1..]);
         let texts: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
-        let (is_bash, are_known) = (state.dialect == Dialect::Bash, words.iter().all(|word| word.known().is_some()));
+        let (is_bash, are_known) = (
+            state.dialect == Dialect::Bash,
+            words.iter().all(|word| word.known().is_some()),
+        );
         let status = match (name, &texts[..]) {
             (":" | "true", _) => Status::Success,
             ("echo", _) => {
@@ -73,15 +80,21 @@ impl Interpreter<'_> {
                 Status::Unknown
             }
             ("command", ["-v", _]) => self.look_up(&words[1], &state),
-            ("pwd" | "umask" | "ulimit" | "times" | "jobs" | "hash" | "type" | "disown" | "[", _)
+            (
+                "pwd" | "umask" | "ulimit" | "times" | "jobs" | "hash" | "type" | "disown" | "[",
+                _,
+            )
             | ("command", ["-v" | "-V", ..]) => {
                 self.print(None);
                 Status::Unknown
             }
-            ("shopt", [switch @ ("-s" | "-u"), names @ ..]) => return self.shopt(*switch == "-s", names, state),
+            ("shopt", [switch @ ("-s" | "-u"), names @ ..]) => {
+                return self.shopt(*switch == "-s", names, state);
+            }
             ("exit" | "return", _) => {
                 let code = texts.first().map(|text| text.parse::<u8>().ok());
-                state.status = code.map_or(state.status, |code| Status::of(code.map(|code| code == 0)));
+                state.status =
+                    code.map_or(state.status, |code| Status::of(code.map(|code| code == 0)));
                 if name == "return" {
                     return self.jump(Jump::Return, state);
                 } else if let Some(Some(code @ 1..)) = code {
@@ -91,22 +104,37 @@ impl Interpreter<'_> {
             }
             ("eval", _) => return self.eval(&texts.join(" "), state, context),
             ("break", []) => return self.jump(Jump::Break, state.with_status(Status::Success)),
-            ("continue", []) => return self.jump(Jump::Continue, state.with_status(Status::Success)),
+            ("continue", []) => {
+                return self.jump(Jump::Continue, state.with_status(Status::Success));
+            }
             ("exec", []) => Status::Success,
-            ("exec", ["-a", _, _, ..]) if is_bash => return self.exec(&words[2..], &state, context),
-            ("exec", [first, ..]) if !first.starts_with('-') => return self.exec(words, &state, context),
-            ("command", [first, ..]) if !first.starts_with('-') && !self.is_built_in(first, &state) => {
+            ("exec", ["-a", _, _, ..]) if is_bash => {
+                return self.exec(&words[2..], &state, context);
+            }
+            ("exec", [first, ..]) if !first.starts_with('-') => {
+                return self.exec(words, &state, context);
+            }
+            ("command", [first, ..])
+                if !first.starts_with('-') && !self.is_built_in(first, &state) =>
+            {
                 return self.dispatch(words.to_vec(), state, context, false);
             }
             (".", [_]) => return self.source(&words[0], state, context),
-            ("source", [_]) if state.dialect != Dialect::Unknown => return self.source(&words[0], state, context),
+            ("source", [_]) if state.dialect != Dialect::Unknown => {
+                return self.source(&words[0], state, context);
+            }
             ("set", _) => return self.set(words, state, context),
             ("shift", [] | [_]) => {
                 let count = texts.first().map_or(Some(1), |count| count.parse().ok());
                 let rest = count.and_then(|count: usize| state.arguments.split_at_checked(count));
-                let rest =
-                    rest.filter(|(gone, _)| !gone.iter().any(|word| word.may_split)).map(|(_, rest)| Rc::from(rest));
-                let status = if rest.is_some() { Status::Success } else { Status::Unknown };
+                let rest = rest
+                    .filter(|(gone, _)| !gone.iter().any(|word| word.may_split))
+                    .map(|(_, rest)| Rc::from(rest));
+                let status = if rest.is_some() {
+                    Status::Success
+                } else {
+                    Status::Unknown
+                };
                 state.arguments = rest.unwrap_or_else(|| state.unknown_words());
                 status
             }
@@ -132,7 +160,9 @@ impl Interpreter<'_> {
                 Status::Unknown
             }
             ("let", _) if is_bash && are_known => {
-                texts.iter().for_each(|sum| self.arithmetic(sum, &mut state));
+                texts
+                    .iter()
+                    .for_each(|sum| self.arithmetic(sum, &mut state));
                 Status::Unknown
             }
             ("wait", _) => self.wait_for_others(),
@@ -157,7 +187,12 @@ impl Interpreter<'_> {
         if !context.shell_is_fatal || self.has_missed_a_program {
             return;
         } else if self.is_reached(state) {
-            self.fault(ScriptFaultKind::Refusal(code), &self.last_words(), state, context);
+            self.fault(
+                ScriptFaultKind::Refusal(code),
+                &self.last_words(),
+                state,
+                context,
+            );
         }
         self.may_refuse = true;
     }
@@ -182,11 +217,21 @@ impl Interpreter<'_> {
         {
             Lookup::Unknown
         } else if self.is_built_in(name, state) || state.functions.contains_key(name) {
-            if state.dialect == Dialect::Bash { Lookup::Present(name.to_owned()) } else { Lookup::Unknown }
+            if state.dialect == Dialect::Bash {
+                Lookup::Present(name.to_owned())
+            } else {
+                Lookup::Unknown
+            }
         } else {
             match self.world.files.find_program(name, &search) {
-                Lookup::Present(file) if file.file == Lookup::Present(FileKind::File { executable: true }) => {
-                    Lookup::Present(if name.contains('/') { name.to_owned() } else { file.path })
+                Lookup::Present(file)
+                    if file.file == Lookup::Present(FileKind::File { executable: true }) =>
+                {
+                    Lookup::Present(if name.contains('/') {
+                        name.to_owned()
+                    } else {
+                        file.path
+                    })
                 }
                 Lookup::Absent
                     if !self.may_have_made(name, &search)
@@ -200,8 +245,12 @@ impl Interpreter<'_> {
         };
         // A link can have another name than its target, and a program may go by that.
         let printed = match &found {
-            Lookup::Present(path) if base_name(path) != base_name(name) => Some(format!("/{UNKNOWN}/{name}")),
-            found => Some(found.clone().or_unknown_text()).filter(|text| !text.starts_with(UNKNOWN)),
+            Lookup::Present(path) if base_name(path) != base_name(name) => {
+                Some(format!("/{UNKNOWN}/{name}"))
+            }
+            found => {
+                Some(found.clone().or_unknown_text()).filter(|text| !text.starts_with(UNKNOWN))
+            }
         };
         self.print(printed.as_deref());
         Status::of((found != Lookup::Unknown).then(|| found.is_present()))
@@ -241,12 +290,31 @@ impl Interpreter<'_> {
         let Some((text, script)) = self.read_script(".", path, &state, inside) else {
             // It may set any variable, but hardly the arguments.
             let arguments = state.arguments.clone();
-            return self.lose_track(state).map(|lost| State { arguments, ..lost });
+            return self
+                .lose_track(state)
+                .map(|lost| State { arguments, ..lost });
         };
-        let (first, own, outer) = (self.jumps.len(), state.script.clone(), state.callers.clone());
+        let (first, own, outer) = (
+            self.jumps.len(),
+            state.script.clone(),
+            state.callers.clone(),
+        );
         let callers = outer.iter().cloned().chain(["source".into()]).collect();
-        let flow = self.script(&text, State { script, callers, status: Status::Unknown, ..state }, inside);
-        self.land(Jump::Return, first, flow).map(|end| State { script: own, callers: outer, ..end })
+        let flow = self.script(
+            &text,
+            State {
+                script,
+                callers,
+                status: Status::Unknown,
+                ..state
+            },
+            inside,
+        );
+        self.land(Jump::Return, first, flow).map(|end| State {
+            script: own,
+            callers: outer,
+            ..end
+        })
     }
 
     fn change_directory(&mut self, words: &[Word], state: &mut State) -> Status {
@@ -254,10 +322,12 @@ impl Interpreter<'_> {
             .first()
             .and_then(Word::known)
             .filter(|path| words.len() == 1 && !path.starts_with('-') && !path.contains(".."));
-        let found =
-            target.and_then(|path| self.search(state).absolute(path)).map(|path| self.world.files.locate(&path));
-        let entered =
-            found.filter(|found| found.file == Lookup::Present(FileKind::Directory) && self.is_unchanged(found));
+        let found = target
+            .and_then(|path| self.search(state).absolute(path))
+            .map(|path| self.world.files.locate(&path));
+        let entered = found.filter(|found| {
+            found.file == Lookup::Present(FileKind::Directory) && self.is_unchanged(found)
+        });
         state.directory = entered.map(|found| found.path.into());
         self.assign("PWD", Lookup::Unknown, state);
         Status::Unknown
@@ -266,6 +336,9 @@ impl Interpreter<'_> {
 
 fn are_signals(names: &[&str]) -> bool {
     names.iter().all(|name| {
-        ["TERM", "INT", "HUP", "QUIT", "USR1", "USR2", "1", "2", "3", "15"].contains(&name.trim_start_matches("SIG"))
+        [
+            "TERM", "INT", "HUP", "QUIT", "USR1", "USR2", "1", "2", "3", "15",
+        ]
+        .contains(&name.trim_start_matches("SIG"))
     })
 }

@@ -30,13 +30,26 @@ impl Interpreter<'_> {
             [left, operator, right] if is_one_of(operator, "= != -eq -ne -lt -le -gt -ge") => {
                 compare(left, operator, right)
             }
-            ["!", ref rest @ ..] if rest.len() < 4 => self.test_texts(rest, state).map(|holds| !holds),
+            ["!", ref rest @ ..] if rest.len() < 4 => {
+                self.test_texts(rest, state).map(|holds| !holds)
+            }
             // Operands that look like operators are read differently by each shell.
             [a, b, c, joint @ ("-a" | "-o"), d, e, f]
-                if [a, c, d, f].iter().all(|word| !word.starts_with(['-', '!', '(', ')', '='])) =>
+                if [a, c, d, f]
+                    .iter()
+                    .all(|word| !word.starts_with(['-', '!', '(', ')', '='])) =>
             {
-                let (left, right) = (self.test_texts(&[a, b, c], state), self.test_texts(&[d, e, f], state));
-                left.zip(right).map(|(left, right)| if joint == "-a" { left && right } else { left || right })
+                let (left, right) = (
+                    self.test_texts(&[a, b, c], state),
+                    self.test_texts(&[d, e, f], state),
+                );
+                left.zip(right).map(|(left, right)| {
+                    if joint == "-a" {
+                        left && right
+                    } else {
+                        left || right
+                    }
+                })
             }
             _ => {
                 words
@@ -56,15 +69,29 @@ impl Interpreter<'_> {
             _ if operand.is_empty() => return Some(false),
             _ => self.note_change(ChangeKind::Tested, operand, state),
         }
-        let path = self.search(state).absolute(operand).filter(|_| !operand.contains(UNKNOWN))?;
+        let path = self
+            .search(state)
+            .absolute(operand)
+            .filter(|_| !operand.contains(UNKNOWN))?;
         let (files, located) = (self.world.files, self.look_at(&path));
-        let is_open =
-            files.obstacle(&path, state.user.as_deref().unwrap_or(&User { uid: 0, groups: None }), Permission::Execute);
-        let is_for_all =
-            |bits: u16| files.attributes(&located).is_some_and(|attributes| attributes.mode & bits == bits);
+        let is_open = files.obstacle(
+            &path,
+            state.user.as_deref().unwrap_or(&User {
+                uid: 0,
+                groups: None,
+            }),
+            Permission::Execute,
+        );
+        let is_for_all = |bits: u16| {
+            files
+                .attributes(&located)
+                .is_some_and(|attributes| attributes.mode & bits == bits)
+        };
         match (&located.file, operator) {
             (Lookup::Unknown, _) => None,
-            (_, "-h" | "-L") => (located.path == path && files.mount_at(&path).is_none()).then_some(false),
+            (_, "-h" | "-L") => {
+                (located.path == path && files.mount_at(&path).is_none()).then_some(false)
+            }
             (Lookup::Absent, _) => Some(false),
             (Lookup::Present(FileKind::File { executable: false }), "-x") => Some(false),
             _ if is_open.is_some_and(|obstacle| obstacle.path != located.path) => None,
@@ -77,39 +104,60 @@ impl Interpreter<'_> {
         }
     }
 
-    pub fn extended_test(&mut self, test: &ExtendedTestExpr, mut state: State, context: Context) -> Flow {
-        let has_operators =
-            matches!(test, ExtendedTestExpr::And(..) | ExtendedTestExpr::Or(..) | ExtendedTestExpr::Parenthesized(_));
+    pub fn extended_test(
+        &mut self,
+        test: &ExtendedTestExpr,
+        mut state: State,
+        context: Context,
+    ) -> Flow {
+        let has_operators = matches!(
+            test,
+            ExtendedTestExpr::And(..)
+                | ExtendedTestExpr::Or(..)
+                | ExtendedTestExpr::Parenthesized(_)
+        );
         let status = match state.dialect {
             // To dash it is a program, and `&&` or `||` inside it ends that command.
             Dialect::Dash if !has_operators && !test.to_string().contains(['<', '>', '(', '|']) => {
-                self.start(vec![state.script.with("[[")], &state, context, Starter::Shell)?
+                self.start(
+                    vec![state.script.with("[[")],
+                    &state,
+                    context,
+                    Starter::Shell,
+                )?
             }
             Dialect::Dash => return self.lose_track(state),
             dialect => {
                 let holds = self.extended(test, &mut state, context);
                 // BusyBox has it too, but as `[`, which differs on operators and patterns.
-                let is_as_in_bash =
-                    dialect == Dialect::Bash || (dialect == Dialect::BusyBox && is_plain_comparison(test));
+                let is_as_in_bash = dialect == Dialect::Bash
+                    || (dialect == Dialect::BusyBox && is_plain_comparison(test));
                 Status::of(holds.filter(|_| is_as_in_bash))
             }
         };
         Some(state.with_status(status))
     }
 
-    fn extended(&mut self, test: &ExtendedTestExpr, state: &mut State, context: Context) -> Option<bool> {
+    fn extended(
+        &mut self,
+        test: &ExtendedTestExpr,
+        state: &mut State,
+        context: Context,
+    ) -> Option<bool> {
         match test {
             ExtendedTestExpr::And(left, right) | ExtendedTestExpr::Or(left, right) => {
                 let decisive = matches!(test, ExtendedTestExpr::Or(..));
                 match self.extended(left, state, context) {
                     Some(holds) if holds == decisive => Some(holds),
                     Some(_) => self.extended(right, state, context),
-                    None => {
-                        self.doubting(|this| this.extended(right, state, context)).filter(|holds| *holds == decisive)
-                    }
+                    None => self
+                        .doubting(|this| this.extended(right, state, context))
+                        .filter(|holds| *holds == decisive),
                 }
             }
-            ExtendedTestExpr::Not(inner) => self.extended(inner, state, context).map(|holds| !holds),
+            ExtendedTestExpr::Not(inner) => {
+                self.extended(inner, state, context).map(|holds| !holds)
+            }
             ExtendedTestExpr::Parenthesized(inner) => self.extended(inner, state, context),
             ExtendedTestExpr::UnaryTest(operator, operand) => {
                 let operand = self.text(&operand.value, state, context)?;
@@ -118,17 +166,26 @@ impl Interpreter<'_> {
             ExtendedTestExpr::BinaryTest(operator, left, right) => {
                 let left = self.text(&left.value, state, context)?;
                 match operator {
-                    BinaryPredicate::StringExactlyMatchesPattern => self.matches(&right.value, &left, state, context),
-                    BinaryPredicate::StringDoesNotExactlyMatchPattern => {
-                        self.matches(&right.value, &left, state, context).map(|holds| !holds)
+                    BinaryPredicate::StringExactlyMatchesPattern => {
+                        self.matches(&right.value, &left, state, context)
                     }
-                    BinaryPredicate::StringMatchesRegex => self.matches_regex(&right.value, &left, state),
-                    BinaryPredicate::StringExactlyMatchesString if state.options.nocasematch == Some(false) => {
+                    BinaryPredicate::StringDoesNotExactlyMatchPattern => self
+                        .matches(&right.value, &left, state, context)
+                        .map(|holds| !holds),
+                    BinaryPredicate::StringMatchesRegex => {
+                        self.matches_regex(&right.value, &left, state)
+                    }
+                    BinaryPredicate::StringExactlyMatchesString
+                        if state.options.nocasematch == Some(false) =>
+                    {
                         compare(&left, "=", &self.text(&right.value, state, context)?)
                     }
                     _ => compare(
                         &left,
-                        Some(operator.to_string()).filter(|text| text.starts_with('-')).as_deref().unwrap_or_default(),
+                        Some(operator.to_string())
+                            .filter(|text| text.starts_with('-'))
+                            .as_deref()
+                            .unwrap_or_default(),
                         &self.text(&right.value, state, context)?,
                     ),
                 }
@@ -140,7 +197,9 @@ impl Interpreter<'_> {
 /// Of two quoted words.
 fn is_plain_comparison(test: &ExtendedTestExpr) -> bool {
     let is_quoted = |word: &str| {
-        ['"', '\''].iter().any(|quote| word.starts_with(*quote) && word.ends_with(*quote))
+        ['"', '\'']
+            .iter()
+            .any(|quote| word.starts_with(*quote) && word.ends_with(*quote))
             && !word.contains(['@', '*', '?', '['])
     };
     matches!(test, ExtendedTestExpr::BinaryTest(BinaryPredicate::StringExactlyMatchesPattern, left, right) if is_quoted(&left.value) && is_quoted(&right.value))
@@ -154,7 +213,11 @@ fn compare(left: &str, operator: &str, right: &str) -> Option<bool> {
     if left.contains(UNKNOWN) || right.contains(UNKNOWN) {
         return None;
     }
-    let number = |text: &str| text.parse::<i64>().ok().filter(|number| number.to_string() == text);
+    let number = |text: &str| {
+        text.parse::<i64>()
+            .ok()
+            .filter(|number| number.to_string() == text)
+    };
     let order = || Some(number(left)?.cmp(&number(right)?));
     Some(match operator {
         "=" => left == right,

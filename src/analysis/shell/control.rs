@@ -54,8 +54,14 @@ impl Interpreter<'_> {
             items.extend(&commands.0);
             places.extend((0..commands.0.len()).map(|item| (list, item)));
         }
-        let top = TopLevel { text, parsed: &parsed, places };
-        let followed = self.nested(state, |this, state| this.items(&items, Some(&top), state, context));
+        let top = TopLevel {
+            text,
+            parsed: &parsed,
+            places,
+        };
+        let followed = self.nested(state, |this, state| {
+            this.items(&items, Some(&top), state, context)
+        });
         followed.map(|state| State { script, ..state })
     }
 
@@ -70,8 +76,18 @@ impl Interpreter<'_> {
     }
 
     pub fn fault(&mut self, kind: ScriptFaultKind, text: &str, state: &State, context: Context) {
-        let moment = self.moment(state, Context { passes_failure_on: context.shell_is_fatal, ..context });
-        self.run.faults.push(ScriptFault { kind, word: state.script.with(text), moment });
+        let moment = self.moment(
+            state,
+            Context {
+                passes_failure_on: context.shell_is_fatal,
+                ..context
+            },
+        );
+        self.run.faults.push(ScriptFault {
+            kind,
+            word: state.script.with(text),
+            moment,
+        });
     }
 
     /// Syntax that ends dash on the spot. Returns whether the shell goes on.
@@ -95,10 +111,15 @@ impl Interpreter<'_> {
         context: Context,
     ) -> Flow {
         for (index, ast::CompoundListItem(chain, separator)) in items.iter().enumerate() {
-            if let (Some(top), [Command::Function(ast::FunctionDefinition { fname, .. })]) = (top, &chain.first.seq[..])
+            if let (Some(top), [Command::Function(ast::FunctionDefinition { fname, .. })]) =
+                (top, &chain.first.seq[..])
             {
                 let keyword = format!("function {}", fname.value);
-                let line = || top.text.lines().nth(fname.loc.as_ref()?.start.line.checked_sub(1)?);
+                let line = || {
+                    top.text
+                        .lines()
+                        .nth(fname.loc.as_ref()?.start.line.checked_sub(1)?)
+                };
                 let has_keyword = state.dialect == Dialect::Dash
                     && line().is_some_and(|line| line.trim_start().starts_with(&keyword));
                 if has_keyword && !self.accepts_bash_syntax(&keyword, &state, context) {
@@ -108,27 +129,52 @@ impl Interpreter<'_> {
                     && matches!(separator, ast::SeparatorOperator::Sequence)
                 {
                     let (list, item) = top.places[index];
-                    state = self.define(&fname.value, Body::InScript(top.parsed.clone(), list, item), state);
+                    state = self.define(
+                        &fname.value,
+                        Body::InScript(top.parsed.clone(), list, item),
+                        state,
+                    );
                     continue;
                 }
             }
-            if let Some(first) = stranding_exec(chain, &items[index + 1..], |name| self.may_be_server(name, &state))
-                .filter(|_| matches!(separator, ast::SeparatorOperator::Sequence))
+            if let Some(first) = stranding_exec(chain, &items[index + 1..], |name| {
+                self.may_be_server(name, &state)
+            })
+            .filter(|_| matches!(separator, ast::SeparatorOperator::Sequence))
             {
-                self.fault(ScriptFaultKind::StrandedExec, &first.to_string(), &state, context);
+                self.fault(
+                    ScriptFaultKind::StrandedExec,
+                    &first.to_string(),
+                    &state,
+                    context,
+                );
             }
             state = match separator {
                 ast::SeparatorOperator::Async => {
-                    self.in_background(state, context, |this, state, context| this.chain(chain, state, context))
+                    self.in_background(state, context, |this, state, context| {
+                        this.chain(chain, state, context)
+                    })
                 }
-                _ => self.chain(chain, state, if index + 1 == items.len() { context } else { context.followed() })?,
+                _ => self.chain(
+                    chain,
+                    state,
+                    if index + 1 == items.len() {
+                        context
+                    } else {
+                        context.followed()
+                    },
+                )?,
             };
         }
         Some(state)
     }
 
     fn may_be_server(&self, name: &str, state: &State) -> bool {
-        let is_tool = self.world.programs.of_executable(name).is_some_and(|program| program.tool.is_some());
+        let is_tool = self
+            .world
+            .programs
+            .of_executable(name)
+            .is_some_and(|program| program.tool.is_some());
         !(is_tool
             || is_one_of(name, "curl wget")
             || self.is_built_in(name, state)
@@ -143,8 +189,19 @@ impl Interpreter<'_> {
     ) -> State {
         let (seconds, may_be_held_up) = (self.run.seconds, self.may_be_held_up);
         self.print(None);
-        self.subshell(state.clone(), Context { is_detached: true, ..context.ignored() }, job);
-        (self.run.seconds, self.may_be_held_up, self.run.has_background_job) = (seconds, may_be_held_up, true);
+        self.subshell(
+            state.clone(),
+            Context {
+                is_detached: true,
+                ..context.ignored()
+            },
+            job,
+        );
+        (
+            self.run.seconds,
+            self.may_be_held_up,
+            self.run.has_background_job,
+        ) = (seconds, may_be_held_up, true);
         state.with_status(Status::Success)
     }
 
@@ -156,12 +213,19 @@ impl Interpreter<'_> {
         inside: impl FnOnce(&mut Self, State, Context) -> Flow,
     ) -> Option<Status> {
         let doubt = usize::from(!self.is_reached(&state));
-        let outer = (self.exit.take(), std::mem::take(&mut self.jumps), std::mem::take(&mut self.locals));
+        let outer = (
+            self.exit.take(),
+            std::mem::take(&mut self.jumps),
+            std::mem::take(&mut self.locals),
+        );
         self.doubts += doubt;
         let inner = context.of_child(&state);
         let end = self.nested(state, |this, state| inside(this, state, inner));
         let jumped = (!self.jumps.is_empty()).then_some(Status::Unknown);
-        let status = [end.map(|state| state.status), self.exit, jumped].into_iter().flatten().reduce(Status::either);
+        let status = [end.map(|state| state.status), self.exit, jumped]
+            .into_iter()
+            .flatten()
+            .reduce(Status::either);
         self.doubts -= doubt;
         (self.exit, self.jumps, self.locals) = outer;
         status.map(Status::or_failure)
@@ -191,18 +255,38 @@ impl Interpreter<'_> {
         }
         let context_before = |index: usize| {
             let rest = &links[index..];
-            let passes_failure_on = match rest.iter().position(|link| matches!(link, AndOr::Or(_))) {
-                Some(at) => matches!(&rest[at], AndOr::Or(fallback) if context.shell_is_fatal && gives_up(fallback)),
+            let passes_failure_on = match rest.iter().position(|link| matches!(link, AndOr::Or(_)))
+            {
+                Some(at) => {
+                    matches!(&rest[at], AndOr::Or(fallback) if context.shell_is_fatal && gives_up(fallback))
+                }
                 None => context.passes_failure_on,
             };
-            if rest.is_empty() { context } else { Context { passes_failure_on, ..context.tested() } }
+            if rest.is_empty() {
+                context
+            } else {
+                Context {
+                    passes_failure_on,
+                    ..context.tested()
+                }
+            }
         };
         // A way on which an earlier link has failed counts against a later one, unless that failure is fatal too.
-        let (mut flow, mut skipped, mut doubts) = (self.pipeline(&chain.first, state, context_before(0)), None, 0);
+        let (mut flow, mut skipped, mut doubts) = (
+            self.pipeline(&chain.first, state, context_before(0)),
+            None,
+            0,
+        );
         for (index, link) in links.iter().enumerate() {
             let (AndOr::And(pipeline) | AndOr::Or(pipeline)) = link;
-            let needed = if matches!(link, AndOr::And(_)) { Status::Success } else { Status::Failure };
-            let Some(state) = merge(flow.take(), skipped.take()) else { break };
+            let needed = if matches!(link, AndOr::And(_)) {
+                Status::Success
+            } else {
+                Status::Failure
+            };
+            let Some(state) = merge(flow.take(), skipped.take()) else {
+                break;
+            };
             if state.status != needed {
                 skipped = Some(state.clone().with_status(needed.negated()));
                 let is_fatal = needed == Status::Success && context_before(index).passes_failure_on;
@@ -211,7 +295,11 @@ impl Interpreter<'_> {
             if state.status != needed.negated() {
                 let doubt = if state.status == needed { 0 } else { doubts };
                 self.doubts += doubt;
-                flow = self.pipeline(pipeline, state.with_status(needed), context_before(index + 1));
+                flow = self.pipeline(
+                    pipeline,
+                    state.with_status(needed),
+                    context_before(index + 1),
+                );
                 self.doubts -= doubt;
             }
         }
@@ -222,7 +310,11 @@ impl Interpreter<'_> {
         if pipeline.timed.is_some() && state.dialect != Dialect::Bash {
             return self.lose_track(state);
         }
-        let inner = if pipeline.bang { context.tested() } else { context };
+        let inner = if pipeline.bang {
+            context.tested()
+        } else {
+            context
+        };
         let mut state = match &pipeline.seq[..] {
             [command] => self.command(command, state, inner)?,
             members => {
@@ -230,20 +322,31 @@ impl Interpreter<'_> {
                 self.settle(state.with_status(status), inner)?
             }
         };
-        state.status = if pipeline.bang { state.status.negated() } else { state.status };
+        state.status = if pipeline.bang {
+            state.status.negated()
+        } else {
+            state.status
+        };
         Some(state)
     }
 
     fn piped(&mut self, members: &[Command], state: &State, context: Context) -> Status {
-        let (ends, mut statuses, is_strict) =
-            (self.streams.ends.clone(), Vec::new(), state.options.pipefail == Some(true));
+        let (ends, mut statuses, is_strict) = (
+            self.streams.ends.clone(),
+            Vec::new(),
+            state.options.pipefail == Some(true),
+        );
         let (mut passed_on, mut last_read) = (None, Status::Unknown);
         for (index, member) in members.iter().enumerate() {
             let is_last = index + 1 == members.len();
             let context = Context {
                 is_detached: true,
                 is_last: false,
-                ..if is_last || is_strict { context } else { context.ignored() }
+                ..if is_last || is_strict {
+                    context
+                } else {
+                    context.ignored()
+                }
             };
             let input = passed_on.take();
             let run = |this: &mut Self, state, context| {
@@ -252,7 +355,10 @@ impl Interpreter<'_> {
                 }
                 let flow = this.command(member, state, context);
                 let is_read = matches!(member, Command::Simple(simple) if simple.word_or_name.as_ref().is_some_and(|name| name.value == "read"));
-                last_read = flow.as_ref().filter(|_| is_read).map_or(Status::Unknown, |end| end.status);
+                last_read = flow
+                    .as_ref()
+                    .filter(|_| is_read)
+                    .map_or(Status::Unknown, |end| end.status);
                 flow
             };
             if is_last {
@@ -264,7 +370,11 @@ impl Interpreter<'_> {
             }
         }
         self.streams.ends = ends;
-        let counted = if is_strict { &statuses[..] } else { &statuses[statuses.len().saturating_sub(1)..] };
+        let counted = if is_strict {
+            &statuses[..]
+        } else {
+            &statuses[statuses.len().saturating_sub(1)..]
+        };
         match state.options.pipefail {
             _ if counted.contains(&Some(Status::Failure)) => Status::Failure,
             Some(false) => last_read,
@@ -274,7 +384,10 @@ impl Interpreter<'_> {
 
     /// Applies `set -e` to a command that has ended.
     pub fn settle(&mut self, state: State, context: Context) -> Flow {
-        if context.is_tested || state.options.errexit == Some(false) || state.status == Status::Success {
+        if context.is_tested
+            || state.options.errexit == Some(false)
+            || state.status == Status::Success
+        {
             return Some(state);
         }
         self.end_shell(Status::Failure);
@@ -297,7 +410,9 @@ impl Interpreter<'_> {
                 let state = self.simple(simple, state, context)?;
                 self.settle(state, context)
             }
-            Command::Compound(compound, redirects) => self.redirected(compound, redirects, state, context),
+            Command::Compound(compound, redirects) => {
+                self.redirected(compound, redirects, state, context)
+            }
             Command::Function(ast::FunctionDefinition { fname, body }) => {
                 Some(self.define(&fname.value, Body::copy_of(body), state))
             }
@@ -335,24 +450,40 @@ impl Interpreter<'_> {
         match command {
             CompoundCommand::BraceGroup(group) => self.list(&group.list, state, context),
             CompoundCommand::Subshell(group) => {
-                let status = self
-                    .subshell(state.clone(), context, |this, state, context| this.list(&group.list, state, context))?;
+                let status = self.subshell(state.clone(), context, |this, state, context| {
+                    this.list(&group.list, state, context)
+                })?;
                 self.settle(state.with_status(status), context)
             }
             CompoundCommand::IfClause(clause) => {
-                let others = clause.elses.iter().flatten().map(|other| (other.condition.as_ref(), &other.body));
-                let branches: Vec<_> = [(Some(&clause.condition), &clause.then)].into_iter().chain(others).collect();
+                let others = clause
+                    .elses
+                    .iter()
+                    .flatten()
+                    .map(|other| (other.condition.as_ref(), &other.body));
+                let branches: Vec<_> = [(Some(&clause.condition), &clause.then)]
+                    .into_iter()
+                    .chain(others)
+                    .collect();
                 self.branches(&branches, state, context)
             }
             CompoundCommand::CaseClause(clause) => self.case(clause, state, context),
             CompoundCommand::ForClause(clause) => self.for_each(clause, state, context),
-            CompoundCommand::WhileClause(clause) => self.repeat(clause, Status::Success, state, context),
-            CompoundCommand::UntilClause(clause) => self.repeat(clause, Status::Failure, state, context),
+            CompoundCommand::WhileClause(clause) => {
+                self.repeat(clause, Status::Success, state, context)
+            }
+            CompoundCommand::UntilClause(clause) => {
+                self.repeat(clause, Status::Failure, state, context)
+            }
             CompoundCommand::Arithmetic(sum) if state.dialect == Dialect::Bash => {
                 self.arithmetic(&sum.expr.value, &mut state);
                 self.settle(state.with_status(Status::Unknown), context)
             }
-            CompoundCommand::ArithmeticForClause(_) if !self.accepts_bash_syntax("for ((", &state, context) => None,
+            CompoundCommand::ArithmeticForClause(_)
+                if !self.accepts_bash_syntax("for ((", &state, context) =>
+            {
+                None
+            }
             CompoundCommand::ArithmeticForClause(clause) if state.dialect == Dialect::Bash => {
                 self.count_through(clause, state, context)
             }
@@ -369,19 +500,29 @@ impl Interpreter<'_> {
         let Some(((condition, body), others)) = branches.split_first() else {
             return Some(state.with_status(Status::Success));
         };
-        let Some(condition) = condition else { return self.list(body, state, context) };
+        let Some(condition) = condition else {
+            return self.list(body, state, context);
+        };
         let state = self.list(condition, state, context.tested())?;
         match state.status {
             Status::Success => self.list(body, state, context),
             Status::Failure => self.branches(others, state, context),
             Status::Unknown => self.doubting(|this| {
                 let taken = this.list(body, state.clone(), context);
-                merge(taken, with_room_on_stack(|| this.branches(others, state, context)))
+                merge(
+                    taken,
+                    with_room_on_stack(|| this.branches(others, state, context)),
+                )
             }),
         }
     }
 
-    fn case(&mut self, clause: &ast::CaseClauseCommand, mut state: State, context: Context) -> Flow {
+    fn case(
+        &mut self,
+        clause: &ast::CaseClauseCommand,
+        mut state: State,
+        context: Context,
+    ) -> Flow {
         let value = self.text(&clause.value.value, &mut state, context)?;
         let (mut flow, mut doubt) = (None, 0);
         for item in &clause.cases {
@@ -420,7 +561,8 @@ impl Interpreter<'_> {
         for pattern in patterns {
             let found = if may_have_matched || is_unsure {
                 let mut expanded = state.clone();
-                let found = self.doubting(|this| this.matches(&pattern.value, value, &mut expanded, context));
+                let found = self
+                    .doubting(|this| this.matches(&pattern.value, value, &mut expanded, context));
                 *state = merge(Some(state.clone()), Some(expanded))?;
                 found
             } else {

@@ -26,11 +26,15 @@ impl Interpreter<'_> {
         state: &mut State,
         context: Context,
     ) -> Option<(String, Assigned)> {
-        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
+        let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) =
+            &assignment.name;
         let assigned = match &assignment.value {
             AssignmentValue::Scalar(word) => {
                 let text = self.text(&word.value, state, context)?;
-                let is_array = state.variables.get(name.as_str()).is_some_and(|old| old.items.is_some());
+                let is_array = state
+                    .variables
+                    .get(name.as_str())
+                    .is_some_and(|old| old.items.is_some());
                 if is_array || matches!(assignment.name, AssignmentName::ArrayElementName(..)) {
                     Assigned::Items(None)
                 } else if assignment.append {
@@ -43,11 +47,16 @@ impl Interpreter<'_> {
                 if !self.accepts_bash_syntax(&format!("{name}=(…)"), state, context) {
                     return None;
                 }
-                let mut items = if assignment.append { self.items_of(name, state).to_vec() } else { Vec::new() };
+                let mut items = if assignment.append {
+                    self.items_of(name, state).to_vec()
+                } else {
+                    Vec::new()
+                };
                 for (_, word) in written {
                     items.extend(self.fields(&word.value, state, context)?);
                 }
-                let is_list = state.dialect == Dialect::Bash && written.iter().all(|(key, _)| key.is_none());
+                let is_list =
+                    state.dialect == Dialect::Bash && written.iter().all(|(key, _)| key.is_none());
                 Assigned::Items(is_list.then_some(items))
             }
         };
@@ -63,24 +72,43 @@ impl Interpreter<'_> {
 
     pub fn assign_items(&mut self, name: &str, items: Option<Vec<Word>>, state: &mut State) {
         let is_special = state.variables.get(name).is_some_and(|old| old.is_special);
-        let Some(items) = items.filter(|_| !is_special) else { return self.assign(name, Lookup::Unknown, state) };
+        let Some(items) = items.filter(|_| !is_special) else {
+            return self.assign(name, Lookup::Unknown, state);
+        };
         budget::keep(96 * items.len());
         let value = match items.first() {
             Some(first) if first.may_split => Lookup::Unknown,
             Some(first) => Lookup::Present(first.text.clone()),
             None => Lookup::Absent,
         };
-        state.put(name, Some(Variable { value, items: Some(items.into()), is_exported: false, is_special }.into()));
+        state.put(
+            name,
+            Some(
+                Variable {
+                    value,
+                    items: Some(items.into()),
+                    is_exported: false,
+                    is_special,
+                }
+                .into(),
+            ),
+        );
     }
 
     /// A plain variable is an array of one item.
     pub fn items_of(&mut self, name: &str, state: &State) -> Rc<[Word]> {
-        let of_array = state.variables.get(name).and_then(|variable| variable.items.clone());
+        let of_array = state
+            .variables
+            .get(name)
+            .and_then(|variable| variable.items.clone());
         match (of_array, self.variable(name, state)) {
             _ if state.is_lost || name.starts_with("BASH") => state.unknown_words(),
-            _ if name == "FUNCNAME" && !self.calls.is_empty() => {
-                state.callers.iter().rev().map(|caller| state.script.with(&**caller)).collect()
-            }
+            _ if name == "FUNCNAME" && !self.calls.is_empty() => state
+                .callers
+                .iter()
+                .rev()
+                .map(|caller| state.script.with(&**caller))
+                .collect(),
             (Some(items), _) => items,
             (None, Lookup::Present(text)) => [state.script.with(text)].into(),
             (None, Lookup::Absent) => Rc::default(),
@@ -89,16 +117,29 @@ impl Interpreter<'_> {
     }
 
     /// `assignments`: those that are written as such. Others are among the words, as in `export "$name=1"`.
-    pub fn declare(&mut self, argv: &[Word], assignments: Vec<(String, Assigned)>, mut state: State) -> Flow {
+    pub fn declare(
+        &mut self,
+        argv: &[Word],
+        assignments: Vec<(String, Assigned)>,
+        mut state: State,
+    ) -> Flow {
         let command = argv[0].text.as_str();
-        let (flags, words): (Vec<&Word>, Vec<&Word>) =
-            argv[1..].iter().partition(|word| word.text.starts_with(['-', '+']));
-        let has = |letters: &str| flags.iter().any(|flag| flag.text.contains(|letter| letters.contains(letter)));
+        let (flags, words): (Vec<&Word>, Vec<&Word>) = argv[1..]
+            .iter()
+            .partition(|word| word.text.starts_with(['-', '+']));
+        let has = |letters: &str| {
+            flags
+                .iter()
+                .any(|flag| flag.text.contains(|letter| letters.contains(letter)))
+        };
         if has("fFp") && command != "export" {
             self.print(None);
             return Some(state.with_status(Status::Unknown));
         }
-        let mut declared: Vec<_> = assignments.into_iter().map(|(name, assigned)| (name, Some(assigned))).collect();
+        let mut declared: Vec<_> = assignments
+            .into_iter()
+            .map(|(name, assigned)| (name, Some(assigned)))
+            .collect();
         for word in words {
             declared.push(match word.text.split_once('=') {
                 Some((name, text)) => (name.to_owned(), Some(Assigned::Text(text.to_owned()))),
@@ -111,7 +152,12 @@ impl Interpreter<'_> {
             "declare" | "typeset" => state.dialect == Dialect::Bash,
             _ => true,
         };
-        if !is_understood || has("nf") || declared.iter().any(|(name, _)| name.contains([UNKNOWN, '[', '+'])) {
+        if !is_understood
+            || has("nf")
+            || declared
+                .iter()
+                .any(|(name, _)| name.contains([UNKNOWN, '[', '+']))
+        {
             return self.lose_track(state);
         }
         let converts = has("+iluA") || (state.dialect != Dialect::Bash && !flags.is_empty());
@@ -124,8 +170,12 @@ impl Interpreter<'_> {
                 Some(assigned) => self.carry_out(&name, assigned, &mut state),
                 None => {}
             }
-            let own = state.variables.get(name.as_str()).map(|variable| Variable::clone(variable));
-            let mut variable = own.unwrap_or_else(|| Variable::exported(self.variable(&name, &state)));
+            let own = state
+                .variables
+                .get(name.as_str())
+                .map(|variable| Variable::clone(variable));
+            let mut variable =
+                own.unwrap_or_else(|| Variable::exported(self.variable(&name, &state)));
             variable.is_exported |= command == "export" || has("x");
             variable.is_special |= command == "readonly" || has("r") || converts;
             state.put(&name, Some(variable.into()));
@@ -145,7 +195,10 @@ impl Interpreter<'_> {
                 None if words.contains(&"-f") => {}
                 // Without a local variable, bash shows the outer one again.
                 None if self.calls.len() > 1
-                    && state.variables.get(*word).is_some_and(|variable| !variable.is_exported) =>
+                    && state
+                        .variables
+                        .get(*word)
+                        .is_some_and(|variable| !variable.is_exported) =>
                 {
                     self.assign(word, Lookup::Unknown, &mut state)
                 }

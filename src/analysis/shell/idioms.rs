@@ -3,7 +3,8 @@
 use brush_parser::ast::{self, AndOr, Command, CompoundCommand, Pipeline};
 
 pub fn redirects_output_and_error((AndOr::And(pipeline) | AndOr::Or(pipeline)): &AndOr) -> bool {
-    let is_both = |redirect: &ast::IoRedirect| matches!(redirect, ast::IoRedirect::OutputAndError(..));
+    let is_both =
+        |redirect: &ast::IoRedirect| matches!(redirect, ast::IoRedirect::OutputAndError(..));
     pipeline.seq.iter().any(|command| match command {
         Command::Simple(ast::SimpleCommand { prefix, suffix, .. }) => {
             let mut items =
@@ -17,8 +18,10 @@ pub fn redirects_output_and_error((AndOr::And(pipeline) | AndOr::Or(pipeline)): 
 
 /// Whether it is `exit 1`, alone or in braces after some messages.
 pub fn gives_up(pipeline: &Pipeline) -> bool {
-    let is_exit =
-        |text: &str| text.strip_prefix("exit ").is_some_and(|code| code.parse::<u8>().is_ok_and(|code| code > 0));
+    let is_exit = |text: &str| {
+        text.strip_prefix("exit ")
+            .is_some_and(|code| code.parse::<u8>().is_ok_and(|code| code > 0))
+    };
     match &pipeline.seq[..] {
         [Command::Simple(simple)] => is_exit(&simple.to_string()),
         [Command::Compound(CompoundCommand::BraceGroup(group), None)] => group.list.0.split_last().is_some_and(|(last, earlier)| {
@@ -38,22 +41,44 @@ pub fn stranding_exec<'s>(
     may_be_server: impl Fn(&str) -> bool,
 ) -> Option<&'s Pipeline> {
     let is_exec = |pipeline: &Pipeline| match &pipeline.seq[..] {
-        [Command::Simple(ast::SimpleCommand { word_or_name: Some(name), suffix: Some(suffix), .. })] => {
-            name.value == "exec" && matches!(suffix.0.first(), Some(ast::CommandPrefixOrSuffixItem::Word(_)))
+        [
+            Command::Simple(ast::SimpleCommand {
+                word_or_name: Some(name),
+                suffix: Some(suffix),
+                ..
+            }),
+        ] => {
+            name.value == "exec"
+                && matches!(
+                    suffix.0.first(),
+                    Some(ast::CommandPrefixOrSuffixItem::Word(_))
+                )
         }
         _ => false,
     };
     let matters = |pipeline: &Pipeline| {
-        !["echo", "exit", "true", "sleep", "tail"].iter().any(|name| pipeline.to_string().starts_with(name))
+        !["echo", "exit", "true", "sleep", "tail"]
+            .iter()
+            .any(|name| pipeline.to_string().starts_with(name))
     };
     let starts_server = |pipeline: &Pipeline| match &pipeline.seq[..] {
-        [Command::Simple(ast::SimpleCommand { word_or_name: Some(name), .. })] => may_be_server(&name.value),
+        [
+            Command::Simple(ast::SimpleCommand {
+                word_or_name: Some(name),
+                ..
+            }),
+        ] => may_be_server(&name.value),
         _ => false,
     };
     let is_followed = || {
-        chain.additional.iter().any(|next| matches!(next, AndOr::And(pipeline) if matters(pipeline)))
+        chain
+            .additional
+            .iter()
+            .any(|next| matches!(next, AndOr::And(pipeline) if matters(pipeline)))
             || later.iter().any(|item| is_exec(&item.0.first))
-            || later.last().is_some_and(|item| starts_server(&item.0.first))
+            || later
+                .last()
+                .is_some_and(|item| starts_server(&item.0.first))
     };
     (is_exec(&chain.first) && is_followed()).then_some(&chain.first)
 }

@@ -89,7 +89,10 @@ impl<'w> Interpreter<'w> {
     pub fn new(world: World<'w>) -> Self {
         Self {
             world,
-            run: Run { seconds: Some(0.0), ..Run::default() },
+            run: Run {
+                seconds: Some(0.0),
+                ..Run::default()
+            },
             exit: None,
             jumps: Vec::new(),
             doubts: 0,
@@ -111,7 +114,10 @@ impl<'w> Interpreter<'w> {
     }
 
     pub fn finish(self) -> Run {
-        Run { wait: self.run.wait.filter(|_| !self.may_be_signalled), ..self.run }
+        Run {
+            wait: self.run.wait.filter(|_| !self.may_be_signalled),
+            ..self.run
+        }
     }
 
     /// A way that has ended in failure does not count against it, since the container fails on that way too.
@@ -123,8 +129,17 @@ impl<'w> Interpreter<'w> {
     }
 
     pub fn moment(&self, state: &State, context: Context) -> Rc<Moment> {
-        let is_shared = Rc::ptr_eq(&self.last_variables.replace(state.variables.clone()), &state.variables);
-        budget::keep(256 + if is_shared { 0 } else { 32 * state.variables.len() });
+        let is_shared = Rc::ptr_eq(
+            &self.last_variables.replace(state.variables.clone()),
+            &state.variables,
+        );
+        budget::keep(
+            256 + if is_shared {
+                0
+            } else {
+                32 * state.variables.len()
+            },
+        );
         Rc::new(Moment {
             search: self.search(state),
             user: state.user.clone(),
@@ -147,10 +162,18 @@ impl<'w> Interpreter<'w> {
     pub fn search(&self, state: &State) -> Search {
         let path = match state.variables.get("PATH") {
             _ if state.is_lost => None,
-            Some(variable) => variable.value.clone().present().filter(|path| !path.contains(UNKNOWN)).map(Rc::from),
+            Some(variable) => variable
+                .value
+                .clone()
+                .present()
+                .filter(|path| !path.contains(UNKNOWN))
+                .map(Rc::from),
             None => self.world.search.path.clone(),
         };
-        Search { path, directory: state.directory.clone() }
+        Search {
+            path,
+            directory: state.directory.clone(),
+        }
     }
 
     pub fn variable(&mut self, name: &str, state: &State) -> Lookup<String> {
@@ -177,13 +200,20 @@ impl<'w> Interpreter<'w> {
 
     pub fn assign(&mut self, name: &str, value: Lookup<String>, state: &mut State) {
         let variable = match state.variables.get(name) {
-            Some(old) if old.is_special => Variable { is_special: true, ..Variable::exported(Lookup::Unknown) },
+            Some(old) if old.is_special => Variable {
+                is_special: true,
+                ..Variable::exported(Lookup::Unknown)
+            },
             // Only its first item is replaced.
-            Some(old) if old.items.is_some() && !value.is_absent() => Variable::exported(Lookup::Unknown),
+            Some(old) if old.items.is_some() && !value.is_absent() => {
+                Variable::exported(Lookup::Unknown)
+            }
             old => {
                 // If it may have been inherited, children may get it.
-                let was_exported =
-                    old.map_or_else(|| !self.world.variables.get(name).is_absent(), |old| old.is_exported);
+                let was_exported = old.map_or_else(
+                    || !self.world.variables.get(name).is_absent(),
+                    |old| old.is_exported,
+                );
                 Variable {
                     is_exported: was_exported || state.options.allexport != Some(false),
                     ..Variable::exported(value)
@@ -221,18 +251,28 @@ impl<'w> Interpreter<'w> {
 
     pub fn note_change(&mut self, kind: ChangeKind, word: &str, state: &State) {
         // Of a pattern, or of a name that is made at run time, only the directory is known.
-        let known = word
-            .find([UNKNOWN, '*', '?', '[', '{'])
-            .map_or(word, |at| &word[..word[..at].rfind('/').map_or(0, |slash| slash + 1)]);
-        let path =
-            if known.is_empty() && word.starts_with(UNKNOWN) { None } else { self.search(state).absolute(known) };
+        let known = word.find([UNKNOWN, '*', '?', '[', '{']).map_or(word, |at| {
+            &word[..word[..at].rfind('/').map_or(0, |slash| slash + 1)]
+        });
+        let path = if known.is_empty() && word.starts_with(UNKNOWN) {
+            None
+        } else {
+            self.search(state).absolute(known)
+        };
         budget::keep(64 + word.len());
         match path {
-            Some(path) => self.run.changes.push(Change { path: self.world.files.resolve(&path), kind }),
+            Some(path) => self.run.changes.push(Change {
+                path: self.world.files.resolve(&path),
+                kind,
+            }),
             None if kind == ChangeKind::Tested => {}
             None => self.run.changes.push(Change {
                 path: "/".to_owned(),
-                kind: if kind == ChangeKind::Directory { ChangeKind::Content } else { kind },
+                kind: if kind == ChangeKind::Directory {
+                    ChangeKind::Content
+                } else {
+                    kind
+                },
             }),
         }
     }
@@ -240,6 +280,7 @@ impl<'w> Interpreter<'w> {
     /// Whether a file is still as the image and the volumes have it.
     pub fn is_unchanged(&self, file: &Located) -> bool {
         let changes = self.run.changes.len();
-        self.world.files.is_immutable(file) || !(self.is_after_unknown || self.run.has_made(&file.path, changes))
+        self.world.files.is_immutable(file)
+            || !(self.is_after_unknown || self.run.has_made(&file.path, changes))
     }
 }

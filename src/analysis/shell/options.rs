@@ -8,7 +8,9 @@ impl Interpreter<'_> {
     pub fn set(&mut self, words: &[Word], mut state: State, context: Context) -> Flow {
         let mut rest = words;
         while let Some((word, others)) = rest.split_first() {
-            let Some(text) = word.known() else { return self.lose_track(state) };
+            let Some(text) = word.known() else {
+                return self.lose_track(state);
+            };
             if text == "--" || !text.starts_with(['-', '+']) {
                 state.arguments = if text == "--" { others } else { rest }.into();
                 break;
@@ -38,7 +40,12 @@ impl Interpreter<'_> {
                         state.options.pipefail = Some(is_on)
                     }
                     ("pipefail", Dialect::Dash) => {
-                        self.fault(ScriptFaultKind::Pipefail, "set -o pipefail", &state, context);
+                        self.fault(
+                            ScriptFaultKind::Pipefail,
+                            "set -o pipefail",
+                            &state,
+                            context,
+                        );
                         state.options.pipefail = None;
                     }
                     _ => return self.lose_track(state),
@@ -54,11 +61,15 @@ impl Interpreter<'_> {
     pub fn shopt(&mut self, is_on: bool, names: &[&str], mut state: State) -> Flow {
         for name in names {
             match *name {
-                "nocasematch" if state.dialect == Dialect::Bash => state.options.nocasematch = Some(is_on),
+                "nocasematch" if state.dialect == Dialect::Bash => {
+                    state.options.nocasematch = Some(is_on)
+                }
                 "nullglob" if state.dialect == Dialect::Bash => {
                     state.options.nullglob = state.options.nullglob.and(Some(is_on))
                 }
-                "nullglob" | "dotglob" | "globstar" | "nocaseglob" | "failglob" => state.options.nullglob = None,
+                "nullglob" | "dotglob" | "globstar" | "nocaseglob" | "failglob" => {
+                    state.options.nullglob = None
+                }
                 "extglob" | "inherit_errexit" => {}
                 _ => return self.lose_track(state),
             }

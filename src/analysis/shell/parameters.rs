@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use brush_parser::word::{Parameter, ParameterExpr, ParameterTestType, SpecialParameter, SubstringMatchKind};
+use brush_parser::word::{
+    Parameter, ParameterExpr, ParameterTestType, SpecialParameter, SubstringMatchKind,
+};
 use glob::Pattern;
 
 use super::interpreter::Interpreter;
@@ -23,11 +25,15 @@ impl Interpreter<'_> {
     fn list_of(&mut self, parameter: &Parameter, state: &State) -> Option<List> {
         match parameter {
             Parameter::Special(SpecialParameter::AllPositionalParameters { concatenate }) => {
-                Some(List { words: state.arguments.clone(), is_joined: *concatenate })
+                Some(List {
+                    words: state.arguments.clone(),
+                    is_joined: *concatenate,
+                })
             }
-            Parameter::NamedWithAllIndices { name, concatenate } => {
-                Some(List { words: self.items_of(name, state), is_joined: *concatenate })
-            }
+            Parameter::NamedWithAllIndices { name, concatenate } => Some(List {
+                words: self.items_of(name, state),
+                is_joined: *concatenate,
+            }),
             _ => None,
         }
     }
@@ -39,15 +45,21 @@ impl Interpreter<'_> {
                 self.variable(name, state)
             }
             Parameter::NamedWithIndex { name, index } => {
-                index.parse().map_or(Lookup::Unknown, |index| item(&self.items_of(name, state), index))
+                index.parse().map_or(Lookup::Unknown, |index| {
+                    item(&self.items_of(name, state), index)
+                })
             }
             Parameter::Positional(0) | Parameter::Special(SpecialParameter::ShellName) => {
                 Lookup::Present(state.name.to_string())
             }
             Parameter::Positional(number) => item(&state.arguments, *number as usize - 1),
-            Parameter::Special(SpecialParameter::PositionalParameterCount) => count(&state.arguments),
+            Parameter::Special(SpecialParameter::PositionalParameterCount) => {
+                count(&state.arguments)
+            }
             _ => match self.list_of(parameter, state) {
-                Some(list) if list.words.is_empty() && state.dialect == Dialect::Bash => Lookup::Absent,
+                Some(list) if list.words.is_empty() && state.dialect == Dialect::Bash => {
+                    Lookup::Absent
+                }
                 _ => Lookup::Unknown,
             },
         }
@@ -57,7 +69,9 @@ impl Interpreter<'_> {
     fn value_of(&mut self, parameter: &Parameter, indirect: bool, state: &State) -> Lookup<String> {
         match self.parameter(parameter, state) {
             value if !indirect => value,
-            Lookup::Present(name) if state.dialect == Dialect::Bash && is_name(&name) => self.variable(&name, state),
+            Lookup::Present(name) if state.dialect == Dialect::Bash && is_name(&name) => {
+                self.variable(&name, state)
+            }
             _ => Lookup::Unknown,
         }
     }
@@ -76,52 +90,97 @@ impl Interpreter<'_> {
             return None;
         }
         let value = match expression {
-            E::Parameter { parameter, indirect: false } if let Some(list) = self.list_of(parameter, state) => {
+            E::Parameter {
+                parameter,
+                indirect: false,
+            } if let Some(list) = self.list_of(parameter, state) => {
                 return self.push_list(list, is_quoted, fields, state);
             }
-            E::Parameter { parameter, indirect } => {
+            E::Parameter {
+                parameter,
+                indirect,
+            } => {
                 let value = self.value_of(parameter, *indirect, state);
-                let stops = value.is_absent() && state.options.nounset == Some(true) && context.shell_is_fatal;
+                let stops = value.is_absent()
+                    && state.options.nounset == Some(true)
+                    && context.shell_is_fatal;
                 if let (Parameter::Named(name), false, true) = (parameter, indirect, stops) {
                     self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
                 }
                 value
             }
-            E::UseDefaultValues { .. } | E::AssignDefaultValues { .. } | E::UseAlternativeValue { .. } => {
+            E::UseDefaultValues { .. }
+            | E::AssignDefaultValues { .. }
+            | E::UseAlternativeValue { .. } => {
                 return self.push_with_default(expression, is_quoted, fields, state, context);
             }
-            E::IndicateErrorIfNullOrUnset { parameter, indirect, test_type, .. } => {
+            E::IndicateErrorIfNullOrUnset {
+                parameter,
+                indirect,
+                test_type,
+                ..
+            } => {
                 let value = self.value_of(parameter, *indirect, state);
-                if let (Parameter::Named(name), Some(false)) = (parameter, is_set(&value, test_type)) {
+                if let (Parameter::Named(name), Some(false)) =
+                    (parameter, is_set(&value, test_type))
+                {
                     self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
                 }
                 value.present().map_or(Lookup::Unknown, Lookup::Present)
             }
-            E::ParameterLength { parameter, indirect: false } => match self.list_of(parameter, state) {
+            E::ParameterLength {
+                parameter,
+                indirect: false,
+            } => match self.list_of(parameter, state) {
                 Some(list) if state.dialect == Dialect::Bash => count(&list.words),
                 Some(_) => Lookup::Unknown,
-                None => changed(self.parameter(parameter, state), |text| Some(text.len().to_string())),
+                None => changed(self.parameter(parameter, state), |text| {
+                    Some(text.len().to_string())
+                }),
             },
-            E::Substring { parameter, indirect: false, offset, length } if state.dialect != Dialect::Unknown => {
+            E::Substring {
+                parameter,
+                indirect: false,
+                offset,
+                length,
+            } if state.dialect != Dialect::Unknown => {
                 let (offset, length) = (
                     offset.value.parse().ok(),
-                    length.as_ref().map_or(Some(usize::MAX), |length| length.value.parse().ok()),
+                    length
+                        .as_ref()
+                        .map_or(Some(usize::MAX), |length| length.value.parse().ok()),
                 );
                 if let Some(list) = self.list_of(parameter, state) {
                     // The arguments are counted from 1.
                     let first = usize::from(matches!(parameter, Parameter::Special(_)));
-                    let part = offset.and_then(|offset: usize| slice(&list.words, offset.checked_sub(first)?, length?));
-                    let words =
-                        part.filter(|_| state.dialect == Dialect::Bash).unwrap_or_else(|| state.unknown_words());
+                    let part = offset.and_then(|offset: usize| {
+                        slice(&list.words, offset.checked_sub(first)?, length?)
+                    });
+                    let words = part
+                        .filter(|_| state.dialect == Dialect::Bash)
+                        .unwrap_or_else(|| state.unknown_words());
                     return self.push_list(List { words, ..list }, is_quoted, fields, state);
                 }
                 changed(self.parameter(parameter, state), |text| {
                     Some(text.chars().skip(offset?).take(length?).collect())
                 })
             }
-            E::VariableNames { prefix, concatenate } => {
-                let words = self.names_that_start(prefix, state).unwrap_or_else(|| state.unknown_words());
-                return self.push_list(List { words, is_joined: *concatenate }, is_quoted, fields, state);
+            E::VariableNames {
+                prefix,
+                concatenate,
+            } => {
+                let words = self
+                    .names_that_start(prefix, state)
+                    .unwrap_or_else(|| state.unknown_words());
+                return self.push_list(
+                    List {
+                        words,
+                        is_joined: *concatenate,
+                    },
+                    is_quoted,
+                    fields,
+                    state,
+                );
             }
             _ => return self.push_edited(expression, is_quoted, fields, state, context),
         };
@@ -138,13 +197,31 @@ impl Interpreter<'_> {
         context: Context,
     ) -> Option<()> {
         use ParameterExpr as E;
-        let (E::UseDefaultValues { parameter, indirect, test_type, default_value: word }
-        | E::AssignDefaultValues { parameter, indirect, test_type, default_value: word }
-        | E::UseAlternativeValue { parameter, indirect, test_type, alternative_value: word }) = expression
+        let (E::UseDefaultValues {
+            parameter,
+            indirect,
+            test_type,
+            default_value: word,
+        }
+        | E::AssignDefaultValues {
+            parameter,
+            indirect,
+            test_type,
+            default_value: word,
+        }
+        | E::UseAlternativeValue {
+            parameter,
+            indirect,
+            test_type,
+            alternative_value: word,
+        }) = expression
         else {
             return Some(());
         };
-        let (value, word) = (self.value_of(parameter, *indirect, state), word.as_deref().unwrap_or_default());
+        let (value, word) = (
+            self.value_of(parameter, *indirect, state),
+            word.as_deref().unwrap_or_default(),
+        );
         let is_alternative = matches!(expression, E::UseAlternativeValue { .. });
         // Outside double quotes, quotes within it change how it is split. Inside, single ones are text.
         let is_plain = !word.contains(['\'', '\\'])
@@ -188,41 +265,79 @@ impl Interpreter<'_> {
         use ParameterExpr as E;
         let is_bash = state.dialect == Dialect::Bash;
         let value = match expression {
-            E::RemoveSmallestPrefixPattern { parameter, indirect, pattern }
-            | E::RemoveLargestPrefixPattern { parameter, indirect, pattern }
-            | E::RemoveSmallestSuffixPattern { parameter, indirect, pattern }
-            | E::RemoveLargestSuffixPattern { parameter, indirect, pattern }
-                if self.list_of(parameter, state).is_none() =>
-            {
-                let pattern = self.pattern(pattern.as_deref().unwrap_or_default(), state, context);
-                changed(self.value_of(parameter, *indirect, state), |text| Some(trimmed(expression, text, &pattern?)))
+            E::RemoveSmallestPrefixPattern {
+                parameter,
+                indirect,
+                pattern,
             }
-            E::UppercasePattern { parameter, indirect, pattern: None }
-            | E::LowercasePattern { parameter, indirect, pattern: None }
-                if is_bash && self.list_of(parameter, state).is_none() =>
-            {
+            | E::RemoveLargestPrefixPattern {
+                parameter,
+                indirect,
+                pattern,
+            }
+            | E::RemoveSmallestSuffixPattern {
+                parameter,
+                indirect,
+                pattern,
+            }
+            | E::RemoveLargestSuffixPattern {
+                parameter,
+                indirect,
+                pattern,
+            } if self.list_of(parameter, state).is_none() => {
+                let pattern = self.pattern(pattern.as_deref().unwrap_or_default(), state, context);
+                changed(self.value_of(parameter, *indirect, state), |text| {
+                    Some(trimmed(expression, text, &pattern?))
+                })
+            }
+            E::UppercasePattern {
+                parameter,
+                indirect,
+                pattern: None,
+            }
+            | E::LowercasePattern {
+                parameter,
+                indirect,
+                pattern: None,
+            } if is_bash && self.list_of(parameter, state).is_none() => {
                 let change = if matches!(expression, E::UppercasePattern { .. }) {
                     str::to_uppercase
                 } else {
                     str::to_lowercase
                 };
-                changed(self.value_of(parameter, *indirect, state), |text| Some(change(text)))
+                changed(self.value_of(parameter, *indirect, state), |text| {
+                    Some(change(text))
+                })
             }
-            E::ReplaceSubstring { parameter, indirect, pattern, replacement, match_kind }
-                if is_bash && self.list_of(parameter, state).is_none() =>
-            {
+            E::ReplaceSubstring {
+                parameter,
+                indirect,
+                pattern,
+                replacement,
+                match_kind,
+            } if is_bash && self.list_of(parameter, state).is_none() => {
                 let (old, new) = (
                     self.text(pattern, state, context)?,
                     self.text(replacement.as_deref().unwrap_or_default(), state, context)?,
                 );
                 let is_plain = !old.is_empty()
-                    && ![&old, &new].iter().any(|text| text.contains([UNKNOWN, '*', '?', '[', '(', '&', '\\']));
-                let is_followed = is_plain && new.len() <= 64 && state.options.nocasematch == Some(false);
-                changed(self.value_of(parameter, *indirect, state), |text| match match_kind {
-                    SubstringMatchKind::Anywhere if is_followed => Some(text.replace(&old, &new)),
-                    SubstringMatchKind::FirstOccurrence if is_followed => Some(text.replacen(&old, &new, 1)),
-                    _ => None,
-                })
+                    && ![&old, &new]
+                        .iter()
+                        .any(|text| text.contains([UNKNOWN, '*', '?', '[', '(', '&', '\\']));
+                let is_followed =
+                    is_plain && new.len() <= 64 && state.options.nocasematch == Some(false);
+                changed(
+                    self.value_of(parameter, *indirect, state),
+                    |text| match match_kind {
+                        SubstringMatchKind::Anywhere if is_followed => {
+                            Some(text.replace(&old, &new))
+                        }
+                        SubstringMatchKind::FirstOccurrence if is_followed => {
+                            Some(text.replacen(&old, &new, 1))
+                        }
+                        _ => None,
+                    },
+                )
             }
             _ => return self.opaque("@", is_quoted, fields, state),
         };
@@ -237,23 +352,39 @@ impl Interpreter<'_> {
         fields: &mut Fields,
         state: &State,
     ) -> Option<()> {
-        let is_plain =
-            |word: &Word| !word.text.is_empty() && !word.text.contains([' ', '\t', '\n', '*', '?', '[', UNKNOWN]);
-        let stay_apart = if is_quoted { !is_joined } else { words.iter().all(is_plain) };
+        let is_plain = |word: &Word| {
+            !word.text.is_empty()
+                && !word
+                    .text
+                    .contains([' ', '\t', '\n', '*', '?', '[', UNKNOWN])
+        };
+        let stay_apart = if is_quoted {
+            !is_joined
+        } else {
+            words.iter().all(is_plain)
+        };
         if stay_apart && fields.splits() {
             fields.push_each(&words);
             return Some(());
         }
-        let joined = words.iter().map(|word| word.text.as_str()).collect::<Vec<_>>().join(" ");
-        let is_known =
-            !state.variables.contains_key("IFS") && (state.dialect != Dialect::Unknown || !joined.is_empty());
+        let joined = words
+            .iter()
+            .map(|word| word.text.as_str())
+            .collect::<Vec<_>>()
+            .join(" ");
+        let is_known = !state.variables.contains_key("IFS")
+            && (state.dialect != Dialect::Unknown || !joined.is_empty());
         fields.push_value(is_known.then_some(&joined), is_quoted);
         Some(())
     }
 
     /// `${!PREFIX@}`, but for any that a Service or another webhook may add.
     fn names_that_start(&mut self, prefix: &str, state: &State) -> Option<Rc<[Word]>> {
-        let mut names = self.world.variables.names().filter(|_| !state.is_lost && !state.has_other_variables)?;
+        let mut names = self
+            .world
+            .variables
+            .names()
+            .filter(|_| !state.is_lost && !state.has_other_variables)?;
         names.extend(state.variables.keys().map(ToString::to_string));
         names.retain(|name| name.starts_with(prefix) && !self.variable(name, state).is_absent());
         Some(names.iter().map(|name| state.script.with(name)).collect())
@@ -264,8 +395,10 @@ fn needs_bash(expression: &ParameterExpr) -> bool {
     use ParameterExpr as E;
     matches!(
         expression,
-        E::Parameter { parameter: Parameter::NamedWithIndex { .. } | Parameter::NamedWithAllIndices { .. }, .. }
-            | E::Parameter { indirect: true, .. }
+        E::Parameter {
+            parameter: Parameter::NamedWithIndex { .. } | Parameter::NamedWithAllIndices { .. },
+            ..
+        } | E::Parameter { indirect: true, .. }
             | E::Substring { .. }
             | E::ReplaceSubstring { .. }
             | E::UppercasePattern { .. }
@@ -274,18 +407,32 @@ fn needs_bash(expression: &ParameterExpr) -> bool {
 }
 
 fn item(words: &[Word], index: usize) -> Lookup<String> {
-    if words.iter().take(index.saturating_add(1)).any(|word| word.may_split) {
+    if words
+        .iter()
+        .take(index.saturating_add(1))
+        .any(|word| word.may_split)
+    {
         return Lookup::Unknown;
     }
-    words.get(index).map_or(Lookup::Absent, |word| Lookup::Present(word.text.clone()))
+    words
+        .get(index)
+        .map_or(Lookup::Absent, |word| Lookup::Present(word.text.clone()))
 }
 
 fn count(words: &[Word]) -> Lookup<String> {
-    if words.iter().any(|word| word.may_split) { Lookup::Unknown } else { Lookup::Present(words.len().to_string()) }
+    if words.iter().any(|word| word.may_split) {
+        Lookup::Unknown
+    } else {
+        Lookup::Present(words.len().to_string())
+    }
 }
 
 fn slice(words: &[Word], offset: usize, length: usize) -> Option<Rc<[Word]>> {
-    let counted = if length == usize::MAX { offset } else { offset.saturating_add(length) };
+    let counted = if length == usize::MAX {
+        offset
+    } else {
+        offset.saturating_add(length)
+    };
     let are_counted = !words.iter().take(counted).any(|word| word.may_split);
     are_counted.then(|| words.iter().skip(offset).take(length).cloned().collect())
 }
@@ -311,12 +458,27 @@ fn is_set(value: &Lookup<String>, test: &ParameterTestType) -> Option<bool> {
 /// `${value#pattern}` and its three siblings.
 fn trimmed(expression: &ParameterExpr, value: &str, pattern: &Pattern) -> String {
     use ParameterExpr as E;
-    let is_prefix = matches!(expression, E::RemoveSmallestPrefixPattern { .. } | E::RemoveLargestPrefixPattern { .. });
+    let is_prefix = matches!(
+        expression,
+        E::RemoveSmallestPrefixPattern { .. } | E::RemoveLargestPrefixPattern { .. }
+    );
     let cuts = (0..=value.len()).filter_map(|at| value.split_at_checked(at));
     let mut rests = cuts.filter_map(|(start, end)| {
-        if is_prefix { is_match(pattern, start).then_some(end) } else { is_match(pattern, end).then_some(start) }
+        if is_prefix {
+            is_match(pattern, start).then_some(end)
+        } else {
+            is_match(pattern, end).then_some(start)
+        }
     });
-    let from_the_left =
-        matches!(expression, E::RemoveSmallestPrefixPattern { .. } | E::RemoveLargestSuffixPattern { .. });
-    if from_the_left { rests.next() } else { rests.next_back() }.unwrap_or(value).to_owned()
+    let from_the_left = matches!(
+        expression,
+        E::RemoveSmallestPrefixPattern { .. } | E::RemoveLargestSuffixPattern { .. }
+    );
+    if from_the_left {
+        rests.next()
+    } else {
+        rests.next_back()
+    }
+    .unwrap_or(value)
+    .to_owned()
 }

@@ -33,14 +33,28 @@ pub fn is_match(pattern: &Pattern, value: &str) -> bool {
 }
 
 impl Interpreter<'_> {
-    pub fn matches(&mut self, written: &str, value: &str, state: &mut State, context: Context) -> Option<bool> {
+    pub fn matches(
+        &mut self,
+        written: &str,
+        value: &str,
+        state: &mut State,
+        context: Context,
+    ) -> Option<bool> {
         let pattern = self.pattern(written, state, context)?;
         budget::spend(4 + pattern.as_str().len() * value.len() / 4);
-        let with_case =
-            |case_sensitive| pattern.matches_with(value, MatchOptions { case_sensitive, ..MatchOptions::new() });
+        let with_case = |case_sensitive| {
+            pattern.matches_with(
+                value,
+                MatchOptions {
+                    case_sensitive,
+                    ..MatchOptions::new()
+                },
+            )
+        };
         let is_match = either_case(state, with_case)?;
         // A star matches whatever the unknown part is.
-        let is_sure = !value.contains(UNKNOWN) || (is_match && !pattern.as_str().contains(['?', '[']));
+        let is_sure =
+            !value.contains(UNKNOWN) || (is_match && !pattern.as_str().contains(['?', '[']));
         is_sure.then_some(is_match)
     }
 
@@ -48,8 +62,13 @@ impl Interpreter<'_> {
     pub fn matches_regex(&mut self, written: &str, value: &str, state: &State) -> Option<bool> {
         static KEPT: LazyLock<Cache<String, Option<Regex>>> = LazyLock::new(|| Cache::new(64));
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "^()|[]+*?.-_/:,=".contains(c);
-        let is_portable = written.trim_end_matches('$').chars().all(is_plain) && !written.contains("(?");
-        if written.len() > MAX_PATTERN_BYTES || !is_portable || value.contains([UNKNOWN, '\n']) || !value.is_ascii() {
+        let is_portable =
+            written.trim_end_matches('$').chars().all(is_plain) && !written.contains("(?");
+        if written.len() > MAX_PATTERN_BYTES
+            || !is_portable
+            || value.contains([UNKNOWN, '\n'])
+            || !value.is_ascii()
+        {
             return None;
         }
         let with_case = |is_sensitive: bool| {
@@ -57,7 +76,11 @@ impl Interpreter<'_> {
             let source = format!("(?{}){written}", if is_sensitive { "-i" } else { "i" });
             let regex = KEPT.get_with_by_ref(&source, || {
                 budget::spend(20_000);
-                RegexBuilder::new(&source).size_limit(64 << 10).dfa_size_limit(64 << 10).build().ok()
+                RegexBuilder::new(&source)
+                    .size_limit(64 << 10)
+                    .dfa_size_limit(64 << 10)
+                    .build()
+                    .ok()
             });
             regex.map(|regex| regex.is_match(value))
         };

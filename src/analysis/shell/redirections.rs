@@ -9,20 +9,37 @@ use crate::analysis::process::{ChangeKind, Opened, ScriptFaultKind};
 use crate::analysis::variables::is_variable_name;
 
 impl Interpreter<'_> {
-    pub fn process_substitution(&mut self, job: &ast::SubshellCommand, state: State, context: Context) -> Flow {
-        self.accepts_bash_syntax("<(…)", &state, context).then_some(())?;
+    pub fn process_substitution(
+        &mut self,
+        job: &ast::SubshellCommand,
+        state: State,
+        context: Context,
+    ) -> Flow {
+        self.accepts_bash_syntax("<(…)", &state, context)
+            .then_some(())?;
         self.run.seconds = None;
         let outer = std::mem::replace(&mut self.streams.ends.sink, Sink::Elsewhere);
-        let state = self.in_background(state, context, |this, state, context| this.list(&job.list, state, context));
+        let state = self.in_background(state, context, |this, state, context| {
+            this.list(&job.list, state, context)
+        });
         self.streams.ends.sink = outer;
         Some(state)
     }
 
     /// Returns whether it may fail, or `None` if the shell ends there.
-    pub fn redirect(&mut self, redirect: &IoRedirect, state: &mut State, context: Context) -> Option<bool> {
+    pub fn redirect(
+        &mut self,
+        redirect: &IoRedirect,
+        state: &mut State,
+        context: Context,
+    ) -> Option<bool> {
         use IoFileRedirectKind::{DuplicateInput, Read, ReadAndWrite};
         let (by, descriptor, target) = match redirect {
-            IoRedirect::File(descriptor, kind, IoFileRedirectTarget::ProcessSubstitution(_, job)) => {
+            IoRedirect::File(
+                descriptor,
+                kind,
+                IoFileRedirectTarget::ProcessSubstitution(_, job),
+            ) => {
                 *state = self.process_substitution(job, state.clone(), context)?;
                 if matches!(kind, Read) {
                     self.feed(None)
@@ -35,7 +52,11 @@ impl Interpreter<'_> {
                 if matches!(kind, Read | ReadAndWrite) {
                     self.feed(None);
                 }
-                (if matches!(kind, Read) { "<" } else { ">" }, *descriptor, target)
+                (
+                    if matches!(kind, Read) { "<" } else { ">" },
+                    *descriptor,
+                    target,
+                )
             }
             IoRedirect::File(descriptor, kind, target) => {
                 if matches!(kind, DuplicateInput) {
@@ -46,11 +67,18 @@ impl Interpreter<'_> {
                 }
                 return Some(!["1", "2", "-"].contains(&target.to_string().as_str()));
             }
-            IoRedirect::OutputAndError(target, _) if state.dialect.knows_output_and_error() => (">", None, target),
-            IoRedirect::OutputAndError(..) => {
-                return self.lose_track(state.clone()).map(|lost| *state = lost).map(|()| true);
+            IoRedirect::OutputAndError(target, _) if state.dialect.knows_output_and_error() => {
+                (">", None, target)
             }
-            IoRedirect::HereString(..) if !self.accepts_bash_syntax("<<<", state, context) => return None,
+            IoRedirect::OutputAndError(..) => {
+                return self
+                    .lose_track(state.clone())
+                    .map(|lost| *state = lost)
+                    .map(|()| true);
+            }
+            IoRedirect::HereString(..) if !self.accepts_bash_syntax("<<<", state, context) => {
+                return None;
+            }
             IoRedirect::HereString(_, word) => {
                 let text = self.text(&word.value, state, context)?;
                 self.feed(Some(text + "\n"));
@@ -95,8 +123,10 @@ impl Interpreter<'_> {
         for reference in text.split('$').skip(1) {
             let inner = reference.trim_start_matches('{');
             let rest = inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-            let (name, is_required) =
-                (&inner[..inner.len() - rest.len()], inner != reference && rest.starts_with(":?"));
+            let (name, is_required) = (
+                &inner[..inner.len() - rest.len()],
+                inner != reference && rest.starts_with(":?"),
+            );
             if is_variable_name(name) && self.variable(name, state).is_absent() && is_required {
                 self.fault(ScriptFaultKind::UnsetVariable, name, state, context);
             }

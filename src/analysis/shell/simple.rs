@@ -21,7 +21,12 @@ struct Expanded<'c> {
 }
 
 impl Interpreter<'_> {
-    pub fn simple(&mut self, command: &ast::SimpleCommand, mut state: State, context: Context) -> Flow {
+    pub fn simple(
+        &mut self,
+        command: &ast::SimpleCommand,
+        mut state: State,
+        context: Context,
+    ) -> Flow {
         let previous = std::mem::replace(&mut state.status, Status::Success);
         let expanded = self.expand_command(command, &mut state, context)?;
         let ends = self.streams.ends.clone();
@@ -44,7 +49,9 @@ impl Interpreter<'_> {
             }
         }
         if let Some(name) = &command.word_or_name {
-            expanded.argv.extend(self.fields(&name.value, state, context)?);
+            expanded
+                .argv
+                .extend(self.fields(&name.value, state, context)?);
         }
         for item in command.suffix.iter().flat_map(|items| &items.0) {
             self.expand_item(item, &mut expanded, state, context)?;
@@ -63,21 +70,28 @@ impl Interpreter<'_> {
         match item {
             Item::IoRedirect(redirect) => {
                 // With `{name}>file`, bash chooses the descriptor.
-                let chosen = expanded.argv.last().and_then(|word| word.text.strip_prefix('{')?.strip_suffix('}'));
-                if let Some(variable) = chosen.filter(|name| is_name(name) && state.dialect != Dialect::Dash) {
+                let chosen = expanded
+                    .argv
+                    .last()
+                    .and_then(|word| word.text.strip_prefix('{')?.strip_suffix('}'));
+                if let Some(variable) =
+                    chosen.filter(|name| is_name(name) && state.dialect != Dialect::Dash)
+                {
                     self.assign(variable, Lookup::Unknown, state);
                     expanded.argv.pop();
                 }
                 expanded.redirects.push(redirect);
             }
-            Item::AssignmentWord(assignment, _) if DECLARING.contains(&name) => {
-                expanded.declarations.push(self.assignment(assignment, state, context)?)
-            }
-            Item::Word(word) | Item::AssignmentWord(_, word) if name == "eval" => {
-                expanded.argv.extend(self.code(&word.value, state, context)?)
-            }
+            Item::AssignmentWord(assignment, _) if DECLARING.contains(&name) => expanded
+                .declarations
+                .push(self.assignment(assignment, state, context)?),
+            Item::Word(word) | Item::AssignmentWord(_, word) if name == "eval" => expanded
+                .argv
+                .extend(self.code(&word.value, state, context)?),
             Item::Word(word) | Item::AssignmentWord(_, word) => {
-                expanded.argv.extend(self.fields(&word.value, state, context)?)
+                expanded
+                    .argv
+                    .extend(self.fields(&word.value, state, context)?)
             }
             Item::ProcessSubstitution(_, job) => {
                 *state = self.process_substitution(job, state.clone(), context)?;
@@ -87,10 +101,23 @@ impl Interpreter<'_> {
         Some(())
     }
 
-    fn run_command(&mut self, expanded: Expanded, previous: Status, mut state: State, context: Context) -> Flow {
-        let Expanded { argv, assignments, declarations, redirects } = expanded;
+    fn run_command(
+        &mut self,
+        expanded: Expanded,
+        previous: Status,
+        mut state: State,
+        context: Context,
+    ) -> Flow {
+        let Expanded {
+            argv,
+            assignments,
+            declarations,
+            redirects,
+        } = expanded;
         let name = argv.first().map(|first| first.text.clone());
-        if !redirects.is_empty() && (name.is_none() || (name.as_deref() == Some("exec") && argv.len() == 1)) {
+        if !redirects.is_empty()
+            && (name.is_none() || (name.as_deref() == Some("exec") && argv.len() == 1))
+        {
             // As in `$(<file)`, or for all that follows.
             self.print(None);
             self.take_input(false);
@@ -98,17 +125,32 @@ impl Interpreter<'_> {
         let mut may_fail = false;
         for redirect in redirects {
             let passes_failure_on = context.passes_failure_on && name.as_deref() != Some("exec");
-            may_fail |= self.redirect(redirect, &mut state, Context { passes_failure_on, ..context })?;
+            may_fail |= self.redirect(
+                redirect,
+                &mut state,
+                Context {
+                    passes_failure_on,
+                    ..context
+                },
+            )?;
         }
         // If a redirection fails, the command is not run, and what it would have done to the shell is not done.
-        let skipped = (may_fail && name.is_some()).then(|| state.clone().with_status(Status::Failure));
+        let skipped =
+            (may_fail && name.is_some()).then(|| state.clone().with_status(Status::Failure));
         let mut replaced = Vec::new();
         for assignment in assignments {
             let (variable, assigned) = self.assignment(assignment, &mut state, context)?;
             let old = state.variables.get(variable.as_str()).cloned();
             self.carry_out(&variable, assigned, &mut state);
-            if let Some(new) = state.variables.get(variable.as_str()).filter(|_| name.is_some()) {
-                let exported = Variable { is_exported: true, ..Variable::clone(new) };
+            if let Some(new) = state
+                .variables
+                .get(variable.as_str())
+                .filter(|_| name.is_some())
+            {
+                let exported = Variable {
+                    is_exported: true,
+                    ..Variable::clone(new)
+                };
                 state.put(&variable, Some(exported.into()));
             }
             // To other shells than bash, `name+=value` is a command.
@@ -143,10 +185,23 @@ impl Interpreter<'_> {
             state
         });
         let state = merge(flow, skipped)?;
-        Some(State { status: if may_fail { state.status.or_failure() } else { state.status }, ..state })
+        Some(State {
+            status: if may_fail {
+                state.status.or_failure()
+            } else {
+                state.status
+            },
+            ..state
+        })
     }
 
-    pub fn dispatch(&mut self, argv: Vec<Word>, state: State, context: Context, may_be_function: bool) -> Flow {
+    pub fn dispatch(
+        &mut self,
+        argv: Vec<Word>,
+        state: State,
+        context: Context,
+        may_be_function: bool,
+    ) -> Flow {
         let name = argv[0].text.as_str();
         if argv[0].known().is_none() && (argv[0].may_split || !name.contains('/')) {
             // It may be `exit` or `eval` as well as a program.
@@ -155,7 +210,12 @@ impl Interpreter<'_> {
         } else if name.is_empty() && context.within(&state).passes_failure_on {
             self.fault(ScriptFaultKind::EmptyCommand, "\"\"", &state, context);
         }
-        match state.functions.get(name).filter(|_| may_be_function).cloned() {
+        match state
+            .functions
+            .get(name)
+            .filter(|_| may_be_function)
+            .cloned()
+        {
             Some(Some(function)) => self.call(&function, &argv, state, context),
             Some(None) => self.lose_track(state),
             None if self.is_built_in(name, &state) => self.built_in(argv, state, context),

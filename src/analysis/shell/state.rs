@@ -33,7 +33,9 @@ pub enum Status {
 
 impl Status {
     pub fn of(holds: Option<bool>) -> Self {
-        holds.map_or(Self::Unknown, |holds| if holds { Self::Success } else { Self::Failure })
+        holds.map_or(Self::Unknown, |holds| {
+            if holds { Self::Success } else { Self::Failure }
+        })
     }
 
     pub fn succeeded(self) -> Option<bool> {
@@ -98,28 +100,48 @@ impl Context {
 
     /// For a command that others follow.
     pub fn followed(self) -> Self {
-        Self { passes_failure_on: false, is_last: false, ..self }
+        Self {
+            passes_failure_on: false,
+            is_last: false,
+            ..self
+        }
     }
 
     pub fn tested(self) -> Self {
-        Self { is_tested: true, ..self.followed() }
+        Self {
+            is_tested: true,
+            ..self.followed()
+        }
     }
 
     /// For a command whose status is thrown away.
     pub fn ignored(self) -> Self {
-        Self { shell_is_fatal: false, shell_is_last: false, ..self.followed() }
+        Self {
+            shell_is_fatal: false,
+            shell_is_last: false,
+            ..self.followed()
+        }
     }
 
     /// For the inside of one command, such as a function, whose failure `set -e` may catch.
     pub fn within(self, state: &State) -> Self {
-        let is_caught = state.options.errexit == Some(true) && !self.is_tested && self.shell_is_fatal;
-        Self { passes_failure_on: self.passes_failure_on || is_caught, ..self }
+        let is_caught =
+            state.options.errexit == Some(true) && !self.is_tested && self.shell_is_fatal;
+        Self {
+            passes_failure_on: self.passes_failure_on || is_caught,
+            ..self
+        }
     }
 
     /// For the inside of a subshell or another shell.
     pub fn of_child(self, state: &State) -> Self {
         let inside = self.within(state);
-        Self { shell_is_fatal: inside.passes_failure_on, shell_is_last: self.is_last, is_exec: false, ..inside }
+        Self {
+            shell_is_fatal: inside.passes_failure_on,
+            shell_is_last: self.is_last,
+            is_exec: false,
+            ..inside
+        }
     }
 }
 
@@ -163,7 +185,14 @@ impl Options {
     pub const OFF: Self = Self::all(Some(false));
 
     const fn all(each: Option<bool>) -> Self {
-        Self { errexit: each, nounset: each, pipefail: each, allexport: each, nocasematch: each, nullglob: each }
+        Self {
+            errexit: each,
+            nounset: each,
+            pipefail: each,
+            allexport: each,
+            nocasematch: each,
+            nullglob: each,
+        }
     }
 
     fn either(self, other: Self) -> Self {
@@ -222,23 +251,45 @@ impl State {
     fn perhaps_lost(mut self) -> Self {
         budget::spend(10 * self.variables.len());
         Rc::make_mut(&mut self.variables).retain(|name, _| &**name == "PATH");
-        Self { has_other_variables: true, is_assumed: true, status: Status::Unknown, ..self }
+        Self {
+            has_other_variables: true,
+            is_assumed: true,
+            status: Status::Unknown,
+            ..self
+        }
     }
 
     pub fn unknown_words(&self) -> Rc<[Word]> {
-        [Word { may_split: true, ..self.script.with(UNKNOWN) }].into()
+        [Word {
+            may_split: true,
+            ..self.script.with(UNKNOWN)
+        }]
+        .into()
     }
 
     /// What a child process gets.
     pub fn exported(&self) -> Variables {
         budget::spend(2 * self.variables.len());
-        let exported = self.variables.iter().filter(|(_, variable)| variable.is_exported);
-        Rc::new(exported.map(|(name, variable)| (name.clone(), variable.clone())).collect())
+        let exported = self
+            .variables
+            .iter()
+            .filter(|(_, variable)| variable.is_exported);
+        Rc::new(
+            exported
+                .map(|(name, variable)| (name.clone(), variable.clone()))
+                .collect(),
+        )
     }
 
     /// With `None`, it is as the container has it.
     pub fn put(&mut self, name: &str, variable: Option<Rc<Variable>>) {
-        budget::spend(10 + if Rc::strong_count(&self.variables) > 1 { self.variables.len() } else { 0 });
+        budget::spend(
+            10 + if Rc::strong_count(&self.variables) > 1 {
+                self.variables.len()
+            } else {
+                0
+            },
+        );
         let variables = Rc::make_mut(&mut self.variables);
         match variable {
             Some(variable) => variables.insert(name.into(), variable),
@@ -296,10 +347,15 @@ pub fn merge(one: Flow, other: Flow) -> Flow {
         let likely = likely_command(&one.arguments, &other.arguments)
             .or_else(|| likely_command(&other.arguments, &one.arguments));
         one.is_assumed |= likely.is_some();
-        one.arguments = likely.unwrap_or_else(|| common_start(&one.arguments, &other.arguments, &one));
+        one.arguments =
+            likely.unwrap_or_else(|| common_start(&one.arguments, &other.arguments, &one));
     }
     Some(State {
-        directory: if one.directory == other.directory { one.directory } else { None },
+        directory: if one.directory == other.directory {
+            one.directory
+        } else {
+            None
+        },
         status: one.status.either(other.status),
         options: one.options.either(other.options),
         has_other_variables: one.has_other_variables || other.has_other_variables,
@@ -314,10 +370,13 @@ fn merge_variables(one: &mut State, other: &State) {
     let mut pairs = Vec::new();
     // Both are in order, and mostly hold the very same values.
     for (name, own) in before.iter() {
-        while let Some((name, others)) = only_in_other.next_if(|(other_name, _)| *other_name < name) {
+        while let Some((name, others)) = only_in_other.next_if(|(other_name, _)| *other_name < name)
+        {
             pairs.push((name, None, Some(others)));
         }
-        let others = only_in_other.next_if(|(other_name, _)| *other_name == name).map(|(_, others)| others);
+        let others = only_in_other
+            .next_if(|(other_name, _)| *other_name == name)
+            .map(|(_, others)| others);
         if others != Some(own) {
             pairs.push((name, Some(own), others));
         }
@@ -325,11 +384,21 @@ fn merge_variables(one: &mut State, other: &State) {
     pairs.extend(only_in_other.map(|(name, others)| (name, None, Some(others))));
     for (name, own, others) in pairs {
         let mut merged = Variable::exported(Lookup::Unknown);
-        merged.is_special = own.into_iter().chain(others).any(|variable| variable.is_special);
+        merged.is_special = own
+            .into_iter()
+            .chain(others)
+            .any(|variable| variable.is_special);
         if let Some((own, others)) = own.zip(others) {
-            merged.value = if own.value == others.value { own.value.clone() } else { Lookup::Unknown };
-            merged.items =
-                own.items.as_ref().zip(others.items.as_ref()).map(|(own, others)| common_start(own, others, one));
+            merged.value = if own.value == others.value {
+                own.value.clone()
+            } else {
+                Lookup::Unknown
+            };
+            merged.items = own
+                .items
+                .as_ref()
+                .zip(others.items.as_ref())
+                .map(|(own, others)| common_start(own, others, one));
         }
         one.put(name, Some(merged.into()));
     }
@@ -340,8 +409,15 @@ fn common_start(one: &Rc<[Word]>, other: &Rc<[Word]>, state: &State) -> Rc<[Word
     if one == other {
         return one.clone();
     }
-    let common = one.iter().zip(other.iter()).take_while(|(one, other)| one == other && !one.may_split);
-    common.map(|(word, _)| word).chain(state.unknown_words().iter()).cloned().collect()
+    let common = one
+        .iter()
+        .zip(other.iter())
+        .take_while(|(one, other)| one == other && !one.may_split);
+    common
+        .map(|(word, _)| word)
+        .chain(state.unknown_words().iter())
+        .cloned()
+        .collect()
 }
 
 /// An entrypoint may try a program or a wrapper, to learn whether to put that first. No command starts with a flag, or
@@ -350,7 +426,9 @@ fn likely_command(longer: &Rc<[Word]>, shorter: &Rc<[Word]>) -> Option<Rc<[Word]
     match (longer.strip_suffix(&**shorter)?, shorter.first()?.known()?) {
         ([_], first) if first.starts_with('-') => Some(longer.clone()),
         ([program], first) if program.known() == Some(first) => Some(shorter.clone()),
-        ([_, flag], first) if flag.text.starts_with("--") && !first.starts_with('-') => Some(shorter.clone()),
+        ([_, flag], first) if flag.text.starts_with("--") && !first.starts_with('-') => {
+            Some(shorter.clone())
+        }
         _ => None,
     }
 }

@@ -43,7 +43,9 @@ impl Parser for WordParser {
     type Output = Option<Vec<WordPiece>>;
 
     fn parse(&self, word: &str) -> Self::Output {
-        let pieces = catch_unwind(|| brush_parser::word::parse(word, &options())).ok()?.ok()?;
+        let pieces = catch_unwind(|| brush_parser::word::parse(word, &options()))
+            .ok()?
+            .ok()?;
         Some(pieces.into_iter().map(|found| found.piece).collect())
     }
 }
@@ -57,32 +59,54 @@ pub fn pieces(word: &str) -> Result<Arc<Option<Vec<WordPiece>>>, TooCostly> {
 }
 
 pub fn is_name(text: &str) -> bool {
-    text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+    text.starts_with(|c: char| !c.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
 fn options() -> ParserOptions {
-    ParserOptions { tilde_expansion_at_word_start: false, ..ParserOptions::default() }
+    ParserOptions {
+        tilde_expansion_at_word_start: false,
+        ..ParserOptions::default()
+    }
 }
 
 fn program(text: &str) -> Result<Program, Unread> {
     // A here-document's last line needs its line break, which a backslash at the very end would take away.
     let ended = format!("{text}\n{}", if text.ends_with('\\') { "\n" } else { "" });
-    let Ok(tokens) = brush_parser::uncached_tokenize_str(&ended, &options().tokenizer_options()) else {
-        return Err(if text.contains("<<") || text.contains("case ") { Unread::Syntax } else { Unread::Unclosed });
+    let Ok(tokens) = brush_parser::uncached_tokenize_str(&ended, &options().tokenizer_options())
+    else {
+        return Err(if text.contains("<<") || text.contains("case ") {
+            Unread::Syntax
+        } else {
+            Unread::Unclosed
+        });
     };
     if has_misplaced_test_operator(&tokens) {
         return Err(Unread::Syntax);
     }
-    brush_parser::parse_tokens(&tokens, &options())
-        .map_err(|_| if is_unclosed(&tokens) { Unread::Unclosed } else { Unread::Syntax })
+    brush_parser::parse_tokens(&tokens, &options()).map_err(|_| {
+        if is_unclosed(&tokens) {
+            Unread::Unclosed
+        } else {
+            Unread::Syntax
+        }
+    })
 }
 
 /// As in `[[ -e == 0 ]]`, which the parser accepts. Bash stops there, and its status is that of the command before.
 fn has_misplaced_test_operator(tokens: &[Token]) -> bool {
     let words: Vec<_> = tokens.iter().map(Token::to_str).collect();
-    let tests = words.split(|word| *word == "[[").skip(1).filter_map(|rest| rest.split(|word| *word == "]]").next());
+    let tests = words
+        .split(|word| *word == "[[")
+        .skip(1)
+        .filter_map(|rest| rest.split(|word| *word == "]]").next());
     let mut terms = tests.flat_map(|test| test.split(|word| is_one_of(word, "&& || ! ( ) \n")));
-    terms.any(|term| term.len() != 2 && term.first().is_some_and(|first| first.len() == 2 && first.starts_with('-')))
+    terms.any(|term| {
+        term.len() != 2
+            && term
+                .first()
+                .is_some_and(|first| first.len() == 2 && first.starts_with('-'))
+    })
 }
 
 fn is_unclosed(tokens: &[Token]) -> bool {
@@ -92,7 +116,9 @@ fn is_unclosed(tokens: &[Token]) -> bool {
             || is_one_of(tokens[index - 1].to_str(), "then else do { ! fi done")
     };
     let count = |word: &str| {
-        (0..tokens.len()).filter(|index| tokens[*index].to_str() == word && begins_a_command(*index)).count()
+        (0..tokens.len())
+            .filter(|index| tokens[*index].to_str() == word && begins_a_command(*index))
+            .count()
     };
     count("if") != count("fi") || count("do") != count("done")
 }

@@ -43,9 +43,11 @@ impl Fields {
 
     fn push(&mut self, text: &str, is_quoted: bool) {
         budget::spend(1 + text.len() / 16);
-        let has_wildcard = text.contains(['*', '?']) || (text.contains('[') && text.len() > 1 && text != "[[");
-        let may_be_several =
-            self.splits() && !is_quoted && (has_wildcard || (text.contains('{') && text.contains([',', '.'])));
+        let has_wildcard =
+            text.contains(['*', '?']) || (text.contains('[') && text.len() > 1 && text != "[[");
+        let may_be_several = self.splits()
+            && !is_quoted
+            && (has_wildcard || (text.contains('{') && text.contains([',', '.'])));
         let word = self.current.get_or_insert_with(|| self.script.with(""));
         word.may_split |= may_be_several;
         if self.used_as == Use::Pattern && is_quoted {
@@ -61,17 +63,32 @@ impl Fields {
             budget::keep(96 + word.text.len());
             self.done.extend(self.current.take_if(|_| index > 0));
             let start = self.current.take().unwrap_or_else(|| word.with(""));
-            let (text, may_split) = (start.text + &self.marked(&word.text), start.may_split || word.may_split);
-            self.current = Some(Word { text, may_split, ..word.clone() });
+            let (text, may_split) = (
+                start.text + &self.marked(&word.text),
+                start.may_split || word.may_split,
+            );
+            self.current = Some(Word {
+                text,
+                may_split,
+                ..word.clone()
+            });
         }
     }
 
     fn marked(&self, value: &str) -> String {
-        if self.used_as == Use::Code { value.replace(UNKNOWN, UNKNOWN_IN_CODE) } else { value.to_owned() }
+        if self.used_as == Use::Code {
+            value.replace(UNKNOWN, UNKNOWN_IN_CODE)
+        } else {
+            value.to_owned()
+        }
     }
 
     pub fn push_value(&mut self, value: Option<&str>, is_quoted: bool) {
-        let value = &self.marked(value.filter(|value| value.len() <= MAX_VALUE_BYTES).unwrap_or("$"));
+        let value = &self.marked(
+            value
+                .filter(|value| value.len() <= MAX_VALUE_BYTES)
+                .unwrap_or("$"),
+        );
         budget::keep(value.len());
         if is_quoted || !self.splits() {
             return self.push(value, is_quoted);
@@ -80,7 +97,9 @@ impl Fields {
             self.done.extend(self.current.take_if(|_| index > 0));
             if !part.is_empty() {
                 self.push(part, false);
-                self.current.iter_mut().for_each(|word| word.may_split |= part.contains(UNKNOWN));
+                self.current
+                    .iter_mut()
+                    .for_each(|word| word.may_split |= part.contains(UNKNOWN));
             }
         }
     }
@@ -101,18 +120,37 @@ impl Interpreter<'_> {
 
     /// With no splitting, as in an assignment.
     pub fn text(&mut self, word: &str, state: &mut State, context: Context) -> Option<String> {
-        Some(self.expanded(word, Use::Text, state, context)?.current.map(|word| word.text).unwrap_or_default())
+        Some(
+            self.expanded(word, Use::Text, state, context)?
+                .current
+                .map(|word| word.text)
+                .unwrap_or_default(),
+        )
     }
 
     /// Also `None` if it is unknown.
     pub fn pattern(&mut self, word: &str, state: &mut State, context: Context) -> Option<Pattern> {
         patterns::compiled(
-            self.expanded(word, Use::Pattern, state, context)?.current.as_ref().map_or("", |word| &word.text),
+            self.expanded(word, Use::Pattern, state, context)?
+                .current
+                .as_ref()
+                .map_or("", |word| &word.text),
         )
     }
 
-    fn expanded(&mut self, word: &str, used_as: Use, state: &mut State, context: Context) -> Option<Fields> {
-        let mut fields = Fields { script: state.script.clone(), used_as, done: Vec::new(), current: None };
+    fn expanded(
+        &mut self,
+        word: &str,
+        used_as: Use,
+        state: &mut State,
+        context: Context,
+    ) -> Option<Fields> {
+        let mut fields = Fields {
+            script: state.script.clone(),
+            used_as,
+            done: Vec::new(),
+            current: None,
+        };
         budget::keep(96);
         self.expand(word, false, &mut fields, state, context)?;
         Some(fields)
@@ -140,23 +178,36 @@ impl Interpreter<'_> {
         }
         let parsed = syntax::pieces(word);
         self.run.is_too_costly |= parsed.is_err();
-        let Ok(Some(pieces)) = parsed.as_deref() else { return self.opaque(word, is_quoted, fields, state) };
+        let Ok(Some(pieces)) = parsed.as_deref() else {
+            return self.opaque(word, is_quoted, fields, state);
+        };
         budget::spend(20 * pieces.len());
         self.expansions += 1;
-        let goes_on = pieces.iter().try_for_each(|piece| self.piece(piece, is_quoted, fields, state, context));
+        let goes_on = pieces
+            .iter()
+            .try_for_each(|piece| self.piece(piece, is_quoted, fields, state, context));
         self.expansions -= 1;
         goes_on
     }
 
     /// An expansion that we do not follow.
-    pub fn opaque(&mut self, written: &str, is_quoted: bool, fields: &mut Fields, state: &mut State) -> Option<()> {
+    pub fn opaque(
+        &mut self,
+        written: &str,
+        is_quoted: bool,
+        fields: &mut Fields,
+        state: &mut State,
+    ) -> Option<()> {
         if written.contains("$(") || written.contains(['`', '=']) {
             *state = self.lose_track(state.clone())?;
         }
         fields.push_value(None, is_quoted);
         // `"${list[@]}"` is several words, quoted or not.
         let may_be_several = fields.splits() && written.contains('@');
-        fields.current.iter_mut().for_each(|word| word.may_split |= may_be_several);
+        fields
+            .current
+            .iter_mut()
+            .for_each(|word| word.may_split |= may_be_several);
         Some(())
     }
 
@@ -173,14 +224,19 @@ impl Interpreter<'_> {
         match piece {
             WordPiece::Text(text) => fields.push(text, is_quoted),
             WordPiece::SingleQuotedText(text) => fields.push(text, true),
-            WordPiece::EscapeSequence(escape) => fields.push(escape[1..].trim_start_matches('\n'), true),
+            WordPiece::EscapeSequence(escape) => {
+                fields.push(escape[1..].trim_start_matches('\n'), true)
+            }
             WordPiece::DoubleQuotedSequence(pieces) => {
                 if pieces.is_empty() {
                     fields.push("", true);
                 }
-                pieces.iter().try_for_each(|inner| self.piece(&inner.piece, true, fields, state, context))?
+                pieces
+                    .iter()
+                    .try_for_each(|inner| self.piece(&inner.piece, true, fields, state, context))?
             }
-            WordPiece::CommandSubstitution(script) | WordPiece::BackquotedCommandSubstitution(script) => {
+            WordPiece::CommandSubstitution(script)
+            | WordPiece::BackquotedCommandSubstitution(script) => {
                 let output = self.substitute(script, state, context);
                 fields.push_value(output.as_deref().filter(|_| splits_plainly), is_quoted)
             }
@@ -192,8 +248,12 @@ impl Interpreter<'_> {
                 self.expression(expression, is_quoted, fields, state, context)?
             }
             WordPiece::ParameterExpansion(expression) => {
-                let mut whole =
-                    Fields { script: state.script.clone(), used_as: Use::Text, done: Vec::new(), current: None };
+                let mut whole = Fields {
+                    script: state.script.clone(),
+                    used_as: Use::Text,
+                    done: Vec::new(),
+                    current: None,
+                };
                 self.expression(expression, true, &mut whole, state, context)?;
                 // However it is split, nothing gives no word.
                 if whole.current.is_some_and(|word| !word.text.is_empty()) {
@@ -212,16 +272,29 @@ impl Interpreter<'_> {
             state.status = Status::Unknown;
             return None;
         }
-        let options = Options { errexit: state.options.errexit.filter(|stops| !stops), ..state.options };
+        let options = Options {
+            errexit: state.options.errexit.filter(|stops| !stops),
+            ..state.options
+        };
         // A script with `set -e` does not expect it to fail, though shells differ on what then happens.
         let is_tested = context.is_tested || state.options.errexit != Some(true);
-        let context = Context { is_detached: true, is_tested, ..context.ignored() };
-        let (status, output) =
-            self.captured_subshell(State { options, ..state.clone() }, context, |this, state, context| {
-                this.script(script, state, context)
-            });
+        let context = Context {
+            is_detached: true,
+            is_tested,
+            ..context.ignored()
+        };
+        let (status, output) = self.captured_subshell(
+            State {
+                options,
+                ..state.clone()
+            },
+            context,
+            |this, state, context| this.script(script, state, context),
+        );
         state.status = Status::Unknown;
-        status.and(output).map(|output| output.trim_end_matches('\n').to_owned())
+        status
+            .and(output)
+            .map(|output| output.trim_end_matches('\n').to_owned())
     }
 
     pub fn arithmetic(&mut self, sum: &str, state: &mut State) {

@@ -46,37 +46,64 @@ impl<'a> Collector<'a> {
     }
 
     fn drop_unused_certificates(&mut self) {
-        let settings = ports::named_values(self.world.files.spec, self.run, self.world.variables.environment);
+        let settings = ports::named_values(
+            self.world.files.spec,
+            self.run,
+            self.world.variables.environment,
+        );
         for subject in settings.filter_map(ports::turns_tls_off).take(16) {
             self.usage.paths.retain(|used| {
                 let words = path_role::name_words(&used.name);
-                let is_certificate = path_role::has_word(&words, "cert certificate crt key ca keystore tls ssl");
-                !(used.basis == Basis::Guess && is_certificate && subject.iter().all(|word| words.contains(word)))
+                let is_certificate =
+                    path_role::has_word(&words, "cert certificate crt key ca keystore tls ssl");
+                !(used.basis == Basis::Guess
+                    && is_certificate
+                    && subject.iter().all(|word| words.contains(word)))
             });
         }
     }
 
     /// The main program, if the image has been read and the program's failure ends the container.
     fn server(&self) -> Option<&'a Process> {
-        self.run
-            .main()
-            .filter(|main| self.world.files.layers().is_some() && Context::at(&main.moment) != Context::Uncertain)
+        self.run.main().filter(|main| {
+            self.world.files.layers().is_some() && Context::at(&main.moment) != Context::Uncertain
+        })
     }
 
     fn names_configuration(&self) -> bool {
-        self.usage.paths.iter().any(|used| !used.is_written() && layout::is_configuration(&used.path))
+        self.usage
+            .paths
+            .iter()
+            .any(|used| !used.is_written() && layout::is_configuration(&used.path))
     }
 
     fn guess_named_files(&mut self) {
-        let (files, Some(main)) = (self.world.files, self.server()) else { return };
-        self.usage.paths.extend(files.mounts.iter().filter_map(|mount| layout::hidden_library(files, main, mount)));
+        let (files, Some(main)) = (self.world.files, self.server()) else {
+            return;
+        };
+        self.usage.paths.extend(
+            files
+                .mounts
+                .iter()
+                .filter_map(|mount| layout::hidden_library(files, main, mount)),
+        );
         if main.program.is_some() {
             return;
         }
-        self.usage.paths.extend(layout::python_application(files, main, &self.world.variables));
+        self.usage.paths.extend(layout::python_application(
+            files,
+            main,
+            &self.world.variables,
+        ));
         let is_told = |used: &PathUse| used.is_written() || used.basis != Basis::Guess;
         let mut named = layout::named_files(files, main);
-        named.retain(|new| !self.usage.paths.iter().any(|used| used.path == new.path && is_told(used)));
+        named.retain(|new| {
+            !self
+                .usage
+                .paths
+                .iter()
+                .any(|used| used.path == new.path && is_told(used))
+        });
         self.usage.paths.extend(named);
     }
 
@@ -85,15 +112,26 @@ impl<'a> Collector<'a> {
         let may_have_copied = |main: &Process| {
             main.moment.user != self.run.processes[0].moment.user
                 && (main.moment.is_after_unknown
-                    || self.run.changes.iter().any(|change| change.kind == ChangeKind::Content))
+                    || self
+                        .run
+                        .changes
+                        .iter()
+                        .any(|change| change.kind == ChangeKind::Content))
         };
-        let (files, Some(main)) = (self.world.files, self.server().filter(|main| !may_have_copied(main))) else {
+        let (files, Some(main)) = (
+            self.world.files,
+            self.server().filter(|main| !may_have_copied(main)),
+        ) else {
             return;
         };
         for mount in files.mounts {
             let closed = layout::closed_volume(files, main, mount);
-            let is_named =
-                || self.usage.paths.iter().any(|used| used.is_read() && paths::is_within(&used.path, &mount.path));
+            let is_named = || {
+                self.usage
+                    .paths
+                    .iter()
+                    .any(|used| used.is_read() && paths::is_within(&used.path, &mount.path))
+            };
             self.usage.paths.extend(closed.filter(|_| !is_named()));
         }
     }
@@ -116,21 +154,42 @@ impl<'a> Collector<'a> {
         }
         if entry.is_none_or(|entry| entry.background.is_none()) && main.moment.is_last {
             let is_mounted_input = |used: &PathUse| {
-                !used.is_written() && layout::is_configuration(&used.path) && files.mount_at(&used.path).is_some()
+                !used.is_written()
+                    && layout::is_configuration(&used.path)
+                    && files.mount_at(&used.path).is_some()
             };
-            let found = daemon::backgrounding(files, main, &usage.configured, usage.paths.iter().any(is_mounted_input));
-            usage.backgrounding =
-                found.map(|(subject, fix)| Backgrounding { subject, fix, certainty: Certainty::Probable });
+            let found = daemon::backgrounding(
+                files,
+                main,
+                &usage.configured,
+                usage.paths.iter().any(is_mounted_input),
+            );
+            usage.backgrounding = found.map(|(subject, fix)| Backgrounding {
+                subject,
+                fix,
+                certainty: Certainty::Probable,
+            });
         }
     }
 
     fn guess_configuration(&mut self) {
         let files = self.world.files;
         if let Some(main) = self.server() {
-            let is_new = |implied: &PathUse| !self.usage.paths.iter().any(|used| used.path == implied.path);
-            let mounted = layout::mounted_configuration(files, main).into_iter().filter(is_new).collect::<Vec<_>>();
+            let is_new = |implied: &PathUse| {
+                !self
+                    .usage
+                    .paths
+                    .iter()
+                    .any(|used| used.path == implied.path)
+            };
+            let mounted = layout::mounted_configuration(files, main)
+                .into_iter()
+                .filter(is_new)
+                .collect::<Vec<_>>();
             let needs_default = main.program.is_none() && !self.names_configuration();
-            let default = needs_default.then(|| layout::default_configuration(files, main)).flatten();
+            let default = needs_default
+                .then(|| layout::default_configuration(files, main))
+                .flatten();
             self.usage.paths.extend(
                 default
                     .filter(|default| mounted.iter().all(|used| used.path != default.path))
@@ -141,20 +200,36 @@ impl<'a> Collector<'a> {
         let is_read = |used: &&PathUse| {
             let parses_it = |program: &Arc<Program>| {
                 program.tool.is_some()
-                    || program.paths.iter().any(|rule| rule.role == PathRole::Config && rule.format.is_some())
+                    || program
+                        .paths
+                        .iter()
+                        .any(|rule| rule.role == PathRole::Config && rule.format.is_some())
             };
             matches!(used.role, Role::Input | Role::LikelyInput)
                 && used.context != Context::Uncertain
-                && !self.world.programs.of_executable(&used.program).is_some_and(parses_it)
+                && !self
+                    .world
+                    .programs
+                    .of_executable(&used.program)
+                    .is_some_and(parses_it)
         };
         let mut seen = HashSet::default();
-        let named = self.usage.paths.iter().filter(is_read).filter(|used| seen.insert(&used.path)).take(8);
-        let guesses: Vec<_> = named.filter_map(|used| config::read(files, self.run, used)).collect();
+        let named = self
+            .usage
+            .paths
+            .iter()
+            .filter(is_read)
+            .filter(|used| seen.insert(&used.path))
+            .take(8);
+        let guesses: Vec<_> = named
+            .filter_map(|used| config::read(files, self.run, used))
+            .collect();
         for guess in guesses {
             self.usage.has_costly_config |= guess.is_too_costly;
             self.usage.paths.extend(guess.paths);
             self.usage.config_faults.extend(guess.fault);
-            self.usage.configured_listener = self.usage.configured_listener.take().or(guess.listener);
+            self.usage.configured_listener =
+                self.usage.configured_listener.take().or(guess.listener);
             self.usage.configured_numbers.extend(guess.numbers);
             self.usage.configured.extend(guess.settings);
             self.usage.new_user = self.usage.new_user.take().or(guess.new_user);

@@ -45,8 +45,15 @@ async fn serve(options: Options) -> anyhow::Result<()> {
     let stop_signal = stop_signal()?;
     let listener = listen(options.listen).await?;
     let client = cluster_client(&options).await?;
-    let temporary = options.cache_dir.is_none().then(tempfile::tempdir).and_then(Result::ok);
-    let cache_dir = options.cache_dir.as_deref().or(temporary.as_ref().map(tempfile::TempDir::path));
+    let temporary = options
+        .cache_dir
+        .is_none()
+        .then(tempfile::tempdir)
+        .and_then(Result::ok);
+    let cache_dir = options
+        .cache_dir
+        .as_deref()
+        .or(temporary.as_ref().map(tempfile::TempDir::path));
     let server = Arc::new(build_server(&options, policy, client.clone(), cache_dir)?);
     let registration = options.register.as_ref().zip(client.clone());
     let registration = registration.map(|(url, client)| Registration {
@@ -54,7 +61,11 @@ async fn serve(options: Options) -> anyhow::Result<()> {
         url: url.to_string(),
         own_namespace: options.namespace.clone(),
     });
-    tracing::info!(address = listener.local_addr()?.to_string(), mode = server.policy.load().mode.name(), "listening");
+    tracing::info!(
+        address = listener.local_addr()?.to_string(),
+        mode = server.policy.load().mode.name(),
+        "listening"
+    );
 
     let (mut outcome, mut election) = (Ok(()), None);
     let life = async {
@@ -65,19 +76,30 @@ async fn serve(options: Options) -> anyhow::Result<()> {
         server.is_ready.store(false, Ordering::Relaxed);
         tracing::info!("stopping");
         if let Some(registration) = &registration {
-            let removed = bounded(registration.remove()).await.context("cannot remove the webhook configurations");
+            let removed = bounded(registration.remove())
+                .await
+                .context("cannot remove the webhook configurations");
             outcome = std::mem::replace(&mut outcome, Ok(())).and(removed);
         }
         // If this fails, the Lease runs out by itself.
-        let resigning =
-            OptionFuture::from(election.as_ref().map(|election| timeout(Duration::from_secs(2), election.resign())));
+        let resigning = OptionFuture::from(
+            election
+                .as_ref()
+                .map(|election| timeout(Duration::from_secs(2), election.resign())),
+        );
         tokio::join!(resigning, sleep(Duration::from_secs(options.drain)));
     };
     listener::serve(server.clone(), listener, life).await;
     // The last applies' notes. Another replica may be writing its own just now.
-    if let Some(mut keeper) = history_keeper(&options, &server).filter(|_| server.history.has_notes()) {
+    if let Some(mut keeper) =
+        history_keeper(&options, &server).filter(|_| server.history.has_notes())
+    {
         let _ = timeout(Duration::from_secs(2), async {
-            while keeper.update(server.policy_in_words(), |_, _| ()).await.is_err() {
+            while keeper
+                .update(server.policy_in_words(), |_, _| ())
+                .await
+                .is_err()
+            {
                 sleep(Duration::from_millis(200)).await;
             }
         })
@@ -107,13 +129,21 @@ fn build_server(
     let cluster = client
         .filter(|_| !options.no_cluster)
         .map(|client| Connection::start(client, !options.no_secrets, breaker.clone()));
-    let keychain = Keychain { live: cluster.as_ref().map(|cluster| cluster.live.clone()), ..Keychain::default() };
+    let keychain = Keychain {
+        live: cluster.as_ref().map(|cluster| cluster.live.clone()),
+        ..Keychain::default()
+    };
     let open = |directory: &Path| {
         DiskCache::open(directory, options.cache_dir_size / 10 * 9)
             .with_context(|| format!("cannot keep a cache in {}", directory.display()))
     };
-    let disk = cache_dir.filter(|_| !options.no_images).map(open).transpose()?;
-    let registries = (!options.no_images).then(|| Registries::new(&policy.settings, keychain, disk)).transpose()?;
+    let disk = cache_dir
+        .filter(|_| !options.no_images)
+        .map(open)
+        .transpose()?;
+    let registries = (!options.no_images)
+        .then(|| Registries::new(&policy.settings, keychain, disk))
+        .transpose()?;
     let server = Server {
         file_policy: Arc::new(policy.clone()).into(),
         policy: Arc::new(policy).into(),
@@ -124,16 +154,29 @@ fn build_server(
     };
     match &options.cert_dir {
         Some(directory) => server.serving.set(&Bundle::read(directory)?)?,
-        None if options.cert_secret.is_none() => server.serving.set(&Bundle::generate(&own_names(options), 3650)?)?,
+        None if options.cert_secret.is_none() => server
+            .serving
+            .set(&Bundle::generate(&own_names(options), 3650)?)?,
         None => {}
     }
     Ok(server)
 }
 
 fn own_names(options: &Options) -> Vec<String> {
-    let registered = options.register.as_ref().and_then(Uri::host).map(|host| host.trim_matches(['[', ']']).to_owned());
-    let listening = Some(options.listen.ip()).filter(|ip| !ip.is_unspecified()).map(|ip| ip.to_string());
-    ["localhost", "127.0.0.1", "::1"].map(str::to_owned).into_iter().chain(registered).chain(listening).collect()
+    let registered = options
+        .register
+        .as_ref()
+        .and_then(Uri::host)
+        .map(|host| host.trim_matches(['[', ']']).to_owned());
+    let listening = Some(options.listen.ip())
+        .filter(|ip| !ip.is_unspecified())
+        .map(|ip| ip.to_string());
+    ["localhost", "127.0.0.1", "::1"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(registered)
+        .chain(listening)
+        .collect()
 }
 
 async fn cluster_client(options: &Options) -> anyhow::Result<Option<Client>> {
@@ -147,7 +190,10 @@ async fn cluster_client(options: &Options) -> anyhow::Result<Option<Client>> {
     }
     match connect(None, None).await {
         Err(error) if !is_needed => {
-            tracing::warn!(error = error.to_string(), "going on without cluster evidence");
+            tracing::warn!(
+                error = error.to_string(),
+                "going on without cluster evidence"
+            );
             Ok(None)
         }
         connected => Ok(Some(connected?)),
@@ -156,7 +202,10 @@ async fn cluster_client(options: &Options) -> anyhow::Result<Option<Client>> {
 
 /// Installs the handlers at once, so that no signal finds us registered and unprepared.
 fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (mut terminate, mut interrupt) = (
+        signal(SignalKind::terminate())?,
+        signal(SignalKind::interrupt())?,
+    );
     Ok(async move {
         tokio::select! {
             _ = terminate.recv() => {}

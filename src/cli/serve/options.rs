@@ -73,16 +73,31 @@ pub struct Options {
 }
 
 fn socket_address(text: &str) -> Result<SocketAddr, String> {
-    let full = if text.starts_with(':') { format!("[::]{text}") } else { text.to_owned() };
-    let mut found = std::net::ToSocketAddrs::to_socket_addrs(&full).into_iter().flatten();
-    found.next().ok_or_else(|| "write it as HOST:PORT, such as 127.0.0.1:8443".to_owned())
+    let full = if text.starts_with(':') {
+        format!("[::]{text}")
+    } else {
+        text.to_owned()
+    };
+    let mut found = std::net::ToSocketAddrs::to_socket_addrs(&full)
+        .into_iter()
+        .flatten();
+    found
+        .next()
+        .ok_or_else(|| "write it as HOST:PORT, such as 127.0.0.1:8443".to_owned())
 }
 
 fn bytes(text: &str) -> Result<u64, &'static str> {
-    Quantity::parse(text).and_then(|size| size.units().try_into().ok()).ok_or("write it as a size, such as 1Gi")
+    Quantity::parse(text)
+        .and_then(|size| size.units().try_into().ok())
+        .ok_or("write it as a size, such as 1Gi")
 }
 
 fn https_url(text: &str) -> Result<Uri, String> {
-    let url = text.parse::<Uri>().ok().filter(|url| url.scheme_str() == Some("https") && url.query().is_none());
-    url.ok_or_else(|| "the API server calls only https URLs, such as https://127.0.0.1:8443".to_owned())
+    let url = text
+        .parse::<Uri>()
+        .ok()
+        .filter(|url| url.scheme_str() == Some("https") && url.query().is_none());
+    url.ok_or_else(|| {
+        "the API server calls only https URLs, such as https://127.0.0.1:8443".to_owned()
+    })
 }

@@ -44,38 +44,64 @@ pub async fn work(
         name,
         service: format!("{}.{namespace}.svc", options.service),
     });
-    let extension = options.extend.clone().zip(client.clone()).map(|(main, client)| Extension::of(client, main));
-    let names =
-        options.configuration.iter().flat_map(|main| [Some(main), extension.as_ref().map(|extension| &extension.name)]);
+    let extension = options
+        .extend
+        .clone()
+        .zip(client.clone())
+        .map(|(main, client)| Extension::of(client, main));
+    let names = options.configuration.iter().flat_map(|main| {
+        [
+            Some(main),
+            extension.as_ref().map(|extension| &extension.name),
+        ]
+    });
     let trust = client
         .filter(|_| secret.is_some() || options.configuration.is_some())
         .map(|client| Trust::new(client, secret, names.flatten().cloned().collect()));
-    let mut certificates =
-        CertificateKeeper { serving: server.serving.clone(), directory: options.cert_dir.clone(), trust };
+    let mut certificates = CertificateKeeper {
+        serving: server.serving.clone(),
+        directory: options.cert_dir.clone(),
+        trust,
+    };
     certificates.start().await;
-    while server.cluster.as_ref().is_some_and(|cluster| !cluster.index.has_synced()) {
+    while server
+        .cluster
+        .as_ref()
+        .is_some_and(|cluster| !cluster.index.has_synced())
+    {
         sleep(Duration::from_millis(20)).await;
     }
     let mut policy = LivePolicy::new(options.policy.path.clone(), options.mode);
     policy.update(server, &stored_objects(server));
     let registration = registration.map(|registration| (registration, registration.wanted(server)));
     if let Some((registration, wanted)) = &registration {
-        bounded(registration.apply(wanted)).await.context("cannot register the webhooks")?;
+        bounded(registration.apply(wanted))
+            .await
+            .context("cannot register the webhooks")?;
         await_canary(registration).await;
     }
     server.is_ready.store(true, Ordering::Relaxed);
     tracing::info!("ready");
-    let extension = OptionFuture::from(extension.as_ref().map(|extension| extension.follow(server)));
+    let extension =
+        OptionFuture::from(extension.as_ref().map(|extension| extension.follow(server)));
     let owners = OptionFuture::from(
-        server.cluster.as_ref().map(|cluster| server.breaker.follow_owners(&cluster.live, &server.policy)),
+        server
+            .cluster
+            .as_ref()
+            .map(|cluster| server.breaker.follow_owners(&cluster.live, &server.policy)),
     );
-    let registration =
-        OptionFuture::from(registration.map(|(registration, applied)| registration.follow(server, applied)));
-    let excluded = [&options.audit_exclude[..], &["kube-system".to_owned(), options.namespace.clone()]].concat();
+    let registration = OptionFuture::from(
+        registration.map(|(registration, applied)| registration.follow(server, applied)),
+    );
+    let excluded = [
+        &options.audit_exclude[..],
+        &["kube-system".to_owned(), options.namespace.clone()],
+    ]
+    .concat();
     let sources = server.cluster.as_ref().zip(server.registries.as_ref());
-    let warming = OptionFuture::from(
-        sources.map(|(cluster, registries)| warming::run(&server.policy, &cluster.index, registries, &excluded)),
-    );
+    let warming = OptionFuture::from(sources.map(|(cluster, registries)| {
+        warming::run(&server.policy, &cluster.index, registries, &excluded)
+    }));
     tokio::join!(
         certificates.run(),
         policy.follow(server),
@@ -90,22 +116,49 @@ pub async fn work(
 }
 
 /// It leaves its election in `election`, for the caller to resign from.
-async fn audit_in_background(options: &Options, server: &Server, excluded: &[String], election: &mut Option<Election>) {
-    let Some(cluster) = server.cluster.as_ref().filter(|_| !options.no_audit) else { return };
+async fn audit_in_background(
+    options: &Options,
+    server: &Server,
+    excluded: &[String],
+    election: &mut Option<Election>,
+) {
+    let Some(cluster) = server.cluster.as_ref().filter(|_| !options.no_audit) else {
+        return;
+    };
     while options.audit_lease.is_none() && !background::has_reports(&cluster.index) {
         sleep(Duration::from_secs(1)).await;
     }
 
-    let name = options.audit_lease.clone().unwrap_or_else(|| "seaworthy-registered".to_owned());
+    let name = options
+        .audit_lease
+        .clone()
+        .unwrap_or_else(|| "seaworthy-registered".to_owned());
     election
-        .insert(Election::new(cluster.live.0.clone(), home(options, cluster), name))
-        .lead(async || background::run(&server.policy, cluster, server.sources(), &server.metrics, excluded).await)
+        .insert(Election::new(
+            cluster.live.0.clone(),
+            home(options, cluster),
+            name,
+        ))
+        .lead(async || {
+            background::run(
+                &server.policy,
+                cluster,
+                server.sources(),
+                &server.metrics,
+                excluded,
+            )
+            .await
+        })
         .await;
 }
 
 /// Run from outside the cluster, we may have no namespace.
 fn home<'a>(options: &'a Options, cluster: &Connection) -> &'a str {
-    if cluster.index.get(&Kind::Namespace, "", &options.namespace).is_absent() {
+    if cluster
+        .index
+        .get(&Kind::Namespace, "", &options.namespace)
+        .is_absent()
+    {
         "kube-system"
     } else {
         &options.namespace
@@ -114,14 +167,27 @@ fn home<'a>(options: &'a Options, cluster: &Connection) -> &'a str {
 
 pub fn history_keeper<'a>(options: &Options, server: &'a Server) -> Option<Keeper<'a>> {
     let cluster = server.cluster.as_ref()?;
-    let name = options.history.clone().or(options.register.as_ref().map(|_| "seaworthy-history".to_owned()));
+    let name = options.history.clone().or(options
+        .register
+        .as_ref()
+        .map(|_| "seaworthy-history".to_owned()));
     let store = name.map(|name| Store::new(cluster.live.0.clone(), home(options, cluster), name));
-    Some(Keeper { history: &server.history, facts: &*cluster.index, store, record: Default::default() })
+    Some(Keeper {
+        history: &server.history,
+        facts: &*cluster.index,
+        store,
+        record: Default::default(),
+    })
 }
 
 async fn keep_history(options: &Options, server: &Server) {
     if let Some(mut keeper) = history_keeper(options, server) {
-        keeper.run(|| server.policy_in_words(), |apply, outcome| server.metrics.count_outcome(apply, outcome)).await;
+        keeper
+            .run(
+                || server.policy_in_words(),
+                |apply, outcome| server.metrics.count_outcome(apply, outcome),
+            )
+            .await;
     }
 }
 
@@ -135,11 +201,17 @@ pub async fn bounded(call: impl Future<Output = Result<(), kube::Error>>) -> any
 /// The API server takes up a new configuration a moment after it has stored it.
 async fn await_canary(registration: &Registration) {
     let is_reached = timeout(Duration::from_secs(5), async {
-        while matches!(send_canary(&registration.client, "default").await, Canary::Unanswered | Canary::OnlyValidated) {
+        while matches!(
+            send_canary(&registration.client, "default").await,
+            Canary::Unanswered | Canary::OnlyValidated
+        ) {
             sleep(Duration::from_millis(50)).await;
         }
     });
     if is_reached.await.is_err() {
-        tracing::warn!(url = registration.url, "registered, but the API server does not reach us at this URL");
+        tracing::warn!(
+            url = registration.url,
+            "registered, but the API server does not reach us at this URL"
+        );
     }
 }

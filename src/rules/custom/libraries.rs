@@ -35,9 +35,13 @@ impl Opaque for Amount {
 }
 
 pub fn call(arguments: &[Value]) -> Result<Value, ExecutionError> {
-    let Some((Value::String(name), arguments)) = arguments.split_first() else { return Ok(Value::Null) };
+    let Some((Value::String(name), arguments)) = arguments.split_first() else {
+        return Ok(Value::Null);
+    };
     let libraries = [quantities, lists, patterns, urls, addresses];
-    let result = libraries.into_iter().find_map(|library| library(name, arguments));
+    let result = libraries
+        .into_iter()
+        .find_map(|library| library(name, arguments));
     result.ok_or_else(|| ExecutionError::function_error(name, "it does not take these arguments"))
 }
 
@@ -48,12 +52,18 @@ fn quantities(name: &str, arguments: &[Value]) -> Option<Value> {
         _ => None,
     };
     let quantity = |millis| Value::Opaque(Arc::new(Amount(millis)));
-    let whole = |millis: i128| i64::try_from(millis / 1000).ok().filter(|_| millis % 1000 == 0);
+    let whole = |millis: i128| {
+        i64::try_from(millis / 1000)
+            .ok()
+            .filter(|_| millis % 1000 == 0)
+    };
     Some(match (name, arguments) {
         ("quantity", [Value::String(text)]) => quantity(Quantity::parse(text)?.millis),
         // A file may have `cpu: 1`, where the API server would send a string.
         ("quantity", [Value::Int(number)]) => quantity(i128::from(*number) * 1000),
-        ("quantity", [Value::Float(number)]) => quantity(Quantity::parse(&number.to_string())?.millis),
+        ("quantity", [Value::Float(number)]) => {
+            quantity(Quantity::parse(&number.to_string())?.millis)
+        }
         ("isQuantity", [Value::String(text)]) => Quantity::parse(text).is_some().into(),
         ("sign", [one]) => (amount(one)?.signum() as i64).into(),
         ("isInteger", [one]) => whole(amount(one)?).is_some().into(),
@@ -71,57 +81,90 @@ fn quantities(name: &str, arguments: &[Value]) -> Option<Value> {
 fn lists(name: &str, arguments: &[Value]) -> Option<Value> {
     let extreme = |items: &[Value], wanted: Ordering| {
         let better = |best: &'_ Value, item: &Value| {
-            Some(if item.partial_cmp(best)? == wanted { item.clone() } else { best.clone() })
+            Some(if item.partial_cmp(best)? == wanted {
+                item.clone()
+            } else {
+                best.clone()
+            })
         };
-        items.iter().try_fold(items.first()?.clone(), |best, item| better(&best, item))
+        items
+            .iter()
+            .try_fold(items.first()?.clone(), |best, item| better(&best, item))
     };
     let index = |found: Option<usize>| found.map_or(-1, |index| index as i64).into();
-    let holds_all = |items: &[Value], others: &[Value]| others.iter().all(|other| items.contains(other));
+    let holds_all =
+        |items: &[Value], others: &[Value]| others.iter().all(|other| items.contains(other));
     Some(match (name, arguments) {
         ("isSorted", [Value::List(items)]) => items.is_sorted_by(|a, b| a <= b).into(),
         ("sum", [Value::List(items)]) => match items.split_first() {
-            Some((first, rest)) => rest.iter().try_fold(first.clone(), |sum, item| (sum + item.clone()).ok())?,
+            Some((first, rest)) => rest
+                .iter()
+                .try_fold(first.clone(), |sum, item| (sum + item.clone()).ok())?,
             None => 0.into(),
         },
         ("min", [Value::List(items)]) => extreme(items, Ordering::Less)?,
         ("max", [Value::List(items)]) => extreme(items, Ordering::Greater)?,
-        ("indexOf", [Value::List(items), item]) => index(items.iter().position(|other| other == item)),
-        ("lastIndexOf", [Value::List(items), item]) => index(items.iter().rposition(|other| other == item)),
+        ("indexOf", [Value::List(items), item]) => {
+            index(items.iter().position(|other| other == item))
+        }
+        ("lastIndexOf", [Value::List(items), item]) => {
+            index(items.iter().rposition(|other| other == item))
+        }
         ("indexOf", [Value::String(text), Value::String(part)]) => {
             index(text.find(&**part).map(|at| text[..at].chars().count()))
         }
         ("lastIndexOf", [Value::String(text), Value::String(part)]) => {
             index(text.rfind(&**part).map(|at| text[..at].chars().count()))
         }
-        ("sets.contains", [Value::List(items), Value::List(others)]) => holds_all(items, others).into(),
+        ("sets.contains", [Value::List(items), Value::List(others)]) => {
+            holds_all(items, others).into()
+        }
         ("sets.equivalent", [Value::List(items), Value::List(others)]) => {
             (holds_all(items, others) && holds_all(others, items)).into()
         }
         ("sets.intersects", [Value::List(items), Value::List(others)]) => {
             others.iter().any(|other| items.contains(other)).into()
         }
-        (PAIRS, [Value::List(items)]) => {
-            Vec::from_iter(items.iter().zip(0..).map(|(item, at)| Value::from(vec![Value::Int(at), item.clone()])))
-                .into()
-        }
-        (PAIRS, [Value::Map(map)]) => {
-            Vec::from_iter(map.map.iter().map(|(key, value)| Value::from(vec![Value::from(key), value.clone()]))).into()
-        }
+        (PAIRS, [Value::List(items)]) => Vec::from_iter(
+            items
+                .iter()
+                .zip(0..)
+                .map(|(item, at)| Value::from(vec![Value::Int(at), item.clone()])),
+        )
+        .into(),
+        (PAIRS, [Value::Map(map)]) => Vec::from_iter(
+            map.map
+                .iter()
+                .map(|(key, value)| Value::from(vec![Value::from(key), value.clone()])),
+        )
+        .into(),
         (MERGE, [Value::List(maps)]) => {
             let maps: Vec<_> = maps
                 .iter()
-                .map(|map| if let Value::Map(map) = map { Some(map) } else { None })
+                .map(|map| {
+                    if let Value::Map(map) = map {
+                        Some(map)
+                    } else {
+                        None
+                    }
+                })
                 .collect::<Option<_>>()?;
-            let entries = maps.iter().flat_map(|map| map.map.iter()).map(|(key, value)| (key.clone(), value.clone()));
+            let entries = maps
+                .iter()
+                .flat_map(|map| map.map.iter())
+                .map(|(key, value)| (key.clone(), value.clone()));
             let merged: std::collections::HashMap<_, _> = entries.collect();
-            (merged.len() == maps.iter().map(|map| map.map.len()).sum::<usize>()).then_some(merged)?.into()
+            (merged.len() == maps.iter().map(|map| map.map.len()).sum::<usize>())
+                .then_some(merged)?
+                .into()
         }
         _ => return None,
     })
 }
 
 fn patterns(name: &str, arguments: &[Value]) -> Option<Value> {
-    let ("matches" | "find" | "findAll", [Value::String(text), Value::String(pattern), rest @ ..]) = (name, arguments)
+    let ("matches" | "find" | "findAll", [Value::String(text), Value::String(pattern), rest @ ..]) =
+        (name, arguments)
     else {
         return None;
     };
@@ -143,15 +186,32 @@ fn patterns(name: &str, arguments: &[Value]) -> Option<Value> {
 }
 
 fn urls(name: &str, arguments: &[Value]) -> Option<Value> {
-    let [Value::String(text)] = arguments else { return None };
+    let [Value::String(text)] = arguments else {
+        return None;
+    };
     // As in Go, an absolute path is a URL too.
     let is_path = text.starts_with('/');
-    let parsed = Url::parse(&if is_path { format!("path:{text}") } else { text.to_string() }).ok();
+    let parsed = Url::parse(&if is_path {
+        format!("path:{text}")
+    } else {
+        text.to_string()
+    })
+    .ok();
     // The parser drops a scheme's default port and adds an empty path's slash, and Kubernetes does neither.
-    let after_scheme = text.split_once("://").filter(|_| !is_path).map_or("", |(_, rest)| rest);
-    let (authority, rest) = after_scheme.split_at(after_scheme.find(['/', '?', '#']).unwrap_or(after_scheme.len()));
+    let after_scheme = text
+        .split_once("://")
+        .filter(|_| !is_path)
+        .map_or("", |(_, rest)| rest);
+    let (authority, rest) = after_scheme.split_at(
+        after_scheme
+            .find(['/', '?', '#'])
+            .unwrap_or(after_scheme.len()),
+    );
     let host = authority.rsplit('@').next().unwrap_or_default();
-    let (hostname, port) = host.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((host, ""));
+    let (hostname, port) = host
+        .rsplit_once(':')
+        .filter(|(_, port)| !port.contains(']'))
+        .unwrap_or((host, ""));
     Some(match (name, parsed) {
         ("isURL", parsed) => parsed.is_some().into(),
         ("url", Some(_)) => Value::String(text.clone()),
@@ -159,11 +219,20 @@ fn urls(name: &str, arguments: &[Value]) -> Option<Value> {
         ("getHost", Some(_)) => host.into(),
         ("getHostname", Some(_)) => hostname.trim_matches(['[', ']']).into(),
         ("getPort", Some(_)) => port.into(),
-        ("getEscapedPath", Some(url)) => if is_path || rest.starts_with('/') { url.path() } else { "" }.into(),
+        ("getEscapedPath", Some(url)) => if is_path || rest.starts_with('/') {
+            url.path()
+        } else {
+            ""
+        }
+        .into(),
         ("getQuery", Some(url)) => {
             let mut query = std::collections::HashMap::<String, Vec<String>>::new();
-            url.query_pairs()
-                .for_each(|(key, value)| query.entry(key.into_owned()).or_default().push(value.into_owned()));
+            url.query_pairs().for_each(|(key, value)| {
+                query
+                    .entry(key.into_owned())
+                    .or_default()
+                    .push(value.into_owned())
+            });
             query.into()
         }
         _ => return None,
@@ -171,16 +240,25 @@ fn urls(name: &str, arguments: &[Value]) -> Option<Value> {
 }
 
 fn addresses(name: &str, arguments: &[Value]) -> Option<Value> {
-    let address = |text: &str| text.parse::<IpAddr>().ok().filter(|address| address.to_canonical() == *address);
+    let address = |text: &str| {
+        text.parse::<IpAddr>()
+            .ok()
+            .filter(|address| address.to_canonical() == *address)
+    };
     let range = |text: &str| text.parse::<IpNet>().ok();
     let is_link_local = |address| match address {
         IpAddr::V4(address) => address.is_link_local(),
         IpAddr::V6(address) => address.is_unicast_link_local(),
     };
-    let (Value::String(text), other) = (arguments.first()?, arguments.get(1)) else { return None };
+    let (Value::String(text), other) = (arguments.first()?, arguments.get(1)) else {
+        return None;
+    };
     Some(match (name, other) {
         ("isIP", None) => address(text).is_some().into(),
-        ("ip", None) => address(text).or_else(|| Some(range(text)?.addr()))?.to_string().into(),
+        ("ip", None) => address(text)
+            .or_else(|| Some(range(text)?.addr()))?
+            .to_string()
+            .into(),
         ("ip.isCanonical", None) => (address(text)?.to_string() == **text).into(),
         ("family", None) => if address(text)?.is_ipv4() { 4 } else { 6 }.into(),
         ("isUnspecified", None) => address(text)?.is_unspecified().into(),
@@ -204,8 +282,12 @@ fn addresses(name: &str, arguments: &[Value]) -> Option<Value> {
         ("cidr", None) => range(text)?.to_string().into(),
         ("masked", None) => range(text)?.trunc().to_string().into(),
         ("prefixLength", None) => i64::from(range(text)?.prefix_len()).into(),
-        ("containsIP", Some(Value::String(other))) => range(text)?.contains(&address(other)?).into(),
-        ("containsCIDR", Some(Value::String(other))) => range(text)?.contains(&range(other)?).into(),
+        ("containsIP", Some(Value::String(other))) => {
+            range(text)?.contains(&address(other)?).into()
+        }
+        ("containsCIDR", Some(Value::String(other))) => {
+            range(text)?.contains(&range(other)?).into()
+        }
         _ => return None,
     })
 }

@@ -60,7 +60,8 @@ enum Cost {
 
 impl Meter {
     pub fn is_spent(&self) -> bool {
-        self.built.load(Ordering::Relaxed) > MAX_BUILT || self.read.load(Ordering::Relaxed) > MAX_READ
+        self.built.load(Ordering::Relaxed) > MAX_BUILT
+            || self.read.load(Ordering::Relaxed) > MAX_READ
     }
 
     /// Returns whether the expression may go on.
@@ -99,7 +100,9 @@ fn cost_of(function: &str, arguments: &[CowVal]) -> Cost {
         (BUILT, [value]) => Cost::Built(weight(*value)),
         (COPIED, [value]) => Cost::Read(READS_IN_A_COPY * weight(*value)),
         (READ, [value]) => Cost::Read(weight(*value)),
-        (_, [name, operands @ ..]) => text(*name).and_then(|name| foreseen(name, operands)).unwrap_or(Cost::Read(1)),
+        (_, [name, operands @ ..]) => text(*name)
+            .and_then(|name| foreseen(name, operands))
+            .unwrap_or(Cost::Read(1)),
         _ => Cost::Read(1),
     }
 }
@@ -117,7 +120,10 @@ fn foreseen(function: &str, operands: &[&dyn Val]) -> Option<Cost> {
     let of_bytes = |bytes: usize| Cost::Built(1 + bytes / BYTES_IN_AN_ITEM);
     let number = |value: &dyn Val| usize::try_from(*value.downcast_ref::<CelInt>()?.inner()).ok();
     let occurrences = |whole: &dyn Val, part: &dyn Val, most: &[&dyn Val]| {
-        let most = most.first().and_then(|most| number(*most)).unwrap_or(usize::MAX);
+        let most = most
+            .first()
+            .and_then(|most| number(*most))
+            .unwrap_or(usize::MAX);
         Some(text(whole)?.matches(text(part)?).take(most).count())
     };
     Some(match (function, operands) {
@@ -128,7 +134,10 @@ fn foreseen(function: &str, operands: &[&dyn Val]) -> Option<Cost> {
             Cost::Built(occurrences(*whole, *separator, most)? + weight(*whole))
         }
         ("join", [items, separator @ ..]) => {
-            let separator = separator.first().and_then(|separator| text(*separator)).unwrap_or_default();
+            let separator = separator
+                .first()
+                .and_then(|separator| text(*separator))
+                .unwrap_or_default();
             Cost::Built(weight(*items) + length(*items)? * separator.len() / BYTES_IN_AN_ITEM)
         }
         ("range", [count]) => Cost::Built(number(*count)?),
@@ -148,11 +157,17 @@ fn weight(value: &dyn Val) -> usize {
     } else if let Some(list) = value.downcast_ref::<CelList>() {
         list.inner().iter().map(|item| weight(&**item)).sum()
     } else if let Some(map) = value.downcast_ref::<CelMap>() {
-        map.inner().iter().map(|(key, value)| weight(key.inner()) - 1 + weight(&**value)).sum()
+        map.inner()
+            .iter()
+            .map(|(key, value)| weight(key.inner()) - 1 + weight(&**value))
+            .sum()
     } else if let Some(bytes) = value.downcast_ref::<CelBytes>() {
         bytes.inner().len() / BYTES_IN_AN_ITEM
     } else {
-        value.downcast_ref::<CelOptional>().and_then(CelOptional::inner).map_or(0, weight)
+        value
+            .downcast_ref::<CelOptional>()
+            .and_then(CelOptional::inner)
+            .map_or(0, weight)
     };
     1 + inner
 }

@@ -151,7 +151,11 @@ impl Input {
         if !is_defaulted {
             defaults::apply(&mut object, scope.workload, scope.cluster.namespace);
         }
-        Self { object, old_object: scope.previous.map(read).unwrap_or_default(), request }
+        Self {
+            object,
+            old_object: scope.previous.map(read).unwrap_or_default(),
+            request,
+        }
     }
 }
 
@@ -170,21 +174,39 @@ impl Definition {
     pub fn compile(self, kinds: &[&str]) -> Result<CustomRule, (u64, DefinitionError)> {
         let name = self.name.value;
         if name.is_empty()
-            || !name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+            || !name
+                .bytes()
+                .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
             || super::is_reserved(&name)
         {
             return Err((self.name.referenced.line(), DefinitionError::Name(name)));
         }
-        if let Some(kind) = self.kinds.iter().find(|kind| !kinds.contains(&kind.value.as_str())) {
+        if let Some(kind) = self
+            .kinds
+            .iter()
+            .find(|kind| !kinds.contains(&kind.value.as_str()))
+        {
             return Err((
                 kind.referenced.line(),
                 DefinitionError::Kind(name, UnknownName::new("kind", &kind.value, kinds)),
             ));
         }
-        let mut known =
-            vec!["object", "oldObject", "request", "namespaceObject", "params", "variables", "podSpec", "containers"];
+        let mut known = vec![
+            "object",
+            "oldObject",
+            "request",
+            "namespaceObject",
+            "params",
+            "variables",
+            "podSpec",
+            "containers",
+        ];
         known.extend(self.for_each.map(|_| "container"));
-        let declared: Vec<&str> = self.variables.iter().map(|variable| variable.name.as_str()).collect();
+        let declared: Vec<&str> = self
+            .variables
+            .iter()
+            .map(|variable| variable.name.as_str())
+            .collect();
         let compile = |source: &Spanned<String>, declared: &[&str]| {
             Expression::compile(&source.value, &known, declared).map_err(|error| {
                 (
@@ -195,11 +217,19 @@ impl Definition {
         };
         let mut variables = Vec::new();
         for (index, variable) in self.variables.iter().enumerate() {
-            variables.push((variable.name.clone(), compile(&variable.expression, &declared[..index])?));
+            variables.push((
+                variable.name.clone(),
+                compile(&variable.expression, &declared[..index])?,
+            ));
         }
         let expression = compile(&self.expression, &declared)?;
         Ok(CustomRule {
-            reads: Reads::of(variables.iter().map(|(name, value)| (name.as_str(), &value.tree)), &expression.tree),
+            reads: Reads::of(
+                variables
+                    .iter()
+                    .map(|(name, value)| (name.as_str(), &value.tree)),
+                &expression.tree,
+            ),
             variables,
             expression,
             is_waivable: self.waivable,
@@ -223,9 +253,14 @@ impl Definition {
 impl CustomRule {
     pub fn applies_to(&self, scope: &Scope) -> bool {
         let workload = scope.workload;
-        let has_containers =
-            !workload.pod_spec().containers.is_empty() || (workload.is_outline && !workload.is_autoscaler());
-        !workload.is_scale && if self.kinds.is_empty() { has_containers } else { self.kinds.contains(&workload.kind) }
+        let has_containers = !workload.pod_spec().containers.is_empty()
+            || (workload.is_outline && !workload.is_autoscaler());
+        !workload.is_scale
+            && if self.kinds.is_empty() {
+                has_containers
+            } else {
+                self.kinds.contains(&workload.kind)
+            }
     }
 
     pub fn reads_image_files(&self) -> bool {
@@ -250,9 +285,16 @@ impl CustomRule {
                 Err(error) => (Vec::new(), Some(error)),
             };
         }
-        let pod = input.object.pointer(&pointer(&scope.workload.pod_field)).unwrap_or(&Value::Null);
-        let containers: Value =
-            CONTAINER_LISTS.iter().filter_map(|list| pod[list].as_array()).flatten().cloned().collect();
+        let pod = input
+            .object
+            .pointer(&pointer(&scope.workload.pod_field))
+            .unwrap_or(&Value::Null);
+        let containers: Value = CONTAINER_LISTS
+            .iter()
+            .filter_map(|list| pod[list].as_array())
+            .flatten()
+            .cloned()
+            .collect();
         let mut run = Run::new();
         for (name, value) in [
             ("object", &input.object),
@@ -267,14 +309,20 @@ impl CustomRule {
             }
         }
         if self.uses("namespaceObject") {
-            let Some(namespace) = scope.cluster.own_namespace().present() else { return Default::default() };
+            let Some(namespace) = scope.cluster.own_namespace().present() else {
+                return Default::default();
+            };
             let metadata = json!({"name": scope.cluster.namespace, "labels": namespace.labels, "annotations": namespace.annotations});
-            run.context.add_variable_from_value("namespaceObject", to_cel(&json!({"metadata": metadata})));
+            run.context
+                .add_variable_from_value("namespaceObject", to_cel(&json!({"metadata": metadata})));
         }
         let (mut report, mut first_error) = (Vec::new(), None);
         for container in self.subjects(pod, &scope.workload.pod_field) {
-            let json = container.as_ref().map_or(&Value::Null, |container| container.json);
-            run.context.add_variable_from_value("container", to_cel(json));
+            let json = container
+                .as_ref()
+                .map_or(&Value::Null, |container| container.json);
+            run.context
+                .add_variable_from_value("container", to_cel(json));
             match self.evaluate(&mut run, scope) {
                 Ok(Some(message)) if report.len() < MAX_FINDINGS => {
                     let inputs = self.reads.digest(|variable| match variable {
@@ -283,11 +331,16 @@ impl CustomRule {
                         "containers" => &containers,
                         _ => json,
                     });
-                    report.push(Finding { inputs, ..self.finding(scope, container, &message) });
+                    report.push(Finding {
+                        inputs,
+                        ..self.finding(scope, container, &message)
+                    });
                 }
                 Ok(_) => {}
                 Err(error) => drop(first_error.get_or_insert(match container {
-                    Some(container) => EvaluationError::InContainer(container.name().to_owned(), error.into()),
+                    Some(container) => {
+                        EvaluationError::InContainer(container.name().to_owned(), error.into())
+                    }
                     None => error,
                 })),
             }
@@ -319,7 +372,8 @@ impl CustomRule {
     fn evaluate(&self, run: &mut Run, scope: &Scope) -> Result<Option<String>, EvaluationError> {
         let (mut variables, mut failed) = (HashMap::<String, Cel>::new(), None);
         for (name, expression) in &self.variables {
-            run.context.add_variable_from_value("variables", variables.clone());
+            run.context
+                .add_variable_from_value("variables", variables.clone());
             match run.evaluate(expression, scope) {
                 Ok(value) => drop(variables.insert(name.clone(), value)),
                 Err(stop) => drop(failed.get_or_insert(stop)),
@@ -327,38 +381,66 @@ impl CustomRule {
         }
         run.context.add_variable_from_value("variables", variables);
         // A variable that fails matters only if the result needs it.
-        match run.evaluate(&self.expression, scope).map_err(|stop| failed.unwrap_or(stop)) {
+        match run
+            .evaluate(&self.expression, scope)
+            .map_err(|stop| failed.unwrap_or(stop))
+        {
             // Its images were not looked at, which its author can bring about.
             Err(EvaluationError::Unknown)
-                if scope.containers.is_empty() && (self.uses("imageConfig") || self.reads_image_files()) =>
+                if scope.containers.is_empty()
+                    && (self.uses("imageConfig") || self.reads_image_files()) =>
             {
                 self.on_error(EvaluationError::TooLarge).map(Some)
             }
             Ok(Cel::Bool(true)) | Err(EvaluationError::Unknown) => Ok(None),
             Ok(Cel::Bool(false)) => {
-                match self.message_expression.as_ref().map(|expression| run.evaluate(expression, scope)) {
+                match self
+                    .message_expression
+                    .as_ref()
+                    .map(|expression| run.evaluate(expression, scope))
+                {
                     Some(Ok(Cel::String(text))) => Ok(Some(text.to_string())),
                     _ => Ok(Some(self.message.clone())),
                 }
             }
-            other => self.on_error(other.err().unwrap_or(EvaluationError::NoBoolean)).map(Some),
+            other => self
+                .on_error(other.err().unwrap_or(EvaluationError::NoBoolean))
+                .map(Some),
         }
     }
 
     /// The message, if an error counts as breaking the rule.
     fn on_error(&self, error: EvaluationError) -> Result<String, EvaluationError> {
         match self.failure_policy {
-            FailurePolicy::Fail => Ok(format!("{} The rule could not be evaluated: {error}.", self.message)),
+            FailurePolicy::Fail => Ok(format!(
+                "{} The rule could not be evaluated: {error}.",
+                self.message
+            )),
             FailurePolicy::Ignore => Err(error),
         }
     }
 
-    fn finding(&self, scope: &Scope, container: Option<WrittenContainer>, message: &str) -> Finding {
+    fn finding(
+        &self,
+        scope: &Scope,
+        container: Option<WrittenContainer>,
+        message: &str,
+    ) -> Finding {
         let (location, subject) = match &container {
             Some(container) => {
-                let (name, field) = (Some(container.name().to_owned()), format!("{}.image", container.field));
-                let location = Location { container: name, field, short_field: "image".to_owned() };
-                (location, container.json["image"].as_str().unwrap_or_default())
+                let (name, field) = (
+                    Some(container.name().to_owned()),
+                    format!("{}.image", container.field),
+                );
+                let location = Location {
+                    container: name,
+                    field,
+                    short_field: "image".to_owned(),
+                };
+                (
+                    location,
+                    container.json["image"].as_str().unwrap_or_default(),
+                )
             }
             None => (Location::at("spec"), scope.workload.name()),
         };
@@ -394,17 +476,25 @@ mod tests {
     }
 
     fn outcome_of(mut rule: Value, case: &str, evidence: Evidence) -> String {
-        json_patch::merge(&mut rule, &json!({"name": "own", "message": "m", "fix": "f"}));
+        json_patch::merge(
+            &mut rule,
+            &json!({"name": "own", "message": "m", "fix": "f"}),
+        );
         let policy = json!({"customRules": [rule]});
-        let verdict = with_case(case, evidence, &policy.to_string(), |policy, request, _, evidence| {
-            engine::run(policy, request, evidence)
-        });
+        let verdict = with_case(
+            case,
+            evidence,
+            &policy.to_string(),
+            |policy, request, _, evidence| engine::run(policy, request, evidence),
+        );
         let found = verdict
             .decisions
             .iter()
             .find(|decision| decision.found.rule == "own")
             .map(|decision| decision.enforced.to_string());
-        found.or(verdict.trace.notes.first().cloned()).unwrap_or("pass".to_owned())
+        found
+            .or(verdict.trace.notes.first().cloned())
+            .unwrap_or("pass".to_owned())
     }
 
     #[test]
@@ -434,7 +524,14 @@ mod tests {
             ),
             "pass"
         );
-        assert_eq!(outcome("object.spec.replicas < 2", "replicas: 3, was: {replicas: 4}", Evidence::Spec), "warn");
+        assert_eq!(
+            outcome(
+                "object.spec.replicas < 2",
+                "replicas: 3, was: {replicas: 4}",
+                Evidence::Spec
+            ),
+            "warn"
+        );
         assert_eq!(
             outcome(
                 "oldObject == null || object.spec.replicas <= oldObject.spec.replicas",
@@ -448,21 +545,27 @@ mod tests {
 
     #[test]
     fn an_error_costs_only_what_needs_it() {
-        let each = json!({"forEach": "container", "expression": "!container.securityContext.privileged"});
+        let each =
+            json!({"forEach": "container", "expression": "!container.securityContext.privileged"});
         let case = "securityContext: {privileged: true}, initContainers: [{name: i, image: a}]";
         assert_eq!(outcome_of(each, case, Evidence::Spec), "deny");
         let with_variable = |expression| {
             let rule = json!({"variables": [{"name": "v", "expression": "podSpec.volumes"}], "expression": expression});
             outcome_of(rule, "", Evidence::Spec)
         };
-        assert_eq!(with_variable("has(podSpec.volumes) && variables.v.size() > 0"), "deny");
+        assert_eq!(
+            with_variable("has(podSpec.volumes) && variables.v.size() > 0"),
+            "deny"
+        );
         assert!(with_variable("variables.v.size() > 0").contains("volumes"));
     }
 
     #[test]
     fn cost_is_bounded() {
         let ten = "[0,1,2,3,4,5,6,7,8,9]";
-        let loops = "abcdefghij".chars().fold("true".to_owned(), |inner, name| format!("{ten}.all({name}, {inner})"));
+        let loops = "abcdefghij".chars().fold("true".to_owned(), |inner, name| {
+            format!("{ten}.all({name}, {inner})")
+        });
         let doubling = format!("['x']{}.size() == 1", ".map(s, s + s + s + s)".repeat(20));
         let long = "containers[0].args[0]";
         let others = [
@@ -477,16 +580,24 @@ mod tests {
         ];
         let case = format!("args: [{}]", "x".repeat(60_000));
         for expression in [loops, doubling].into_iter().chain(others) {
-            assert!(outcome(&expression, &case, Evidence::Spec).contains("cost limit"), "{expression}");
+            assert!(
+                outcome(&expression, &case, Evidence::Spec).contains("cost limit"),
+                "{expression}"
+            );
         }
     }
 
     #[test]
     fn mistakes_are_found_at_load_with_their_line() {
         let error = |expression: &str| {
-            Policy::parse(&format!("customRules:\n- name: a\n  message: m\n  fix: f\n  expression: {expression}"), "p")
-                .unwrap_err()
-                .to_string()
+            Policy::parse(
+                &format!(
+                    "customRules:\n- name: a\n  message: m\n  fix: f\n  expression: {expression}"
+                ),
+                "p",
+            )
+            .unwrap_err()
+            .to_string()
         };
         insta::assert_snapshot!(
             [
@@ -521,10 +632,19 @@ mod tests {
             "[5, 6].transformList(i, v, i > 0, v + i) == [7] && {'a': 1}.transformMap(k, v, v + 1) == {'a': 2} && {'a': 'b'}.transformMapEntry(k, v, {v: k}) == {'b': 'a'}",
             "containers.all(i, ip, ip.name.find('p+') == 'pp' && [1].all(j, v, j == i))",
         ] {
-            for (expression, denials) in [(expression.to_owned(), 0), (format!("!({expression})"), 1)] {
+            for (expression, denials) in
+                [(expression.to_owned(), 0), (format!("!({expression})"), 1)]
+            {
                 let policy = json!({"customRules": [{"name": "own", "expression": expression, "message": "m", "fix": "f", "failurePolicy": "Fail"}]});
-                let found = crate::testing::decisions("", crate::testing::Evidence::Spec, &policy.to_string());
-                let messages: Vec<_> = found.iter().map(|decision| decision.found.finding.evidence.as_str()).collect();
+                let found = crate::testing::decisions(
+                    "",
+                    crate::testing::Evidence::Spec,
+                    &policy.to_string(),
+                );
+                let messages: Vec<_> = found
+                    .iter()
+                    .map(|decision| decision.found.finding.evidence.as_str())
+                    .collect();
                 assert_eq!(messages, vec!["m"; denials], "{expression}");
             }
         }
@@ -536,7 +656,11 @@ mod tests {
         let found = crate::testing::decisions("", crate::testing::Evidence::Spec, policy);
         assert!(
             found[0].action == crate::policy::action::Action::Deny
-                && found[0].found.finding.evidence.contains("could not be evaluated")
+                && found[0]
+                    .found
+                    .finding
+                    .evidence
+                    .contains("could not be evaluated")
         );
     }
 
@@ -544,12 +668,21 @@ mod tests {
     fn a_finding_is_old_only_if_what_the_expression_reads_is_unchanged() {
         for (expression, expected) in [
             ("containers.all(c, c.image.startsWith('ok/'))", "deny"),
-            ("containers.map(c, c['image']).all(image, image.matches('^ok/'))", "deny"),
+            (
+                "containers.map(c, c['image']).all(image, image.matches('^ok/'))",
+                "deny",
+            ),
             ("variables.first.image.split('/')[0] == 'ok'", "deny"),
             ("containers.all(i, c, c.image == 'ok')", "deny"),
             ("containers.all(c, has(c.resources.limits))", "warn"),
-            ("containers.filter(c, c.name == 'app').all(c, c.?securityContext.runAsNonRoot.orValue(false))", "warn"),
-            ("size(podSpec.containers) > 1 || variables.first.name == 'main'", "warn"),
+            (
+                "containers.filter(c, c.name == 'app').all(c, c.?securityContext.runAsNonRoot.orValue(false))",
+                "warn",
+            ),
+            (
+                "size(podSpec.containers) > 1 || variables.first.name == 'main'",
+                "warn",
+            ),
         ] {
             let rule = json!({"variables": [{"name": "first", "expression": "containers[0]"}], "expression": expression, "failurePolicy": "Fail"});
             assert_eq!(
@@ -562,14 +695,26 @@ mod tests {
 
     #[test]
     fn an_annotation_waives_it_only_with_its_consent() {
-        let waived = |rule| outcome_of(rule, "annotations: {seaworthy.dev/allow: own}", Evidence::Spec);
+        let waived = |rule| {
+            outcome_of(
+                rule,
+                "annotations: {seaworthy.dev/allow: own}",
+                Evidence::Spec,
+            )
+        };
         assert_eq!(waived(json!({"expression": "false"})), "deny");
-        assert_eq!(waived(json!({"expression": "false", "waivable": true})), "pass");
+        assert_eq!(
+            waived(json!({"expression": "false", "waivable": true})),
+            "pass"
+        );
     }
 
     #[test]
     fn no_limit_of_the_analysis_lifts_it() {
-        let mounts = format!("volumeMounts: [{}]", "{name: v, mountPath: /v},".repeat(257));
+        let mounts = format!(
+            "volumeMounts: [{}]",
+            "{name: v, mountPath: /v},".repeat(257)
+        );
         assert_eq!(
             outcome_of(
                 json!({"forEach": "container", "expression": "container.image == 'ok'"}),
@@ -579,7 +724,14 @@ mod tests {
             "deny"
         );
         let closed = |expression| json!({"expression": expression, "failurePolicy": "Fail"});
-        assert_eq!(outcome_of(closed("imageConfig(containers[0].image).user != ''"), &mounts, Evidence::Image), "deny");
+        assert_eq!(
+            outcome_of(
+                closed("imageConfig(containers[0].image).user != ''"),
+                &mounts,
+                Evidence::Image
+            ),
+            "deny"
+        );
         assert!(outcome_of(closed("true"), &mounts, Evidence::Spec).contains("too many"));
     }
 }

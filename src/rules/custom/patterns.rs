@@ -28,7 +28,10 @@ pub fn compiled(source: &str) -> Option<Arc<Pattern>> {
             let size = pattern.as_ref().map_or(0, |pattern| pattern.size);
             u32::try_from(LEAST_WEIGHT + size + source.len() / 64).unwrap_or(u32::MAX)
         };
-        Cache::builder().max_capacity(CACHE_SIZE).weigher(weigh).build()
+        Cache::builder()
+            .max_capacity(CACHE_SIZE)
+            .weigher(weigh)
+            .build()
     });
     if source.len() > MAX_PATTERN_BYTES {
         return None;
@@ -40,20 +43,35 @@ pub fn compiled(source: &str) -> Option<Arc<Pattern>> {
     let pattern = compile(&from_go(source)).map(Arc::new);
     KEPT.insert(source.to_owned(), pattern.clone());
     // One that was too large has cost as much as the largest.
-    budget::spend(pattern.as_ref().map_or(1_000_000, |pattern| 500 * pattern.size));
+    budget::spend(
+        pattern
+            .as_ref()
+            .map_or(1_000_000, |pattern| 500 * pattern.size),
+    );
     pattern
 }
 
 fn compile(source: &str) -> Option<Pattern> {
     let size = written_out(&regex_syntax::parse(source).ok()?);
-    let regex = RegexBuilder::new(source).size_limit(MAX_COMPILED_BYTES).dfa_size_limit(128 << 10).build().ok()?;
+    let regex = RegexBuilder::new(source)
+        .size_limit(MAX_COMPILED_BYTES)
+        .dfa_size_limit(128 << 10)
+        .build()
+        .ok()?;
     Some(Pattern { regex, size })
 }
 
 fn written_out(pattern: &Hir) -> usize {
-    let inner = pattern.kind().subs().iter().map(written_out).fold(0, usize::saturating_add);
+    let inner = pattern
+        .kind()
+        .subs()
+        .iter()
+        .map(written_out)
+        .fold(0, usize::saturating_add);
     match pattern.kind() {
-        HirKind::Repetition(times) => inner.saturating_mul(times.max.unwrap_or(times.min).max(1) as usize),
+        HirKind::Repetition(times) => {
+            inner.saturating_mul(times.max.unwrap_or(times.min).max(1) as usize)
+        }
         HirKind::Literal(text) => text.0.len(),
         _ => inner.max(1),
     }
@@ -86,7 +104,8 @@ fn from_go(source: &str) -> String {
             class_start = None;
             translated.push(next);
         } else {
-            let is_second_dash = next == '-' && translated.ends_with('-') && !translated.ends_with(r"\-");
+            let is_second_dash =
+                next == '-' && translated.ends_with('-') && !translated.ends_with(r"\-");
             if is_second_dash || "[]&~".contains(next) {
                 translated.push('\\');
             }
@@ -131,7 +150,10 @@ mod tests {
             (r"^.{0,1000}$", "é", "\n"),
         ] {
             let regex = &compiled(pattern).expect(pattern).regex;
-            assert!(regex.is_match(matching) && !regex.is_match(other), "{pattern}");
+            assert!(
+                regex.is_match(matching) && !regex.is_match(other),
+                "{pattern}"
+            );
         }
     }
 }

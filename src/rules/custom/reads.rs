@@ -23,10 +23,15 @@ pub struct Reads {
 }
 
 impl Reads {
-    pub fn of<'a>(variables: impl Iterator<Item = (&'a str, &'a IdedExpr)>, expression: &IdedExpr) -> Self {
+    pub fn of<'a>(
+        variables: impl Iterator<Item = (&'a str, &'a IdedExpr)>,
+        expression: &IdedExpr,
+    ) -> Self {
         let mut reads = Self::default();
         for name in ["object", "podSpec", "containers", "container"] {
-            reads.variables.insert(name.to_owned(), [vec![name.to_owned()]].into());
+            reads
+                .variables
+                .insert(name.to_owned(), [vec![name.to_owned()]].into());
         }
         for (name, value) in variables {
             let paths = reads.follow(value);
@@ -38,8 +43,14 @@ impl Reads {
 
     /// `variable` gives the value of each that a path may start with.
     pub fn digest<'a>(&self, variable: impl Fn(&str) -> &'a Value) -> u64 {
-        let of_whole = self.whole.iter().map(|path| at(variable(&path[0]), &path[1..], without_bookkeeping));
-        let of_shapes = self.shapes.iter().map(|path| at(variable(&path[0]), &path[1..], shape));
+        let of_whole = self
+            .whole
+            .iter()
+            .map(|path| at(variable(&path[0]), &path[1..], without_bookkeeping));
+        let of_shapes = self
+            .shapes
+            .iter()
+            .map(|path| at(variable(&path[0]), &path[1..], shape));
         hash(&of_whole.chain(of_shapes).collect::<Value>())
     }
 
@@ -56,16 +67,29 @@ impl Reads {
     /// The parts of the object that a node's value may be, or may be a list of.
     fn follow(&mut self, node: &IdedExpr) -> Paths {
         match &node.expr {
-            Expr::Ident(name) if name == "variables" => self.variables.values().flatten().cloned().collect(),
+            Expr::Ident(name) if name == "variables" => {
+                self.variables.values().flatten().cloned().collect()
+            }
             Expr::Ident(name) => self.variables.get(name).cloned().unwrap_or_default(),
             Expr::Select(select) if matches!(&select.operand.expr, Expr::Ident(name) if name == "variables") => {
-                self.variables.get(&format!("variables.{}", select.field)).cloned().unwrap_or_default()
+                self.variables
+                    .get(&format!("variables.{}", select.field))
+                    .cloned()
+                    .unwrap_or_default()
             }
             Expr::Select(select) => {
                 let paths = below(self.follow(&select.operand), &select.field);
-                if select.test { self.look_at(paths) } else { paths }
+                if select.test {
+                    self.look_at(paths)
+                } else {
+                    paths
+                }
             }
-            Expr::List(list) => list.elements.iter().flat_map(|item| self.follow(item)).collect(),
+            Expr::List(list) => list
+                .elements
+                .iter()
+                .flat_map(|item| self.follow(item))
+                .collect(),
             Expr::Map(map) => {
                 for entry in &map.entries {
                     if let EntryExpr::MapEntry(entry) = &entry.expr {
@@ -80,8 +104,15 @@ impl Reads {
                 let (range, first) = (self.follow(&each.iter_range), self.follow(&each.accu_init));
                 self.look_at(range.clone());
                 let outer = self.variables.clone();
-                self.variables.extend([(each.iter_var.clone(), range), (each.accu_var.clone(), first.clone())]);
-                let collected = self.follow(&each.loop_step).into_iter().chain(first).collect();
+                self.variables.extend([
+                    (each.iter_var.clone(), range),
+                    (each.accu_var.clone(), first.clone()),
+                ]);
+                let collected = self
+                    .follow(&each.loop_step)
+                    .into_iter()
+                    .chain(first)
+                    .collect();
                 self.variables.insert(each.accu_var.clone(), collected);
                 let result = self.follow(&each.result);
                 self.variables = outer;
@@ -92,20 +123,33 @@ impl Reads {
     }
 
     fn follow_call(&mut self, call: &CallExpr) -> Paths {
-        let operands: Vec<&IdedExpr> = call.target.as_deref().into_iter().chain(&call.args).collect();
+        let operands: Vec<&IdedExpr> = call
+            .target
+            .as_deref()
+            .into_iter()
+            .chain(&call.args)
+            .collect();
         match (call.func_name.as_str(), &operands[..]) {
-            (operators::INDEX | operators::OPT_INDEX | operators::OPT_SELECT, [whole, key]) => match &key.expr {
-                Expr::Literal(LiteralValue::String(field)) => below(self.follow(whole), field.inner()),
-                Expr::Literal(_) => self.follow(whole),
-                _ => self.consume_all(&operands),
-            },
+            (operators::INDEX | operators::OPT_INDEX | operators::OPT_SELECT, [whole, key]) => {
+                match &key.expr {
+                    Expr::Literal(LiteralValue::String(field)) => {
+                        below(self.follow(whole), field.inner())
+                    }
+                    Expr::Literal(_) => self.follow(whole),
+                    _ => self.consume_all(&operands),
+                }
+            }
             (operators::CONDITIONAL, [condition, branches @ ..]) => {
                 self.consume(condition);
-                branches.iter().flat_map(|branch| self.follow(branch)).collect()
+                branches
+                    .iter()
+                    .flat_map(|branch| self.follow(branch))
+                    .collect()
             }
-            (READ | COPIED | BUILT | operators::ADD | "orValue" | "or" | "value", _) => {
-                operands.iter().flat_map(|operand| self.follow(operand)).collect()
-            }
+            (READ | COPIED | BUILT | operators::ADD | "orValue" | "or" | "value", _) => operands
+                .iter()
+                .flat_map(|operand| self.follow(operand))
+                .collect(),
             ("size" | "hasValue", [operand]) => {
                 let paths = self.follow(operand);
                 self.look_at(paths)
@@ -121,7 +165,10 @@ impl Reads {
 }
 
 fn below(paths: Paths, field: &str) -> Paths {
-    paths.into_iter().map(|path| [path, vec![field.to_owned()]].concat()).collect()
+    paths
+        .into_iter()
+        .map(|path| [path, vec![field.to_owned()]].concat())
+        .collect()
 }
 
 fn at(value: &Value, steps: &[String], reduce: fn(&Value) -> Value) -> Value {
@@ -137,7 +184,9 @@ fn without_bookkeeping(value: &Value) -> Value {
     let mut value = value.clone();
     for pointer in ["", "/metadata"] {
         if let Some(fields) = value.pointer_mut(pointer).and_then(Value::as_object_mut) {
-            fields.retain(|name, _| !["resourceVersion", "generation", "managedFields"].contains(&name.as_str()));
+            fields.retain(|name, _| {
+                !["resourceVersion", "generation", "managedFields"].contains(&name.as_str())
+            });
         }
     }
     value

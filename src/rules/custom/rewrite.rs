@@ -2,8 +2,8 @@
 
 use cel::IdedExpr;
 use cel::common::ast::{
-    CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedEntryExpr, ListExpr, LiteralValue, MapEntryExpr, MapExpr,
-    operators,
+    CallExpr, ComprehensionExpr, EntryExpr, Expr, IdedEntryExpr, ListExpr, LiteralValue,
+    MapEntryExpr, MapExpr, operators,
 };
 
 use super::libraries::{DISPATCH, FUNCTIONS, MERGE, PAIRS};
@@ -18,7 +18,11 @@ fn node(expr: Expr) -> IdedExpr {
 }
 
 pub fn call(name: &str, args: Vec<IdedExpr>) -> IdedExpr {
-    node(Expr::Call(CallExpr { func_name: name.to_owned(), target: None, args }))
+    node(Expr::Call(CallExpr {
+        func_name: name.to_owned(),
+        target: None,
+        args,
+    }))
 }
 
 fn name(name: &str) -> IdedExpr {
@@ -47,7 +51,12 @@ fn text(value: &str) -> IdedExpr {
 
 /// The name that a call was written with, and its operands, a receiver first.
 pub fn operands_of(found: &mut CallExpr, has_receiver: bool) -> (String, Vec<&mut IdedExpr>) {
-    let mut operands: Vec<_> = found.target.as_deref_mut().filter(|_| has_receiver).into_iter().collect();
+    let mut operands: Vec<_> = found
+        .target
+        .as_deref_mut()
+        .filter(|_| has_receiver)
+        .into_iter()
+        .collect();
     operands.extend(&mut found.args);
     if found.func_name == DISPATCH
         && let Expr::Literal(LiteralValue::String(function)) = &operands.remove(0).expr
@@ -59,7 +68,9 @@ pub fn operands_of(found: &mut CallExpr, has_receiver: bool) -> (String, Vec<&mu
 
 /// If a call may cost far more than the size of its operands, shows them to the meter before it is made.
 pub fn foresee(written: &mut IdedExpr, has_receiver: bool) {
-    let Expr::Call(found) = &mut written.expr else { return };
+    let Expr::Call(found) = &mut written.expr else {
+        return;
+    };
     let (function, operands) = operands_of(found, has_receiver);
     if !FORESEEN.contains(&function.as_str()) {
         return;
@@ -73,12 +84,27 @@ pub fn foresee(written: &mut IdedExpr, has_receiver: bool) {
         }
         shown.push(operand.clone());
     }
-    let is_affordable = call(operators::EQUALS, vec![call(FORESEE, shown), text(&function)]);
-    let guarded = call(operators::CONDITIONAL, vec![is_affordable, std::mem::take(written), flag(false)]);
-    *written = bindings.into_iter().rfold(guarded, |body, (variable, value)| bind(&variable, value, body));
+    let is_affordable = call(
+        operators::EQUALS,
+        vec![call(FORESEE, shown), text(&function)],
+    );
+    let guarded = call(
+        operators::CONDITIONAL,
+        vec![is_affordable, std::mem::take(written), flag(false)],
+    );
+    *written = bindings
+        .into_iter()
+        .rfold(guarded, |body, (variable, value)| {
+            bind(&variable, value, body)
+        });
 }
 
-fn fold(range: IdedExpr, item: &str, result: &str, [accu_init, loop_cond, loop_step, last]: [IdedExpr; 4]) -> IdedExpr {
+fn fold(
+    range: IdedExpr,
+    item: &str,
+    result: &str,
+    [accu_init, loop_cond, loop_step, last]: [IdedExpr; 4],
+) -> IdedExpr {
     let (iter_var, accu_var) = (item.to_owned(), result.to_owned());
     node(Expr::Comprehension(Box::new(ComprehensionExpr {
         iter_range: range,
@@ -94,12 +120,21 @@ fn fold(range: IdedExpr, item: &str, result: &str, [accu_init, loop_cond, loop_s
 
 /// A loop over nothing, whose accumulator is the variable.
 fn bind(variable: &str, value: IdedExpr, body: IdedExpr) -> IdedExpr {
-    fold(list(Vec::new()), "@unused", variable, [value, flag(false), name(variable), body])
+    fold(
+        list(Vec::new()),
+        "@unused",
+        variable,
+        [value, flag(false), name(variable), body],
+    )
 }
 
 /// `None` if the interpreter knows the call as it is. `is_variable` tells a receiver from a library's namespace.
 pub fn rewritten(found: &CallExpr, is_variable: impl Fn(&str) -> bool) -> Option<IdedExpr> {
-    let CallExpr { func_name: function, target, args } = found;
+    let CallExpr {
+        func_name: function,
+        target,
+        args,
+    } = found;
     match target.as_deref().map(|target| &target.expr) {
         Some(Expr::Ident(space)) if !is_variable(space) => {
             let function = format!("{space}.{function}");
@@ -107,16 +142,28 @@ pub fn rewritten(found: &CallExpr, is_variable: impl Fn(&str) -> bool) -> Option
         }
         // Only strings have the form with a starting point, and the interpreter has that.
         _ if function.ends_with("ndexOf") && args.len() > 1 => None,
-        _ if is_one_of(function, FUNCTIONS) => {
-            Some(library(function, target.as_deref().into_iter().chain(args).cloned()))
-        }
+        _ if is_one_of(function, FUNCTIONS) => Some(library(
+            function,
+            target.as_deref().into_iter().chain(args).cloned(),
+        )),
         _ => with_two_variables(function, target.as_deref()?, args),
     }
 }
 
 /// Such as `labels.all(key, value, …)`, as a loop over pairs.
 fn with_two_variables(function: &str, range: &IdedExpr, args: &[IdedExpr]) -> Option<IdedExpr> {
-    let [IdedExpr { expr: Expr::Ident(key), .. }, IdedExpr { expr: Expr::Ident(value), .. }, filter @ .., body] = args
+    let [
+        IdedExpr {
+            expr: Expr::Ident(key),
+            ..
+        },
+        IdedExpr {
+            expr: Expr::Ident(value),
+            ..
+        },
+        filter @ ..,
+        body,
+    ] = args
     else {
         return None;
     };
@@ -126,7 +173,10 @@ fn with_two_variables(function: &str, range: &IdedExpr, args: &[IdedExpr]) -> Op
     let unless_false = |value| call(operators::NOT_STRICTLY_FALSE, vec![value]);
     let collected = |filter: Option<&IdedExpr>, item: &IdedExpr| {
         let added = call(operators::ADD, vec![name(RESULT), list(vec![bound(item)])]);
-        let step = call(operators::CONDITIONAL, vec![filter.map_or(flag(true), bound), added, name(RESULT)]);
+        let step = call(
+            operators::CONDITIONAL,
+            vec![filter.map_or(flag(true), bound), added, name(RESULT)],
+        );
         over_pairs([list(Vec::new()), flag(true), step, name(RESULT)])
     };
     Some(match (function, filter) {
@@ -143,18 +193,28 @@ fn with_two_variables(function: &str, range: &IdedExpr, args: &[IdedExpr]) -> Op
                 name(RESULT),
             ])
         }
-        ("existsOne" | "exists_one", []) => {
-            call(operators::EQUALS, vec![call("size", vec![collected(Some(body), &flag(true))]), number(1)])
-        }
+        ("existsOne" | "exists_one", []) => call(
+            operators::EQUALS,
+            vec![
+                call("size", vec![collected(Some(body), &flag(true))]),
+                number(1),
+            ],
+        ),
         ("transformList", [] | [_]) => collected(filter.first(), body),
         ("transformMapEntry", [] | [_]) => library(MERGE, [collected(filter.first(), body)]),
         ("transformMap", [] | [_]) => {
-            let entry = EntryExpr::MapEntry(MapEntryExpr { key: name(key), value: body.clone(), optional: false });
+            let entry = EntryExpr::MapEntry(MapEntryExpr {
+                key: name(key),
+                value: body.clone(),
+                optional: false,
+            });
             library(
                 MERGE,
                 [collected(
                     filter.first(),
-                    &node(Expr::Map(MapExpr { entries: vec![IdedEntryExpr { id: 0, expr: entry }] })),
+                    &node(Expr::Map(MapExpr {
+                        entries: vec![IdedEntryExpr { id: 0, expr: entry }],
+                    })),
                 )],
             )
         }

@@ -19,10 +19,18 @@ impl Site<'_> {
     /// An injector may fill that directory, but a volume of the author's is named after the file.
     pub(super) fn left_to_an_injector(&self) -> Option<Finding> {
         let Self { files, used } = self;
-        files.scope.injected.directory_of(&used.path).filter(|_| self.is_required())?;
+        files
+            .scope
+            .injected
+            .directory_of(&used.path)
+            .filter(|_| self.is_required())?;
         let sign = forgotten_mount::unused_volumes(*files, used)?;
         let (pointer, fix) = explain(Some(&sign), used);
-        Some(self.finding(Certainty::Probable, format!("No volume is mounted there.{pointer}"), fix))
+        Some(self.finding(
+            Certainty::Probable,
+            format!("No volume is mounted there.{pointer}"),
+            fix,
+        ))
     }
 
     /// The path is under no mount.
@@ -37,30 +45,61 @@ impl Site<'_> {
             return None;
         }
         let container = self.files.container;
-        let mut mounted: Vec<&str> = container.mounts.iter().map(|mount| mount.spec.mount_path.as_str()).collect();
+        let mut mounted: Vec<&str> = container
+            .mounts
+            .iter()
+            .map(|mount| mount.spec.mount_path.as_str())
+            .collect();
         mounted.sort_unstable();
         let lack = match (image_lacks_it, used.is_relative()) {
-            (true, true) => format!("That is {}, which is in no volume and not in the image.", used.path),
-            (true, false) => "No volume is mounted there, and the image does not have it.".to_owned(),
+            (true, true) => format!(
+                "That is {}, which is in no volume and not in the image.",
+                used.path
+            ),
+            (true, false) => {
+                "No volume is mounted there, and the image does not have it.".to_owned()
+            }
             (false, _) => "No volume is mounted there.".to_owned(),
         };
         let (pointer, fix) = explain(sign.as_ref(), used);
         let is_built_in = used.role == Role::Source && sign.is_none();
-        let fix = if is_built_in { "name one that the image has, or mount it.".to_owned() } else { fix };
-        let listed = if mounted.is_empty() { String::new() } else { format!(" Mounted: {}.", list(mounted)) };
-        let hint = match image_lacks_it {
-            true => format!("If it is made at start-up: annotate {IMAGE_PATHS_ANNOTATION}: {}", used.path),
-            false => format!("If the image holds it: annotate {IMAGE_PATHS_ANNOTATION}: {}", used.path),
+        let fix = if is_built_in {
+            "name one that the image has, or mount it.".to_owned()
+        } else {
+            fix
         };
-        let patch = sign.filter(|_| certainty.denies()).and_then(|sign| mount_patch(self.files, &sign));
-        Some(self.finding(certainty, format!("{lack}{listed}{pointer}"), fix).hint(Some(hint)).patch(patch))
+        let listed = if mounted.is_empty() {
+            String::new()
+        } else {
+            format!(" Mounted: {}.", list(mounted))
+        };
+        let hint = match image_lacks_it {
+            true => format!(
+                "If it is made at start-up: annotate {IMAGE_PATHS_ANNOTATION}: {}",
+                used.path
+            ),
+            false => format!(
+                "If the image holds it: annotate {IMAGE_PATHS_ANNOTATION}: {}",
+                used.path
+            ),
+        };
+        let patch = sign
+            .filter(|_| certainty.denies())
+            .and_then(|sign| mount_patch(self.files, &sign));
+        Some(
+            self.finding(certainty, format!("{lack}{listed}{pointer}"), fix)
+                .hint(Some(hint))
+                .patch(patch),
+        )
     }
 
     fn certainty(&self, sign: Option<&Sign>, image_lacks_it: bool) -> Option<Certainty> {
         let (used, role) = (self.used, self.role());
         let is_pointed_at = sign.is_some_and(Sign::points_at_the_path);
         if used.word.file.is_some() && !image_lacks_it {
-            return is_pointed_at.then_some(Certainty::Probable).filter(|_| self.is_required());
+            return is_pointed_at
+                .then_some(Certainty::Probable)
+                .filter(|_| self.is_required());
         } else if used.is_variable()
             && role == Role::LikelyInput
             && !image_lacks_it
@@ -79,16 +118,22 @@ impl Site<'_> {
             Role::LikelyInput => is_pointed_at && self.is_probably_read(),
             _ => false,
         };
-        let is_scratch = ["/tmp", "/run", "/var/run"].iter().any(|directory| paths::is_within(&used.path, directory))
+        let is_scratch = ["/tmp", "/run", "/var/run"]
+            .iter()
+            .any(|directory| paths::is_within(&used.path, directory))
             && !used.path.contains("/secrets/");
         let is_likely = match role {
             _ if is_pointed_at => true,
             // Images leave /tmp empty, so there is nothing to copy from it.
             Role::Other if paths::is_within(&used.path, "/tmp") && self.is_read_by_a_tool() => true,
             _ if is_scratch && (used.moment.is_after_unknown || !self.is_required()) => false,
-            _ if used.context != Context::Direct && sign.is_none() => image_lacks_it && self.is_required(),
+            _ if used.context != Context::Direct && sign.is_none() => {
+                image_lacks_it && self.is_required()
+            }
             Role::Input => true,
-            Role::LikelyInput => image_lacks_it || sign.is_some() || self.is_config_file_in_a_usual_mount(),
+            Role::LikelyInput => {
+                image_lacks_it || sign.is_some() || self.is_config_file_in_a_usual_mount()
+            }
             Role::Source | Role::Other => image_lacks_it,
             _ => false,
         };
@@ -96,8 +141,14 @@ impl Site<'_> {
     }
 
     fn is_read_by_a_tool(&self) -> bool {
-        let program = self.files.scope.settings.programs.of_executable(&self.used.program);
-        self.used.context == Context::Direct && program.is_some_and(|program| program.tool.is_some())
+        let program = self
+            .files
+            .scope
+            .settings
+            .programs
+            .of_executable(&self.used.program);
+        self.used.context == Context::Direct
+            && program.is_some_and(|program| program.tool.is_some())
     }
 
     fn is_config_file_in_a_usual_mount(&self) -> bool {
@@ -111,31 +162,46 @@ impl Site<'_> {
     /// Programs make their own certificates and keys, and keep their own state.
     fn may_be_self_made(&self) -> bool {
         let used = self.used;
-        let is_state = ["/data", "/var/lib"].iter().any(|directory| paths::is_within(&used.path, directory))
+        let is_state = ["/data", "/var/lib"]
+            .iter()
+            .any(|directory| paths::is_within(&used.path, directory))
             || self.files.is_in_image_volume(&used.path);
-        is_state || (used.shape != Shape::File && (used.is_variable() || names_credential(&used.name)))
+        is_state
+            || (used.shape != Shape::File && (used.is_variable() || names_credential(&used.name)))
     }
 
     /// Whether what is given the path is a script or a supervisor, and not the program that reads it.
     fn may_be_made_at_start(&self) -> bool {
         let Self { files, used } = self;
-        let file = files.find_program(&used.program, &used.moment.search).present();
+        let file = files
+            .find_program(&used.program, &used.moment.search)
+            .present();
         let is_binary = file
             .and_then(|file| files.entry(&file))
             .is_some_and(|entry| matches!(entry.kind, EntryKind::Elf | EntryKind::File));
-        !is_binary || is_shell(&used.program) || used.program == "/init" || base_name(&used.program).starts_with("s6-")
+        !is_binary
+            || is_shell(&used.program)
+            || used.program == "/init"
+            || base_name(&used.program).starts_with("s6-")
     }
 
     fn ready_pods_do_without(&self) -> bool {
         let key = unmounted_key(&self.files.container.spec.image, &self.used.path);
-        let does_without = |pod: &PodFact| pod.running().is_some_and(|running| running.unmounted.contains(&key));
+        let does_without = |pod: &PodFact| {
+            pod.running()
+                .is_some_and(|running| running.unmounted.contains(&key))
+        };
         self.files.scope.cluster.any(does_without).is_present()
     }
 }
 
 fn is_usually_in_images(path: &str) -> bool {
-    is_one_of(base_name(path), "ca-certificates.crt ca-bundle.crt ca-bundle.pem cacerts openssl.cnf")
-        || ["-ca-bundle.pem", "-snakeoil.pem", "-snakeoil.key"].iter().any(|end| path.ends_with(end))
+    is_one_of(
+        base_name(path),
+        "ca-certificates.crt ca-bundle.crt ca-bundle.pem cacerts openssl.cnf",
+    ) || ["-ca-bundle.pem", "-snakeoil.pem", "-snakeoil.key"]
+        .iter()
+        .any(|end| path.ends_with(end))
         || paths::is_within(path, "/usr/local/share/ca-certificates")
         || paths::is_shared_directory(path)
         || is_one_of(
@@ -168,21 +234,44 @@ fn explain(sign: Option<&Sign>, used: &PathUse) -> (String, String) {
         }
         Some(Sign::MountedElsewhere(container, mount)) => (
             format!(" Only container {container:?} mounts it."),
-            format!("mount {:?} at {} in this container too.", mount.spec.name, mount.spec.mount_path),
+            format!(
+                "mount {:?} at {} in this container too.",
+                mount.spec.name, mount.spec.mount_path
+            ),
         ),
         Some(Sign::NearMiss(mount)) => (
-            format!(" Nothing points into {}, which nearly matches.", mount.spec.mount_path),
-            format!("correct the {source}, or mount {:?} at {directory}.", mount.spec.name),
+            format!(
+                " Nothing points into {}, which nearly matches.",
+                mount.spec.mount_path
+            ),
+            format!(
+                "correct the {source}, or mount {:?} at {directory}.",
+                mount.spec.name
+            ),
         ),
-        Some(Sign::OtherInputsMounted) | None => {
-            (String::new(), format!("mount a volume at {directory}, or drop the {source}."))
-        }
+        Some(Sign::OtherInputsMounted) | None => (
+            String::new(),
+            format!("mount a volume at {directory}, or drop the {source}."),
+        ),
     }
 }
 
 fn mount_patch(files: FileView, sign: &Sign) -> Option<Patch> {
     let mount = sign.missing_mount(files)?;
-    let (volume, path, container) = (&mount["name"], mount["mountPath"].as_str()?, files.container);
-    let summary = format!("mounted volume {volume} at {path} in container {:?}", container.spec.name);
-    Some(Patch::new(summary, vec![Edit::Append { field: container.location("volumeMounts").field, value: mount }]))
+    let (volume, path, container) = (
+        &mount["name"],
+        mount["mountPath"].as_str()?,
+        files.container,
+    );
+    let summary = format!(
+        "mounted volume {volume} at {path} in container {:?}",
+        container.spec.name
+    );
+    Some(Patch::new(
+        summary,
+        vec![Edit::Append {
+            field: container.location("volumeMounts").field,
+            value: mount,
+        }],
+    ))
 }

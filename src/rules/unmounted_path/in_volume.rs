@@ -17,7 +17,9 @@ impl Site<'_> {
     pub(super) fn not_in_token_volume(&self, turned_off_by: Option<&str>) -> Finding {
         let (evidence, fix) = match turned_off_by {
             Some(who) => (
-                format!("{who} sets automountServiceAccountToken: false, so nothing is mounted there."),
+                format!(
+                    "{who} sets automountServiceAccountToken: false, so nothing is mounted there."
+                ),
                 "set automountServiceAccountToken: true on the Pod, or mount a projected token there.",
             ),
             None => (
@@ -25,7 +27,13 @@ impl Site<'_> {
                 "name one of those files.",
             ),
         };
-        let is_accounts = turned_off_by.is_some() && self.files.scope.pod.automount_service_account_token.is_none();
+        let is_accounts = turned_off_by.is_some()
+            && self
+                .files
+                .scope
+                .pod
+                .automount_service_account_token
+                .is_none();
         let certainty = if is_accounts && self.is_required() {
             Certainty::Contradicted
         } else {
@@ -34,7 +42,12 @@ impl Site<'_> {
         self.finding(certainty, evidence, fix.to_owned())
     }
 
-    pub(super) fn not_in_volume(&self, mount: &Mount, inner: &str, listing: &Listing) -> Option<Finding> {
+    pub(super) fn not_in_volume(
+        &self,
+        mount: &Mount,
+        inner: &str,
+        listing: &Listing,
+    ) -> Option<Finding> {
         // A subPath that is itself missing is the cause, and `missing-key` reports it.
         // Nor is a directory of unknown use missed by most programs.
         if listing.lacks(&mount.within_volume(""))
@@ -49,32 +62,55 @@ impl Site<'_> {
             _ => "",
         };
         let (certainty, evidence, fix) = if listing.objects.is_empty() {
-            let evidence =
-                format!("Volume {volume:?} at {} holds only its items: {held}.{hidden}", mount.spec.mount_path);
-            (Certainty::Doomed, evidence, format!("add an item with the path {inner}, or name one of those files."))
+            let evidence = format!(
+                "Volume {volume:?} at {} holds only its items: {held}.{hidden}",
+                mount.spec.mount_path
+            );
+            (
+                Certainty::Doomed,
+                evidence,
+                format!("add an item with the path {inner}, or name one of those files."),
+            )
         } else {
             let evidence = format!(
                 "{inner} is not a key of {}, mounted at {}. Keys: {held}.{hidden}",
                 listing.sources(),
                 mount.spec.mount_path
             );
-            let certainty = if listing.unsettled { Certainty::Waiting } else { Certainty::Contradicted };
-            (certainty, evidence, format!("add the key {inner}, or name one of those keys."))
+            let certainty = if listing.unsettled {
+                Certainty::Waiting
+            } else {
+                Certainty::Contradicted
+            };
+            (
+                certainty,
+                evidence,
+                format!("add the key {inner}, or name one of those keys."),
+            )
         };
-        let hint = (!hidden.is_empty())
-            .then(|| "To keep the image's files: mount each key by itself, with subPath.".to_owned());
+        let hint = (!hidden.is_empty()).then(|| {
+            "To keep the image's files: mount each key by itself, with subPath.".to_owned()
+        });
         Some(
-            self.finding(if self.is_probably_read() { certainty } else { Certainty::Probable }, evidence, fix)
-                .hint(hint),
+            self.finding(
+                if self.is_probably_read() {
+                    certainty
+                } else {
+                    Certainty::Probable
+                },
+                evidence,
+                fix,
+            )
+            .hint(hint),
         )
     }
 
     pub(super) fn directory_for_file(&self, mount: &Mount) -> Option<Finding> {
-        let is_directory =
-            mount.spec.sub_path_expr.is_empty() && (mount.is_projected() || *mount.source() == Source::EmptyDir);
+        let is_directory = mount.spec.sub_path_expr.is_empty()
+            && (mount.is_projected() || *mount.source() == Source::EmptyDir);
         let has_extension = extension(&self.used.path).is_some();
-        let wants_file =
-            self.used.shape == Shape::File && (has_extension || self.used.name.to_lowercase().ends_with("file"));
+        let wants_file = self.used.shape == Shape::File
+            && (has_extension || self.used.name.to_lowercase().ends_with("file"));
         (is_directory && wants_file && self.is_probably_read()).then(|| {
             let evidence = format!(
                 "Volume {:?} is mounted at that very path with no subPath, which makes it a directory.",
@@ -91,7 +127,8 @@ impl Site<'_> {
 
     pub(super) fn in_writable_volume(&self, mount: &Mount, inner: &str) -> Option<Finding> {
         let Self { files, used } = self;
-        let is_needed = self.is_required() && used.shape != Shape::Directory && used.context == Context::Direct;
+        let is_needed =
+            self.is_required() && used.shape != Shape::Directory && used.context == Context::Direct;
         if is_needed && files.is_shared_for_writing(mount) {
             return self.written_under_another_name(mount, inner);
         }
@@ -102,8 +139,10 @@ impl Site<'_> {
             && (files.starts_empty(mount) || is_claim && used.role == Role::Source)
             && used.basis != Basis::Guess
         {
-            let evidence =
-                format!("The image has {}, but volume {volume:?} at {} hides it.", used.path, mount.spec.mount_path);
+            let evidence = format!(
+                "The image has {}, but volume {volume:?} at {} hides it.",
+                used.path, mount.spec.mount_path
+            );
             return Some(self.finding(
                 Certainty::doomed_if(!is_claim),
                 evidence,
@@ -125,13 +164,23 @@ impl Site<'_> {
     }
 
     fn written_under_another_name(&self, mount: &Mount, inner: &str) -> Option<Finding> {
-        let (written, wanted) = (self.files.written_by_init_containers(mount)?, mount.within_volume(inner));
-        let may_be_it = |path: &String| paths::is_within(&wanted, path) || paths::is_within(path, &wanted);
+        let (written, wanted) = (
+            self.files.written_by_init_containers(mount)?,
+            mount.within_volume(inner),
+        );
+        let may_be_it =
+            |path: &String| paths::is_within(&wanted, path) || paths::is_within(path, &wanted);
         (!written.is_empty() && !written.iter().any(may_be_it)).then(|| {
             let names = list(nearest_first(&wanted, written.iter().map(String::as_str)));
-            let evidence =
-                format!("It lies in the emptyDir {:?}, where the init containers write only {names}.", mount.spec.name);
-            self.finding(Certainty::Probable, evidence, "use the same name in both containers.".to_owned())
+            let evidence = format!(
+                "It lies in the emptyDir {:?}, where the init containers write only {names}.",
+                mount.spec.name
+            );
+            self.finding(
+                Certainty::Probable,
+                evidence,
+                "use the same name in both containers.".to_owned(),
+            )
         })
     }
 
@@ -140,7 +189,11 @@ impl Site<'_> {
         let Self { files, used } = self;
         let directory = files.locate(paths::parent(&used.path));
         let is_absent = match directory.provider {
-            Provider::Mount { mount, ref inner, listing: None } => {
+            Provider::Mount {
+                mount,
+                ref inner,
+                listing: None,
+            } => {
                 files.starts_empty(mount)
                     && mount.spec.sub_path.is_empty()
                     && !inner.is_empty()
@@ -149,19 +202,31 @@ impl Site<'_> {
             Provider::Image => directory.file.is_absent() && !files.is_immutable(&directory),
             _ => false,
         };
-        let is_mounted = files.mounts.iter().any(|mount| mount.path == files.resolve(&used.path));
+        let is_mounted = files
+            .mounts
+            .iter()
+            .any(|mount| mount.path == files.resolve(&used.path));
         (is_absent
             && !is_mounted
             && used.context == Context::Direct
-            && !files.container.run.has_made(&directory.path, used.moment.changes))
+            && !files
+                .container
+                .run
+                .has_made(&directory.path, used.moment.changes))
         .then(|| {
-            let evidence = format!("The directory {} is not there, so the file cannot be made.", directory.path);
+            let evidence = format!(
+                "The directory {} is not there, so the file cannot be made.",
+                directory.path
+            );
             // What an earlier start has made in an emptyDir is still there.
             let certainty = Certainty::doomed_if(matches!(directory.provider, Provider::Image));
             self.finding(
                 certainty,
                 evidence,
-                format!("mount an emptyDir at {}, or name a directory that is there.", directory.path),
+                format!(
+                    "mount an emptyDir at {}, or name a directory that is there.",
+                    directory.path
+                ),
             )
         })
     }

@@ -56,25 +56,36 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             (Provider::Token { turned_off_by }, Lookup::Absent) => {
                 Some(site.not_in_token_volume(turned_off_by.as_deref()))
             }
-            (Provider::Mount { mount, inner, listing: Some(listing) }, Lookup::Absent) => {
-                site.not_in_volume(mount, inner, listing)
-            }
+            (
+                Provider::Mount {
+                    mount,
+                    inner,
+                    listing: Some(listing),
+                },
+                Lookup::Absent,
+            ) => site.not_in_volume(mount, inner, listing),
             (Provider::Mount { mount, inner, .. }, Lookup::Present(_)) if inner.is_empty() => {
                 site.directory_for_file(mount)
             }
-            (Provider::Mount { mount, inner, listing: None }, Lookup::Unknown) => site.in_writable_volume(mount, inner),
+            (
+                Provider::Mount {
+                    mount,
+                    inner,
+                    listing: None,
+                },
+                Lookup::Unknown,
+            ) => site.in_writable_volume(mount, inner),
             (Provider::Image, Lookup::Absent) => site.nowhere(true),
-            (Provider::Image, Lookup::Unknown) if files.in_top_layers(&used.path).is_none() => site.nowhere(false),
+            (Provider::Image, Lookup::Unknown) if files.in_top_layers(&used.path).is_none() => {
+                site.nowhere(false)
+            }
             (Provider::Given, Lookup::Unknown) => site.left_to_an_injector(),
             _ => None,
         });
     }
-    for used in container
-        .usage
-        .paths
-        .iter()
-        .filter(|used| used.role == Role::Output && used.shape == Shape::File && used.basis != Basis::Guess)
-    {
+    for used in container.usage.paths.iter().filter(|used| {
+        used.role == Role::Output && used.shape == Shape::File && used.basis != Basis::Guess
+    }) {
         report.add(|| Site { files, used }.without_directory());
     }
     if container.layers().is_none() {
@@ -85,14 +96,29 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
 /// With the image's files, `command-not-found` speaks for this.
 fn unmounted_script(files: FileView) -> Option<Finding> {
     let launch = &files.container.launch;
-    let is_script = |path: &&String| path.starts_with('/') && matches!(extension(path), Some("sh" | "py"));
-    let program = launch.command().first().filter(|_| launch.program_known).filter(is_script)?;
+    let is_script =
+        |path: &&String| path.starts_with('/') && matches!(extension(path), Some("sh" | "py"));
+    let program = launch
+        .command()
+        .first()
+        .filter(|_| launch.program_known)
+        .filter(is_script)?;
     let located = files.locate(program);
-    let is_unmounted = matches!((located.provider, located.file), (Provider::Image, Lookup::Unknown))
-        && files.in_top_layers(program).is_none();
-    let (word, moment) =
-        (Word::new(program, launch.origins[launch.start]), &files.container.run.processes.first()?.moment);
-    let used = PathUse::new(paths::clean(program), Role::Source, Basis::Guess, &word, moment);
+    let is_unmounted = matches!(
+        (located.provider, located.file),
+        (Provider::Image, Lookup::Unknown)
+    ) && files.in_top_layers(program).is_none();
+    let (word, moment) = (
+        Word::new(program, launch.origins[launch.start]),
+        &files.container.run.processes.first()?.moment,
+    );
+    let used = PathUse::new(
+        paths::clean(program),
+        Role::Source,
+        Basis::Guess,
+        &word,
+        moment,
+    );
     is_unmounted.then(|| Site { files, used: &used }.nowhere(false))?
 }
 
@@ -108,7 +134,9 @@ impl Site<'_> {
         let certainty = match certainty {
             _ if self.is_unread_variable() => Certainty::Faint,
             // A program that we do not know may look for a relative path anywhere.
-            _ if certainty.denies() && used.basis == Basis::Guess && used.is_relative() => Certainty::Probable,
+            _ if certainty.denies() && used.basis == Basis::Guess && used.is_relative() => {
+                Certainty::Probable
+            }
             Certainty::Doomed => of_use,
             Certainty::Contradicted if !of_use.denies() => of_use,
             _ => certainty,
@@ -119,23 +147,40 @@ impl Site<'_> {
     /// Charts give one block of variables to all containers, whatever they run.
     fn is_unread_variable(&self) -> bool {
         let Self { files, used } = self;
-        let same = |other: &PathUse| other.is_variable() && other.path == used.path && other.name == used.name;
+        let same = |other: &PathUse| {
+            other.is_variable() && other.path == used.path && other.name == used.name
+        };
         let mounts_it = |view: FileView| view.mount_at(&view.resolve(&used.path)).is_some();
         let is_for_another = || {
-            let mut others = files.scope.containers.iter().filter(|other| other.usage.paths.iter().any(same));
+            let mut others = files
+                .scope
+                .containers
+                .iter()
+                .filter(|other| other.usage.paths.iter().any(same));
             let runs_something_else = |other: &ContainerContext| {
                 other.spec.image != files.container.spec.image
-                    || (files.container.launch.script_index.is_some() && files.container.kind == ContainerKind::Init)
+                    || (files.container.launch.script_index.is_some()
+                        && files.container.kind == ContainerKind::Init)
             };
             !mounts_it(*files)
-                && others.any(|other| runs_something_else(other) && mounts_it(FileView::of(files.scope, other)))
+                && others.any(|other| {
+                    runs_something_else(other) && mounts_it(FileView::of(files.scope, other))
+                })
         };
-        used.is_variable() && used.basis != Basis::Certain && (files.container.run.main().is_none() || is_for_another())
+        used.is_variable()
+            && used.basis != Basis::Certain
+            && (files.container.run.main().is_none() || is_for_another())
     }
 
     fn role(&self) -> Role {
-        let is_offered = self.used.role == Role::Input && self.used.is_variable() && self.may_be_for_another_reader();
-        if is_offered { Role::LikelyInput } else { self.used.role }
+        let is_offered = self.used.role == Role::Input
+            && self.used.is_variable()
+            && self.may_be_for_another_reader();
+        if is_offered {
+            Role::LikelyInput
+        } else {
+            self.used.role
+        }
     }
 
     /// One file is often given to the variables of all clouds. Bitnami's entrypoints carry on without theirs.
@@ -153,7 +198,9 @@ impl Site<'_> {
 
     fn is_probably_read(&self) -> bool {
         self.is_required()
-            || (self.used.role == Role::LikelyInput && self.used.shape == Shape::File && !self.used.is_variable())
+            || (self.used.role == Role::LikelyInput
+                && self.used.shape == Shape::File
+                && !self.used.is_variable())
     }
 }
 
@@ -177,12 +224,30 @@ mod tests {
             Image,
             "args: [--config=/d/app.yaml], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]",
             &[
-                (Warn("write only config.yaml"), &after("command: [sh, -c, 'echo a > /out/config.yaml']")),
-                (Warn("write only a.yaml"), &after("args: [--output=/out/a.yaml]")),
-                (Silent, &after("command: [sh, -c, 'echo a > /out/app.yaml']")),
-                (Silent, &after("command: [sh, -c, 'echo a > /out/a; cp /etc/passwd /out']")),
-                (Silent, &after("command: [sh, -c, 'echo a > /out/a; /app/server /out/a']")),
-                (Silent, &after("args: [--output=/out/a.yaml], workingDir: /out")),
+                (
+                    Warn("write only config.yaml"),
+                    &after("command: [sh, -c, 'echo a > /out/config.yaml']"),
+                ),
+                (
+                    Warn("write only a.yaml"),
+                    &after("args: [--output=/out/a.yaml]"),
+                ),
+                (
+                    Silent,
+                    &after("command: [sh, -c, 'echo a > /out/app.yaml']"),
+                ),
+                (
+                    Silent,
+                    &after("command: [sh, -c, 'echo a > /out/a; cp /etc/passwd /out']"),
+                ),
+                (
+                    Silent,
+                    &after("command: [sh, -c, 'echo a > /out/a; /app/server /out/a']"),
+                ),
+                (
+                    Silent,
+                    &after("args: [--output=/out/a.yaml], workingDir: /out"),
+                ),
             ],
         );
     }
@@ -194,8 +259,14 @@ mod tests {
             Spec,
             CONFIG,
             &[
-                (Deny("/etc/b/b.yaml"), "args: ['--config=/etc/app/a.yaml,/etc/b/b.yaml']"),
-                (Deny("/etc/tls/ca.crt"), "args: [-c, /etc/app/a.yaml, -ca-file, /etc/tls/ca.crt]"),
+                (
+                    Deny("/etc/b/b.yaml"),
+                    "args: ['--config=/etc/app/a.yaml,/etc/b/b.yaml']",
+                ),
+                (
+                    Deny("/etc/tls/ca.crt"),
+                    "args: [-c, /etc/app/a.yaml, -ca-file, /etc/tls/ca.crt]",
+                ),
                 (
                     Deny("/k/key.json"),
                     "args: [-f, /etc/app/a.yaml], env: [{name: GOOGLE_APPLICATION_CREDENTIALS, value: /k/key.json}]",
@@ -212,8 +283,14 @@ mod tests {
                     Deny("only its items"),
                     "command: [sh, -c, 'migrate && app --key=/k/b.pem'], volumeMounts: [{name: k, mountPath: /k}], volumes: [{name: k, secret: {items: [{path: a}]}}]",
                 ),
-                (Deny("/tls/k.jks"), "args: [--config=/etc/app/a.yaml, -Djavax.net.ssl.keyStore=/tls/k.jks]"),
-                (Warn("/etc/base.yaml"), "args: [--config=/etc/base.yaml, --config=/etc/app/a.yaml]"),
+                (
+                    Deny("/tls/k.jks"),
+                    "args: [--config=/etc/app/a.yaml, -Djavax.net.ssl.keyStore=/tls/k.jks]",
+                ),
+                (
+                    Warn("/etc/base.yaml"),
+                    "args: [--config=/etc/base.yaml, --config=/etc/app/a.yaml]",
+                ),
                 (
                     Warn("/etc/loki/local.yaml"),
                     "image: grafana/loki:3, args: [-config.file=/etc/loki/local.yaml, -runtime-config.file=/etc/app/a.yaml]",
@@ -226,7 +303,10 @@ mod tests {
                     Silent,
                     "args: [--config=/etc/app/a.yaml, --conf, spark.executorEnv.GOOGLE_APPLICATION_CREDENTIALS=/mnt/key.json]",
                 ),
-                (Warn("/opt/app/log.xml"), "args: [--config=/etc/app/a.yaml, --log-config=/opt/app/log.xml]"),
+                (
+                    Warn("/opt/app/log.xml"),
+                    "args: [--config=/etc/app/a.yaml, --log-config=/opt/app/log.xml]",
+                ),
                 (
                     Silent,
                     "command: [sh, -c, 'mkdir /etc/tls; fetch -o /etc/tls/ca; app --config /etc/app/a.yaml --ca-file=/etc/tls/ca']",
@@ -292,7 +372,10 @@ mod tests {
         let variables = |names: &[&str]| {
             format!(
                 "env: [{}]",
-                names.iter().map(|name| format!("{{name: {name}, value: /etc/app/b}},")).collect::<String>()
+                names
+                    .iter()
+                    .map(|name| format!("{{name: {name}, value: /etc/app/b}},"))
+                    .collect::<String>()
             )
         };
         expect_with(
@@ -301,16 +384,37 @@ mod tests {
             CONFIG,
             &[
                 (Deny("not a key"), &variables(&["AZURE_CREDENTIALS_FILE"])),
-                (Warn("not a key"), &variables(&["AZURE_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS"])),
-                (Warn("not a key"), &variables(&["AWS_SHARED_CREDENTIALS_FILE"])),
-                (Recorded("not a key"), &format!("command: [nc, -z, db], {}", variables(&["DB_PASSWORD_FILE"]))),
+                (
+                    Warn("not a key"),
+                    &variables(&["AZURE_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS"]),
+                ),
+                (
+                    Warn("not a key"),
+                    &variables(&["AWS_SHARED_CREDENTIALS_FILE"]),
+                ),
+                (
+                    Recorded("not a key"),
+                    &format!(
+                        "command: [nc, -z, db], {}",
+                        variables(&["DB_PASSWORD_FILE"])
+                    ),
+                ),
                 (
                     Warn("not a key"),
                     "env: [{name: DB_PASSWORD_FILE, value: /opt/bitnami/db/b}], volumeMounts: [{name: c, mountPath: /opt/bitnami/db}]",
                 ),
-                (Warn("not a key"), "args: [-Dlog4j.configurationFile=/etc/app/log.xml]"),
-                (Warn("/tmp/k"), "command: [aws, update-kubeconfig, --kubeconfig, /tmp/k, --ca-file=/etc/app/a.yaml]"),
-                (Silent, "command: [curl, -c, /var/jar.txt, --cacert, /etc/app/a.yaml]"),
+                (
+                    Warn("not a key"),
+                    "args: [-Dlog4j.configurationFile=/etc/app/log.xml]",
+                ),
+                (
+                    Warn("/tmp/k"),
+                    "command: [aws, update-kubeconfig, --kubeconfig, /tmp/k, --ca-file=/etc/app/a.yaml]",
+                ),
+                (
+                    Silent,
+                    "command: [curl, -c, /var/jar.txt, --cacert, /etc/app/a.yaml]",
+                ),
             ],
         );
     }
@@ -318,9 +422,12 @@ mod tests {
     #[test]
     fn a_variable_that_containers_share() {
         let env = "env: [{name: DB_PASSWORD_FILE, value: /etc/app/a.yaml}]";
-        let beside = |image| format!("{env}, initContainers: [{{name: i, image: '{image}', {env}}}]");
-        let cases =
-            [(Recorded("Only container"), &*beside("nginx")), (Deny("Only container"), &beside("public.test/app:1"))];
+        let beside =
+            |image| format!("{env}, initContainers: [{{name: i, image: '{image}', {env}}}]");
+        let cases = [
+            (Recorded("Only container"), &*beside("nginx")),
+            (Deny("Only container"), &beside("public.test/app:1")),
+        ];
         expect_with(&super::RULE, Spec, CONFIG, &cases);
     }
 
@@ -344,9 +451,15 @@ mod tests {
             &super::RULE,
             Spec,
             &[
-                (Warn("never mounted"), "command: [/scripts/run.sh], volumes: [{name: scripts, configMap: {name: s}}]"),
+                (
+                    Warn("never mounted"),
+                    "command: [/scripts/run.sh], volumes: [{name: scripts, configMap: {name: s}}]",
+                ),
                 (Silent, "command: [/scripts/run.sh]"),
-                (Warn("never mounted"), &format!("{key}, volumes: [{{name: google, secret: {{secretName: g}}}}]")),
+                (
+                    Warn("never mounted"),
+                    &format!("{key}, volumes: [{{name: google, secret: {{secretName: g}}}}]"),
+                ),
                 (Silent, key),
             ],
         );
@@ -358,7 +471,10 @@ mod tests {
             &super::RULE,
             Image,
             &[
-                (Deny("/absent/Caddyfile"), "command: [caddy, run, --config, /absent/Caddyfile]"),
+                (
+                    Deny("/absent/Caddyfile"),
+                    "command: [caddy, run, --config, /absent/Caddyfile]",
+                ),
                 (Deny("/absent/main"), "command: [nginx, -qc/absent/main]"),
                 (
                     Silent,
@@ -372,17 +488,40 @@ mod tests {
     #[test]
     fn injected_files_are_left_alone() {
         let case = |annotation, path| {
-            format!("annotations: {{{annotation}}}, args: [--config=/etc/app/a.yaml, --key-file={path}]")
+            format!(
+                "annotations: {{{annotation}}}, args: [--config=/etc/app/a.yaml, --key-file={path}]"
+            )
         };
         expect_with(
             &super::RULE,
             Spec,
             CONFIG,
             &[
-                (Silent, &case("vault.hashicorp.com/agent-inject: 'True'", "/vault/secrets/k")),
-                (Deny("/vault"), &case("vault.hashicorp.com/agent-inject: 'false'", "/vault/secrets/k")),
-                (Silent, &case("openbao.org/agent-inject: 'true'", "/openbao/secrets/k")),
-                (Silent, &case("autocert.step.sm/name: a", "/var/run/autocert.step.sm/site.key")),
+                (
+                    Silent,
+                    &case(
+                        "vault.hashicorp.com/agent-inject: 'True'",
+                        "/vault/secrets/k",
+                    ),
+                ),
+                (
+                    Deny("/vault"),
+                    &case(
+                        "vault.hashicorp.com/agent-inject: 'false'",
+                        "/vault/secrets/k",
+                    ),
+                ),
+                (
+                    Silent,
+                    &case("openbao.org/agent-inject: 'true'", "/openbao/secrets/k"),
+                ),
+                (
+                    Silent,
+                    &case(
+                        "autocert.step.sm/name: a",
+                        "/var/run/autocert.step.sm/site.key",
+                    ),
+                ),
             ],
         );
     }
@@ -394,12 +533,27 @@ mod tests {
             Image,
             &[
                 (Warn("/conf/a.yaml"), "args: [--config=conf/a.yaml]"),
-                (Deny("/etc/job-config"), "args: [--job-config-path=/etc/job-config]"),
-                (Deny("/run.sh"), "image: public.test/shell:1, command: [sh, /run.sh]"),
-                (Silent, "image: public.test/app:baked, workingDir: /etc, args: [--config=app/config.yaml]"),
-                (Warn("/etc/a.yaml"), "image: public.test/app:script, args: [--config=/etc/a.yaml]"),
+                (
+                    Deny("/etc/job-config"),
+                    "args: [--job-config-path=/etc/job-config]",
+                ),
+                (
+                    Deny("/run.sh"),
+                    "image: public.test/shell:1, command: [sh, /run.sh]",
+                ),
+                (
+                    Silent,
+                    "image: public.test/app:baked, workingDir: /etc, args: [--config=app/config.yaml]",
+                ),
+                (
+                    Warn("/etc/a.yaml"),
+                    "image: public.test/app:script, args: [--config=/etc/a.yaml]",
+                ),
                 (Warn("/etc/certs"), "args: [--cert-dir=/etc/certs]"),
-                (Warn("/etc/a.yaml"), "env: [{name: EXTRA_CONFIG, value: /etc/a.yaml}]"),
+                (
+                    Warn("/etc/a.yaml"),
+                    "env: [{name: EXTRA_CONFIG, value: /etc/a.yaml}]",
+                ),
             ],
         );
     }
@@ -423,7 +577,9 @@ mod tests {
             r#"[{"mountPath":"/etc/nginx/nginx.conf","name":"nginx-config","subPath":"nginx.conf"}]"#
         );
         assert_eq!(
-            mounts("args: [--config=/etc/app.yaml], volumes: [{name: app-config, configMap: {name: x}}]"),
+            mounts(
+                "args: [--config=/etc/app.yaml], volumes: [{name: app-config, configMap: {name: x}}]"
+            ),
             r#"[{"mountPath":"/etc/app.yaml","name":"app-config","subPath":"app.yaml"}]"#
         );
         assert_eq!(
