@@ -83,23 +83,29 @@ workloads:
   - {group: apps.kruise.io, version: v1alpha1, kind: CloneSet, resource: clonesets, replicas: spec.replicas, template: spec.template}
   - {group: actions.summerwind.dev, version: v1alpha1, kind: RunnerDeployment, resource: runnerdeployments, replicas: spec.replicas,
      owns: [runnerreplicasets, runners]}
+  - {group: actions.summerwind.dev, version: v1alpha1, kind: RunnerSet, resource: runnersets, replicas: spec.replicas}
   - {group: actions.summerwind.dev, version: v1alpha1, kind: HorizontalRunnerAutoscaler, resource: horizontalrunnerautoscalers,
      replicas: spec.maxReplicas, target: {field: spec.scaleTargetRef, apiVersion: actions.summerwind.dev/v1alpha1, kind: RunnerDeployment}}
   - {group: actions.github.com, version: v1alpha1, kind: AutoscalingRunnerSet, resource: autoscalingrunnersets,
      replicas: spec.maxRunners, unlimitedByDefault: true, template: spec.template, restartPolicy: OnFailure,
-     owns: [ephemeralrunnersets, ephemeralrunners]}
+     owns: [ephemeralrunnersets, ephemeralrunners], variables: [ACTIONS_RUNNER_INPUT_JITCONFIG, ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE]}
   - {group: keda.sh, version: v1alpha1, kind: ScaledObject, resource: scaledobjects, replicas: spec.maxReplicaCount, defaultReplicas: 100,
-     target: {field: spec.scaleTargetRef, apiVersion: apps/v1, kind: Deployment}, autoscalerOwner: ScaledObject}
+     target: {field: spec.scaleTargetRef, apiVersion: apps/v1, kind: Deployment}, autoscalerOwner: ScaledObject,
+     minReplicas: spec.minReplicaCount}
   - {group: keda.sh, version: v1alpha1, kind: ScaledJob, resource: scaledjobs, replicas: spec.maxReplicaCount, defaultReplicas: 100,
-     template: spec.jobTargetRef.template, restartPolicy: OnFailure}
+     template: spec.jobTargetRef.template, restartPolicy: OnFailure, parallelism: spec.jobTargetRef.parallelism}
   - {group: serving.knative.dev, version: v1, kind: Service, resource: services, template: spec.template,
      replicasAnnotations: [autoscaling.knative.dev/max-scale, autoscaling.knative.dev/maxScale], unlimitedByDefault: true,
      defaultFrom: {namespace: knative-serving, configMap: config-autoscaler, key: max-scale},
-     autoscalerOwner: PodAutoscaler, variables: [PORT, K_SERVICE, K_CONFIGURATION, K_REVISION]}
+     minReplicasAnnotations: [autoscaling.knative.dev/min-scale, autoscaling.knative.dev/minScale,
+                              autoscaling.knative.dev/initial-scale, autoscaling.knative.dev/initialScale],
+     proxiesReadiness: true, autoscalerOwner: PodAutoscaler, variables: [PORT, K_SERVICE, K_CONFIGURATION, K_REVISION]}
   - {group: serving.knative.dev, version: v1, kind: Configuration, resource: configurations, template: spec.template,
      replicasAnnotations: [autoscaling.knative.dev/max-scale, autoscaling.knative.dev/maxScale], unlimitedByDefault: true,
      defaultFrom: {namespace: knative-serving, configMap: config-autoscaler, key: max-scale},
-     autoscalerOwner: PodAutoscaler, variables: [PORT, K_SERVICE, K_CONFIGURATION, K_REVISION]}
+     minReplicasAnnotations: [autoscaling.knative.dev/min-scale, autoscaling.knative.dev/minScale,
+                              autoscaling.knative.dev/initial-scale, autoscaling.knative.dev/initialScale],
+     proxiesReadiness: true, autoscalerOwner: PodAutoscaler, variables: [PORT, K_SERVICE, K_CONFIGURATION, K_REVISION]}
 
 images:
   deadline: 2s
@@ -138,6 +144,12 @@ registries:
   - {host: quay.io/openshift-release-dev, credentials: node}
   - {host: "image-registry.openshift-image-registry.svc:5000", credentials: node}
 
+# Provisioners of disks that are formatted anew, so that they belong to root and hold lost+found.
+blockProvisioners: [ebs.csi.aws.com, ebs.csi.eks.amazonaws.com, kubernetes.io/aws-ebs, pd.csi.storage.gke.io, kubernetes.io/gce-pd,
+                    disk.csi.azure.com, kubernetes.io/azure-disk, cinder.csi.openstack.org, csi.vsphere.vmware.com,
+                    dobs.csi.digitalocean.com, linodebs.csi.linode.com, csi.hetzner.cloud, blockvolume.csi.oraclecloud.com,
+                    driver.longhorn.io, "*rbd.csi.ceph.com", topolvm.io]
+
 # What other admission steps and runtimes add after we have seen a template.
 injectors:
   - name: vault
@@ -168,6 +180,7 @@ injectors:
   - name: consul
     selector: {annotations: {consul.hashicorp.com/connect-inject: "true"}}
     paths: [/consul/connect-inject]
+    probes: true
     variables: ["*_CONNECT_SERVICE_*"]
   - name: opentelemetry
     selector:
@@ -185,7 +198,12 @@ injectors:
     selector: {namespaceLabels: {clusterresourceoverrides.admission.autoscaling.openshift.io/enabled: "true"}}
     resources: true
   - name: gpu-runtime
-    selector: {resources: ["nvidia.com/*", "amd.com/*", "gpu.intel.com/*"], runtimeClasses: ["nvidia*"], resourceClaims: true}
+    selector:
+      resources: ["nvidia.com/*", "amd.com/*", "gpu.intel.com/*"]
+      runtimeClasses: ["nvidia*"]
+      resourceClaims: true
+      variables: [NVIDIA_VISIBLE_DEVICES]
+      annotations: {gpu-fraction: "*", gpu-memory: "*"}
     libraries: true
     paths: [/usr/local/nvidia, "/usr/bin/nvidia-*"]
 

@@ -10,6 +10,9 @@ programs:
         settings: [$SSL_CERT_FILE, $SSL_CERT_DIR, $NODE_EXTRA_CA_CERTS, $AWS_CONFIG_FILE, $AWS_SHARED_CREDENTIALS_FILE,
                    Djavax.net.ssl.trustStore, "Dlog4j*", "Dlogback.*", "Djava.util.logging.*"]
       - {role: optional, settings: ["*tokens-file-path"]}
+  - name: settings that Spark passes to other Pods
+    everywhere: true
+    paths: [{role: optional, settings: ["*spark.executor*", "*spark.kubernetes.*"]}]
   - name: runtimes with units of their own
     everywhere: true
     badValues:
@@ -19,6 +22,12 @@ programs:
       - patterns: ["-Xm*Mi", "-Xm*Gi", "-Xm*MB", "-Xm*GB"]
         reason: Java stops at that unit.
         fix: write m or g.
+  - name: templates with a value of the wrong type
+    everywhere: true
+    badValues:
+      - patterns: ["*%!d(*", "*%!f(*", "*%!s(float64=*", "*%!s(int*"]
+        reason: That is the complaint of a template's printf, where a value was meant to stand.
+        fix: convert the value in the template, as with int or toString.
 
   # Web servers and proxies
   - name: nginx
@@ -49,7 +58,7 @@ programs:
     directory: [C]
     paths:
       - {settings: [f], role: config, format: lines, certain: true}
-      - {settings: ["bind.crt", "*.ca-file", "errorfile.*"], absoluteOnly: true}
+      - {settings: ["bind.crt", "*.ca-file", "errorfile.*"], absoluteOnly: true, unless: {.if: "*"}}
       - {settings: [p, stats.socket], role: output, absoluteOnly: true}
     listens: [{settings: [bind]}]
     background: {when: {daemon: "*", D: "*"}, unless: {db: "*", d: "*"}, fix: "add the argument -db, or drop daemon."}
@@ -192,6 +201,10 @@ programs:
     executables: [apachectl, apache2ctl]
     syntax: {valueFlags: [D, f, k], attachedValues: true}
     background: {when: {"@1": start, k: start}, unless: {D: "*"}, fix: write -DFOREGROUND in place of start.}
+  - name: init scripts
+    executables: [service, rc-service]
+    background: {when: {"@2": "*start"}, fix: "run the server's own program, in the foreground."}
+  - {name: s6, executables: [s6-svscan, s6-linux-init, s6-overlay-suexec], paths: [{settings: ["*"], role: optional}]}
   - {name: pg_ctl, executables: [pg_ctl], syntax: {valueFlags: [D, l, o, t, m]}, background: {when: {"@1": start}, fix: run postgres itself.}}
   - {name: coredns, executables: [coredns], images: [coredns], paths: [{settings: [conf], role: config}]}
   - {name: haproxy ingress controller, images: [kubernetes-ingress], otherPorts: [1042]}
@@ -226,6 +239,7 @@ programs:
     otherModes: [V, C, single, describe-config]
     relativeTo: unknown
     refusesRoot: true
+    needsEmptyData: true
     protocol: {name: PostgreSQL}
     paths:
       - {settings: [ssl_cert_file], when: &postgres-ssl {ssl: "on", l: "*"}}
@@ -273,7 +287,9 @@ programs:
       valueFlags: [p, U, s, a, l, u, m, c, P, f, n, t, R, b, B, I, o, D, e, Y, X, x, N, port, listen, user, memory-limit, conn-limit, threads, extended]
       attachedValues: true
     otherModes: [h, V, i, s, unix-socket]
-    paths: [{settings: [P, pidfile, e, memory-file], role: optional}]
+    paths:
+      - {settings: [P, pidfile, e, memory-file], role: optional}
+      - {settings: [o, extended], role: other, list: true, when: {Z: "*", enable-ssl: "*"}}
     refusesRoot: true
     userSettings: [u, user]
     listens: [{settings: [p, port], default: "11211", hosts: [l, listen], unless: {l: "*:*", listen: "*:*"}}]
@@ -318,6 +334,7 @@ programs:
   - name: prometheus
     executables: [prometheus]
     images: [prometheus]
+    locksData: {unless: {storage.tsdb.no-lockfile: "*"}}
     syntax: {repeats: true}
     otherModes: [h]
     paths:
@@ -390,17 +407,19 @@ programs:
       - {settings: [m], role: pythonModule, certain: true}
   - name: gunicorn
     executables: [gunicorn, gunicorn3]
+    code: [gunicorn]
     syntax: {attachedValues: true, repeats: true, variables: [GUNICORN_CMD_ARGS]}
     otherModes: [check-config, print-config, v, h]
     directory: [chdir]
     paths:
-      - {settings: [c, config], role: config, default: gunicorn.conf.py, ifInImage: true}
+      - {settings: [c, config], role: config, default: gunicorn.conf.py, ifInImage: true, beforeDirectory: true}
       - {settings: ["@1"], role: pythonModule, unless: {pythonpath: "*"}}
       - {settings: [worker-tmp-dir, $TMPDIR], role: data, default: /tmp}
     listens: [{settings: [b, bind, $PORT], default: "127.0.0.1:8000", certain: true}]
     background: {when: {D: "*", daemon: "*"}, fix: drop --daemon.}
   - name: uvicorn
     executables: [uvicorn]
+    code: [uvicorn]
     directory: [app-dir]
     otherModes: [uds, fd]
     paths: [{settings: ["@1"], role: pythonModule}]
@@ -410,6 +429,8 @@ programs:
     interpreter: true
     syntax:
       valueFlags: [r, require, import, loader, experimental-loader, e, eval, p, print, pe, C, conditions, env-file, title, run, watch-path]
+      switches: [enable-source-maps, inspect, inspect-brk, expose-gc, no-warnings, no-deprecation, trace-warnings, trace-deprecation,
+                 experimental-modules, experimental-vm-modules, experimental-strip-types, preserve-symlinks, use-openssl-ca, watch]
       last: [e, eval, p, print, pe, run, "@1"]
       variables: [NODE_OPTIONS]
       repeats: true

@@ -38,12 +38,14 @@ programs:
                   yarn, pnpm, gem, bundle, go, cargo, composer, make, tar, unzip, git, update-alternatives]
   - name: tools whose paths are elsewhere, or of their own making
     tool: opaque
-    executables: [ssh, scp, docker, podman, nerdctl, ctr, crictl, kubectl, oc, systemd-run, nsenter, mount, umount,
+    executables: [ssh, scp, docker, podman, nerdctl, ctr, crictl, kubectl, oc, systemd-run, mount, umount,
                   keytool, ssh-keygen, runuser, sudo, watch, xargs]
   - {name: curl, executables: [curl], paths: [{settings: [c, cookie-jar], role: optional}]}
 
   - {name: su, tool: opaque, executables: [su], wrapper: {operands: 1, user: "@1", switches: [p, m], flagsAnywhere: true}}
+  - {name: nsenter, tool: opaque, executables: [nsenter], changesRoot: true}
   - name: chroot
+    changesRoot: true
     tool: opaque
     executables: [chroot]
     syntax: {valueFlags: [userspec]}

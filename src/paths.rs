@@ -1,7 +1,6 @@
 //! Paths inside a Linux container, whatever system we run on.
 
 use crate::budget;
-use crate::text::is_one_of;
 
 /// Removes `.`, `..` and repeated slashes from a path, taking it as absolute.
 pub fn clean(path: &str) -> String {
@@ -37,14 +36,13 @@ pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn parts(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(first_part(path), |(_, rest)| first_part(rest)).map(|(part, _)| part)
+    path.split('/').filter(|part| !matches!(*part, "" | "."))
 }
 
 /// The first name in a path, and what follows it.
 pub fn first_part(mut path: &str) -> Option<(&str, &str)> {
     while !path.is_empty() {
-        let end = path.bytes().position(|byte| byte == b'/');
-        let (part, rest) = end.map_or((path, ""), |end| (&path[..end], &path[end + 1..]));
+        let (part, rest) = path.split_once('/').unwrap_or((path, ""));
         if !matches!(part, "" | ".") {
             return Some((part, rest));
         }
@@ -74,17 +72,13 @@ pub fn is_below(path: &str, directory: &str) -> bool {
 }
 
 pub fn base_name(path: &str) -> &str {
-    last_slash(path).map_or(path, |at| &path[at + 1..])
+    path.rfind('/').map_or(path, |at| &path[at + 1..])
 }
 
 pub fn parent(path: &str) -> &str {
-    last_slash(path)
+    path.rfind('/')
         .filter(|at| *at > 0)
         .map_or("/", |at| &path[..at])
-}
-
-fn last_slash(path: &str) -> Option<usize> {
-    path.bytes().rposition(|byte| byte == b'/')
 }
 
 pub fn extension(path: &str) -> Option<&str> {
@@ -95,9 +89,35 @@ pub fn extension(path: &str) -> Option<&str> {
 
 /// A directory that most images have and many programs share, so a mount on it says little and hides much.
 pub fn is_shared_directory(path: &str) -> bool {
-    const SHARED: &str = "/ /app /bin /etc /etc/ssl /etc/ssl/certs /home /lib /mnt /opt /root /run /sbin /srv /tmp \
-        /usr /usr/bin /usr/lib /usr/local /usr/local/bin /usr/share /var /var/lib /var/log /var/run /var/tmp";
-    is_one_of(path, SHARED)
+    const SHARED: &[&str] = &[
+        "/",
+        "/app",
+        "/bin",
+        "/etc",
+        "/etc/ssl",
+        "/etc/ssl/certs",
+        "/home",
+        "/lib",
+        "/mnt",
+        "/opt",
+        "/root",
+        "/run",
+        "/sbin",
+        "/srv",
+        "/tmp",
+        "/usr",
+        "/usr/bin",
+        "/usr/lib",
+        "/usr/local",
+        "/usr/local/bin",
+        "/usr/share",
+        "/var",
+        "/var/lib",
+        "/var/log",
+        "/var/run",
+        "/var/tmp",
+    ];
+    SHARED.contains(&path)
 }
 
 /// Where images keep a program together with the files that it ships with.

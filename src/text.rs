@@ -7,21 +7,6 @@ use regex::{Captures, Regex};
 
 use crate::budget;
 
-/// Whether `words`, which spaces separate, has this one.
-pub fn is_one_of(word: &str, words: &str) -> bool {
-    let (word, words) = (word.as_bytes(), words.as_bytes());
-    let is_at = |at: usize| {
-        (at == 0 || words[at - 1].is_ascii_whitespace())
-            && words[at..]
-                .iter()
-                .take_while(|byte| !byte.is_ascii_whitespace())
-                .eq(word)
-    };
-    // The lists are long and are asked often, so only the places with the word's first letter are looked at.
-    word.first()
-        .is_some_and(|first| memchr::memchr_iter(*first, words).any(is_at))
-}
-
 /// Each run of digits.
 pub fn numbers(text: &str) -> impl Iterator<Item = i64> {
     budget::spend(text.len());
@@ -45,22 +30,16 @@ pub fn number_with_exponent(text: &str) -> Option<f64> {
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
     budget::spend(1 + text.len() / 64);
-    let head = pattern
-        .bytes()
-        .zip(text.bytes())
-        .take_while(|(wanted, found)| wanted == found && *wanted != b'*')
-        .count();
-    match pattern.as_bytes().get(head) {
-        Some(b'*') => glob_after_star(&pattern[head + 1..], &text[head..]),
-        next => next.is_none() && head == text.len(),
-    }
-}
-
-fn glob_after_star(pattern: &str, mut rest: &str) -> bool {
-    let (middle, last) = pattern.rsplit_once('*').unwrap_or(("", pattern));
-    for part in middle.split('*') {
-        match rest.find(part) {
-            Some(at) => rest = &rest[at + part.len()..],
+    let mut parts = pattern.split('*');
+    let Some(mut rest) = parts.next().and_then(|first| text.strip_prefix(first)) else {
+        return false;
+    };
+    let Some(last) = parts.next_back() else {
+        return rest.is_empty();
+    };
+    for part in parts {
+        match rest.split_once(part) {
+            Some((_, after)) => rest = after,
             None => return false,
         }
     }
@@ -248,20 +227,6 @@ mod tests {
         assert!(glob("*", "") && glob("a*c*e", "abcde") && glob("gke-*", "gke-system"));
         assert!(glob("é*", "éa") && glob("a*", "a*b") && !glob("é*", "è") && !glob("ab", "a"));
         assert!(!glob("a*a", "a") && !glob("a", "ab") && !glob("*b*c", "cb"));
-    }
-
-    #[test]
-    fn only_a_whole_word_is_one_of_a_list() {
-        assert!(
-            ["ca", "cert", "certs"]
-                .iter()
-                .all(|word| is_one_of(word, "cacert ca cert certs"))
-        );
-        assert!(
-            !["", " ", "ce", "ert", "certs ", "ca cert"]
-                .iter()
-                .any(|word| is_one_of(word, "ca cert certs"))
-        );
     }
 
     #[test]

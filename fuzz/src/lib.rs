@@ -42,8 +42,8 @@ mod unpack;
 use std::sync::{Arc, LazyLock};
 
 use analysis::files::view::TextSource;
-use analysis::programs::config;
-use analysis::programs::table::Format;
+use analysis::program::config;
+use analysis::program::table::Format;
 use analysis::scope::Scope;
 use analysis::settings::Settings;
 use evidence::cluster::Cluster;

@@ -7,12 +7,11 @@ use super::files::view::Search;
 use super::inherited::{EnvFrom, Inherited, either};
 use super::injected::Injected;
 use super::launch::Launch;
-use super::listening::Listener;
-use super::path_use::MAX_USES;
 use super::process::Run;
-use super::programs::table::{Program, Programs};
+use super::program::path_use::MAX_USES;
+use super::program::table::{Program, Programs};
+use super::program::usage::Usage;
 use super::pull::Pull;
-use super::usage::Usage;
 use crate::evidence::image::{Image, ImageConfig};
 use crate::evidence::layer::Layers;
 use crate::k8s::kind::Kind;
@@ -42,8 +41,6 @@ pub struct ContainerContext<'a> {
     /// What the command of each probe and hook does.
     pub hook_runs: Vec<(Hook, Run)>,
     pub usage: Usage,
-    /// The port that a flag, variable or key with a plain name gives.
-    pub guessed_listener: Option<Listener>,
     pub search: Search,
     pub mounts: Vec<Mount<'a>>,
     pub env_from: EnvFrom<'a>,
@@ -159,8 +156,13 @@ impl<'a> ContainerContext<'a> {
             .iter()
             .map(String::as_str)
             .chain(self.spec.env.iter().map(|variable| variable.value.as_str()));
-        self.usage.configured_numbers.contains(&port)
-            || texts.any(|text| numbers(text).any(|number| number == port))
+        let has_it = |text: &str| numbers(text).any(|number| number == port);
+        texts.any(has_it)
+            || self
+                .usage
+                .configured
+                .iter()
+                .any(|key| has_it(&key.name) || has_it(&key.value.text))
     }
 
     pub fn declares_port(&self, port: i64) -> bool {

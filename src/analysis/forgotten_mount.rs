@@ -1,14 +1,17 @@
 //! The signs in a spec that a path under no mount was meant to have one.
 
+use std::collections::BTreeSet;
+
+use super::program::vocabulary::{Class, Name, shape_of};
+use crate::analysis::program::table::{Role, Shape};
 use serde_json::{Value, json};
 
 use super::files::listing::Listing;
 use super::files::mount::Mount;
-use super::path_role::{Role, Shape, is_path_noun, name_words, names_credential};
-use super::path_use::PathUse;
 use super::pod_files::FileView;
+use super::program::path_use::PathUse;
 use crate::evidence::lookup::Lookup;
-use crate::k8s::volume::{Source, Volume};
+use crate::k8s::volume::{Volume, VolumeSource};
 use crate::paths::{self, base_name, is_shared_directory, is_within};
 use crate::text::distance;
 
@@ -19,20 +22,28 @@ pub enum Sign<'v> {
     MountedElsewhere(&'v str, &'v Mount<'v>),
     /// A mount that no argument points into, at nearly that path.
     NearMiss(&'v Mount<'v>),
-    OtherInputsMounted,
+    /// It is a credential, which images seldom hold, and another input is mounted.
+    CredentialAmongMounts,
+    /// Two or more other inputs each have a mount in a directory beside it.
+    BreaksPattern,
+    /// Some other input is mounted. That counts only once the image is known to lack the file.
+    OtherInputMounted,
 }
 
 pub fn sign<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign<'v>> {
     unused_volumes(files, used)
         .or_else(|| mounted_elsewhere(files, used))
         .or_else(|| near_miss(files, used))
-        .or_else(|| other_inputs_are_mounted(files, used).then_some(Sign::OtherInputsMounted))
+        .or_else(|| among_other_inputs(files, used))
 }
 
 impl Sign<'_> {
     /// Whether it is about this path, and not only about the container's habits.
     pub fn points_at_the_path(&self) -> bool {
-        !matches!(self, Self::OtherInputsMounted)
+        matches!(
+            self,
+            Self::UnusedVolumes(..) | Self::MountedElsewhere(..) | Self::NearMiss(_)
+        )
     }
 
     /// The entry for `volumeMounts`, if exactly one volume plainly belongs at the path.
@@ -80,13 +91,7 @@ impl Sign<'_> {
 
 /// The words of a name that tell one volume from another.
 fn telling_words(name: &str) -> Vec<String> {
-    let is_filler = |word: &str| {
-        is_path_noun(word)
-            || matches!(
-                word,
-                "volume" | "vol" | "cm" | "configmap" | "etc" | "var" | "mnt" | "run"
-            )
-    };
+    let is_filler = |word: &str| shape_of(word).is_some() || Class::Filler.has(word);
     let stem = |word: String| match word.as_str() {
         "conf" | "cfg" | "configuration" | "settings" => "config".to_owned(),
         "certificate" | "certificates" | "crt" => "cert".to_owned(),
@@ -96,7 +101,8 @@ fn telling_words(name: &str) -> Vec<String> {
             .unwrap_or(&word)
             .to_owned(),
     };
-    name_words(name)
+    Name::of(name)
+        .words
         .into_iter()
         .filter(|word| !is_filler(word))
         .map(stem)
@@ -118,7 +124,7 @@ fn is_beside_the_point(files: FileView, used: &PathUse, volume: &Volume) -> bool
 
 fn may_be_shipped(files: FileView, used: &PathUse) -> bool {
     (paths::is_where_programs_live(&used.path) || is_named_after_image(files, used))
-        && !names_credential(&used.name)
+        && !Name::of(&used.name).is_credential()
 }
 
 pub fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign<'v>> {
@@ -126,7 +132,7 @@ pub fn unused_volumes<'v>(files: FileView<'v>, used: &'v PathUse) -> Option<Sign
     let mut unused = pod
         .volumes
         .iter()
-        .filter(|volume| volume.source != Source::EmptyDir && !pod.is_mounted(&volume.name))
+        .filter(|volume| volume.source != VolumeSource::EmptyDir && !pod.is_mounted(&volume.name))
         .filter(|volume| !is_beside_the_point(files, used, volume))
         .peekable();
     unused.peek()?;
@@ -190,7 +196,7 @@ fn mounted_elsewhere<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>
     // An init container often reads an image's own files in order to fill a volume that others mount over them.
     let is_telling = |mount: &Mount| {
         mount.is_projected()
-            || (matches!(used.role, Role::Input | Role::LikelyInput)
+            || (matches!(used.role, Role::Input | Role::Wanted)
                 && !mounts_too(&mount.spec.name)
                 && !is_shared_directory(&mount.path))
     };
@@ -210,7 +216,16 @@ fn mounted_elsewhere<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>
 fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
     let path = files.resolve(&used.path);
     let is_used = |mount: &Mount| {
-        files
+        let mut texts = files
+            .container
+            .launch
+            .argv
+            .iter()
+            .chain(files.spec.env.iter().map(|variable| &variable.value));
+        texts.any(|text| {
+            text.split([' ', '=', ','])
+                .any(|word| is_within(word, &mount.spec.mount_path))
+        }) || files
             .container
             .usage
             .paths
@@ -242,7 +257,7 @@ fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
     };
     let may_be_meant = matches!(
         used.role,
-        Role::Input | Role::LikelyInput | Role::Source | Role::Other
+        Role::Input | Role::Wanted | Role::Source | Role::Other
     );
     files
         .container
@@ -257,33 +272,50 @@ fn near_miss<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
         .map(Sign::NearMiss)
 }
 
-fn other_inputs_are_mounted(files: FileView, used: &PathUse) -> bool {
-    let is_mounted_input = |other: &PathUse| {
-        matches!(other.role, Role::Input | Role::LikelyInput)
+fn among_other_inputs<'v>(files: FileView<'v>, used: &PathUse) -> Option<Sign<'v>> {
+    let is_other_input = |other: &&PathUse| {
+        // A flag that is given twice lays a mounted file over one of the image's.
+        let is_repeated = other.name == used.name
+            && other.word.origin != used.word.origin
+            && !used.name.is_empty();
+        matches!(other.role, Role::Input | Role::Wanted)
             && (used.is_variable() || !other.is_variable())
-            // A flag that is given twice lays a mounted file over one of the image's.
-            && (other.name != used.name || other.word.origin == used.word.origin || used.name.is_empty())
-            && files.mount_at(&files.resolve(&other.path)).is_some()
+            && !is_repeated
     };
+    let others = files.container.usage.paths.iter().filter(is_other_input);
+    let mounts: BTreeSet<&str> = others
+        .filter_map(|other| Some(files.mount_at(&files.resolve(&other.path))?.path.as_str()))
+        .collect();
     let is_programs_state = is_within(&used.path, "/var/lib") && is_named_after_image(files, used);
-    !may_be_shipped(files, used)
-        && !is_programs_state
-        && files.container.usage.paths.iter().any(is_mounted_input)
+    if mounts.is_empty() || may_be_shipped(files, used) || is_programs_state {
+        return None;
+    }
+    let is_sibling = |mount: &&&str| {
+        [&*used.path, paths::parent(&used.path)]
+            .iter()
+            .any(|own| paths::parent(own) == paths::parent(mount))
+    };
+    Some(if Name::of(&used.name).is_credential() {
+        Sign::CredentialAmongMounts
+    } else if mounts.iter().filter(is_sibling).count() > 1 {
+        Sign::BreaksPattern
+    } else {
+        Sign::OtherInputMounted
+    })
 }
 
-/// Such as `/etc/loki/…` in an image of Loki: where a published image keeps its stock configuration.
+/// Such as `/etc/loki/…` for the image or the program `loki`: where a published image keeps its stock configuration.
 fn is_named_after_image(files: FileView, used: &PathUse) -> bool {
-    let Some(pull) = &files.container.pull else {
-        return false;
-    };
-    let (name, directories) = (
-        name_words(base_name(&pull.image.repository)),
-        name_words(paths::parent(&used.path)),
-    );
-    name.first().is_some_and(|word| {
-        !matches!(
-            word.as_str(),
-            "app" | "api" | "web" | "server" | "service" | "config"
-        ) && directories.contains(word)
+    let repository = files
+        .container
+        .pull
+        .as_ref()
+        .map_or("", |pull| &pull.image.repository);
+    let directories = Name::of(paths::parent(&used.path)).words;
+    [repository, &used.program].into_iter().any(|name| {
+        Name::of(base_name(name))
+            .words
+            .first()
+            .is_some_and(|word| !Class::AnyProgram.has(word) && directories.contains(word))
     })
 }

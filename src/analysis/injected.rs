@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::settings::{Injector, InjectorSelector};
 use crate::evidence::cluster::Cluster;
+use crate::evidence::image::ImageConfig;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::metadata::Labels;
 use crate::k8s::objects::Namespace;
@@ -20,10 +21,18 @@ pub struct Injected<'a> {
     /// An injector is known to set requests and limits.
     pub resources: bool,
     pub libraries: bool,
+    pub probes: bool,
+    /// The workload has asked for an injector, which may add containers.
+    pub is_asked_for: bool,
 }
 
 impl<'a> Injected<'a> {
-    pub fn to(workload: &'a Workload, injectors: &'a [Injector], cluster: &Cluster) -> Self {
+    pub fn to(
+        workload: &'a Workload,
+        injectors: &'a [Injector],
+        cluster: &Cluster,
+        images: &[&ImageConfig],
+    ) -> Self {
         let namespace = match cluster.own_namespace() {
             // What a platform puts on every namespace, the new one will get too.
             Lookup::Absent => cluster.get::<Namespace>("default").present(),
@@ -42,7 +51,11 @@ impl<'a> Injected<'a> {
                             || any_pair(&selector.namespace_labels, &namespace.labels)
                     });
                     match by_namespace {
-                        _ if selects_workload(selector, workload) => Lookup::Present(()),
+                        _ if selects_workload(selector, workload)
+                            || selects_variables(selector, workload, images) =>
+                        {
+                            Lookup::Present(())
+                        }
                         Some(true) => Lookup::Present(()),
                         None if asks_namespace => Lookup::Unknown,
                         _ => Lookup::Absent,
@@ -54,6 +67,11 @@ impl<'a> Injected<'a> {
             supplied.resources |=
                 injector.resources && selects.is_present() && is_for_its_images(injector, workload);
             supplied.libraries |= injector.libraries;
+            supplied.probes |= injector.probes;
+            supplied.is_asked_for |= injector
+                .selector
+                .as_ref()
+                .is_some_and(|selector| selects_workload(selector, workload));
             if injector.user && supplied.user != Some(Lookup::Present(())) {
                 supplied.user = Some(selects);
             }
@@ -86,6 +104,14 @@ impl<'a> Injected<'a> {
             .filter(supplies)
             .map(|directory| directory.trim_end_matches('/').len())
             .max()
+    }
+
+    /// Other webhooks add sidecars, mostly under such names.
+    pub fn may_add_container(&self, name: &str) -> bool {
+        self.is_asked_for
+            || ["proxy", "sidecar", "agent", "daprd"]
+                .iter()
+                .any(|word| name.contains(word))
     }
 
     pub fn image(&self, image: &str) -> bool {
@@ -124,6 +150,21 @@ fn any_pair(patterns: &BTreeMap<String, String>, found: &Labels) -> bool {
                 .iter()
                 .any(|pair| glob(key, pair.0) && is_wanted(value, pair.1))
         })
+}
+
+fn selects_variables(
+    selector: &InjectorSelector,
+    workload: &Workload,
+    images: &[&ImageConfig],
+) -> bool {
+    selector.variables.iter().any(|name| {
+        let mut own = workload
+            .pod_spec()
+            .all_containers()
+            .flat_map(|container| &container.env);
+        own.any(|variable| variable.name == *name)
+            || images.iter().any(|image| image.variable(name).is_some())
+    })
 }
 
 fn selects_workload(selector: &InjectorSelector, workload: &Workload) -> bool {

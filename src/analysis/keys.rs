@@ -53,6 +53,9 @@ pub fn keys(kind: &Kind, json: &str, keeps_content: bool) -> Result<Keys, ParseE
         .chain(string_data.iter().filter_map(|pair| bytes(pair, false)))
         .collect();
     data.extend(string_data);
+    if r#type == "kubernetes.io/service-account-token" {
+        data.extend(["token", "ca.crt", "namespace"].map(|key| (key.to_owned(), Value::Null)));
+    }
     let secret = is_secret.then(|| SecretDetails {
         keyring: keyring::is_pull_type(&r#type).then(|| Keyring::of_secret(json)),
         r#type: if r#type.is_empty() {
@@ -72,6 +75,11 @@ pub fn keys(kind: &Kind, json: &str, keeps_content: bool) -> Result<Keys, ParseE
         flaws: values
             .iter()
             .filter_map(|(key, value)| Some((key.as_str().into(), flaw(value, is_secret)?)))
+            .collect(),
+        large: values
+            .iter()
+            .filter(|(_, value)| value.len() >= 16 << 10)
+            .map(|(key, value)| (key.as_str().into(), value.len()))
             .collect(),
         last_written: metadata.last_written(),
         digest: if is_secret { 0 } else { hash(&values) },

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::programs::table::Programs;
+use super::program::table::Programs;
 use super::variables::Environment;
 use crate::evidence::image::ImageConfig;
 use crate::k8s::pod::{Container, Hook};
@@ -150,63 +150,6 @@ fn past_wrappers(argv: &[String], programs: &Programs) -> usize {
         )
     };
     std::iter::successors(Some(0), next).last().unwrap_or(0)
-}
-
-/// An argument read as a flag with a value, or as an operand.
-#[derive(Debug, PartialEq)]
-pub struct Argument<'a> {
-    /// With its dashes.
-    pub flag: Option<&'a str>,
-    pub value: &'a str,
-    /// The index of the word that holds the value.
-    pub index: usize,
-    /// The flag is the word before.
-    pub apart: bool,
-}
-
-/// Reads `--flag=x`, `--flag x`, `-f x` and `name=x`. We cannot know which flags take no value,
-/// so a word that follows a bare flag is read as its value.
-pub fn arguments<Text: AsRef<str>>(words: &[Text]) -> impl Iterator<Item = Argument<'_>> {
-    let name_length = |word: &str| {
-        word.bytes()
-            .take_while(|byte| {
-                byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b':')
-            })
-            .count()
-    };
-    let is_bare_flag = move |word: &str| {
-        word.starts_with('-')
-            && name_length(word) == word.len()
-            && !word.trim_matches('-').is_empty()
-    };
-    words
-        .iter()
-        .map(Text::as_ref)
-        .enumerate()
-        .filter_map(move |(index, word)| {
-            let (name, rest) = word.split_at(name_length(word));
-            match rest.strip_prefix('=') {
-                Some(value) => Some(Argument {
-                    flag: Some(name),
-                    value,
-                    index,
-                    apart: false,
-                }),
-                None if word.starts_with('-') => None,
-                None => {
-                    let flag = index
-                        .checked_sub(1)
-                        .map(|before| words[before].as_ref())
-                        .filter(|before| is_bare_flag(before));
-                    Some(Argument {
-                        flag,
-                        value: word,
-                        index,
-                        apart: flag.is_some(),
-                    })
-                }
-            }
-        })
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use crate::evidence::cluster::Cluster;
 use crate::hash::hash;
 use crate::k8s::node::Node;
 use crate::k8s::node_pool::NodePool;
+use crate::k8s::objects::DeviceClass;
 use crate::k8s::objects::RuntimeClass;
 use crate::k8s::pod::PodSpec;
 use crate::k8s::quantity::show;
@@ -57,6 +58,19 @@ impl<'a> Fit<'a> {
                     .iter()
                     .flat_map(|class| class.scheduling.tolerations.clone()),
             )
+            .collect();
+        // Devices that a DeviceClass stands behind are in no node's list.
+        let is_served_by_dra = |name: &str| {
+            name.starts_with("deviceclass.resource.kubernetes.io/")
+                || (name.contains('/')
+                    && scope
+                        .cluster
+                        .any(|class: &DeviceClass| class.extended_resource_name == name)
+                        .is_present())
+        };
+        let requests = requests
+            .into_iter()
+            .filter(|(name, _)| !is_served_by_dra(name))
             .collect();
         Self {
             pod: scope.pod,

@@ -3,12 +3,12 @@
 use super::container::{ContainerContext, ContainerKind};
 use super::files::mount::Mount;
 use super::files::view::FileSystem;
-use super::path_role::Role;
-use super::path_use::PathUse;
 use super::process::{ChangeKind, Process};
-use super::programs::table::Tool;
+use super::program::path_use::PathUse;
+use super::program::table::Tool;
 use super::scope::Scope;
-use crate::k8s::volume::Source;
+use crate::analysis::program::table::Role;
+use crate::k8s::volume::VolumeSource;
 use crate::paths;
 
 #[derive(Clone, Copy)]
@@ -50,9 +50,9 @@ impl<'v> FileView<'v> {
     }
 
     /// The other containers that can write to the volume, each with its mount.
-    fn writers(
+    pub fn writers(
         &self,
-        mount: &Mount,
+        volume: &str,
     ) -> impl Iterator<Item = (&'v ContainerContext<'v>, &'v Mount<'v>)> {
         let others = self
             .scope
@@ -61,20 +61,26 @@ impl<'v> FileView<'v> {
             .filter(|other| !other.is(self.container));
         others
             .flat_map(|other| other.mounts.iter().map(move |theirs| (other, theirs)))
-            .filter(|(_, theirs)| theirs.spec.name == mount.spec.name && !theirs.spec.read_only)
+            .filter(move |(_, theirs)| theirs.spec.name == volume && !theirs.spec.read_only)
     }
 
     /// Whether another container can write to the volume.
     pub fn is_shared_for_writing(&self, mount: &Mount) -> bool {
-        self.writers(mount).next().is_some()
+        self.writers(&mount.spec.name).next().is_some()
     }
 
     /// The files of an emptyDir, from its top. `None` unless only init containers fill it, and they name each file.
     pub fn written_by_init_containers(&self, mount: &Mount) -> Option<Vec<String>> {
-        (*mount.source() == Source::EmptyDir && mount.spec.sub_path_expr.is_empty())
-            .then_some(())?;
+        if *mount.source() != VolumeSource::EmptyDir || !mount.spec.sub_path_expr.is_empty() {
+            return None;
+        }
+        self.written_in(&mount.spec.name)
+    }
+
+    /// The same, for an emptyDir that this container need not mount.
+    pub fn written_in(&self, volume: &str) -> Option<Vec<String>> {
         let mut written = Vec::new();
-        for (writer, theirs) in self.writers(mount) {
+        for (writer, theirs) in self.writers(volume) {
             (writer.kind == ContainerKind::Init && names_all_that_it_writes(writer, theirs))
                 .then_some(())?;
             for change in writer
@@ -97,7 +103,7 @@ impl<'v> FileView<'v> {
 
     /// An emptyDir that only this container could fill.
     pub fn starts_empty(&self, mount: &Mount) -> bool {
-        *mount.source() == Source::EmptyDir && !self.is_shared_for_writing(mount)
+        *mount.source() == VolumeSource::EmptyDir && !self.is_shared_for_writing(mount)
     }
 }
 

@@ -2,17 +2,51 @@
 
 use serde_json::Value;
 
-use crate::text::is_one_of;
+use super::sysctls;
 
-const BASELINE_CAPABILITIES: &str = "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID SETPCAP SETUID SYS_CHROOT";
-const RESTRICTED_VOLUMES: &str = "name configMap csi downwardAPI emptyDir ephemeral image persistentVolumeClaim projected secret";
+const BASELINE_CAPABILITIES: &[&str] = &[
+    "AUDIT_WRITE",
+    "CHOWN",
+    "DAC_OVERRIDE",
+    "FOWNER",
+    "FSETID",
+    "KILL",
+    "MKNOD",
+    "NET_BIND_SERVICE",
+    "SETFCAP",
+    "SETGID",
+    "SETPCAP",
+    "SETUID",
+    "SYS_CHROOT",
+];
+const RESTRICTED_VOLUMES: &[&str] = &[
+    "name",
+    "configMap",
+    "csi",
+    "downwardAPI",
+    "emptyDir",
+    "ephemeral",
+    "image",
+    "persistentVolumeClaim",
+    "projected",
+    "secret",
+];
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> + Clone {
     list.as_array().into_iter().flatten()
 }
 
-/// What to change so that the Pod meets the level `baseline`, or else `restricted`.
-pub fn violations(pod: &Value, is_restricted: bool) -> Vec<&'static str> {
+/// A level of the standards, as a namespace enforces it.
+#[derive(Clone, Copy)]
+pub struct Level {
+    pub is_restricted: bool,
+    /// From 1.35 on, a Pod in a user namespace may be root.
+    pub allows_root_in_user_namespace: bool,
+}
+
+/// What to change so that a Pod, or a template, meets the level.
+pub fn violations(template: &Value, level: Level) -> Vec<&'static str> {
+    let (pod, is_restricted) = (&template["spec"], level.is_restricted);
     let containers = items(&pod["initContainers"]).chain(items(&pod["containers"]));
     let (shared, contexts) = (
         &pod["securityContext"],
@@ -22,16 +56,75 @@ pub fn violations(pod: &Value, is_restricted: bool) -> Vec<&'static str> {
     );
     let any = |test: &dyn Fn(&Value) -> bool| contexts.clone().any(test);
     let any_or_shared = |test: &dyn Fn(&Value) -> bool| any(test) || test(shared);
-    let adds_beyond = |allowed: &str| {
+    let adds_beyond = |allowed: &[&str]| {
         any(&|context| {
             items(&context["capabilities"]["add"])
-                .any(|name| !is_one_of(name.as_str().unwrap_or_default(), allowed))
+                .any(|name| !allowed.contains(&name.as_str().unwrap_or_default()))
         })
     };
     let volume_keys = items(&pod["volumes"])
         .filter_map(Value::as_object)
         .flat_map(|volume| volume.keys());
+    let annotations = template["metadata"]["annotations"]
+        .as_object()
+        .into_iter()
+        .flatten();
+    let mut profiles = annotations
+        .filter(|(key, _)| key.starts_with("container.apparmor.security.beta.kubernetes.io/"))
+        .filter_map(|(_, profile)| profile.as_str());
+    let mut handlers = containers.clone().flat_map(|container| {
+        let probes =
+            ["startupProbe", "readinessProbe", "livenessProbe"].map(|probe| &container[probe]);
+        probes
+            .into_iter()
+            .chain(["postStart", "preStop"].map(|hook| &container["lifecycle"][hook]))
+    });
+    let is_set = |text: &Value| text.as_str().is_some_and(|text| !text.is_empty());
+    let has_own_label = |context: &Value| {
+        let options = &context["seLinuxOptions"];
+        let usual = [
+            "",
+            "container_t",
+            "container_init_t",
+            "container_kvm_t",
+            "container_engine_t",
+        ];
+        is_set(&options["user"])
+            || is_set(&options["role"])
+            || !usual.contains(&options["type"].as_str().unwrap_or_default())
+    };
+    let is_in_user_namespace = pod["hostUsers"] == false && level.allows_root_in_user_namespace;
     let baseline = [
+        (
+            profiles.any(|profile| {
+                !matches!(profile, "" | "runtime/default") && !profile.starts_with("localhost/")
+            }),
+            "drop the AppArmor annotation",
+        ),
+        (
+            items(&shared["sysctls"])
+                .any(|sysctl| !sysctls::is_safe(sysctl["name"].as_str().unwrap_or_default())),
+            "drop unsafe sysctls",
+        ),
+        (
+            any_or_shared(&|context| context["windowsOptions"]["hostProcess"] == true),
+            "drop hostProcess",
+        ),
+        (
+            any_or_shared(&has_own_label),
+            "drop the user, role and type of seLinuxOptions",
+        ),
+        (
+            (is_restricted || !is_in_user_namespace)
+                && any(&|context| context["procMount"] == "Unmasked"),
+            "drop procMount",
+        ),
+        (
+            handlers.any(|handler| {
+                is_set(&handler["httpGet"]["host"]) || is_set(&handler["tcpSocket"]["host"])
+            }),
+            "drop the host of probes and hooks",
+        ),
         (
             ["hostNetwork", "hostPID", "hostIPC"]
                 .iter()
@@ -44,7 +137,7 @@ pub fn violations(pod: &Value, is_restricted: bool) -> Vec<&'static str> {
         ),
         (
             adds_beyond(if is_restricted {
-                "NET_BIND_SERVICE"
+                &["NET_BIND_SERVICE"]
             } else {
                 BASELINE_CAPABILITIES
             }),
@@ -81,7 +174,7 @@ pub fn violations(pod: &Value, is_restricted: bool) -> Vec<&'static str> {
         (
             volume_keys
                 .clone()
-                .any(|key| key != "hostPath" && !is_one_of(key, RESTRICTED_VOLUMES)),
+                .any(|key| key != "hostPath" && !RESTRICTED_VOLUMES.contains(&key.as_str())),
             "use a claim for storage",
         ),
         (
@@ -89,8 +182,10 @@ pub fn violations(pod: &Value, is_restricted: bool) -> Vec<&'static str> {
             "set allowPrivilegeEscalation: false",
         ),
         (
-            pod["hostUsers"] != false
-                && (any(&is_root_allowed) || any_or_shared(&|context| context["runAsUser"] == 0)),
+            !is_in_user_namespace
+                && (any(&is_root_allowed)
+                    || shared["runAsNonRoot"] == false
+                    || any_or_shared(&|context| context["runAsUser"] == 0)),
             "set runAsNonRoot: true, with a user other than 0",
         ),
         (

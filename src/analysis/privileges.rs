@@ -1,21 +1,24 @@
 //! Steps that the kernel allows only with a capability.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::certainty::Certainty;
 use super::container::ContainerKind;
 use super::files::mount::Mount;
 use super::files::view::Provider;
-use super::listening::Listener;
 use super::pod_files::FileView;
 use super::process::{Process, Word};
-use super::programs::table::Tool;
+use super::program::listeners::Listener;
+use super::program::table::Source;
+use super::program::table::Tool;
 use super::user::{User, is_out_of_bounds};
 use crate::evidence::layer::EntryKind;
 use crate::k8s::node::Node;
-use crate::k8s::volume::Source;
+use crate::k8s::volume::ClaimSpec;
+use crate::k8s::volume::VolumeSource;
 use crate::paths::{is_below, is_within};
-use crate::text::{is_one_of, list};
+use crate::text::list;
 
 pub struct Refusal {
     pub certainty: Certainty,
@@ -24,6 +27,15 @@ pub struct Refusal {
 }
 
 pub fn refusal(files: FileView, process: &Process) -> Option<Refusal> {
+    let file = files
+        .find_program(process.name(), &process.moment.search)
+        .present();
+    if file
+        .and_then(|file| files.attributes(&file))
+        .is_some_and(|own| own.mode & 0o4000 != 0 || own.capabilities != 0)
+    {
+        return None;
+    }
     match process.tool() {
         Some(Tool::ChangeOwner)
             if !process
@@ -91,16 +103,16 @@ fn change_of_owner(files: FileView, process: &Process, owner: &str, path: &str) 
         .as_deref()
         .filter(|user| user.lacks("CHOWN", &files.spec.security_context))?;
     let (present_owner, is_sure) = match mount {
-        Some(mount) if mount.path == located.path && *mount.source() != Source::HostPath => (
+        Some(mount) if mount.path == located.path && *mount.source() != VolumeSource::HostPath => (
             0,
             files.starts_empty(mount)
-                || *mount.source() == Source::EmptyDir
+                || *mount.source() == VolumeSource::EmptyDir
                     && files.container.kind == ContainerKind::Init
                     && files.scope.containers[0].is(files.container),
         ),
         // Whoever owns a file in there, nobody may give it to another user.
-        Some(mount) if *mount.source() != Source::HostPath => {
-            (user.uid, *mount.source() == Source::EmptyDir)
+        Some(mount) if *mount.source() != VolumeSource::HostPath => {
+            (user.uid, *mount.source() == VolumeSource::EmptyDir)
         }
         Some(_) => return None,
         None => (files.attributes(&located)?.uid, !moment.is_after_unknown),
@@ -110,9 +122,32 @@ fn change_of_owner(files: FileView, process: &Process, owner: &str, path: &str) 
     (present_owner != user.uid || !stays).then(|| Refusal {
         certainty: if is_sure { moment.certainty() } else { Certainty::Probable },
         evidence: format!("User {} lacks the capability CHOWN, so chown fails on {path}.", user.uid),
-        fix: "set fsGroup on the Pod and drop the chown, or run this container as user 0 with the capability CHOWN."
-            .to_owned(),
+        fix: match mount.is_some_and(|mount| ignores_fs_group(files, mount)) {
+            true => "drop the chown, and set that owner on the storage itself.",
+            false => {
+                "set fsGroup on the Pod and drop the chown, or run this container as user 0 with the capability CHOWN."
+            }
+        }
+        .to_owned(),
     })
+}
+
+/// By default the kubelet changes no group on storage that several nodes share.
+fn ignores_fs_group(files: FileView, mount: &Mount) -> bool {
+    let is_shared = |claim: Arc<ClaimSpec>| {
+        claim
+            .access_modes
+            .iter()
+            .any(|mode| mode == "ReadWriteMany")
+    };
+    match mount.source() {
+        VolumeSource::Claim(claim) => files
+            .cluster
+            .get(&claim.claim_name)
+            .present()
+            .is_some_and(is_shared),
+        source => *source == VolumeSource::Nfs,
+    }
 }
 
 fn change_of_user(files: FileView, process: &Process) -> Option<Refusal> {
@@ -210,7 +245,7 @@ fn started_as_root(files: FileView, main: &Process, root: &User) -> Option<Refus
         .new_user
         .as_ref()
         .and_then(|word| Some((word, word.known()?.split_whitespace().next()?)));
-    let new_user = new_user.filter(|(_, name)| !is_one_of(name, "root 0"));
+    let new_user = new_user.filter(|(_, name)| !matches!(*name, "root" | "0"));
     if let Some((word, name)) = new_user.filter(|(_, name)| lacks_account(files, main, name)) {
         let evidence = format!(
             "It is told to change to user {name}, and the image's /etc/passwd has no such user.{}",
@@ -256,11 +291,12 @@ fn low_port(files: FileView, main: &Process, user: &User) -> Option<Refusal> {
     let (container, pod) = (files.container, files.scope.pod);
     user.lacks("NET_BIND_SERVICE", &files.spec.security_context)
         .then_some(())?;
-    let listeners = container
+    let listeners: Vec<_> = container
         .usage
         .listeners
-        .as_deref()
-        .unwrap_or(container.guessed_listener.as_slice());
+        .iter()
+        .filter(|listener| listener.source != Source::Layout)
+        .collect();
     let set = listeners.iter().find(|listener| listener.port < 1024);
     // With no other container to answer it, a probe tells the port.
     let probed = || {
@@ -295,7 +331,9 @@ fn low_port(files: FileView, main: &Process, user: &User) -> Option<Refusal> {
         .any(|sysctl| sysctl.name.ends_with("ip_unprivileged_port_start"));
     let is_closed_on_nodes = || {
         let is_old = |node: &Node| {
-            node.runtime.starts_with("containerd://1.") || node.runtime.starts_with("cri-o")
+            // k3s opens them itself.
+            (node.runtime.starts_with("containerd://1.") && !node.runtime.contains("-k3s"))
+                || node.runtime.starts_with("cri-o")
         };
         files.cluster.any(is_old).is_present()
             && files.cluster.any(|node: &Node| !is_old(node)).is_absent()

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::certainty::Certainty;
 use super::files::view::{Search, TextSource};
 use super::launch::Origin;
-use super::programs::table::{Program, Tool};
+use super::program::table::{Program, Tool};
 use super::user::User;
 use crate::evidence::lookup::Lookup;
 use crate::paths;

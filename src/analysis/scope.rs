@@ -7,28 +7,29 @@ use super::certainty::Certainty;
 use super::container::{ContainerContext, ContainerKind};
 use super::files::mount::{Listings, Mount};
 use super::files::view::{FileSystem, Search};
-use super::guess::ports;
 use super::inherited::{EnvFrom, Inherited};
 use super::injected::Injected;
 use super::launch::Launch;
+use super::program::usage::Usage;
 use super::pull::{Pull, PullSecrets};
 use super::resources::{Demand, runtime_class};
 use super::settings::Settings;
 use super::shell::follow_container;
 use super::shell::state::World;
-use super::usage::Usage;
 use super::user::User;
 use crate::evidence::cluster::Cluster;
+use crate::evidence::image::Image;
 use crate::evidence::image::{Access, ImageManifest, Images, NoImages, Variant};
 use crate::evidence::lookup::Lookup;
 use crate::k8s::image_ref::ImageRef;
+use crate::k8s::kind::CustomWorkload;
 use crate::k8s::kind::Kind;
 use crate::k8s::location::Location;
 use crate::k8s::node::Node;
 use crate::k8s::pod::{Container, Hook, PodSpec, confined_to};
 use crate::k8s::quantity::Quantity;
 use crate::k8s::selector::{ARCHITECTURE_LABEL, OS_LABEL};
-use crate::k8s::volume::{ClaimTemplate, ImageSource, Source};
+use crate::k8s::volume::{ClaimTemplate, ImageSource, VolumeSource};
 use crate::k8s::workload::Workload;
 
 pub struct Scope<'a> {
@@ -117,7 +118,7 @@ impl<'a> Scope<'a> {
         if pod.containers.is_empty() {
             return;
         }
-        self.injected = Injected::to(self.workload, &self.settings.injectors, self.cluster);
+        self.injected = Injected::to(self.workload, &self.settings.injectors, self.cluster, &[]);
         let class = runtime_class(pod, self.cluster);
         self.is_windows = pod.is_windows()
             || class.is_some_and(|class| {
@@ -152,16 +153,35 @@ impl<'a> Scope<'a> {
         let listings = mounted
             .filter_map(|volume| Some((volume.name.as_str(), volume.listing(self.cluster)?.into())))
             .collect();
+        let pulled: Vec<_> = pod
+            .all_containers()
+            .map(|spec| self.pull_and_read(spec))
+            .collect();
+        let configs: Vec<_> = pulled
+            .iter()
+            .filter_map(|(_, image)| Some(&*image.as_ref()?.config))
+            .collect();
+        if !configs.is_empty() {
+            self.injected = Injected::to(
+                self.workload,
+                &self.settings.injectors,
+                self.cluster,
+                &configs,
+            );
+        }
         self.containers = inits
             .chain(mains)
-            .map(|(spec, kind, index)| self.analyze_container(spec, kind, index, &listings))
+            .zip(pulled)
+            .map(|((spec, kind, index), pulled)| {
+                self.analyze_container(spec, kind, index, pulled, &listings)
+            })
             .collect();
         let images = pod
             .volumes
             .iter()
             .enumerate()
             .filter_map(|(index, volume)| match &volume.source {
-                Source::Image(image) => Some((
+                VolumeSource::Image(image) => Some((
                     index,
                     image,
                     self.pull(&image.reference, &image.pull_policy),
@@ -172,26 +192,35 @@ impl<'a> Scope<'a> {
         self.demand = Demand::of(pod, self.cluster);
     }
 
+    /// Windows containers have another kind of path, and a Wasm module is no Linux program.
+    fn is_linux(&self, spec: &Container) -> bool {
+        !self.is_windows && !self.runs_wasm(spec)
+    }
+
+    fn pull_and_read(&self, spec: &Container) -> (Option<Pull>, Option<Image>) {
+        let pull = self.pull(&spec.image, &spec.image_pull_policy);
+        let is_ambiguous = |pull: &Pull| pull.image.hostless && self.cluster.has_cri_o();
+        let image =
+            pull.as_ref()
+                .filter(|_| self.is_linux(spec))
+                .and_then(|pull| match &pull.best {
+                    (Access::Open(manifest), identity) if !is_ambiguous(pull) => self
+                        .images
+                        .contents(&pull.image, identity, self.variant(manifest)?),
+                    _ => None,
+                });
+        (pull, image)
+    }
+
     fn analyze_container(
         &self,
         spec: &'a Container,
         kind: ContainerKind,
         index: usize,
+        (pull, image): (Option<Pull>, Option<Image>),
         listings: &Listings,
     ) -> ContainerContext<'a> {
-        let pull = self.pull(&spec.image, &spec.image_pull_policy);
-        // Windows containers have another kind of path, and a Wasm module is no Linux program.
-        let is_linux = !self.is_windows && !self.runs_wasm(spec);
-        let is_ambiguous = |pull: &&Pull| pull.image.hostless && self.cluster.has_cri_o();
-        let image =
-            pull.as_ref()
-                .filter(|_| is_linux)
-                .and_then(|pull| match &pull.best {
-                    (Access::Open(manifest), identity) if !is_ambiguous(&pull) => self
-                        .images
-                        .contents(&pull.image, identity, self.variant(manifest)?),
-                    _ => None,
-                });
+        let is_linux = self.is_linux(spec);
         let config = image.as_ref().map(|image| &*image.config);
         let (launch, env_from) = (
             Launch::of(spec, config, &self.settings.programs),
@@ -235,8 +264,6 @@ impl<'a> Scope<'a> {
             Default::default()
         };
         let usage = Usage::of(&world, &run);
-        let guessed_listener = ports::of_launch(spec, &run, &launch.environment)
-            .or_else(|| usage.configured_listener.clone());
         ContainerContext {
             spec,
             kind,
@@ -248,7 +275,6 @@ impl<'a> Scope<'a> {
             run,
             hook_runs,
             usage,
-            guessed_listener,
             search,
             mounts,
             env_from,
@@ -348,6 +374,26 @@ impl<'a> Scope<'a> {
             _ => false,
         };
         is_always && !is_attached && spec.restart_policy_rules.is_none()
+    }
+
+    /// Whether the workload is known not to exist yet.
+    pub fn is_first_apply(&self) -> bool {
+        let workload = self.workload;
+        let is_absent = |kind: Kind| self.cluster.find(&kind, workload.name()).is_absent();
+        self.is_new
+            || (self.previous.is_none()
+                && Kind::named(&workload.group, &workload.kind, &[]).is_some_and(is_absent))
+    }
+
+    /// Whether a proxy in the Pod makes the probe, and so reaches the loopback address.
+    pub fn probes_from_inside(&self, hook: Hook) -> bool {
+        let entry = CustomWorkload::find(
+            &self.settings.workloads,
+            &self.workload.group,
+            &self.workload.kind,
+        );
+        self.injected.probes
+            || (hook == Hook::Readiness && entry.is_some_and(|entry| entry.proxies_readiness))
     }
 
     /// A container with none of its own runs under the Pod's.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::programs::table::Programs;
+use super::program::table::Programs;
 use crate::k8s::image_ref::ImageRef;
 use crate::k8s::keyring::key_matches;
 use crate::k8s::kind::CustomWorkload;
@@ -20,6 +20,7 @@ pub struct Settings {
     /// The first entry that matches an image speaks for it.
     pub registries: Vec<Registry>,
     pub injectors: Vec<Injector>,
+    pub block_provisioners: Vec<String>,
     pub workloads: Vec<CustomWorkload>,
     pub storms: StormLimits,
     pub programs: Programs,
@@ -165,6 +166,8 @@ pub struct Injector {
     pub resources: bool,
     /// It adds shared libraries, so none can be known to be missing.
     pub libraries: bool,
+    /// It makes the probes from inside the Pod, so they reach the loopback address.
+    pub probes: bool,
 }
 
 /// Matches if any one entry does. Keys and values may hold `*`.
@@ -177,6 +180,8 @@ pub struct InjectorSelector {
     pub namespace_labels: BTreeMap<String, String>,
     pub resources: Vec<String>,
     pub runtime_classes: Vec<String>,
+    /// Variables that a container or its image sets.
+    pub variables: Vec<String>,
     /// Pods that ask for devices through `resourceClaims`.
     pub resource_claims: bool,
 }

@@ -12,6 +12,7 @@ use crate::k8s::json::{ParseError, decode};
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Metadata, Object};
 use crate::k8s::node::Node;
+use crate::k8s::objects::StorageClass;
 use crate::k8s::objects::{Autoscaler, Namespace, ServiceAccount};
 use crate::k8s::planned_secret::PlannedSecret;
 use crate::k8s::pod::Container;
@@ -69,7 +70,20 @@ pub fn summarize(kind: &Kind, json: &str) -> Result<Fact, ParseError> {
         Kind::CustomResourceDefinition => Fact::CustomResourceDefinition(spec(json)?),
         Kind::PersistentVolume => Fact::PersistentVolume(spec(json)?),
         Kind::PodDisruptionBudget => Fact::PodDisruptionBudget(spec(json)?),
-        Kind::StorageClass => Fact::Exists,
+        Kind::StorageClass => {
+            let annotations = decode::<WithMetadata>(json)?.metadata.annotations;
+            let is_default = annotations.iter().any(|(key, value)| {
+                key.ends_with("kubernetes.io/is-default-class") && value == "true"
+            });
+            Fact::StorageClass(
+                StorageClass {
+                    is_default,
+                    ..decode(json)?
+                }
+                .into(),
+            )
+        }
+        Kind::DeviceClass => Fact::DeviceClass(spec(json)?),
         Kind::NodePool => Fact::NodePool(spec(json)?),
         Kind::Policy => Fact::Policy(json.into()),
         Kind::ExternalSecret | Kind::SealedSecret | Kind::Certificate => {
@@ -141,6 +155,7 @@ fn scalable(workload: &Workload, status: &Status) -> Scalable {
         pod_labels: template.labels.clone(),
         spec: SpecSummary::shared(workload.pod_spec(), Vec::new()),
         count: workload.count.as_ref().map(|count| count.value),
+        min_count: workload.min_count,
         target: workload.is_autoscaler().then(|| {
             (
                 workload.scaled().1.to_owned(),

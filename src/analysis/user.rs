@@ -5,21 +5,67 @@ use crate::evidence::image::Image;
 use crate::evidence::layer::Layers;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::pod::{Capabilities, Container, PodSpec, SecurityContext};
-use crate::text::is_one_of;
 
 /// By their numbers.
-pub const CAPABILITIES: &str = "CHOWN DAC_OVERRIDE DAC_READ_SEARCH FOWNER FSETID KILL SETGID SETUID SETPCAP LINUX_IMMUTABLE \
-    NET_BIND_SERVICE NET_BROADCAST NET_ADMIN NET_RAW IPC_LOCK IPC_OWNER SYS_MODULE SYS_RAWIO SYS_CHROOT SYS_PTRACE SYS_PACCT \
-    SYS_ADMIN SYS_BOOT SYS_NICE SYS_RESOURCE SYS_TIME SYS_TTY_CONFIG MKNOD LEASE AUDIT_WRITE AUDIT_CONTROL SETFCAP";
-const GIVEN_BY_ALL_RUNTIMES: &str =
-    "CHOWN DAC_OVERRIDE FOWNER FSETID KILL NET_BIND_SERVICE SETGID SETPCAP SETUID";
-const GIVEN_BY_CONTAINERD: &str = "NET_RAW SYS_CHROOT AUDIT_WRITE MKNOD SETFCAP";
+pub const CAPABILITIES: &[&str] = &[
+    "CHOWN",
+    "DAC_OVERRIDE",
+    "DAC_READ_SEARCH",
+    "FOWNER",
+    "FSETID",
+    "KILL",
+    "SETGID",
+    "SETUID",
+    "SETPCAP",
+    "LINUX_IMMUTABLE",
+    "NET_BIND_SERVICE",
+    "NET_BROADCAST",
+    "NET_ADMIN",
+    "NET_RAW",
+    "IPC_LOCK",
+    "IPC_OWNER",
+    "SYS_MODULE",
+    "SYS_RAWIO",
+    "SYS_CHROOT",
+    "SYS_PTRACE",
+    "SYS_PACCT",
+    "SYS_ADMIN",
+    "SYS_BOOT",
+    "SYS_NICE",
+    "SYS_RESOURCE",
+    "SYS_TIME",
+    "SYS_TTY_CONFIG",
+    "MKNOD",
+    "LEASE",
+    "AUDIT_WRITE",
+    "AUDIT_CONTROL",
+    "SETFCAP",
+];
+const GIVEN_BY_ALL_RUNTIMES: &[&str] = &[
+    "CHOWN",
+    "DAC_OVERRIDE",
+    "FOWNER",
+    "FSETID",
+    "KILL",
+    "NET_BIND_SERVICE",
+    "SETGID",
+    "SETPCAP",
+    "SETUID",
+];
+const GIVEN_BY_CONTAINERD: &[&str] = &["NET_RAW", "SYS_CHROOT", "AUDIT_WRITE", "MKNOD", "SETFCAP"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct User {
     pub uid: u32,
     /// `None` unless all of them are known.
     pub groups: Option<Vec<u32>>,
+}
+
+/// Which groups a user gets from the image's /etc/passwd and /etc/group.
+#[derive(Clone, Copy)]
+struct Accounts {
+    has_primary_group: bool,
+    has_memberships: bool,
 }
 
 impl User {
@@ -32,17 +78,26 @@ impl User {
     ) -> Option<Self> {
         let (own, shared) = (&spec.security_context, &pod.security_context);
         let layers = image.and_then(|image| image.layers.as_ref());
-        let mut user = match (own.run_as_user.or(shared.run_as_user), &injected.user) {
+        let written = match (own.run_as_user.or(shared.run_as_user), &injected.user) {
             (_, Some(Lookup::Present(()))) | (None, Some(_)) => return None,
-            (Some(uid), _) => Self::named(&uid.to_string(), layers)?,
-            (None, None) => Self::named(
-                Some(image?.config.user.as_str())
-                    .filter(|name| !name.is_empty())
-                    .unwrap_or("0"),
-                layers,
-            )?,
+            (Some(uid), _) => uid.to_string(),
+            (None, None) => Some(image?.config.user.clone())
+                .filter(|name| !name.is_empty())
+                .unwrap_or("0".to_owned()),
         };
-        let added = [own.run_as_group.or(shared.run_as_group), shared.fs_group]
+        let group = own.run_as_group.or(shared.run_as_group);
+        let (name, written_group) = written.split_once(':').unwrap_or((&written, ""));
+        let accounts = Accounts {
+            has_primary_group: group.is_none(),
+            has_memberships: shared.supplemental_groups_policy != "Strict",
+        };
+        let mut user = Self::with_groups(
+            name,
+            if group.is_some() { "" } else { written_group },
+            layers,
+            accounts,
+        )?;
+        let added = [group, shared.fs_group]
             .into_iter()
             .flatten()
             .chain(shared.supplemental_groups.clone());
@@ -55,6 +110,23 @@ impl User {
     /// From `user` or `user:group`, each a name or a number. It gets every group that some runtime would give it.
     pub fn named(text: &str, layers: Option<&Layers>) -> Option<Self> {
         let (name, group) = text.split_once(':').unwrap_or((text, ""));
+        Self::with_groups(
+            name,
+            group,
+            layers,
+            Accounts {
+                has_primary_group: true,
+                has_memberships: true,
+            },
+        )
+    }
+
+    fn with_groups(
+        name: &str,
+        group: &str,
+        layers: Option<&Layers>,
+        accounts: Accounts,
+    ) -> Option<Self> {
         let uid = name
             .parse()
             .ok()
@@ -74,13 +146,16 @@ impl User {
                         .split(',')
                         .any(|member| account.is_some_and(|account| account[0] == member))
                 };
-                let joined = groups
-                    .iter()
-                    .filter(|fields| fields[0] == group || fields.get(3).is_some_and(is_member));
-                let primary = account.and_then(|account| number(account, 3)).unwrap_or(0);
+                let joined = groups.iter().filter(|fields| {
+                    fields[0] == group
+                        || (accounts.has_memberships && fields.get(3).is_some_and(is_member))
+                });
+                let primary = accounts
+                    .has_primary_group
+                    .then(|| account.and_then(|account| number(account, 3)).unwrap_or(0));
                 joined
                     .filter_map(|fields| number(fields, 2))
-                    .chain([primary])
+                    .chain(primary)
                     .chain(group.parse())
                     .collect()
             });
@@ -103,7 +178,7 @@ pub fn is_out_of_bounds(capability: &str, context: &SecurityContext) -> bool {
             .iter()
             .any(|name| names(add, name));
     let is_default =
-        is_one_of(capability, GIVEN_BY_ALL_RUNTIMES) || is_one_of(capability, GIVEN_BY_CONTAINERD);
+        GIVEN_BY_ALL_RUNTIMES.contains(&capability) || GIVEN_BY_CONTAINERD.contains(&capability);
     !context.privileged
         && !is_added
         && (!is_default || names(drop, capability) || names(drop, "ALL"))

@@ -14,7 +14,7 @@ use crate::k8s::kind::Resource;
 use crate::k8s::metadata::Marker;
 use crate::k8s::status::{ContainerStatus, Observed};
 use crate::output::failing::Failing;
-use crate::text::{is_one_of, masked, shorten};
+use crate::text::{masked, shorten};
 
 const EVENTS: Resource = Resource {
     group: "",
@@ -64,7 +64,7 @@ pub async fn diagnose(
             let refusal = status.conditions.iter().find(|condition| {
                 condition.r#type == "ReplicaFailure" && condition.status == "True"
             });
-            let wants_pods = is_one_of(&workload.kind, "StatefulSet DaemonSet Job")
+            let wants_pods = matches!(workload.kind.as_str(), "StatefulSet" | "DaemonSet" | "Job")
                 && !workload.is_dormant()
                 && !status.holds("Complete");
             failing.state = "Its pods cannot be created".to_owned();
@@ -237,9 +237,9 @@ async fn telling_event(api_server: &dyn ApiServer, namespace: &str, uid: &str) -
     let rank = |event: &Event| {
         let message = event.message.as_deref().unwrap_or_default();
         let is_telling = !message.starts_with("Back-off")
-            && !is_one_of(
+            && !matches!(
                 message.trim_start_matches("Error: "),
-                "ErrImagePull ImagePullBackOff",
+                "ErrImagePull" | "ImagePullBackOff"
             );
         (
             is_telling,

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use cap::Cap;
 use mimalloc::MiMalloc;
 
-use crate::analysis::programs::config::ConfigParser;
+use crate::analysis::program::config::ConfigParser;
 use crate::analysis::shell::syntax::{ScriptParser, WordParser};
 use crate::registry::indexer;
 use crate::sandbox::texts::{self, Parser};

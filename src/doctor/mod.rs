@@ -18,7 +18,7 @@ use crate::k8s::json::decode;
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Marker, Object};
 use crate::k8s::selector::LabelSelector;
-use crate::text::{counted, is_one_of, list};
+use crate::text::{counted, list};
 
 const FARGATE_HINT: &str =
     "On EKS Fargate the kubelet answers on port 10250, so set the chart's port to another.";
@@ -48,9 +48,9 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
                     .iter()
                     .filter(|webhook| {
                         webhook.kind == kind
-                            && is_one_of(
-                                &webhook.spec.name,
-                                "mutate.seaworthy.dev validate.seaworthy.dev",
+                            && matches!(
+                                webhook.spec.name.as_str(),
+                                "mutate.seaworthy.dev" | "validate.seaworthy.dev"
                             )
                     })
                     // The second pair shares its server with the first.

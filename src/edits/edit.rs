@@ -3,15 +3,15 @@
 use std::collections::HashSet;
 
 use crate::analysis::files::view::TextSource;
-use crate::analysis::programs::config::{self, format_of};
-use crate::analysis::programs::table::Format;
+use crate::analysis::program::config::{self, format_of};
+use crate::analysis::program::table::Format;
 use crate::analysis::summary::summarize_with_content;
 use crate::engine::clock::Clock;
 use crate::engine::request::User;
 use crate::evidence::facts::{Fact, Keys};
 use crate::k8s::kind::Kind;
 use crate::paths;
-use crate::text::{is_one_of, list};
+use crate::text::list;
 
 pub struct Edit<'a> {
     pub kind: Kind,
@@ -105,7 +105,7 @@ fn is_suspect(key: &str, old: &Keys, new: &Keys) -> bool {
     };
     let before = before.map_or("", |text| text);
     let is_script = [before, after].iter().any(|text| text.starts_with("#!"))
-        || paths::extension(key).is_some_and(|end| is_one_of(end, "sh bash"));
+        || paths::extension(key).is_some_and(|end| matches!(end, "sh" | "bash"));
     let format = format_of(Format::ByExtension, key)
         .or_else(|| before.contains(';').then_some(Format::Nginx));
     let source = if new.secret.is_some() {

@@ -11,7 +11,6 @@ use crate::k8s::kind::CustomWorkload;
 use crate::k8s::metadata::FieldManager;
 use crate::k8s::workload::Workload;
 use crate::policy::Policy;
-use crate::text::is_one_of;
 
 /// The user of every built-in controller, where they have no ServiceAccounts of their own.
 pub const NODE_USERS: &str = "system:node:";
@@ -139,7 +138,7 @@ impl Author {
             _ if owner.is_built_in() => Self::Person,
             (_, kind)
                 if has_template
-                    && (is_one_of(kind, "Pod ReplicaSet Job")
+                    && (matches!(kind, "Pod" | "ReplicaSet" | "Job")
                         || owner.group() == workload.group) =>
             {
                 Self::Controller
@@ -217,7 +216,8 @@ impl Request {
     pub fn is_for_debugging(&self) -> bool {
         // Every other command of kubectl that creates a Pod names itself, or applies.
         let is_debugs = |entry: &FieldManager| {
-            is_one_of(&entry.manager, "kubectl kubectl-debug") && entry.operation == "Update"
+            matches!(entry.manager.as_str(), "kubectl" | "kubectl-debug")
+                && entry.operation == "Update"
         };
         self.is_new_pod()
             && self.is_new()

@@ -18,6 +18,7 @@ use crate::k8s::objects::{
     Autoscaler, Crd, DisruptionBudget, LimitRange, Namespace, PriorityClass, Quota, RuntimeClass,
     Service, ServiceAccount,
 };
+use crate::k8s::objects::{DeviceClass, StorageClass};
 use crate::k8s::planned_secret::PlannedSecret;
 use crate::k8s::volume::{ClaimSpec, PersistentVolume};
 
@@ -61,6 +62,8 @@ facts! {
     Node(Node),
     NodePool(NodePool),
     PriorityClass(PriorityClass),
+    StorageClass(StorageClass),
+    DeviceClass(DeviceClass),
     RuntimeClass(RuntimeClass),
     CustomResourceDefinition(Crd),
 }
@@ -164,6 +167,8 @@ pub struct Keys {
     pub secret: Option<Box<SecretDetails>>,
     /// The keys whose values would make a faulty variable.
     pub flaws: Box<[(Box<str>, ValueFlaw)]>,
+    /// The sizes of the values of 16 KiB and more.
+    pub large: Box<[(Box<str>, usize)]>,
     /// Changes with a ConfigMap's values. Zero for a Secret.
     pub digest: u64,
     /// In seconds since 1970.
@@ -240,6 +245,7 @@ pub struct Scalable {
     pub pod_labels: Labels,
     pub spec: Arc<SpecSummary>,
     pub count: Option<i64>,
+    pub min_count: Option<i64>,
     /// The kind and name of what it scales, if it is an autoscaler.
     pub target: Option<Box<(String, String)>>,
     pub progress: Progress,

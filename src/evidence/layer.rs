@@ -1,6 +1,6 @@
 //! The files in an image's layers: names, owners and modes, and of a few the content that a start depends on.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,11 @@ pub struct Elf {
     /// Its RPATH and RUNPATH.
     pub search: Vec<String>,
     pub libraries: Vec<String>,
+    /// For some of those libraries, the symbol versions that it cannot do without.
+    #[serde(default)]
+    pub needed_versions: Vec<(String, Vec<String>)>,
+    #[serde(default)]
+    pub defined_versions: Vec<String>,
 }
 
 impl Entry<'_> {
@@ -127,8 +132,6 @@ pub struct Layer {
     text: String,
     records: Vec<Record>,
     attributes: Vec<Attributes>,
-    /// The variables named `X_PORT` that the source files of its programs read.
-    pub port_variables: BTreeSet<String>,
     /// The links so far, while it is built. A later entry may be written through one.
     #[serde(skip)]
     links: HashMap<String, String>,
@@ -147,7 +150,9 @@ impl Layer {
     ) {
         let path = paths::clean(path);
         let is_link = matches!(kind, EntryKind::Symlink | EntryKind::HardLink);
-        if path.len() > MAX_PATH_BYTES || (is_link && target.len() > MAX_PATH_BYTES) {
+        // Runtimes skip an entry for the root.
+        if path == "/" || path.len() > MAX_PATH_BYTES || (is_link && target.len() > MAX_PATH_BYTES)
+        {
             return;
         }
         let path = self.through_links(path);
@@ -258,10 +263,7 @@ impl Layer {
     }
 
     pub fn bytes(&self) -> usize {
-        self.text.len()
-            + self.records.len() * size_of::<Record>()
-            + self.link_bytes
-            + self.port_variables.len() * 96
+        self.text.len() + self.records.len() * size_of::<Record>() + self.link_bytes
     }
 
     fn slice(&self, start: usize, length: u16) -> &str {
@@ -357,10 +359,6 @@ impl Layers {
             }
             _ => Lookup::Unknown,
         }
-    }
-
-    pub fn port_variables(&self) -> impl Iterator<Item = &String> {
-        self.0.iter().flat_map(|layer| &layer.port_variables)
     }
 
     pub fn user_id(&self, name: &str) -> Option<u32> {

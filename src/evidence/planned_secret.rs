@@ -14,6 +14,11 @@ pub fn with_plans(stored: Lookup<Arc<Keys>>, plans: &[Arc<PlannedSecret>]) -> Lo
     match &present {
         None if !is_made => return stored,
         None if plans.iter().any(|plan| plan.is_opaque_to_us) => return Lookup::Unknown,
+        Some(keys)
+            if keys.all().next().is_none() && plans.iter().any(|plan| plan.keys.is_empty()) =>
+        {
+            return Lookup::Unknown;
+        }
         Some(keys) if keys.keyring().is_some() || planned().all(|key| keys.has(key)) => {
             return stored;
         }

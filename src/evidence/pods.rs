@@ -11,7 +11,7 @@ use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Metadata, Owner};
 use crate::k8s::pod::{Container, PodSpec};
 use crate::k8s::status::{ContainerStatus, Observed, Status, Stopped};
-use crate::k8s::volume::{Source, Volume};
+use crate::k8s::volume::{Volume, VolumeSource};
 use crate::k8s::workload::Workload;
 
 /// Our record of the patches that we made.
@@ -151,7 +151,7 @@ impl Footprint {
             u32::try_from(total / unit).unwrap_or(u32::MAX)
         };
         let claim = |volume: &Volume| match &volume.source {
-            Source::Claim(claim) => Some(hash(&claim.claim_name)),
+            VolumeSource::Claim(claim) => Some(hash(&claim.claim_name)),
             _ => None,
         };
         Self {

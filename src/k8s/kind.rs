@@ -67,6 +67,7 @@ kinds! {
     ExternalSecret: "external-secrets.io" "v1" "externalsecrets" true,
     SealedSecret: "bitnami.com" "v1alpha1" "sealedsecrets" true,
     Certificate: "cert-manager.io" "v1" "certificates" true,
+    DeviceClass: "resource.k8s.io" "v1" "deviceclasses" false,
     NodePool: "karpenter.sh" "v1" "nodepools" false,
     Policy: "seaworthy.dev" "v1alpha1" "policies" false,
 }
@@ -94,9 +95,10 @@ impl Kind {
     pub const MAKING_SECRETS: [Self; 3] =
         [Self::ExternalSecret, Self::SealedSecret, Self::Certificate];
 
-    /// Whether a cluster has it only if its CRD is installed.
+    /// Whether a cluster has it only if its CRD is installed, or its API is new enough.
     pub fn is_optional(&self) -> bool {
-        Self::MAKING_SECRETS.contains(self) || matches!(self, Self::NodePool | Self::Policy)
+        Self::MAKING_SECRETS.contains(self)
+            || matches!(self, Self::DeviceClass | Self::NodePool | Self::Policy)
     }
 
     pub fn is_scalable(&self) -> bool {
@@ -130,9 +132,19 @@ pub struct CustomWorkload {
     pub replicas: Option<String>,
     /// The field with its Pod template, such as `spec.template`.
     pub template: Option<String>,
-    /// Annotations of its template that hold its maximum, in place of a field. In them, 0 counts as left out.
+    /// Annotations of its template that hold its maximum, in place of a field. In them, 0 means no limit.
     #[serde(default)]
     pub replicas_annotations: Vec<String>,
+    /// Annotations of its template that make it start so many Pods at once.
+    #[serde(default)]
+    pub min_replicas_annotations: Vec<String>,
+    /// For an autoscaler: the field with its minimum.
+    pub min_replicas: Option<String>,
+    /// The field that says how many Pods each replica has.
+    pub parallelism: Option<String>,
+    /// A proxy in its Pods makes the readiness probe.
+    #[serde(default)]
+    pub proxies_readiness: bool,
     /// Its count if that is left out.
     pub default_replicas: Option<i64>,
     /// A maximum that is left out means no limit.

@@ -21,6 +21,8 @@ pub struct Node {
     pub images: Vec<u64>,
     /// Such as `containerd://2.0.1`.
     pub runtime: String,
+    /// The 34 of its kubelet's v1.34.3.
+    pub minor_version: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -49,12 +51,17 @@ struct NodeStatus {
 #[serde(default, rename_all = "camelCase")]
 struct NodeInfo {
     container_runtime_version: String,
+    kubelet_version: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct NodeImage {
     names: Vec<String>,
+}
+
+pub fn minor_version(version: &str) -> Option<u32> {
+    version.strip_prefix("v1.")?.split('.').next()?.parse().ok()
 }
 
 impl Node {
@@ -79,6 +86,7 @@ impl Node {
             taints,
             allocatable: status.allocatable,
             images,
+            minor_version: minor_version(&status.node_info.kubelet_version),
             runtime: status.node_info.container_runtime_version,
         })
     }

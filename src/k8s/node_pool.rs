@@ -6,15 +6,19 @@ use super::metadata::{Labels, Object};
 use super::pod::PodSpec;
 use super::selector::{NodeTerm, Requirement, Taint, Toleration};
 
-/// The labels of these domains are the cloud's to set, so a pool that does not name one allows any value.
-const WELL_KNOWN_DOMAINS: [&str; 7] = [
-    "kubernetes.io",
-    "beta.kubernetes.io",
-    "node.kubernetes.io",
-    "topology.kubernetes.io",
-    "topology.k8s.aws",
-    "topology.ebs.csi.aws.com",
-    "eks.amazonaws.com",
+/// These are the cloud's to set, so a pool that does not name one allows any value. The host name is not among them.
+const WELL_KNOWN_LABELS: &[&str] = &[
+    "kubernetes.io/arch",
+    "kubernetes.io/os",
+    "beta.kubernetes.io/arch",
+    "beta.kubernetes.io/os",
+    "beta.kubernetes.io/instance-type",
+    "node.kubernetes.io/instance-type",
+    "node.kubernetes.io/windows-build",
+    "topology.kubernetes.io/zone",
+    "topology.kubernetes.io/region",
+    "topology.k8s.aws/zone-id",
+    "topology.ebs.csi.aws.com/zone",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -76,11 +80,12 @@ impl NodePool {
             .iter()
             .filter(|own| own.key == wanted.key)
             .collect();
-        let domain = wanted.key.split_once('/').map_or("", |(domain, _)| domain);
-        if own.is_empty()
-            && !WELL_KNOWN_DOMAINS.contains(&domain)
-            && !domain.starts_with("karpenter.")
-        {
+        if wanted.key == "kubernetes.io/hostname" {
+            return wanted.operator != "In" && wanted.operator != "DoesNotExist";
+        }
+        let is_of_provider =
+            wanted.key.starts_with("karpenter.") || wanted.key.starts_with("eks.amazonaws.com/");
+        if own.is_empty() && !WELL_KNOWN_LABELS.contains(&wanted.key.as_str()) && !is_of_provider {
             return wanted.admits(None);
         }
         let suits_both = |value: &String| {

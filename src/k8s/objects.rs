@@ -133,6 +133,20 @@ pub struct QuotaStatus {
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
+pub struct StorageClass {
+    pub provisioner: String,
+    #[serde(skip)]
+    pub is_default: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct DeviceClass {
+    pub extended_resource_name: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 pub struct PriorityClass {
     pub global_default: bool,
 }

@@ -34,7 +34,13 @@ pub fn is_too_large(json: &str) -> bool {
 
 pub fn outline(json: &str, entry: Option<&CustomWorkload>) -> String {
     let mut fields: Vec<&str> = BUILT_IN_FIELDS.into();
-    fields.extend(entry.and_then(|entry| entry.replicas.as_deref()));
+    fields.extend(
+        entry
+            .iter()
+            .flat_map(|entry| [&entry.replicas, &entry.parallelism])
+            .flatten()
+            .map(String::as_str),
+    );
     fields.extend(entry.and_then(|entry| Some(entry.target.as_ref()?.field.as_str())));
     let mut paths: Vec<Vec<&str>> = fields
         .into_iter()
@@ -43,10 +49,11 @@ pub fn outline(json: &str, entry: Option<&CustomWorkload>) -> String {
     if let Some(CustomWorkload {
         template: Some(template),
         replicas_annotations,
+        min_replicas_annotations,
         ..
     }) = entry
     {
-        for key in replicas_annotations {
+        for key in replicas_annotations.iter().chain(min_replicas_annotations) {
             paths.push(
                 template
                     .split('.')

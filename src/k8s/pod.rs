@@ -25,6 +25,7 @@ pub struct PodSpec {
     pub enable_service_links: Option<bool>,
     pub security_context: SecurityContext,
     pub host_network: bool,
+    pub host_users: Option<bool>,
     pub dns_policy: String,
     pub dns_config: Marker,
     pub topology_spread_constraints: Vec<TopologySpread>,
@@ -60,6 +61,7 @@ pub struct Container {
     pub security_context: SecurityContext,
     pub restart_policy: String,
     pub restart_policy_rules: Marker,
+    pub termination_message_path: String,
     pub stdin: bool,
     pub stdin_once: bool,
     pub tty: bool,
@@ -83,6 +85,15 @@ pub struct EnvSource {
     pub config_map_key_ref: Option<KeyRef>,
     pub secret_key_ref: Option<KeyRef>,
     pub resource_field_ref: Option<ResourceRef>,
+    pub file_key_ref: Option<FileKeyRef>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FileKeyRef {
+    pub volume_name: String,
+    pub path: String,
+    pub optional: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -143,6 +154,7 @@ pub struct SecurityContext {
     pub run_as_group: Option<i64>,
     pub fs_group: Option<i64>,
     pub supplemental_groups: Vec<i64>,
+    pub supplemental_groups_policy: String,
     pub privileged: bool,
     pub capabilities: Capabilities,
     pub sysctls: Vec<Sysctl>,

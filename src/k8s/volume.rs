@@ -14,11 +14,15 @@ use super::selector::NodeSelector;
 #[serde(from = "WrittenVolume")]
 pub struct Volume {
     pub name: String,
-    pub source: Source,
+    pub source: VolumeSource,
+    /// By its kind, or by its own `readOnly`.
+    pub is_read_only: bool,
+    /// The owner of a projected volume's files, if not root.
+    pub default_user: Option<i64>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Source {
+pub enum VolumeSource {
     /// Also what the API server makes of a volume with no source.
     #[default]
     EmptyDir,
@@ -31,6 +35,7 @@ pub enum Source {
     Claim(ClaimRef),
     Ephemeral(Box<ClaimTemplate>),
     HostPath,
+    Nfs,
     Image(ImageSource),
     /// Storage that we cannot look into.
     Other,
@@ -52,6 +57,7 @@ pub struct Item {
     pub key: String,
     pub path: String,
     pub mode: Option<i64>,
+    pub user: Option<i64>,
     pub resource_field_ref: Option<Box<ResourceRef>>,
 }
 
@@ -83,6 +89,8 @@ pub struct ClaimSpec {
     pub volume_name: String,
     pub volume_mode: String,
     pub resources: Requirements,
+    pub data_source: Marker,
+    pub data_source_ref: Marker,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -100,6 +108,11 @@ struct Written {
     path: String,
     optional: bool,
     default_mode: Option<i64>,
+    default_user: Option<i64>,
+    read_only: bool,
+    key_path: String,
+    certificate_chain_path: String,
+    credential_bundle_path: String,
     sources: Vec<WrittenSource>,
 }
 
@@ -110,7 +123,7 @@ struct WrittenSource {
     secret: Option<Written>,
     #[serde(rename = "downwardAPI")]
     downward_api: Option<Written>,
-    #[serde(alias = "clusterTrustBundle")]
+    #[serde(alias = "clusterTrustBundle", alias = "podCertificate")]
     service_account_token: Option<Written>,
 }
 
@@ -126,6 +139,8 @@ struct WrittenVolume {
     persistent_volume_claim: Option<ClaimRef>,
     ephemeral: Option<Ephemeral>,
     image: Option<ImageSource>,
+    nfs: Option<Written>,
+    csi: Option<Written>,
     #[serde(flatten)]
     other: BTreeMap<String, IgnoredAny>,
 }
@@ -143,6 +158,7 @@ pub struct PersistentVolume {
     pub storage_class_name: String,
     pub node_affinity: VolumeAffinity,
     pub csi: Marker,
+    pub claim_ref: Marker,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -153,12 +169,21 @@ pub struct VolumeAffinity {
 
 impl Written {
     fn into_part(mut self, kind: Option<Kind>, field: String) -> Part {
-        if !self.path.is_empty() {
-            self.items.push(Item {
-                path: self.path,
-                ..Item::default()
-            });
-        }
+        let generated = [
+            self.path,
+            self.key_path,
+            self.certificate_chain_path,
+            self.credential_bundle_path,
+        ];
+        self.items.extend(
+            generated
+                .into_iter()
+                .filter(|path| !path.is_empty())
+                .map(|path| Item {
+                    path,
+                    ..Item::default()
+                }),
+        );
         Part {
             object: kind.map(|kind| (kind, self.name)),
             items: self.items,
@@ -167,15 +192,15 @@ impl Written {
         }
     }
 
-    fn into_source(self, kind: Option<Kind>, field: &'static str) -> Source {
-        Source::Projected {
+    fn into_source(self, kind: Option<Kind>, field: &'static str) -> VolumeSource {
+        VolumeSource::Projected {
             default_mode: self.default_mode,
             parts: vec![self.into_part(kind, field.into())],
             field,
         }
     }
 
-    fn into_projection(self) -> Source {
+    fn into_projection(self) -> VolumeSource {
         let part = |(index, source): (usize, WrittenSource)| {
             let field = |name: &str| format!("projected.sources[{index}].{name}");
             match source {
@@ -195,7 +220,7 @@ impl Written {
             }
         };
         let parts = self.sources.into_iter().enumerate().map(part).collect();
-        Source::Projected {
+        VolumeSource::Projected {
             parts,
             default_mode: self.default_mode,
             field: "projected",
@@ -206,7 +231,30 @@ impl Written {
 impl From<WrittenVolume> for Volume {
     fn from(written: WrittenVolume) -> Self {
         let name = written.name.clone();
+        let projected = [
+            &written.config_map,
+            &written.secret,
+            &written.downward_api,
+            &written.projected,
+        ]
+        .into_iter()
+        .flatten()
+        .next();
+        let default_user = projected.and_then(|projected| projected.default_user);
+        let is_read_only = projected.is_some()
+            || written.image.is_some()
+            || written
+                .persistent_volume_claim
+                .as_ref()
+                .is_some_and(|claim| claim.read_only)
+            || written
+                .nfs
+                .iter()
+                .chain(&written.csi)
+                .any(|storage| storage.read_only);
         let source = match written {
+            WrittenVolume { nfs: Some(_), .. } => VolumeSource::Nfs,
+            WrittenVolume { csi: Some(_), .. } => VolumeSource::Other,
             WrittenVolume {
                 config_map: Some(map),
                 ..
@@ -230,33 +278,38 @@ impl From<WrittenVolume> for Volume {
             WrittenVolume {
                 persistent_volume_claim: Some(claim),
                 ..
-            } => Source::Claim(claim),
+            } => VolumeSource::Claim(claim),
             WrittenVolume {
                 ephemeral: Some(ephemeral),
                 ..
-            } => Source::Ephemeral(ephemeral.volume_claim_template),
+            } => VolumeSource::Ephemeral(ephemeral.volume_claim_template),
             WrittenVolume {
                 image: Some(image), ..
-            } => Source::Image(image),
-            WrittenVolume { other, .. } if other.contains_key("hostPath") => Source::HostPath,
+            } => VolumeSource::Image(image),
+            WrittenVolume { other, .. } if other.contains_key("hostPath") => VolumeSource::HostPath,
             WrittenVolume { other, .. } if other.keys().all(|key| key == "emptyDir") => {
-                Source::EmptyDir
+                VolumeSource::EmptyDir
             }
-            _ => Source::Other,
+            _ => VolumeSource::Other,
         };
-        Self { name, source }
+        Self {
+            name,
+            source,
+            is_read_only,
+            default_user,
+        }
     }
 }
 
 impl Volume {
     pub fn parts(&self) -> &[Part] {
         match &self.source {
-            Source::Projected { parts, .. } => parts,
+            VolumeSource::Projected { parts, .. } => parts,
             _ => &[],
         }
     }
 
     pub fn is_projected(&self) -> bool {
-        matches!(self.source, Source::Projected { .. })
+        matches!(self.source, VolumeSource::Projected { .. })
     }
 }

@@ -38,6 +38,9 @@ pub struct Workload {
     /// Where the Pod spec is written, such as `spec.template.spec`.
     pub pod_field: String,
     pub count: Option<Count>,
+    /// For a custom kind: its minimum, and how many Pods each replica has.
+    pub min_count: Option<i64>,
+    pub parallelism: Option<i64>,
     pub controls: Controls,
     /// This is the `scale` subresource of the object that `kind` names.
     pub is_scale: bool,
@@ -384,6 +387,25 @@ impl Workload {
                 }),
             None => entry.replicas_annotations.iter().find_map(annotated),
         };
+        let at_once = entry
+            .min_replicas_annotations
+            .iter()
+            .filter_map(annotated)
+            .max_by_key(|count| count.value);
+        if let Some(least) = at_once {
+            workload.min_count = Some(least.value);
+            workload.count = workload
+                .count
+                .take()
+                .filter(|most| most.value >= least.value)
+                .or(Some(least));
+        }
+        if let Some(field) = &entry.min_replicas {
+            workload.min_count = decode_at(&object, field)?;
+        }
+        if let Some(field) = &entry.parallelism {
+            workload.parallelism = decode_at(&object, field)?;
+        }
         if let Some(TargetField {
             field,
             api_version,

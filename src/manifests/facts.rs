@@ -12,7 +12,6 @@ use crate::k8s::json::decode;
 use crate::k8s::kind::{CustomWorkload, Kind};
 use crate::k8s::metadata::Object;
 use crate::k8s::objects::Crd;
-use crate::text::is_one_of;
 
 /// `None` for an object that the files give in two different forms, or in one that we cannot read.
 type Written<'a> = Option<(Fact, &'a str)>;
@@ -32,9 +31,9 @@ impl<'a> FileFacts<'a> {
         let (mut facts, manifests) = (Self::default(), Vec::from_iter(manifests));
         // Workloads are evidence only for what picks them out.
         let has_selector = manifests.iter().any(|manifest| {
-            is_one_of(
-                &manifest.kind,
-                "HorizontalPodAutoscaler Service PodDisruptionBudget",
+            matches!(
+                manifest.kind.as_str(),
+                "HorizontalPodAutoscaler" | "Service" | "PodDisruptionBudget"
             ) || CustomWorkload::find(custom, &manifest.group, &manifest.kind).is_some()
         });
         let is_evidence = |kind: &Kind| {

@@ -10,7 +10,7 @@ use serde_saphyr::Spanned;
 use super::action::{Action, Mode};
 use super::waiver::Waiver;
 use crate::analysis::certainty::Certainty;
-use crate::analysis::programs::table::Program;
+use crate::analysis::program::table::Program;
 use crate::analysis::settings::{ImageSettings, Injector, Registry, StormLimits};
 use crate::k8s::kind::CustomWorkload;
 use crate::k8s::selector::{LabelSelector, Requirement};
@@ -95,6 +95,8 @@ pub struct PolicyFile {
     pub storms: Option<StormLimits>,
     pub images: Option<ImageSettings>,
     pub registries: Option<Vec<Registry>>,
+    /// Globs for the provisioners whose new volumes belong to root and hold lost+found. They add to the embedded ones.
+    pub block_provisioners: Option<Vec<String>>,
     pub injectors: Option<Vec<Injector>>,
     /// What programs do with their flags, variables and files.
     pub programs: Option<Vec<Program>>,

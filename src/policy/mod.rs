@@ -423,6 +423,9 @@ impl Policy {
             |_, _| false,
         );
         settings
+            .block_provisioners
+            .extend(file.block_provisioners.into_iter().flatten());
+        settings
             .programs
             .extend(file.programs.into_iter().flatten());
         prepend(

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 
 const USER_CACHE_BYTES: u64 = 512 << 20;
 /// Another format gets another directory, so that no release misreads what another one wrote.
-const FORMAT_DIRECTORY: &str = "layers-v6";
+const FORMAT_DIRECTORY: &str = "layers-v7";
 const BLOCK_BYTES: u64 = 4096;
 
 #[derive(Clone)]

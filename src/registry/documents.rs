@@ -94,12 +94,14 @@ impl Descriptor {
     }
 
     pub fn is_archive(&self) -> bool {
-        // OverlayBD wraps the blocks of a disk in a tar archive.
-        let is_disk = self
-            .annotations
-            .keys()
-            .any(|key| key.starts_with("containerd.io/snapshot/overlaybd/"));
-        self.media_type.contains(".tar") && !is_disk && !self.media_type.contains("encrypted")
+        // OverlayBD wraps the blocks of a disk in the archive, and nix-snapshotter leaves only mount points in it.
+        let is_for_snapshotter = self.annotations.keys().any(|key| {
+            key.starts_with("containerd.io/snapshot/overlaybd/")
+                || key == "containerd.io/snapshot/nix-layer"
+        });
+        self.media_type.contains(".tar")
+            && !is_for_snapshotter
+            && !self.media_type.contains("encrypted")
     }
 }
 

@@ -5,9 +5,11 @@ use std::io::{self, Read};
 use elf::abi::{
     DT_NEEDED, DT_RPATH, DT_RUNPATH, DT_STRTAB, EI_NIDENT, PT_DYNAMIC, PT_INTERP, PT_LOAD,
 };
+use elf::abi::{DT_VERDEF, DT_VERDEFNUM, DT_VERNEED, DT_VERNEEDNUM, VER_FLG_WEAK};
 use elf::dynamic::DynamicTable;
 use elf::endian::AnyEndian;
 use elf::file::{FileHeader, parse_ident};
+use elf::gnu_symver::{VerDefIterator, VerNeedIterator};
 use elf::segment::{ProgramHeader, SegmentTable};
 use elf::string_table::StringTable;
 
@@ -17,6 +19,7 @@ use crate::evidence::layer::Elf;
 pub const MAX_BUFFERED_BYTES: usize = 2 << 20;
 /// For all names of libraries and directories together.
 const MAX_NAME_BYTES: usize = 8192;
+const MAX_VERSIONS: u64 = 128;
 const HEADER_BYTES: u64 = 4096;
 const MAX_TABLE_BYTES: u64 = 16 << 10;
 
@@ -83,6 +86,34 @@ pub fn read_elf(mut start: Vec<u8>, mut rest: impl Read) -> io::Result<Option<El
     };
     if let (Some(libraries), Some(search)) = (texts(&[DT_NEEDED]), texts(&[DT_RPATH, DT_RUNPATH])) {
         (elf.libraries, elf.search) = (libraries, search);
+    }
+    let value_of = |tag: i64| Some(entries.iter().find(|entry| entry.d_tag == tag)?.d_val());
+    let table_of =
+        |tag: i64| start.get(usize::try_from(offset_of(value_of(tag)?, &segments)?).ok()?..);
+    let count_of = |tag: i64| value_of(tag).filter(|count| *count <= MAX_VERSIONS);
+    let mut name_at = |offset: u32| text_at(names?.checked_add(offset.into())?);
+    if let (Some(table), Some(count)) = (table_of(DT_VERDEF), count_of(DT_VERDEFNUM)) {
+        let versions = VerDefIterator::new(header.endianness, header.class, count, 0, table);
+        let all: Option<Vec<_>> = versions
+            .map(|(_, mut names)| name_at(names.next()?.vda_name))
+            .collect();
+        elf.defined_versions = all
+            .filter(|all| all.len() as u64 == count)
+            .unwrap_or_default();
+    }
+    if let (Some(table), Some(count)) = (table_of(DT_VERNEED), count_of(DT_VERNEEDNUM)) {
+        for (library, versions) in
+            VerNeedIterator::new(header.endianness, header.class, count, 0, table)
+        {
+            let strong = versions
+                .take(MAX_VERSIONS as usize)
+                .filter(|version| version.vna_flags & VER_FLG_WEAK == 0);
+            let versions = strong
+                .filter_map(|version| name_at(version.vna_name))
+                .collect();
+            elf.needed_versions
+                .extend(name_at(library.vn_file).map(|library| (library, versions)));
+        }
     }
     Ok(Some(elf))
 }

@@ -1,27 +1,30 @@
 //! Chooses what to keep of each file in a layer: only what a start depends on.
 
-use std::collections::BTreeSet;
 use std::io::{self, Read};
 
 use super::elf_headers::read_elf;
 use crate::evidence::layer::EntryKind;
 use crate::paths;
-use crate::text::is_one_of;
 
 const MAX_TEXT_BYTES: u64 = 128 << 10;
 /// For scripts and configuration, in one layer.
 const MAX_KEPT_BYTES: u64 = 1536 << 10;
 /// Packages keep many scripts here, and none that a container starts with.
-const PACKAGE_DIRECTORIES: &str =
-    "/usr/share /usr/lib /usr/libexec /usr/include /usr/local/lib /usr/local/go /var/lib/dpkg /lib";
-const MAX_SOURCE_BYTES: u64 = 256 << 10;
-const MAX_PORT_VARIABLES: usize = 16;
-const PROGRAM_DIRECTORIES: &str = "/bin /sbin /usr/bin /usr/sbin";
+const PACKAGE_DIRECTORIES: &[&str] = &[
+    "/usr/share",
+    "/usr/lib",
+    "/usr/libexec",
+    "/usr/include",
+    "/usr/local/lib",
+    "/usr/local/go",
+    "/var/lib/dpkg",
+    "/lib",
+];
+const PROGRAM_DIRECTORIES: &[&str] = &["/bin", "/sbin", "/usr/bin", "/usr/sbin"];
 
 #[derive(Default)]
 pub struct Excerpts {
     kept: u64,
-    pub port_variables: BTreeSet<String>,
 }
 
 impl Excerpts {
@@ -39,12 +42,7 @@ impl Excerpts {
             || is_sourced(path)
             || is_configuration(path)
             || (path.ends_with(".sh") && may_start(path));
-        let is_source = size <= MAX_SOURCE_BYTES && is_own_source(path);
-        if !(is_executable
-            || is_source
-            || is_named_for_keeping
-            || paths::base_name(path).contains(".so"))
-        {
+        if !(is_executable || is_named_for_keeping || paths::base_name(path).contains(".so")) {
             return Ok((EntryKind::File, String::new()));
         }
         let mut head = Vec::new();
@@ -71,9 +69,6 @@ impl Excerpts {
                 self.kept += size;
                 return Ok((EntryKind::Text, text));
             }
-        } else if is_source {
-            file.read_to_end(&mut head)?;
-            self.note_port_variables(&String::from_utf8_lossy(&head));
         }
         Ok(if is_script {
             (EntryKind::Script, first_line)
@@ -81,32 +76,11 @@ impl Excerpts {
             (EntryKind::File, String::new())
         })
     }
-
-    fn note_port_variables(&mut self, source: &str) {
-        let is_code = |line: &&str| {
-            !["#", "//", "*"]
-                .iter()
-                .any(|mark| line.trim_start().starts_with(mark))
-        };
-        let lines = source
-            .lines()
-            .filter(|line| line.contains("_PORT"))
-            .filter(is_code);
-        // What comes before is the program's own name for it.
-        let reads = lines.filter_map(|line| line.get(line.to_ascii_lowercase().find("env")?..));
-        let words =
-            reads.flat_map(|read| read.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));
-        for name in words.filter(|word| word.ends_with("_PORT") && word.len() < 64) {
-            if self.port_variables.len() < MAX_PORT_VARIABLES {
-                self.port_variables.insert(name.to_owned());
-            }
-        }
-    }
 }
 
-fn is_in_any(path: &str, directories: &str) -> bool {
+fn is_in_any(path: &str, directories: &[&str]) -> bool {
     directories
-        .split(' ')
+        .iter()
         .any(|directory| paths::is_within(path, directory))
 }
 
@@ -117,53 +91,22 @@ fn may_start(path: &str) -> bool {
             || (is_in_any(path, PROGRAM_DIRECTORIES) && !path.ends_with(".sh")))
 }
 
-/// A library reads many variables that its user never reaches.
-fn is_own_source(path: &str) -> bool {
-    paths::extension(path).is_some_and(|end| is_one_of(end, "py js mjs cjs ts rb php pl"))
-        && !paths::parts(path).any(|part| {
-            is_one_of(
-                part,
-                "site-packages dist-packages vendor gems test tests spec examples",
-            )
-        })
-        && may_start(path)
-}
-
-/// Files of variables that entrypoints read, and that nothing marks as scripts.
+/// Files of variables that entrypoints or the loader read, and that nothing marks as scripts.
 fn is_sourced(path: &str) -> bool {
     ["/etc/os-release", "/usr/lib/os-release"].contains(&path)
+        || (path.starts_with("/etc/ld-musl-") && path.ends_with(".path"))
         || paths::parent(path) == "/etc/default"
         || (path.starts_with("/etc/") && path.ends_with("/envvars"))
         || (path.ends_with("-env") && may_start(path))
 }
 
 fn is_configuration(path: &str) -> bool {
-    paths::extension(path).is_some_and(|end| is_one_of(end, "conf cfg cnf ini toml yaml yml"))
-        && paths::parts(path).any(|directory| is_one_of(directory, "etc conf config"))
-        && !is_in_any(path, "/etc/fonts /etc/security")
+    paths::extension(path).is_some_and(|end| {
+        matches!(
+            end,
+            "conf" | "cfg" | "cnf" | "ini" | "toml" | "yaml" | "yml"
+        )
+    }) && paths::parts(path).any(|directory| matches!(directory, "etc" | "conf" | "config"))
+        && !is_in_any(path, &["/etc/fonts", "/etc/security"])
         && may_start(path)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_a_programs_own_code_tells_its_port_variables() {
-        let mut excerpts = Excerpts::default();
-        for (path, text) in [
-            (
-                "/app/a.py",
-                "A_PORT = int(os.environ['B_PORT'])\nC_PORT = 1\n# env D_PORT",
-            ),
-            ("/app/node_modules/b/b.js", "process.env.E_PORT"),
-            ("/app/c.js", "listen(process.env.F_PORT || 80)"),
-        ] {
-            excerpts.of(path, false, 1, text.as_bytes()).unwrap();
-        }
-        assert_eq!(
-            Vec::from_iter(&excerpts.port_variables),
-            ["B_PORT", "F_PORT"]
-        );
-    }
 }

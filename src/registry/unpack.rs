@@ -186,7 +186,9 @@ fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
             .map(|name| String::from_utf8_lossy(&name).into_owned())
             .unwrap_or_default();
         let attributes = attributes(&mut entry);
+        let sparse_name = sparse_name(&mut entry);
         match entry_type {
+            _ if let Some(name) = sparse_name => layer.add(&name, EntryKind::File, "", attributes),
             EntryType::XGlobalHeader => {}
             EntryType::Directory => layer.add(&path, EntryKind::Directory, "", attributes),
             EntryType::Symlink => layer.add(&path, EntryKind::Symlink, &link, None),
@@ -208,8 +210,17 @@ fn index_archive(unpacked: impl Read, reserve: Reserve) -> io::Result<Layer> {
             }
         }
     }
-    layer.port_variables = excerpts.port_variables;
     Ok(layer.finish())
+}
+
+/// A PAX sparse file is listed under a made-up name, and its content begins with a map.
+fn sparse_name(entry: &mut tar::Entry<impl Read>) -> Option<String> {
+    let name = entry
+        .pax_extensions()
+        .ok()??
+        .flatten()
+        .find(|extension| extension.key() == Ok("GNU.sparse.name"))?;
+    Some(String::from_utf8_lossy(name.value_bytes()).into_owned())
 }
 
 fn attributes(entry: &mut tar::Entry<impl Read>) -> Option<Attributes> {
@@ -228,6 +239,9 @@ fn attributes(entry: &mut tar::Entry<impl Read>) -> Option<Attributes> {
     for extension in entry.pax_extensions().ok()?.into_iter().flatten() {
         let extension = extension.ok()?;
         match (extension.key().ok()?, extension.value_bytes()) {
+            // The kernel ignores those of version 3 that are for the root of another user namespace.
+            ("SCHILY.xattr.security.capability", [_, _, _, 3, rest @ ..])
+                if !rest.ends_with(&[0; 4]) => {}
             // The lowest bit of its first word says that the permitted set, its second word, must take effect.
             ("SCHILY.xattr.security.capability", [flags, _, _, _, permitted @ ..])
                 if flags & 1 == 1 =>

@@ -20,6 +20,9 @@ as a request.",
 fn check(scope: &Scope, report: &mut Report) {
     let autoscalers = scope.cluster.autoscalers_of(scope.workload);
     for (name, autoscaler) in autoscalers.iter().filter(|_| !scope.injected.resources) {
+        for metric in &autoscaler.metrics {
+            report.add(|| unknown_container(scope, name, &metric.resource.container));
+        }
         let by_percentage = autoscaler
             .metrics
             .iter()
@@ -54,6 +57,27 @@ fn check(scope: &Scope, report: &mut Report) {
             });
         }
     }
+}
+
+fn unknown_container(scope: &Scope, autoscaler: &str, name: &str) -> Option<Finding> {
+    let is_known = name.is_empty()
+        || scope
+            .pod
+            .all_containers()
+            .any(|container| container.name == name);
+    if is_known || scope.injected.may_add_container(name) {
+        return None;
+    }
+    let evidence = format!(
+        "HorizontalPodAutoscaler {autoscaler:?} measures that container, which the Pod does not have."
+    );
+    Some(Finding::new(
+        Certainty::Flawed,
+        scope.location("containers"),
+        name,
+        evidence,
+        "name one of the Pod's containers in the HPA.",
+    ))
 }
 
 #[cfg(test)]

@@ -6,12 +6,13 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::Scope;
+use crate::analysis::storage;
 use crate::evidence::pods::{PodFact, PodHealth, workload_key};
 use crate::hash::hash;
 use crate::k8s::location::Location;
 use crate::k8s::node::Node;
 use crate::k8s::pod::{Container, confined_to};
-use crate::k8s::volume::{ClaimRef, ClaimSpec, PersistentVolume, Source, Volume};
+use crate::k8s::volume::{ClaimRef, ClaimSpec, PersistentVolume, Volume, VolumeSource};
 use crate::k8s::workload::is_built_in;
 use crate::text::list;
 
@@ -23,7 +24,7 @@ pub const RULE: Rule = Rule {
 A PersistentVolumeClaim cannot be used as the Pod asks.
 
 A claim of mode `Block` under `volumeMounts`, or one of mode `Filesystem` under `volumeDevices`, denies. These warn: a
-claim that is bound to a volume which no node can reach, also one that a StatefulSet has kept; several replicas on a claim
+claim with no class in a cluster with no default one; a claim that is bound to a volume which no node can reach, also one that a StatefulSet has kept; several replicas on a claim
 that one node or one Pod may have; a `ReadWriteOncePod` claim that another workload's Pod is using; and two mounted volumes of
 the same claim, on which kubelets before 1.35 wait for ever.",
     example: example!("bad-claim"),
@@ -31,6 +32,9 @@ the same claim, on which kubelets before 1.35 wait for ever.",
 };
 
 const BRING_NODE_BACK: &str = "bring such a node back, or make the claim anew.";
+const NO_STORAGE: &str = "It names no StorageClass, and the cluster has neither a default one nor a free volume, so it stays Pending.";
+const NAME_A_CLASS: &str =
+    "set storageClassName on the claim, or mark a StorageClass as the default.";
 
 fn check(scope: &Scope, report: &mut Report) {
     let (templates, mut seen) = (
@@ -50,6 +54,19 @@ fn check(scope: &Scope, report: &mut Report) {
                 location,
             )
         });
+        if storage::has_no_storage(scope, &template.spec) && scope.claim_refusal(template).is_some()
+        {
+            let location = Location::at(format!("spec.volumeClaimTemplates[{index}]"));
+            report.add(|| {
+                Finding::new(
+                    Certainty::Waiting,
+                    location,
+                    &template.metadata.name,
+                    NO_STORAGE,
+                    NAME_A_CLASS,
+                )
+            });
+        }
         for name in scope.claim_names(template) {
             report.add(|| {
                 let evidence =
@@ -72,7 +89,7 @@ fn check(scope: &Scope, report: &mut Report) {
                 .any(|template| template.metadata.name == volume.name)
     };
     for (index, volume) in scope.pod.volumes.iter().enumerate() {
-        let Source::Claim(ClaimRef {
+        let VolumeSource::Claim(ClaimRef {
             claim_name: name, ..
         }) = &volume.source
         else {
@@ -102,6 +119,7 @@ fn check(scope: &Scope, report: &mut Report) {
                 .or_else(|| is_repeated.then(repeated))
                 .or_else(|| lost_node(scope, &claim).map(|evidence| warning(evidence, BRING_NODE_BACK)))
                 .or_else(|| too_many_users(scope, &claim).map(|evidence| warning(evidence, "use a StatefulSet with a claim for each Pod, or a ReadWriteMany claim.")))
+                .or_else(|| storage::has_no_storage(scope, &claim).then(|| warning(NO_STORAGE.to_owned(), NAME_A_CLASS)))
                 .or_else(|| is_taken(scope, name, &claim).then(taken))
         });
     }

@@ -1,7 +1,7 @@
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::container::ContainerContext;
-use crate::analysis::programs::config::ConfigFault;
+use crate::analysis::program::config::ConfigFault;
 use crate::analysis::scope::Scope;
 
 pub const RULE: Rule = Rule {

@@ -5,6 +5,7 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::executables::{Executable, Start};
 use crate::analysis::files::loading::LoadFault;
+use crate::analysis::files::loading::LoaderSettings;
 use crate::analysis::files::view::{FileKind, Located, Provider, TextSource};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::process::{Starter, UNKNOWN};
@@ -22,7 +23,7 @@ A program is there, but the kernel or the dynamic loader cannot start it.
 
 That is a script with no `#!` line that the runtime starts itself; a mounted script whose `#!` line ends in a carriage
 return or names an absent interpreter; and a program whose loader, or one of whose shared libraries, is not in the
-image. Libraries are not checked where an injector adds some, as a GPU runtime does. A program that is built for another
+image, is hidden by a mount or is too old. Libraries are not checked where an injector adds some, as a GPU runtime does. A program that is built for another
 CPU than its image only warns, since a node may emulate that CPU.",
     example: example!("bad-executable"),
     check: Check::Start(check),
@@ -98,49 +99,98 @@ fn program(files: FileView, run: &Executable, file: &Located) -> Option<Finding>
         Lookup::Absent => Some(String::new()),
         found => found.present().filter(|list| !list.contains(UNKNOWN)),
     };
-    Some(
-        match files.program_fault(file, &moment.search, library_path.as_deref())? {
-            LoadFault::OtherMachine(built_for) => {
-                // Where all nodes have the program's CPU, it is the image's label that is wrong, and `image-platform` says so.
-                let is_native = |node: &Node| node.label(ARCHITECTURE_LABEL) == Some(built_for);
-                let cluster = files.cluster;
-                if cluster.any(is_native).is_present()
-                    && cluster.any(|node: &Node| !is_native(node)).is_absent()
-                {
-                    return None;
-                }
-                let evidence = format!(
-                    "{} is built for {built_for}, but the image is for {}. Unless the node emulates that CPU, {effect}.",
-                    file.path, files.image?.architecture
-                );
-                Finding {
-                    certainty: Certainty::Probable,
-                    ..Finding::of_executable(
-                        run,
-                        evidence,
-                        "build the program for the image's platform.",
-                    )
-                }
+    let is_made = |path: &str| run.run.has_made(path, moment.changes);
+    let settings = LoaderSettings {
+        search: &moment.search,
+        library_path: library_path.as_deref(),
+        is_made: &is_made,
+    };
+    // A library that is loaded beforehand answers to the name inside it.
+    let is_preloaded = !moment
+        .variable(
+            "LD_PRELOAD",
+            &files.container.inherited(&files.scope.injected),
+        )
+        .is_absent()
+        || !files.locate("/etc/ld.so.preload").file.is_absent();
+    let of_library = |evidence: String, fix: &str, is_sure: bool| {
+        let finding = Finding::of_executable(run, evidence, fix);
+        if is_sure && !is_preloaded {
+            finding
+        } else {
+            Finding {
+                certainty: Certainty::Probable,
+                ..finding
             }
-            LoadFault::AbsentLoader(loader) => {
-                let evidence = format!(
-                    "It needs the dynamic loader {loader}, which is not there, so {effect}."
-                );
-                Finding::of_executable(
+        }
+    };
+    Some(match files.program_fault(file, &settings)? {
+        LoadFault::UnsearchedLibrary { path } => {
+            let evidence = format!(
+                "It needs {path}, and the container replaces the image's LD_LIBRARY_PATH, which leads there."
+            );
+            of_library(
+                evidence,
+                "add the image's own directories to LD_LIBRARY_PATH.",
+                false,
+            )
+        }
+        LoadFault::AbsentVersion {
+            version,
+            library,
+            needed_by,
+        } => {
+            let evidence = format!(
+                "{needed_by} needs version {version} of {library}, which is too old to have it, so {effect}."
+            );
+            of_library(
+                evidence,
+                "use a newer base image, or build the program on this one.",
+                true,
+            )
+        }
+        LoadFault::OtherMachine(built_for) => {
+            // Where all nodes have the program's CPU, it is the image's label that is wrong, and `image-platform` says so.
+            let is_native = |node: &Node| node.label(ARCHITECTURE_LABEL) == Some(built_for);
+            let cluster = files.cluster;
+            if cluster.any(is_native).is_present()
+                && cluster.any(|node: &Node| !is_native(node)).is_absent()
+            {
+                return None;
+            }
+            let evidence = format!(
+                "{} is built for {built_for}, but the image is for {}. Unless the node emulates that CPU, {effect}.",
+                file.path, files.image?.architecture
+            );
+            Finding {
+                certainty: Certainty::Probable,
+                ..Finding::of_executable(
                     run,
                     evidence,
-                    "link it statically, or use a base image with the C library that it was built for.",
+                    "build the program for the image's platform.",
                 )
             }
-            LoadFault::AbsentLibrary { name, needed_by } => {
-                let evidence = format!(
-                    "{needed_by} needs the library {name}, which is not in the image, so {effect}."
-                );
-                Finding::of_executable(run, evidence, "install that library in the image.")
-            }
-            _ => return None,
-        },
-    )
+        }
+        LoadFault::AbsentLoader(loader) => {
+            let evidence =
+                format!("It needs the dynamic loader {loader}, which is not there, so {effect}.");
+            Finding::of_executable(
+                run,
+                evidence,
+                "link it statically, or use a base image with the C library that it was built for.",
+            )
+        }
+        LoadFault::AbsentLibrary { name, needed_by } => {
+            let evidence =
+                format!("{needed_by} needs the library {name}, which is not there, so {effect}.");
+            of_library(
+                evidence,
+                "install that library in the image, where no mount hides it.",
+                true,
+            )
+        }
+        _ => return None,
+    })
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use crate::analysis::scope::Scope;
 use crate::analysis::variables::references;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::objects::ServiceAccount;
-use crate::k8s::volume::Source;
+use crate::k8s::volume::VolumeSource;
 use crate::paths::{self, below};
 
 pub const RULE: Rule = Rule {
@@ -33,6 +33,7 @@ type Fault = Option<(String, String)>;
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let files = FileView::of(scope, container);
     for mount in &container.mounts {
+        report.add(|| new_sub_path_over_file(files, mount));
         let outer = files.mount_at(paths::parent(&mount.path));
         let under_any_runtime = on_root(mount)
             .or_else(|| undefined_in_sub_path(files, mount))
@@ -78,6 +79,35 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             });
         }
     }
+}
+
+fn new_sub_path_over_file(files: FileView, mount: &Mount) -> Option<Finding> {
+    let is_claim =
+        matches!(mount.source(), VolumeSource::Claim(_)) && !mount.spec.sub_path.is_empty();
+    let covers_a_file = matches!(
+        files.in_image_at(&mount.path),
+        Lookup::Present(FileKind::File { .. })
+    );
+    if !is_claim
+        || !covers_a_file
+        || files.is_shared_for_writing(mount)
+        || !files.scope.is_first_apply()
+    {
+        return None;
+    }
+    let evidence = "The image has a file there. Unless the claim holds that subPath already, the kubelet makes it a directory, which cannot cover a file.";
+    let location = files
+        .container
+        .location(format_args!("volumeMounts[{}]", mount.index));
+    let fix =
+        "write the file into the claim from an init container, or mount the claim on a directory.";
+    Some(Finding::new(
+        Certainty::Probable,
+        location,
+        format!("{} at {}", mount.spec.name, mount.spec.mount_path),
+        evidence,
+        fix,
+    ))
 }
 
 fn on_root(mount: &Mount) -> Fault {
@@ -144,7 +174,7 @@ fn file_in_projected(mount: &Mount, outer: &Mount) -> Fault {
 
 fn in_read_only_empty_dir(files: FileView, outer: &Mount) -> Fault {
     let name = &outer.spec.name;
-    let is_empty_for_good = *outer.source() == Source::EmptyDir
+    let is_empty_for_good = *outer.source() == VolumeSource::EmptyDir
         && outer.spec.read_only
         && !files.is_shared_for_writing(outer);
     let is_mounted_twice = files
@@ -174,7 +204,8 @@ fn against_image(files: FileView, mount: &Mount) -> Fault {
             ),
         )),
         FileKind::File { .. }
-            if is_whole_volume && (mount.is_projected() || *mount.source() == Source::EmptyDir) =>
+            if is_whole_volume
+                && (mount.is_projected() || *mount.source() == VolumeSource::EmptyDir) =>
         {
             Some((
                 "It is a directory, but the image has a file there.".to_owned(),

@@ -7,14 +7,12 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
 use crate::analysis::files::view::TextSource;
-use crate::analysis::guess::layout::serves;
 use crate::analysis::launch::Origin;
-use crate::analysis::pod_files::FileView;
-use crate::analysis::programs::options::Setting;
+use crate::analysis::program::settings::Setting;
 use crate::analysis::scope::Scope;
+use crate::analysis::variables::{Piece, pieces};
 use crate::budget;
 use crate::evidence::facts::ValueFlaw;
-use crate::evidence::layer::Layers;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::location::Location;
 use crate::k8s::node::Node;
@@ -33,7 +31,7 @@ A NUL byte, or more than 128 KiB in one value, keeps the container from starting
 length does so only on amd64. These warn: a Secret's
 one-line value that ends in a line break; a whole number that Helm printed with an exponent, also in a ConfigMap;
 a size in Kubernetes' units where a runtime has its own, such as `GOMEMLIMIT=256Mi`; and a Service link such as
-`REDIS_PORT=tcp://…` where the container, its scripts or its source files seem to expect a number. No part of a Secret's value is shown.
+`REDIS_PORT=tcp://…` where the container or its scripts seem to expect a number. No part of a Secret's value is shown.
 Under `patch` it sets `enableServiceLinks: false` for the last, if the Pod names no other link.",
     example: example!("bad-variable"),
     check: Check::Container(check),
@@ -112,6 +110,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     {
         report.add(|| written(scope, container, origin, text));
     }
+    report.add(|| too_long_when_expanded(scope, container));
     let is_suspect = |setting: &&Setting| {
         setting.value.text.contains("e+") && setting.value.is_from(TextSource::ConfigMap)
     };
@@ -126,7 +125,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         });
     }
     if scope.pod.enable_service_links != Some(false) {
-        expected_ports(scope, container)
+        expected_ports(container)
             .for_each(|name| report.add(|| replaced_by_link(scope, container, &name)));
     }
 }
@@ -139,6 +138,57 @@ fn has_small_pages(scope: &Scope, container: &ContainerContext) -> bool {
         .as_ref()
         .is_some_and(|image| image.architecture == "amd64")
         || scope.cluster.any(is_other).is_absent()
+}
+
+/// The kernel's limit is on `NAME=value` and the NUL after it.
+fn too_long_when_expanded(scope: &Scope, container: &ContainerContext) -> Option<Finding> {
+    let mut least_sizes: HashMap<&str, (usize, usize, bool)> = HashMap::default();
+    let stored: HashMap<usize, _> = container
+        .env_keys()
+        .map(|(index, kind, reference)| (index, (kind, reference)))
+        .collect();
+    for (index, variable) in container.spec.env.iter().enumerate() {
+        let (mut size, mut is_stored) = (0usize, false);
+        if let Some((kind, reference)) = stored.get(&index)
+            && let Lookup::Present(keys) = scope.cluster.keys(kind, &reference.name)
+        {
+            size = keys
+                .large
+                .iter()
+                .find(|(key, _)| **key == reference.key)
+                .map_or(0, |(_, size)| *size);
+            is_stored = true;
+        }
+        // A value that is too long by itself has its own finding.
+        let is_told = size.max(variable.value.len()) >= MAX_BYTES;
+        for piece in pieces(&variable.value) {
+            let (_, added, is_from_object) = match piece {
+                Piece::Text(text) => (0, text.len(), false),
+                Piece::Reference(name) => least_sizes.get(name).copied().unwrap_or_default(),
+            };
+            (size, is_stored) = (size.saturating_add(added), is_stored || is_from_object);
+        }
+        least_sizes.insert(
+            &variable.name,
+            (index, if is_told { 0 } else { size }, is_stored),
+        );
+    }
+    let too_long = least_sizes
+        .into_iter()
+        .filter(|(name, (_, size, _))| size.saturating_add(name.len() + 2) > MAX_BYTES);
+    let (name, (index, _, is_stored)) = too_long.min_by_key(|(_, (index, ..))| *index)?;
+    let certainty = match has_small_pages(scope, container) && !scope.is_windows {
+        true if is_stored => Certainty::Contradicted,
+        is_sure => Certainty::doomed_if(is_sure),
+    };
+    let evidence = "With its name, and with its references filled in, it is longer than the 128 KiB that a variable can hold.";
+    Some(Finding::new(
+        certainty,
+        container.location(Origin::Env(index)),
+        name,
+        evidence,
+        "put it in a file, and mount that.",
+    ))
 }
 
 fn stored(
@@ -264,7 +314,7 @@ fn with_exponent(
 }
 
 /// The variables named `X_PORT` that the container seems to read, and does not set.
-fn expected_ports(scope: &Scope, container: &ContainerContext) -> impl Iterator<Item = String> {
+fn expected_ports(container: &ContainerContext) -> impl Iterator<Item = String> {
     let has_own_port = |stem: &str| {
         container
             .spec
@@ -273,15 +323,20 @@ fn expected_ports(scope: &Scope, container: &ContainerContext) -> impl Iterator<
             .inspect(|_| budget::spend(1))
             .any(|variable| variable.name.ends_with("_PORT") && variable.name.starts_with(stem))
     };
-    let beside_host = container.spec.env.iter().filter_map(|variable| {
-        Some(format!(
-            "{}_PORT",
-            variable
-                .name
-                .strip_suffix("_HOST")
-                .filter(|stem| !stem.ends_with("_SERVICE") && !has_own_port(stem))?
-        ))
-    });
+    let beside_host = container
+        .spec
+        .env
+        .iter()
+        .filter(|variable| !variable.value.contains(':'))
+        .filter_map(|variable| {
+            Some(format!(
+                "{}_PORT",
+                variable
+                    .name
+                    .strip_suffix("_HOST")
+                    .filter(|stem| !stem.ends_with("_SERVICE") && !has_own_port(stem))?
+            ))
+        });
     let of_image = container
         .config()
         .into_iter()
@@ -296,15 +351,8 @@ fn expected_ports(scope: &Scope, container: &ContainerContext) -> impl Iterator<
     // A flag overrides the variable.
     let of_table = of_table
         .filter_map(|name| name.strip_prefix('$'))
-        .filter(|_| container.guessed_listener.is_none());
-    // A Job or a sidecar shares the server's image, but runs little of its code.
-    let is_server = container.run.main().is_some() && serves(*FileView::of(scope, container));
-    let of_source = container
-        .layers()
-        .filter(|_| is_server)
-        .into_iter()
-        .flat_map(Layers::port_variables);
-    let read = of_source.chain(&container.run.variables_read).cloned();
+        .filter(|_| container.usage.named_listener().is_none());
+    let read = container.run.variables_read.iter().cloned();
     let names: BTreeSet<String> = beside_host
         .chain(of_image)
         .chain(of_table.map(str::to_owned))

@@ -3,9 +3,11 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::Scope;
 use crate::evidence::facts::Related;
+use crate::evidence::facts::Scalable;
 use crate::k8s::location::Location;
 use crate::k8s::objects::DisruptionBudget;
 use crate::k8s::pod::IntOrString;
+use crate::text::list;
 
 pub const RULE: Rule = Rule {
     name: "drain-blocked",
@@ -15,7 +17,8 @@ pub const RULE: Rule = Rule {
 A PodDisruptionBudget never lets any of the workload's Pods be evicted.
 
 The workload runs, but no drain of a node with one of its Pods ends, which holds up upgrades and autoscalers. A budget
-that other workloads count towards, and a workload that an HPA keeps above the budget, are left alone.",
+that other workloads count towards, and a workload that an autoscaler keeps above the budget, are left alone. Two
+budgets that select the same Pods block every eviction too.",
     example: example!("drain-blocked"),
     check: Check::Pod(check),
 };
@@ -38,6 +41,24 @@ fn check(scope: &Scope, report: &mut Report) {
     let (budgets, _) = scope
         .cluster
         .related(Related::Selecting(&workload.pod_metadata().labels), selects);
+    if budgets.len() > 1 {
+        let names = list(budgets.keys().map(|name| format!("{name:?}")));
+        let evidence = "Several PodDisruptionBudgets select these Pods, and the API server refuses to evict such a Pod.";
+        let location = Location::at(
+            workload
+                .pod_field
+                .replace("template.spec", "template.metadata.labels"),
+        );
+        return report.add(|| {
+            Finding::new(
+                Certainty::Flawed,
+                location,
+                names,
+                evidence,
+                "keep one of those budgets, or narrow their selectors.",
+            )
+        });
+    }
     for (name, budget) in &budgets {
         let autoscaler = scope.cluster.autoscalers_of(workload).into_values().next();
         let replicas = autoscaler.map_or(count.value, |autoscaler| {
@@ -67,9 +88,26 @@ fn check(scope: &Scope, report: &mut Report) {
                 evidence,
                 "add a replica, or give the budget maxUnavailable: 1.",
             );
-            Some(finding.about(name)).filter(|_| !budget.selector.as_ref().is_some_and(is_shared))
+            let is_harmless = budget.selector.as_ref().is_some_and(is_shared) || (budget.min_available.is_some() && is_kept_above(scope, replicas));
+            (!is_harmless).then(|| finding.about(name))
         });
     }
+}
+
+/// By a custom autoscaler, whose own HPA is in no file.
+fn is_kept_above(scope: &Scope, replicas: i64) -> bool {
+    let target = (
+        scope.workload.kind.clone(),
+        scope.workload.name().to_owned(),
+    );
+    let keeps = |other: &Scalable| {
+        other.min_count > Some(replicas) && other.target.as_deref() == Some(&target)
+    };
+    scope
+        .settings
+        .workloads
+        .iter()
+        .any(|entry| entry.min_replicas.is_some() && scope.cluster.has_custom(entry, keeps))
 }
 
 /// A percentage is rounded up.

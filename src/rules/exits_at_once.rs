@@ -5,8 +5,8 @@ use crate::analysis::executables::{Executable, Start};
 use crate::analysis::launch::Origin;
 use crate::analysis::pod_files::FileView;
 use crate::analysis::process::ScriptFaultKind;
+use crate::analysis::program::usage::Backgrounding;
 use crate::analysis::shell::tools::reads_only_stdin;
-use crate::analysis::usage::Backgrounding;
 use crate::paths::base_name;
 
 pub const RULE: Rule = Rule {
@@ -80,7 +80,10 @@ fn check(
         .iter()
         .any(|fault| fault.kind != ScriptFaultKind::StrandedExec)
         || executables.iter().any(fails_to_start)
-        || launch.command()[0].contains(char::is_whitespace)
+        || run
+            .processes
+            .iter()
+            .any(|process| process.name().contains(char::is_whitespace))
     {
         return;
     }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
 use crate::analysis::executables::Executable;
-use crate::analysis::path_use::PathUse;
+use crate::analysis::program::path_use::PathUse;
 use crate::budget;
 use crate::k8s::location::Location;
 use crate::k8s::metadata::Metadata;

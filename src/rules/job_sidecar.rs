@@ -88,7 +88,7 @@ fn server_sign(scope: &Scope, container: &ContainerContext) -> Option<(&'static 
         _ if is_helper() => Some(("runs a proxy or log shipper", true)),
         _ if !spec.ports.is_empty()
             || spec.readiness_probe.is_some()
-            || container.guessed_listener.is_some() =>
+            || container.usage.named_listener().is_some() =>
         {
             Some(("serves a port or a probe", false))
         }

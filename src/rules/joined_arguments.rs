@@ -4,12 +4,12 @@ use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
 use crate::analysis::launch::{Origin, is_shell, script_operand};
 use crate::analysis::pod_files::FileView;
-use crate::analysis::programs::table::Tool;
+use crate::analysis::process::Process;
+use crate::analysis::program::table::Tool;
 use crate::analysis::scope::Scope;
 use crate::evidence::layer::EntryKind;
 use crate::evidence::lookup::Lookup;
 use crate::paths::{base_name, parent};
-use crate::text::is_one_of;
 
 pub const RULE: Rule = Rule {
     name: "joined-arguments",
@@ -55,6 +55,9 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
                 "the container cannot start",
             )
         });
+    }
+    for process in &container.run.processes {
+        report.add(|| joined_in_entrypoint(scope, container, process));
     }
     for (hook, handler) in spec.handlers() {
         let command = handler.exec.as_ref().map_or(&[][..], |exec| &exec.command);
@@ -120,6 +123,73 @@ fn is_command_line(scope: &Scope, container: &ContainerContext, program: &str) -
             )
         }
     }
+}
+
+/// The image's CMD, or an argument that its entrypoint script runs, is a whole command line.
+fn joined_in_entrypoint(
+    scope: &Scope,
+    container: &ContainerContext,
+    process: &Process,
+) -> Option<Finding> {
+    let (word, launch) = (&process.argv[0], &container.launch);
+    let index = launch.argv.iter().position(|item| *item == word.text)?;
+    if !process.moment.is_reached
+        || (index == 0 && word.origin != Origin::Image)
+        || launch.script_index == Some(index)
+    {
+        return None;
+    }
+    let is_sure = is_command_line(scope, container, word.known()?)?;
+    let (field, fix) = match launch.origins[index] {
+        Origin::Image => (
+            "image".to_owned(),
+            format!(
+                "set args: {:?}, or write the image's CMD so.",
+                items_of(&word.text)
+            ),
+        ),
+        origin => (
+            origin.to_string(),
+            format!("give each word its own item: {:?}.", items_of(&word.text)),
+        ),
+    };
+    let evidence = "That is one argument, spaces and all, and it is taken as the name of the program to start.";
+    let certainty = if is_sure {
+        process.moment.certainty()
+    } else {
+        Certainty::Probable
+    };
+    Some(Finding::new(
+        certainty,
+        container.location(field),
+        format!("{:?}", word.text),
+        evidence,
+        fix,
+    ))
+}
+
+/// As in `--timeout="5s"`. Text may be meant to have its quotes, but a number, a switch or a duration is not.
+fn quoted_value(container: &ContainerContext, origin: Origin, item: &str) -> Option<Finding> {
+    let (flag, value) = item
+        .split_once('=')
+        .filter(|(flag, _)| flag.starts_with("--"))?;
+    let inner = ['"', '\'']
+        .into_iter()
+        .find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote))?;
+    let is_duration = inner.starts_with(|c: char| c.is_ascii_digit())
+        && inner
+            .chars()
+            .all(|c| c.is_ascii_digit() || "hms".contains(c));
+    let evidence = "No shell runs this command, so the quotes become part of the value.";
+    (is_duration || matches!(inner, "true" | "false")).then(|| {
+        Finding::new(
+            Certainty::Probable,
+            container.location(origin),
+            item,
+            evidence,
+            format!("write {flag}={inner}."),
+        )
+    })
 }
 
 fn needs_shell(text: &str) -> bool {
@@ -250,9 +320,18 @@ fn given_to_entrypoint(container: &ContainerContext) -> Option<Finding> {
     // Such a program may have a subcommand of its own name.
     let is_repeated = name == base_name(&program.text)
         && !first.text.contains('=')
-        && !is_one_of(
+        && !matches!(
             name,
-            "server agent operator controller manager worker app api proxy webhook",
+            "server"
+                | "agent"
+                | "operator"
+                | "controller"
+                | "manager"
+                | "worker"
+                | "app"
+                | "api"
+                | "proxy"
+                | "webhook"
         );
     // An ENTRYPOINT that starts another program has one in its CMD.
     let is_script = is_shell(name)
@@ -307,7 +386,9 @@ fn spread_script(container: &ContainerContext, index: usize) -> Option<Finding> 
 
 fn check_arguments(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     let (spec, launch) = (container.spec, &container.launch);
-    let is_suspect = |item: &String| is_operator(item) || item.contains(char::is_whitespace);
+    let is_suspect = |item: &String| {
+        is_operator(item) || item.contains(char::is_whitespace) || item.ends_with(['"', '\''])
+    };
     if !spec.command.iter().chain(&spec.args).any(is_suspect) {
         return;
     }
@@ -321,6 +402,9 @@ fn check_arguments(scope: &Scope, container: &ContainerContext, report: &mut Rep
     };
     if launch.argv.iter().any(rejoins) {
         return;
+    }
+    for (item, origin) in launch.argv.iter().zip(&launch.origins) {
+        report.add(|| quoted_value(container, *origin, item));
     }
     let takes_attached_values = container
         .presumed_program(programs)

@@ -2,15 +2,18 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
+use crate::analysis::container::ContainerKind;
 use crate::analysis::files::view::FileKind;
-use crate::analysis::path_role::{Role, Shape};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::process::ChangeKind;
+use crate::analysis::program::table::{Role, Shape};
 use crate::analysis::scope::Scope;
 use crate::evidence::facts::Keys;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::Kind;
 use crate::k8s::location::Location;
+use crate::k8s::pod::FileKeyRef;
+use crate::paths;
 use crate::paths::is_within;
 use crate::text::{list, nearest_first};
 
@@ -25,7 +28,8 @@ The first two keep the container from being created. A missing `subPath` mounts 
 so it denies only if the container reads that path or the image has a file there.
 
 It only warns on a dry run, for an empty object, and for one that a controller fills, such as
-External Secrets or cert-manager. References marked `optional` are left alone.",
+External Secrets or cert-manager. References marked `optional` are left alone. A `fileKeyRef` to a file that no earlier
+container can write denies.",
     example: example!("missing-key"),
     check: Check::Pod(check),
 };
@@ -34,6 +38,15 @@ fn check(scope: &Scope, report: &mut Report) {
     for container in &scope.containers {
         check_variables(scope, container, report);
         check_sub_paths(scope, container, report);
+        for (index, variable) in container.spec.env.iter().enumerate() {
+            if let Some(reference) = variable
+                .value_from
+                .as_ref()
+                .and_then(|from| from.file_key_ref.as_ref())
+            {
+                report.add(|| unwritten_env_file(FileView::of(scope, container), index, reference));
+            }
+        }
     }
     for (index, volume) in scope
         .pod
@@ -98,6 +111,55 @@ fn check_variables(scope: &Scope, container: &ContainerContext, report: &mut Rep
             finding
         });
     }
+}
+
+fn unwritten_env_file(files: FileView, index: usize, reference: &FileKeyRef) -> Option<Finding> {
+    if reference.optional {
+        return None;
+    }
+    let (volume, wanted) = (&reference.volume_name, &paths::clean(&reference.path)[1..]);
+    let position = |container: &ContainerContext| {
+        files
+            .scope
+            .containers
+            .iter()
+            .position(|other| other.is(container))
+    };
+    // The kubelet tries again and again, so a container beside this one may still write it.
+    let is_in_time = |writer: &ContainerContext| {
+        files.container.kind == ContainerKind::Main || position(writer) < position(files.container)
+    };
+    let (certainty, evidence) = if files.writers(volume).any(|(writer, _)| is_in_time(writer)) {
+        let written = files.written_in(volume)?;
+        if written.is_empty() || written.iter().any(|path| is_within(wanted, path)) {
+            return None;
+        }
+        (
+            Certainty::Probable,
+            format!(
+                "In the emptyDir {volume:?}, the init containers write only {}.",
+                list(written)
+            ),
+        )
+    } else {
+        let evidence = format!(
+            "No earlier container can write to the emptyDir {volume:?}, so the file is never there."
+        );
+        (
+            Certainty::doomed_if(!files.scope.injected.is_asked_for),
+            evidence,
+        )
+    };
+    let location = files
+        .container
+        .location(format_args!("env[{index}].valueFrom.fileKeyRef"));
+    Some(Finding::new(
+        certainty,
+        location,
+        wanted,
+        evidence,
+        "write that file from an init container, or set optional: true.",
+    ))
 }
 
 fn lacks(location: Location, kind: &Kind, name: &str, key: &str, keys: &Keys) -> Finding {

@@ -4,7 +4,7 @@ use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::Scope;
 use crate::k8s::kind::Kind;
 use crate::k8s::location::Location;
-use crate::k8s::volume::{ClaimSpec, PersistentVolume, Source};
+use crate::k8s::volume::{ClaimSpec, PersistentVolume, VolumeSource};
 
 pub const RULE: Rule = Rule {
     name: "missing-object",
@@ -119,7 +119,7 @@ impl Needs<'_> {
                 });
             }
             match &volume.source {
-                Source::Claim(claim) => {
+                VolumeSource::Claim(claim) => {
                     let location = || location("persistentVolumeClaim.claimName");
                     self.object(
                         &Kind::PersistentVolumeClaim,
@@ -132,7 +132,7 @@ impl Needs<'_> {
                         self.storage_class(&spec, location);
                     }
                 }
-                Source::Ephemeral(template) => self.storage_class(&template.spec, || {
+                VolumeSource::Ephemeral(template) => self.storage_class(&template.spec, || {
                     location("ephemeral.volumeClaimTemplate.spec.storageClassName")
                 }),
                 _ => {}

@@ -7,7 +7,7 @@ use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
 use crate::k8s::metadata::Labels;
 use crate::k8s::workload::list_items;
-use crate::text::{UnknownName, distance, is_one_of};
+use crate::text::{UnknownName, distance};
 
 pub const RULE: Rule = Rule {
     name: "mistyped-setting",
@@ -22,10 +22,23 @@ It looks at the workload, its template and its Namespace, so a Namespace's mista
 };
 
 const DOMAIN: &str = "seaworthy.dev";
-const OF_WORKLOADS: &str =
-    "max-replicas image-paths requires allow allow-reason allow-until patched canary";
-const STORM_LIMITS: &str =
-    "storm-max-owners storm-max-pods-per-owner storm-max-pods storm-max-failed storm-max-cron-runs";
+const OF_WORKLOADS: &[&str] = &[
+    "max-replicas",
+    "image-paths",
+    "requires",
+    "allow",
+    "allow-reason",
+    "allow-until",
+    "patched",
+    "canary",
+];
+const STORM_LIMITS: &[&str] = &[
+    "storm-max-owners",
+    "storm-max-pods-per-owner",
+    "storm-max-pods",
+    "storm-max-failed",
+    "storm-max-cron-runs",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -46,9 +59,9 @@ impl Place {
     fn reads(self, name: &str) -> bool {
         match self {
             Self::WorkloadLabel => false,
-            Self::WorkloadAnnotation => is_one_of(name, OF_WORKLOADS),
-            Self::NamespaceLabel => name == "mode" || is_one_of(name, STORM_LIMITS),
-            Self::NamespaceAnnotation => name == "max-replicas" || is_one_of(name, STORM_LIMITS),
+            Self::WorkloadAnnotation => OF_WORKLOADS.contains(&name),
+            Self::NamespaceLabel => name == "mode" || STORM_LIMITS.contains(&name),
+            Self::NamespaceAnnotation => name == "max-replicas" || STORM_LIMITS.contains(&name),
         }
     }
 
@@ -141,8 +154,9 @@ fn fault(scope: &Scope, place: Place, key: &str, value: &str) -> Option<(String,
     match Place::ALL.into_iter().find(|other| other.reads(name)) {
         None => {
             let known = OF_WORKLOADS
-                .split(' ')
-                .chain(STORM_LIMITS.split(' '))
+                .iter()
+                .copied()
+                .chain(STORM_LIMITS.iter().copied())
                 .chain(["mode"]);
             unknown(UnknownName::new("name", name, &Vec::from_iter(known)))
         }
@@ -150,7 +164,7 @@ fn fault(scope: &Scope, place: Place, key: &str, value: &str) -> Option<(String,
             format!("It is not read as {}.", place.words()),
             format!("make it {}.", right.words()),
         )),
-        _ if name == "mode" && !is_one_of(value, "enforce warn audit") => unknown(
+        _ if name == "mode" && !matches!(value, "enforce" | "warn" | "audit") => unknown(
             UnknownName::new("mode", value, &["enforce", "warn", "audit"]),
         ),
         _ if name.contains("max-") && value.trim().parse::<u32>().is_err() => Some((

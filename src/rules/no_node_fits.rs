@@ -5,7 +5,6 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::placement::{Fit, Misfit, Room};
 use crate::analysis::scope::Scope;
-use crate::k8s::kind::Kind;
 use crate::k8s::node::Node;
 use crate::k8s::quantity::show;
 use crate::text::{counted, list};
@@ -156,15 +155,13 @@ fn check(scope: &Scope, report: &mut Report) {
 
 fn full(scope: &Scope, fit: &Fit, nodes: &[Room]) -> Option<Finding> {
     let workload = scope.workload;
-    let is_absent = || {
-        Kind::named(&workload.group, &workload.kind, &[])
-            .is_some_and(|kind| scope.cluster.find(&kind, workload.name()).is_absent())
-    };
     // The pods of a workload that exists are its own to replace, a Job can wait, and a priority makes room.
     let must_fit_now = !workload.runs_to_completion()
         && !workload.is_dormant()
         && scope.pod.priority_class_name.is_empty();
-    (must_fit_now && (scope.is_new || scope.previous.is_none() && is_absent())).then_some(())?;
+    if !must_fit_now || !scope.is_first_apply() {
+        return None;
+    }
     let lack = fit
         .lack_of_room(nodes, scope.cluster)
         .filter(|_| !fit.has_node_pool(scope.cluster))?;

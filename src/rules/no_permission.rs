@@ -3,17 +3,19 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::executables::{Executable, Start};
 use crate::analysis::files::access::{Obstacle, Permission};
+use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::Provider;
-use crate::analysis::path_role::{Role, Shape};
-use crate::analysis::path_use::{Basis, Context, PathUse};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::privileges::{self, Refusal};
 use crate::analysis::process::{ChangeKind, Starter};
+use crate::analysis::program::path_use::{Context, PathUse};
+use crate::analysis::program::table::{Role, Shape, Source};
 use crate::analysis::scope::Scope;
+use crate::analysis::storage;
 use crate::analysis::user::{CAPABILITIES, User, is_out_of_bounds};
 use crate::evidence::layer::Attributes;
 use crate::evidence::lookup::Lookup;
-use crate::k8s::volume::{Source, Volume};
+use crate::k8s::volume::{Volume, VolumeSource};
 use crate::paths::{base_name, is_below};
 use crate::text::list;
 
@@ -26,8 +28,9 @@ The container's user may not do something that its start depends on.
 
 That is to read an input, to run a program, to enter or write a directory, to `chown`, to change to another user, or to set a
 kernel parameter; or to run a file that demands a capability which the container has dropped. Owners and modes come from the
-image, and from a volume's `defaultMode` and the Pod's `fsGroup`. Nothing is known of the files in a claim, or of a user
-that an injector assigns.
+image, and from a volume's `defaultMode` and the Pod's `fsGroup`. Nothing is known of a user that an injector assigns,
+or of the files in a claim. A new disk from one of the policy's `blockProvisioners` belongs to root and holds lost+found,
+which warns where it would stop the program.
 
 A server that is told to change to a user that the image lacks gets a warning. A port below 1024 for a user without the right warns, unless the nodes' runtime opens such ports to all. Under `patch` it
 sets `fsGroup` for an unreadable Secret or ConfigMap, if the Pod has no claim whose owners that would change.",
@@ -51,6 +54,10 @@ fn check(
     {
         report.add(|| closed_path(files, used));
     }
+    for mount in &container.mounts {
+        report.add(|| fresh_disk(files, mount));
+    }
+    report.add(|| prefixed_capability(files));
     for run in executables {
         report.add(|| closed_program(files, run));
     }
@@ -95,6 +102,74 @@ fn check(
     });
 }
 
+fn fresh_disk(files: FileView, mount: &Mount) -> Option<Finding> {
+    let (container, usage) = (files.container, &files.container.usage);
+    // A script that starts as root, or another container, may prepare the disk.
+    let user = container.run.processes.first()?.moment.user.as_deref()?;
+    if mount.is_read_only() || !files.is_only_mount_of_its_volume(mount) {
+        return None;
+    }
+    let is_shut_out = user.uid != 0 && files.scope.pod.security_context.fs_group.is_none();
+    let is_data_directory =
+        |used: &PathUse| used.role == Role::Data && files.resolve(&used.path) == mount.path;
+    let is_in_the_way = usage
+        .server
+        .as_ref()
+        .is_some_and(|program| program.needs_empty_data)
+        && mount.spec.sub_path.is_empty()
+        && usage.paths.iter().any(is_data_directory);
+    let (fault, fix) = if is_shut_out {
+        (
+            format!("belongs to root, so user {} may not write to it", user.uid),
+            "set securityContext.fsGroup on the Pod.",
+        )
+    } else if is_in_the_way {
+        (
+            "holds lost+found, and the program wants an empty data directory".to_owned(),
+            "give the mount a subPath, or keep the data in a directory below it.",
+        )
+    } else {
+        return None;
+    };
+    let evidence = format!(
+        "A new disk from {} {fault}.",
+        storage::fresh_disk(files.scope, mount)?
+    );
+    let location = container.location(format_args!("volumeMounts[{}]", mount.index));
+    Some(Finding::new(
+        Certainty::Probable,
+        location,
+        &mount.spec.mount_path,
+        evidence,
+        fix,
+    ))
+}
+
+fn prefixed_capability(files: FileView) -> Option<Finding> {
+    let context = &files.spec.security_context;
+    let mut without_prefixed = context.clone();
+    without_prefixed
+        .capabilities
+        .add
+        .retain(|name| !name.starts_with("CAP_"));
+    let mut meant = context
+        .capabilities
+        .add
+        .iter()
+        .filter_map(|name| name.strip_prefix("CAP_"));
+    let name = meant
+        .find(|name| is_out_of_bounds(name, &without_prefixed) && !files.cluster.has_cri_o())?;
+    let evidence = "containerd puts CAP_ before each name itself, so this adds no capability.";
+    let location = files.container.location("securityContext.capabilities.add");
+    Some(Finding::new(
+        Certainty::Probable,
+        location,
+        format!("CAP_{name}"),
+        evidence,
+        format!("write {name}."),
+    ))
+}
+
 fn describe(obstacle: &Obstacle, user: &User) -> String {
     let Obstacle {
         path,
@@ -123,16 +198,16 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
     let user = moment.user.as_deref()?;
     let located = files.locate(&used.path);
     let permission = match used.role {
-        _ if used.basis == Basis::Guess && used.is_relative() => return None,
+        _ if used.source == Source::Name && used.is_relative() => return None,
         // An image's own command knows the image's files, but not what is mounted over them.
         _ if used.is_guess_of_image() && files.mount_at(&located.path).is_none() => return None,
         _ if used.is_read() && used.context != Context::Supplied => Permission::Read,
-        Role::Other if used.basis == Basis::Certain => Permission::Read,
+        Role::Other if used.source.is_certain() => Permission::Read,
         // `mkdir -p` leaves a directory that is there alone, and `read-only-write` speaks for what nobody may write.
         Role::Output
             if used.shape == Shape::Directory
                 && located.file.is_present()
-                && used.basis == Basis::Certain =>
+                && used.source.is_certain() =>
         {
             return None;
         }
@@ -140,7 +215,7 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         Role::Output | Role::Data
             if user.uid == 0
                 && files.container.usage.new_user.is_some()
-                && used.basis != Basis::Certain =>
+                && !used.source.is_certain() =>
         {
             return None;
         }
@@ -166,15 +241,8 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
     if may_gain_rights || (is_touched && !files.is_immutable(&located)) {
         return None;
     }
-    let certainty = match used.certainty(true) {
-        _ if used.basis == Basis::Guess && used.is_variable() && used.role != Role::Input => {
-            Certainty::Faint
-        }
-        _ if used.basis == Basis::Guess
-            && (used.role != Role::Input || used.shape == Shape::Directory) =>
-        {
-            Certainty::Probable
-        }
+    let certainty = match used.certainty_if_closed() {
+        Certainty::Faint => Certainty::Faint,
         _ if used.may_be_replaced(&located) => Certainty::Probable,
         // The runtime enters the working directory as root, so a relative path need not pass those above it.
         _ if used.is_relative()
@@ -186,10 +254,8 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         {
             Certainty::Probable
         }
-        // Runtimes differ on who owns an image's VOLUME, and a program may do without one file of several.
-        _ if files.is_in_image_volume(&located.path) && obstacle.volume.is_none()
-            || used.role == Role::LikelyInput =>
-        {
+        // Runtimes differ on who owns an image's VOLUME.
+        _ if files.is_in_image_volume(&located.path) && obstacle.volume.is_none() => {
             Certainty::Probable
         }
         certainty => certainty,
@@ -225,7 +291,11 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
 
 fn group_patch(scope: &Scope, user: &User) -> Option<Patch> {
     let is_plain = |volume: &Volume| {
-        volume.is_projected() || matches!(volume.source, Source::EmptyDir | Source::HostPath)
+        volume.is_projected()
+            || matches!(
+                volume.source,
+                VolumeSource::EmptyDir | VolumeSource::HostPath
+            )
     };
     let is_safe = scope.pod.volumes.iter().all(is_plain)
         && scope.workload.controls.volume_claim_templates.is_empty();
@@ -246,7 +316,7 @@ fn closed_program(files: FileView, run: &Executable) -> Option<Finding> {
         .filter(|attributes| attributes.mode & 0o111 != 0 && !run.may_be_changed(files, file))?;
     let context = &files.spec.security_context;
     let bits = (0..u32::BITS as usize).filter(|bit| attributes.capabilities >> bit & 1 == 1);
-    let demanded = bits.filter_map(|bit| CAPABILITIES.split_whitespace().nth(bit));
+    let demanded = bits.filter_map(|bit| CAPABILITIES.get(bit).copied());
     let lacking: Vec<_> = demanded
         .filter(|name| is_out_of_bounds(name, context))
         .collect();

@@ -7,7 +7,7 @@ use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::{FileKind, Provider};
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
-use crate::k8s::volume::Source;
+use crate::k8s::volume::VolumeSource;
 
 pub const RULE: Rule = Rule {
     name: "not-executable",
@@ -76,7 +76,7 @@ fn in_volume(
     listing: &Listing,
 ) -> Option<Finding> {
     let volume = mount.volume?;
-    let Source::Projected { parts, field, .. } = &volume.source else {
+    let VolumeSource::Projected { parts, field, .. } = &volume.source else {
         return None;
     };
     let own_mode = parts.iter().find_map(|part| {

@@ -4,6 +4,7 @@ use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
 use crate::analysis::placement::{Fit, Misfit};
 use crate::analysis::scope::Scope;
+use crate::analysis::sysctls;
 use crate::budget;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::location::Location;
@@ -11,7 +12,7 @@ use crate::k8s::node::Node;
 use crate::k8s::quantity::show;
 use crate::k8s::volume::ResourceRef;
 use crate::k8s::workload::Workload;
-use crate::text::{is_one_of, list, nearest_first};
+use crate::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {
     name: "pod-refused",
@@ -22,14 +23,11 @@ The API server, the kubelet or the runtime will refuse each of the workload's Po
 
 That is a StatefulSet whose name is too long for its Pods' labels; a `resourceFieldRef` to a container that is not there;
 `runAsGroup` on the Pod with no `runAsUser`; an image whose USER is not in its `/etc/passwd`; a `nodeName` whose node is too
-small; and a sysctl that no Pod can set. A sysctl that each kubelet must be told to allow only warns.",
+small; and a sysctl that no Pod can set. These only warn: a sysctl that each kubelet must be told to allow, and an ID
+above 65535 in a user namespace.",
     example: example!("pod-refused"),
     check: Check::Pod(check),
 };
-
-const SAFE_SYSCTLS: &str = "kernel.shm_rmid_forced net.ipv4.ip_local_port_range net.ipv4.tcp_syncookies net.ipv4.ping_group_range \
-    net.ipv4.ip_unprivileged_port_start net.ipv4.ip_local_reserved_ports net.ipv4.tcp_keepalive_time net.ipv4.tcp_fin_timeout \
-    net.ipv4.tcp_keepalive_intvl net.ipv4.tcp_keepalive_probes net.ipv4.tcp_rmem net.ipv4.tcp_wmem";
 
 fn check(scope: &Scope, report: &mut Report) {
     report.add(|| long_name(scope.workload));
@@ -40,6 +38,7 @@ fn check(scope: &Scope, report: &mut Report) {
     }
     for container in &scope.containers {
         report.add(|| unknown_user(scope, container));
+        report.add(|| unmapped_id(scope, container));
         for (index, variable) in container.spec.env.iter().enumerate() {
             let location = || {
                 container.location(format_args!(
@@ -96,11 +95,36 @@ fn group_without_user(scope: &Scope) -> Option<Finding> {
     let evidence = "The runtime refuses to make a Pod's sandbox with a group and no user. A container's own user does not count.";
     let fix = "set runAsUser on the Pod too, or move runAsGroup to the containers.";
     Some(Finding::new(
-        Certainty::Doomed,
+        // CRI-O tests only containers, which have a user by then.
+        Certainty::doomed_if(!scope.cluster.has_cri_o()),
         scope.location("securityContext.runAsGroup"),
         format!("runAsGroup: {group}"),
         evidence,
         fix,
+    ))
+}
+
+fn unmapped_id(scope: &Scope, container: &ContainerContext) -> Option<Finding> {
+    if scope.pod.host_users != Some(false) {
+        return None;
+    }
+    let (own, shared) = (
+        &container.spec.security_context,
+        &scope.pod.security_context,
+    );
+    let ids = [
+        own.run_as_user.or(shared.run_as_user),
+        own.run_as_group.or(shared.run_as_group),
+        shared.fs_group,
+    ];
+    let id = ids.into_iter().flatten().find(|id| *id > 65535)?;
+    let evidence = "With hostUsers: false, a kubelet gives a Pod only the IDs 0 to 65535, unless it is told otherwise.";
+    Some(Finding::new(
+        Certainty::Probable,
+        container.location("securityContext"),
+        format!("ID {id}"),
+        evidence,
+        "use a lower user and group.",
     ))
 }
 
@@ -131,7 +155,7 @@ fn unsafe_sysctl(scope: &Scope, index: usize, name: &str) -> Option<Finding> {
     let is_of_the_node =
         name.starts_with("vm.") || (name.starts_with("fs.") && !name.starts_with("fs.mqueue."));
     let (certainty, evidence, fix) = match is_of_the_node {
-        _ if is_one_of(name, SAFE_SYSCTLS) => return None,
+        _ if sysctls::is_safe(name) => return None,
         true => (
             Certainty::Doomed,
             "It holds for the whole node, so the kubelet refuses each Pod that sets it.",
@@ -201,9 +225,7 @@ fn unknown_container(
             "The Pod has no such container, so its resourceFieldRef cannot be filled in. It has: {}.",
             list(nearest_first(name, names()))
         );
-        // Another webhook may add a sidecar of that name.
-        let certainty =
-            Certainty::doomed_if(!["proxy", "sidecar", "agent", "daprd"].iter().any(|word| name.contains(word)));
+        let certainty = Certainty::doomed_if(!scope.injected.may_add_container(name));
         Finding::new(certainty, location(), name, evidence, "name one of those as containerName.")
     })
 }

@@ -3,10 +3,12 @@ use serde_json::Value;
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
+use crate::analysis::pod_security::Level;
 use crate::analysis::pod_security::violations;
 use crate::analysis::scope::Scope;
 use crate::budget;
 use crate::k8s::json::pointer;
+use crate::k8s::node::{Node, minor_version};
 
 pub const RULE: Rule = Rule {
     name: "pod-security",
@@ -16,7 +18,7 @@ pub const RULE: Rule = Rule {
 The namespace enforces a Pod Security level that the template does not meet.
 
 The API server accepts such a workload and refuses its Pods. The rule goes by the namespace's label, and warns, since
-exemptions and other webhooks' changes cannot be seen. It does not check SELinux options, `procMount` or a probe's host.",
+exemptions and other webhooks' changes cannot be seen. It goes by the version that the namespace pins, or else by the nodes'.",
     example: example!("pod-security"),
     check: Check::Pod(check),
 };
@@ -41,9 +43,25 @@ fn check(scope: &Scope, report: &mut Report) {
     report.add(|| {
         budget::keep(8 * scope.workload.json.len());
         let object: Value = serde_json::from_str(&scope.workload.json).ok()?;
+        let pinned = namespace
+            .labels
+            .get("pod-security.kubernetes.io/enforce-version")
+            .and_then(|version| minor_version(version));
+        let are_nodes_old = || {
+            let is_old = |node: &Node| node.minor_version.is_some_and(|minor| minor < 35);
+            scope.cluster.any(is_old).is_present()
+                && scope.cluster.any(|node: &Node| !is_old(node)).is_absent()
+        };
+        let allows_root_in_user_namespace = scope.pod.host_users == Some(false)
+            && pinned.is_none_or(|minor| minor >= 35)
+            && !are_nodes_old();
+        let template = object.pointer(pointer(&scope.workload.pod_field).strip_suffix("/spec")?)?;
         let fixes = Some(violations(
-            object.pointer(&pointer(&scope.workload.pod_field))?,
-            level == "restricted",
+            template,
+            Level {
+                is_restricted: level == "restricted",
+                allows_root_in_user_namespace,
+            },
         ))
         .filter(|fixes| !fixes.is_empty())?;
         let evidence = format!(

@@ -4,7 +4,7 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
-use crate::analysis::listening::Listener;
+use crate::analysis::program::listeners::Listener;
 use crate::analysis::scope::Scope;
 
 pub const RULE: Rule = Rule {
@@ -42,9 +42,9 @@ fn check(scope: &Scope, report: &mut Report) {
                 )
             });
         let set = container
-            .guessed_listener
-            .clone()
-            .map(|Listener { port, .. }| {
+            .usage
+            .named_listener()
+            .map(|&Listener { port, .. }| {
                 (
                     (port, "TCP"),
                     if container.spec.args.is_empty() {

@@ -2,11 +2,8 @@ use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
-use crate::analysis::listening::{Listener, is_loopback};
-use crate::analysis::path_role::{has_word, name_words};
-use crate::analysis::path_use::PathUse;
-use crate::analysis::pod_files::FileView;
-use crate::analysis::reachability;
+use crate::analysis::program::listeners::{Listener, is_loopback};
+use crate::analysis::program::table::Source;
 use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
 use crate::k8s::pod::{Endpoint, Hook};
@@ -68,7 +65,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             .iter()
             .filter(|other| other.port == dial.port)
             .collect();
-        let site = Site {
+        let site = Probed {
             scope,
             container,
             dial,
@@ -137,7 +134,7 @@ fn unknown_name(
     Finding::new(certainty, location, name, evidence, fix).about(format!("{} {name}", hook.field()))
 }
 
-struct Site<'a> {
+struct Probed<'a> {
     scope: &'a Scope<'a>,
     container: &'a ContainerContext<'a>,
     dial: &'a Dial<'a>,
@@ -145,7 +142,7 @@ struct Site<'a> {
     alike: &'a [&'a Dial<'a>],
 }
 
-impl Site<'_> {
+impl Probed<'_> {
     fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
         Finding::new(
             certainty,
@@ -176,17 +173,7 @@ impl Site<'_> {
                 )
             });
         }
-        let known = container.usage.listeners.as_deref();
-        let (files, port) = (FileView::of(scope, container), dial.port);
-        let guess = || {
-            reachability::on_loopback(files, port)
-                .or_else(|| reachability::on_default_address(files, port))
-                .or_else(|| container.guessed_listener.clone())
-                .or_else(|| reachability::moved_from(files, port))
-                .or_else(|| reachability::exposed_instead(files, port))
-        };
-        let guessed = known.is_none().then(guess).flatten();
-        let listeners = known.unwrap_or(guessed.as_slice());
+        let listeners = &container.usage.listeners;
         let there: Vec<_> = listeners
             .iter()
             .filter(|listener| listener.port == dial.port)
@@ -198,9 +185,12 @@ impl Site<'_> {
                 .filter(|other| !other.is(container) && other.kind != ContainerKind::Init)
         };
         let finding = match there[..] {
-            [] => self.listens_elsewhere(listeners, known.is_some()),
+            [] => self.listens_elsewhere(listeners, container.usage.knows_all_listeners()),
             [first, ..] if there.iter().all(|listener| listener.loopback.is_some()) => {
-                let is_sure = first.is_certain
+                if scope.probes_from_inside(dial.hook) {
+return None;
+}
+let is_sure = first.source.is_certain()
                     && others().next().is_none()
                     && !scope.pod.host_network
                     && container.run.main()?.moment.certainty().denies();
@@ -215,7 +205,7 @@ impl Site<'_> {
             [only] => self.wrong_scheme(only),
             _ => None,
         }
-        .or_else(|| self.wrong_protocol(files, !there.is_empty()))?;
+        .or_else(|| self.wrong_protocol(!there.is_empty()))?;
         let may_serve_it = |other: &ContainerContext| {
             other.mentions_port(dial.port) || other.declares_port(dial.port)
         };
@@ -227,7 +217,12 @@ impl Site<'_> {
 
     fn listens_elsewhere(&self, listeners: &[Listener], are_all: bool) -> Option<Finding> {
         let (container, probed) = (self.container, self.dial.port);
-        let Listener { port, cause, .. } = listeners.first()?;
+        let Listener {
+            port,
+            cause,
+            source,
+            ..
+        } = listeners.first()?;
         let mut names = container
             .spec
             .ports
@@ -242,9 +237,14 @@ impl Site<'_> {
         }
         // Probes that agree on a port beside the declared one have mostly been given a built-in health port.
         let is_faint = !are_all && self.alike.len() > 1 && container.declares_port(*port);
-        let evidence = format!(
-            "{cause} makes the program listen on {port}, and nothing says that it listens on {probed} too."
-        );
+        let evidence = match source {
+            Source::Layout => {
+                format!("The image exposes port {port}, and the probe asks for {probed}.")
+            }
+            _ => format!(
+                "{cause} makes the program listen on {port}, and nothing says that it listens on {probed} too."
+            ),
+        };
         let is_plain = are_all
             && listeners
                 .iter()
@@ -282,117 +282,55 @@ impl Site<'_> {
     }
 
     /// `is_served`: a setting says that the program listens there.
-    fn wrong_protocol(&self, files: FileView, is_served: bool) -> Option<Finding> {
+    fn wrong_protocol(&self, is_served: bool) -> Option<Finding> {
         let Self {
             container, dial, ..
         } = self;
-        let is_only_exposed = !is_served
-            && container
-                .config()
-                .is_some_and(|config| config.exposes(dial.port, "tcp"));
-        let is_served = is_served || is_only_exposed;
-        let is_http = dial.kind == "httpGet" && dial.endpoint.scheme != "HTTPS";
-        let exposes_no_other = || {
-            container
-                .config()
-                .is_some_and(|config| config.exposed("tcp").count() == 1)
-        };
-        let (evidence, fix) = match &container.usage.protocol {
-            _ if reachability::is_only_udp(files, dial.port) => (
-                "The program serves that port over UDP, and a probe connects over TCP.".to_owned(),
-                "use an exec probe.",
-            ),
-            Some(protocol) if dial.kind == "httpGet" && is_served => (
-                format!("The program speaks the {protocol} protocol there, and not HTTP."),
-                "use a tcpSocket or exec probe.",
-            ),
-            _ if dial.endpoint.scheme == "HTTPS"
-                && reachability::is_plain_text(files, dial.port) =>
-            {
-                (
-                    "The probe uses HTTPS, and nothing gives the program a certificate.".to_owned(),
-                    "set scheme: HTTP on the probe.",
-                )
-            }
-            _ if is_http
-                && is_only_exposed
-                && exposes_no_other()
-                && let Some(certificate) = self.server_certificate() =>
-            {
-                (
-                    format!(
-                        "With {}, the program speaks TLS there, and the probe uses HTTP.",
-                        certificate.text()
-                    ),
-                    "set scheme: HTTPS on the probe.",
-                )
-            }
-            _ if is_http && dial.port == 443 && is_only_exposed => (
-                "The image exposes that port, which is for TLS, and the probe uses HTTP."
-                    .to_owned(),
-                "set scheme: HTTPS on the probe.",
-            ),
-            _ => return None,
-        };
-        Some(self.finding(Certainty::Probable, evidence, fix.to_owned()))
-    }
-
-    /// The setting that gives a certificate to a server with one port.
-    fn server_certificate(&self) -> Option<&PathUse> {
-        let is_servers = |used: &&PathUse| {
-            let words = name_words(&used.name);
-            let has = |wanted| has_word(&words, wanted);
-            has("cert certificate")
-                && has("server listen listener web serving")
-                && !has("client ca")
-        };
-        self.container
-            .usage
-            .paths
-            .iter()
-            .filter(|_| self.container.spec.ports.len() <= 1)
-            .find(is_servers)
+        let protocol = container.usage.protocol.as_ref()?;
+        let is_exposed = container
+            .config()
+            .is_some_and(|config| config.exposes(dial.port, "tcp"));
+        if dial.kind != "httpGet" || !(is_served || is_exposed) {
+            return None;
+        }
+        let evidence = format!("The program speaks the {protocol} protocol there, and not HTTP.");
+        Some(self.finding(
+            Certainty::Probable,
+            evidence,
+            "use a tcpSocket or exec probe.".to_owned(),
+        ))
     }
 
     fn wrong_scheme(&self, listener: &Listener) -> Option<Finding> {
-        let Self {
-            container, dial, ..
-        } = self;
-        let is_named_https = || {
-            dial.port % 1000 == 443
-                || container
-                    .spec
-                    .ports
-                    .iter()
-                    .any(|port| port.container_port == dial.port && port.name == "https")
+        let is_tls = listener.tls?;
+        if self.dial.kind != "httpGet" || is_tls == (self.dial.endpoint.scheme == "HTTPS") {
+            return None;
+        }
+        let (evidence, scheme) = match (is_tls, listener.source.is_inferred()) {
+            (false, true) => (
+                "The probe uses HTTPS, and nothing gives the program a certificate.".to_owned(),
+                "HTTP",
+            ),
+            (false, false) => (
+                format!(
+                    "With {}, the program speaks plain HTTP there, and the probe uses HTTPS.",
+                    listener.cause
+                ),
+                "HTTP",
+            ),
+            (true, _) => (
+                format!(
+                    "With {}, the program speaks TLS there, and the probe uses HTTP.",
+                    listener.cause
+                ),
+                "HTTPS",
+            ),
         };
-        let has_certificate = || {
-            container.usage.paths.iter().any(|used| {
-                used.name.contains("tls")
-                    && used.name.contains("cert")
-                    && !used.name.contains("client")
-            })
-        };
-        let is_tls = listener.tls.or((is_named_https() && has_certificate()
-            || self.server_certificate().is_some())
-        .then_some(true))?;
-        let (speaks, scheme) = if is_tls {
-            ("TLS", "HTTPS")
-        } else {
-            ("plain HTTP", "HTTP")
-        };
-        (dial.kind == "httpGet" && is_tls != (dial.endpoint.scheme == "HTTPS")).then(|| {
-            let evidence = format!(
-                "With {}, the program speaks {speaks} there, and the probe uses {}.",
-                listener.cause,
-                if is_tls { "HTTP" } else { "HTTPS" }
-            );
-            self.finding(
-                Certainty::Probable,
-                evidence,
-                format!("set scheme: {scheme} on the probe."),
-            )
-        })
+        Some(self.finding(
+            Certainty::Probable,
+            evidence,
+            format!("set scheme: {scheme} on the probe."),
+        ))
     }
 }
 

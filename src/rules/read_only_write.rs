@@ -1,3 +1,4 @@
+use crate::analysis::program::table::{Role, Shape, Source};
 use serde_json::json;
 
 use super::finding::{Edit, Finding, Patch};
@@ -5,13 +6,12 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
 use crate::analysis::files::view::{FileKind, Located, Provider};
-use crate::analysis::path_role::{Role, Shape};
-use crate::analysis::path_use::{Basis, Context, PathUse};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::privileges::is_closed_kernel_setting;
+use crate::analysis::program::path_use::{Context, PathUse};
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
-use crate::k8s::volume::Source;
+use crate::k8s::volume::VolumeSource;
 use crate::paths::{is_within, parent};
 
 pub const RULE: Rule = Rule {
@@ -49,7 +49,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
 }
 
 fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Finding> {
-    let is_guess = used.basis == Basis::Guess;
+    let is_guess = used.source == Source::Name;
     // `mkdir -p` leaves a directory that is there alone.
     if located.file.is_present()
         && used.role == Role::Output
@@ -59,7 +59,13 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
         return None;
     }
     // Data that is there may only be read.
-    let may_be_read = is_guess && used.role == Role::Data && located.file.is_present();
+    let names_a_mount = used.is_variable()
+        && files
+            .mounts
+            .iter()
+            .any(|mount| mount.path == located.path && mount.is_projected());
+    let may_be_read =
+        is_guess && (used.role == Role::Data || names_a_mount) && located.file.is_present();
     let finding = |certainty: Certainty, evidence, fix| {
         // A variable may be meant for another program, or only be passed on.
         let is_faint = is_guess
@@ -90,7 +96,7 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
                 && used.context == Context::Direct
                 && !used.is_variable()
                 && !listing.unsettled
-                && used.basis != Basis::Table;
+                && used.certainty(true).denies();
             let certainty = if is_sure && !listing.objects.is_empty() {
                 Certainty::Contradicted
             } else {
@@ -111,12 +117,14 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
             ))
         }
         // Collectors read the logs and data of the node.
-        Provider::Mount { mount, listing: None, .. } if mount.is_read_only() && *mount.source() != Source::HostPath => {
+        Provider::Mount { mount, listing: None, .. }
+            if mount.is_read_only() && *mount.source() != VolumeSource::HostPath =>
+        {
             let may_be_read = is_guess
                 && ((used.role == Role::Data || used.shape == Shape::Directory) && !files.starts_empty(mount)
                     || files.is_shared_for_writing(mount));
             let evidence = format!("Volume {:?} is mounted read-only there.", mount.spec.name);
-            (!may_be_read).then(|| finding(Certainty::Probable, evidence, "drop readOnly from that mount.".to_owned()))
+            (!may_be_read).then(|| finding(Certainty::Probable, evidence, "drop readOnly, or write to another volume.".to_owned()))
         }
         Provider::Image
             if files.is_on_read_only_root(&located.path) && located.file != Lookup::Present(FileKind::Something) =>
@@ -139,6 +147,10 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
                 finding(certainty, evidence, format!("mount an emptyDir at {directory}."))
                     .patch(scratch_patch(files, directory))
             })
+        }
+        Provider::Image if files.spec.security_context.read_only_root_filesystem && !is_guess && files.is_in_image_volume(&located.path) && files.cluster.has_cri_o() => {
+            let evidence = "It lies in a VOLUME of the image, on which CRI-O mounts nothing, and readOnlyRootFilesystem is true.";
+            Some(finding(Certainty::Probable, evidence.to_owned(), "mount an emptyDir on that VOLUME.".to_owned()))
         }
         _ => None,
     }

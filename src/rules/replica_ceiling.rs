@@ -38,8 +38,9 @@ a warning.",
 fn check(scope: &Scope, report: &mut Report) {
     let (workload, settings) = (scope.workload, scope.settings);
     let entry = CustomWorkload::find(&settings.workloads, &workload.group, &workload.kind);
+    report.add(|| unlimited(scope, entry?));
     let Some(count) = &workload.count else {
-        return report.add(|| unlimited(scope, entry?));
+        return;
     };
     let pods_of = |workload: &Workload| {
         let value = workload
@@ -47,7 +48,11 @@ fn check(scope: &Scope, report: &mut Report) {
             .as_ref()
             .filter(|_| !is_derived_autoscaler(workload, &settings.workloads))?
             .value;
-        Some(value.min(workload.controls.completions.unwrap_or(i64::MAX)))
+        Some(
+            value
+                .saturating_mul(workload.parallelism.unwrap_or(1).max(1))
+                .min(workload.controls.completions.unwrap_or(i64::MAX)),
+        )
     };
     let (wanted, before) = (
         pods_of(workload).unwrap_or(0),
@@ -92,14 +97,20 @@ fn check(scope: &Scope, report: &mut Report) {
     } else {
         ""
     };
+    let product = if wanted > count.value {
+        format!("With its parallelism, that makes {wanted} Pods. ")
+    } else {
+        String::new()
+    };
     let evidence = format!(
-        "That is above the ceiling of {}{source}.{note}",
+        "{product}That is above the ceiling of {}{source}.{note}",
         ceiling.replicas
     );
     let may_clamp = certainty == Certainty::OverLimit
         && !is_discovered
         && !scope.is_derived
-        && !count.field.ends_with(']');
+        && !count.field.ends_with(']')
+        && product.is_empty();
     let finding = Finding::new(
         certainty,
         Location::at(&count.field),
@@ -158,16 +169,35 @@ fn clamp(workload: &Workload, count: &Count, to: i64) -> Patch {
 
 fn unlimited(scope: &Scope, entry: &CustomWorkload) -> Option<Finding> {
     let field = entry.count_field().filter(|_| entry.unlimited_by_default)?;
+    let workload = scope.workload;
+    let written = entry
+        .replicas_annotations
+        .iter()
+        .find_map(|key| workload.template.metadata.annotations.get(key));
+    // A written 0 beats the cluster's default.
+    let is_zero = written.is_some_and(|value| value.trim() == "0");
+    let has_maximum = if entry.replicas.is_some() {
+        workload.count.is_some()
+    } else {
+        written.is_some() && !is_zero
+    };
+    if has_maximum {
+        return None;
+    }
     let of_cluster = entry
         .default_from
         .as_ref()
+        .filter(|_| !is_zero)
         .and_then(|key| scope.cluster.foreign_text(key)?.trim().parse::<i64>().ok());
     let fix = format!("set it, to {} or fewer.", default_ceiling(scope).0);
-    let evidence = format!("Without it, this {} has no limit on its pods.", entry.kind);
+    let evidence = format!(
+        "With no maximum, this {} has no limit on its pods.",
+        entry.kind
+    );
     let finding = Finding::new(
         Certainty::Flawed,
         Location::at(&field),
-        "not set",
+        if is_zero { "0" } else { "not set" },
         evidence,
         fix,
     );

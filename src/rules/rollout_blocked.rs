@@ -7,12 +7,14 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerKind;
 use crate::analysis::placement::Fit;
+use crate::analysis::pod_files::FileView;
+use crate::analysis::program::table::Role;
 use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
 use crate::k8s::node::Node;
 use crate::k8s::pod::IntOrString;
 use crate::k8s::selector::PodTerm;
-use crate::k8s::volume::{ClaimSpec, Source};
+use crate::k8s::volume::{ClaimSpec, VolumeSource};
 use crate::text::counted;
 
 pub const RULE: Rule = Rule {
@@ -24,7 +26,8 @@ The workload's own pods take up every place that its next pod could have.
 
 A `hostPort` allows one pod a node, required anti-affinity to itself one a node or zone, and a
 ReadWriteOncePod claim one in all. It warns if there are more replicas than places, or as many while a
-rolling update must start a new pod before it may stop an old one. That is the default up to three replicas.",
+rolling update must start a new pod before it may stop an old one. That is the default up to three replicas. A program
+that locks its data on a claim blocks such an update too.",
     example: example!("rollout-blocked"),
     check: Check::Pod(check),
 };
@@ -76,6 +79,12 @@ fn check(scope: &Scope, report: &mut Report) {
         && controls.strategy.r#type != "Recreate"
         && resolve(&rolling.max_unavailable, replicas, false).unwrap_or(replicas / 4) == 0
         && resolve(&rolling.max_surge, replicas, true) != Some(0);
+    if starts_before_stopping && replicas == 1 {
+        scope
+            .containers
+            .iter()
+            .for_each(|container| report.add(|| locked_data(FileView::of(scope, container))));
+    }
     let Some(Scarce {
         location,
         subject,
@@ -104,6 +113,31 @@ fn check(scope: &Scope, report: &mut Report) {
         return;
     };
     report.add(|| Finding::new(Certainty::Waiting, location, subject, evidence, fix));
+}
+
+fn locked_data(files: FileView) -> Option<Finding> {
+    let usage = &files.container.usage;
+    let data = usage
+        .paths
+        .iter()
+        .filter(|used| usage.locks_data && used.role == Role::Data);
+    let mount = data
+        .filter_map(|used| files.mount_at(&files.resolve(&used.path)))
+        .find(|mount| mount.spec.sub_path_expr.is_empty())?;
+    let VolumeSource::Claim(claim) = mount.source() else {
+        return None;
+    };
+    let evidence = "The program locks its data there, so in a rolling update the new Pod cannot start beside the old one.";
+    let location = files
+        .container
+        .location(format_args!("volumeMounts[{}]", mount.index));
+    Some(Finding::new(
+        Certainty::Waiting,
+        location,
+        format!("claim {}", claim.claim_name),
+        evidence,
+        "set strategy.type: Recreate.",
+    ))
 }
 
 fn resolve(amount: &Option<IntOrString>, of: usize, round_up: bool) -> Option<usize> {
@@ -153,7 +187,7 @@ fn scarcest(scope: &Scope, replicas: usize) -> Option<Scarce> {
         .iter()
         .enumerate()
         .filter_map(|(index, volume)| {
-            let Source::Claim(claim) = &volume.source else {
+            let VolumeSource::Claim(claim) = &volume.source else {
                 return None;
             };
             let spec = scope

@@ -2,7 +2,6 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
-use crate::analysis::listening::Listener;
 use crate::analysis::scope::Scope;
 use crate::evidence::facts::Related;
 use crate::evidence::lookup::Lookup;
@@ -87,19 +86,18 @@ fn wrong_port(scope: &Scope, name: &str, service: &Service) -> Option<Finding> {
         })
         .collect();
     let may_serve = |container: &ContainerContext, number: i64| {
-        let is_elsewhere =
-            |listeners: &[Listener]| listeners.iter().all(|listener| listener.port != number);
-        let guessed = container
-            .guessed_listener
-            .clone()
-            .filter(|listener| container.declares_port(listener.port));
-        container.declares_port(number)
-            || container.mentions_port(number)
-            || !container
-                .usage
-                .listeners
-                .as_deref()
-                .map_or(guessed.is_some(), is_elsewhere)
+        let usage = &container.usage;
+        let is_elsewhere = match usage.named_listener() {
+            Some(named) => container.declares_port(named.port),
+            None => {
+                usage.knows_all_listeners()
+                    && usage
+                        .listeners
+                        .iter()
+                        .all(|listener| listener.port != number)
+            }
+        };
+        container.declares_port(number) || container.mentions_port(number) || !is_elsewhere
     };
     let misses = |target: &IntOrString| match target {
         IntOrString::String(wanted) => !ports().any(|port| port.name == *wanted),

@@ -393,24 +393,13 @@ impl Images for FakeImages {
                     "port = 8080",
                     0o644,
                 );
-                add("usr/lib/server/core.lua", EntryKind::File, "", 0o644);
+                add("etc/server/server.conf", EntryKind::Text, "", 0o644);
                 let given_away = Attributes {
                     mode: 0o755,
                     uid: 1000,
                     ..Attributes::default()
                 };
                 layer.add("var/lib/server", EntryKind::Directory, "", Some(given_away));
-            }
-            (_, "opened") => {
-                config.cmd = ["--bind", "0.0.0.0:8000"].map(String::from).into();
-                config.exposed_ports = [("8000/tcp".to_owned(), serde::de::IgnoredAny)].into();
-                add("etc/server", EntryKind::Directory, "", 0o755);
-                add(
-                    "etc/server/server.conf",
-                    EntryKind::Text,
-                    "ForeGround: 1",
-                    0o644,
-                );
             }
             (_, "exposed") => {
                 config.cmd = ["-n", "-l", ":7000", "-C", "conf/server.rb"]
@@ -437,7 +426,6 @@ impl Images for FakeImages {
                         }),
                     );
                 }
-                layer.port_variables.insert("CACHE_PORT".into());
             }
             (_, "bash-script") => add("app/server", EntryKind::Script, "#!/bin/bash", 0o755),
             (_, "arm-binary") => add("app/server", EntryKind::Elf, &elf(183, None, &[]), 0o755),

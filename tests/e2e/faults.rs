@@ -176,10 +176,10 @@ fn an_object_past_a_limit_is_admitted_with_a_warning() {
     let doubling: Value = (0..100)
         .map(|n| json!({"name": format!("V{}", n + 1), "value": format!("$(V{n})$(V{n})")}))
         .collect();
-    let many_commands = pod("p", json!({"command": ["sh", "-c", "app;".repeat(1001)]}));
+    let many_commands = pod("p", json!({"command": ["sh", "-c", "app;".repeat(20_001)]}));
     let many_paths = pod(
         "p",
-        json!({"args": Value::from_iter((0..300).map(|n| format!("/api/{n}")))}),
+        json!({"args": Value::from_iter((0..300).map(|n| format!("/etc/{n}.yaml")))}),
     );
     for object in [
         many,

@@ -41,6 +41,14 @@ impl FileSystem<'_> {
                         return None;
                     }
                     Some(file) => file.mode,
+                    None if mount
+                        .volume?
+                        .parts()
+                        .iter()
+                        .any(|part| is_generated(part) && part.items.is_empty()) =>
+                    {
+                        return None;
+                    }
                     None if listing.open_ended
                         && !inner.is_empty()
                         && !listing.has_directory(inner) =>
@@ -51,9 +59,25 @@ impl FileSystem<'_> {
                 };
                 let group = self.workload.pod_spec().security_context.fs_group;
                 let mode = u16::try_from(mode | if group.is_some() { 0o440 } else { 0 }).ok()?;
+                let uid = file
+                    .and_then(|file| file.user)
+                    .or(mount.volume?.default_user)
+                    .unwrap_or(0)
+                    .try_into()
+                    .ok()?;
                 Some(Attributes {
                     mode,
+                    uid,
                     gid: group.unwrap_or(0).try_into().ok()?,
+                    capabilities: 0,
+                })
+            }
+            // The runtime makes the directories above a mount point.
+            Provider::Image
+                if located.file.is_present() && self.in_image_at(&located.path).is_absent() =>
+            {
+                Some(Attributes {
+                    mode: 0o755,
                     ..Attributes::default()
                 })
             }

@@ -6,7 +6,7 @@ use crate::budget;
 use crate::evidence::cluster::Cluster;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::Kind;
-use crate::k8s::volume::{Item, Source, Volume};
+use crate::k8s::volume::{Item, Volume, VolumeSource};
 use crate::paths;
 
 /// The files of a projected volume.
@@ -26,6 +26,7 @@ pub struct Listing {
 #[derive(Debug)]
 pub struct ListedFile {
     pub mode: i64,
+    pub user: Option<i64>,
     /// The index of its part of the volume, and its key there.
     pub part: usize,
     pub key: String,
@@ -84,7 +85,7 @@ impl Listing {
 
 impl Volume {
     pub fn listing(&self, cluster: &Cluster) -> Option<Listing> {
-        let Source::Projected {
+        let VolumeSource::Projected {
             parts,
             default_mode,
             ..
@@ -98,19 +99,34 @@ impl Volume {
             ..Listing::default()
         };
         for (index, part) in parts.iter().enumerate() {
-            let listed = |key: &str, mode: Option<i64>| ListedFile {
-                mode: mode.unwrap_or(default_mode),
+            let listed = |key: &str, item: Option<&Item>| ListedFile {
+                mode: item.and_then(|item| item.mode).unwrap_or(default_mode),
+                user: item.and_then(|item| item.user),
                 part: index,
                 key: key.into(),
             };
             if !part.items.is_empty() {
-                let file = |item: &Item| {
+                // The kubelet leaves out an optional item whose key is absent.
+                let optional = part.object.as_ref().filter(|_| part.optional);
+                let keys = optional.and_then(|(kind, name)| cluster.keys(kind, name).present());
+                let (kept, left_out): (Vec<_>, Vec<_>) = part.items.iter().partition(|item| {
+                    keys.as_ref()
+                        .is_none_or(|keys| keys.has(&item.key) || keys.may_grow())
+                });
+                listing.files.extend(kept.into_iter().map(|item| {
                     (
                         paths::clean(&item.path)[1..].into(),
-                        listed(&item.key, item.mode),
+                        listed(&item.key, Some(item)),
                     )
-                };
-                listing.files.extend(part.items.iter().map(file));
+                }));
+                if let Some((kind, name)) = optional.filter(|_| !left_out.is_empty()) {
+                    listing.unsettled = true;
+                    listing.objects.push(Described {
+                        kind: kind.clone(),
+                        name: name.clone(),
+                        is_absent: false,
+                    });
+                }
                 continue;
             }
             let Some((kind, name)) = &part.object else {

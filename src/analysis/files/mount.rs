@@ -8,7 +8,7 @@ use super::listing::Listing;
 use crate::evidence::layer::{EntryKind, Layers};
 use crate::k8s::kind::Kind;
 use crate::k8s::pod::{Container, VolumeMount};
-use crate::k8s::volume::{Source, Volume};
+use crate::k8s::volume::{Volume, VolumeSource};
 use crate::k8s::workload::Workload;
 use crate::paths::{self, below};
 
@@ -98,14 +98,13 @@ impl<'a> Mount<'a> {
             .any(|part| matches!(part.object, Some((Kind::Secret, _))))
     }
 
-    pub fn source(&self) -> &Source {
-        self.volume.map_or(&Source::Other, |volume| &volume.source)
+    pub fn source(&self) -> &VolumeSource {
+        self.volume
+            .map_or(&VolumeSource::Other, |volume| &volume.source)
     }
 
     pub fn is_read_only(&self) -> bool {
-        self.spec.read_only
-            || self.is_projected()
-            || matches!(self.source(), Source::Claim(claim) if claim.read_only)
+        self.spec.read_only || self.volume.is_some_and(|volume| volume.is_read_only)
     }
 
     /// The path within the volume of what lies at the clean path `rest` below the mount.

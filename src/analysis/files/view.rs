@@ -15,6 +15,7 @@ use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::Kind;
 use crate::k8s::objects::ServiceAccount;
 use crate::k8s::pod::Container;
+use crate::k8s::volume::VolumeSource;
 use crate::k8s::workload::Workload;
 use crate::paths::{self, below, is_within};
 
@@ -253,6 +254,20 @@ impl<'v> FileSystem<'v> {
         Some(found.into_iter().collect())
     }
 
+    /// An emptyDir that no other mount of the Pod could fill.
+    pub fn is_private_empty_dir(&self, mount: &Mount) -> bool {
+        *mount.source() == VolumeSource::EmptyDir && self.is_only_mount_of_its_volume(mount)
+    }
+
+    pub fn is_only_mount_of_its_volume(&self, mount: &Mount) -> bool {
+        let all = self
+            .workload
+            .pod_spec()
+            .all_containers()
+            .flat_map(|container| &container.volume_mounts);
+        all.filter(|other| other.name == mount.spec.name).count() == 1
+    }
+
     /// Whether nothing at all can make or change a file there.
     pub fn is_immutable(&self, located: &Located) -> bool {
         match &located.provider {
@@ -318,7 +333,9 @@ impl<'v> FileSystem<'v> {
             supplier(written).max(supplier(&path))
         };
         match mount {
-            _ if is_device => given(path, Lookup::Present(FileKind::Something)),
+            _ if is_device || self.spec.termination_message_path == written => {
+                given(path, Lookup::Present(FileKind::Something))
+            }
             Some(mount) if supplied.is_none_or(|length| length <= mount.spec.mount_path.len()) => {
                 self.in_mount(mount, path)
             }
@@ -341,9 +358,13 @@ impl<'v> FileSystem<'v> {
     }
 
     fn holds_a_mount(&self, path: &str) -> bool {
+        let message_file = Some(&self.spec.termination_message_path)
+            .filter(|file| !file.is_empty() && !is_runtime(file));
         self.mounts
             .iter()
-            .any(|mount| paths::is_below(&mount.path, path))
+            .map(|mount| &mount.path)
+            .chain(message_file)
+            .any(|inner| paths::is_below(inner, path))
     }
 
     fn token(&self, file: &str) -> (Option<String>, Lookup<FileKind>) {

@@ -9,7 +9,6 @@ use crate::analysis::files::view::FileKind;
 use crate::analysis::process::{ChangeKind, Starter, UNKNOWN, Word};
 use crate::analysis::user::User;
 use crate::evidence::lookup::Lookup;
-use crate::text::is_one_of;
 
 impl Interpreter<'_> {
     pub fn test(&mut self, words: &[Word], state: &State) -> Option<bool> {
@@ -27,7 +26,12 @@ impl Interpreter<'_> {
             [left, "==", right] if matches!(state.dialect, Dialect::Bash | Dialect::BusyBox) => {
                 compare(left, "=", right)
             }
-            [left, operator, right] if is_one_of(operator, "= != -eq -ne -lt -le -gt -ge") => {
+            [left, operator, right]
+                if matches!(
+                    operator,
+                    "=" | "!=" | "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge"
+                ) =>
+            {
                 compare(left, operator, right)
             }
             ["!", ref rest @ ..] if rest.len() < 4 => {
@@ -65,7 +69,13 @@ impl Interpreter<'_> {
         match operator {
             "-n" => return is_filled(operand),
             "-z" => return is_filled(operand).map(|filled| !filled),
-            _ if !is_one_of(operator, "-e -f -d -x -r -s -w -h -L") => return None,
+            _ if !matches!(
+                operator,
+                "-e" | "-f" | "-d" | "-x" | "-r" | "-s" | "-w" | "-h" | "-L"
+            ) =>
+            {
+                return None;
+            }
             _ if operand.is_empty() => return Some(false),
             _ => self.note_change(ChangeKind::Tested, operand, state),
         }

@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use brush_parser::ast::{self, AndOr, Command, CompoundCommand, CompoundList, Pipeline, Program};
 
-use super::functions::Body;
+use super::function_body::Body;
 use super::idioms::{gives_up, redirects_output_and_error, stranding_exec};
 use super::interpreter::Interpreter;
 use super::state::{Context, Dialect, Flow, State, Status, merge};
 use super::syntax::{self, Unread};
 use crate::analysis::process::{ScriptFault, ScriptFaultKind};
 use crate::budget;
-use crate::text::is_one_of;
 
 const MAX_COMMANDS: usize = 20_000;
 /// Of scripts, functions and substitutions within each other.
@@ -176,7 +175,7 @@ impl Interpreter<'_> {
             .of_executable(name)
             .is_some_and(|program| program.tool.is_some());
         !(is_tool
-            || is_one_of(name, "curl wget")
+            || matches!(name, "curl" | "wget")
             || self.is_built_in(name, state)
             || state.functions.contains_key(name))
     }

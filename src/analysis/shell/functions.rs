@@ -1,62 +1,15 @@
 //! Functions: their definitions, their calls and their local variables.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
-use brush_parser::ast::{Command, FunctionBody, Program, SourceLocation};
+use brush_parser::ast::FunctionBody;
 
+use super::function_body::{Body, Function, Local};
 use super::interpreter::{Interpreter, Jump};
 use super::state::{Context, Flow, State, Status};
-use super::syntax::Unread;
 use crate::analysis::process::{Variable, Word};
 use crate::budget;
 use crate::evidence::lookup::Lookup;
-
-pub struct Function {
-    body: Body,
-    script: Rc<Word>,
-}
-
-pub enum Body {
-    /// A library defines hundreds, so those at its top stay in its syntax tree: by their list, and their item in that.
-    InScript(Arc<Result<Program, Unread>>, usize, usize),
-    Copied(FunctionBody),
-}
-
-pub struct Local {
-    name: String,
-    outer: Option<Rc<Variable>>,
-}
-
-impl Body {
-    pub fn copy_of(body: &FunctionBody) -> Self {
-        budget::keep(16 * body.location().map_or(0, |span| span.length()));
-        Self::Copied(body.clone())
-    }
-
-    fn get(&self) -> Option<&FunctionBody> {
-        match self {
-            Self::Copied(body) => Some(body),
-            Self::InScript(parsed, list, item) => {
-                match &parsed.as_ref().as_ref().ok()?.complete_commands[*list].0[*item]
-                    .0
-                    .first
-                    .seq[..]
-                {
-                    [Command::Function(definition)] => Some(&definition.body),
-                    _ => None,
-                }
-            }
-        }
-    }
-}
-
-impl Function {
-    /// A library that is sourced again defines the same functions.
-    pub fn is(&self, other: &Self) -> bool {
-        self.body.get().map(std::ptr::from_ref) == other.body.get().map(std::ptr::from_ref)
-    }
-}
 
 impl Interpreter<'_> {
     pub fn define(&mut self, name: &str, body: Body, mut state: State) -> State {

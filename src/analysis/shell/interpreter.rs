@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use super::functions::Local;
+use super::function_body::Local;
+use super::pipes::Streams;
 use super::state::{Context, Dialect, Flow, State, Status, World};
-use super::streams::Streams;
 use crate::analysis::files::view::{Located, Search};
 use crate::analysis::process::{Change, ChangeKind, Moment, Run, UNKNOWN, Variable, Variables};
 use crate::budget;

@@ -7,10 +7,9 @@ use brush_parser::ast::{
 use super::interpreter::{Interpreter, Jump};
 use super::state::{Context, Flow, State, Status, merge};
 use crate::analysis::process::{ScriptFaultKind, Starter, UNKNOWN, Wait};
-use crate::analysis::programs::table::Tool;
+use crate::analysis::program::table::Tool;
 use crate::budget;
 use crate::evidence::lookup::Lookup;
-use crate::text::is_one_of;
 
 const MAX_UNROLLED: usize = 128;
 /// Each pass makes unknown what the last one has changed.
@@ -335,7 +334,10 @@ fn counts_turns(text: &str) -> bool {
             || text.contains("==")
             || text.contains(['<', '>']) && !text.contains("/dev/null"));
     has_counter
-        || text
-            .split_whitespace()
-            .any(|word| is_one_of(word, "-lt -le -gt -ge let expr shift read"))
+        || text.split_whitespace().any(|word| {
+            matches!(
+                word,
+                "-lt" | "-le" | "-gt" | "-ge" | "let" | "expr" | "shift" | "read"
+            )
+        })
 }

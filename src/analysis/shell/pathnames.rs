@@ -7,7 +7,7 @@ use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::{FileKind, Located, Provider};
 use crate::analysis::process::{UNKNOWN, Word};
 use crate::evidence::lookup::Lookup;
-use crate::k8s::volume::Source;
+use crate::k8s::volume::VolumeSource;
 use crate::paths::{self, base_name};
 
 const MAX_FOUND: usize = 64;
@@ -44,11 +44,13 @@ impl<'w> Interpreter<'w> {
             || spec
                 .handlers()
                 .any(|(hook, _)| hook == crate::k8s::pod::Hook::PostStart);
-        let is_claim = matches!(mount.source(), Source::Claim(_) | Source::Ephemeral(_))
-            || mount.volume.is_none();
+        let is_claim = matches!(
+            mount.source(),
+            VolumeSource::Claim(_) | VolumeSource::Ephemeral(_)
+        ) || mount.volume.is_none();
         self.has_looked_in_claim |= is_claim;
         !may_be_filled
-            && (matches!(mount.source(), Source::EmptyDir)
+            && (matches!(mount.source(), VolumeSource::EmptyDir)
                 || (is_claim && self.world.has_empty_claims))
     }
 

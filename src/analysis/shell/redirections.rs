@@ -3,8 +3,8 @@
 use brush_parser::ast::{self, IoFileRedirectKind, IoFileRedirectTarget, IoRedirect};
 
 use super::interpreter::Interpreter;
+use super::pipes::Sink;
 use super::state::{Context, Flow, State};
-use super::streams::Sink;
 use crate::analysis::process::{ChangeKind, Opened, ScriptFaultKind};
 use crate::analysis::variables::is_variable_name;
 

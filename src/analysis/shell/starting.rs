@@ -11,13 +11,12 @@ use crate::analysis::launch::is_shell;
 use crate::analysis::process::{
     Change, ChangeKind, Opened, Process, SourceFile, Starter, Variable, Word,
 };
-use crate::analysis::programs::table::Program;
+use crate::analysis::program::table::Program;
 use crate::analysis::user::User;
 use crate::budget;
 use crate::evidence::layer::EntryKind;
 use crate::evidence::lookup::Lookup;
 use crate::paths;
-use crate::text::is_one_of;
 
 /// Of script files, for one command.
 const MAX_SCRIPT_BYTES: usize = 2 << 20;
@@ -366,7 +365,7 @@ impl Interpreter<'_> {
                 .filter(|_| operand.known().is_some() || is_as_written),
             false => self.read_script(&argv[0].text, operand, &state, context),
         };
-        let is_other_language = is_one_of(paths::base_name(&argv[0].text), "zsh ksh");
+        let is_other_language = matches!(paths::base_name(&argv[0].text), "zsh" | "ksh");
         let Some((text, script)) = script.filter(|_| !is_other_language) else {
             self.run.may_have_installed = true;
             self.run.has_run_installer |=

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::functions::Function;
+use super::function_body::Function;
 use crate::analysis::files::view::{FileSystem, Search};
 use crate::analysis::inherited::Inherited;
 use crate::analysis::process::{UNKNOWN, Variable, Variables, Word};
-use crate::analysis::programs::table::Programs;
+use crate::analysis::program::table::Programs;
 use crate::analysis::user::User;
 use crate::budget;
 use crate::evidence::lookup::Lookup;

@@ -1,50 +1,15 @@
 //! What commands print and read, as far as a script's own course depends on it.
 
 use std::cell::RefCell;
-use std::rc::Rc;
 
 use super::interpreter::Interpreter;
+use super::pipes::{MAX_SAID, Pipe, Sink, Streams};
 use super::state::{Dialect, State, Status};
 use crate::analysis::process::{UNKNOWN, Word};
 use crate::budget;
 use crate::evidence::lookup::Lookup;
 
 const MAX_CAPTURED_BYTES: usize = 16 << 10;
-const MAX_SAID: usize = 8;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Sink {
-    #[default]
-    Log,
-    /// A substitution or a pipe.
-    Captured,
-    Elsewhere,
-}
-
-/// Text on its way between commands. It is known only as long as each step that touches it is sure to be taken.
-#[derive(Default)]
-pub struct Pipe {
-    text: Option<String>,
-    doubts: usize,
-}
-
-/// Where the present command prints and reads.
-#[derive(Clone, Default)]
-pub struct Ends {
-    pub sink: Sink,
-    /// `None` unless a pipe or a redirection feeds it.
-    pub input: Option<Rc<RefCell<Pipe>>>,
-    /// The input as it is written, if it is a here-document.
-    pub document: Option<Rc<str>>,
-}
-
-#[derive(Default)]
-pub struct Streams {
-    pub ends: Ends,
-    captured: Pipe,
-    /// The last messages that surely went to the log.
-    said: Vec<String>,
-}
 
 impl Interpreter<'_> {
     /// `None` for text that is unknown.

@@ -9,7 +9,6 @@ use brush_parser::{ParserOptions, Token};
 use serde::{Deserialize, Serialize};
 
 use crate::sandbox::texts::{self, Parser, TooCostly};
-use crate::text::is_one_of;
 
 pub const MAX_SCRIPT_BYTES: usize = 128 << 10;
 
@@ -100,7 +99,8 @@ fn has_misplaced_test_operator(tokens: &[Token]) -> bool {
         .split(|word| *word == "[[")
         .skip(1)
         .filter_map(|rest| rest.split(|word| *word == "]]").next());
-    let mut terms = tests.flat_map(|test| test.split(|word| is_one_of(word, "&& || ! ( ) \n")));
+    let mut terms = tests
+        .flat_map(|test| test.split(|word| matches!(*word, "&&" | "||" | "!" | "(" | ")" | "\n")));
     terms.any(|term| {
         term.len() != 2
             && term
@@ -113,7 +113,10 @@ fn is_unclosed(tokens: &[Token]) -> bool {
     let begins_a_command = |index: usize| {
         index == 0
             || matches!(tokens[index - 1], Token::Operator(..))
-            || is_one_of(tokens[index - 1].to_str(), "then else do { ! fi done")
+            || matches!(
+                tokens[index - 1].to_str(),
+                "then" | "else" | "do" | "{" | "!" | "fi" | "done"
+            )
     };
     let count = |word: &str| {
         (0..tokens.len())

@@ -3,12 +3,11 @@
 use super::interpreter::Interpreter;
 use super::state::{Context, State, Status};
 use crate::analysis::files::view::{FileKind, Provider};
-use crate::analysis::launch::{arguments, is_shell};
+use crate::analysis::launch::is_shell;
 use crate::analysis::process::{ChangeKind, Process, UNKNOWN, Wait, Word};
-use crate::analysis::programs::table::Tool;
+use crate::analysis::program::table::Tool;
 use crate::evidence::lookup::Lookup;
 use crate::paths;
-use crate::text::is_one_of;
 
 const YEAR_SECONDS: f64 = 365.0 * 86400.0;
 
@@ -28,7 +27,7 @@ impl Interpreter<'_> {
             .filter(|tool| *tool != Tool::Harmless || !may_write(process));
         let is_endless = match tool {
             Some(Tool::Tail) => {
-                process.has(|word| is_one_of(word, "-f -F --follow"))
+                process.has(|word| matches!(word, "-f" | "-F" | "--follow"))
                     && !process.has(|word| word.starts_with("--pid"))
             }
             _ => seconds.is_some_and(|seconds| seconds >= YEAR_SECONDS),
@@ -212,8 +211,13 @@ impl Interpreter<'_> {
                 && !word.starts_with(UNKNOWN)
                 && search.absolute(word).is_some_and(|path| path != "/")
         };
-        arguments(&process.argv[1..])
-            .map(|argument| argument.value)
+        let values = process.argv[1..].iter().map(|word| {
+            word.text
+                .split_once('=')
+                .map_or(word.text.as_str(), |(_, value)| value)
+        });
+        values
+            .filter(|value| !value.starts_with('-'))
             .filter(may_be_path)
             .map(str::to_owned)
             .collect()
@@ -231,7 +235,7 @@ impl Interpreter<'_> {
                 .all(|word| self.is_plain_file(&word.text, false, state))
         };
         let is_instant = match process.tool() {
-            _ if matches!(&process.argv[1..], [only] if is_one_of(&only.text, "--version --help")) => {
+            _ if matches!(&process.argv[1..], [only] if matches!(only.text.as_str(), "--version" | "--help")) => {
                 !process.name().is_empty()
             }
             _ if reads_only_stdin(process) => !has_input || prints_document,
@@ -298,7 +302,10 @@ pub fn reads_only_stdin(process: &Process) -> bool {
             .program
             .as_ref()
             .is_some_and(|program| program.interpreter);
-    reads && !process.has(|word| word != "-" && !(is_shell && is_one_of(word, "-l --login -e -x")))
+    reads
+        && !process.has(|word| {
+            word != "-" && !(is_shell && matches!(word, "-l" | "--login" | "-e" | "-x"))
+        })
 }
 
 /// Whether a tool such as `awk` is told to write a file or to run a command.

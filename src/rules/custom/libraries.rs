@@ -15,11 +15,54 @@ use crate::k8s::quantity::Quantity;
 
 /// Each call of one of [`FUNCTIONS`] becomes a call of this, with that name and any receiver as its first arguments.
 pub const DISPATCH: &str = "@library";
-pub const FUNCTIONS: &str = "quantity isQuantity sign isInteger asInteger asApproximateFloat add sub isGreaterThan isLessThan compareTo \
-    url isURL getScheme getHost getHostname getPort getEscapedPath getQuery \
-    ip isIP ip.isCanonical family isUnspecified isLoopback isLinkLocalMulticast isLinkLocalUnicast isGlobalUnicast \
-    cidr isCIDR containsIP containsCIDR masked prefixLength \
-    isSorted sum min max indexOf lastIndexOf sets.contains sets.equivalent sets.intersects matches find findAll";
+pub const FUNCTIONS: &[&str] = &[
+    "quantity",
+    "isQuantity",
+    "sign",
+    "isInteger",
+    "asInteger",
+    "asApproximateFloat",
+    "add",
+    "sub",
+    "isGreaterThan",
+    "isLessThan",
+    "compareTo",
+    "url",
+    "isURL",
+    "getScheme",
+    "getHost",
+    "getHostname",
+    "getPort",
+    "getEscapedPath",
+    "getQuery",
+    "ip",
+    "isIP",
+    "ip.isCanonical",
+    "family",
+    "isUnspecified",
+    "isLoopback",
+    "isLinkLocalMulticast",
+    "isLinkLocalUnicast",
+    "isGlobalUnicast",
+    "cidr",
+    "isCIDR",
+    "containsIP",
+    "containsCIDR",
+    "masked",
+    "prefixLength",
+    "isSorted",
+    "sum",
+    "min",
+    "max",
+    "indexOf",
+    "lastIndexOf",
+    "sets.contains",
+    "sets.equivalent",
+    "sets.intersects",
+    "matches",
+    "find",
+    "findAll",
+];
 /// For two-variable comprehensions.
 pub const PAIRS: &str = "@pairs";
 pub const MERGE: &str = "@merge";

@@ -8,7 +8,6 @@ use cel::common::ast::{
 
 use super::libraries::{DISPATCH, FUNCTIONS, MERGE, PAIRS};
 use super::meter::{COPIED, FORESEE, FORESEEN};
-use crate::text::is_one_of;
 
 const RESULT: &str = "@result";
 const PAIR: &str = "@pair";
@@ -138,11 +137,13 @@ pub fn rewritten(found: &CallExpr, is_variable: impl Fn(&str) -> bool) -> Option
     match target.as_deref().map(|target| &target.expr) {
         Some(Expr::Ident(space)) if !is_variable(space) => {
             let function = format!("{space}.{function}");
-            is_one_of(&function, FUNCTIONS).then(|| library(&function, args.clone()))
+            FUNCTIONS
+                .contains(&function.as_str())
+                .then(|| library(&function, args.clone()))
         }
         // Only strings have the form with a starting point, and the interpreter has that.
         _ if function.ends_with("ndexOf") && args.len() > 1 => None,
-        _ if is_one_of(function, FUNCTIONS) => Some(library(
+        _ if FUNCTIONS.contains(&function.as_str()) => Some(library(
             function,
             target.as_deref().into_iter().chain(args).cloned(),
         )),

@@ -1,21 +1,21 @@
 //! The path lies under no mount, so only the image could have it.
 
-use super::Site;
+use super::NamedPath;
 use crate::analysis::annotations::IMAGE_PATHS_ANNOTATION;
 use crate::analysis::certainty::Certainty;
 use crate::analysis::forgotten_mount::{self, Sign};
-use crate::analysis::launch::is_shell;
-use crate::analysis::path_role::{Role, Shape, has_input_extension, names_credential};
-use crate::analysis::path_use::{Basis, Context, PathUse};
 use crate::analysis::pod_files::FileView;
-use crate::evidence::layer::EntryKind;
+use crate::analysis::program::certainty;
+use crate::analysis::program::path_use::PathUse;
+use crate::analysis::program::table::{Role, Shape};
+use crate::analysis::program::vocabulary::Class;
 use crate::evidence::pods::PodFact;
 use crate::evidence::spec_summary::unmounted_key;
-use crate::paths::{self, base_name, is_shared_directory, is_where_programs_live};
+use crate::paths::{self, base_name, is_shared_directory};
 use crate::rules::finding::{Edit, Finding, Patch};
-use crate::text::{is_one_of, list};
+use crate::text::list;
 
-impl Site<'_> {
+impl NamedPath<'_> {
     /// An injector may fill that directory, but a volume of the author's is named after the file.
     pub(super) fn left_to_an_injector(&self) -> Option<Finding> {
         let Self { files, used } = self;
@@ -23,7 +23,7 @@ impl Site<'_> {
             .scope
             .injected
             .directory_of(&used.path)
-            .filter(|_| self.is_required())?;
+            .filter(|_| self.used.is_required())?;
         let sign = forgotten_mount::unused_volumes(*files, used)?;
         let (pointer, fix) = explain(Some(&sign), used);
         Some(self.finding(
@@ -40,7 +40,7 @@ impl Site<'_> {
             return None;
         }
         let sign = forgotten_mount::sign(self.files, used);
-        let certainty = self.certainty(sign.as_ref(), image_lacks_it)?;
+        let certainty = certainty::of_unprovided(self.files, used, sign.as_ref(), image_lacks_it)?;
         if !image_lacks_it && self.ready_pods_do_without() {
             return None;
         }
@@ -59,7 +59,7 @@ impl Site<'_> {
             (true, false) => {
                 "No volume is mounted there, and the image does not have it.".to_owned()
             }
-            (false, _) => "No volume is mounted there.".to_owned(),
+            (false, _) => "No volume is mounted there, and the image was not read.".to_owned(),
         };
         let (pointer, fix) = explain(sign.as_ref(), used);
         let is_built_in = used.role == Role::Source && sign.is_none();
@@ -93,98 +93,6 @@ impl Site<'_> {
         )
     }
 
-    fn certainty(&self, sign: Option<&Sign>, image_lacks_it: bool) -> Option<Certainty> {
-        let (used, role) = (self.used, self.role());
-        let is_pointed_at = sign.is_some_and(Sign::points_at_the_path);
-        if used.word.file.is_some() && !image_lacks_it {
-            return is_pointed_at
-                .then_some(Certainty::Probable)
-                .filter(|_| self.is_required());
-        } else if used.is_variable()
-            && role == Role::LikelyInput
-            && !image_lacks_it
-            && (!is_pointed_at || used.shape == Shape::Directory)
-        {
-            return sign.map(|_| Certainty::Faint);
-        }
-        let is_sure = match role {
-            Role::Input | Role::Source if image_lacks_it && used.basis == Basis::Certain => true,
-            // Tools are sent there to keep files of their own making.
-            _ if paths::is_within(&used.path, "/tmp") && !is_pointed_at => false,
-            Role::Input if sign.is_some() => true,
-            Role::Input | Role::Source if image_lacks_it => {
-                is_pointed_at || !(self.may_be_self_made() || self.may_be_made_at_start())
-            }
-            Role::LikelyInput => is_pointed_at && self.is_probably_read(),
-            _ => false,
-        };
-        let is_scratch = ["/tmp", "/run", "/var/run"]
-            .iter()
-            .any(|directory| paths::is_within(&used.path, directory))
-            && !used.path.contains("/secrets/");
-        let is_likely = match role {
-            _ if is_pointed_at => true,
-            // Images leave /tmp empty, so there is nothing to copy from it.
-            Role::Other if paths::is_within(&used.path, "/tmp") && self.is_read_by_a_tool() => true,
-            _ if is_scratch && (used.moment.is_after_unknown || !self.is_required()) => false,
-            _ if used.context != Context::Direct && sign.is_none() => {
-                image_lacks_it && self.is_required()
-            }
-            Role::Input => true,
-            Role::LikelyInput => {
-                image_lacks_it || sign.is_some() || self.is_config_file_in_a_usual_mount()
-            }
-            Role::Source | Role::Other => image_lacks_it,
-            _ => false,
-        };
-        (is_sure || is_likely).then(|| Certainty::doomed_if(is_sure))
-    }
-
-    fn is_read_by_a_tool(&self) -> bool {
-        let program = self
-            .files
-            .scope
-            .settings
-            .programs
-            .of_executable(&self.used.program);
-        self.used.context == Context::Direct
-            && program.is_some_and(|program| program.tool.is_some())
-    }
-
-    fn is_config_file_in_a_usual_mount(&self) -> bool {
-        let path = &self.used.path;
-        self.is_probably_read()
-            && has_input_extension(path)
-            && !is_where_programs_live(path)
-            && !paths::is_within(path, "/tmp")
-    }
-
-    /// Programs make their own certificates and keys, and keep their own state.
-    fn may_be_self_made(&self) -> bool {
-        let used = self.used;
-        let is_state = ["/data", "/var/lib"]
-            .iter()
-            .any(|directory| paths::is_within(&used.path, directory))
-            || self.files.is_in_image_volume(&used.path);
-        is_state
-            || (used.shape != Shape::File && (used.is_variable() || names_credential(&used.name)))
-    }
-
-    /// Whether what is given the path is a script or a supervisor, and not the program that reads it.
-    fn may_be_made_at_start(&self) -> bool {
-        let Self { files, used } = self;
-        let file = files
-            .find_program(&used.program, &used.moment.search)
-            .present();
-        let is_binary = file
-            .and_then(|file| files.entry(&file))
-            .is_some_and(|entry| matches!(entry.kind, EntryKind::Elf | EntryKind::File));
-        !is_binary
-            || is_shell(&used.program)
-            || used.program == "/init"
-            || base_name(&used.program).starts_with("s6-")
-    }
-
     fn ready_pods_do_without(&self) -> bool {
         let key = unmounted_key(&self.files.container.spec.image, &self.used.path);
         let does_without = |pod: &PodFact| {
@@ -196,18 +104,10 @@ impl Site<'_> {
 }
 
 fn is_usually_in_images(path: &str) -> bool {
-    is_one_of(
-        base_name(path),
-        "ca-certificates.crt ca-bundle.crt ca-bundle.pem cacerts openssl.cnf",
-    ) || ["-ca-bundle.pem", "-snakeoil.pem", "-snakeoil.key"]
-        .iter()
-        .any(|end| path.ends_with(end))
-        || paths::is_within(path, "/usr/local/share/ca-certificates")
+    Class::UsualFile.has(base_name(path))
+        || Class::UsualFile.has(path)
         || paths::is_shared_directory(path)
-        || is_one_of(
-            path,
-            "/etc/ssl/cert.pem /etc/pki/tls/cert.pem /etc/pki/tls/certs /etc/passwd /etc/group /etc/os-release",
-        )
+        || paths::is_within(path, "/usr/local/share/ca-certificates")
 }
 
 /// A sentence on the sign, to follow the evidence, and the fix.
@@ -249,7 +149,7 @@ fn explain(sign: Option<&Sign>, used: &PathUse) -> (String, String) {
                 mount.spec.name
             ),
         ),
-        Some(Sign::OtherInputsMounted) | None => (
+        _ => (
             String::new(),
             format!("mount a volume at {directory}, or drop the {source}."),
         ),

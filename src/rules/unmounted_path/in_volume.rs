@@ -1,19 +1,20 @@
 //! The path lies in a volume, which does not have it.
 
-use super::Site;
+use super::NamedPath;
 use crate::analysis::certainty::Certainty;
 use crate::analysis::files::listing::Listing;
 use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::Provider;
-use crate::analysis::path_role::{Role, Shape};
-use crate::analysis::path_use::{Basis, Context};
+use crate::analysis::program::path_use::Context;
+use crate::analysis::program::table::{Role, Shape, Source};
+use crate::analysis::program::vocabulary::{Class, Name};
 use crate::evidence::lookup::Lookup;
-use crate::k8s::volume::Source;
+use crate::k8s::volume::VolumeSource;
 use crate::paths::{self, base_name, extension};
 use crate::rules::finding::Finding;
 use crate::text::{list, nearest_first};
 
-impl Site<'_> {
+impl NamedPath<'_> {
     pub(super) fn not_in_token_volume(&self, turned_off_by: Option<&str>) -> Finding {
         let (evidence, fix) = match turned_off_by {
             Some(who) => (
@@ -34,10 +35,10 @@ impl Site<'_> {
                 .pod
                 .automount_service_account_token
                 .is_none();
-        let certainty = if is_accounts && self.is_required() {
+        let certainty = if is_accounts && self.used.is_required() {
             Certainty::Contradicted
         } else {
-            Certainty::doomed_if(self.is_required())
+            Certainty::doomed_if(self.used.is_required())
         };
         self.finding(certainty, evidence, fix.to_owned())
     }
@@ -93,7 +94,7 @@ impl Site<'_> {
         });
         Some(
             self.finding(
-                if self.is_probably_read() {
+                if self.used.is_probably_read() {
                     certainty
                 } else {
                     Certainty::Probable
@@ -107,11 +108,11 @@ impl Site<'_> {
 
     pub(super) fn directory_for_file(&self, mount: &Mount) -> Option<Finding> {
         let is_directory = mount.spec.sub_path_expr.is_empty()
-            && (mount.is_projected() || *mount.source() == Source::EmptyDir);
+            && (mount.is_projected() || *mount.source() == VolumeSource::EmptyDir);
         let has_extension = extension(&self.used.path).is_some();
         let wants_file = self.used.shape == Shape::File
             && (has_extension || self.used.name.to_lowercase().ends_with("file"));
-        (is_directory && wants_file && self.is_probably_read()).then(|| {
+        (is_directory && wants_file && self.used.is_probably_read()).then(|| {
             let evidence = format!(
                 "Volume {:?} is mounted at that very path with no subPath, which makes it a directory.",
                 mount.spec.name
@@ -121,23 +122,27 @@ impl Site<'_> {
                 base_name(&self.used.path),
                 paths::parent(&self.used.path)
             );
-            self.finding(Certainty::doomed_if(has_extension && self.is_required()), evidence, fix)
+            self.finding(Certainty::doomed_if(has_extension && self.used.is_required()), evidence, fix)
         })
     }
 
     pub(super) fn in_writable_volume(&self, mount: &Mount, inner: &str) -> Option<Finding> {
         let Self { files, used } = self;
-        let is_needed =
-            self.is_required() && used.shape != Shape::Directory && used.context == Context::Direct;
+        let is_needed = self.used.is_required()
+            && used.shape != Shape::Directory
+            && used.context == Context::Direct;
         if is_needed && files.is_shared_for_writing(mount) {
             return self.written_under_another_name(mount, inner);
         }
         let (volume, is_hidden) = (&mount.spec.name, files.in_image(&used.path).is_present());
-        let is_claim = matches!(mount.source(), Source::Claim(_) | Source::Ephemeral(_));
+        let is_claim = matches!(
+            mount.source(),
+            VolumeSource::Claim(_) | VolumeSource::Ephemeral(_)
+        );
         if is_needed
             && is_hidden
             && (files.starts_empty(mount) || is_claim && used.role == Role::Source)
-            && used.basis != Basis::Guess
+            && used.source != Source::Name
         {
             let evidence = format!(
                 "The image has {}, but volume {volume:?} at {} hides it.",
@@ -149,7 +154,11 @@ impl Site<'_> {
                 "mount the volume elsewhere, or fill it from an init container.".to_owned(),
             ));
         }
-        (is_needed && files.starts_empty(mount)).then(|| {
+        // A server that is given a writable place for its certificates mostly makes them there.
+        let is_for_own_files = used.source == Source::Name
+            && extension(&used.path).is_none()
+            && Name::of(&used.name).has(Class::Tls);
+        (is_needed && files.starts_empty(mount) && !is_for_own_files).then(|| {
             let evidence =
                 format!("It lies in the emptyDir {volume:?}, which starts empty and which no other container fills.");
             // A program that is given a writable place for a token mostly makes the token there.
@@ -202,10 +211,11 @@ impl Site<'_> {
             Provider::Image => directory.file.is_absent() && !files.is_immutable(&directory),
             _ => false,
         };
-        let is_mounted = files
-            .mounts
-            .iter()
-            .any(|mount| mount.path == files.resolve(&used.path));
+        let is_mounted = files.locate(&used.path).file.is_present()
+            || files
+                .mounts
+                .iter()
+                .any(|mount| mount.path == files.resolve(&used.path));
         (is_absent
             && !is_mounted
             && used.context == Context::Direct

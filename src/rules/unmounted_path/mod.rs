@@ -7,10 +7,10 @@ use crate::analysis::certainty::Certainty;
 use crate::analysis::container::{ContainerContext, ContainerKind};
 use crate::analysis::files::view::{Provider, TextSource};
 use crate::analysis::launch::Origin;
-use crate::analysis::path_role::{Role, Shape};
-use crate::analysis::path_use::{Basis, Context, PathUse};
 use crate::analysis::pod_files::FileView;
 use crate::analysis::process::Word;
+use crate::analysis::program::path_use::{Context, PathUse};
+use crate::analysis::program::table::{Role, Shape, Source};
 use crate::analysis::scope::Scope;
 use crate::evidence::lookup::Lookup;
 use crate::paths::{self, extension};
@@ -31,9 +31,10 @@ interpreter loads, and the certificates and includes in its configuration. For a
 name of the flag. That denies only an absolute path that is named as an input, and that the program is unlikely to
 make for itself. It only warns if an entrypoint that we cannot follow may make the file.
 
-Without the image, a file under no mount may be built in. The rule then denies only if the spec points to a forgotten
-mount: the container's other inputs are mounted, another container mounts that path, or an unused volume or mount
-nearly matches it. Otherwise it warns. Ready pods that run the same image with that path unmounted silence it, and so
+Without the image, a file under no mount may be built in. The rule then denies only if the spec points at that path: an
+unused volume is named after it, another container mounts it, or a mount nearly matches it. It also denies a credential
+when another input is mounted, and a path whose sibling directories hold two other mounted inputs.
+Otherwise it warns. Ready pods that run the same image with that path unmounted silence it, and so
 does the annotation `seaworthy.dev/image-paths`.
 
 Under `patch` it mounts a declared, unmounted volume, if exactly one plainly belongs there.",
@@ -51,7 +52,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     };
     for used in container.usage.paths.iter().filter(is_read).filter(is_ours) {
         let located = files.locate(&used.path);
-        let site = Site { files, used };
+        let site = NamedPath { files, used };
         report.add(|| match (&located.provider, &located.file) {
             (Provider::Token { turned_off_by }, Lookup::Absent) => {
                 Some(site.not_in_token_volume(turned_off_by.as_deref()))
@@ -84,9 +85,9 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         });
     }
     for used in container.usage.paths.iter().filter(|used| {
-        used.role == Role::Output && used.shape == Shape::File && used.basis != Basis::Guess
+        used.role == Role::Output && used.shape != Shape::Directory && !used.source.is_inferred()
     }) {
-        report.add(|| Site { files, used }.without_directory());
+        report.add(|| NamedPath { files, used }.without_directory());
     }
     if container.layers().is_none() {
         report.add(|| unmounted_script(files));
@@ -115,33 +116,35 @@ fn unmounted_script(files: FileView) -> Option<Finding> {
     let used = PathUse::new(
         paths::clean(program),
         Role::Source,
-        Basis::Guess,
+        Source::Name,
         &word,
         moment,
     );
-    is_unmounted.then(|| Site { files, used: &used }.nowhere(false))?
+    is_unmounted.then(|| NamedPath { files, used: &used }.nowhere(false))?
 }
 
-struct Site<'v> {
+struct NamedPath<'v> {
     files: FileView<'v>,
     used: &'v PathUse,
 }
 
-impl Site<'_> {
+impl NamedPath<'_> {
     fn finding(&self, certainty: Certainty, evidence: String, fix: String) -> Finding {
         let (files, used) = (self.files, self.used);
         let of_use = used.certainty(files.is_immutable(&files.locate(&used.path)));
         let certainty = match certainty {
             _ if self.is_unread_variable() => Certainty::Faint,
-            // A program that we do not know may look for a relative path anywhere.
-            _ if certainty.denies() && used.basis == Basis::Guess && used.is_relative() => {
-                Certainty::Probable
-            }
             Certainty::Doomed => of_use,
             Certainty::Contradicted if !of_use.denies() => of_use,
             _ => certainty,
         };
-        Finding::of_path(files.container, used, certainty, evidence, fix)
+        let finding = Finding::of_path(files.container, used, certainty, evidence, fix);
+        // Only running it would tell what the program does without the file.
+        if used.source.is_inferred() {
+            finding.outcome("names a file that nothing provides")
+        } else {
+            finding
+        }
     }
 
     /// Charts give one block of variables to all containers, whatever they run.
@@ -168,39 +171,8 @@ impl Site<'_> {
                 })
         };
         used.is_variable()
-            && used.basis != Basis::Certain
+            && !used.source.is_certain()
             && (files.container.run.main().is_none() || is_for_another())
-    }
-
-    fn role(&self) -> Role {
-        let is_offered = self.used.role == Role::Input
-            && self.used.is_variable()
-            && self.may_be_for_another_reader();
-        if is_offered {
-            Role::LikelyInput
-        } else {
-            self.used.role
-        }
-    }
-
-    /// One file is often given to the variables of all clouds. Bitnami's entrypoints carry on without theirs.
-    fn may_be_for_another_reader(&self) -> bool {
-        let Self { files, used } = self;
-        let same_path = |other: &&PathUse| other.is_variable() && other.path == used.path;
-        used.basis == Basis::Guess
-            && (paths::is_within(&used.path, "/opt/bitnami")
-                || files.container.usage.paths.iter().filter(same_path).count() > 1)
-    }
-
-    fn is_required(&self) -> bool {
-        matches!(self.role(), Role::Input | Role::Source)
-    }
-
-    fn is_probably_read(&self) -> bool {
-        self.is_required()
-            || (self.used.role == Role::LikelyInput
-                && self.used.shape == Shape::File
-                && !self.used.is_variable())
     }
 }
 

@@ -96,3 +96,58 @@
         image: 'public.test/tools:1'
         command: [bash, /usr/local/bin/init.sh]
         volumeMounts: [{name: scripts, mountPath: /usr/local/bin/init.sh, subPath: init.sh}]
+
+# An emptyDir hides the only copy of a library that the program needs.
+- name: library-hidden-by-mount
+  truth: fails
+  verdict: flag
+  rule: bad-executable
+  needs: image
+  container: {image: 'public.test/loader:own-library-path', volumeMounts: [{name: v, mountPath: /opt/vendor}]}
+  pod: {volumes: [{name: v, emptyDir: {}}]}
+
+# The library's name is a link to a file that was never copied.
+- name: library-link-dangles
+  truth: fails
+  verdict: flag
+  rule: bad-executable
+  needs: image
+  container: {image: 'public.test/loader:dangling-library'}
+
+# The Pod's LD_LIBRARY_PATH replaces the image's, which alone leads to the library.
+- name: library-path-replaced
+  truth: fails
+  verdict: flag
+  rule: bad-executable
+  needs: image
+  container: {image: 'public.test/loader:own-library-path', env: [{name: LD_LIBRARY_PATH, value: /opt/agent}]}
+
+# The library is there but too old, as with "GLIBC_2.34 not found", so the loader stops.
+- name: symbol-version-missing
+  truth: fails
+  verdict: flag
+  rule: bad-executable
+  needs: image
+  container: {image: 'public.test/loader:old-symbols'}
+
+# The script links the library's old name to the new one before it starts the program.
+- name: library-linked-at-start
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:newer-library', command: [sh, -ec, ln -s libx.so.3 /usr/lib/libx.so.1; exec /app/server]}
+
+# glibc takes a preloaded file whose SONAME is the needed name for that library.
+- name: library-preloaded
+  truth: runs
+  verdict: false-alarm
+  rule: bad-executable
+  needs: image
+  container: {image: 'public.test/loader:newer-library', env: [{name: LD_PRELOAD, value: /usr/lib/libx.so.3}]}
+
+# The script links the loader into place before it starts the program, as is often done on Alpine.
+- name: loader-linked-at-start
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:other-loader', command: [sh, -ec, mkdir -p /lib64; ln -s /lib/ld.so /lib64/ld-linux-x86-64.so.2; exec /app/server]}

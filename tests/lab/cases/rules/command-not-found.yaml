@@ -348,3 +348,32 @@
       exec: {command: [sh, -c, 'curl -f http://localhost:8080/ || test -d /proc/1']}
       periodSeconds: 2
       timeoutSeconds: 10
+
+# KAI Scheduler gives a share of a GPU, with nvidia-smi, for this annotation; the template has no GPU limit or RuntimeClass.
+- name: gpu-fraction
+  truth: policy
+  verdict: allow
+  needs: image
+  annotations: {gpu-fraction: '0.5'}
+  container: {image: 'public.test/app:with-shell', command: [nvidia-smi, -l]}
+
+# Where NVIDIA's runtime is a node's default, this variable alone brings nvidia-smi and the driver's libraries.
+- name: nvidia-by-variable
+  truth: policy
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/app:with-shell', command: [nvidia-smi, -l], env: [{name: NVIDIA_VISIBLE_DEVICES, value: all}]}
+
+# containerd unpacks a PAX sparse entry under its real name.
+- name: pax-sparse-program
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:pax-sparse'}
+
+# A later layer removes the first name of a hard link.
+- name: hard-link-outlives-its-first-name
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: "public.test/loader:first-name-removed"}

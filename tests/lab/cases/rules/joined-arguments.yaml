@@ -84,3 +84,11 @@
   truth: runs
   verdict: allow
   container: {image: 'public.test/app:with-shell', command: [sh, -c], args: [/app/server --port=8080]}
+
+# The image's CMD is a whole command line in one item.
+- name: whole-line-in-cmd
+  truth: fails
+  verdict: deny
+  rule: joined-arguments
+  needs: image
+  container: {image: "public.test/variant:line-in-cmd"}

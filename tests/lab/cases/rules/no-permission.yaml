@@ -126,3 +126,64 @@
         command: [bash, -ec, "mkdir -p /data/db\nchown -R 1000:1000 /data/db\n"]
         securityContext: {runAsUser: 0, capabilities: {drop: [ALL]}}
         volumeMounts: [{name: data, mountPath: /data}]
+
+# containerd puts CAP_ before each name, so CAP_CHOWN adds nothing and chown fails.
+- name: capability-with-prefix
+  truth: fails
+  verdict: flag
+  rule: no-permission
+  needs: image
+  container: {image: 'public.test/loader:group-root', command: [sh, -ec, busybox chown 5 /data; exec /app/server], securityContext: {runAsUser: 0, capabilities: {drop: [ALL], add: [CAP_CHOWN]}}, volumeMounts: [{name: v, mountPath: /data}]}
+  pod: {volumes: [{name: v, emptyDir: {}}]}
+
+# The runtime makes the missing parent of a mount point as root with mode 0755, so the user cannot write beside the mount.
+- name: mount-point-parent
+  truth: fails
+  verdict: flag
+  rule: no-permission
+  needs: image
+  given: [{apiVersion: v1, kind: ConfigMap, metadata: {name: tool}, data: {settings.json: '{}'}}]
+  container: {image: 'public.test/real/node:1', command: [sh, -ec, mkdir /home/node/.config/state; exec node dist/server.js], volumeMounts: [{name: tool, mountPath: /home/node/.config/tool}]}
+  pod: {securityContext: {runAsUser: 1000}, volumes: [{name: tool, configMap: {name: tool}}]}
+
+# runAsGroup takes the place of group 0, so the user can no longer write a directory that is open to that group.
+- name: run-as-group-replaces-root-group
+  truth: fails
+  verdict: flag
+  rule: no-permission
+  needs: image
+  container: {image: 'public.test/loader:group-root', command: [sh, -ec, echo up > /data/state; exec /app/server]}
+  pod: {securityContext: {runAsUser: 1001, runAsGroup: 1001}}
+
+# With runAsGroup and no fsGroup the user is not in group 0, so it cannot read a Secret of mode 0440.
+- name: secret-0440-other-group
+  truth: fails
+  verdict: flag
+  rule: no-permission
+  needs: image
+  given: [{apiVersion: v1, kind: Secret, metadata: {name: token}, stringData: {token: x}}]
+  container: {image: 'public.test/loader:group-root', args: [--token-file=/t/token], volumeMounts: [{name: v, mountPath: /t}]}
+  pod: {securityContext: {runAsUser: 1001, runAsGroup: 1001}, volumes: [{name: v, secret: {secretName: token, defaultMode: 288}}]}
+
+# This chown has the file capability CHOWN, so it works for any user.
+- name: chown-with-file-capability
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:capable-chown', command: [sh, -ec, /usr/bin/chown 2000 /data; exec /app/server], volumeMounts: [{name: v, mountPath: /data}]}
+  pod: {volumes: [{name: v, emptyDir: {}}], securityContext: {runAsUser: 1000}}
+
+# The kernel ignores a version 3 file capability whose root ID is not that of the container's user namespace.
+- name: file-capability-of-a-user-namespace
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:capability-v3'}
+
+# containerd ignores a layer's entry for the root directory, so its mode shuts nobody out.
+- name: root-entry-0700
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:root-0700', args: [--config=/app/config.yaml]}
+  pod: {securityContext: {runAsUser: 1000}}

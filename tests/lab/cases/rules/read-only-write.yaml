@@ -86,3 +86,10 @@
     securityContext: {readOnlyRootFilesystem: true}
     volumeMounts: [{name: gateway-config, mountPath: /etc/gateway, readOnly: true}, {name: data, mountPath: /etc/gateway/data}]
   pod: {volumes: [{name: gateway-config, configMap: {name: gateway}}, {name: data, emptyDir: {}}]}
+
+# The kubelet mounts a file that anyone may write at terminationMessagePath, even on a read-only root.
+- name: termination-message-path
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:group-root', command: [sh, -ec, echo starting > /tmp/last-words; exec /app/server], terminationMessagePath: /tmp/last-words, securityContext: {readOnlyRootFilesystem: true}}

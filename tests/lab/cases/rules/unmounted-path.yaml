@@ -832,3 +832,39 @@
           {{ end }}
   container: {image: 'public.test/parser:1', args: [/etc/app/config.yaml], volumeMounts: [{name: settings, mountPath: /etc/app}]}
   pod: {volumes: [{name: settings, configMap: {name: settings}}]}
+
+# The kubelet leaves out an optional item whose key is absent, so the file that the flag names is not there.
+- name: optional-item-absent
+  truth: fails
+  verdict: flag
+  rule: unmounted-path
+  needs: image
+  given: [{apiVersion: v1, kind: Secret, metadata: {name: token}, stringData: {token: x}}]
+  container: {image: 'public.test/app:with-shell', args: [--token-file=/t/other], volumeMounts: [{name: v, mountPath: /t}]}
+  pod: {volumes: [{name: v, secret: {secretName: token, optional: true, items: [{key: other, path: other}]}}]}
+
+# gunicorn reads a relative --config before it obeys --chdir; there should be no warning.
+- name: gunicorn-config-before-chdir
+  truth: runs
+  verdict: allow
+  needs: image
+  given: [{apiVersion: v1, kind: ConfigMap, metadata: {name: gunicorn}, data: {settings.py: 'bind = ''0.0.0.0:8000''
+    
+            '}}]
+  container: {image: 'public.test/real/python:1', workingDir: /conf, command: [gunicorn, --chdir, /app, --config, settings.py, 'shop.wsgi:app'], volumeMounts: [{name: c, mountPath: /conf}]}
+  pod: {volumes: [{name: c, configMap: {name: gunicorn}}]}
+
+# Node takes the word after --tls-keylog for that flag's value, and makes the file; the script is the next word.
+- name: node-tls-keylog
+  truth: runs
+  verdict: false-alarm
+  rule: unmounted-path
+  needs: image
+  container: {image: 'public.test/real/node:1', command: [node, --tls-keylog, /tmp/keys.log, dist/server.js]}
+
+# The kubelet mounts a file at terminationMessagePath, and the runtime makes the directories above it.
+- name: termination-message-path-new-directory
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:group-root', command: [sh, -ec, echo starting > /var/log/termination; exec /app/server], terminationMessagePath: /var/log/termination}
