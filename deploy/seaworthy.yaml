@@ -122,6 +122,7 @@ rules:
   - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses], verbs: [get, list, watch]}
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses], verbs: [list, watch]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [get, list, watch]}
   - {apiGroups: [node.k8s.io], resources: [runtimeclasses], verbs: [get, list, watch]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get, list, watch]}
@@ -131,6 +132,7 @@ rules:
   - {apiGroups: [apps.kruise.io], resources: [clonesets], verbs: [get, list]}
   - {apiGroups: [actions.summerwind.dev], resources: [runnerdeployments], verbs: [get, list]}
   - {apiGroups: [actions.summerwind.dev], resources: ["runnerreplicasets","runners"], verbs: [get]}
+  - {apiGroups: [actions.summerwind.dev], resources: [runnersets], verbs: [get, list]}
   - {apiGroups: [actions.summerwind.dev], resources: [horizontalrunnerautoscalers], verbs: [get, list]}
   - {apiGroups: [actions.github.com], resources: [autoscalingrunnersets], verbs: [get, list]}
   - {apiGroups: [actions.github.com], resources: ["ephemeralrunnersets","ephemeralrunners"], verbs: [get]}
@@ -391,6 +393,7 @@ webhooks:
         - key: kubernetes.io/metadata.name
           operator: NotIn
           values: ["kube-system","seaworthy-system"]
+    reinvocationPolicy: IfNeeded
     matchConditions:
       - name: may-be-refused-or-patched
         expression: "!request.userInfo.username.startsWith('system:node:') && request.userInfo.username != 'system:serviceaccount:kube-system:deployment-controller' && !has(object.metadata.deletionTimestamp)"
@@ -437,6 +440,8 @@ webhooks:
          resources: [clonesets, clonesets/scale]}
       - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
          resources: [runnerdeployments, runnerdeployments/scale]}
+      - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
+         resources: [runnersets, runnersets/scale]}
       - {apiGroups: [actions.summerwind.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",
          resources: [horizontalrunnerautoscalers, horizontalrunnerautoscalers/scale]}
       - {apiGroups: [actions.github.com], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*",

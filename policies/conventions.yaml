@@ -49,7 +49,6 @@ off: ["false", "0", "off", "no"]
 # How it starts. These match a whole name, with its words joined.
 foreground: [foreground, dforeground, keepinforeground, nodaemon, nodaemonize, nodetach, nofork, dontfork, startfg]
 foregroundLetter: [f, F, "n", "N", d, D]
-user: [u, user, username, uid, setuid, runas, runasuser]
 
 # The ends of file names
 linesExtension: [conf, cfg, cnf, ini, properties]

@@ -59,6 +59,7 @@ rules:
   breaking-edit: warn
   crashes-elsewhere: warn
   mistyped-setting: warn
+  fails-to-start: deny
 
 replicas:
   max: 100
@@ -111,6 +112,9 @@ images:
   deadline: 2s
   cacheSize: 64Mi
   warming: {enabled: true, bandwidth: 20M, bytesPerDay: 50G}
+
+# For `seaworthy rehearse`, and for the webhook where the chart turns rehearsal on.
+rehearsal: {deadline: 15s, maxMemory: 2Gi}
 
 # Cloud registries that nodes usually log in to by themselves.
 registries:

@@ -10,6 +10,9 @@ programs:
         settings: [$SSL_CERT_FILE, $SSL_CERT_DIR, $NODE_EXTRA_CA_CERTS, $AWS_CONFIG_FILE, $AWS_SHARED_CREDENTIALS_FILE,
                    Djavax.net.ssl.trustStore, "Dlog4j*", "Dlogback.*", "Djava.util.logging.*"]
       - {role: optional, settings: ["*tokens-file-path"]}
+  - name: Bitnami's scripts, which carry on without a file that a variable names
+    everywhere: true
+    paths: [{role: wanted, settings: ["$*"], when: {"$*": "/opt/bitnami/*"}}]
   - name: settings that Spark passes to other Pods
     everywhere: true
     paths: [{role: optional, settings: ["*spark.executor*", "*spark.kubernetes.*"]}]
@@ -137,7 +140,8 @@ programs:
     otherModes: [C, V, x]
     relativeTo: unknown
     paths:
-      - {settings: [f]}
+      - {settings: [f], role: config, format: lines}
+      - {settings: [include], role: include, absoluteOnly: true}
       - {settings: [n, $VARNISH_DEFAULT_N], role: data, default: /var/lib/varnish, ifInImage: true, absoluteOnly: true}
     background: {unless: {F: "*", d: "*"}, fix: add the argument -F.}
   - name: unbound

@@ -4,9 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use futures::{StreamExt, stream};
 use indicatif::ProgressBar;
 
+use crate::engine::request::Rehearse;
 use crate::engine::request::{Author, Purpose, Request};
+use crate::evidence::rehearsal::Ending;
 use crate::k8s::json::decode;
 use crate::k8s::keyring::Credentials;
 use crate::k8s::metadata::{Marker, Object};
@@ -18,6 +21,8 @@ use crate::manifests::origins::{Origin, Origins};
 use crate::manifests::workloads::{is_really_owned, read_workload};
 use crate::output::report::{Report, Row};
 use crate::policy::Policy;
+use crate::resolve::rehearsing::{Attempt, is_new_launch};
+use crate::resolve::resolver::Resolved;
 use crate::resolve::resolver::{Resolver, Sources};
 use crate::text::printable;
 
@@ -52,6 +57,8 @@ pub struct Checker<'a> {
     pub policy: &'a Policy,
     /// The policy without the Policy objects among the files, if those and the Namespaces there may not loosen it.
     pub floor: Option<&'a Policy>,
+    /// How many workloads may be waiting for a rehearsal.
+    pub at_once: usize,
 }
 
 /// Helm runs such a hook before it applies the release's other objects.
@@ -123,6 +130,7 @@ impl Checker<'_> {
             .flat_map(|manifest| manifest.unresolved.clone())
             .collect();
         let unresolved: Arc<[String]> = unresolved.into_iter().collect();
+        let mut checked = Vec::new();
         for manifest in progress.wrap_iter(manifests.iter()) {
             let errors_before = report.errors.len();
             let workload = read_workload(manifest, custom, &mut report.errors, &mut report.notes);
@@ -145,10 +153,24 @@ impl Checker<'_> {
             {
                 request.author = Author::Person;
             }
-            let mut resolved = match &mut of_hooks {
+            let resolved = match &mut of_hooks {
                 Some(of_hooks) if is_early_hook(manifest) => of_hooks.resolve(&request).await,
                 _ => resolver.resolve(&request).await,
             };
+            checked.push((manifest, request, resolved));
+        }
+        if sources.rehearser.is_some() {
+            self.rehearse(&resolver, &mut checked, progress, report)
+                .await;
+        }
+        for (manifest, request, mut resolved) in checked {
+            let inferred = std::mem::take(&mut resolved.verdict.trace.inferred).into_iter();
+            report.inferred.extend(inferred.map(|(container, entry)| {
+                (
+                    format!("{} {}, container {container}", manifest.kind, manifest.name),
+                    entry,
+                )
+            }));
             if let Some(of_floor) = &mut of_floor {
                 resolved
                     .verdict
@@ -178,6 +200,53 @@ impl Checker<'_> {
             });
         }
         report.note_once(Vec::from_iter(resolver.cluster_gaps()));
+    }
+
+    async fn rehearse(
+        &self,
+        resolver: &Resolver<'_>,
+        checked: &mut [(&Manifest, Request, Resolved)],
+        progress: &ProgressBar,
+        report: &mut Report,
+    ) {
+        let wanted: Vec<_> = checked
+            .iter_mut()
+            .filter(|(_, request, _)| is_new_launch(request))
+            .collect();
+        progress.reset();
+        progress.set_length(wanted.len() as u64);
+        progress.set_message("workloads rehearsed");
+        let runs = stream::iter(wanted).map(async |(_, request, resolved)| {
+            request.rehearse = Rehearse::Start;
+            *resolved = resolver.clone().resolve(request).await;
+            progress.inc(1);
+            (
+                format!(
+                    "{} {}/{}",
+                    request.workload.kind,
+                    request.namespace,
+                    request.workload.name()
+                ),
+                resolved,
+            )
+        });
+        let mut ended: Vec<_> = runs.buffer_unordered(self.at_once).collect().await;
+        ended.sort_by(|a, b| a.0.cmp(&b.0));
+        let rehearsed = report.rehearsed.get_or_insert(0);
+        for (name, resolved) in ended {
+            match &resolved.rehearsal {
+                Attempt::Made(Ending::Unknown(why), _) => resolved
+                    .verdict
+                    .trace
+                    .notes
+                    .push(format!("Its rehearsal showed nothing: {why}.")),
+                Attempt::Made(..) => *rehearsed += 1,
+                Attempt::Never(why) => report
+                    .notes
+                    .push(format!("{name} was not rehearsed, since {why}.")),
+                Attempt::NotAsked => {}
+            }
+        }
     }
 }
 

@@ -30,6 +30,7 @@ mod output;
 mod paths;
 mod policy;
 mod registry;
+mod rehearsal;
 mod resolve;
 mod rules;
 mod sandbox;

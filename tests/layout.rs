@@ -11,7 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["webhook", "check", "audit", "fix", "doctor", "output"],
     &["certs", "storm", "edits", "history"],
     &["resolve"],
-    &["cluster", "registry", "manifests"],
+    &["cluster", "registry", "manifests", "rehearsal"],
     &["engine", "policy"],
     &["rules"],
     &["analysis"],

@@ -3,6 +3,8 @@ image:
   repository: seaworthy
   # Defaults to the chart's appVersion.
   tag: ""
+  # Such as sha256:…, to pin the image whatever the tag comes to mean.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
@@ -41,6 +43,18 @@ proxy:
   https: ""
   http: ""
   noProxy: ""
+
+# Start each new Pod template with no network, and refuse it if it dies. See docs/rehearsal.md.
+rehearsal:
+  enabled: false
+  # Where. Empty means the namespaces with the label seaworthy.dev/rehearse=true.
+  namespaceSelector: {}
+  # How many each replica runs at once. One namespace gets at most half.
+  slots: 4
+  # It must be a few seconds above the policy's rehearsal.deadline.
+  timeoutSeconds: 20
+  # Names of pull secrets for seaworthy's own image, which you put in the namespace seaworthy-rehearsal.
+  imagePullSecrets: []
 
 # Check workloads again as the cluster changes, and write Reports and Events.
 backgroundAudit: true

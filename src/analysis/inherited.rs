@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::injected::Injected;
+use super::pod::injected::Injected;
 use super::process::Moment;
 use super::variables::{Environment, references};
 use crate::budget;

@@ -1,29 +1,22 @@
 //! What the kubelet would do with a workload. Nothing here does I/O or words a finding.
 
 pub mod annotations;
-pub mod ceiling;
 pub mod certainty;
 pub mod container;
 pub mod executables;
 pub mod files;
 pub mod forgotten_mount;
 pub mod inherited;
-pub mod injected;
 pub mod keys;
 pub mod launch;
-pub mod placement;
+pub mod pod;
 pub mod pod_files;
-pub mod pod_security;
 pub mod privileges;
 pub mod process;
 pub mod program;
-pub mod pull;
-pub mod resources;
 pub mod scope;
 pub mod settings;
 pub mod shell;
-pub mod storage;
 pub mod summary;
-pub mod sysctls;
 pub mod user;
 pub mod variables;

@@ -8,11 +8,11 @@ use super::container::{ContainerContext, ContainerKind};
 use super::files::mount::{Listings, Mount};
 use super::files::view::{FileSystem, Search};
 use super::inherited::{EnvFrom, Inherited};
-use super::injected::Injected;
 use super::launch::Launch;
+use super::pod::injected::Injected;
+use super::pod::pull::{Pull, PullSecrets};
+use super::pod::resources::{Demand, runtime_class};
 use super::program::usage::Usage;
-use super::pull::{Pull, PullSecrets};
-use super::resources::{Demand, runtime_class};
 use super::settings::Settings;
 use super::shell::follow_container;
 use super::shell::state::World;
@@ -21,6 +21,7 @@ use crate::evidence::cluster::Cluster;
 use crate::evidence::image::Image;
 use crate::evidence::image::{Access, ImageManifest, Images, NoImages, Variant};
 use crate::evidence::lookup::Lookup;
+use crate::evidence::rehearsal::Rehearsal;
 use crate::k8s::image_ref::ImageRef;
 use crate::k8s::kind::CustomWorkload;
 use crate::k8s::kind::Kind;
@@ -45,6 +46,7 @@ pub struct Scope<'a> {
     pub is_derived: bool,
     /// Other namespaces whose pods its author may list. `None` unless a person is applying it.
     pub visible_namespaces: Option<&'a [String]>,
+    pub rehearsal: Option<&'a Rehearsal>,
     pub settings: &'a Settings,
     pub cluster: &'a Cluster<'a>,
     pub images: &'a dyn Images,
@@ -100,6 +102,7 @@ impl<'a> Scope<'a> {
             is_new: false,
             is_derived: false,
             visible_namespaces: None,
+            rehearsal: None,
             settings,
             cluster,
             images,

@@ -27,6 +27,39 @@ pub struct Settings {
     /// Built-in and custom.
     pub rule_names: Vec<String>,
     pub images: ImageSettings,
+    pub rehearsal: RehearsalSettings,
+}
+
+/// What is unset comes from the policy below.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct RehearsalSettings {
+    /// How long an apply waits for a rehearsal, such as `15s`.
+    #[schemars(with = "Option<String>")]
+    deadline: Option<jiff::SignedDuration>,
+    /// A Pod that may use more is not rehearsed. It is also the limit of a container that has none.
+    max_memory: Option<Quantity>,
+}
+
+impl RehearsalSettings {
+    pub fn or(self, base: Self) -> Self {
+        Self {
+            deadline: self.deadline.or(base.deadline),
+            max_memory: self.max_memory.or(base.max_memory),
+        }
+    }
+
+    pub fn deadline(&self) -> Duration {
+        self.deadline
+            .and_then(|deadline| Duration::try_from(deadline).ok())
+            .unwrap_or_default()
+            .min(Duration::from_secs(100))
+    }
+
+    /// In thousandths of a byte.
+    pub fn max_memory(&self) -> i128 {
+        self.max_memory.as_ref().map_or(0, |amount| amount.millis)
+    }
 }
 
 /// What is unset comes from the policy below.

@@ -1,6 +1,6 @@
 //! The user, groups and capabilities that a container's processes have.
 
-use super::injected::Injected;
+use super::pod::injected::Injected;
 use crate::evidence::image::Image;
 use crate::evidence::layer::Layers;
 use crate::evidence::lookup::Lookup;

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
@@ -15,28 +16,39 @@ use crate::manifests::flux;
 use crate::manifests::repository::Repository;
 use crate::output::report::Report;
 use crate::policy::action::Mode;
+use crate::rehearsal::rehearser::Rehearser;
+use crate::resolve::resolver::Sources;
 
 #[derive(clap::Args)]
 pub struct Options {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    reporting: Reporting,
+}
+
+/// What to check, and with which evidence.
+#[derive(clap::Args)]
+pub struct Input {
     /// Files, directories, charts, overlays, or - for standard input
     #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     #[command(flatten)]
-    policy: PolicyOption,
+    pub policy: PolicyOption,
     /// Also ask the cluster of your kubeconfig about objects that are not in the files
     #[arg(long)]
-    cluster: bool,
+    pub cluster: bool,
     /// Also read the images, with the Pod's pull secrets or else your Docker credentials
     #[arg(long)]
-    images: bool,
+    pub images: bool,
     #[command(flatten)]
-    connection: ClusterOptions,
+    pub connection: ClusterOptions,
     /// Use this mode, whatever the policy and the namespaces' labels say
     #[arg(long)]
     mode: Option<Mode>,
     /// The namespace of objects that name none [default: the context's with --cluster, else default]
     #[arg(short, long)]
-    namespace: Option<String>,
+    pub namespace: Option<String>,
     /// A values file for helm; may be repeated
     #[arg(long, value_name = "FILE")]
     values: Vec<PathBuf>,
@@ -52,15 +64,19 @@ pub struct Options {
     /// Pass over files that do not mention apiVersion, as a hook that is given every changed file must
     #[arg(long)]
     only_manifests: bool,
-    #[command(flatten)]
-    reporting: Reporting,
 }
 
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    options.reporting.run(|| block_on(check(&options)))
+    options
+        .reporting
+        .run(|| block_on(check(&options.input, None)))
 }
 
-async fn check(options: &Options) -> anyhow::Result<Report> {
+/// `rehearser` comes with the number of its slots.
+pub async fn check(
+    options: &Input,
+    rehearser: Option<(&Arc<Rehearser>, usize)>,
+) -> anyhow::Result<Report> {
     // A bad policy costs no build.
     let mut of_file = options.policy.load()?;
     let live = if options.cluster {
@@ -126,6 +142,7 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
         default_namespace: namespace,
         policy: &policy,
         floor: options.policy.path.is_some().then_some(&of_file),
+        at_once: rehearser.map_or(1, |(_, slots)| slots),
     };
     for unit in &units {
         let secrets = options
@@ -133,9 +150,11 @@ async fn check(options: &Options) -> anyhow::Result<Report> {
             .then(|| pull_secrets_among(&unit.loaded.manifests, namespace));
         let clients = Clients::new(&policy, live.clone(), secrets)?;
         let progress = clients.progress(unit.loaded.manifests.len());
-        checker
-            .check(unit, clients.sources(), &progress, &mut report)
-            .await;
+        let sources = Sources {
+            rehearser: rehearser.map(|(rehearser, _)| rehearser),
+            ..clients.sources()
+        };
+        checker.check(unit, sources, &progress, &mut report).await;
     }
     finish(&mut report, options.stdin_filename.as_deref());
     if report.workloads == 0 && report.errors.is_empty() && !options.only_manifests {

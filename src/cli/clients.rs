@@ -70,11 +70,12 @@ impl Clients {
                 )
             });
         };
-        let style = ProgressStyle::with_template("{spinner} {pos}/{len} objects{layers}")
+        let style = ProgressStyle::with_template("{spinner} {pos}/{len} {msg}{layers}")
             .expect("the template is fixed")
             .with_key("layers", layers);
         let bar = ProgressBar::new(objects as u64)
             .with_style(style)
+            .with_message("objects")
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(120));
         bar

@@ -2,29 +2,85 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
+use serde_json::{Value, json};
 
-use super::shared::PolicyOption;
+use super::check::{Input, check};
+use super::policies::{ChosenPolicy, in_namespace};
+use super::shared::{UNUSABLE, block_on};
 use super::writing::print;
+use crate::manifests::files::STDIN;
 use crate::policy::Policy;
 use crate::rules;
 use crate::rules::rule::Rule;
 use crate::text::UnknownName;
+use crate::text::printable;
 
 #[derive(clap::Args)]
+#[command(mut_arg("paths", |arg| arg.value_name("RULE|PATH").help("A name from `seaworthy rules`, or manifests as `check` takes them")))]
 pub struct Options {
-    /// A name from `seaworthy rules`
-    rule: String,
     #[command(flatten)]
-    policy: PolicyOption,
+    input: Input,
 }
 
-pub fn run(options: Options) -> anyhow::Result<ExitCode> {
-    let policy = options.policy.load()?;
-    if let Some(custom) = policy
-        .custom_rules
+pub fn run(Options { input }: Options) -> anyhow::Result<ExitCode> {
+    let policy = block_on(async {
+        let live = if input.cluster {
+            Some(input.connection.reach().await?)
+        } else {
+            None
+        };
+        let mut policy = ChosenPolicy::of(&input.policy, live.as_ref(), &[], None)
+            .await?
+            .policy;
+        if let (Some(live), Some(namespace)) = (&live, &input.namespace) {
+            policy = in_namespace(policy, live, namespace).await?.0;
+        }
+        Ok(policy)
+    })?;
+    let name = input.paths[0].to_string_lossy();
+    let is_rule = rules::named(&name).is_some() || policy.has_custom_rule(&name);
+    match !is_rule && (input.paths[0].exists() || name == STDIN) {
+        true => inferred_entries(&input),
+        false => rule(&policy, &name),
+    }
+}
+
+/// As a policy, which a user may correct and pass to `--policy`.
+fn inferred_entries(input: &Input) -> anyhow::Result<ExitCode> {
+    let report = block_on(check(input, None))?;
+    report
+        .errors
         .iter()
-        .find(|rule| rule.name == options.rule)
-    {
+        .for_each(|problem| eprintln!("error: {problem}"));
+    let mut text = "apiVersion: seaworthy.dev/v1alpha1\nkind: Policy\nprograms:\n".to_owned();
+    for (place, entry) in &report.inferred {
+        let mut entry = serde_json::to_value(entry)?;
+        drop_defaults(&mut entry);
+        let lines = serde_saphyr::to_string(&[entry])?;
+        text += &format!("  # Inferred for {}\n", printable(place));
+        text.extend(lines.lines().map(|line| format!("  {line}\n")));
+    }
+    print(|out| out.write_all(text.as_bytes()))?;
+    Ok(if report.errors.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        UNUSABLE.into()
+    })
+}
+
+fn drop_defaults(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(drop_defaults),
+        Value::Object(fields) => fields.retain(|_, field| {
+            drop_defaults(field);
+            ![json!(null), json!(false), json!(""), json!([]), json!({})].contains(field)
+        }),
+        _ => {}
+    }
+}
+
+fn rule(policy: &Policy, name: &str) -> anyhow::Result<ExitCode> {
+    if let Some(custom) = policy.custom_rules.iter().find(|rule| rule.name == name) {
         let (name, action) = (&custom.name, policy.action(&custom.name));
         print(|out| {
             writeln!(
@@ -37,10 +93,9 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
         })?;
         return Ok(ExitCode::SUCCESS);
     }
-    let rule = rules::named(&options.rule).with_context(|| {
-        UnknownName::new("rule", &options.rule, &rules::names().collect::<Vec<_>>())
-    })?;
-    print(|out| write_page(rule, &policy, out))?;
+    let rule = rules::named(name)
+        .with_context(|| UnknownName::new("rule", name, &rules::names().collect::<Vec<_>>()))?;
+    print(|out| write_page(rule, policy, out))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -10,6 +10,7 @@ mod fix;
 mod log;
 mod parse_worker;
 mod policies;
+mod rehearse;
 mod reporting;
 mod rules;
 mod serve;
@@ -41,6 +42,15 @@ enum Command {
     Serve(serve::Options),
     /// Check manifests. Exits 1 if any would be denied, 2 if some input is unusable
     Check(check::Options),
+    /// Check manifests, and start each Pod in your cluster with no network to see whether it dies
+    Rehearse(rehearse::Options),
+    #[cfg(target_os = "linux")]
+    #[command(hide = true)]
+    RehearsalSeal,
+    #[command(hide = true)]
+    RehearsalObserver(rehearse::ObserverOptions),
+    #[command(hide = true)]
+    RehearsalDial,
     /// Scan a live cluster, read-only, and say what enforcing would refuse
     Audit(audit::Options),
     /// Make the safe fixes to manifests, and leave every other byte as it is
@@ -53,7 +63,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// List the rules, and what the policy does about each
     Rules(rules::Options),
-    /// Show a rule's manual page
+    /// Show a rule's manual page, or what is inferred of the programs in a manifest
     Explain(explain::Options),
     /// Make a CA and a serving certificate for `serve --cert-dir`
     Certs(certs::Options),
@@ -96,6 +106,11 @@ pub fn run() -> ExitCode {
     let outcome = match Cli::parse_from(arguments()).command {
         Command::Serve(options) => serve::run(options),
         Command::Check(options) => check::run(options),
+        Command::Rehearse(options) => rehearse::run(options),
+        #[cfg(target_os = "linux")]
+        Command::RehearsalSeal => rehearse::seal(),
+        Command::RehearsalObserver(options) => rehearse::observe(options),
+        Command::RehearsalDial => rehearse::dial(),
         Command::Audit(options) => audit::run(options),
         Command::Fix(options) => fix::run(options),
         Command::Test(options) => test::run(options),

@@ -3,11 +3,17 @@
 use std::sync::Arc;
 
 use anyhow::Context;
+use anyhow::bail;
 
 use super::shared::PolicyOption;
+use crate::cluster::api_server::ApiServer;
 use crate::cluster::definitions::installed_definitions;
 use crate::cluster::installed_policy::InstalledPolicy;
 use crate::cluster::live::Live;
+use crate::evidence::lookup::Lookup;
+use crate::k8s::json::decode;
+use crate::k8s::kind::Kind;
+use crate::k8s::metadata::{Marker, Metadata, Object};
 use crate::manifests::facts::definitions_among;
 use crate::manifests::files::{Manifest, Problem};
 use crate::policy::Policy;
@@ -98,4 +104,25 @@ fn written_object(manifest: &Manifest) -> Option<PolicyObject> {
         .as_object_mut()?
         .retain(|key, _| !NOT_FROM_FILES.contains(&key.as_str()));
     Some(object)
+}
+
+/// The policy that holds in a namespace, and that namespace's metadata.
+pub async fn in_namespace(
+    policy: Policy,
+    live: &Live,
+    name: &str,
+) -> anyhow::Result<(Policy, Metadata)> {
+    let namespace = match live.get(Kind::Namespace.resource(), "", name).await {
+        Lookup::Present(json) => decode::<Object<Marker>>(&json)?.metadata,
+        Lookup::Absent => bail!("there is no namespace {name:?}"),
+        Lookup::Unknown => {
+            bail!("namespace {name:?} could not be read, and its labels say what holds there")
+        }
+    };
+    Ok((
+        policy
+            .in_namespace(name, &namespace.labels)
+            .map_or(policy, Arc::unwrap_or_clone),
+        namespace,
+    ))
 }

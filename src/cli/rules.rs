@@ -1,17 +1,9 @@
 use std::io::Write;
 use std::process::ExitCode;
-use std::sync::Arc;
-
-use anyhow::bail;
 
 use super::policies::ChosenPolicy;
 use super::shared::{ClusterOptions, PolicyOption, block_on};
 use super::writing::print;
-use crate::cluster::api_server::ApiServer;
-use crate::evidence::lookup::Lookup;
-use crate::k8s::json::decode;
-use crate::k8s::kind::Kind;
-use crate::k8s::metadata::{Marker, Object};
 use crate::text::printable;
 
 #[derive(clap::Args)]
@@ -70,16 +62,7 @@ async fn in_namespace(options: &Options, name: &str) -> anyhow::Result<ExitCode>
         .iter()
         .filter(|note| !note.starts_with("Policy in use"))
         .for_each(|note| eprintln!("note: {}", printable(note)));
-    let namespace = match live.get(Kind::Namespace.resource(), "", name).await {
-        Lookup::Present(json) => decode::<Object<Marker>>(&json)?.metadata,
-        Lookup::Absent => bail!("there is no namespace {name:?}"),
-        Lookup::Unknown => {
-            bail!("namespace {name:?} could not be read, and its labels say what holds there")
-        }
-    };
-    let policy = policy
-        .in_namespace(name, &namespace.labels)
-        .map_or(policy, Arc::unwrap_or_clone);
+    let (policy, namespace) = super::policies::in_namespace(policy, &live, name).await?;
     print(|out| crate::output::policy::write(&policy, &namespace, out))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -7,12 +7,22 @@ use kube::{Api, Client};
 
 use crate::engine::request::User;
 
-/// No, if the API server does not say.
-pub async fn may_list_pods(client: &Client, user: &User, namespace: &str) -> bool {
+/// No, if the API server does not say. `resource` is of the core group, as `pods/log`. An empty name means any.
+pub async fn may(
+    client: &Client,
+    user: &User,
+    verb: &str,
+    resource: &str,
+    namespace: &str,
+    name: &str,
+) -> bool {
+    let (resource, subresource) = resource.split_once('/').unwrap_or((resource, ""));
     let attributes = ResourceAttributes {
         namespace: Some(namespace.to_owned()),
-        verb: Some("list".to_owned()),
-        resource: Some("pods".to_owned()),
+        verb: Some(verb.to_owned()),
+        resource: Some(resource.to_owned()),
+        subresource: Some(subresource.to_owned()),
+        name: Some(name.to_owned()),
         ..ResourceAttributes::default()
     };
     let spec = SubjectAccessReviewSpec {

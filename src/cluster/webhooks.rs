@@ -15,6 +15,7 @@ use crate::k8s::json::decode;
 use crate::k8s::kind::{Kind, Resource};
 use crate::k8s::metadata::{Metadata, Object};
 use crate::k8s::objects::Service;
+use crate::k8s::pod::PodSpec;
 
 pub const MUTATING: &str = "MutatingWebhookConfiguration";
 pub const VALIDATING: &str = "ValidatingWebhookConfiguration";
@@ -37,6 +38,15 @@ impl Webhook {
 }
 
 pub async fn list_webhooks(api_server: &dyn ApiServer) -> Result<Vec<Webhook>, kube::Error> {
+    let mut all = list_webhooks_of(api_server, MUTATING).await?;
+    all.extend(list_webhooks_of(api_server, VALIDATING).await?);
+    Ok(all)
+}
+
+pub async fn list_webhooks_of(
+    api_server: &dyn ApiServer,
+    kind: &'static str,
+) -> Result<Vec<Webhook>, kube::Error> {
     #[derive(Default, Deserialize)]
     #[serde(default)]
     struct Configuration {
@@ -44,29 +54,25 @@ pub async fn list_webhooks(api_server: &dyn ApiServer) -> Result<Vec<Webhook>, k
         webhooks: Vec<ValidatingWebhook>,
     }
     let mut found = Vec::new();
-    for (kind, plural) in [
-        (MUTATING, "mutatingwebhookconfigurations"),
-        (VALIDATING, "validatingwebhookconfigurations"),
-    ] {
-        let resource = Resource {
-            group: "admissionregistration.k8s.io",
-            version: "v1",
-            kind,
-            plural,
-            namespaced: false,
-        };
-        api_server
-            .list(resource, "", ListParams::default(), &mut |listed, json| {
-                let Configuration { metadata, webhooks } = decode(json).unwrap_or_default();
-                found.extend(webhooks.into_iter().map(|spec| Webhook {
-                    kind,
-                    configuration: listed.name.clone(),
-                    policy: metadata.annotations.get(POLICY_ANNOTATION).cloned(),
-                    spec,
-                }));
-            })
-            .await?;
-    }
+    let plural = &format!("{}s", kind.to_lowercase());
+    let resource = Resource {
+        group: "admissionregistration.k8s.io",
+        version: "v1",
+        kind,
+        plural,
+        namespaced: false,
+    };
+    api_server
+        .list(resource, "", ListParams::default(), &mut |listed, json| {
+            let Configuration { metadata, webhooks } = decode(json).unwrap_or_default();
+            found.extend(webhooks.into_iter().map(|spec| Webhook {
+                kind,
+                configuration: listed.name.clone(),
+                policy: metadata.annotations.get(POLICY_ANNOTATION).cloned(),
+                spec,
+            }));
+        })
+        .await?;
     Ok(found)
 }
 
@@ -83,6 +89,29 @@ pub async fn server_namespaces(api_server: &dyn ApiServer) -> Vec<String> {
     named
         .chain(["seaworthy-system".to_owned(), "kube-system".to_owned()])
         .collect()
+}
+
+/// That of an installed server's pods.
+pub async fn server_image(api_server: &dyn ApiServer) -> Option<String> {
+    let (namespace, mut image) = (
+        server_namespaces(api_server).await.into_iter().next()?,
+        None,
+    );
+    let mut keep = |_, json: &str| {
+        image = decode::<Object<PodSpec>>(json)
+            .ok()
+            .and_then(|pod| Some(pod.spec.containers.first()?.image.clone()))
+    };
+    api_server
+        .list(
+            Kind::Pod.resource(),
+            &namespace,
+            ListParams::default().labels("app.kubernetes.io/name=seaworthy"),
+            &mut keep,
+        )
+        .await
+        .ok()?;
+    image
 }
 
 pub async fn backing(api_server: &dyn ApiServer, service: &ServiceReference) -> Backing {
@@ -110,7 +139,8 @@ pub async fn backing(api_server: &dyn ApiServer, service: &ServiceReference) -> 
         let endpoints = decode::<EndpointSlice>(json)
             .unwrap_or_default()
             .endpoints
-            .into_iter();
+            .into_iter()
+            .flatten();
         ready += endpoints
             .filter(|endpoint| {
                 endpoint

@@ -1,5 +1,8 @@
 //! Whether an installation is reached, and if not, why. A webhook that fails open gives no other sign.
 
+mod grade;
+mod rehearsal;
+
 use std::time::Duration;
 
 use k8s_openapi::api::admissionregistration::v1::ServiceReference;
@@ -24,15 +27,7 @@ const FARGATE_HINT: &str =
     "On EKS Fargate the kubelet answers on port 10250, so set the chart's port to another.";
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Grade {
-    Good,
-    Unknown,
-    Bad,
-}
-
-/// A grade, what it is about, and a sentence.
-pub type Diagnosis = (Grade, &'static str, String);
+pub use grade::{Diagnosis, Grade};
 
 pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
     let (mut results, webhooks) = (Vec::new(), list_webhooks(live).await);
@@ -102,6 +97,7 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
     results.push((grade, "canary", text));
     if is_installed {
         results.extend(installed_policy(live).await);
+        results.push(rehearsal::diagnose(live).await);
     }
     results
 }

@@ -142,6 +142,10 @@ pub fn mode(policy: &Policy, request: &Request, circumstances: &Circumstances) -
 }
 
 impl Decision {
+    pub fn denies(&self) -> bool {
+        self.action == Action::Deny
+    }
+
     /// Whether a patch of this very object is due, and not one of the Pods that are made from it.
     pub fn patches(&self, workload: &Workload) -> bool {
         self.enforced == Action::Patch

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::clock::Clock;
 use crate::analysis::settings::Settings;
 use crate::evidence::pod_counts::PodCounts;
+use crate::evidence::rehearsal::Rehearsal;
 use crate::k8s::kind::CustomWorkload;
 use crate::k8s::metadata::FieldManager;
 use crate::k8s::workload::Workload;
@@ -49,6 +50,14 @@ pub enum Author {
     Controller,
     /// An operator made it for a custom resource, so nobody would read a refusal.
     Operator,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rehearse {
+    No,
+    /// A dry run has no side effects.
+    IfRemembered,
+    Start,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -109,6 +118,9 @@ pub struct Request {
     pub unresolved: Arc<[String]>,
     /// Other namespaces whose pods the user may list, of those that matter. `None` unless a person is applying it.
     pub visible_namespaces: Option<Vec<String>>,
+    pub rehearse: Rehearse,
+    /// Those of the workload and of the object that it replaces, once they have been fetched.
+    pub rehearsals: [Option<Arc<Rehearsal>>; 2],
 }
 
 impl Author {
@@ -192,6 +204,8 @@ impl Request {
             is_over_budget: false,
             unresolved: Arc::default(),
             visible_namespaces: None,
+            rehearse: Rehearse::No,
+            rehearsals: Default::default(),
         }
     }
 

@@ -117,9 +117,7 @@ impl Verdict {
     }
 
     pub fn denies(&self) -> bool {
-        self.decisions
-            .iter()
-            .any(|decision| decision.action == Action::Deny)
+        self.decisions.iter().any(Decision::denies)
     }
 }
 

@@ -9,6 +9,7 @@ use super::facts::{Fact, Facts, Keys, NodePlatforms, OfKind, Related, Scalable, 
 use super::lookup::Lookup;
 use super::planned_secret::with_plans;
 use super::pods::{PodFact, PodHealth, PodState};
+use super::rehearsal::REHEARSAL_NAMESPACE;
 use crate::budget;
 use crate::k8s::kind::{ConfigMapKey, CustomWorkload, Kind};
 use crate::k8s::node::Node;
@@ -234,6 +235,9 @@ impl<'a> Cluster<'a> {
         if self.facts.has_crashes_of(launch) {
             self.scan_all_pods(|namespace, pod| {
                 let is_own = pod.workload == own_workload && namespace == self.namespace;
+                if namespace == REHEARSAL_NAMESPACE {
+                    return;
+                }
                 if pod.crashing.contains(&launch) && !is_own {
                     *crashes.entry(namespace.to_owned()).or_default() += 1;
                 }

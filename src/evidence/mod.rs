@@ -9,4 +9,5 @@ pub mod lookup;
 mod planned_secret;
 pub mod pod_counts;
 pub mod pods;
+pub mod rehearsal;
 pub mod spec_summary;

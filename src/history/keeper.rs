@@ -64,13 +64,15 @@ impl History {
             workload.name().to_owned(),
         );
         let is_new_template = request.previous.is_some() && request.changes_pod_spec();
+        // A rehearsal may have ended long after the apply.
+        let at = Timestamp::now() - request.clock.arrived.elapsed();
         let apply = Apply {
             old_revisions: if is_new_template {
-                revisions_of(&namespace, &kind, &name, facts)
+                revisions_of(&namespace, &kind, &name, at, facts)
             } else {
                 Vec::new()
             },
-            at: Timestamp::now(),
+            at,
             namespace,
             kind,
             name,

@@ -35,14 +35,26 @@ fn key(apply: &Apply) -> (String, u64) {
     )
 }
 
-/// Those that a workload's pods have now.
-pub fn revisions_of(namespace: &str, kind: &str, name: &str, facts: &dyn Facts) -> Vec<u32> {
+/// Those that a workload's pods had at that time.
+pub fn revisions_of(
+    namespace: &str,
+    kind: &str,
+    name: &str,
+    at: Timestamp,
+    facts: &dyn Facts,
+) -> Vec<u32> {
     const MOST: usize = 16;
+    // No pod can come of an apply that has only just arrived, whatever its clock says.
+    let is_just_now = Timestamp::now().duration_since(at).as_millis() < 500;
     let (workload, mut revisions) = (workload_key(kind, name), BTreeSet::new());
     facts.scan(&Kind::Pod, Some(namespace), &mut |_, _, fact| {
         revisions.extend(
             PodFact::of(fact)
-                .filter(|pod| pod.workload == workload && pod.revision != 0)
+                .filter(|pod| {
+                    pod.workload == workload
+                        && pod.revision != 0
+                        && (pod.created < at.as_second() || is_just_now)
+                })
                 .map(|pod| pod.revision),
         );
         ControlFlow::Continue(())
@@ -227,7 +239,7 @@ mod tests {
             name: "app".into(),
             is_new: false,
             findings: Vec::new(),
-            old_revisions: revisions_of("default", "Deployment", "app", &before),
+            old_revisions: revisions_of("default", "Deployment", "app", second(100), &before),
             outcome: None,
         };
         assert_eq!(

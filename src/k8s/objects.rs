@@ -83,6 +83,8 @@ pub struct Service {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ServicePort {
+    pub name: String,
+    pub protocol: String,
     pub port: i64,
     pub target_port: Option<IntOrString>,
 }

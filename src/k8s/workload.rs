@@ -78,6 +78,7 @@ pub struct Controls {
     suspend: bool,
     paused: bool,
     pub ordinals: Ordinals,
+    pub service_name: String,
     completion_mode: String,
     pub min_replicas: Option<i64>,
     pub scale_target_ref: Target,

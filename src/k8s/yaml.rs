@@ -118,7 +118,6 @@ pub fn first_document(text: &str) -> Option<Document> {
         .find(|document| !matches!(document, Ok((Value::Null, _))))
 }
 
-#[cfg(test)]
 pub fn documents(text: &str) -> Vec<Document> {
     chunks(text)
         .into_iter()

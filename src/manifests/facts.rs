@@ -89,6 +89,15 @@ impl<'a> FileFacts<'a> {
             .get(name)
     }
 
+    /// `Absent` if the files do not hold it.
+    pub fn json(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<String> {
+        match self.written(kind, namespace, name) {
+            Some(Some((_, json))) => Lookup::Present(json.to_string()),
+            Some(None) => Lookup::Unknown,
+            None => Lookup::Absent,
+        }
+    }
+
     /// These objects, with `base` answering for all others.
     pub fn over<'b>(&'b self, base: &'b dyn Facts) -> impl Facts + 'b {
         Layered { files: self, base }

@@ -29,6 +29,7 @@ pub struct Metrics {
     panics: Family<Labels<1>, Counter>,
     unknown: Family<Labels<1>, Counter>,
     trips: Family<Labels<1>, Counter>,
+    rehearsals: Family<Labels<1>, Counter>,
     skips: Family<Labels<1>, Counter>,
     parser_failures: Family<Labels<1>, Counter>,
     outcomes: Family<Labels<3>, Counter>,
@@ -105,6 +106,12 @@ impl Default for Metrics {
                 &mut all,
                 "unknown_evidence",
                 "Look-ups that had no answer, by source",
+                Family::default(),
+            ),
+            rehearsals: add(
+                &mut all,
+                "rehearsals",
+                "Applies that were to be rehearsed, by how that ended",
                 Family::default(),
             ),
             trips: add(
@@ -295,6 +302,12 @@ impl Metrics {
                 ])
                 .inc();
         }
+    }
+
+    pub fn count_rehearsal(&self, ending: &'static str) {
+        self.rehearsals
+            .get_or_create(&[("ending", ending.into())])
+            .inc();
     }
 
     pub fn count_skip(&self, gap: Gap) {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::failing::Failing;
 use crate::analysis::certainty::Certainty;
+use crate::analysis::program::table::Program;
 use crate::engine::decide::Decision;
 use crate::engine::request::{Purpose, Request};
 use crate::engine::verdict::Verdict;
@@ -91,6 +92,8 @@ pub type Refusals<'a> = BTreeMap<&'a str, Vec<String>>;
 
 impl Row {
     fn new(rule: &str, action: Action, request: &Request, finding: &Finding) -> Self {
+        let mut details = finding.details();
+        details.splice(1..1, finding.output.iter().map(|line| format!("| {line}")));
         Self {
             rule: rule.to_owned(),
             action,
@@ -99,7 +102,15 @@ impl Row {
             name: request.workload.name().to_owned(),
             container: finding.location.container.clone(),
             field: finding.location.field.clone(),
-            message: finding.message(),
+            message: if finding.output.is_empty() {
+                finding.message()
+            } else {
+                format!(
+                    "{} It said: {}",
+                    finding.message(),
+                    finding.output.join(" | ")
+                )
+            },
             fix: finding.full_fix(),
             file: None,
             line: None,
@@ -111,7 +122,7 @@ impl Row {
             value: finding.value.clone(),
             outcome: "",
             headline: finding.headline(),
-            details: finding.details(),
+            details,
             excerpt: None,
         }
     }
@@ -161,6 +172,12 @@ pub struct Report {
     pub failing: Vec<Failing>,
     #[serde(skip)]
     pub is_audit: bool,
+    /// For `explain`: each container, with the entry that was inferred for it.
+    #[serde(skip)]
+    pub inferred: Vec<(String, Program)>,
+    /// In `rehearse`: how many workloads were rehearsed to an end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rehearsed: Option<usize>,
     /// In SARIF.
     #[serde(skip)]
     pub shows_waived: bool,
@@ -217,7 +234,7 @@ impl Report {
         self.waived.extend(verdict.waived.iter().map(row));
         // The webhook warns of these too, and a gate that could not check must not look green.
         self.findings.extend(verdict.trace.notes.iter().map(|note| {
-            let fix = "correct the rule (has() guards a field that may be unset), or make the object smaller.";
+            let fix = "if that names a custom rule, correct it: has() guards a field that may be unset. Otherwise make that part smaller.";
             let finding =
                 Finding::new(Certainty::Probable, Location::at("spec"), "not checked in full", note, fix).about(note);
             locate(Row::new(
@@ -272,8 +289,11 @@ impl Report {
             (self.errors.len(), "input error"),
         ]);
         format!(
-            "Checked {}: {found}{}{aside}.",
+            "Checked {}{}: {found}{}{aside}.",
             counted(self.workloads, "workload"),
+            self.rehearsed
+                .map(|count| format!(", and rehearsed {count}"))
+                .unwrap_or_default(),
             if aside.is_empty() { "" } else { "; " }
         )
     }

@@ -11,6 +11,7 @@ use super::action::{Action, Mode};
 use super::waiver::Waiver;
 use crate::analysis::certainty::Certainty;
 use crate::analysis::program::table::Program;
+use crate::analysis::settings::RehearsalSettings;
 use crate::analysis::settings::{ImageSettings, Injector, Registry, StormLimits};
 use crate::k8s::kind::CustomWorkload;
 use crate::k8s::selector::{LabelSelector, Requirement};
@@ -94,6 +95,9 @@ pub struct PolicyFile {
     pub discovery: Option<Discovery>,
     pub storms: Option<StormLimits>,
     pub images: Option<ImageSettings>,
+    pub rehearsal: Option<RehearsalSettings>,
+    /// A page of yours that each denial links to. `{rule}` in it stands for the rule's name.
+    pub help_url: Option<String>,
     pub registries: Option<Vec<Registry>>,
     /// Globs for the provisioners whose new volumes belong to root and hold lost+found. They add to the embedded ones.
     pub block_provisioners: Option<Vec<String>>,

@@ -48,6 +48,7 @@ pub struct Policy {
     /// For `check --mode`, which no label among the files may overrule.
     pub ignores_mode_labels: bool,
     git_ops: Vec<String>,
+    pub help_url: Option<String>,
     /// The Policy objects that hold only in some namespaces, in the order in which they apply.
     scoped: Vec<Arc<Scoped>>,
     /// This policy with some of those laid over it, by their indexes.
@@ -371,6 +372,7 @@ impl Policy {
     /// Single values are replaced. The entries of lists go before those that are there, and so win.
     fn overlay(&mut self, file: PolicyFile) {
         self.mode = self.forced_mode.or(file.mode).unwrap_or(self.mode);
+        self.help_url = file.help_url.or(self.help_url.take());
         self.git_ops.extend(file.git_ops.into_iter().flatten());
         self.warn_only_namespaces = file
             .warn_only_namespaces
@@ -405,6 +407,10 @@ impl Policy {
             settings.rule_names = self.actions.keys().cloned().collect();
         }
         settings.images = file.images.unwrap_or_default().or(settings.images.clone());
+        settings.rehearsal = file
+            .rehearsal
+            .unwrap_or_default()
+            .or(settings.rehearsal.clone());
         let replicas = file
             .replicas
             .map(|replicas| replicas.value)
@@ -451,10 +457,7 @@ fn read_text(path: &Path) -> Result<String, PolicyError> {
 }
 
 fn patches_workloads(rule: &str, action: Action) -> bool {
-    action == Action::Patch
-        && rules::ALL
-            .iter()
-            .any(|known| known.name == rule && known.name != rules::PULL_SECRET.name)
+    action == Action::Patch && rules::named(rule).is_some_and(|known| !known.patches_only_pods())
 }
 
 fn prepend<T>(list: &mut Vec<T>, entries: impl Iterator<Item = T>, replaces: fn(&T, &T) -> bool) {

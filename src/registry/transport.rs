@@ -119,6 +119,7 @@ impl Transport {
             .with_no_client_auth();
         let builder = || {
             let builder = Client::builder()
+                .http1_only()
                 .tls_backend_preconfigured(tls.clone())
                 .redirect(reqwest::redirect::Policy::none());
             builder

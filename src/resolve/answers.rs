@@ -1,6 +1,7 @@
 //! The results of live reads, laid over other facts.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use kube::api::ListParams;
 
@@ -82,12 +83,12 @@ impl Answer {
     }
 }
 
-#[derive(Default)]
-pub struct Answers(HashMap<Query, Answer>);
+#[derive(Clone, Default)]
+pub struct Answers(HashMap<Query, Arc<Answer>>);
 
 impl Answers {
     pub fn insert(&mut self, query: Query, answer: Answer) {
-        self.0.insert(query, answer);
+        self.0.insert(query, answer.into());
     }
 
     /// Whether a live read has answered it, or has tried to.
@@ -113,7 +114,7 @@ impl Answers {
     }
 
     fn list(&self, kind: &Kind, namespace: &str) -> Option<Option<&Objects>> {
-        let read = |namespace: &str| match self.0.get(&Query {
+        let read = |namespace: &str| match &**self.0.get(&Query {
             kind: kind.clone(),
             namespace: namespace.to_owned(),
             name: None,
@@ -160,7 +161,7 @@ impl Facts for Layered<'_> {
             name: Some(name.to_owned()),
         };
         match (
-            self.answers.0.get(&query),
+            self.answers.0.get(&query).map(Arc::as_ref),
             self.answers.list(kind, namespace).flatten(),
         ) {
             // A namespace that was last seen in a milder mode stays in it.

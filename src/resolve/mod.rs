@@ -4,6 +4,7 @@ pub mod answers;
 pub mod gaps;
 mod image_waits;
 pub mod pacing;
+pub mod rehearsing;
 pub mod resolver;
 pub mod timeouts;
 pub mod visibility;

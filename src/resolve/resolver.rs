@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::{join, join_all};
 use tokio::time::{Instant, timeout_at};
@@ -10,15 +11,19 @@ use super::answers::{Answer, Answers};
 use super::gaps::Gap;
 use super::image_waits::ImageWaits;
 use super::pacing::Pacing;
+use super::rehearsing::{Attempt, Rehearsing};
 use super::timeouts::Timeouts;
 use crate::analysis::certainty::Certainty;
+use crate::analysis::pod::rehearsal_plan::Plan;
 use crate::budget::{Budget, Exhausted};
 use crate::cluster::api_server::ApiServer;
 use crate::cluster::connection::Connection;
 use crate::cluster::index::Index;
 use crate::engine;
 use crate::engine::clock::Clock;
+use crate::engine::decide::Decision;
 use crate::engine::evaluate::{Evidence, Found, Trace};
+use crate::engine::request::Rehearse;
 use crate::engine::request::{Author, Purpose, Request};
 use crate::engine::verdict::Verdict;
 use crate::evidence::cluster::{Cluster, Query};
@@ -31,6 +36,7 @@ use crate::policy::Policy;
 use crate::policy::action::Action;
 use crate::registry::registries::{Registries, Want};
 use crate::registry::view::View;
+use crate::rehearsal::rehearser::Rehearser;
 use crate::rules;
 use crate::text::list;
 
@@ -46,6 +52,7 @@ pub struct Sources<'a> {
     pub index: Option<&'a Index>,
     pub api_server: Option<&'a dyn ApiServer>,
     pub registries: Option<&'a Arc<Registries>>,
+    pub rehearser: Option<&'a Arc<Rehearser>>,
 }
 
 impl<'a> Sources<'a> {
@@ -58,10 +65,12 @@ impl<'a> Sources<'a> {
             index: cluster.map(|cluster| &*cluster.index),
             api_server: cluster.map(|cluster| &cluster.live as _),
             registries,
+            rehearser: None,
         }
     }
 }
 
+#[derive(Clone)]
 pub struct Resolver<'a> {
     policy: &'a Policy,
     sources: Sources<'a>,
@@ -77,6 +86,7 @@ pub struct Resolved {
     pub gaps: Vec<(Gap, String)>,
     /// Some image is still being read.
     pub is_provisional: bool,
+    pub rehearsal: Attempt,
 }
 
 impl<'a> Resolver<'a> {
@@ -137,6 +147,94 @@ impl<'a> Resolver<'a> {
     }
 
     async fn run(&mut self, request: &Request) -> Resolved {
+        let mut resolved = self.gather(request).await;
+        // Where the rehearsal costs no apply any time, it may overrule a guess.
+        let may_overrule =
+            request.purpose == Purpose::Check || request.rehearse == Rehearse::IfRemembered;
+        let is_settled = |decision: &Decision| {
+            decision.enforced == Action::Deny && !(may_overrule && decision.found.finding.is_guess)
+        };
+        let Some(plan) = resolved
+            .verdict
+            .trace
+            .plan
+            .take()
+            .filter(|_| !resolved.verdict.decisions.iter().any(is_settled))
+        else {
+            return resolved;
+        };
+        match self.rehearse(request, plan).await {
+            Ok(Some((rehearsed, attempt))) => Resolved {
+                rehearsal: attempt,
+                ..self.gather(&rehearsed).await
+            },
+            Ok(None) => resolved,
+            Err(why) => Resolved {
+                rehearsal: Attempt::Never(why),
+                ..resolved
+            },
+        }
+    }
+
+    /// The request with its rehearsals. The error says why it is never rehearsed.
+    async fn rehearse(
+        &mut self,
+        request: &Request,
+        plan: Result<Plan, String>,
+    ) -> Result<Option<(Request, Attempt)>, String> {
+        let Sources {
+            rehearser: Some(rehearser),
+            api_server: Some(api_server),
+            files,
+            ..
+        } = self.sources
+        else {
+            return Ok(None);
+        };
+        let rehearsing = Rehearsing {
+            policy: self.policy,
+            rehearser,
+            api_server,
+            files,
+            request,
+        };
+        let cast = rehearsing.cast(request.workload.clone(), plan?).await?;
+        let mut comparison = None;
+        if let Some(earlier) = rehearsing.earlier().await? {
+            let of_earlier = Request {
+                workload: earlier.workload.clone(),
+                previous: None,
+                ..request.clone()
+            };
+            if let Some(Ok(plan)) = self.gather(&of_earlier).await.verdict.trace.plan {
+                comparison = rehearsing
+                    .cast(of_earlier.workload, plan)
+                    .await
+                    .ok()
+                    .map(|cast| (earlier, cast));
+            }
+        }
+        let Some((rehearsals, goes_on)) = rehearsing.run(cast, comparison).await else {
+            return Ok(None);
+        };
+        let attempt = rehearsals[0]
+            .as_ref()
+            .map(|own| Attempt::Made(own.ending.clone(), goes_on))
+            .unwrap_or_default();
+        // The wait has used up the review's own time.
+        let clock = Clock::start(Duration::from_secs(2));
+        Ok(Some((
+            Request {
+                rehearsals: rehearsals.map(|run| run.map(Arc::new)),
+                rehearse: Rehearse::No,
+                clock,
+                ..request.clone()
+            },
+            attempt,
+        )))
+    }
+
+    async fn gather(&mut self, request: &Request) -> Resolved {
         let timeouts = Timeouts::of(request, &self.policy.settings);
         let mut pacing = Pacing::new(
             &request.namespace,
@@ -186,6 +284,7 @@ impl<'a> Resolver<'a> {
                     verdict,
                     gaps: gaps(failures, late, unread),
                     is_provisional: !lacking.is_empty(),
+                    rehearsal: Attempt::NotAsked,
                 };
             }
             view.iter_mut()
@@ -374,9 +473,8 @@ fn may_deny(verdict: &Verdict) -> bool {
 
 /// With nothing suspect in the spec and its programs found, an apply is not held for the rest of a long download.
 fn can_do_without_layers(request: &Request, verdict: &Verdict) -> bool {
-    let is_suspect = |found: &Found| {
-        found.finding.location.container.is_some() && found.rule != rules::PULL_SECRET.name
-    };
+    let is_suspect =
+        |found: &Found| found.finding.location.container.is_some() && !found.is_about_credentials;
     matches!(
         request.purpose,
         Purpose::Mutate | Purpose::Validate | Purpose::Edit

@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures::future::join_all;
 use tokio::time::{Instant, timeout_at};
 
-use crate::cluster::access::may_list_pods;
+use crate::cluster::access::may;
 use crate::cluster::connection::Connection;
 use crate::engine::request::Request;
 use crate::evidence::cluster::Cluster;
@@ -35,7 +35,14 @@ pub async fn visible_namespaces(connection: &Connection, request: &Request) -> V
         .map(|namespace| async move {
             let answer = timeout_at(
                 deadline,
-                may_list_pods(&connection.live.0, &request.user, &namespace),
+                may(
+                    &connection.live.0,
+                    &request.user,
+                    "list",
+                    "pods",
+                    &namespace,
+                    "",
+                ),
             )
             .await;
             answer.unwrap_or(false).then_some(namespace)

@@ -8,7 +8,7 @@ use std::time::Duration;
 use arc_swap::ArcSwap;
 use tokio::time::{Instant, sleep};
 
-use crate::analysis::pull::{Pull, PullSecrets};
+use crate::analysis::pod::pull::{Pull, PullSecrets};
 use crate::analysis::settings::Settings;
 use crate::cluster::index::Index;
 use crate::evidence::cluster::Cluster;

@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
+use crate::analysis::pod::storage;
 use crate::analysis::scope::Scope;
-use crate::analysis::storage;
 use crate::evidence::pods::{PodFact, PodHealth, workload_key};
 use crate::hash::hash;
 use crate::k8s::location::Location;
@@ -272,15 +272,15 @@ mod tests {
                 ),
                 (
                     Warn("ReadWriteOnce"),
-                    "replicas: 2, given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {accessModes: [ReadWriteOnce]}}]",
+                    "replicas: 2, given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {storageClassName: a, accessModes: [ReadWriteOnce]}}]",
                 ),
                 (
                     Silent,
-                    "given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {accessModes: [ReadWriteOnce]}}]",
+                    "given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {storageClassName: a, accessModes: [ReadWriteOnce]}}]",
                 ),
                 (
                     Silent,
-                    "replicas: 2, given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {accessModes: [ReadWriteMany]}}]",
+                    "replicas: 2, given: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: c}, spec: {storageClassName: a, accessModes: [ReadWriteMany]}}]",
                 ),
                 (
                     Warn("zone=b"),
@@ -301,7 +301,7 @@ mod tests {
 
     fn held_by(pod: &str, mode: &str) -> String {
         format!(
-            "given: [{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: c}}, spec: {{accessModes: [{mode}]}}}}, \
+            "given: [{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: c}}, spec: {{storageClassName: a, accessModes: [{mode}]}}}}, \
             {{apiVersion: v1, kind: Pod, metadata: {{name: {pod}}}, \
             spec: {{nodeName: lab, containers: [{{name: a, image: a}}], volumes: [{{name: d, persistentVolumeClaim: {{claimName: c}}}}]}}, \
             status: {{phase: Running, conditions: [{{type: Ready, status: 'True', lastTransitionTime: '2026-01-01T00:00:00Z'}}]}}}}]"

@@ -85,6 +85,10 @@ pub struct Finding {
     pub is_past_hard_max: bool,
     /// For a custom rule: a hash of what it read of the object. With another, the finding is no longer an old one.
     pub inputs: u64,
+    /// It rests on what a program is taken to do, so a rehearsal that becomes ready overrules it.
+    pub is_guess: bool,
+    /// The program's own words. They are kept apart, since only the response and the command line may show them.
+    pub output: Vec<String>,
 }
 
 impl Finding {
@@ -111,6 +115,8 @@ impl Finding {
             patch: None,
             is_past_hard_max: false,
             inputs: 0,
+            is_guess: false,
+            output: Vec::new(),
         }
     }
 
@@ -151,13 +157,17 @@ impl Finding {
         fix: String,
     ) -> Self {
         let evidence = evidence + &used.word.whereabouts();
-        Self::new(
+        let finding = Self::new(
             certainty,
             container.location(used.word.origin),
             used.text(),
             evidence,
             fix,
-        )
+        );
+        Self {
+            is_guess: !used.source.is_certain(),
+            ..finding
+        }
         .about(&used.path)
     }
 

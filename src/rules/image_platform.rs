@@ -5,7 +5,7 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
-use crate::analysis::placement::Fit;
+use crate::analysis::pod::placement::Fit;
 use crate::analysis::scope::Scope;
 use crate::evidence::image::{Access, ImageManifest};
 use crate::k8s::node::Node;

@@ -2,7 +2,7 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerContext;
-use crate::analysis::resources::{Amounts, ContainerDemand, Demand, Side};
+use crate::analysis::pod::resources::{Amounts, ContainerDemand, Demand, Side};
 use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
 use crate::k8s::objects::Limit;

@@ -60,8 +60,14 @@ impl Place {
         match self {
             Self::WorkloadLabel => false,
             Self::WorkloadAnnotation => OF_WORKLOADS.contains(&name),
-            Self::NamespaceLabel => name == "mode" || STORM_LIMITS.contains(&name),
-            Self::NamespaceAnnotation => name == "max-replicas" || STORM_LIMITS.contains(&name),
+            Self::NamespaceLabel => {
+                name == "mode" || name == "rehearse" || STORM_LIMITS.contains(&name)
+            }
+            Self::NamespaceAnnotation => {
+                name == "max-replicas"
+                    || name.starts_with("rehearsal-")
+                    || STORM_LIMITS.contains(&name)
+            }
         }
     }
 

@@ -13,6 +13,7 @@ pub mod custom;
 mod dead_webhook;
 mod drain_blocked;
 mod exits_at_once;
+mod fails_to_start;
 pub mod finding;
 mod heap_over_limit;
 mod host_network_dns;
@@ -55,7 +56,7 @@ mod unexpanded_variable;
 mod unmounted_path;
 
 pub use crashes_elsewhere::RULE as CRASHES_ELSEWHERE;
-pub use pull_secret::RULE as PULL_SECRET;
+
 pub use relies_on_patch::RULE as RELIES_ON_PATCH;
 pub use replica_ceiling::RULE as REPLICA_CEILING;
 use rule::Rule;
@@ -111,6 +112,7 @@ pub const ALL: &[&Rule] = &[
     &breaking_edit::RULE,
     &crashes_elsewhere::RULE,
     &mistyped_setting::RULE,
+    &fails_to_start::RULE,
 ];
 
 /// Whether no custom rule may have this name. A rule added since the first release gives way to a custom rule

@@ -3,7 +3,7 @@ use std::ops::ControlFlow;
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::placement::{Fit, Misfit, Room};
+use crate::analysis::pod::placement::{Fit, Misfit, Room};
 use crate::analysis::scope::Scope;
 use crate::k8s::node::Node;
 use crate::k8s::quantity::show;

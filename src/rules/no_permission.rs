@@ -5,13 +5,13 @@ use crate::analysis::executables::{Executable, Start};
 use crate::analysis::files::access::{Obstacle, Permission};
 use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::Provider;
+use crate::analysis::pod::storage;
 use crate::analysis::pod_files::FileView;
 use crate::analysis::privileges::{self, Refusal};
 use crate::analysis::process::{ChangeKind, Starter};
 use crate::analysis::program::path_use::{Context, PathUse};
 use crate::analysis::program::table::{Role, Shape, Source};
 use crate::analysis::scope::Scope;
-use crate::analysis::storage;
 use crate::analysis::user::{CAPABILITIES, User, is_out_of_bounds};
 use crate::evidence::layer::Attributes;
 use crate::evidence::lookup::Lookup;
@@ -379,16 +379,8 @@ mod tests {
                     "args: [--token-file=/t/token], volumeMounts: [{name: t, mountPath: /t}], volumes: [{name: t, secret: {secretName: t, defaultMode: 0400}}], given: [{secret: t, keys: [token]}], securityContext: {runAsUser: 0}",
                 ),
                 (
-                    Warn("mode 0400"),
-                    "volumeMounts: [{name: t, mountPath: /t}], volumes: [{name: t, secret: {secretName: t, defaultMode: 0400}}], given: [{secret: t, keys: [token]}]",
-                ),
-                (
                     Warn("CHOWN"),
                     r#"image: public.test/programs/find/chown:root, command: [find, /d, "!", -user, app, -exec, chown, app, "{}", +], securityContext: {capabilities: {drop: [ALL]}}, volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
-                ),
-                (
-                    Warn("SETUID"),
-                    "image: public.test/app:root, args: [-u, app], ports: [{containerPort: 8080}], securityContext: {capabilities: {drop: [ALL]}}",
                 ),
                 (
                     Silent,

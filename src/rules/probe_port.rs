@@ -188,9 +188,9 @@ impl Probed<'_> {
             [] => self.listens_elsewhere(listeners, container.usage.knows_all_listeners()),
             [first, ..] if there.iter().all(|listener| listener.loopback.is_some()) => {
                 if scope.probes_from_inside(dial.hook) {
-return None;
-}
-let is_sure = first.source.is_certain()
+                    return None;
+                }
+                let is_sure = first.source.is_certain()
                     && others().next().is_none()
                     && !scope.pod.host_network
                     && container.run.main()?.moment.certainty().denies();
@@ -212,7 +212,11 @@ let is_sure = first.source.is_certain()
         let has_own_port = container
             .presumed_program(&scope.settings.programs)
             .is_some_and(|program| program.other_ports.contains(&dial.port));
-        (!has_own_port && !others().any(may_serve_it)).then_some(finding)
+        let is_guess = !finding.certainty.denies();
+        (!has_own_port && !others().any(may_serve_it)).then_some(Finding {
+            is_guess,
+            ..finding
+        })
     }
 
     fn listens_elsewhere(&self, listeners: &[Listener], are_all: bool) -> Option<Finding> {
@@ -241,9 +245,11 @@ let is_sure = first.source.is_certain()
             Source::Layout => {
                 format!("The image exposes port {port}, and the probe asks for {probed}.")
             }
-            _ => format!(
-                "{cause} makes the program listen on {port}, and nothing says that it listens on {probed} too."
-            ),
+            _ => {
+                format!(
+                    "{cause} makes the program listen on {port}, and nothing says that it listens on {probed} too."
+                )
+            }
         };
         let is_plain = are_all
             && listeners

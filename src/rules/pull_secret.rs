@@ -3,7 +3,7 @@ use serde_json::json;
 use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::pull::Pull;
+use crate::analysis::pod::pull::Pull;
 use crate::analysis::scope::{PulledImage, Scope};
 use crate::analysis::settings::CredentialSource;
 use crate::evidence::facts::Keys;
@@ -33,7 +33,7 @@ The registry's `attach` secret is added to each Pod as it is created. Under `pat
 in the namespace that really opens the image. The workload then depends on seaworthy, so every apply
 of it gets a warning with the lasting fix.",
     example: example!("pull-secret"),
-    check: Check::Pod(check),
+    check: Check::Credentials(check),
 };
 
 fn check(scope: &Scope, report: &mut Report) {
@@ -173,9 +173,7 @@ impl Site<'_> {
                 .map(|why| format!(" It may still start: {why}."))
                 .unwrap_or_default()
         );
-        let hint = is_refused.then(|| {
-            "A registry may answer the same for a repository that does not exist, so check the name too.".to_owned()
-        });
+        let hint = is_refused.then(|| "A registry may answer the same for a repository that does not exist, so check the name too.".to_owned());
         Some(
             self.finding(
                 if advantage.is_some() {

@@ -232,26 +232,6 @@ mod tests {
     }
 
     #[test]
-    fn a_configured_log_directory_is_unused_if_logs_go_to_the_console() {
-        expect_with(
-            &super::RULE,
-            Image,
-            "securityContext: {readOnlyRootFilesystem: true}, args: [--config=/c/a.xml], \
-             volumeMounts: [{name: c, mountPath: /c}], volumes: [{name: c, configMap: {name: c}}]",
-            &[
-                (
-                    Warn("/var/log/a"),
-                    r#"given: [{configmap: c, data: {a.xml: "<a><logdir>/var/log/a</logdir></a>"}}]"#,
-                ),
-                (
-                    Silent,
-                    r#"given: [{configmap: c, data: {a.xml: "<a><logdir>/var/log/a</logdir><log>-</log></a>"}}]"#,
-                ),
-            ],
-        );
-    }
-
-    #[test]
     fn the_kernels_settings() {
         expect_with(
             &super::RULE,

@@ -1,10 +1,10 @@
 use super::finding::{Edit, Finding, Patch};
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::annotations::MAX_REPLICAS_ANNOTATION;
-use crate::analysis::ceiling::{
+use crate::analysis::certainty::Certainty;
+use crate::analysis::pod::ceiling::{
     Ceiling, default_ceiling, is_derived_autoscaler, is_in_granted_range,
 };
-use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::Scope;
 use crate::k8s::kind::CustomWorkload;
 use crate::k8s::location::Location;
@@ -32,7 +32,7 @@ as no more pods than its `completions`.
 Under `patch` it clamps the count to the ceiling, never below what is already running, and says so in
 a warning.",
     example: example!("replica-ceiling"),
-    check: Check::Object(check),
+    check: Check::Count(check),
 };
 
 fn check(scope: &Scope, report: &mut Report) {

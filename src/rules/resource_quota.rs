@@ -1,7 +1,7 @@
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
-use crate::analysis::resources::Side;
+use crate::analysis::pod::resources::Side;
 use crate::analysis::scope::Scope;
 use crate::k8s::location::Location;
 use crate::k8s::objects::{PriorityClass, Quota};

@@ -6,7 +6,7 @@ use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::container::ContainerKind;
-use crate::analysis::placement::Fit;
+use crate::analysis::pod::placement::Fit;
 use crate::analysis::pod_files::FileView;
 use crate::analysis::program::table::Role;
 use crate::analysis::scope::Scope;

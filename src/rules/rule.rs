@@ -8,6 +8,7 @@ use crate::analysis::scope::Scope;
 use crate::budget;
 use crate::evidence::inventory::Inventory;
 use crate::evidence::pod_counts::PodCounts;
+use crate::evidence::rehearsal::Rehearsal;
 
 /// The findings of one rule on one object.
 pub struct Report {
@@ -92,12 +93,18 @@ pub(super) use example;
 pub enum Check {
     /// Any workload, also one without a Pod template, such as a Scale. Its containers are not analysed.
     Object(fn(&Scope, &mut Report)),
+    /// As `Object`. It holds for a controller's object too, and past every limit of the analysis.
+    Count(fn(&Scope, &mut Report)),
     Pod(fn(&Scope, &mut Report)),
+    /// As `Pod`, for the credentials of its pulls. Only Pods are patched for it, those of controllers too.
+    Credentials(fn(&Scope, &mut Report)),
     Container(fn(&Scope, &ContainerContext, &mut Report)),
     /// A container, with the programs that its command, probes and hooks start.
     Start(fn(&Start, &mut Report)),
     /// A new Pod or workload, with the storm breaker's counts of its siblings.
     Counts(fn(&Scope, &PodCounts, &mut Report)),
+    /// A workload, with what became of its rehearsal.
+    Rehearsal(fn(&Scope, &Rehearsal, &mut Report)),
     /// A running cluster. Only `audit` has one.
     Inventory(fn(&Inventory) -> Vec<ObjectFinding>),
     /// Nothing: it speaks for what the other rules find after an edit of an object that workloads use.
@@ -113,10 +120,18 @@ impl Rule {
             .replace('\n', " ")
     }
 
+    pub fn patches_only_pods(&self) -> bool {
+        matches!(self.check, Check::Credentials(_))
+    }
+
     pub fn reads_containers(&self) -> bool {
         matches!(
             self.check,
-            Check::Pod(_) | Check::Container(_) | Check::Start(_)
+            Check::Pod(_)
+                | Check::Credentials(_)
+                | Check::Container(_)
+                | Check::Start(_)
+                | Check::Rehearsal(_)
         )
     }
 
@@ -128,14 +143,19 @@ impl Rule {
         mut report: Report,
     ) -> Vec<Finding> {
         match (&self.check, counts) {
-            (Check::Object(check), _) => check(scope, &mut report),
-            (Check::Pod(check), _) if !scope.containers.is_empty() => check(scope, &mut report),
+            (Check::Object(check) | Check::Count(check), _) => check(scope, &mut report),
+            (Check::Pod(check) | Check::Credentials(check), _) if !scope.containers.is_empty() => {
+                check(scope, &mut report)
+            }
             (Check::Container(check), _) => scope
                 .containers
                 .iter()
                 .for_each(|container| check(scope, container, &mut report)),
             (Check::Start(check), _) => starts.iter().for_each(|start| check(start, &mut report)),
             (Check::Counts(check), Some(counts)) => check(scope, counts, &mut report),
+            (Check::Rehearsal(check), _) if let Some(rehearsal) = scope.rehearsal => {
+                check(scope, rehearsal, &mut report)
+            }
             _ => {}
         }
         report.findings

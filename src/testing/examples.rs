@@ -11,6 +11,7 @@ use crate::engine::verdict::Verdict;
 use crate::evidence::facts::{Facts, NoFacts};
 use crate::evidence::image::{Images, NoImages};
 use crate::evidence::pod_counts::PodCounts;
+use crate::evidence::rehearsal::{Death, Ending, Rehearsal};
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::api_group;
 use crate::k8s::workload::Workload;
@@ -99,6 +100,21 @@ async fn findings(example: &str) -> Vec<(String, Action, String)> {
         stuck_owners: 100,
         ..PodCounts::default()
     });
+    if command.contains("rehearse") {
+        // The lab runs it for real.
+        let death = Death {
+            container: "redis".into(),
+            exit_code: 1,
+            is_repeated: true,
+            ..Death::default()
+        };
+        let ending = if example.contains("--max-memory") {
+            Ending::Died(death)
+        } else {
+            Ending::Alive
+        };
+        request.rehearsals[0] = Some(Rehearsal::of(ending).into());
+    }
     request.visible_namespaces = command.contains("serve").then(Vec::new);
 
     let defaults = ["ServiceAccount", "Namespace"].map(|kind| {

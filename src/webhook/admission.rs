@@ -9,6 +9,7 @@ use super::response::{API_VERSION, KIND};
 use crate::analysis::settings::Settings;
 use crate::edits::edit::Edit;
 use crate::engine::clock::Clock;
+use crate::engine::request::Rehearse;
 use crate::engine::request::{Author, NODE_USERS, Purpose, Request, User};
 use crate::json_size::JsonSize;
 use crate::k8s::json::{ParseError, decode};
@@ -188,6 +189,8 @@ impl<'a> Admission<'a> {
             is_over_budget: false,
             unresolved: Arc::default(),
             visible_namespaces: None,
+            rehearse: Rehearse::No,
+            rehearsals: Default::default(),
             workload: workload.into(),
         }))
     }

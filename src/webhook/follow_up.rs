@@ -9,6 +9,7 @@ use tokio::sync::Semaphore;
 use super::server::Server;
 use crate::engine::clock::Clock;
 use crate::engine::decide::Decision;
+use crate::engine::request::Rehearse;
 use crate::engine::request::{Purpose, Request};
 use crate::policy::Policy;
 use crate::policy::action::{Action, Mode};
@@ -43,22 +44,26 @@ pub fn start(
             .resolve(&request)
             .await
             .verdict;
+        // The usual review has a follow-up of its own.
+        let is_ours =
+            |decision: &Decision| decision.found.is_rehearsed == (request.rehearse != Rehearse::No);
         let is_doom = |Decision {
                            found, enforced, ..
                        }: &Decision| {
-            found.finding.certainty.denies()
+            (found.finding.certainty.denies() || found.is_rehearsed)
                 && matches!(enforced, Action::Deny | Action::Warn)
                 && !found.is_old
         };
         let is_news = |new: &Decision| {
             !told.iter().any(|old| {
-                old.found.identity() == new.found.identity() && old.found.finding.certainty.denies()
+                old.found.identity() == new.found.identity()
+                    && (old.found.finding.certainty.denies() || old.found.is_rehearsed)
             })
         };
         for decision in verdict
             .decisions
             .iter()
-            .filter(|decision| is_doom(decision) && is_news(decision))
+            .filter(|decision| is_ours(decision) && is_doom(decision) && is_news(decision))
         {
             let (workload, line) = (&request.workload, decision.found.line());
             tracing::info!(
@@ -72,10 +77,10 @@ pub fn start(
             let was_curable = told.iter().any(|old| {
                 old.found.may_be_cured && old.found.identity() == decision.found.identity()
             });
-            let excuse = if was_curable {
-                "in case the rest of the apply would cure it"
-            } else {
-                "before its image was read"
+            let excuse = match was_curable {
+                _ if decision.found.is_rehearsed => "before its rehearsal had ended",
+                true => "in case the rest of the apply would cure it",
+                false => "before its image was read",
             };
             if let Some(cluster) = server
                 .cluster

@@ -9,6 +9,7 @@ use crate::engine::decide::Decision;
 use crate::engine::evaluate::Found;
 use crate::engine::verdict::Verdict;
 use crate::k8s::workload::Workload;
+use crate::policy::Policy;
 use crate::policy::action::{Action, Mode};
 use crate::text::{counted, printable, shorten};
 
@@ -18,7 +19,7 @@ const MAX_NOTE_CHARS: usize = 450;
 const MAX_DENIALS_SHOWN: usize = 25;
 const MAX_NEXT_SHOWN: usize = 10;
 
-pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
+pub fn respond(workload: &Workload, verdict: &Verdict, policy: &Policy) -> Answer {
     let (mode, decisions, notes) = (verdict.mode, &verdict.decisions, &verdict.trace.notes);
     let denials: Vec<_> = decisions
         .iter()
@@ -47,7 +48,7 @@ pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
     Answer {
         denial: denials
             .first()
-            .map(|_| denial(workload, &denials, &next, notes)),
+            .map(|first| denial(workload, &denials, &next, notes) + &help(&first.rule, policy)),
         warnings: fit(warnings
             .into_iter()
             .map(|decision| warning(workload, decision))
@@ -62,6 +63,16 @@ pub fn respond(workload: &Workload, verdict: &Verdict) -> Answer {
             Vec::new()
         },
         audit_annotations: audit_annotations(verdict),
+    }
+}
+
+fn help(rule: &str, policy: &Policy) -> String {
+    match &policy.help_url {
+        Some(url) => format!("\n  More: {}", printable(&url.replace("{rule}", rule))),
+        None if policy.has_custom_rule(rule) => {
+            format!("\n  More: seaworthy explain {rule} --cluster")
+        }
+        None => format!("\n  More: seaworthy explain {rule}"),
     }
 }
 
@@ -119,6 +130,7 @@ fn denial(workload: &Workload, denials: &[&Found], next: &[&Decision], notes: &[
         finding.message(),
         details[1]
     );
+    text.extend(finding.output.iter().map(|line| format!("\n    | {line}")));
     text.extend(details[2..].iter().map(|hint| format!("\n    {hint}")));
     let block = |Found { rule, finding, .. }: &Found| {
         format!(
@@ -159,8 +171,14 @@ fn warning(workload: &Workload, decision: &Decision) -> String {
         _ if decision.found.is_old => "as before: ".to_owned(),
         _ => String::new(),
     };
+    let output = &decision.found.finding.output;
+    let said = if output.is_empty() {
+        String::new()
+    } else {
+        format!(" It said: {}", shorten(&output.join(" | "), 1200))
+    };
     printable(&format!(
-        "{} {:?}: {done}{}",
+        "{} {:?}: {done}{}{said}",
         workload.kind,
         workload.name(),
         decision.found.line()
@@ -215,6 +233,7 @@ mod tests {
                 decisions,
                 ..Verdict::default()
             },
+            &Policy::default(),
         )
         .warnings;
         assert!(

@@ -11,6 +11,8 @@ pub mod live_policy;
 pub mod messages;
 pub mod policy_objects;
 pub mod registration;
+pub mod rehearsal_entry;
+pub mod rehearsal_review;
 pub mod reporting;
 pub mod response;
 pub mod review;

@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::admission::Admission;
 use super::server::Server;
 use crate::cluster::events::reference;
 use crate::engine::decide::Decision;
@@ -55,35 +54,34 @@ pub fn add_gaps(
 pub fn tell_by_event(
     server: &Server,
     policy: &Policy,
-    admission: &Admission,
+    api_version: &str,
     request: &Request,
     verdict: &Verdict,
 ) {
-    let is_git_ops =
-        || request.is_by_git_ops(policy) || policy.is_git_ops(admission.field_manager());
     let mut told = verdict
         .decisions
         .iter()
         .filter(|decision| decision.action >= Action::Warn && !decision.found.is_old)
         .peekable();
-    let Some(cluster) = server
-        .cluster
-        .as_ref()
-        .filter(|_| told.peek().is_some() && (request.author == Author::Operator || is_git_ops()))
-    else {
+    let Some(cluster) = server.cluster.as_ref().filter(|_| {
+        told.peek().is_some()
+            && (request.author == Author::Operator || request.is_by_git_ops(policy))
+    }) else {
         return;
     };
-    let object = reference(
-        &admission.api_version(),
-        &request.workload,
-        &request.namespace,
-    );
+    let object = reference(api_version, &request.workload, &request.namespace);
     told.for_each(|Decision { found, .. }| {
         cluster.events.warn(&object, &found.rule, &found.line())
     });
 }
 
-pub fn log(server: &Server, admission: &Admission, request: &Request, verdict: &Verdict) {
+pub fn log_review(
+    server: &Server,
+    hook: &str,
+    (uid, operation): (&str, &str),
+    request: &Request,
+    verdict: &Verdict,
+) {
     if verdict.decisions.is_empty() && verdict.waived.is_empty() {
         return;
     }
@@ -99,9 +97,9 @@ pub fn log(server: &Server, admission: &Admission, request: &Request, verdict: &
     };
     let waived = |Decision { found, waiver, .. }: &Decision| json!({"rule": found.rule, "container": found.finding.location.container, "waiver": waiver});
     tracing::info!(
-        hook = hook_name(request.purpose),
-        uid = admission.uid,
-        operation = admission.operation,
+        hook,
+        uid,
+        operation,
         kind = request.workload.kind,
         namespace = request.namespace,
         name = request.workload.name(),

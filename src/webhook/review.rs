@@ -11,7 +11,8 @@ use super::admission::{Admission, Detail};
 use super::follow_up;
 use super::messages::respond;
 use super::policy_objects;
-use super::reporting::{add_gaps, log, tell_by_event};
+use super::rehearsal_review::is_also_rehearsed;
+use super::reporting::{add_gaps, hook_name, log_review, tell_by_event};
 use super::response::Answer;
 use super::scale_from_zero;
 use super::server::Server;
@@ -22,6 +23,7 @@ use crate::edits::edit::Edit;
 use crate::engine::clock::Clock;
 use crate::engine::decide::Decision;
 use crate::engine::patch::annotate;
+use crate::engine::request::Rehearse;
 use crate::engine::request::{Author, Purpose, Request};
 use crate::engine::verdict::{Verdict, labelled_mode};
 use crate::evidence::cluster::Cluster;
@@ -105,16 +107,24 @@ async fn review_edit(
     admission: &Admission<'_>,
     edit: &Edit<'_>,
 ) -> Answer {
-    let Some((request, mut verdict)) = edits::review::review(policy, server.sources(), edit).await
+    let Some((mut request, mut verdict)) =
+        edits::review::review(policy, server.sources(), edit).await
     else {
         return Answer::default();
     };
+    request.field_manager = admission.field_manager().to_owned();
     add_gaps(server, &request, Vec::new(), &mut verdict);
-    log(server, admission, &request, &verdict);
+    log_review(
+        server,
+        hook_name(request.purpose),
+        (&admission.uid, &admission.operation),
+        &request,
+        &verdict,
+    );
     if !request.dry_run && !verdict.denies() {
-        tell_by_event(server, policy, admission, &request, &verdict);
+        tell_by_event(server, policy, &admission.api_version(), &request, &verdict);
     }
-    respond(&request.workload, &verdict)
+    respond(&request.workload, &verdict, policy)
 }
 
 async fn review_workload(
@@ -143,13 +153,39 @@ async fn review_workload(
     {
         request.visible_namespaces = Some(visible_namespaces(cluster, &request).await);
     }
+    let mut resolver = Resolver::new(policy, server.sources());
     let Resolved {
         mut verdict,
         gaps,
         is_provisional,
-    } = Resolver::new(policy, server.sources())
-        .resolve(&request)
-        .await;
+        ..
+    } = resolver.resolve(&request).await;
+    let is_rehearsed = is_applied && is_also_rehearsed(server, &request);
+    let may_be_overruled = verdict
+        .decisions
+        .iter()
+        .any(|decision| decision.found.finding.is_guess);
+    if is_rehearsed
+        && may_be_overruled
+        && server
+            .rehearser
+            .as_ref()
+            .is_some_and(|rehearser| rehearser.remembers_any())
+    {
+        verdict = resolver
+            .resolve(&Request {
+                rehearse: Rehearse::IfRemembered,
+                ..request.clone()
+            })
+            .await
+            .verdict;
+        verdict
+            .decisions
+            .retain(|decision| !decision.found.is_rehearsed);
+        verdict
+            .waived
+            .retain(|decision| !decision.found.is_rehearsed);
+    }
     if request.purpose == Purpose::Mutate {
         // Validation tells all but the patches. It passes over a controller's Pod, so what we would do to one is said here.
         let is_told_here = verdict.makes_patches() || request.author == Author::Controller;
@@ -174,10 +210,17 @@ async fn review_workload(
         add_gaps(server, &request, gaps, &mut verdict);
     }
 
-    let answer = respond(&request.workload, &verdict);
-    log(server, admission, &request, &verdict);
+    let answer = respond(&request.workload, &verdict, policy);
+    log_review(
+        server,
+        hook_name(request.purpose),
+        (&admission.uid, &admission.operation),
+        &request,
+        &verdict,
+    );
     if let Some(cluster) = &server.cluster
         && is_applied
+        && (!is_rehearsed || verdict.denies())
         && !request.workload.is("", "Namespace")
     {
         server
@@ -185,7 +228,7 @@ async fn review_workload(
             .note(&request, &verdict, policy, &*cluster.index);
     }
     if request.purpose == Purpose::Validate && !verdict.denies() && !request.dry_run {
-        tell_by_event(server, policy, admission, &request, &verdict);
+        tell_by_event(server, policy, &admission.api_version(), &request, &verdict);
         if is_provisional
             || verdict
                 .decisions

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
+use axum::extract::Path;
 use axum::extract::{Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
@@ -13,6 +14,7 @@ use axum::{Json, Router};
 
 use super::admission::Admission;
 use super::body::Body;
+use super::rehearsal_review;
 use super::reporting::hook_name;
 use super::review::review;
 use super::server::Server;
@@ -27,12 +29,17 @@ pub fn router(server: Arc<Server>) -> Router {
     Router::new()
         .route(
             "/mutate",
-            post(|server, query, body| admit(Purpose::Mutate, server, query, body)),
+            post(|server, query, body| {
+                admit(WebhookEntry::Usual(Purpose::Mutate), server, query, body)
+            }),
         )
         .route(
             "/validate",
-            post(|server, query, body| admit(Purpose::Validate, server, query, body)),
+            post(|server, query, body| {
+                admit(WebhookEntry::Usual(Purpose::Validate), server, query, body)
+            }),
         )
+        .route("/rehearse/{secret}", post(rehearse))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/certificate", get(certificate))
@@ -40,8 +47,27 @@ pub fn router(server: Arc<Server>) -> Router {
         .with_state(server)
 }
 
+/// The webhook entry that the API server calls.
+#[derive(Clone, Copy)]
+enum WebhookEntry {
+    Usual(Purpose),
+    Rehearsal,
+}
+
+async fn rehearse(
+    server: State<Arc<Server>>,
+    Path(secret): Path<String>,
+    query: Query<HashMap<String, String>>,
+    body: Body,
+) -> Response {
+    match server.rehearsal_entry.is_secret(&secret) {
+        true => admit(WebhookEntry::Rehearsal, server, query, body).await,
+        false => StatusCode::NOT_FOUND.into_response(),
+    }
+}
+
 async fn admit(
-    purpose: Purpose,
+    entry: WebhookEntry,
     State(server): State<Arc<Server>>,
     Query(query): Query<HashMap<String, String>>,
     body: Body,
@@ -63,12 +89,19 @@ async fn admit(
         arrived: body.arrived,
         timeout: asked.unwrap_or(Clock::DEFAULT_TIMEOUT).min(LONGEST_TIMEOUT),
     };
-    let answer = review(&server, purpose, &admission, clock).await;
-    server.metrics.count_review(
-        hook_name(purpose),
-        answer.verdict_name(),
-        clock.arrived.elapsed(),
-    );
+    let (hook, answer) = match entry {
+        WebhookEntry::Usual(purpose) => (
+            hook_name(purpose),
+            review(&server, purpose, &admission, clock).await,
+        ),
+        WebhookEntry::Rehearsal => (
+            "rehearse",
+            rehearsal_review::review(&server, &admission, clock).await,
+        ),
+    };
+    server
+        .metrics
+        .count_review(hook, answer.verdict_name(), clock.arrived.elapsed());
     // This moves the API server's kept connections to other replicas before we stop.
     let close =
         (!server.is_ready.load(Ordering::Relaxed)).then_some([(header::CONNECTION, "close")]);

@@ -5,12 +5,14 @@ use std::sync::atomic::AtomicBool;
 
 use arc_swap::ArcSwap;
 
+use super::rehearsal_entry::RehearsalEntry;
 use crate::certs::certificate::Serving;
 use crate::cluster::connection::Connection;
 use crate::history::keeper::History;
 use crate::output::metrics::Metrics;
 use crate::policy::Policy;
 use crate::registry::registries::Registries;
+use crate::rehearsal::rehearser::Rehearser;
 use crate::resolve::resolver::Sources;
 use crate::storm::breaker::Breaker;
 
@@ -24,6 +26,9 @@ pub struct Server {
     pub cluster: Option<Connection>,
     /// `None` when image evidence is off.
     pub registries: Option<Arc<Registries>>,
+    /// `None` when rehearsal is off.
+    pub rehearser: Option<Arc<Rehearser>>,
+    pub rehearsal_entry: RehearsalEntry,
     pub breaker: Arc<Breaker>,
     pub history: History,
     pub serving: Arc<Serving>,
@@ -38,6 +43,9 @@ impl Server {
     }
 
     pub fn sources(&self) -> Sources<'_> {
-        Sources::of_server(self.cluster.as_ref(), self.registries.as_ref())
+        Sources {
+            rehearser: self.rehearser.as_ref(),
+            ..Sources::of_server(self.cluster.as_ref(), self.registries.as_ref())
+        }
     }
 }

@@ -62,8 +62,12 @@ def run(*command: str | Path) -> str:
 def unpack(table: dict[str, Image]) -> None:
     (CACHE / "packages").mkdir(parents=True, exist_ok=True)
     named = {name for image in [*BASES.values(), *table.values()] for name in image.packages.split()} - {"jre"}
-    apt = ["apt-get", "-qq", "-oDir::State::status=/dev/null", "-oDir::Cache::pkgcache=", "-oAPT::Sandbox::User=root"]
-    needed = re.findall(r"^Inst (\S+)", run(*apt, "install", "--simulate", "--no-install-recommends", *named), re.M)
+    apt = ["apt-get", "-qq", "-oDir::State::status=/dev/null", f"-oDir::Cache::pkgcache={CACHE}/apt.bin", "-oAPT::Sandbox::User=root"]
+    needed = set()
+    # One image at a time, since the packages of two may conflict.
+    for packages in {image.packages for image in [*BASES.values(), *table.values()]}:
+        plan = run(*apt, "install", "--simulate", "--no-install-recommends", *set(packages.split()) - {"jre"})
+        needed |= set(re.findall(r"^Inst (\S+)", plan, re.M))
     wanted = named | {name for name in needed if re.match(r"z?lib(?!llvm|z3|perl|js-)", name)}
     if absent := [name for name in wanted if not (CACHE / "packages" / name).exists()]:
         run(*apt, "download", *absent)

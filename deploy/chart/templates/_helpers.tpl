@@ -21,7 +21,7 @@ labels:
 {{- end -}}
 
 {{- define "seaworthy.image" -}}
-{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}{{ with .Values.image.digest }}@{{ . }}{{ end }}
 {{- end -}}
 
 {{- define "seaworthy.port" -}}
@@ -69,4 +69,8 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ index . 2 }}, name: {{ $name }}}
 subjects:
   - {kind: ServiceAccount, name: {{ trimSuffix "-canary" $name }}, namespace: {{ $root.Release.Namespace }}}
+{{- end -}}
+
+{{- define "seaworthy.rehearses" -}}
+{{ ternary "yes" "" (dig "rehearsal" "enabled" false .Values.AsMap) }}
 {{- end -}}

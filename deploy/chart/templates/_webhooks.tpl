@@ -30,7 +30,12 @@ namespaceSelector:
   matchExpressions:
     - key: kubernetes.io/metadata.name
       operator: NotIn
-      values: {{ concat (list "kube-system" $root.Release.Namespace) $root.Values.excludedNamespaces | uniq | toJson }}
+      values: {{ include "seaworthy.excluded" $root }}
+{{- end -}}
+
+{{- define "seaworthy.excluded" -}}
+{{- $own := list "kube-system" .Release.Namespace (ternary "seaworthy-rehearsal" "kube-system" (eq (include "seaworthy.rehearses" .) "yes")) -}}
+{{ concat $own .Values.excludedNamespaces | uniq | toJson }}
 {{- end -}}
 
 {{/* For every kind that asks for Pods, but not for Pods. */}}

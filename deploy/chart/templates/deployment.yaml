@@ -98,6 +98,14 @@ spec:
             {{- else }}
             - --no-audit
             {{- end }}
+            {{- if include "seaworthy.rehearses" . }}
+            - --rehearse-for={{ $name }}
+            - --rehearsal-image={{ include "seaworthy.image" . }}
+            - --rehearsal-slots={{ .Values.rehearsal.slots | default 4 }}
+            {{- range .Values.rehearsal.imagePullSecrets }}
+            - --rehearsal-pull-secret={{ . }}
+            {{- end }}
+            {{- end }}
             {{- if not .Values.secretAccess }}
             - --no-secrets
             {{- end }}

@@ -49,6 +49,11 @@ rules:
     resourceNames: [{{ $name }}]
     verbs: [get, list, watch, patch]
   {{- end }}
+  {{- if include "seaworthy.rehearses" . }}
+  - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [{{ $name }}], verbs: [get, patch]}
+  {{- end }}
   {{- if include "seaworthy.hasExtension" . }}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]

@@ -56,6 +56,31 @@ webhooks:
           request.resource.resource == 'policies' ||
           has(object.metadata.labels) && object.metadata.labels.exists(key, key.startsWith('seaw')) ||
           has(object.metadata.annotations) && object.metadata.annotations.exists(key, key.startsWith('seaw'))
+  {{- if include "seaworthy.rehearses" . }}
+  {{- $selector := .Values.rehearsal.namespaceSelector | default (dict "matchLabels" (dict "seaworthy.dev/rehearse" "true")) }}
+  - name: rehearse.seaworthy.dev
+    # The server fills in the path, which holds a secret, so that only the API server can ask for a rehearsal.
+    clientConfig:
+      service: {name: {{ $name }}, namespace: {{ .Release.Namespace }}, port: 443}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: {{ .Values.rehearsal.timeoutSeconds | default 20 }}
+    namespaceSelector:
+      {{- with $selector.matchLabels }}
+      matchLabels: {{ toJson . }}
+      {{- end }}
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ include "seaworthy.excluded" . }}}
+        {{- range $selector.matchExpressions }}
+        - {{ toJson . }}
+        {{- end }}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], scope: "*", resources: [pods]}
+      {{- include "seaworthy.workloadRules" . | nindent 6 }}
+    matchConditions:
+      {{- include "seaworthy.workloadConditions" (list "!has(request.subResource)" (include "seaworthy.podCondition" .)) | nindent 6 }}
+  {{- end }}
 {{- if include "seaworthy.hasExtension" . }}
 {{- range $hook, $kind := dict "mutate" "Mutating" "validate" "Validating" }}
 ---
@@ -63,6 +88,9 @@ webhooks:
 {{ include "seaworthy.configuration" (list $ $kind (printf "%s-discovered" $name)) }}
 webhooks:
   - {{ include "seaworthy.webhook" (list $ $hook $hook $.Values.failClosed) | nindent 4 | trim }}
+    {{- if eq $hook "mutate" }}
+    reinvocationPolicy: IfNeeded
+    {{- end }}
     matchConditions:
       {{- include "seaworthy.workloadConditions" (list) | nindent 6 }}
 {{- end }}

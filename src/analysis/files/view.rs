@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::listing::Listing;
 use super::mount::{Mount, follow_links};
 use crate::analysis::annotations::IMAGE_PATHS_ANNOTATION;
-use crate::analysis::injected::Injected;
+use crate::analysis::pod::injected::Injected;
 use crate::evidence::cluster::Cluster;
 use crate::evidence::image::Image;
 use crate::evidence::layer::{Entry, EntryKind, Layers};

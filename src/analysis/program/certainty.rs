@@ -73,14 +73,16 @@ pub fn of_unprovided(
         (Role::Wanted, _) => is_pointed_at && used.is_probably_read(),
         _ => false,
     };
+    let is_read_by_tool = files
+        .scope
+        .settings
+        .programs
+        .of_executable(&used.program)
+        .is_some_and(|entry| entry.tool.is_some());
     let is_likely = match used.role {
         _ if is_pointed_at => true,
         // Images leave /tmp empty, so there is nothing to copy from it.
-        Role::Other
-            if may_be_own_file
-                && used.source == Source::Shell
-                && used.context == Context::Direct =>
-        {
+        Role::Other if may_be_own_file && is_read_by_tool && used.context == Context::Direct => {
             true
         }
         _ if is_scratch && (used.moment.is_after_unknown || !used.is_required()) => false,

@@ -68,7 +68,8 @@ pub fn paths_in(value: &str) -> impl Iterator<Item = &str> {
     let value = value
         .strip_prefix("file://")
         .or(value.strip_prefix("file:"))
-        .unwrap_or(value);
+        .unwrap_or(value)
+        .trim_start_matches('<');
     let is_other_text =
         value.len() > 4096 || value.contains(char::is_whitespace) || value.contains("://");
     let items =

@@ -12,6 +12,7 @@ use super::listeners::{self, Listener};
 use super::path_use::{Context, MAX_USES, PathUse};
 use super::settings::{Rank, Setting};
 use super::table::{Program, Role, Source};
+use super::vocabulary::{Class, Name};
 use super::{entry_paths, tool_paths};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::files::view::{FileKind, FileSystem, TextSource};
@@ -139,6 +140,23 @@ impl Usage {
             });
         }
         if is_main {
+            // A script may turn its own flag for an address into anything.
+            let scripts = execution
+                .run
+                .processes
+                .iter()
+                .filter(|script| script.is_followed && script.program.is_none());
+            let flags = scripts
+                .take(4)
+                .flat_map(|script| infer::usual_settings(&script.argv[1..]));
+            unexplained.extend(
+                flags
+                    .filter(|flag| Name::of(&flag.name).has(Class::Listen))
+                    .map(|flag| Setting {
+                        index: None,
+                        ..flag
+                    }),
+            );
             unexplained.extend(execution.own_variables());
         }
 

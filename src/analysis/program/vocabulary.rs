@@ -41,7 +41,6 @@ pub enum Class {
     Off,
     Foreground,
     ForegroundLetter,
-    User,
     LinesExtension,
     ConfigExtension,
     CertificateExtension,

@@ -171,6 +171,7 @@ impl Interpreter<'_> {
                 self.may_be_signalled = true;
                 if name == "kill" || !are_signals(&texts[1..]) {
                     state.is_assumed = true;
+                    self.may_end_otherwise = true;
                     self.run_unknown();
                 }
                 Status::Unknown
@@ -184,7 +185,7 @@ impl Interpreter<'_> {
     }
 
     fn refuse(&mut self, code: u8, state: &State, context: Context) {
-        if !context.shell_is_fatal || self.has_missed_a_program {
+        if !context.shell_is_fatal || self.has_missed_a_program || self.may_end_otherwise {
             return;
         } else if self.is_reached(state) {
             self.fault(

@@ -78,6 +78,8 @@ pub struct Interpreter<'w> {
     pub is_after_unknown: bool,
     pub may_be_held_up: bool,
     pub may_be_signalled: bool,
+    /// A trap may run on an `exit`, and start the server or change the status.
+    pub may_end_otherwise: bool,
     pub commands: usize,
     pub script_bytes: usize,
     pub depth: usize,
@@ -106,6 +108,7 @@ impl<'w> Interpreter<'w> {
             is_after_unknown: false,
             may_be_held_up: false,
             may_be_signalled: false,
+            may_end_otherwise: false,
             commands: 0,
             script_bytes: 0,
             depth: 0,

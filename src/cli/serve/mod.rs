@@ -29,6 +29,8 @@ use crate::policy::Policy;
 use crate::registry::disk::DiskCache;
 use crate::registry::keychain::Keychain;
 use crate::registry::registries::Registries;
+use crate::rehearsal::pod::OwnImage;
+use crate::rehearsal::rehearser::Rehearser;
 use crate::storm::breaker::Breaker;
 use crate::webhook::listener;
 use crate::webhook::registration::Registration;
@@ -144,7 +146,23 @@ fn build_server(
     let registries = (!options.no_images)
         .then(|| Registries::new(&policy.settings, keychain, disk))
         .transpose()?;
+    let rehearser = cluster
+        .as_ref()
+        .filter(|_| options.rehearse_for.is_some())
+        .map(|cluster| {
+            let image = OwnImage {
+                name: options.rehearsal_image.clone().unwrap_or_default(),
+                pull_secrets: options.rehearsal_pull_secret.clone(),
+            };
+            Rehearser::new(
+                cluster.live.0.clone(),
+                image,
+                options.rehearsal_slots,
+                options.rehearsal_slots.div_ceil(2),
+            )
+        });
     let server = Server {
+        rehearser,
         file_policy: Arc::new(policy.clone()).into(),
         policy: Arc::new(policy).into(),
         cluster,

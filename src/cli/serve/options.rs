@@ -67,6 +67,23 @@ pub struct Options {
     /// The size of the volume that --cache-dir is on. A tenth of it stays free
     #[arg(long, value_name = "QUANTITY", default_value = "1Gi", value_parser = bytes)]
     pub cache_dir_size: u64,
+    /// Rehearse applies, for the entry that the chart adds to the webhook configuration of this name
+    #[arg(
+        long,
+        value_name = "NAME",
+        requires = "rehearsal_image",
+        conflicts_with = "no_cluster"
+    )]
+    pub rehearse_for: Option<String>,
+    /// seaworthy's own image, which seals and observes a rehearsed Pod
+    #[arg(long, value_name = "IMAGE")]
+    pub rehearsal_image: Option<String>,
+    /// A pull secret for that image, in the namespace seaworthy-rehearsal; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub rehearsal_pull_secret: Vec<String>,
+    /// How many rehearsals this replica runs at once. One namespace gets at most half
+    #[arg(long, value_name = "COUNT", default_value_t = 4)]
+    pub rehearsal_slots: usize,
     /// After SIGTERM, keep serving for this long, while the Service stops sending us requests
     #[arg(long, value_name = "SECONDS", default_value_t = 0)]
     pub drain: u64,

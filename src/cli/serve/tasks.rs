@@ -18,6 +18,7 @@ use crate::cluster::canary::{Canary, send_canary};
 use crate::cluster::client::describe;
 use crate::cluster::connection::Connection;
 use crate::evidence::facts::Facts;
+use crate::evidence::rehearsal::REHEARSAL_NAMESPACE;
 use crate::history::keeper::Keeper;
 use crate::history::store::Store;
 use crate::k8s::kind::Kind;
@@ -80,6 +81,14 @@ pub async fn work(
             .context("cannot register the webhooks")?;
         await_canary(registration).await;
     }
+    let rehearsal = options
+        .rehearse_for
+        .as_ref()
+        .zip(server.cluster.as_ref().map(|cluster| &cluster.live.0));
+    if let Some((configuration, client)) = rehearsal {
+        // A failure is told, and tried again, once we serve.
+        let _ = bounded(server.rehearsal_entry.read(client, configuration)).await;
+    }
     server.is_ready.store(true, Ordering::Relaxed);
     tracing::info!("ready");
     let extension =
@@ -95,7 +104,11 @@ pub async fn work(
     );
     let excluded = [
         &options.audit_exclude[..],
-        &["kube-system".to_owned(), options.namespace.clone()],
+        &[
+            "kube-system".to_owned(),
+            REHEARSAL_NAMESPACE.to_owned(),
+            options.namespace.clone(),
+        ],
     ]
     .concat();
     let sources = server.cluster.as_ref().zip(server.registries.as_ref());
@@ -108,6 +121,11 @@ pub async fn work(
         registration,
         extension,
         owners,
+        OptionFuture::from(
+            rehearsal.map(|(configuration, client)| server
+                .rehearsal_entry
+                .follow(client, configuration))
+        ),
         keep_history(options, server),
         warming,
         audit_in_background(options, server, &excluded, election)

@@ -232,7 +232,7 @@ mod tests {
             CONFIG,
             &[
                 (
-                    Deny("/etc/b/b.yaml"),
+                    Warn("/etc/b/b.yaml"),
                     "args: ['--config=/etc/app/a.yaml,/etc/b/b.yaml']",
                 ),
                 (

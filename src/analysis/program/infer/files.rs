@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::Clues;
+use super::clues::Clues;
 use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::{FileKind, Provider, TextSource};
 use crate::analysis::program::config::format_of;
@@ -12,6 +12,7 @@ use crate::analysis::program::table::{Format, PathRule, Role, Shape, Source};
 use crate::analysis::program::vocabulary::{self, Class, Name};
 use crate::evidence::lookup::Lookup;
 use crate::paths;
+use crate::text::glob;
 
 fn rule(setting: &Setting, (role, shape): (Role, Shape), source: Source) -> PathRule {
     PathRule {
@@ -89,12 +90,19 @@ fn of_setting(clues: &Clues, setting: &Setting, without_tls: &[Vec<String>]) -> 
         rule.role = Role::Wanted;
     }
     let mut of_all_programs = clues.execution.programs.everywhere();
-    match of_all_programs.find(|general| {
-        general
-            .settings
-            .iter()
-            .any(|pattern| setting.is_named(pattern))
-    }) {
+    let is_for_it = |general: &&PathRule| {
+        let has_value = general.when.is_empty()
+            || general
+                .when
+                .iter()
+                .any(|(name, value)| setting.is_named(name) && glob(value, path));
+        has_value
+            && general
+                .settings
+                .iter()
+                .any(|pattern| setting.is_named(pattern))
+    };
+    match of_all_programs.find(is_for_it) {
         Some(general) if general.role == Role::Optional => return None,
         Some(_) if rule.role == Role::Input => {
             (rule.role, rule.source) = (Role::Wanted, Source::Entry)
@@ -202,10 +210,13 @@ pub fn state_directories(clues: &Clues, known: &[PathRule]) -> Vec<PathRule> {
     let is_described = clues.is_told(|entry| {
         entry.helper || !entry.listens.is_empty() || entry.paths.iter().any(is_data)
     });
-    if !clues.is_server() || is_described {
+    let files = clues.execution.files;
+    let is_as_built = files.spec.command.is_empty()
+        && files.spec.args.is_empty()
+        && !files.mounts.iter().any(Mount::is_projected);
+    if !clues.is_server() || is_described || !is_as_built {
         return Vec::new();
     }
-    let files = clues.execution.files;
     // A setting that we have not understood may have moved its data to a volume.
     let is_for_data =
         |mount: &Mount| !mount.is_read_only() && !Class::ScratchDirectory.holds(&mount.path);
@@ -215,9 +226,14 @@ pub fn state_directories(clues: &Clues, known: &[PathRule]) -> Vec<PathRule> {
         .iter()
         .find_map(|end| name.strip_suffix(end))
         .unwrap_or(name);
+    let of_image = paths::base_name(&files.spec.image)
+        .split([':', '@'])
+        .next()
+        .filter(|image| image.starts_with(stem))
+        .unwrap_or(name);
     let mut found = Vec::new();
     for top in Class::ServerDirectory.members() {
-        for located in [name, stem].map(|name| files.locate(&paths::join(top, name))) {
+        for located in [name, stem, of_image].map(|name| files.locate(&paths::join(top, name))) {
             let is_given_away = files
                 .attributes(&located)
                 .is_some_and(|attributes| attributes.uid != 0);

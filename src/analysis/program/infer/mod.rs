@@ -1,40 +1,17 @@
 //! Makes up a table entry from a program's settings and its image. It leaves out what a real entry says.
 
+mod clues;
 mod files;
 mod ports;
 mod startup;
 
+use self::clues::usual_syntax;
+pub use self::clues::{Clues, usual_settings};
 use super::invocation::{Execution, Invocation};
 use super::settings::{Setting, read_options};
 use super::table::{Program, Syntax};
 use crate::analysis::process::Word;
 use crate::paths;
-
-/// What there is to go by.
-pub struct Clues<'a> {
-    pub execution: Execution<'a>,
-    /// The flags, operands and variables that no real entry speaks for.
-    pub settings: &'a [Setting],
-    /// The real entries: the program's, and that of the code which it runs.
-    pub entries: &'a [&'a Program],
-    /// What relative paths are relative to, if that is known.
-    pub directory: Option<String>,
-    /// It is the container's main program.
-    pub is_main: bool,
-}
-
-/// The settings of a command line, read in the usual way.
-pub fn usual_settings(words: &[Word]) -> Vec<Setting> {
-    read_options(&usual_syntax(), words).settings
-}
-
-fn usual_syntax() -> Syntax {
-    Syntax {
-        assignments: vec!["*".to_owned()],
-        repeats: true,
-        ..Syntax::default()
-    }
-}
 
 pub fn entry(clues: &Clues) -> Program {
     let name = paths::base_name(clues.execution.process.name()).to_owned();
@@ -56,41 +33,8 @@ pub fn entry(clues: &Clues) -> Program {
             .extend(files::state_directories(clues, &entry.paths));
         entry.listens = ports::of_settings(clues, &settings);
         entry.background = startup::background(clues, &keys);
-        entry.user_settings = startup::user_settings(clues, &settings);
     }
     entry
-}
-
-impl<'a> Clues<'a> {
-    pub fn invocation(&self, inferred: &'a Program) -> Invocation<'a> {
-        Invocation::of_inferred(
-            self.execution,
-            inferred,
-            self.settings,
-            self.directory.clone(),
-        )
-    }
-
-    /// Whether a real entry has this field.
-    fn is_told(&self, has_field: impl Fn(&Program) -> bool) -> bool {
-        self.entries.iter().any(|entry| has_field(entry))
-    }
-
-    /// Whether it is the main program, its image has been read, and its failure ends the container.
-    fn knows_image(&self) -> bool {
-        let moment = &self.execution.process.moment;
-        self.is_main
-            && self.execution.files.layers().is_some()
-            && moment.is_reached
-            && moment.is_fatal
-    }
-
-    /// A Job, or a container with no port and no probe, may share its image with a server and be only its client.
-    fn is_server(&self) -> bool {
-        let files = self.execution.files;
-        let is_reachable = !files.spec.ports.is_empty() || files.spec.handlers().next().is_some();
-        self.knows_image() && is_reachable && !files.workload.runs_to_completion()
-    }
 }
 
 #[cfg(test)]
@@ -135,15 +79,6 @@ mod tests {
                 mounted("// include /etc/server/a.key;\n/*\ninclude /etc/server/b.key;\n*/"),
             ),
             ("", mounted("include_try /etc/server/local.conf")),
-            (
-                "no-permission",
-                mounted("user: app")
-                    + ", securityContext: {runAsUser: 0, capabilities: {drop: [ALL]}}",
-            ),
-            (
-                "",
-                mounted("user = www") + ", securityContext: {runAsUser: 0}",
-            ),
             ("unmounted-path", mounted("ssl_key = /etc/tls/a.pem")),
             ("bad-variable", mounted("max_bytes = 1.048576e+06")),
             ("probe-port", probed("pool.listen: 127.0.0.1:8080")),

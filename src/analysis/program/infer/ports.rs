@@ -1,6 +1,6 @@
 //! Where a program most likely listens.
 
-use super::Clues;
+use super::clues::{Clues, usual_settings};
 use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::TextSource;
 use crate::analysis::inherited::either;
@@ -44,33 +44,43 @@ pub fn of_settings(clues: &Clues, settings: &[Setting]) -> Vec<ListenRule> {
         source: Source::Name,
         ..ListenRule::default()
     };
+    // A listener that is not the main one matters only where it shuts a probe out.
+    let mut on_loopback = Vec::new();
+    for port in &probed {
+        let bound: Vec<_> = settings
+            .iter()
+            .filter_map(|setting| Some((setting, host_of(setting, *port)?)))
+            .collect();
+        if bound.iter().all(|(_, host)| is_loopback(host)) {
+            on_loopback.extend(bound.first().map(|(setting, _)| named(setting)));
+        }
+    }
     let own = settings
         .iter()
         .find_map(|setting| Some((named(setting), own_port(setting)?)));
-    let mut rules = Vec::new();
-    if let Some((rule, port)) = own.or_else(|| exposed(clues, &probed, given.as_deref()?)) {
-        let hosts = settings
-            .iter()
-            .filter(|setting| is_own_host(setting))
-            .map(|setting| setting.name.clone());
-        let tls = speaks_tls(clues, &settings, port, given.as_deref());
-        rules.push(ListenRule {
+    let Some((rule, port)) = own.or_else(|| {
+        exposed(
+            clues,
+            &probed,
+            given.as_deref().filter(|_| on_loopback.is_empty())?,
+        )
+    }) else {
+        return on_loopback;
+    };
+    let hosts = settings
+        .iter()
+        .filter(|setting| is_own_host(setting))
+        .map(|setting| setting.name.clone());
+    let tls = speaks_tls(clues, &settings, port, given.as_deref());
+    [
+        vec![ListenRule {
             hosts: hosts.take(4).collect(),
             tls,
             ..rule
-        });
-    }
-    // Any other listener matters only where it shuts a probe out.
-    for port in probed {
-        let bound: Vec<_> = settings
-            .iter()
-            .filter_map(|setting| Some((setting, host_of(setting, port)?)))
-            .collect();
-        if bound.iter().all(|(_, host)| is_loopback(host)) {
-            rules.extend(bound.first().map(|(setting, _)| named(setting)));
-        }
-    }
-    rules
+        }],
+        on_loopback,
+    ]
+    .concat()
 }
 
 /// As in `--port=8080` or `HTTP_ADDR=:8080`, and not in `--db-port=5432`.
@@ -128,14 +138,15 @@ fn exposed(clues: &Clues, probed: &[i64], given: &[String]) -> Option<(ListenRul
         !spec.args.is_empty() || !spec.env.is_empty() || !spec.env_from.is_empty();
     let may_be_served = |other: &i64| {
         // An unusual port is mostly a built-in one for health checks, or one that a switch turns on.
-        let is_slip = matches!(other, 80 | 443 | 8080) && !declares(other);
+        let is_second_port = match other {
+            80 | 443 | 8080 => declares(other) && declares(&port),
+            _ => declares(&port) || is_given_something,
+        };
         let is_mentioned = given
             .iter()
             .chain(&config.env)
             .any(|text| numbers(text).any(|number| number == *other));
-        is_mentioned
-            || exposed.contains(other)
-            || (!is_slip && (declares(&port) || is_given_something))
+        is_mentioned || exposed.contains(other) || is_second_port
     };
     let has_other_port = probed
         .iter()
@@ -172,13 +183,19 @@ fn speaks_tls(
             .iter()
             .any(|own| own.container_port == port && own.name == "https");
     if is_named_https {
-        let is_certificate = |setting: &&Setting| {
+        let is_certificate = |setting: &Setting| {
             let name = Name::of(&setting.name);
             name.has(Class::Tls)
                 && !name.has(Class::Peer)
                 && Class::CertificateExtension.ends(&setting.value.text)
         };
-        return settings.iter().any(is_certificate).then_some(true);
+        let flags = usual_settings(&clues.execution.run.processes[0].argv[1..]);
+        return settings
+            .iter()
+            .copied()
+            .chain(&flags)
+            .any(is_certificate)
+            .then_some(true);
     }
     let mut texts = given?
         .iter()
@@ -198,11 +215,25 @@ fn speaks_tls(
 /// All that the container gives the program. `None` if something that we cannot see may hold an address.
 fn given_texts(clues: &Clues) -> Option<Vec<String>> {
     let (files, variables) = (clues.execution.files, clues.execution.inherited);
-    files.layers()?;
-    let mut texts = Vec::new();
-    for word in &clues.execution.process.argv {
-        texts.push(word.known()?.to_owned());
+    if files.layers().is_none()
+        || files
+            .spec
+            .command
+            .iter()
+            .chain(&files.spec.args)
+            .any(|word| word.contains("$("))
+    {
+        return None;
     }
+    let mut texts = Vec::new();
+    texts.extend(
+        clues
+            .execution
+            .process
+            .argv
+            .iter()
+            .map(|word| word.text.clone()),
+    );
     texts.extend(files.spec.command.iter().chain(&files.spec.args).cloned());
     for name in files
         .spec

@@ -1,9 +1,9 @@
-//! Whether a program most likely forks and ends, and to which user it changes.
+//! Whether a program most likely forks and ends.
 
-use super::Clues;
+use super::clues::Clues;
 use crate::analysis::files::view::TextSource;
-use crate::analysis::program::settings::{Rank, Setting};
-use crate::analysis::program::table::{Background, Program};
+use crate::analysis::program::settings::Setting;
+use crate::analysis::program::table::Background;
 use crate::analysis::program::vocabulary::{Class, Name};
 use crate::paths::base_name;
 
@@ -49,29 +49,4 @@ pub fn background(clues: &Clues, keys: &[Setting]) -> Option<Background> {
         fix: format!("add the argument {switch}, which the image's own command has."),
         ..Background::default()
     })
-}
-
-/// A flag such as `-u`, or a key such as `user`, that names an account of the image.
-pub fn user_settings(clues: &Clues, settings: &[Setting]) -> Vec<String> {
-    let is_described =
-        clues.is_told(|entry| !entry.user_settings.is_empty() || Program::runs_code(entry));
-    let Some(layers) = clues
-        .execution
-        .files
-        .layers()
-        .filter(|_| clues.is_server() && !is_described)
-    else {
-        return Vec::new();
-    };
-    let names_account = |setting: &&Setting| {
-        setting.rank != Rank::Variable
-            && Name::of(&setting.name).is(Class::User)
-            && layers.user_id(&setting.value.text).is_some()
-    };
-    Vec::from_iter(
-        settings
-            .iter()
-            .find(names_account)
-            .map(|setting| setting.name.clone()),
-    )
 }

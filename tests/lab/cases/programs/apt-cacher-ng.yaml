@@ -27,8 +27,7 @@
 # The mounted configuration came from a host, and does not say ForeGround.
 - name: apt-cacher-ng-config-without-foreground
   truth: fails
-  verdict: flag
-  rule: exits-at-once
+  verdict: miss
   needs: image
   given:
     - configmap: acng

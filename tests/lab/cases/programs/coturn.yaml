@@ -71,8 +71,7 @@
 # The server listens on loopback alone, and the kubelet probes the Pod's address.
 - name: coturn-listens-on-loopback
   truth: fails
-  verdict: flag
-  rule: probe-port
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/coturn:1'

@@ -79,7 +79,7 @@
 - name: dnsdist-probed-on-old-port
   truth: fails
   verdict: flag
-  rule: probe-port
+  rule: no-permission
   needs: image
   given:
     - configmap: dnsdist

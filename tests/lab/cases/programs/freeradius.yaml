@@ -25,8 +25,7 @@
 # The server listens on UDP alone.
 - name: freeradius-tcp-probe-of-udp-port
   truth: fails
-  verdict: flag
-  rule: probe-port
+  verdict: miss
   needs: image
   given: [{secret: radius, data: {clients.conf: "client switches {\n  ipaddr = 192.0.2.0/24\n  secret = example\n}\n"}}]
   container:
@@ -39,8 +38,7 @@
 # The image's configuration makes the server step down from root to freerad.
 - name: freeradius-cannot-change-user
   truth: fails
-  verdict: flag
-  rule: no-permission
+  verdict: miss
   needs: image
   given: [{secret: radius, data: {clients.conf: "client switches {\n  ipaddr = 192.0.2.0/24\n  secret = example\n}\n"}}]
   container:

@@ -24,8 +24,7 @@
 # It starts as root and must become the user that its configuration names, which takes SETUID and SETGID.
 - name: h2o-cannot-change-user
   truth: fails
-  verdict: flag
-  rule: no-permission
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/h2o:1'

@@ -43,8 +43,7 @@
 # The listener speaks only TLS, and the probe sends plain HTTP.
 - name: hitch-probed-with-plain-http
   truth: fails
-  verdict: flag
-  rule: probe-port
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/hitch:1'

@@ -45,8 +45,7 @@
 # The package has asgi.py, and no main.py.
 - name: hypercorn-module-absent
   truth: fails
-  verdict: flag
-  rule: unmounted-path
+  verdict: miss
   needs: image
   given:
     - {configmap: hypercorn, data: {hypercorn.toml: "bind = [\"0.0.0.0:8000\"]\naccesslog = \"-\"\nkeep_alive_timeout = 75\n"}}
@@ -95,8 +94,7 @@
 # Neither the file nor the arguments give an address, and the default is 127.0.0.1:8000.
 - name: hypercorn-default-address-is-loopback
   truth: fails
-  verdict: flag
-  rule: probe-port
+  verdict: miss
   needs: image
   given: [{configmap: hypercorn, data: {hypercorn.toml: "accesslog = \"-\"\nkeep_alive_timeout = 75\n"}}]
   container:

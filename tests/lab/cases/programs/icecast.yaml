@@ -52,8 +52,7 @@
 # The file comes from a Debian host, whose log directory the image does not have.
 - name: icecast-log-directory-absent
   truth: fails
-  verdict: flag
-  rule: no-permission
+  verdict: miss
   needs: image
   given:
     - configmap: icecast
@@ -103,7 +102,8 @@
 # TLS ends at the ingress, and the only socket is plain.
 - name: icecast-plain-probed-with-https
   truth: fails
-  verdict: miss
+  verdict: flag
+  rule: probe-port
   needs: image
   given:
     - configmap: icecast

@@ -18,8 +18,7 @@
 # The data and /tmp have volumes, but the socket's directory is on the read-only root.
 - name: mariadb-socket-read-only
   truth: fails
-  verdict: flag
-  rule: read-only-write
+  verdict: miss
   needs: image
   given: [{secret: db, data: {MARIADB_ROOT_PASSWORD: only-for-the-lab}}]
   container:

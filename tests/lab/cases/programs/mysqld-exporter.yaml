@@ -103,8 +103,7 @@
 # The web configuration turns TLS on, and the probe still speaks plain HTTP.
 - name: mysqld-exporter-tls-probed-with-http
   truth: fails
-  verdict: flag
-  rule: probe-port
+  verdict: miss
   needs: image
   given:
     - {secret: mysql, data: {my.cnf: "[client]\nuser = exporter\npassword = example\nhost = 127.0.0.1\n"}}

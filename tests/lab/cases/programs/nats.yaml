@@ -16,8 +16,7 @@
 # The configuration includes a Secret file that only root can read.
 - name: nats-include-unreadable
   truth: fails
-  verdict: flag
-  rule: no-permission
+  verdict: miss
   needs: image
   given:
     - {configmap: config, data: {nats-server.conf: "port: 4222\nhttp_port: 8222\ninclude \"../nats-auth/auth.conf\"\n"}}

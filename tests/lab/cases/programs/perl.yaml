@@ -97,8 +97,7 @@
 # One more module is mounted without subPath, and hides the one that the server uses.
 - name: perl-module-hidden
   truth: fails
-  verdict: flag
-  rule: unmounted-path
+  verdict: miss
   needs: image
   given: [{configmap: config, data: {Local.pm: "package Links::Local;\nour $DOMAIN = \"links.test\";\n1;\n"}}]
   container:

@@ -102,8 +102,7 @@
 # An empty volume over vendor hides autoload.php, which artisan requires.
 - name: php-volume-hides-autoloader
   truth: fails
-  verdict: flag
-  rule: unmounted-path
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/php:1'

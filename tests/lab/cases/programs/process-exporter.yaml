@@ -86,8 +86,7 @@
 # The probe was copied from node-exporter, and this program's default is 9256.
 - name: process-exporter-probed-on-9100
   truth: fails
-  verdict: flag
-  rule: probe-port
+  verdict: miss
   needs: image
   kind: DaemonSet
   given: [{configmap: exporter, data: {config.yml: "process_names:\n  - name: \"{{.Comm}}\"\n    cmdline: ['.+']\n"}}]

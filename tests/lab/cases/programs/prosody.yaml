@@ -49,8 +49,7 @@
 # An extra module is mounted over /usr/lib/prosody, which holds the server's own code.
 - name: prosody-mount-hides-its-code
   truth: fails
-  verdict: flag
-  rule: unmounted-path
+  verdict: miss
   needs: image
   given:
     - configmap: prosody

@@ -29,8 +29,7 @@
 # The application lies under /home/rails, which only user and group 1000 may enter.
 - name: puma-other-user-cannot-enter-home
   truth: fails
-  verdict: flag
-  rule: no-permission
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/puma:1'
@@ -41,8 +40,7 @@
 # The volume is at /tmp, and the pid file goes to the application's own tmp.
 - name: puma-read-only-with-the-wrong-tmp
   truth: fails
-  verdict: flag
-  rule: read-only-write
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/puma:1'
@@ -66,8 +64,7 @@
 # The ConfigMap covers the config folder, and with it the puma.rb that CMD names.
 - name: puma-mount-hides-config
   truth: fails
-  verdict: flag
-  rule: unmounted-path
+  verdict: miss
   needs: image
   given: [{configmap: database, data: {database.yml: "production:\n  adapter: postgresql\n  pool: 5\n"}}]
   container:

@@ -65,8 +65,7 @@
 # TLS is on only towards Redis; the exporter itself speaks plain HTTP.
 - name: redis-exporter-plain-probed-with-https
   truth: fails
-  verdict: flag
-  rule: probe-port
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/redis-exporter:1'

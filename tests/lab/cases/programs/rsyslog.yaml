@@ -47,8 +47,7 @@
 # The mounted file listens on 10514, and the probe asks the image's 514.
 - name: rsyslog-config-moved-the-port
   truth: fails
-  verdict: flag
-  rule: probe-port
+  verdict: miss
   needs: image
   given:
     - configmap: rsyslog

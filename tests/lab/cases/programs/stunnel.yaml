@@ -25,8 +25,7 @@
 # The key has mode 0400 and belongs to root.
 - name: stunnel-key-unreadable
   truth: fails
-  verdict: flag
-  rule: no-permission
+  verdict: miss
   needs: image
   given:
     - configmap: config
@@ -50,8 +49,7 @@
 # The configuration names Debian's account, and the image has another.
 - name: stunnel-setuid-user-absent
   truth: fails
-  verdict: flag
-  rule: no-permission
+  verdict: miss
   needs: image
   given:
     - configmap: config

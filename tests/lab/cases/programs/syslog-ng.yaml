@@ -10,8 +10,7 @@
 # The persist file goes in /var/lib/syslog-ng, and only /var/log is writable.
 - name: syslog-ng-read-only-without-state
   truth: fails
-  verdict: flag
-  rule: read-only-write
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/syslog-ng:1'

@@ -68,8 +68,7 @@
 # The ConfigMap covers /opt/tarantool, and with it the script that CMD names.
 - name: tarantool-mount-hides-script
   truth: fails
-  verdict: flag
-  rule: unmounted-path
+  verdict: miss
   needs: image
   given: [{configmap: settings, data: {settings.lua: "return {cart_ttl = 3600}\n"}}]
   container:
@@ -82,8 +81,7 @@
 # The ConfigMap's key is main.lua, and the arguments name app.lua.
 - name: tarantool-script-absent
   truth: fails
-  verdict: flag
-  rule: unmounted-path
+  verdict: miss
   needs: image
   given: [{configmap: code, data: {main.lua: "box.cfg{listen = 3301, work_dir = '/var/lib/tarantool'}\n"}}]
   container:

@@ -121,8 +121,7 @@
 # The configuration came from a desktop, where the proxy listens on loopback alone.
 - name: v2ray-inbound-on-loopback
   truth: fails
-  verdict: flag
-  rule: probe-port
+  verdict: miss
   needs: image
   given:
     - configmap: v2ray

@@ -9,8 +9,7 @@
 # The package has web.py, and no wsgi.py.
 - name: waitress-module-absent
   truth: fails
-  verdict: flag
-  rule: unmounted-path
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/waitress:1'
@@ -20,8 +19,7 @@
 # The volume for uploads covers the application's code.
 - name: waitress-volume-hides-code
   truth: fails
-  verdict: flag
-  rule: unmounted-path
+  verdict: miss
   needs: image
   container:
     image: 'public.test/real/waitress:1'

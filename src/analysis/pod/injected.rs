@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::settings::{Injector, InjectorSelector};
+use crate::analysis::settings::{Injector, InjectorSelector};
 use crate::evidence::cluster::Cluster;
 use crate::evidence::image::ImageConfig;
 use crate::evidence::lookup::Lookup;
@@ -22,6 +22,8 @@ pub struct Injected<'a> {
     pub resources: bool,
     pub libraries: bool,
     pub probes: bool,
+    /// An injector with a selector is known to match.
+    pub is_selected: bool,
     /// The workload has asked for an injector, which may add containers.
     pub is_asked_for: bool,
 }
@@ -67,6 +69,7 @@ impl<'a> Injected<'a> {
             supplied.resources |=
                 injector.resources && selects.is_present() && is_for_its_images(injector, workload);
             supplied.libraries |= injector.libraries;
+            supplied.is_selected |= injector.selector.is_some() && selects.is_present();
             supplied.probes |= injector.probes;
             supplied.is_asked_for |= injector
                 .selector

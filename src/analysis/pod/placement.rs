@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::resources::{Amounts, Side, runtime_class};
-use super::scope::Scope;
+use crate::analysis::scope::Scope;
 use crate::evidence::cluster::Cluster;
 use crate::hash::hash;
 use crate::k8s::node::Node;

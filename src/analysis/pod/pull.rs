@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::settings::{CredentialSource, Settings};
+use crate::analysis::settings::{CredentialSource, Settings};
 use crate::evidence::cluster::Cluster;
 use crate::evidence::facts::Keys;
 use crate::evidence::image::{Access, Identity, Images};

@@ -1,7 +1,7 @@
 //! How many replicas a workload may ask for, and what lifts that.
 
-use super::annotations::MAX_REPLICAS_ANNOTATION;
-use super::scope::Scope;
+use crate::analysis::annotations::MAX_REPLICAS_ANNOTATION;
+use crate::analysis::scope::Scope;
 use crate::evidence::facts::Scalable;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::{CustomWorkload, Kind};

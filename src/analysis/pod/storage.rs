@@ -1,7 +1,7 @@
 //! What a claim will hold when a Pod first mounts it.
 
-use super::files::mount::Mount;
-use super::scope::Scope;
+use crate::analysis::files::mount::Mount;
+use crate::analysis::scope::Scope;
 use crate::k8s::kind::Kind;
 use crate::k8s::objects::StorageClass;
 use crate::k8s::volume::{ClaimSpec, PersistentVolume, VolumeSource};
