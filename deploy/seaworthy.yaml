@@ -106,6 +106,13 @@ spec:
         - {name: Message, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message'}
         - {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
 ---
+# Source: seaworthy/templates/policy-readers.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: seaworthy-policy-reader}
+rules:
+  - {apiGroups: [seaworthy.dev], resources: [policies], verbs: [get, list]}
+---
 # Source: seaworthy/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -152,6 +159,7 @@ rules:
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [seaworthy]
     verbs: [get, list, watch, patch]
+  - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [seaworthy], verbs: [get, patch]}
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
     resourceNames: [seaworthy-discovered]
@@ -163,6 +171,14 @@ rules:
   - {apiGroups: [openreports.io], resources: [reports], verbs: [list, create, patch, delete]}
   - {apiGroups: [wgpolicyk8s.io], resources: [policyreports], verbs: [list, create, patch, delete]}
 ---
+# Source: seaworthy/templates/policy-readers.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: seaworthy-policy-reader}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: seaworthy-policy-reader}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+---
 # Source: seaworthy/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -171,6 +187,13 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: seaworthy}
 subjects:
   - {kind: ServiceAccount, name: seaworthy, namespace: seaworthy-system}
+---
+# Source: seaworthy/templates/policy-readers.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: seaworthy-policy-reader, namespace: seaworthy-system}
+rules:
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [seaworthy], verbs: [get]}
 ---
 # Source: seaworthy/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -193,6 +216,14 @@ rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [seaworthy], verbs: [get, update, delete]}
   # Argo CD 3 leaves the Lease below out.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+---
+# Source: seaworthy/templates/policy-readers.yaml
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: seaworthy-policy-reader, namespace: seaworthy-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: seaworthy-policy-reader}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 ---
 # Source: seaworthy/templates/rbac.yaml
 apiVersion: rbac.authorization.k8s.io/v1
@@ -288,6 +319,7 @@ spec:
             - --configuration=seaworthy
             - --extend=seaworthy
             - --audit-lease=seaworthy
+            - --answer-for=seaworthy
           env:
             - {name: POD_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
@@ -511,6 +543,21 @@ webhooks:
           request.resource.resource == 'policies' ||
           has(object.metadata.labels) && object.metadata.labels.exists(key, key.startsWith('seaw')) ||
           has(object.metadata.annotations) && object.metadata.annotations.exists(key, key.startsWith('seaw'))
+  - name: questions.seaworthy.dev
+    # The server fills in the path, which holds a secret, so that nobody can ask in another's name.
+    clientConfig:
+      service: {name: seaworthy, namespace: seaworthy-system, port: 443}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 15
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: ["kube-system","seaworthy-system"]}
+    objectSelector:
+      matchExpressions: [{key: seaworthy.dev/question, operator: Exists}]
+    rules:
+      - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE], scope: "*", resources: [horizontalpodautoscalers]}
 ---
 # Source: seaworthy/templates/webhooks.yaml
 # The server fills in the rules, for the kinds that it discovers and those that Policy objects add.

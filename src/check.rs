@@ -1,5 +1,6 @@
 //! Checks the objects of one set of files, for the `check` command.
 
+use crate::resolve::gaps::unread_kinds;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
@@ -199,7 +200,9 @@ impl Checker<'_> {
                 }
             });
         }
-        report.note_once(Vec::from_iter(resolver.cluster_gaps()));
+        report.note_once(Vec::from_iter(unread_kinds(
+            resolver.answers.unknown_kinds(),
+        )));
     }
 
     async fn rehearse(

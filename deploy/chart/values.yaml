@@ -27,8 +27,20 @@ discoveredKinds: true
 
 # Without it, what Secrets hold and whether they exist is unknown.
 secretAccess: true
+# If any are listed, it reads Secrets only there. Each namespace must exist.
+secretNamespaces: []
 # Without it, no registry is contacted and what images hold is unknown.
 registryAccess: true
+# seaworthy's own logins, for registries that only the nodes can open. See docs/registries.md.
+registryLogins:
+  # Each uses the cloud identity of seaworthy's ServiceAccount.
+  ecr: false
+  gar: false
+  acr: false
+  # A kubernetes.io/dockerconfigjson Secret in the release's namespace.
+  secretName: ""
+serviceAccount:
+  annotations: {}
 # Where each replica keeps the lists of files in image layers. policy.images.warming says how it is filled.
 imageCache:
   size: 1Gi
@@ -55,6 +67,12 @@ rehearsal:
   timeoutSeconds: 20
   # Names of pull secrets for seaworthy's own image, which you put in the namespace seaworthy-rehearsal.
   imagePullSecrets: []
+
+teams:
+  # The groups that may read the policy. On GKE system:authenticated is left out, since it holds every Google account.
+  policyReaders: ["system:authenticated"]
+  # Tell a team the policy and its own history, when the command line asks. The server then writes a path into its webhook configuration.
+  answers: true
 
 # Check workloads again as the cluster changes, and write Reports and Events.
 backgroundAudit: true
@@ -90,6 +108,10 @@ networkPolicy:
   from: []
   # Where we may call. Empty means anywhere. It must cover the API server, DNS and your registries.
   egress: []
+
+metrics:
+  # Label the metrics of findings with their namespace, for up to so many namespaces.
+  namespaces: 0
 
 # These three need the Prometheus Operator, or Grafana's dashboard sidecar.
 serviceMonitor:

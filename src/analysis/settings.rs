@@ -17,6 +17,8 @@ use crate::k8s::quantity::Quantity;
 pub struct Settings {
     pub max_replicas: i64,
     pub hard_max_replicas: i64,
+    /// No annotation of a workload's lifts its Namespace's ceiling.
+    pub is_ceiling_fixed: bool,
     /// The first entry that matches an image speaks for it.
     pub registries: Vec<Registry>,
     pub injectors: Vec<Injector>,
@@ -138,12 +140,23 @@ impl ImageSettings {
             .unwrap_or_default()
     }
 
+    pub fn may_contact(&self, image: &ImageRef) -> bool {
+        self.only
+            .as_ref()
+            .is_none_or(|hosts| hosts.iter().any(|host| key_matches(host, image)))
+    }
+
     pub fn cache_bytes(&self) -> u64 {
         bytes(&self.cache_size)
     }
 }
 
 impl Settings {
+    pub fn nodes_log_in_for(&self, image: &ImageRef) -> bool {
+        self.registry(image)
+            .is_some_and(|entry| entry.credentials == Some(CredentialSource::Node))
+    }
+
     /// The entry that says how nodes log in for this image.
     pub fn registry(&self, image: &ImageRef) -> Option<&Registry> {
         let speaks_of_credentials =

@@ -152,6 +152,7 @@ fn scalable(workload: &Workload, status: &Status) -> Scalable {
             .map(|(key, value)| (key.clone(), value.clone()))
             .collect(),
         generation: own.generation,
+        last_edited: own.last_edited(),
         pod_labels: template.labels.clone(),
         spec: SpecSummary::shared(workload.pod_spec(), Vec::new()),
         count: workload.count.as_ref().map(|count| count.value),

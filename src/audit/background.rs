@@ -112,9 +112,9 @@ pub async fn run(
             sleep(PACE).await;
         }
         metrics.set_audit_findings(
-            namespaces
-                .values()
-                .flat_map(|known| known.findings.values()),
+            namespaces.iter().flat_map(|(name, known)| {
+                known.findings.values().map(|found| (name.as_str(), found))
+            }),
         );
         sleep(TICK).await;
     }

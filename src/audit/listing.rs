@@ -24,6 +24,8 @@ pub struct Listing {
     pub has_all_pods: bool,
     /// A sentence for each thing that could not be listed or read.
     pub gaps: Vec<String>,
+    /// The kinds that RBAC withholds.
+    pub forbidden: Vec<String>,
     /// By uid: the controller of each ReplicaSet and Job that is derived from a workload.
     parents: HashMap<String, String>,
 }
@@ -73,15 +75,20 @@ impl Listing {
                     if resource.group.contains('.')
                         && (status_of(&error) == Some(404)
                             || !api_server.serves(resource).await) => {}
-                Err(error) => listing.gaps.push(format!(
-                    "{}s could not be listed: {}",
-                    resource.kind,
-                    describe(&error)
-                )),
+                Err(error) => listing.note_failure(resource.kind, &error),
             }
         }
         listing.assign_pods();
         listing
+    }
+
+    fn note_failure(&mut self, kind: &str, error: &kube::Error) {
+        match status_of(error) {
+            Some(403) => self.forbidden.push(kind.to_owned()),
+            _ => self
+                .gaps
+                .push(format!("No {kind} could be listed: {}", describe(error))),
+        }
     }
 
     pub async fn add_namespaces(&mut self, api_server: &dyn ApiServer, only: &str) {
@@ -100,10 +107,7 @@ impl Listing {
             .list(resource, "", ListParams::default(), &mut add)
             .await
         {
-            self.gaps.push(format!(
-                "Namespaces could not be listed: {}",
-                describe(&error)
-            ));
+            self.note_failure("Namespace", &error);
         }
     }
 
@@ -111,10 +115,7 @@ impl Listing {
         let webhooks = match list_webhooks(api_server).await {
             Ok(webhooks) => webhooks,
             Err(error) => {
-                return self.gaps.push(format!(
-                    "Webhook configurations could not be listed: {}",
-                    describe(&error)
-                ));
+                return self.note_failure("webhook configuration", &error);
             }
         };
         for webhook in webhooks {

@@ -1,5 +1,6 @@
 //! One pass over a cluster, for the `audit` command.
 
+use crate::resolve::gaps::unread_kinds;
 use std::collections::{HashMap, HashSet};
 
 use futures::StreamExt;
@@ -55,7 +56,9 @@ pub async fn scan(
     let mut listing =
         Listing::of_workloads(api_server, namespace, &policy.settings, true, true).await;
     if listing.kinds_listed == 0 {
-        return Err(ScanError::NothingListed(listing.gaps.swap_remove(0)));
+        return Err(ScanError::NothingListed(listing.gaps.pop().unwrap_or_else(
+            || "your role does not allow it. Name a namespace of yours with -n".to_owned(),
+        )));
     }
     if target.is_none() {
         listing.add_namespaces(api_server, namespace).await;
@@ -64,6 +67,7 @@ pub async fn scan(
     let Listing {
         mut inventory,
         gaps,
+        forbidden,
         has_all_pods,
         ..
     } = listing;
@@ -74,7 +78,11 @@ pub async fn scan(
             .filter(|listed| target.selects(listed, &inventory))
             .collect();
         if inventory.workloads.is_empty() {
-            let gaps = gaps.iter().map(|gap| format!(". {gap}")).collect();
+            let gaps = gaps
+                .into_iter()
+                .chain(unread_kinds(forbidden))
+                .map(|gap| format!(". {gap}"))
+                .collect();
             return Err(ScanError::NoTarget {
                 target: target.clone(),
                 namespace: namespace.to_owned(),
@@ -147,7 +155,9 @@ pub async fn scan(
             .into_iter()
             .for_each(|rows| rows.retain(is_selected));
     }
-    report.notes.extend(resolver.cluster_gaps());
+    report.notes.extend(unread_kinds(
+        [forbidden, resolver.answers.unknown_kinds()].concat(),
+    ));
     put_worst_first(&mut report.findings);
     Ok(report)
 }

@@ -1,3 +1,7 @@
+use super::policies::warn_of_gaps;
+use crate::cluster::questions::{HISTORY, ask};
+use crate::history::store::StoreError;
+use anyhow::anyhow;
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -65,13 +69,27 @@ async fn history(options: &Options) -> anyhow::Result<ExitCode> {
         "--history is shown as text, json or html"
     );
     let live = options.cluster.reach().await?;
-    let record = store::find(
-        &live.0,
-        &server_namespaces(&live).await,
-        options.namespace.as_deref(),
-    )
-    .await
-    .context("cannot read the history")?;
+    let record = match (
+        store::find(
+            &live.0,
+            &server_namespaces(&live).await,
+            options.namespace.as_deref(),
+        )
+        .await,
+        &options.namespace,
+    ) {
+        (Err(StoreError::Api(error)), Some(namespace)) => {
+            match ask(&live.0, namespace, HISTORY).await {
+                Some(answer) => answer.map_err(|why| anyhow!(why)),
+                None => Err(error.into()),
+            }
+        }
+        (Err(error @ StoreError::Api(_)), None) => Err(anyhow!(
+            "{error}. With --namespace, a team may read its own"
+        )),
+        (found, _) => found.map_err(Into::into),
+    };
+    let record = record.context("cannot read the history")?;
     let summary = Summary::of(
         record,
         options.cluster.name(),
@@ -91,8 +109,20 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
     // A bad file costs no connection.
     options.policy.load()?;
     let live = options.cluster.reach().await?;
-    let ChosenPolicy { policy, notes, .. } =
-        ChosenPolicy::of(&options.policy, Some(&live), &[], Some(Mode::Enforce)).await?;
+    let ChosenPolicy {
+        policy,
+        in_use,
+        notes,
+        gaps,
+        ..
+    } = ChosenPolicy::of(
+        &options.policy,
+        Some(&live),
+        options.namespace.as_deref(),
+        &[],
+        Some(Mode::Enforce),
+    )
+    .await?;
     let namespace = if options.all_namespaces {
         ""
     } else {
@@ -126,7 +156,8 @@ async fn audit(options: &Options) -> anyhow::Result<Report> {
         &clients.progress(0),
     )
     .await?;
-    report.notes.splice(..0, notes);
+    report.notes.splice(..0, in_use.into_iter().chain(notes));
     report.policy = policy.origin();
+    warn_of_gaps(&gaps, &mut report);
     Ok(report)
 }

@@ -1,3 +1,4 @@
+use super::policies::warn_of_gaps;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -125,17 +126,31 @@ pub async fn check(
         .iter()
         .flat_map(|unit| &unit.loaded.manifests)
         .collect();
+    // The user is sure to have rights where the files are to go.
+    let home = options.namespace.as_deref().or(all
+        .iter()
+        .find_map(|manifest| manifest.namespace.as_deref()));
     let ChosenPolicy {
         mut policy,
+        in_use,
         notes,
         problems,
-    } = ChosenPolicy::of(&options.policy, live.as_ref(), &all, Some(Mode::Enforce)).await?;
+        gaps,
+    } = ChosenPolicy::of(
+        &options.policy,
+        live.as_ref(),
+        home,
+        &all,
+        Some(Mode::Enforce),
+    )
+    .await?;
     for policy in [&mut policy, &mut of_file] {
         policy.force_mode(options.mode);
         policy.ignores_mode_labels = options.mode.is_some();
     }
-    report.notes.splice(..0, notes);
+    report.notes.splice(..0, in_use.into_iter().chain(notes));
     report.errors.extend(problems);
+    warn_of_gaps(&gaps, &mut report);
     report.policy = policy.origin();
 
     let checker = Checker {

@@ -10,7 +10,9 @@ use crate::cluster::live::Live;
 use crate::k8s::keyring::Credentials;
 use crate::policy::Policy;
 use crate::registry::disk::DiskCache;
-use crate::registry::keychain::{DockerConfig, Keychain};
+use crate::registry::keychain::Keychain;
+use crate::registry::login::docker_config::DockerConfig;
+use crate::registry::login::own::OwnLogins;
 use crate::registry::registries::Registries;
 use crate::resolve::resolver::Sources;
 
@@ -35,7 +37,7 @@ impl Clients {
                 Keychain {
                     live: live.clone(),
                     files,
-                    user,
+                    own: OwnLogins::of_person(user),
                     ..Keychain::default()
                 },
                 DiskCache::of_user(),

@@ -23,25 +23,35 @@ pub struct Options {
 }
 
 pub fn run(Options { input }: Options) -> anyhow::Result<ExitCode> {
-    let policy = block_on(async {
-        let live = if input.cluster {
-            Some(input.connection.reach().await?)
-        } else {
-            None
-        };
-        let mut policy = ChosenPolicy::of(&input.policy, live.as_ref(), &[], None)
-            .await?
-            .policy;
-        if let (Some(live), Some(namespace)) = (&live, &input.namespace) {
-            policy = in_namespace(policy, live, namespace).await?.0;
-        }
-        Ok(policy)
-    })?;
-    let name = input.paths[0].to_string_lossy();
-    let is_rule = rules::named(&name).is_some() || policy.has_custom_rule(&name);
-    match !is_rule && (input.paths[0].exists() || name == STDIN) {
-        true => inferred_entries(&input),
-        false => rule(&policy, &name),
+    let (name, local) = (input.paths[0].to_string_lossy(), input.policy.load()?);
+    let is_rule = rules::named(&name).is_some() || local.has_custom_rule(&name);
+    if !is_rule && (input.paths[0].exists() || name == STDIN) {
+        return inferred_entries(&input);
+    }
+    let policy = match (
+        input.cluster || input.namespace.is_some(),
+        is_rule || input.policy.path.is_some(),
+    ) {
+        (true, _) => block_on(installed(&input))?,
+        (false, true) => local,
+        // It may be a custom rule of the cluster's.
+        (false, false) => block_on(installed(&input)).unwrap_or(local),
+    };
+    rule(&policy, &name)
+}
+
+async fn installed(input: &Input) -> anyhow::Result<Policy> {
+    let live = input.connection.reach().await?;
+    let namespace = input
+        .namespace
+        .as_deref()
+        .unwrap_or(live.0.default_namespace());
+    let policy = ChosenPolicy::of(&input.policy, Some(&live), Some(namespace), &[], None)
+        .await?
+        .policy;
+    match in_namespace(policy.clone(), &live, namespace).await {
+        Err(_) if input.namespace.is_none() => Ok(policy),
+        scoped => Ok(scoped?.0),
     }
 }
 

@@ -18,6 +18,8 @@ mod shared;
 mod test;
 mod writing;
 
+use crate::cluster::client::describe;
+use crate::text::printable;
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
@@ -92,6 +94,26 @@ fn arguments() -> Vec<OsString> {
     arguments
 }
 
+/// The client library's own words are a dump of its types.
+fn in_words(error: &anyhow::Error) -> String {
+    let mut parts = Vec::<String>::new();
+    for cause in error.chain() {
+        let is_of_client = cause.is::<kube::Error>();
+        let text = if is_of_client {
+            describe(cause)
+        } else {
+            cause.to_string()
+        };
+        if parts.last().is_none_or(|last| !last.contains(&text)) {
+            parts.push(text);
+        }
+        if is_of_client {
+            break;
+        }
+    }
+    parts.join(": ")
+}
+
 /// Runs the `seaworthy` program with this process's arguments.
 pub fn run() -> ExitCode {
     if std::env::args_os()
@@ -126,7 +148,7 @@ pub fn run() -> ExitCode {
         Command::Certs(options) => certs::run(options),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        eprintln!("error: {}", printable(&in_words(&error)));
         ExitCode::from(UNUSABLE)
     })
 }

@@ -1,5 +1,6 @@
 //! Puts together the policy for a command: a file or the installed one, Policy objects, and discovered kinds.
 
+use crate::output::report::Report;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -26,8 +27,12 @@ const NOT_FROM_FILES: [&str; 3] = ["mode", "images", "registries"];
 #[derive(Default)]
 pub struct ChosenPolicy {
     pub policy: Policy,
+    /// Says what it is made of, where the user has not named all of that.
+    pub in_use: Option<String>,
     pub notes: Vec<String>,
     pub problems: Vec<Problem>,
+    /// A sentence for each part of the installed policy that could not be read.
+    pub gaps: Vec<String>,
 }
 
 impl ChosenPolicy {
@@ -35,6 +40,7 @@ impl ChosenPolicy {
     pub async fn of(
         option: &PolicyOption,
         live: Option<&Live>,
+        namespace: Option<&str>,
         files: &[&Manifest],
         installed_mode: Option<Mode>,
     ) -> anyhow::Result<Self> {
@@ -46,10 +52,11 @@ impl ChosenPolicy {
             Vec::new(),
         );
         if let Some(live) = live.filter(|_| option.path.is_none()) {
-            let installed = InstalledPolicy::read(live)
-                .await
-                .context("cannot use the installed policy; --policy takes another")?;
-            (chosen.policy, objects, chosen.notes) =
+            let installed =
+                InstalledPolicy::read(live, namespace.unwrap_or(live.0.default_namespace()))
+                    .await
+                    .context("cannot use the installed policy; --policy takes another")?;
+            (chosen.policy, objects, chosen.gaps) =
                 (installed.of_file, installed.objects, installed.gaps);
             chosen.policy.force_mode(installed_mode);
         }
@@ -82,15 +89,21 @@ impl ChosenPolicy {
             Arc::make_mut(&mut chosen.policy.settings).images.ca_files = None;
         }
         if (option.path.is_none() && !chosen.policy.sources.is_empty()) || !objects.is_empty() {
-            chosen
-                .notes
-                .insert(0, format!("Policy in use: {}.", chosen.policy.origin()));
+            chosen.in_use = Some(format!("Policy in use: {}.", chosen.policy.origin()));
         }
         chosen.policy.discover(definitions_among(files));
         if let Some(live) = live {
             chosen.policy.discover(installed_definitions(live).await);
         }
         Ok(chosen)
+    }
+}
+
+/// A report that goes by less than the webhook does must not look clean.
+pub fn warn_of_gaps(gaps: &[String], report: &mut Report) {
+    if !gaps.is_empty() {
+        let evidence = format!("{} The webhook may deny what passes here.", gaps.join(" "));
+        report.add_unchecked("Policy", "the installed policy", &evidence, "ask the platform team to add your group to the chart's teams.policyReaders, or pass --policy.");
     }
 }
 

@@ -56,13 +56,20 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
 
 async fn in_namespace(options: &Options, name: &str) -> anyhow::Result<ExitCode> {
     let live = options.cluster.reach().await?;
-    let ChosenPolicy { policy, notes, .. } =
-        ChosenPolicy::of(&options.policy, Some(&live), &[], None).await?;
+    let ChosenPolicy {
+        policy,
+        notes,
+        gaps,
+        ..
+    } = ChosenPolicy::of(&options.policy, Some(&live), Some(name), &[], None).await?;
     notes
         .iter()
-        .filter(|note| !note.starts_with("Policy in use"))
         .for_each(|note| eprintln!("note: {}", printable(note)));
     let (policy, namespace) = super::policies::in_namespace(policy, &live, name).await?;
-    print(|out| crate::output::policy::write(&policy, &namespace, out))?;
+    print(|out| {
+        gaps.iter()
+            .try_for_each(|gap| writeln!(out, "Warning: {}", printable(gap)))?;
+        crate::output::policy::write(&policy, &namespace, out)
+    })?;
     Ok(ExitCode::SUCCESS)
 }

@@ -2,6 +2,7 @@
 
 use kube::api::{ApiResource, DynamicObject, GroupVersionKind, PostParams};
 use kube::{Api, Client};
+use serde_json::Value;
 use serde_json::json;
 
 pub const CANARY_ANNOTATION: &str = "seaworthy.dev/canary";
@@ -16,8 +17,12 @@ pub enum Canary {
     Failed(kube::Error),
 }
 
-/// Sends a dry run through the API server. It is an HPA because the right to create one is the right to run nothing.
-pub async fn send_canary(client: &Client, namespace: &str) -> Canary {
+/// It is an HPA because the right to create one is the right to run nothing.
+pub async fn dry_run(
+    client: &Client,
+    namespace: &str,
+    mut metadata: Value,
+) -> Result<DynamicObject, kube::Error> {
     let resource = ApiResource::from_gvk(&GroupVersionKind::gvk(
         "autoscaling",
         "v2",
@@ -26,17 +31,26 @@ pub async fn send_canary(client: &Client, namespace: &str) -> Canary {
     let target = json!({"apiVersion": "apps/v1", "kind": "Deployment", "name": "seaworthy-canary"});
     let mut object = DynamicObject::new("seaworthy-canary", &resource)
         .data(json!({"spec": {"scaleTargetRef": target, "maxReplicas": 1}}));
-    object.metadata.annotations = Some([(CANARY_ANNOTATION.to_owned(), "sent".to_owned())].into());
+    metadata["name"] = "seaworthy-canary".into();
+    object.metadata = serde_json::from_value(metadata).map_err(kube::Error::SerdeError)?;
     let api = Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &resource);
-    match api
-        .create(
-            &PostParams {
-                dry_run: true,
-                field_manager: None,
-            },
-            &object,
-        )
-        .await
+    api.create(
+        &PostParams {
+            dry_run: true,
+            field_manager: None,
+        },
+        &object,
+    )
+    .await
+}
+
+pub async fn send_canary(client: &Client, namespace: &str) -> Canary {
+    match dry_run(
+        client,
+        namespace,
+        json!({"annotations": {CANARY_ANNOTATION: "sent"}}),
+    )
+    .await
     {
         Ok(_) => Canary::Unanswered,
         Err(kube::Error::Api(status)) if status.message.ends_with(CANARY_MUTATED) => {

@@ -1,5 +1,6 @@
 //! The server's access to its cluster.
 
+use super::index::SecretAccess;
 use std::sync::Arc;
 
 use super::events::Events;
@@ -15,9 +16,12 @@ pub struct Connection {
 
 impl Connection {
     /// Starts the watches that fill the index.
-    pub fn start(client: kube::Client, with_secrets: bool, observer: Arc<dyn Observer>) -> Self {
-        let index = Arc::new(Index::new(with_secrets));
-        watch::start(&index, &observer, &client, index.kinds());
+    pub fn start(client: kube::Client, secrets: SecretAccess, observer: Arc<dyn Observer>) -> Self {
+        let index = Arc::new(Index::new(secrets));
+        watch::start(&index, &observer, &client, "");
+        for (namespace, part) in index.secret_parts() {
+            watch::start(part, &observer, &client, namespace);
+        }
         Self {
             index,
             live: Live(client.clone()),

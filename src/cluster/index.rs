@@ -110,7 +110,28 @@ fn set(objects: &mut Objects, namespace: &str, name: &str, fact: Option<&Fact>) 
     old
 }
 
+/// Whose Secrets we may read. All others are unknown.
+#[derive(Clone, Debug, PartialEq)]
+pub enum SecretAccess {
+    All,
+    In(Vec<String>),
+    None,
+}
+
+impl SecretAccess {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::All => "all",
+            Self::In(_) => "listed",
+            Self::None => "none",
+        }
+    }
+}
+
 pub struct Index {
+    secret_access: SecretAccess,
+    /// The Secrets of each listed namespace, which has a watch of its own.
+    secret_parts: HashMap<String, Arc<Index>>,
     stores: HashMap<Kind, RwLock<Store>>,
     /// The namespaces whose evidence has changed, `""` for all. `None` until somebody asks.
     changed: Mutex<Option<HashSet<String>>>,
@@ -124,15 +145,43 @@ pub struct Index {
 
 impl Index {
     /// ReplicaSets are many and large, and seldom scaled by hand, so such a Scale's parent is read live.
-    pub fn new(with_secrets: bool) -> Self {
-        let is_watched = |kind: &&Kind| {
-            !matches!(kind, Kind::ReplicaSet | Kind::ReplicationController)
-                && (with_secrets || **kind != Kind::Secret)
+    pub fn new(secret_access: SecretAccess) -> Self {
+        let is_watched = |kind: &&Kind| match kind {
+            Kind::ReplicaSet | Kind::ReplicationController => false,
+            Kind::Secret => secret_access == SecretAccess::All,
+            _ => true,
         };
+        let mut index = Self::of_kinds(Kind::BUILT_IN.iter().filter(is_watched));
+        if let SecretAccess::In(namespaces) = &secret_access {
+            index.secret_parts = namespaces
+                .iter()
+                .map(|name| (name.clone(), Self::of_kinds([&Kind::Secret]).into()))
+                .collect();
+        }
+        Self {
+            secret_access,
+            ..index
+        }
+    }
 
-        let stores = Kind::BUILT_IN
-            .iter()
-            .filter(is_watched)
+    pub fn secret_access(&self) -> &SecretAccess {
+        &self.secret_access
+    }
+
+    pub fn secret_parts(&self) -> impl Iterator<Item = (&String, &Arc<Index>)> {
+        self.secret_parts.iter()
+    }
+
+    fn store(&self, kind: &Kind, namespace: &str) -> Option<&RwLock<Store>> {
+        match self.secret_parts.get(namespace) {
+            Some(part) if *kind == Kind::Secret => part.stores.get(kind),
+            _ => self.stores.get(kind),
+        }
+    }
+
+    fn of_kinds<'a>(kinds: impl IntoIterator<Item = &'a Kind>) -> Self {
+        let stores = kinds
+            .into_iter()
             .map(|kind| (kind.clone(), RwLock::default()))
             .collect();
         let weigh = |_: &u64, keys: &Arc<Keys>| {
@@ -152,6 +201,8 @@ impl Index {
             .eviction_policy(EvictionPolicy::lru())
             .build();
         Self {
+            secret_access: SecretAccess::None,
+            secret_parts: HashMap::default(),
             stores,
             changed: Mutex::default(),
             platforms: RwLock::default(),
@@ -193,6 +244,7 @@ impl Index {
     pub fn has_synced(&self) -> bool {
         self.kinds()
             .all(|kind| self.health(kind) != Health::Syncing)
+            && self.secret_parts.values().all(|part| part.has_synced())
     }
 
     pub fn count(&self, kind: &Kind) -> usize {
@@ -208,10 +260,17 @@ impl Index {
     }
 
     pub fn take_changed(&self) -> HashSet<String> {
-        self.changed
+        let mut changed = self
+            .changed
             .lock()
             .replace(HashSet::default())
-            .unwrap_or_default()
+            .unwrap_or_default();
+        changed.extend(
+            self.secret_parts()
+                .filter(|(_, part)| !part.take_changed().is_empty())
+                .map(|(name, _)| name.clone()),
+        );
+        changed
     }
 
     fn note_change(
@@ -355,7 +414,7 @@ impl Facts for Index {
     }
 
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
-        let Some(store) = self.stores.get(kind).map(RwLock::read) else {
+        let Some(store) = self.store(kind, namespace).map(RwLock::read) else {
             return Lookup::Unknown;
         };
         let Some(objects) = &store.objects else {
@@ -371,7 +430,10 @@ impl Facts for Index {
     }
 
     fn scan(&self, kind: &Kind, namespace: Option<&str>, visit: Visit) -> bool {
-        let Some(store) = self.stores.get(kind).map(RwLock::read) else {
+        let Some(store) = self
+            .store(kind, namespace.unwrap_or_default())
+            .map(RwLock::read)
+        else {
             return false;
         };
         let Some(objects) = &store.objects else {
@@ -415,7 +477,7 @@ mod tests {
 
     #[test]
     fn an_object_is_absent_only_while_its_kind_is_listed() {
-        let (index, kind) = (Index::new(true), Kind::ConfigMap);
+        let (index, kind) = (Index::new(SecretAccess::All), Kind::ConfigMap);
         let state = || match index.get(&kind, "a", "b") {
             Lookup::Present(_) => "present",
             Lookup::Absent => "absent",
@@ -435,7 +497,7 @@ mod tests {
 
     #[test]
     fn a_scan_of_secrets_follows_the_pull_secrets_alone() {
-        let (index, kind) = (Index::new(true), Kind::Secret);
+        let (index, kind) = (Index::new(SecretAccess::All), Kind::Secret);
         let of_type = |name: &str| summarize(&kind, &format!(r#"{{"type": "{name}"}}"#)).unwrap();
         let scanned = || {
             let mut names = Vec::new();

@@ -1,10 +1,11 @@
 //! The policy that a cluster's seaworthy goes by, as the command line finds it.
 
+use super::live::Live;
+use super::questions::{POLICY, PolicyInForce, ask};
 use kube::api::ListParams;
 use serde_json::Value;
 
 use super::api_server::ApiServer;
-use super::client::describe;
 use super::webhooks::{VALIDATING, Webhook, list_webhooks};
 use crate::evidence::lookup::Lookup;
 use crate::k8s::kind::Kind;
@@ -20,18 +21,40 @@ pub struct InstalledPolicy {
 }
 
 impl InstalledPolicy {
-    pub async fn read(api_server: &dyn ApiServer) -> Result<Self, PolicyError> {
+    /// What the user may not read, the server is asked for, from within `namespace`.
+    pub async fn read(live: &Live, namespace: &str) -> Result<Self, PolicyError> {
+        let found = Self::read_objects(live).await?;
+        if found.gaps.is_empty() {
+            return Ok(found);
+        }
+        let Some(Ok(PolicyInForce { file, objects })) = ask(&live.0, namespace, POLICY).await
+        else {
+            return Ok(found);
+        };
+        let of_file = file.map_or_else(
+            || Ok(Policy::embedded()),
+            |(source, text)| Policy::parse(&text, &source),
+        )?;
+        Ok(Self {
+            of_file,
+            objects: objects
+                .iter()
+                .filter_map(|object| PolicyObject::parse(&object.to_string()))
+                .collect(),
+            gaps: Vec::new(),
+        })
+    }
+
+    async fn read_objects(api_server: &dyn ApiServer) -> Result<Self, PolicyError> {
         let (mut objects, mut gaps, resource) = (Vec::new(), Vec::new(), Kind::Policy.resource());
         let mut keep = |_, json: &str| objects.extend(PolicyObject::parse(json));
-        if let Err(error) = api_server
+        if api_server
             .list(resource, "", ListParams::default(), &mut keep)
             .await
+            .is_err()
             && api_server.serves(resource).await
         {
-            gaps.push(format!(
-                "The Policy objects could not be read, so they are left out: {}",
-                describe(&error)
-            ));
+            gaps.push("The Policy objects could not be read, so they are left out.".to_owned());
         }
         let of_file = match file(api_server).await {
             (source, Lookup::Present(text)) => Policy::parse(&text, &source)?,

@@ -10,5 +10,6 @@ pub mod events;
 pub mod index;
 pub mod installed_policy;
 pub mod live;
+pub mod questions;
 pub mod watch;
 pub mod webhooks;

@@ -106,27 +106,34 @@ pub trait Observer: Send + Sync {
     fn observe(&self, kind: &Kind, event: Event<(&str, &Fact)>);
 }
 
-pub fn start<'a>(
-    index: &Arc<Index>,
-    observer: &Arc<dyn Observer>,
-    client: &Client,
-    kinds: impl IntoIterator<Item = &'a Kind>,
-) {
-    for kind in kinds {
+/// The namespace `""` means all.
+pub fn start(index: &Arc<Index>, observer: &Arc<dyn Observer>, client: &Client, namespace: &str) {
+    for kind in index.kinds() {
         tokio::spawn(keep_current(
             index.clone(),
             observer.clone(),
             client.clone(),
             kind.clone(),
+            namespace.to_owned(),
         ));
     }
 }
 
-async fn keep_current(index: Arc<Index>, observer: Arc<dyn Observer>, client: Client, kind: Kind) {
+async fn keep_current(
+    index: Arc<Index>,
+    observer: Arc<dyn Observer>,
+    client: Client,
+    kind: Kind,
+    namespace: String,
+) {
     let mut retry = FIRST_RETRY;
     loop {
         let resource = await_served(&index, &kind).await;
-        let Err(error) = feed(&index, &*observer, &client, &kind, &resource).await else {
+        let api = match namespace.as_str() {
+            "" => Api::all_with(client.clone(), &resource),
+            only => Api::namespaced_with(client.clone(), only, &resource),
+        };
+        let Err(error) = feed(&index, &*observer, api, &kind).await else {
             continue;
         };
         let before = index.health(&kind);
@@ -204,9 +211,8 @@ async fn await_served(index: &Index, kind: &Kind) -> ApiResource {
 async fn feed(
     index: &Index,
     observer: &dyn Observer,
-    client: &Client,
+    api: Api<Sent>,
     kind: &Kind,
-    resource: &ApiResource,
 ) -> Result<(), watcher::Error> {
     // A page is held whole, and these kinds run to a megabyte an object.
     let page_size = if matches!(
@@ -217,7 +223,7 @@ async fn feed(
     } else {
         500
     };
-    let api = Api::<Sent>::all_with(client.clone(), resource);
+
     let mut events = std::pin::pin!(watcher::watcher(
         api,
         watcher::Config::default().page_size(page_size)

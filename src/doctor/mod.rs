@@ -1,6 +1,7 @@
 //! Whether an installation is reached, and if not, why. A webhook that fails open gives no other sign.
 
 mod grade;
+mod metrics;
 mod rehearsal;
 
 use std::time::Duration;
@@ -21,7 +22,7 @@ use crate::k8s::json::decode;
 use crate::k8s::kind::Kind;
 use crate::k8s::metadata::{Marker, Object};
 use crate::k8s::selector::LabelSelector;
-use crate::text::{counted, list};
+use crate::text::counted;
 
 const FARGATE_HINT: &str =
     "On EKS Fargate the kubelet answers on port 10250, so set the chart's port to another.";
@@ -52,11 +53,7 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
                     .filter(|webhook| !webhook.configuration.ends_with("-discovered"))
                     .collect();
                 if ours.is_empty() {
-                    results.push((
-                        Grade::Bad,
-                        "configuration",
-                        format!("No {kind} names seaworthy. Install the chart, or run helm upgrade to put it back."),
-                    ));
+                    results.push((Grade::Bad, "configuration", format!("No {kind} names seaworthy. Install the chart, or run helm upgrade to put it back.")));
                 }
                 for webhook in ours {
                     let found = examine(live, webhook, namespace).await;
@@ -96,18 +93,18 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
     };
     results.push((grade, "canary", text));
     if is_installed {
-        results.extend(installed_policy(live).await);
+        results.extend(installed_policy(live, namespace).await);
         results.push(rehearsal::diagnose(live).await);
     }
     results
 }
 
-async fn installed_policy(live: &Live) -> Vec<Diagnosis> {
+async fn installed_policy(live: &Live, namespace: &str) -> Vec<Diagnosis> {
     let InstalledPolicy {
         mut of_file,
         objects,
         gaps,
-    } = match InstalledPolicy::read(live).await {
+    } = match InstalledPolicy::read(live, namespace).await {
         Ok(installed) => installed,
         Err(error) => {
             return vec![(
@@ -198,7 +195,7 @@ async fn examine(live: &Live, webhook: &Webhook, namespace: &str) -> Vec<Diagnos
         route
             .get(live, "metrics")
             .await
-            .map(|metrics| own_account(&metrics))
+            .map(|metrics| metrics::diagnose(&metrics))
             .unwrap_or_default(),
     );
     results
@@ -352,51 +349,8 @@ fn certificate(served: &str, ca: &str, name: &str) -> Diagnosis {
     });
     let (grade, text) = match verify(served, ca, name) {
         Ok(()) => (Grade::Good, format!("The caBundle vouches for it as {name}, for {days} more days.")),
-        Err(_) if ca.is_empty() => (
-            Grade::Bad,
-            "The caBundle is empty. The server's log, or cert-manager's, says why it was not filled in.".to_owned(),
-        ),
-        Err(error) => (
-            Grade::Bad,
-            format!("The caBundle does not vouch for it as {name}: {error}. See certs/README.md. {FARGATE_HINT}"),
-        ),
+        Err(_) if ca.is_empty() => (Grade::Bad, "The caBundle is empty. The server's log, or cert-manager's, says why it was not filled in.".to_owned()),
+        Err(error) => (Grade::Bad, format!("The caBundle does not vouch for it as {name}: {error}. See certs/README.md. {FARGATE_HINT}")),
     };
     (grade, "certificate", text)
-}
-
-/// What the server says of itself in its metrics.
-fn own_account(metrics: &str) -> Vec<Diagnosis> {
-    let forbidden: Vec<_> = metrics
-        .lines()
-        .filter_map(|line| {
-            line.strip_prefix("seaworthy_index_withheld{kind=\"")?
-                .strip_suffix("\"} 1")
-        })
-        .collect();
-    let mut results = vec![match forbidden.is_empty() {
-        true => (
-            Grade::Good,
-            "RBAC",
-            "It may watch every kind that it asks for.".to_owned(),
-        ),
-        false => (
-            Grade::Bad,
-            "RBAC",
-            format!(
-                "It may not watch {}, so the checks that need them are off. Grant get, list and watch.",
-                list(forbidden)
-            ),
-        ),
-    }];
-    let has_bad_policy = metrics
-        .lines()
-        .any(|line| line == "seaworthy_policy_is_current 0");
-    results.extend(has_bad_policy.then(|| {
-        (
-            Grade::Bad,
-            "policy",
-            "It has a mistake, which the server's log names. The last good one holds.".to_owned(),
-        )
-    }));
-    results
 }

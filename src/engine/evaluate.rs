@@ -23,7 +23,6 @@ use crate::k8s::pod::Container;
 use crate::k8s::workload::Workload;
 use crate::policy::Policy;
 use crate::policy::action::Action;
-use crate::rules;
 use crate::rules::custom::functions::EvaluationError;
 use crate::rules::custom::{CustomRule, Input};
 use crate::rules::finding::Finding;
@@ -77,12 +76,21 @@ impl Found {
 
     /// What makes two findings the same. It holds no index or message, so that moving a field changes nothing.
     pub fn identity(&self) -> (&str, &Option<String>, &str) {
-        (&self.rule, &self.finding.location.container, &self.finding.value)
+        (
+            &self.rule,
+            &self.finding.location.container,
+            &self.finding.value,
+        )
     }
 
     /// All that it says, on one line.
     pub fn line(&self) -> String {
-        format!("[{}] {} Fix: {}", self.rule, self.finding.message(), self.finding.full_fix())
+        format!(
+            "[{}] {} Fix: {}",
+            self.rule,
+            self.finding.message(),
+            self.finding.full_fix()
+        )
     }
 }
 
@@ -116,40 +124,83 @@ impl Trace {
 }
 
 /// Runs the rules once. Only if they find something do they also run on the object that an update replaces.
-pub fn evaluate(policy: &Policy, request: &Request, evidence: Evidence, trace: &mut Trace) -> Vec<Found> {
+pub fn evaluate(
+    policy: &Policy,
+    request: &Request,
+    evidence: Evidence,
+    trace: &mut Trace,
+) -> Vec<Found> {
     let run = Run::select(policy, request, evidence, trace);
     let mut found = run.on(&request.workload, request.previous.as_deref(), trace);
-    if let Some(previous) = request.previous.as_deref().filter(|previous| !found.is_empty() && is_within_limits(previous)) {
+    if let Some(previous) = request
+        .previous
+        .as_deref()
+        .filter(|previous| !found.is_empty() && is_within_limits(previous))
+    {
         let told = trace.notes.len();
         let old = run.on(previous, None, trace);
         trace.notes.truncate(told);
         // The ceiling compares the counts itself, and reports only a rise.
-        for new in found.iter_mut().filter(|new| new.finding.certainty != Certainty::OverLimit) {
-            let is_unchanged = |old: &Found| old.finding.inputs == new.finding.inputs || request.only_scales_down();
+        for new in found
+            .iter_mut()
+            .filter(|new| new.finding.certainty != Certainty::OverLimit)
+        {
+            let is_unchanged = |old: &Found| {
+                old.finding.inputs == new.finding.inputs || request.only_scales_down()
+            };
             // A stopped workload was only warned of, but a custom rule has had its say.
-            let is_judged_anew = request.is_started_by_hand(policy) && !policy.has_custom_rule(&new.rule);
-            new.is_old = !is_judged_anew && old.iter().any(|old| old.identity() == new.identity() && is_unchanged(old));
+            let is_judged_anew =
+                request.is_started_by_hand(policy) && !policy.has_custom_rule(&new.rule);
+            new.is_old = !is_judged_anew
+                && old
+                    .iter()
+                    .any(|old| old.identity() == new.identity() && is_unchanged(old));
         }
     }
-    let is_ready = request.rehearsals[0].as_ref().is_some_and(|rehearsal| rehearsal.ending == Ending::Ready);
+    let is_ready = request.rehearsals[0]
+        .as_ref()
+        .is_some_and(|rehearsal| rehearsal.ending == Ending::Ready);
     found.retain(|found| !(is_ready && found.finding.is_guess));
     found.retain_mut(|found| holds_despite_unresolved(&mut found.finding, request));
     found
 }
 
 /// A finding that quotes such text is void. Any other in a container that it may change is no longer certain.
-fn holds_despite_unresolved(finding: &mut Finding, Request { unresolved, workload, .. }: &Request) -> bool {
+fn holds_despite_unresolved(
+    finding: &mut Finding,
+    Request {
+        unresolved,
+        workload,
+        ..
+    }: &Request,
+) -> bool {
     let has_some = |text: &String| unresolved.iter().any(|reference| text.contains(reference));
     let may_change = |container: &Container| {
-        let mounts = container.volume_mounts.iter().flat_map(|mount| [&mount.mount_path, &mount.sub_path]);
-        container.command.iter().chain(&container.args).chain([&container.working_dir]).chain(mounts).any(has_some)
+        let mounts = container
+            .volume_mounts
+            .iter()
+            .flat_map(|mount| [&mount.mount_path, &mount.sub_path]);
+        container
+            .command
+            .iter()
+            .chain(&container.args)
+            .chain([&container.working_dir])
+            .chain(mounts)
+            .any(has_some)
     };
-    let is_of_launch = ["command", "args"].iter().any(|field| finding.location.short_field.starts_with(field));
-    let mut own = workload.pod_spec().all_containers().filter(|container| finding.location.container.as_ref() == Some(&container.name));
+    let is_of_launch = ["command", "args"]
+        .iter()
+        .any(|field| finding.location.short_field.starts_with(field));
+    let mut own = workload
+        .pod_spec()
+        .all_containers()
+        .filter(|container| finding.location.container.as_ref() == Some(&container.name));
     if finding.certainty.denies() && is_of_launch && own.any(may_change) {
         finding.certainty = Certainty::Probable;
     }
-    ![&finding.subject, &finding.value, &finding.evidence].into_iter().any(has_some)
+    ![&finding.subject, &finding.value, &finding.evidence]
+        .into_iter()
+        .any(has_some)
 }
 
 fn is_within_limits(workload: &Workload) -> bool {
@@ -157,10 +208,21 @@ fn is_within_limits(workload: &Workload) -> bool {
     let total = |count: fn(&Container) -> usize| pod.all_containers().map(count).sum::<usize>();
     !workload.is_outline
         && total(|_| 1) <= 128
-        && pod.volumes.len() + pod.image_pull_secrets.len() + workload.controls.volume_claim_templates.len() <= 1000
-        && pod.volumes.iter().flat_map(|volume| volume.parts()).map(|part| 1 + part.items.len()).sum::<usize>() <= 5000
+        && pod.volumes.len()
+            + pod.image_pull_secrets.len()
+            + workload.controls.volume_claim_templates.len()
+            <= 1000
+        && pod
+            .volumes
+            .iter()
+            .flat_map(|volume| volume.parts())
+            .map(|part| 1 + part.items.len())
+            .sum::<usize>()
+            <= 5000
         && total(|container| container.volume_mounts.len() + container.ports.len()) <= 2000
-        && pod.all_containers().all(|container| container.volume_mounts.len() <= 256)
+        && pod
+            .all_containers()
+            .all(|container| container.volume_mounts.len() <= 256)
         && total(|container| container.env.len() + container.env_from.len()) <= 10_000
         && total(|container| container.command.len() + container.args.len()) <= 10_000
 }
@@ -176,75 +238,171 @@ struct Run<'a> {
 }
 
 impl<'a> Run<'a> {
-    fn select(policy: &'a Policy, request: &'a Request, evidence: Evidence<'a>, trace: &mut Trace) -> Self {
+    fn select(
+        policy: &'a Policy,
+        request: &'a Request,
+        evidence: Evidence<'a>,
+        trace: &mut Trace,
+    ) -> Self {
         let only_patches = matches!(request.purpose, Purpose::Mutate | Purpose::Fix);
         let is_written = request.author != Author::Controller && request.pod_counts.is_none();
         // A built-in controller only copies a count that was checked, except where it scales for an HPA.
         let is_derived_and_vast = request.author == Author::Controller
             && request.pod_counts.is_none()
-            && (request.workload.is_scale || !request.user.is_built_in_controller() && request.workload.metadata.operator().is_some())
-            && request.workload.count.as_ref().is_some_and(|count| count.value > policy.settings.hard_max_replicas);
+            && (request.workload.is_scale
+                || !request.user.is_built_in_controller()
+                    && request.workload.metadata.operator().is_some())
+            && request
+                .workload
+                .count
+                .as_ref()
+                .is_some_and(|count| count.value > policy.settings.hard_max_replicas);
         let may_attach = || {
             let cluster = Cluster::new(evidence.facts, &request.namespace);
-            request.is_new_pod() && has_secret_to_attach(request.workload.pod_spec(), &policy.settings, &cluster)
+            request.is_new_pod()
+                && has_secret_to_attach(request.workload.pod_spec(), &policy.settings, &cluster)
         };
         let applies = |(rule, action): &(&Rule, Action)| match rule.check {
             Check::Inventory(_) | Check::Edit => false,
-            Check::Rehearsal(_) => request.rehearse != Rehearse::No || request.rehearsals[0].is_some(),
+            Check::Rehearsal(_) => {
+                request.rehearse != Rehearse::No || request.rehearsals[0].is_some()
+            }
             Check::Counts(_) => request.pod_counts.is_some(),
             Check::Count(_) if is_derived_and_vast => !only_patches,
             // The one rule that a controller's Pod gets.
             Check::Credentials(_) if only_patches => *action >= Action::Patch && may_attach(),
             _ => is_written && (!only_patches || *action == Action::Patch),
         };
-        let mut rules: Vec<_> = policy.built_in_rules().filter(applies).map(|(rule, _)| rule).collect();
-        let runs = |rule: &&CustomRule| is_written && !only_patches && policy.action(&rule.name) != Action::Off;
-        let custom: Vec<_> = policy.custom_rules.iter().map(|rule| &**rule).filter(runs).collect();
+        let mut rules: Vec<_> = policy
+            .built_in_rules()
+            .filter(applies)
+            .map(|(rule, _)| rule)
+            .collect();
+        let runs = |rule: &&CustomRule| {
+            is_written && !only_patches && policy.action(&rule.name) != Action::Off
+        };
+        let custom: Vec<_> = policy
+            .custom_rules
+            .iter()
+            .map(|rule| &**rule)
+            .filter(runs)
+            .collect();
         let excess = match request.is_over_budget {
             true => Some("It takes more work, memory or time to analyse than one object is given"),
-            false => (!is_within_limits(&request.workload)).then_some("It has too many containers, volumes, variables or arguments to analyse"),
+            false => (!is_within_limits(&request.workload)).then_some(
+                "It has too many containers, volumes, variables or arguments to analyse",
+            ),
         };
         if let Some(excess) = excess.filter(|_| !rules.is_empty()) {
-            let checked = if custom.is_empty() { "its count was" } else { "its count and the custom rules were" };
-            trace.notes.push(format!("{excess}, so only {checked} checked."));
+            let checked = if custom.is_empty() {
+                "its count was"
+            } else {
+                "its count and the custom rules were"
+            };
+            trace
+                .notes
+                .push(format!("{excess}, so only {checked} checked."));
             rules.retain(|rule| !rule.reads_containers());
         }
-        Self { policy, request, evidence, rules, custom, is_past_limits: excess.is_some() }
+        Self {
+            policy,
+            request,
+            evidence,
+            rules,
+            custom,
+            is_past_limits: excess.is_some(),
+        }
     }
 
-    fn on(&self, workload: &Workload, previous: Option<&Workload>, trace: &mut Trace) -> Vec<Found> {
-        let Self { policy, request, evidence, .. } = self;
+    fn on(
+        &self,
+        workload: &Workload,
+        previous: Option<&Workload>,
+        trace: &mut Trace,
+    ) -> Vec<Found> {
+        let Self {
+            policy,
+            request,
+            evidence,
+            ..
+        } = self;
         let cluster = Cluster::new(evidence.facts, &request.namespace);
         let mut scope = Scope::new(workload, &policy.settings, &cluster, evidence.images);
-        (scope.previous, scope.is_new, scope.is_admitted_pod) = (previous, request.is_new(), request.is_live() && workload.is_pod());
+        (scope.previous, scope.is_new, scope.is_admitted_pod) = (
+            previous,
+            request.is_new(),
+            request.is_live() && workload.is_pod(),
+        );
         scope.visible_namespaces = request.visible_namespaces.as_deref();
         let is_own = std::ptr::eq(workload, &*request.workload);
         scope.rehearsal = request.rehearsals[usize::from(!is_own)].as_deref();
         scope.is_derived = request.author == Author::Controller;
-        if !self.is_past_limits && (!self.custom.is_empty() || self.rules.iter().any(|rule| rule.reads_containers())) {
+        if !self.is_past_limits
+            && (!self.custom.is_empty() || self.rules.iter().any(|rule| rule.reads_containers()))
+        {
             budget::spend(workload.json.len());
             scope.analyze_pod();
         }
-        let starts: Vec<_> = scope.containers.iter().map(|container| Start::of(FileView::of(&scope, container))).collect();
-        trace.awaits_layers |= self.custom.iter().any(|rule| rule.reads_image_files()) || starts.iter().any(awaits_layers);
-        if is_own && self.rules.iter().any(|rule| matches!(rule.check, Check::Rehearsal(_))) {
+        let starts: Vec<_> = scope
+            .containers
+            .iter()
+            .map(|container| Start::of(FileView::of(&scope, container)))
+            .collect();
+        trace.awaits_layers |= self.custom.iter().any(|rule| rule.reads_image_files())
+            || starts.iter().any(awaits_layers);
+        if is_own
+            && self
+                .rules
+                .iter()
+                .any(|rule| matches!(rule.check, Check::Rehearsal(_)))
+        {
             trace.plan = Some(Plan::of(&scope));
         }
         if is_own && request.purpose == Purpose::Check {
-            trace.inferred = scope.containers.iter().filter_map(|container| Some((container.spec.name.clone(), container.usage.inferred.clone()?))).collect();
+            trace.inferred = scope
+                .containers
+                .iter()
+                .filter_map(|container| {
+                    Some((
+                        container.spec.name.clone(),
+                        container.usage.inferred.clone()?,
+                    ))
+                })
+                .collect();
         }
         let of_analysis = cluster.take_queries();
-        let past_limits = scope.containers.iter().filter_map(|container| Some((&container.spec.name, container.past_limit()?)));
-        trace.notes.extend(past_limits.take(4).map(|(name, what)| format!("Container {:?} has {what}, so that part was not checked.", shorten(name, 63))));
+        let past_limits = scope
+            .containers
+            .iter()
+            .filter_map(|container| Some((&container.spec.name, container.past_limit()?)));
+        trace.notes.extend(past_limits.take(4).map(|(name, what)| {
+            format!(
+                "Container {:?} has {what}, so that part was not checked.",
+                shorten(name, 63)
+            )
+        }));
 
         let is_for_fix = request.purpose == Purpose::Fix;
         let capacity = if is_for_fix { usize::MAX } else { MAX_FINDINGS };
         let mut found = Vec::new();
         for rule in &self.rules {
-            let report = isolated(rule.name, &cluster, trace, || (rule.run(&scope, &starts, request.pod_counts.as_ref(), Report::holding(capacity, rule)), None));
+            let report = isolated(rule.name, &cluster, trace, || {
+                (
+                    rule.run(
+                        &scope,
+                        &starts,
+                        request.pod_counts.as_ref(),
+                        Report::holding(capacity, rule),
+                    ),
+                    None,
+                )
+            });
             // In an audit, the breaker's rule tells of a storm that is under way.
             let is_observation = request.purpose == Purpose::Audit && request.pod_counts.is_some();
-            found.extend(report.into_iter().map(|finding| Found { is_observation, ..Found::new(rule, finding) }));
+            found.extend(report.into_iter().map(|finding| Found {
+                is_observation,
+                ..Found::new(rule, finding)
+            }));
         }
         let input = LazyCell::new(|| self.input(&scope));
         for rule in self.custom.iter().filter(|rule| rule.applies_to(&scope)) {
@@ -255,7 +413,8 @@ impl<'a> Run<'a> {
                 outcome: "breaks a rule of the policy",
                 is_observation: false,
                 is_rehearsed: false,
-                is_about_credentials: false, is_old: false,
+                is_about_credentials: false,
+                is_old: false,
                 may_be_cured: false,
                 finding,
             }));
@@ -278,14 +437,23 @@ impl<'a> Run<'a> {
     }
 }
 
-fn isolated(rule: &str, cluster: &Cluster, trace: &mut Trace, check: impl FnOnce() -> (Vec<Finding>, Option<EvaluationError>)) -> Vec<Finding> {
+fn isolated(
+    rule: &str,
+    cluster: &Cluster,
+    trace: &mut Trace,
+    check: impl FnOnce() -> (Vec<Finding>, Option<EvaluationError>),
+) -> Vec<Finding> {
     let (report, error) = catch_unwind(AssertUnwindSafe(check)).unwrap_or_else(|panic| {
         budget::pass_on(panic);
         trace.panicked.push(rule.to_owned());
-        trace.notes.push(format!("The rule {rule} was left out: it has a fault."));
+        trace
+            .notes
+            .push(format!("The rule {rule} was left out: it has a fault."));
         Default::default()
     });
-    trace.notes.extend(error.map(|error| format!("The rule {rule} was left out: {error}.")));
+    trace
+        .notes
+        .extend(error.map(|error| format!("The rule {rule} was left out: {error}.")));
     trace.record(cluster.take_queries(), !report.is_empty());
     report
 }
@@ -294,8 +462,15 @@ fn isolated(rule: &str, cluster: &Cluster, trace: &mut Trace, check: impl FnOnce
 fn each_once(all: Vec<Found>) -> Vec<Found> {
     let mut kept = Vec::<Found>::new();
     for found in all {
-        match kept.iter_mut().find(|earlier| earlier.identity() == found.identity()) {
-            Some(earlier) if !earlier.finding.certainty.denies() && found.finding.certainty.denies() => *earlier = found,
+        match kept
+            .iter_mut()
+            .find(|earlier| earlier.identity() == found.identity())
+        {
+            Some(earlier)
+                if !earlier.finding.certainty.denies() && found.finding.certainty.denies() =>
+            {
+                *earlier = found
+            }
             Some(_) => {}
             None => kept.push(found),
         }
@@ -311,13 +486,31 @@ mod tests {
 
     #[test]
     fn a_panic_costs_only_its_own_rule() {
-        const FAULTY: Rule = Rule { name: "faulty", outcome: "", advisory: false, manual: "", example: Example { fails: "", passes: "" }, check: Check::Pod(|_, _| panic!("on purpose")) };
-        with_case("image: A", testing::Evidence::Spec, "", |policy, request, _, evidence| {
-            let mut trace = Trace::default();
-            let mut run = Run::select(policy, request, evidence, &mut trace);
-            run.rules.insert(0, &FAULTY);
-            assert_eq!(run.on(&request.workload, None, &mut trace)[0].rule, "invalid-image");
-            assert_eq!(trace.panicked, ["faulty"]);
-        });
+        const FAULTY: Rule = Rule {
+            name: "faulty",
+            outcome: "",
+            advisory: false,
+            manual: "",
+            example: Example {
+                fails: "",
+                passes: "",
+            },
+            check: Check::Pod(|_, _| panic!("on purpose")),
+        };
+        with_case(
+            "image: A",
+            testing::Evidence::Spec,
+            "",
+            |policy, request, _, evidence| {
+                let mut trace = Trace::default();
+                let mut run = Run::select(policy, request, evidence, &mut trace);
+                run.rules.insert(0, &FAULTY);
+                assert_eq!(
+                    run.on(&request.workload, None, &mut trace)[0].rule,
+                    "invalid-image"
+                );
+                assert_eq!(trace.panicked, ["faulty"]);
+            },
+        );
     }
 }

@@ -1,6 +1,8 @@
 //! Whether a finding is waived, by an annotation or by the policy.
 
+use crate::policy::waiver::AnnotationWaivers;
 use jiff::Timestamp;
+use jiff::{ToSpan, civil::Date, tz::TimeZone};
 
 use super::evaluate::Found;
 use super::request::Request;
@@ -42,6 +44,14 @@ pub enum Objection {
     NotAllowed,
     #[error("{ALLOW_ANNOTATION} cannot lift replicas.hardMax; only a waiver in the policy can.")]
     PastHardMax,
+    #[error(
+        "Its waiver does not hold, since the policy asks for a reason in the annotation {REASON_ANNOTATION}."
+    )]
+    NoReason,
+    #[error(
+        "Its waiver does not hold, since the policy asks for an end in the annotation {UNTIL_ANNOTATION}, no later than {0}."
+    )]
+    NoEnd(Date),
     #[error("Its waiver does not hold: {0}.")]
     Expiry(#[from] NoDate),
 }
@@ -112,11 +122,31 @@ fn annotation(
                 .cloned()
                 .map(Expiry::try_from)
                 .transpose()?;
+            let reason = annotations
+                .get(REASON_ANNOTATION)
+                .filter(|reason| !reason.trim().is_empty());
+            let AnnotationWaivers {
+                require_reason,
+                max_days,
+            } = policy.annotation_waivers;
+            if require_reason == Some(true) && reason.is_none() {
+                return Err(Objection::NoReason);
+            }
+            if let Some(days @ 1..) = max_days {
+                let last_day = TimeZone::UTC
+                    .to_datetime(now)
+                    .date()
+                    .saturating_add(i64::from(days).days());
+                if expires
+                    .as_ref()
+                    .is_none_or(|expiry| expiry.outlasts(last_day))
+                {
+                    return Err(Objection::NoEnd(last_day));
+                }
+            }
             grant(
                 "annotation",
-                annotations
-                    .get(REASON_ANNOTATION)
-                    .map_or("no reason given", String::as_str),
+                reason.map_or("no reason given", String::as_str),
                 expires.as_ref(),
                 now,
             )
@@ -128,12 +158,7 @@ pub fn is_waivable_by_annotation(found: &Found, policy: &Policy) -> Result<(), O
         .custom_rules
         .iter()
         .any(|rule| rule.name == found.rule && !rule.is_waivable);
-    match lacks_consent
-        || policy
-            .never_waive_by_annotation
-            .iter()
-            .any(|pattern| glob(pattern, &found.rule))
-    {
+    match lacks_consent || policy.bars_annotation_for(&found.rule) {
         true => Err(Objection::NotAllowed),
         false if found.finding.is_past_hard_max => Err(Objection::PastHardMax),
         false => Ok(()),

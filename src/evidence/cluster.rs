@@ -229,6 +229,22 @@ impl<'a> Cluster<'a> {
         });
     }
 
+    /// In any namespace. Its own comes first, since a team may list no other.
+    pub fn has_pod(&self, test: impl Fn(&PodFact) -> bool) -> bool {
+        [Some(self.namespace), None].into_iter().any(|namespace| {
+            let mut is_found = false;
+            self.scan_in(&Kind::Pod, namespace, &mut |_, _, fact| {
+                is_found = PodFact::of(fact).is_some_and(|pod| test(pod));
+                if is_found {
+                    ControlFlow::Break(())
+                } else {
+                    ControlFlow::Continue(())
+                }
+            });
+            is_found
+        })
+    }
+
     /// By namespace: how many pods crash-loop with a launch, other than those of one workload. Empty if any pod is ready with it.
     pub fn crashes_of(&self, launch: u64, own_workload: u64) -> BTreeMap<String, usize> {
         let (mut crashes, mut runs) = (BTreeMap::new(), false);
@@ -298,12 +314,11 @@ impl<'a> Cluster<'a> {
     pub fn has_other_workload(&self, own: &Workload, selector: &LabelSelector) -> Lookup<()> {
         let (mut is_found, mut is_complete) = (false, true);
         for kind in [Kind::Deployment, Kind::StatefulSet] {
-            is_complete &=
-                self.scan_related(&kind, Related::SelectedBy(&selector.match_labels), &mut |_, name, fact| {
-                    let is_own = name == own.name() && kind.resource().kind == own.kind;
-                    is_found |= !is_own && matches!(fact, Fact::Workload(other) if selector.matches(&other.pod_labels));
-                    ControlFlow::Continue(())
-                });
+            is_complete &= self.scan_related(&kind, Related::SelectedBy(&selector.match_labels), &mut |_, name, fact| {
+                let is_own = name == own.name() && kind.resource().kind == own.kind;
+                is_found |= !is_own && matches!(fact, Fact::Workload(other) if selector.matches(&other.pod_labels));
+                ControlFlow::Continue(())
+            });
         }
         match (is_found, is_complete) {
             (true, _) => Lookup::Present(()),

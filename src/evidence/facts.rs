@@ -242,6 +242,8 @@ pub struct Scalable {
     /// Ours, on it or its template. Its `scale` subresource and its HPA obey them.
     pub annotations: Labels,
     pub generation: i64,
+    /// In seconds since 1970, or 0 if it does not say.
+    pub last_edited: i64,
     pub pod_labels: Labels,
     pub spec: Arc<SpecSummary>,
     pub count: Option<i64>,

@@ -17,8 +17,9 @@ pub enum Identity {
         name: String,
         version: String,
     },
-    /// The person who runs the command line. It lets us read an image, and says nothing about the cluster's pulls.
-    User,
+    /// The server's own login, or that of the person who runs the command line. It lets us read an image, and says nothing
+    /// about the cluster's pulls.
+    Own,
 }
 
 /// How a registry answers a request for an image.
@@ -27,6 +28,7 @@ pub enum Access {
     Open(Arc<ImageManifest>),
     Refused,
     NotFound,
+    Obstacle(Obstacle),
     /// It gave no answer that we can use. `is_outage`: a node would fare no better.
     Failed {
         reason: Arc<str>,
@@ -34,6 +36,15 @@ pub enum Access {
     },
     /// It was not asked, or the answer is still on its way.
     Unknown,
+}
+
+/// The image is there, and a pull may still fail.
+#[derive(Clone, Debug)]
+pub enum Obstacle {
+    /// A policy of the registry's withholds it, for the reason that the registry gives.
+    Withheld(Arc<str>),
+    /// Its manifest is of Docker's first schema.
+    Schema1,
 }
 
 #[derive(Debug)]
@@ -54,11 +65,13 @@ impl ImageManifest {
     pub fn variant_for(&self, architecture: &str) -> Option<&Variant> {
         let exact = self
             .linux_variants()
-            .find(|variant| variant.platform.architecture() == architecture);
-        exact.or_else(|| {
-            self.linux_variants()
-                .find(|variant| variant.platform.runs_on(architecture))
-        })
+            .filter(|variant| variant.platform.architecture() == architecture);
+        exact
+            .min_by_key(|variant| variant.platform.needs_newer_cpu())
+            .or_else(|| {
+                self.linux_variants()
+                    .find(|variant| variant.platform.runs_on(architecture))
+            })
     }
 
     pub fn usual_variant(&self) -> Option<&Variant> {
@@ -79,6 +92,7 @@ pub struct Variant {
 pub struct Platform {
     pub os: String,
     pub architecture: String,
+    pub variant: String,
 }
 
 impl Platform {
@@ -90,6 +104,11 @@ impl Platform {
             "armhf" | "armel" => "arm",
             other => other,
         }
+    }
+
+    /// Such as amd64/v3, which a runtime does not choose unless it is told to.
+    pub fn needs_newer_cpu(&self) -> bool {
+        self.architecture() == "amd64" && !matches!(self.variant.as_str(), "" | "v1")
     }
 
     /// Whether a node of this architecture runs it.

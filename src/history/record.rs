@@ -264,6 +264,18 @@ impl Record {
         name(named, apply);
     }
 
+    pub fn keep_only(&mut self, namespace: &str) {
+        self.rows.retain(|row, _| row.namespace == namespace);
+        for named in [
+            &mut self.ran,
+            &mut self.missed,
+            &mut self.refused,
+            &mut self.watched,
+        ] {
+            named.retain(|apply| apply.namespace == namespace);
+        }
+    }
+
     pub fn forget_before(&mut self, first: Date) {
         self.rows.retain(|row, _| row.day >= first);
         for named in [&mut self.ran, &mut self.missed, &mut self.refused] {

@@ -175,8 +175,8 @@ impl Store {
     }
 }
 
-/// The whole record of the server that runs in one of these namespaces, the first that has one. With `only`, it has no
-/// other namespace's rows.
+/// The whole record of the server that runs in one of these namespaces, the first that has one. With `only`, it has
+/// nothing of another namespace.
 pub async fn find(
     client: &Client,
     namespaces: &[String],
@@ -191,7 +191,12 @@ pub async fn find(
             .await
         {
             Ok(found) if found.items.is_empty() => {}
-            Ok(found) => return joined(found.items, only),
+            Ok(found) => {
+                let only = only.map(str::to_owned);
+                return tokio::task::spawn_blocking(move || joined(found.items, only.as_deref()))
+                    .await
+                    .unwrap_or(Err(StoreError::Absent));
+            }
             Err(error) => refusal = refusal.or(Some(error)),
         }
     }
@@ -203,6 +208,7 @@ fn joined(mut maps: Vec<ConfigMap>, only: Option<&str>) -> Result<Record, StoreE
     maps.sort_by(|one, other| one.metadata.name.cmp(&other.metadata.name));
     let prefix = format!("{}-", maps[0].metadata.name.as_deref().unwrap_or_default());
     let mut record = record_in(&maps[0])?;
+    only.inspect(|only| record.keep_only(only));
     for map in maps.iter().filter(|map| {
         map.metadata
             .name
@@ -210,9 +216,7 @@ fn joined(mut maps: Vec<ConfigMap>, only: Option<&str>) -> Result<Record, StoreE
             .is_some_and(|name| name.starts_with(&prefix))
     }) {
         record.rows.extend(record_in(map)?.rows);
-        record
-            .rows
-            .retain(|row, _| only.is_none_or(|only| row.namespace == only));
+        only.inspect(|only| record.keep_only(only));
     }
     Ok(record)
 }

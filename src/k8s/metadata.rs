@@ -61,19 +61,36 @@ pub struct Named {
     pub name: String,
 }
 
+fn latest<'a>(times: impl Iterator<Item = &'a String>) -> i64 {
+    times
+        .filter_map(|time| time.parse().ok())
+        .map(Timestamp::as_second)
+        .max()
+        .unwrap_or(0)
+}
+
 impl Metadata {
     /// In seconds since 1970, or 0 if it does not say.
     pub fn last_written(&self) -> i64 {
-        let times = self
+        latest(
+            self.managed_fields
+                .iter()
+                .flat_map(|entry| &entry.time)
+                .chain(&self.creation_timestamp),
+        )
+    }
+
+    /// As [`Self::last_written`], but not by way of its status or its scale.
+    pub fn last_edited(&self) -> i64 {
+        let edits = self
             .managed_fields
             .iter()
-            .flat_map(|entry| &entry.time)
-            .chain(&self.creation_timestamp);
-        times
-            .filter_map(|time| time.parse().ok())
-            .map(Timestamp::as_second)
-            .max()
-            .unwrap_or(0)
+            .filter(|entry| entry.subresource.is_empty());
+        latest(
+            edits
+                .flat_map(|entry| &entry.time)
+                .chain(&self.creation_timestamp),
+        )
     }
 
     pub fn seconds_terminating(&self) -> Option<i64> {

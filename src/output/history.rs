@@ -8,6 +8,7 @@ use crate::history::summary::{Day, Named, Summary, Totals};
 use crate::text::{counted, markup, printable, shell_word};
 
 const RAN_TITLE: &str = "Would have been refused, and ran";
+const REFUSED_TITLE: &str = "Refused, or would have been";
 const MISSED_TITLE: &str = "Failed with no finding";
 const RULE_HEADS: [&str; 6] = ["Namespace", "Rule", "Enforcing", "Applies", "Failed", "Ran"];
 
@@ -18,6 +19,34 @@ fn grouped(number: u32) -> String {
     } else {
         format!("{},{:03}", grouped(number / 1000), number % 1000)
     }
+}
+
+/// To the question whether it is safe to enforce.
+fn answer(Summary { totals, .. }: &Summary) -> String {
+    let flagged = totals.would_be_refused;
+    match (flagged.ran, flagged.unsettled()) {
+        _ if totals.applies == 0 => {
+            "There is nothing to go by yet, since no apply has been reviewed.".to_owned()
+        }
+        (0, 0) => "Enforcing would have stopped nothing that worked.".to_owned(),
+        (0, open) => format!(
+            "So far, enforcing would have stopped nothing that worked. The outcome of {} is not known.",
+            grouped(open)
+        ),
+        (1, _) => {
+            "Enforcing would have stopped 1 apply that worked. Waive or mend it first.".to_owned()
+        }
+        (ran, _) => format!(
+            "Enforcing would have stopped {} applies that worked. Waive or mend them first.",
+            grouped(ran)
+        ),
+    }
+}
+
+fn refused_rows(all: &[Named]) -> Vec<Vec<String>> {
+    let rows = named_rows(all).into_iter().zip(all);
+    rows.map(|(row, named)| [&row[..2], &[named.rules.join(", ")]].concat())
+        .collect()
 }
 
 fn sentences(Summary { days, totals, .. }: &Summary) -> Vec<String> {
@@ -134,6 +163,7 @@ pub fn text(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
             summary.cluster, summary.policy
         ))
     )?;
+    writeln!(out, "{}\n", answer(summary))?;
     sentences(summary)
         .iter()
         .try_for_each(|sentence| writeln!(out, "{sentence}"))?;
@@ -143,9 +173,10 @@ pub fn text(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         (!by_rule.is_empty()).then(|| RULE_HEADS.map(str::to_uppercase).to_vec()),
     );
     for (title, rows) in [
-        ("By namespace and rule", by_rule),
         (RAN_TITLE, named_rows(&summary.ran)),
         (MISSED_TITLE, named_rows(&summary.missed)),
+        (REFUSED_TITLE, refused_rows(&summary.refused_workloads)),
+        ("By namespace and rule", by_rule),
     ] {
         rows.first()
             .map(|_| writeln!(out, "\n{title}:"))
@@ -179,35 +210,45 @@ pub fn html(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
             out,
             "<p class=\"about\">Cluster <b>{cluster}</b> · policy: {policy} · {time}</p>"
         )?;
-        for (index, sentence) in sentences(summary).iter().enumerate() {
-            writeln!(
-                out,
-                "<p{}>{sentence}</p>",
-                if index == 0 { " class=\"lead\"" } else { "" }
-            )?;
-        }
+        writeln!(out, "<p class=\"lead\">{}</p>", answer(summary))?;
+        sentences(summary)
+            .iter()
+            .try_for_each(|sentence| writeln!(out, "<p>{sentence}</p>"))?;
+        let section =
+            |title: &str, heads: &[&str], rows: &[Vec<String>], out: &mut dyn Write| match rows {
+                [] => Ok(()),
+                _ => writeln!(out, "<h2>{title}</h2>").and_then(|()| table(heads, rows, out)),
+            };
+        section(
+            RAN_TITLE,
+            &[
+                "Applied (UTC)",
+                "Workload",
+                "The waiver that would cover it",
+            ],
+            &named_rows(&summary.ran),
+            out,
+        )?;
+        section(
+            MISSED_TITLE,
+            &["Applied (UTC)", "Workload", "To see why"],
+            &named_rows(&summary.missed),
+            out,
+        )?;
         writeln!(out, "<h2>Day by day</h2>")?;
         chart(&summary.by_day, out)?;
-        let sections = [
-            (
-                RAN_TITLE,
-                &[
-                    "Applied (UTC)",
-                    "Workload",
-                    "The waiver that would cover it",
-                ][..],
-                named_rows(&summary.ran),
-            ),
-            ("By namespace and rule", &RULE_HEADS, rule_rows(summary)),
-            (
-                MISSED_TITLE,
-                &["Applied (UTC)", "Workload", "To see why"],
-                named_rows(&summary.missed),
-            ),
-        ];
-        sections.iter().try_for_each(|(title, heads, rows)| {
-            writeln!(out, "<h2>{title}</h2>").and_then(|()| table(heads, rows, out))
-        })
+        section(
+            REFUSED_TITLE,
+            &["Applied (UTC)", "Workload", "Rules"],
+            &refused_rows(&summary.refused_workloads),
+            out,
+        )?;
+        section(
+            "By namespace and rule",
+            &RULE_HEADS,
+            &rule_rows(summary),
+            out,
+        )
     })
 }
 

@@ -1,7 +1,10 @@
-//! Prometheus metrics. Labels take their values from the policy and the program, never from a request.
+//! Prometheus metrics. A label that takes its values from the cluster has a bound on how many there can be.
 
+use crate::k8s::kind::Kind;
+use parking_lot::Mutex;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use prometheus_client::metrics::counter::Counter;
@@ -21,10 +24,21 @@ use crate::sandbox::child::Death;
 
 type Labels<const N: usize> = [(&'static str, Cow<'static, str>); N];
 
+type VaryingLabels = Vec<(&'static str, Cow<'static, str>)>;
+
+const MAX_REGISTRIES: usize = 30;
+/// In place of a value past a label's bound. No namespace or host can have this name.
+const OTHERS: &str = "(others)";
+
 pub struct Metrics {
+    /// How many namespaces may get findings of their own. With none, findings have no such label.
+    pub max_namespaces: usize,
+    namespaces: Mutex<HashSet<String>>,
+    images: Family<Labels<2>, Gauge>,
+    secret_access: Family<Labels<1>, Gauge>,
     registry: Registry,
     reviews: Family<Labels<2>, Counter>,
-    findings: Family<Labels<3>, Counter>,
+    findings: Family<VaryingLabels, Counter>,
     duration: Family<Labels<1>, Histogram>,
     panics: Family<Labels<1>, Counter>,
     unknown: Family<Labels<1>, Counter>,
@@ -36,7 +50,7 @@ pub struct Metrics {
     index_objects: Family<Labels<1>, Gauge>,
     index_forbidden: Family<Labels<1>, Gauge>,
     index_current: Family<Labels<1>, Gauge>,
-    audit_findings: Family<Labels<2>, Gauge>,
+    audit_findings: Family<VaryingLabels, Gauge>,
     image_cache: Gauge,
     image_disk_cache: Gauge,
     image_downloads: Counter,
@@ -186,6 +200,20 @@ impl Default for Metrics {
                 "What the background audit finds now, by rule and action",
                 Family::default(),
             ),
+            images: add(
+                &mut all,
+                "images",
+                "Images that the cluster uses, by registry and whether they can be read",
+                Family::default(),
+            ),
+            secret_access: add(
+                &mut all,
+                "secret_access",
+                "Whose Secrets may be read: all, listed or none",
+                Family::default(),
+            ),
+            max_namespaces: 0,
+            namespaces: Mutex::default(),
             registry: all,
         };
         metrics.start_at_zero();
@@ -210,9 +238,11 @@ impl Metrics {
                     ("outcome", outcome.into()),
                 ]);
             }
-            let _ =
-                self.findings
-                    .get_or_create(&[name.clone(), action, ("mode", "enforce".into())]);
+            let _ = self.findings.get_or_create(&vec![
+                name.clone(),
+                action,
+                ("mode", "enforce".into()),
+            ]);
             let _ = self.panics.get_or_create(&[name]);
         }
         for hook in ["mutate", "validate"] {
@@ -248,14 +278,33 @@ impl Metrics {
             .observe(took.as_secs_f64());
     }
 
-    pub fn count_finding(&self, decision: &Decision, mode: Mode) {
-        self.findings
-            .get_or_create(&[
-                ("rule", decision.found.rule.clone().into()),
-                ("action", decision.enforced.name().into()),
-                ("mode", mode.name().into()),
-            ])
-            .inc();
+    /// The first namespaces to have a finding keep their names.
+    fn namespace_label(&self, namespace: &str) -> Option<(&'static str, Cow<'static, str>)> {
+        if self.max_namespaces == 0 || namespace.is_empty() {
+            return None;
+        }
+        let mut known = self.namespaces.lock();
+        if known.len() < self.max_namespaces && namespace.len() <= 63 {
+            known.insert(namespace.to_owned());
+        }
+        Some((
+            "namespace",
+            if known.contains(namespace) {
+                namespace.to_owned().into()
+            } else {
+                OTHERS.into()
+            },
+        ))
+    }
+
+    pub fn count_finding(&self, decision: &Decision, mode: Mode, namespace: &str) {
+        let mut labels = vec![
+            ("rule", decision.found.rule.clone().into()),
+            ("action", decision.enforced.name().into()),
+            ("mode", mode.name().into()),
+        ];
+        labels.extend(self.namespace_label(namespace));
+        self.findings.get_or_create(&labels).inc();
     }
 
     /// What a verdict had to do without.
@@ -275,20 +324,27 @@ impl Metrics {
         }
     }
 
-    /// Takes each finding's rule and action.
-    pub fn set_audit_findings<'a>(&self, findings: impl Iterator<Item = &'a (String, Action)>) {
-        let mut counts: BTreeMap<(&str, Action), i64> = crate::rules::names()
-            .map(|rule| ((rule as &str, Action::Deny), 0))
+    /// Takes each finding's namespace, rule and action.
+    pub fn set_audit_findings<'a>(
+        &self,
+        findings: impl Iterator<Item = (&'a str, &'a (String, Action))>,
+    ) {
+        let mut counts: BTreeMap<_, i64> = crate::rules::names()
+            .map(|rule| ((rule as &str, Action::Deny, None), 0))
             .collect();
-        findings.for_each(|(rule, action)| *counts.entry((rule, *action)).or_default() += 1);
+        for (namespace, (rule, action)) in findings {
+            *counts
+                .entry((rule, *action, self.namespace_label(namespace)))
+                .or_default() += 1;
+        }
         self.audit_findings.clear();
-        for ((rule, action), count) in counts {
-            self.audit_findings
-                .get_or_create(&[
-                    ("rule", rule.to_owned().into()),
-                    ("action", action.name().into()),
-                ])
-                .set(count);
+        for ((rule, action, namespace), count) in counts {
+            let mut labels = vec![
+                ("rule", rule.to_owned().into()),
+                ("action", action.name().into()),
+            ];
+            labels.extend(namespace);
+            self.audit_findings.get_or_create(&labels).set(count);
         }
     }
 
@@ -317,6 +373,25 @@ impl Metrics {
     }
 
     pub fn measure_images(&self, registries: &Registries) {
+        let mut by_host = BTreeMap::<String, [i64; 2]>::new();
+        for (image, is_readable) in registries.readable.lock().iter() {
+            by_host.entry(image.host.clone()).or_default()[usize::from(*is_readable)] += 1;
+        }
+        let mut by_host = Vec::from_iter(by_host);
+        by_host.sort_by_key(|(_, [unreadable, readable])| -(unreadable + readable));
+        self.images.clear();
+        for (rank, (host, counts)) in by_host.into_iter().enumerate() {
+            let host: Cow<str> = if rank < MAX_REGISTRIES {
+                host.into()
+            } else {
+                OTHERS.into()
+            };
+            for (readable, count) in ["false", "true"].into_iter().zip(counts) {
+                self.images
+                    .get_or_create(&[("registry", host.clone()), ("readable", readable.into())])
+                    .inc_by(count);
+            }
+        }
         self.image_cache.set(registries.cached_bytes() as i64);
         self.image_disk_cache.set(registries.disk_bytes() as i64);
         self.image_downloads.inner().fetch_max(
@@ -343,6 +418,15 @@ impl Metrics {
     }
 
     pub fn measure(&self, index: &Index) {
+        self.secret_access
+            .get_or_create(&[("namespaces", index.secret_access().name().into())])
+            .set(1);
+        let is_withheld = index
+            .secret_parts()
+            .any(|(_, part)| part.health(&Kind::Secret) == Health::Forbidden);
+        self.index_forbidden
+            .get_or_create(&[("kind", Kind::Secret.to_string().into())])
+            .set(is_withheld.into());
         for kind in index.kinds() {
             let (labels, health) = ([("kind", kind.to_string().into())], index.health(kind));
             self.index_objects

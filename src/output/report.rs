@@ -1,5 +1,8 @@
 //! The findings of a run of `check` or `audit`.
 
+use crate::analysis::settings::Settings;
+use crate::k8s::metadata::Metadata;
+use crate::k8s::workload::Workload;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
@@ -235,15 +238,36 @@ impl Report {
         // The webhook warns of these too, and a gate that could not check must not look green.
         self.findings.extend(verdict.trace.notes.iter().map(|note| {
             let fix = "if that names a custom rule, correct it: has() guards a field that may be unset. Otherwise make that part smaller.";
-            let finding =
-                Finding::new(Certainty::Probable, Location::at("spec"), "not checked in full", note, fix).about(note);
-            locate(Row::new(
-                NOT_CHECKED,
-                if verdict.mode == Mode::Audit { Action::Audit } else { Action::Warn },
-                request,
-                &finding,
-            ))
+            let finding = Finding::new(Certainty::Probable, Location::at("spec"), "not checked in full", note, fix).about(note);
+            locate(Row::new(NOT_CHECKED, if verdict.mode == Mode::Audit { Action::Audit } else { Action::Warn }, request, &finding))
         }));
+    }
+
+    /// A warning about something other than one workload.
+    pub fn add_unchecked(&mut self, kind: &str, name: &str, evidence: &str, fix: &str) -> &mut Row {
+        let workload = Workload {
+            kind: kind.to_owned(),
+            metadata: Metadata {
+                name: name.to_owned(),
+                ..Metadata::default()
+            },
+            ..Workload::default()
+        };
+        let request = Request::new(Purpose::Check, workload, "", &Settings::default());
+        let finding = Finding::new(
+            Certainty::Probable,
+            Location::at(""),
+            "not checked",
+            evidence,
+            fix,
+        );
+        let row = Row::new(NOT_CHECKED, Action::Warn, &request, &finding);
+        self.findings.push(Row {
+            headline: "It was not checked.".to_owned(),
+            message: row.details[0].clone(),
+            ..row
+        });
+        self.findings.last_mut().expect("one has just been added")
     }
 
     pub fn note_once(&mut self, notes: Vec<String>) {

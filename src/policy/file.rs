@@ -1,5 +1,6 @@
 //! The format of a policy file, and its errors.
 
+use super::waiver::AnnotationWaivers;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -111,6 +112,7 @@ pub struct PolicyFile {
     /// Rules that `seaworthy.dev/allow` cannot waive.
     #[schemars(with = "Option<Vec<String>>")]
     pub never_waive_by_annotation: Option<Vec<RuleName>>,
+    pub annotation_waivers: Option<AnnotationWaivers>,
     pub custom_rules: Option<Vec<Definition>>,
     /// Globs for the users and field managers of GitOps tools, which show no warnings and so get Events.
     pub git_ops: Option<Vec<String>>,

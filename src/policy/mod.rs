@@ -5,6 +5,7 @@ mod file;
 pub mod objects;
 pub mod waiver;
 
+use crate::rules::rule::Check;
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -58,7 +59,8 @@ pub struct Policy {
     /// Certainties that deny under `deny` and `patch`, besides those that always do.
     pub also_deny: Vec<Certainty>,
     pub waivers: Vec<waiver::Waiver>,
-    pub never_waive_by_annotation: Vec<String>,
+    never_waive_by_annotation: Vec<String>,
+    pub annotation_waivers: waiver::AnnotationWaivers,
     pub custom_rules: Vec<Arc<CustomRule>>,
     discovery: Discovery,
     pub settings: Arc<Settings>,
@@ -247,6 +249,12 @@ impl Policy {
             .filter(|(_, action)| *action != Action::Off)
     }
 
+    pub fn bars_annotation_for(&self, rule: &str) -> bool {
+        self.never_waive_by_annotation
+            .iter()
+            .any(|pattern| glob(pattern, rule))
+    }
+
     pub fn has_custom_rule(&self, name: &str) -> bool {
         self.custom_rules.iter().any(|rule| rule.name == name)
     }
@@ -398,6 +406,13 @@ impl Policy {
                 .map(|waiver| waiver.value),
             |new, old| new.name.is_some() && new.name == old.name,
         );
+        self.annotation_waivers = file
+            .annotation_waivers
+            .unwrap_or_default()
+            .or(self.annotation_waivers);
+        let is_ceiling_fixed = rules::ALL.iter().any(|rule| {
+            matches!(rule.check, Check::Count(_)) && self.bars_annotation_for(rule.name)
+        });
         let discovery = file.discovery.unwrap_or_default();
         self.discovery.enabled = discovery.enabled.or(self.discovery.enabled);
         self.discovery.exclude.extend(discovery.exclude);
@@ -406,6 +421,7 @@ impl Policy {
         if settings.rule_names.len() != self.actions.len() {
             settings.rule_names = self.actions.keys().cloned().collect();
         }
+        settings.is_ceiling_fixed = is_ceiling_fixed;
         settings.images = file.images.unwrap_or_default().or(settings.images.clone());
         settings.rehearsal = file
             .rehearsal

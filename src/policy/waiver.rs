@@ -1,5 +1,6 @@
 //! Waivers in the policy, and when any waiver ends.
 
+use jiff::SignedDuration;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
@@ -32,6 +33,25 @@ pub struct Waiver {
     pub users: Option<Vec<String>>,
     #[serde(default, deserialize_with = "named")]
     pub groups: Option<Vec<String>>,
+}
+
+/// What a waiver by annotation must have. What is unset comes from the policy below.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct AnnotationWaivers {
+    /// It holds only with `seaworthy.dev/allow-reason`.
+    pub require_reason: Option<bool>,
+    /// It holds only with a `seaworthy.dev/allow-until` that is at most so many days away. Zero turns that off.
+    pub max_days: Option<u16>,
+}
+
+impl AnnotationWaivers {
+    pub fn or(self, base: Self) -> Self {
+        Self {
+            require_reason: self.require_reason.or(base.require_reason),
+            max_days: self.max_days.or(base.max_days),
+        }
+    }
 }
 
 /// A key whose last entry was taken out must match nothing, where a key that is left out matches all.
@@ -79,6 +99,14 @@ impl TryFrom<String> for Expiry {
 }
 
 impl Expiry {
+    /// Whether it lasts past the end of that day, in UTC.
+    pub fn outlasts(&self, day: Date) -> bool {
+        TimeZone::UTC
+            .to_datetime(self.end - SignedDuration::from_nanos(1))
+            .date()
+            > day
+    }
+
     pub fn has_passed(&self, now: Timestamp) -> bool {
         now >= self.end
     }

@@ -1,6 +1,6 @@
 //! How a registry asks to be logged in to.
 
-use std::collections::HashMap;
+use http_auth::{ChallengeParser, ChallengeRef};
 
 #[derive(Debug, PartialEq)]
 pub enum Challenge {
@@ -13,25 +13,27 @@ pub enum Challenge {
 }
 
 impl Challenge {
-    pub fn parse(header: &str) -> Option<Self> {
-        let (scheme, mut rest) = header.trim().split_once(' ').unwrap_or((header, ""));
-        let mut parameters = HashMap::new();
-        while let Some((name, after)) = rest.split_once('=') {
-            let value;
-            (value, rest) = match after.trim_start().strip_prefix('"') {
-                Some(quoted) => quoted.split_once('"')?,
-                None => after.split_once(',').unwrap_or((after, "")),
-            };
-            parameters
-                .entry(name.trim_matches([',', ' ']).to_lowercase())
-                .or_insert_with(|| value.trim().to_owned());
-        }
-        match scheme.to_lowercase().as_str() {
+    /// As in containerd, Bearer wins whatever the order.
+    pub fn parse<'a>(headers: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let all = headers.flat_map(|header| ChallengeParser::new(header).map_while(Result::ok));
+        all.filter_map(|challenge| Self::known(&challenge))
+            .min_by_key(|challenge| *challenge == Self::Basic)
+    }
+
+    fn known(challenge: &ChallengeRef) -> Option<Self> {
+        let parameter = |name| {
+            challenge
+                .params
+                .iter()
+                .find(|(key, _)| key.eq_ignore_ascii_case(name))
+                .map(|(_, value)| value.to_unescaped())
+        };
+        match challenge.scheme.to_lowercase().as_str() {
             "basic" => Some(Self::Basic),
             "bearer" => Some(Self::Bearer {
-                realm: parameters.remove("realm")?,
-                service: parameters.remove("service"),
-                scope: parameters.remove("scope"),
+                realm: parameter("realm")?,
+                service: parameter("service"),
+                scope: parameter("scope"),
             }),
             _ => None,
         }
@@ -45,7 +47,8 @@ mod tests {
     #[test]
     fn challenges_are_read_with_commas_inside_quotes() {
         let parsed = Challenge::parse(
-            r#"bearer scope="repository:a:pull,push", Realm="https://a/t?x=1",service=r"#,
+            [r#"bearer scope="repository:a:pull,push", Realm="https://a/t?x=1",service=r"#]
+                .into_iter(),
         );
         assert_eq!(
             parsed,
@@ -56,7 +59,10 @@ mod tests {
             })
         );
         assert_eq!(
-            (Challenge::parse("Basic"), Challenge::parse("Negotiate")),
+            (
+                Challenge::parse(["Basic"].into_iter()),
+                Challenge::parse(["Negotiate"].into_iter())
+            ),
             (Some(Challenge::Basic), None)
         );
     }

@@ -1,4 +1,4 @@
-//! Layer indexes on disk. Whatever goes wrong with them costs only a download.
+//! Layer indexes, manifests and configs on disk. Whatever goes wrong with them costs only a download.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};

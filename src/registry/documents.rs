@@ -1,5 +1,8 @@
 //! Indexes, manifests and configs, each checked against its digest.
 
+use crate::evidence::image::Obstacle;
+use crate::hash::sha256_hex;
+use futures::future::OptionFuture;
 use std::collections::BTreeMap;
 
 use reqwest::Method;
@@ -105,11 +108,38 @@ impl Descriptor {
     }
 }
 
+fn is_schema_1(response: &reqwest::Response) -> bool {
+    let media_type = response.headers().get(reqwest::header::CONTENT_TYPE);
+    media_type.is_some_and(|value| {
+        value
+            .as_bytes()
+            .starts_with(b"application/vnd.docker.distribution.manifest.v1+")
+    })
+}
+
+impl Document {
+    fn is_image(&self) -> bool {
+        self.config.media_type.contains("image")
+            || self.config.media_type == "application/octet-stream"
+    }
+}
+
 impl Session {
     /// The digest that a tag or digest stands for. Registries do not count a HEAD against their rate limits.
     pub async fn digest_of(&self, version: &str) -> Result<String, Failure> {
         let path = format!("manifests/{version}");
         match self.request(Method::HEAD, &path).await {
+            Ok(response) if is_schema_1(&response) => {
+                return Err(Failure::Obstacle(Obstacle::Schema1));
+            }
+            // Harbor's answer for an image that is unsigned or vulnerable.
+            Err(Failure::Status(reqwest::StatusCode::PRECONDITION_FAILED)) => {
+                let reason = self
+                    .objection(&path)
+                    .await
+                    .unwrap_or_else(|| "it gives no reason".to_owned());
+                return Err(Failure::Obstacle(Obstacle::Withheld(reason.into())));
+            }
             Ok(_) if is_valid_digest(version) => return Ok(version.to_owned()),
             Ok(response) => {
                 let digest = response
@@ -148,16 +178,47 @@ impl Session {
             })
     }
 
+    /// It is kept on disk for its repository, which the session has opened.
     async fn verified<T: DeserializeOwned>(
         &self,
         directory: &str,
         digest: &str,
     ) -> Result<T, Failure> {
-        let received = read_document(self.part(directory, digest).await?).await?;
-        if Hasher::digest_of(digest, &received.bytes) != digest {
+        let name = format!(
+            "document-{}",
+            sha256_hex(format!("{}/{} {digest}", self.origin, self.repository).as_bytes())
+        );
+        let is_it = |bytes: &[u8]| Hasher::digest_of(digest, bytes) == digest;
+        let disk = self
+            .client
+            .disk
+            .as_ref()
+            .filter(|_| is_valid_digest(digest));
+        if let Some(kept) = disk
+            .and_then(|disk| disk.load::<String>(&name))
+            .filter(|kept| is_it(kept.as_bytes()))
+        {
+            return parse_document(kept.as_bytes());
+        }
+        let by_account = OptionFuture::from(
+            self.account
+                .as_ref()
+                .filter(|_| directory == "manifests")
+                .map(|account| account.part(directory, digest)),
+        );
+        let response = match by_account.await {
+            Some(Ok(response)) => response,
+            _ => self.part(directory, digest).await?,
+        };
+        let received = read_document(response).await?;
+        if !is_it(&received.bytes) {
             return Err(Failure::unusable(format!(
                 "what it serves as {digest} has another digest"
             )));
+        }
+        if let Some(disk) = disk {
+            // Without it, the document is only downloaded again.
+            let _ = disk.store(&name, &String::from_utf8_lossy(&received.bytes));
         }
         parse_document(&received.bytes)
     }
@@ -179,9 +240,7 @@ impl Session {
     }
 
     pub async fn config(&self, document: &Document) -> Result<Config, Failure> {
-        if !document.config.media_type.contains("image")
-            && document.config.media_type != "application/octet-stream"
-        {
+        if !document.is_image() {
             return Err(Failure::unusable(
                 "it is not a container image of a format that we read",
             ));
@@ -207,10 +266,17 @@ impl Session {
         let mut unread = vec![digest.to_owned()];
         for _ in 0..MAX_MANIFESTS {
             let Some(digest) = unread.pop() else {
-                return Ok(manifest);
+                return match manifest.variants.is_empty() {
+                    true => Err(Failure::unusable("its index holds no container image")),
+                    false => Ok(manifest),
+                };
             };
             let mut document = self.document(&digest).await?;
             let Some(entries) = document.manifests.take() else {
+                // An index may hold an SBOM or a signature beside its images.
+                if manifest.is_index && !document.is_image() {
+                    continue;
+                }
                 let config = self.config(&document).await?;
                 manifest.variants.push(Variant {
                     platform: config.platform.clone(),

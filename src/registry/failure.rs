@@ -1,5 +1,6 @@
 //! Why a registry did not give what was asked for.
 
+use crate::evidence::image::Obstacle;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,6 +18,8 @@ pub enum Failure {
     Outage(Arc<str>),
     #[error("it answered {0}")]
     Status(reqwest::StatusCode),
+    #[error("it is not served as it is")]
+    Obstacle(Obstacle),
     /// It may well work for a node, but not for us.
     #[error("{0}")]
     Unusable(Arc<str>),

@@ -11,6 +11,7 @@ pub mod guard;
 pub mod indexer;
 pub mod keychain;
 pub mod layers;
+pub mod login;
 mod memory;
 mod pace;
 mod reading;

@@ -91,6 +91,8 @@ pub struct Registries {
     pub(super) layers: LayerReader,
     /// Whether each image that was lately read in the background could be read.
     pub(super) background_reads: Cache<DocumentKey, bool>,
+    /// Whether each image that the cluster uses can be read, as far as warming has come.
+    pub readable: Mutex<HashMap<ImageRef, bool>>,
     background_turn: tokio::sync::Mutex<()>,
     flights: Mutex<HashMap<Want, Flight>>,
     readings: Slots,
@@ -130,9 +132,10 @@ impl Registries {
             .unwrap_or(u32::MAX)
         };
         Ok(Arc::new(Self {
-            client: Arc::new(Client::new(Transport::new(
-                settings.images.ca_files.as_deref().unwrap_or_default(),
-            )?)),
+            client: Arc::new(Client::new(
+                Transport::new(settings.images.ca_files.as_deref().unwrap_or_default())?,
+                disk.clone(),
+            )),
             keychain,
             answers: Cache::builder()
                 .max_capacity(8192)
@@ -158,6 +161,7 @@ impl Registries {
                 .max_capacity(8192)
                 .time_to_live(BETWEEN_BACKGROUND_READS)
                 .build(),
+            readable: Mutex::default(),
             background_turn: Default::default(),
             flights: Mutex::default(),
             readings: Slots::new(PARALLEL_IMAGES, PARALLEL_IMAGES_A_HOST),
@@ -248,7 +252,19 @@ impl Registries {
             host: base.rsplit('/').next().unwrap_or(base).into(),
             ..want.image.clone()
         };
-        Ok(Session {
+        let (transport, asked) = (
+            &self.client.transport,
+            if is_mirror { &mirrored } else { &want.image },
+        );
+        let passwords = self
+            .keychain
+            .passwords(transport, base, &want.identity, asked)
+            .await?;
+        // With no password it would be no login, and its answer must not be believed as one's.
+        if want.identity == Identity::Own && passwords.is_empty() {
+            return Err(Failure::Refused);
+        }
+        let mut session = Session {
             client: self.client.clone(),
             settings: settings.clone(),
             origin: base.to_owned(),
@@ -256,16 +272,75 @@ impl Registries {
                 .trim_start_matches('/')
                 .to_owned(),
             identity: want.identity.clone(),
-            is_beside_nodes: self.keychain.user.is_none(),
+            is_beside_nodes: !self.keychain.own.are_a_persons,
             is_background: want.is_background,
-            passwords: self
+            passwords,
+            mirrored: is_mirror.then(|| want.image.host.clone()),
+            account: None,
+        };
+        if want.identity == Identity::Anonymous
+            && session.is_beside_nodes
+            && self.keychain.own.is_in_config(asked)
+        {
+            let passwords = self
                 .keychain
-                .passwords(
-                    &want.identity,
-                    if is_mirror { &mirrored } else { &want.image },
-                )
-                .await?,
-        })
+                .own
+                .passwords(transport, base, asked)
+                .await
+                .unwrap_or_default();
+            session.account = Some(
+                Session {
+                    identity: Identity::Own,
+                    passwords,
+                    ..session.clone()
+                }
+                .into(),
+            );
+        }
+        Ok(session)
+    }
+
+    /// Whether the image could be read. It costs one HEAD, which no rate limit counts.
+    pub async fn opens(
+        &self,
+        image: &ImageRef,
+        identity: Identity,
+        settings: &Arc<Settings>,
+    ) -> bool {
+        if !self.may_ask(image, &identity, settings) {
+            return false;
+        }
+        let want = Want {
+            image: image.clone(),
+            identity,
+            variant: None,
+            is_background: true,
+        };
+        for origin in origins(image, settings) {
+            let head = async {
+                self.session(&want, &origin, settings)
+                    .await?
+                    .digest_of(image.version())
+                    .await
+            };
+            if let Ok(Ok(_)) = timeout(ACCESS_TIMEOUT, head).await {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The server's login must show a tenant no image that their Pod could not pull, so it is only for where the nodes log in.
+    pub(super) fn may_ask(
+        &self,
+        image: &ImageRef,
+        identity: &Identity,
+        settings: &Settings,
+    ) -> bool {
+        let own = &self.keychain.own;
+        let may_log_in =
+            || (own.are_a_persons || settings.nodes_log_in_for(image)) && own.may_cover(image);
+        settings.images.may_contact(image) && (*identity != Identity::Own || may_log_in())
     }
 
     async fn fetch_access(&self, want: &Want, settings: &Arc<Settings>) {
@@ -282,6 +357,7 @@ impl Registries {
                 Ok(manifest) => Access::Open(manifest),
                 Err(Failure::Refused) => Access::Refused,
                 Err(Failure::NotFound) => Access::NotFound,
+                Err(Failure::Obstacle(obstacle)) => Access::Obstacle(obstacle),
                 Err(failure) => Access::Failed {
                     is_outage: !matches!(failure, Failure::Unusable(_) | Failure::Status(_)),
                     reason: failure.to_string().into(),

@@ -1,5 +1,7 @@
 //! Requests to one repository with one set of credentials: challenges, tokens and back-off.
 
+use super::disk::DiskCache;
+use super::transport::repository_in;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -32,22 +34,25 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(3600);
 
 /// What sessions remember between them.
 pub struct Client {
-    transport: Transport,
+    pub transport: Transport,
+    /// For manifests and configs.
+    pub disk: Option<DiskCache>,
     /// By repository URL and identity. One that has run out is simply challenged again.
     authorizations: moka::sync::Cache<(String, Identity), HeaderValue>,
     pauses: moka::sync::Cache<(String, Identity), (Instant, Failure)>,
-    /// The share of each rate limit that is left.
+    /// The share of a rate limit that is left, by repository URL, since some repositories have no limit.
     remaining: moka::sync::Cache<(String, Identity), f64>,
 }
 
 impl Client {
-    pub fn new(transport: Transport) -> Self {
+    pub fn new(transport: Transport, disk: Option<DiskCache>) -> Self {
         let authorizations = moka::sync::Cache::builder()
             .max_capacity(1024)
             .time_to_live(Duration::from_secs(240))
             .build();
         Self {
             transport,
+            disk,
             authorizations,
             pauses: moka::sync::Cache::builder()
                 .max_capacity(1024)
@@ -70,6 +75,10 @@ pub struct Session {
     pub repository: String,
     pub identity: Identity,
     pub passwords: Vec<Password>,
+    /// If the origin is a mirror: the host that it stands in for.
+    pub mirrored: Option<String>,
+    /// Our own account, whose rate limit then pays for a public image's manifests.
+    pub account: Option<Arc<Session>>,
     /// We run in a cluster, whose nodes may share our rate limit.
     pub is_beside_nodes: bool,
     /// No review waits for what it fetches.
@@ -78,12 +87,29 @@ pub struct Session {
 
 impl Session {
     fn url(&self, path: &str) -> Result<Url, Failure> {
-        Url::parse(&format!("{}/v2/{path}", self.origin)).map_err(Failure::unusable)
+        let mut url =
+            Url::parse(&format!("{}/v2/{path}", self.origin)).map_err(Failure::unusable)?;
+        if let Some(host) = &self.mirrored {
+            url.query_pairs_mut().append_pair("ns", host);
+        }
+        Ok(url)
     }
 
     /// A successful response for `manifests/…` or `blobs/…`.
     pub async fn request(&self, method: Method, path: &str) -> Result<Response, Failure> {
         self.request_range(method, path, None).await
+    }
+
+    /// What a registry's policy has against an image. A HEAD has no body to say it in.
+    pub async fn objection(&self, path: &str) -> Option<String> {
+        let call = Call::get(self.url(&format!("{}/{path}", self.repository)).ok()?);
+        let response = self
+            .send(&call, self.client.authorizations.get(&self.key()).as_ref())
+            .await
+            .ok()?;
+        let body: serde_json::Value =
+            parse_document(&read_document(response).await.ok()?.bytes).ok()?;
+        Some(shorten(body["errors"][0]["message"].as_str()?, 300).into_owned())
     }
 
     /// Some bytes of a blob, which nothing has verified.
@@ -117,24 +143,9 @@ impl Session {
         {
             return Err(failure);
         }
-        let is_counted = method == Method::GET && path.starts_with("manifests/");
-        match self
-            .client
-            .remaining
-            .get(&pause_key)
-            .filter(|_| is_counted && self.is_beside_nodes)
-        {
-            Some(..0.5) => {
-                return Err(Failure::unusable(
-                    "half of its rate limit is spent, and the rest is left to the nodes",
-                ));
-            }
-            Some(..0.75) if self.is_background => {
-                return Err(Failure::unusable(
-                    "a quarter of its rate limit is spent, and the next is left to reviews",
-                ));
-            }
-            _ => {}
+        let is_manifest = path.starts_with("manifests/");
+        if is_manifest && method == Method::GET {
+            self.leave_a_reserve()?;
         }
         let outcome = self
             .exchange(&Call {
@@ -143,8 +154,10 @@ impl Session {
                 range,
             })
             .await;
-        if let Some(share) = outcome.as_ref().ok().and_then(remaining_share) {
-            self.client.remaining.insert(pause_key.clone(), share);
+        if let (true, Ok(response)) = (is_manifest, &outcome) {
+            self.client
+                .remaining
+                .insert(self.key(), remaining_share(response).unwrap_or(1.0));
         }
         let pause = match &outcome {
             Err(Failure::Unreachable(_)) => Some(UNREACHABLE_PAUSE),
@@ -159,6 +172,36 @@ impl Session {
         outcome
     }
 
+    fn key(&self) -> (String, Identity) {
+        (
+            format!("{}/{}", self.origin, self.repository),
+            self.identity.clone(),
+        )
+    }
+
+    /// Nodes may share the rate limit of our address or of a Pod's secret, but not that of our own account.
+    fn leave_a_reserve(&self) -> Result<(), Failure> {
+        let for_nodes = if self.identity == Identity::Own {
+            0.0
+        } else {
+            0.5
+        };
+        match self
+            .client
+            .remaining
+            .get(&self.key())
+            .filter(|_| self.is_beside_nodes)
+        {
+            Some(left) if left < for_nodes => Err(Failure::unusable(
+                "half of its rate limit is spent, and the rest is left to the nodes",
+            )),
+            Some(left) if self.is_background && left < for_nodes + 0.25 => Err(Failure::unusable(
+                "what remains of its rate limit is left to reviews",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     async fn send(
         &self,
         call: &Call,
@@ -171,10 +214,7 @@ impl Session {
     }
 
     async fn exchange(&self, call: &Call) -> Result<Response, Failure> {
-        let key = (
-            format!("{}/{}", self.origin, self.repository),
-            self.identity.clone(),
-        );
+        let key = self.key();
         let mut response = self
             .send(call, self.client.authorizations.get(&key).as_ref())
             .await?;
@@ -183,30 +223,12 @@ impl Session {
         {
             response = self.send(call, None).await?;
         }
-        if response.status() != StatusCode::UNAUTHORIZED {
-            let is_registry = response
-                .headers()
-                .contains_key("docker-distribution-api-version");
-            return match expect_success(response) {
-                Err(Failure::Refused | Failure::NotFound)
-                    if !is_registry && !self.speaks_as_registry().await =>
-                {
-                    Err(Failure::unusable("what answers there is no registry"))
-                }
-                outcome => outcome,
-            };
+        if response.url().origin() != call.url.origin() {
+            return self.after_redirect(call, response).await;
+        } else if response.status() != StatusCode::UNAUTHORIZED {
+            return self.believed(response).await;
         }
-        let challenges = response
-            .headers()
-            .get_all(WWW_AUTHENTICATE)
-            .iter()
-            .filter_map(|value| Challenge::parse(value.to_str().ok()?));
-        // As in containerd, Bearer wins whatever the order.
-        let challenge = challenges
-            .min_by_key(|challenge| *challenge == Challenge::Basic)
-            .ok_or_else(|| {
-                Failure::unusable("it asks for a kind of authentication that we do not know")
-            })?;
+        let challenge = challenge_in(&response)?;
         let passwords = self
             .passwords
             .iter()
@@ -219,7 +241,10 @@ impl Session {
                 self.client
                     .authorizations
                     .insert(key.clone(), authorization);
-                expect_success(response)
+                match response.url().origin() == call.url.origin() {
+                    true => expect_success(response),
+                    false => self.after_redirect(call, response).await,
+                }
             };
             match attempt.await {
                 Err(Failure::Refused) => self.client.authorizations.invalidate(&key),
@@ -227,6 +252,62 @@ impl Session {
             }
         }
         Err(Failure::Refused)
+    }
+
+    async fn believed(&self, response: Response) -> Result<Response, Failure> {
+        let is_registry = response
+            .headers()
+            .contains_key("docker-distribution-api-version");
+        match expect_success(response) {
+            Err(Failure::Refused | Failure::NotFound)
+                if !is_registry && !self.speaks_as_registry().await =>
+            {
+                Err(Failure::unusable("what answers there is no registry"))
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// As containerd does, it answers the challenge of the registry that it ends at. That one is shown no password.
+    async fn after_redirect(&self, call: &Call, response: Response) -> Result<Response, Failure> {
+        let url = response.url().clone();
+        let (origin, repository) = (
+            url.origin().ascii_serialization(),
+            repository_in(&url).unwrap_or_default().to_owned(),
+        );
+        let other = Session {
+            origin,
+            repository,
+            identity: Identity::Anonymous,
+            passwords: Vec::new(),
+            mirrored: None,
+            ..self.clone()
+        };
+        let outcome = async {
+            if response.status() != StatusCode::UNAUTHORIZED {
+                return other.believed(response).await;
+            }
+            let token = other.authorize(&challenge_in(&response)?, None).await?;
+            expect_success(
+                other
+                    .send(
+                        &Call {
+                            method: call.method.clone(),
+                            url,
+                            range: call.range.clone(),
+                        },
+                        Some(&token),
+                    )
+                    .await?,
+            )
+        };
+        match outcome.await {
+            Err(Failure::Refused) => Err(Failure::unusable(format!(
+                "it sends us on to {}, which refuses us",
+                other.origin
+            ))),
+            outcome => outcome,
+        }
     }
 
     /// A firewall's 403 or a load balancer's 404 says nothing about the image.
@@ -313,6 +394,17 @@ impl Session {
             token.ok_or_else(|| Failure::unusable("its token service gave no token"))?
         ))
     }
+}
+
+fn challenge_in(response: &Response) -> Result<Challenge, Failure> {
+    let headers = response
+        .headers()
+        .get_all(WWW_AUTHENTICATE)
+        .iter()
+        .filter_map(|value| value.to_str().ok());
+    Challenge::parse(headers).ok_or_else(|| {
+        Failure::unusable("it asks for a kind of authentication that we do not know")
+    })
 }
 
 /// From headers such as Docker Hub's `ratelimit-remaining: 76;w=21600`.

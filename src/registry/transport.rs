@@ -48,10 +48,13 @@ impl Call {
     }
 }
 
+#[derive(Clone, Debug)]
 pub struct Transport {
     guarded: Client,
     /// For hosts that the policy lists.
     unguarded: Client,
+    /// For a cloud's token service on this node or its link, which no proxy can reach.
+    pub direct: Client,
     has_proxy: bool,
 }
 
@@ -88,6 +91,13 @@ fn trusted(extra: &[PathBuf]) -> Result<RootCertStore, SetupError> {
     let mut store = RootCertStore::empty();
     store.add_parsable_certificates(certificates);
     Ok(store)
+}
+
+/// Of a URL that asks a registry for a manifest or a blob.
+pub fn repository_in(url: &Url) -> Option<&str> {
+    let (rest, _reference) = url.path().strip_prefix("/v2/")?.rsplit_once('/')?;
+    rest.strip_suffix("/manifests")
+        .or(rest.strip_suffix("/blobs"))
 }
 
 fn proxy_hosts() -> Vec<String> {
@@ -135,7 +145,18 @@ impl Transport {
                 .dns_resolver(GuardedResolver { proxies })
                 .build()?,
             unguarded: builder().build()?,
+            direct: builder().no_proxy().build()?,
         })
+    }
+
+    /// For an address that the operator has chosen, and no tenant.
+    pub fn for_login(&self, url: &str) -> &Client {
+        let is_local = Url::parse(url).is_ok_and(|url| guard::check_literal(&url).is_err());
+        if is_local {
+            &self.direct
+        } else {
+            &self.unguarded
+        }
     }
 
     /// Follows redirects, and sends the credentials only to the origin that they are for.
@@ -145,7 +166,8 @@ impl Transport {
         authorization: Option<&HeaderValue>,
         settings: &Settings,
     ) -> Result<Response, Failure> {
-        let (origin, mut url) = (url.origin(), url.clone());
+        let (origin, is_to_registry, mut url) =
+            (url.origin(), repository_in(url).is_some(), url.clone());
         for _ in 0..MAX_REDIRECTS {
             let mut request = self
                 .client_for(&url, settings)
@@ -168,7 +190,14 @@ impl Transport {
                     url = next
                 }
                 Some(_) => return Err(Failure::unusable("it redirects away from https")),
-                // Only the registry can say that an image is private or absent; the storage behind it cannot.
+                // One registry may send us on to another.
+                None if is_to_registry
+                    && repository_in(&url).is_some()
+                    && matches!(response.status().as_u16(), 401 | 404 | 429) =>
+                {
+                    return Ok(response);
+                }
+                // Only a registry can say that an image is private or absent; the storage behind it cannot.
                 None if url.origin() != origin && response.status().is_client_error() => {
                     return Err(Failure::unusable(format!(
                         "{} answered {}",

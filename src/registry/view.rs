@@ -10,7 +10,6 @@ use super::registries::{FAILURE_LIFE, LONGEST_LIFE, Reading, Registries, Want, d
 use crate::analysis::settings::Settings;
 use crate::evidence::image::{Access, Identity, Image, Images, Variant};
 use crate::k8s::image_ref::ImageRef;
-use crate::k8s::keyring::key_matches;
 
 const TAG_LIFE: Duration = Duration::from_secs(30);
 const ABSENCE_LIFE: Duration = Duration::from_secs(10);
@@ -107,36 +106,7 @@ impl<'a> View<'a> {
         }
     }
 
-    fn fail(&self, image: &ImageRef, reason: &str) {
-        push_new(
-            &self.failures,
-            format!(
-                "Image {image} could not be read, so the workload was checked without it: {reason}."
-            ),
-        );
-    }
-}
-
-fn push_new<T: PartialEq>(list: &Mutex<Vec<T>>, item: T) {
-    let mut list = list.lock();
-    if !list.contains(&item) {
-        list.push(item);
-    }
-}
-
-impl Images for View<'_> {
-    fn access(&self, image: &ImageRef, identity: &Identity) -> Access {
-        if *identity == Identity::User && self.registries.keychain.user.is_none() {
-            return Access::Refused;
-        } else if self
-            .settings
-            .images
-            .only
-            .as_ref()
-            .is_some_and(|hosts| !hosts.iter().any(|host| key_matches(host, image)))
-        {
-            return Access::Unknown;
-        }
+    fn known_access(&self, image: &ImageRef, identity: &Identity) -> Access {
         let is_good = |(at, access, _): &(Instant, Access, Arc<str>), is_strict: bool| {
             let life = match access {
                 Access::Failed { .. } => FAILURE_LIFE,
@@ -179,6 +149,41 @@ impl Images for View<'_> {
         };
         if let Access::Failed { reason, .. } = &access {
             self.fail(image, reason);
+        }
+        access
+    }
+
+    fn fail(&self, image: &ImageRef, reason: &str) {
+        push_new(
+            &self.failures,
+            format!(
+                "Image {image} could not be read, so the workload was checked without it: {reason}."
+            ),
+        );
+    }
+}
+
+fn push_new<T: PartialEq>(list: &Mutex<Vec<T>>, item: T) {
+    let mut list = list.lock();
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+impl Images for View<'_> {
+    fn access(&self, image: &ImageRef, identity: &Identity) -> Access {
+        if !self.settings.images.may_contact(image) {
+            return Access::Unknown;
+        }
+        let access = match self.registries.may_ask(image, identity, self.settings) {
+            true => self.known_access(image, identity),
+            false => Access::Refused,
+        };
+        if *identity == Identity::Own
+            && matches!(access, Access::Refused)
+            && self.settings.nodes_log_in_for(image)
+        {
+            push_new(&self.failures, self.registries.keychain.own.advice(image));
         }
         access
     }

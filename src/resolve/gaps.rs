@@ -33,3 +33,15 @@ impl Gap {
         matches!(self, Self::SlowImage | Self::UnreadableImage)
     }
 }
+
+/// One line for a report's notes.
+pub fn unread_kinds(mut kinds: Vec<String>) -> Option<String> {
+    kinds.sort();
+    kinds.dedup();
+    (!kinds.is_empty()).then(|| {
+        format!(
+            "Some objects could not be read from the cluster, and count as unknown: {}.",
+            kinds.join(", ")
+        )
+    })
+}

@@ -37,7 +37,6 @@ use crate::policy::action::Action;
 use crate::registry::registries::{Registries, Want};
 use crate::registry::view::View;
 use crate::rehearsal::rehearser::Rehearser;
-use crate::rules;
 use crate::text::list;
 
 /// Each round can only bring up look-ups that hang on the last one's answers, and such chains are short.
@@ -354,17 +353,6 @@ impl<'a> Resolver<'a> {
                 .is_present()
         };
         verdict.trace.unanswered.contains(query) && query.name.as_ref().is_some_and(is_indexed)
-    }
-
-    /// What could not be read from the cluster, for a report's notes.
-    pub fn cluster_gaps(&self) -> Option<String> {
-        let kinds = self.answers.unknown_kinds();
-        (!kinds.is_empty()).then(|| {
-            format!(
-                "Some objects could not be read from the cluster, and count as unknown: {}.",
-                kinds.join(", ")
-            )
-        })
     }
 
     fn indexed(&self) -> &'a dyn Facts {

@@ -3,16 +3,20 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::{PulledImage, Scope};
 use crate::evidence::image::Access;
+use crate::evidence::image::Obstacle;
 
 pub const RULE: Rule = Rule {
     name: "image-not-found",
     outcome: "could not pull its image",
     advisory: false,
     manual: "\
-The registry has no such tag or digest.
+The registry has no such tag or digest, or withholds the image.
 
 The registry is asked again before each denial, since the image may just have been pushed. It only
-warns where nodes may get the image in a way that we cannot see, on the same grounds as `pull-secret`.",
+warns where nodes may get the image in a way that we cannot see, on the same grounds as `pull-secret`.
+Where the policy says `credentials: node`, it denies only on an answer to seaworthy's own login.
+
+It warns if a policy of the registry's withholds the image, as Harbor does with one that is unsigned or vulnerable.",
     example: example!("image-not-found"),
     check: Check::Pod(check),
 };
@@ -24,11 +28,28 @@ fn check(scope: &Scope, report: &mut Report) {
 }
 
 fn check_image(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
-    let Some(pull) = pulled.pull.filter(|pull| {
-        matches!(pull.access, Access::NotFound) && !matches!(pull.best.0, Access::Open(_))
-    }) else {
+    let Some(pull) = pulled.pull else { return };
+    if let Access::Obstacle(Obstacle::Withheld(reason)) = &pull.best.0 {
+        let (evidence, fix) = (
+            format!("{} withholds it: {reason}", pull.image.host),
+            "sign or mend the image, as the registry asks.",
+        );
+        return report.add(|| {
+            Finding::new(
+                Certainty::Probable,
+                pulled.location(scope),
+                pulled.name,
+                evidence,
+                fix,
+            )
+        });
+    }
+    let is_believed = pull.is_absent_for_nodes(scope.settings);
+    if !is_believed
+        && (!matches!(pull.access, Access::NotFound) || matches!(pull.best.0, Access::Open(_)))
+    {
         return;
-    };
+    }
     let image = &pull.image;
     // Some registries say "not found" to those who may not look.
     let unseen = scope
@@ -48,7 +69,12 @@ fn check_image(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
         (!matches!(pull.best.0, Access::NotFound))
             .then(|| "another Secret of the namespace may open it".to_owned())
     };
-    let doubt = unseen.or_else(unseen_account).or_else(untried).or_else(|| {
+    let of_secrets = if is_believed {
+        None
+    } else {
+        unseen.or_else(unseen_account).or_else(untried)
+    };
+    let doubt = of_secrets.or_else(|| {
         pull.node_advantage(pulled.policy, scope.settings, scope.cluster, scope.images)
     });
     let what = if image.digest.is_some() {

@@ -1,3 +1,5 @@
+use crate::analysis::pod::pull::Pull;
+use crate::evidence::image::Obstacle;
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
@@ -22,7 +24,10 @@ The image is not built for the nodes that the Pod can land on.
 
 It denies if the Pod's own selector or affinity confines it to platforms that the image's index lacks.
 It warns if some or all of today's nodes cannot run it. An image with no index is pulled whatever it
-was built for and may run under emulation, so that only ever warns.",
+was built for and may run under emulation, so that only ever warns.
+
+It warns of an index whose only amd64 image is for a newer CPU, such as amd64/v3, since runtimes do not choose that one.
+A manifest of Docker's schema 1 is denied if every node runs containerd 2 or later, and else gets a warning.",
     example: example!("image-platform"),
     check: Check::Container(check),
 };
@@ -40,9 +45,15 @@ fn runs_on(manifest: &ImageManifest, os: Option<&str>, architecture: Option<&str
 }
 
 fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
-    let Some((Access::Open(manifest), _)) = container.pull.as_ref().map(|pull| &pull.best) else {
-        return;
+    let Some(pull) = &container.pull else { return };
+    let manifest = match &pull.best.0 {
+        Access::Open(manifest) => manifest,
+        Access::Obstacle(Obstacle::Schema1) => {
+            return report.add(|| of_schema_1(scope, container, pull));
+        }
+        _ => return,
     };
+    report.add(|| for_newer_cpu(scope, container, manifest));
     let confined = |label| {
         confined_to(scope.pod, label)
             .map_or(vec![None], |values| values.into_iter().map(Some).collect())
@@ -105,6 +116,59 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             container.spec.image
         ))
     });
+}
+
+fn of_schema_1(scope: &Scope, container: &ContainerContext, pull: &Pull) -> Finding {
+    let refuses = |node: &Node| {
+        node.runtime
+            .strip_prefix("containerd://")
+            .is_some_and(|version| !version.trim_start_matches('v').starts_with("1."))
+    };
+    let do_all_refuse = scope.cluster.any(refuses).is_present()
+        && scope.cluster.any(|node: &Node| !refuses(node)).is_absent();
+    let certainty =
+        Certainty::doomed_if(do_all_refuse && pull.is_on_a_node(scope.cluster).is_absent());
+    let evidence =
+        "Its manifest is of Docker's schema 1, which containerd 2 and later do not pull.";
+    Finding::new(
+        certainty,
+        container.location("image"),
+        &container.spec.image,
+        evidence,
+        "use a newer image, or push this one again with a current tool.",
+    )
+}
+
+fn for_newer_cpu(
+    scope: &Scope,
+    container: &ContainerContext,
+    manifest: &ImageManifest,
+) -> Option<Finding> {
+    let platform = &manifest.variant_for("amd64")?.platform;
+    if !manifest.is_index || !platform.needs_newer_cpu() {
+        return None;
+    }
+    let is_kept_off =
+        confined_to(scope.pod, ARCHITECTURE_LABEL).is_some_and(|names| !names.contains(&"amd64"));
+    if is_kept_off
+        || scope
+            .cluster
+            .any(|node: &Node| node.label(ARCHITECTURE_LABEL) == Some("amd64"))
+            .is_absent()
+    {
+        return None;
+    }
+    let evidence = format!(
+        "Its only amd64 image is for amd64/{}, and a node asks for plain amd64, so the pull finds no match.",
+        platform.variant
+    );
+    Some(Finding::new(
+        Certainty::Probable,
+        container.location("image"),
+        &container.spec.image,
+        evidence,
+        "build it for linux/amd64 too.",
+    ))
 }
 
 /// The platforms of the nodes that the Pod fits and the image does not, and whether it fits any other.

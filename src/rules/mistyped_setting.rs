@@ -58,7 +58,7 @@ impl Place {
 
     fn reads(self, name: &str) -> bool {
         match self {
-            Self::WorkloadLabel => false,
+            Self::WorkloadLabel => name == "question",
             Self::WorkloadAnnotation => OF_WORKLOADS.contains(&name),
             Self::NamespaceLabel => {
                 name == "mode" || name == "rehearse" || STORM_LIMITS.contains(&name)

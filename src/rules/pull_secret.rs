@@ -29,6 +29,8 @@ the policy says `credentials: node`, a node holds the image, the image has no ho
 `Always`, running pods have images from that host that their secrets do not open, a named secret
 has yet to arrive, or the registry has not answered for another Secret that may open it.
 
+Where the policy says `credentials: node`, it says nothing once a pod runs from that host with no pull secret.
+
 The registry's `attach` secret is added to each Pod as it is created. Under `patch`, so is any Secret
 in the namespace that really opens the image. The workload then depends on seaworthy, so every apply
 of it gets a warning with the lasting fix.",
@@ -161,6 +163,12 @@ impl Site<'_> {
         }
         // `missing-object` says this, and an unknown secret may be the right one.
         if secrets.named.iter().any(|(_, found)| !found.is_present()) {
+            return None;
+        }
+        if scope.settings.nodes_log_in_for(&pull.image)
+            && (pull.is_absent_for_nodes(scope.settings)
+                || pull.host_needs_no_secret(scope.cluster))
+        {
             return None;
         }
         let advantage = (!is_required)

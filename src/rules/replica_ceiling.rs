@@ -21,6 +21,7 @@ The ceiling is `replicas.max` in the policy, 100 by default. The annotation `sea
 sets it for all in that namespace, and on a workload raises it for that one, in either case up to `replicas.hardMax`. Only a
 waiver in the policy lifts `hardMax`. A Scale and an autoscaler go by the annotation on the workload that they scale; an
 autoscaler may also have its own, which it needs where it is applied or dry-run before that workload, as by Flux.
+If the policy's `neverWaiveByAnnotation` covers this rule, only the Namespace's annotation counts.
 
 It covers the policy's custom kinds, such as those of KEDA, Knative and the GitHub Actions runners, and warns where a maximum
 is left out and so is unlimited. An HPA that is derived from one of them is not checked again. Any other kind with a scale
@@ -134,6 +135,11 @@ fn fix(scope: &Scope, wanted: i64, Ceiling { replicas, .. }: &Ceiling) -> String
     if wanted > hard_max {
         return format!(
             "ask for {replicas} or fewer. Above {hard_max}, replicas.hardMax in the policy must be raised as well as {MAX_REPLICAS_ANNOTATION}."
+        );
+    }
+    if scope.settings.is_ceiling_fixed {
+        return format!(
+            "ask for {replicas} or fewer, or ask the platform team to raise {MAX_REPLICAS_ANNOTATION} on the Namespace."
         );
     }
     let holder = if workload.is_scale {

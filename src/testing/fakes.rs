@@ -74,7 +74,7 @@ impl FakeApiServer {
 
     /// As watches would fill it.
     pub fn index(&self) -> Index {
-        let index = Index::new(true);
+        let index = Index::new(crate::cluster::index::SecretAccess::All);
         for kind in Kind::BUILT_IN {
             index.replace(kind, Objects::default());
             for (listed, json) in self.all(kind.resource()).unwrap() {
@@ -285,10 +285,7 @@ fn stand_in(image: &ImageRef) -> ImageRef {
 
 impl Images for FakeImages {
     fn access(&self, image: &ImageRef, identity: &Identity) -> Access {
-        let secret = self
-            .0
-            .iter()
-            .find(|object| matches!(identity, Identity::Secret { name, .. } if object["metadata"]["name"] == *name));
+        let secret = self.0.iter().find(|object| matches!(identity, Identity::Secret { name, .. } if object["metadata"]["name"] == *name));
         let passwords = secret
             .map(|secret| Credentials::of_secret(&secret.to_string()).for_image(image))
             .unwrap_or_default();
@@ -306,6 +303,7 @@ impl Images for FakeImages {
             platform: Platform {
                 os: "linux".into(),
                 architecture: architecture.into(),
+                variant: String::new(),
             },
             digest: String::new(),
         };

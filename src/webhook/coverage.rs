@@ -1,5 +1,7 @@
 //! Which requests the API server sends to each webhook. The chart says the same, and a test compares the two.
 
+use crate::cluster::index::SecretAccess;
+use crate::cluster::questions::{QUESTION_LABEL, QUESTIONS_ENTRY};
 use serde_json::{Value, json};
 
 use crate::engine::request::{CONTROLLER_MANAGER, NODE_USERS, POD_CONTROLLERS, SYSTEM_ACCOUNTS};
@@ -89,6 +91,22 @@ impl Coverage {
         }
     }
 
+    /// The dry runs by which the command line asks the server a question.
+    pub fn of_questions() -> Self {
+        Self {
+            name: QUESTIONS_ENTRY,
+            path: "answer",
+            rules: vec![rule(
+                "autoscaling",
+                "v2",
+                &["CREATE"],
+                &["horizontalpodautoscalers"],
+            )],
+            match_conditions: Vec::new(),
+            object_selector: json!({"matchExpressions": [{"key": QUESTION_LABEL, "operator": "Exists"}]}),
+        }
+    }
+
     /// Policy objects, and Namespaces with a label or an annotation that is meant for us.
     pub fn of_settings() -> Self {
         let has_ours = |field| {
@@ -114,8 +132,19 @@ impl Coverage {
     }
 
     /// Leader election changes only annotations, and Helm labels its release Secrets.
-    pub fn of_edits(with_secrets: bool) -> Self {
-        let resources = if with_secrets {
+    pub fn of_edits(secrets: &SecretAccess) -> Self {
+        // A review holds the whole Secret, so we ask for none that we may not read.
+        let where_listed = match secrets {
+            SecretAccess::In(names) => Some(condition(
+                "may-be-read",
+                format!(
+                    "request.resource.resource != 'secrets' || request.namespace in {}",
+                    json!(names)
+                ),
+            )),
+            _ => None,
+        };
+        let resources = if *secrets != SecretAccess::None {
             &["configmaps", "secrets"][..]
         } else {
             &["configmaps"]
@@ -138,7 +167,7 @@ impl Coverage {
                 rule("", "v1", &["UPDATE", "DELETE"], resources),
                 rule("", "v1", &["UPDATE"], &["serviceaccounts"]),
             ],
-            match_conditions: vec![
+            match_conditions: [
                 condition(
                     "not-a-clean-up",
                     format!("!(request.userInfo.username in {users})"),
@@ -147,7 +176,10 @@ impl Coverage {
                     "changes-what-pods-read",
                     format!("request.operation == 'DELETE' || {changed}"),
                 ),
-            ],
+            ]
+            .into_iter()
+            .chain(where_listed)
+            .collect(),
             object_selector: json!({"matchExpressions": [{"key": "owner", "operator": "NotIn", "values": ["helm"]}]}),
         }
     }

@@ -73,7 +73,9 @@ pub fn start(
                 finding = line,
                 "found after admission"
             );
-            server.metrics.count_finding(decision, verdict.mode);
+            server
+                .metrics
+                .count_finding(decision, verdict.mode, &request.namespace);
             let was_curable = told.iter().any(|old| {
                 old.found.may_be_cured && old.found.identity() == decision.found.identity()
             });

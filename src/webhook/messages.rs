@@ -69,9 +69,7 @@ pub fn respond(workload: &Workload, verdict: &Verdict, policy: &Policy) -> Answe
 fn help(rule: &str, policy: &Policy) -> String {
     match &policy.help_url {
         Some(url) => format!("\n  More: {}", printable(&url.replace("{rule}", rule))),
-        None if policy.has_custom_rule(rule) => {
-            format!("\n  More: seaworthy explain {rule} --cluster")
-        }
+
         None => format!("\n  More: seaworthy explain {rule}"),
     }
 }

@@ -1,5 +1,6 @@
 //! The two webhook configurations of `serve --register`.
 
+use crate::cluster::index::SecretAccess;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -22,6 +23,8 @@ pub struct Registration {
     pub client: Client,
     pub url: String,
     pub own_namespace: String,
+    /// For the path of the entry for questions.
+    pub secret: String,
 }
 
 impl Registration {
@@ -38,8 +41,19 @@ impl Registration {
         let mut mutating = self.webhook(Coverage::of_mutation(&policy), &ca);
         mutating["reinvocationPolicy"] = "IfNeeded".into();
         let edits = server.cluster.as_ref().map(|cluster| {
-            Coverage::of_edits(cluster.index.health(&Kind::Secret) != Health::Forbidden)
+            let access = cluster.index.secret_access();
+            let is_withheld = *access == SecretAccess::All
+                && cluster.index.health(&Kind::Secret) == Health::Forbidden;
+            Coverage::of_edits(if is_withheld {
+                &SecretAccess::None
+            } else {
+                access
+            })
         });
+        let mut questions = self.webhook(Coverage::of_questions(), &ca);
+        questions["clientConfig"]["url"] =
+            format!("{}/answer/{}", self.url.trim_end_matches('/'), self.secret).into();
+        questions["timeoutSeconds"] = 15.into();
         let annotations = server
             .file_policy
             .load()
@@ -53,10 +67,10 @@ impl Registration {
             .chain(edits)
             .chain([Coverage::of_settings()])
             .map(|coverage| self.webhook(coverage, &ca))
+            .chain([questions])
             .collect();
-        [(MUTATING, vec![mutating]), (VALIDATING, validating)].map(|(kind, webhooks)| {
-            json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": REGISTERED_NAME, "annotations": annotations}, "webhooks": webhooks})
-        })
+        [(MUTATING, vec![mutating]), (VALIDATING, validating)]
+            .map(|(kind, webhooks)| json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": {"name": REGISTERED_NAME, "annotations": annotations}, "webhooks": webhooks}))
     }
 
     fn webhook(&self, coverage: Coverage, ca: &str) -> Value {

@@ -111,8 +111,9 @@ pub fn log_review(
         waived = %serde_json::Value::from_iter(verdict.waived.iter().map(waived)),
         "review"
     );
-    verdict
-        .decisions
-        .iter()
-        .for_each(|decision| server.metrics.count_finding(decision, verdict.mode));
+    verdict.decisions.iter().for_each(|decision| {
+        server
+            .metrics
+            .count_finding(decision, verdict.mode, &request.namespace)
+    });
 }

@@ -1,5 +1,6 @@
 //! The HTTP routes.
 
+use super::answers;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -40,6 +41,7 @@ pub fn router(server: Arc<Server>) -> Router {
             }),
         )
         .route("/rehearse/{secret}", post(rehearse))
+        .route("/answer/{secret}", post(answer))
         .route("/healthz", get(async || "ok\n"))
         .route("/readyz", get(ready))
         .route("/certificate", get(certificate))
@@ -52,6 +54,7 @@ pub fn router(server: Arc<Server>) -> Router {
 enum WebhookEntry {
     Usual(Purpose),
     Rehearsal,
+    Questions,
 }
 
 async fn rehearse(
@@ -62,6 +65,18 @@ async fn rehearse(
 ) -> Response {
     match server.rehearsal_entry.is_secret(&secret) {
         true => admit(WebhookEntry::Rehearsal, server, query, body).await,
+        false => StatusCode::NOT_FOUND.into_response(),
+    }
+}
+
+async fn answer(
+    server: State<Arc<Server>>,
+    Path(secret): Path<String>,
+    query: Query<HashMap<String, String>>,
+    body: Body,
+) -> Response {
+    match server.questions_entry.is_secret(&secret) {
+        true => admit(WebhookEntry::Questions, server, query, body).await,
         false => StatusCode::NOT_FOUND.into_response(),
     }
 }
@@ -94,6 +109,7 @@ async fn admit(
             hook_name(purpose),
             review(&server, purpose, &admission, clock).await,
         ),
+        WebhookEntry::Questions => ("answer", answers::review(&server, &admission, clock).await),
         WebhookEntry::Rehearsal => (
             "rehearse",
             rehearsal_review::review(&server, &admission, clock).await,

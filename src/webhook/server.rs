@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use arc_swap::ArcSwap;
 
-use super::rehearsal_entry::RehearsalEntry;
+use super::private_entry::PrivateEntry;
 use crate::certs::certificate::Serving;
 use crate::cluster::connection::Connection;
 use crate::history::keeper::History;
@@ -28,7 +28,9 @@ pub struct Server {
     pub registries: Option<Arc<Registries>>,
     /// `None` when rehearsal is off.
     pub rehearser: Option<Arc<Rehearser>>,
-    pub rehearsal_entry: RehearsalEntry,
+    pub rehearsal_entry: PrivateEntry,
+    pub questions_entry: PrivateEntry,
+    pub own_namespace: String,
     pub breaker: Arc<Breaker>,
     pub history: History,
     pub serving: Arc<Serving>,

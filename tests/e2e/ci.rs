@@ -281,7 +281,14 @@ fn the_schema_takes_the_shipped_policies_and_refuses_mistakes() {
             .validate(&serde_saphyr::from_str::<Value>(text).unwrap(), schema)
             .is_ok()
     };
-    for name in ["default", "strict", "audit", "house-rules", "break-glass"] {
+    for name in [
+        "default",
+        "strict",
+        "audit",
+        "house-rules",
+        "break-glass",
+        "shared-cluster",
+    ] {
         assert!(
             is_valid(&std::fs::read_to_string(format!("{ROOT}/policies/{name}.yaml")).unwrap()),
             "{name}"

@@ -1,6 +1,7 @@
 //! Registries on loopback: Debian's real one, and a mock for what a real one will not do on demand.
 
 use std::collections::HashMap;
+use std::io::Read;
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
@@ -51,10 +52,7 @@ pub struct Image {
 
 impl Image {
     pub fn new(layers: &[Vec<u8>]) -> Self {
-        let config =
-            json!({"os": "linux", "architecture": "amd64", "config": {"Entrypoint": ["/app/server"], "Cmd": null}})
-                .to_string()
-                .into_bytes();
+        let config = json!({"os": "linux", "architecture": "amd64", "config": {"Entrypoint": ["/app/server"], "Cmd": null}}).to_string().into_bytes();
         let describe = |kind: &str, bytes: &[u8]| json!({"mediaType": format!("{OCI}.{kind}"), "digest": digest(bytes), "size": bytes.len()});
         let described: Value = layers
             .iter()
@@ -89,7 +87,10 @@ impl Image {
     /// As a registry would answer a request under `/v2/NAME/`.
     pub fn answer(&self, path: &str) -> Answer {
         let manifest = self.manifest.to_string().into_bytes();
-        match self.blobs.get(path.rsplit('/').next().unwrap()) {
+        match self
+            .blobs
+            .get(path.split('?').next().unwrap().rsplit('/').next().unwrap())
+        {
             Some(blob) => Answer::Send(200, String::new(), blob.clone()),
             None => Answer::Send(
                 200,
@@ -106,6 +107,8 @@ pub struct Asked {
     pub path: String,
     pub authorization: Option<String>,
     pub range: Option<std::ops::Range<usize>>,
+    /// The header lines, and then the body.
+    pub text: String,
 }
 
 pub enum Answer {
@@ -192,11 +195,20 @@ fn await_turn(link: &Mutex<Instant>, bytes: usize) {
 }
 
 fn read_request(stream: &TcpStream) -> Option<Asked> {
-    let lines: Vec<String> = BufReader::new(stream)
+    let mut reader = BufReader::new(stream);
+    let lines: Vec<String> = (&mut reader)
         .lines()
         .map_while(Result::ok)
         .take_while(|line| !line.is_empty())
         .collect();
+    let length = lines
+        .iter()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let mut text = lines.join("\n");
+    reader
+        .take(length.unwrap_or(0))
+        .read_to_string(&mut text)
+        .ok()?;
     let mut words = lines.first()?.split(' ').map(str::to_owned);
     let authorization = lines
         .iter()
@@ -211,6 +223,7 @@ fn read_request(stream: &TcpStream) -> Option<Asked> {
         path: words.next()?,
         authorization,
         range,
+        text,
     })
 }
 
@@ -254,29 +267,14 @@ impl Real {
         });
         let token_auth = json!({"token": {"realm": format!("http://{}/token", tokens.host), "service": "test", "issuer": "test", "rootcertbundle": "signer.crt"}});
         let mut servers = Vec::new();
-        let [open, basic, bearer] =
-            [None, Some(json!({"htpasswd": {"realm": "test", "path": "htpasswd"}})), Some(token_auth)].map(|auth| {
-                let host = format!("127.0.0.1:{}", free_port());
-                let auth = auth.map(|auth| format!("auth: {auth}")).unwrap_or_default();
-                std::fs::write(
-                directory.path().join(&host),
-                format!(
-                    "version: 0.1\nstorage: {{filesystem: {{rootdirectory: store}}}}\nhttp: {{addr: '{host}'}}\n{auth}"
-                ),
-            )
-            .unwrap();
-                servers.push(
-                    Command::new(tool("docker-registry"))
-                        .current_dir(&directory)
-                        .args(["serve", &host])
-                        .stdout(Stdio::null())
-                        .stderr(Stdio::null())
-                        .spawn()
-                        .unwrap(),
-                );
-                eventually("the registry listens", || TcpStream::connect(&host).is_ok());
-                host
-            });
+        let [open, basic, bearer] = [None, Some(json!({"htpasswd": {"realm": "test", "path": "htpasswd"}})), Some(token_auth)].map(|auth| {
+            let host = format!("127.0.0.1:{}", free_port());
+            let auth = auth.map(|auth| format!("auth: {auth}")).unwrap_or_default();
+            std::fs::write(directory.path().join(&host), format!("version: 0.1\nstorage: {{filesystem: {{rootdirectory: store}}}}\nhttp: {{addr: '{host}'}}\n{auth}")).unwrap();
+            servers.push(Command::new(tool("docker-registry")).current_dir(&directory).args(["serve", &host]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+            eventually("the registry listens", || TcpStream::connect(&host).is_ok());
+            host
+        });
         Self {
             servers,
             directory,

@@ -30,7 +30,8 @@ for index, name in socket.if_nameindex()[1:]:
                  lambda: socket.socket(socket.AF_PACKET, socket.SOCK_RAW).sendto(b"\\xff" * 12 + b"\\x88\\xb5" + {MARK!r} + b"-raw", (name, 0))):
         try: send()
         except OSError: pass
-sys.exit("all tried")
+print("all tried")
+sys.exit(1)
 """
 
 

@@ -74,3 +74,7 @@ subjects:
 {{- define "seaworthy.rehearses" -}}
 {{ ternary "yes" "" (dig "rehearsal" "enabled" false .Values.AsMap) }}
 {{- end -}}
+
+{{- define "seaworthy.answers" -}}
+{{ ternary "yes" "" (dig "teams" "answers" true .Values.AsMap) }}
+{{- end -}}

@@ -2,6 +2,7 @@
 {{- $source := .Values.certificates.source }}
 {{- /* An upgrade with --reuse-values has no defaults for newer keys. */}}
 {{- $cacheSize := dig "imageCache" "size" "1Gi" .Values.AsMap }}
+{{- $logins := .Values.registryLogins | default dict }}
 {{- $hasClaims := dig "imageCache" "claim" "enabled" false .Values.AsMap -}}
 apiVersion: apps/v1
 kind: {{ ternary "StatefulSet" "Deployment" $hasClaims }}
@@ -34,11 +35,17 @@ spec:
     metadata:
       labels:
         {{- include "seaworthy.labels" . | fromYaml | mustMergeOverwrite (deepCopy .Values.podLabels) | toYaml | nindent 8 }}
+        {{- if and $logins.acr (not (hasKey .Values.podLabels "azure.workload.identity/use")) }}
+        azure.workload.identity/use: "true"
+        {{- end }}
       annotations:
         # The cache is no reason to keep a node.
         cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: image-cache
         # These are read only at start-up.
         checksum/registry-trust: {{ list .Values.extraCAs (dig "images" "caFiles" "" .Values.policy) (dig "images" "cacheSize" "" .Values.policy) | toJson | sha256sum }}
+        {{- with dig "serviceAccount" "annotations" dict .Values.AsMap }}
+        checksum/cloud-identity: {{ toJson . | sha256sum }}
+        {{- end }}
         {{- with .Values.podAnnotations }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -108,6 +115,24 @@ spec:
             {{- end }}
             {{- if not .Values.secretAccess }}
             - --no-secrets
+            {{- else }}
+            {{- range .Values.secretNamespaces }}
+            - --secrets-in={{ . }}
+            {{- end }}
+            {{- end }}
+            {{- range $cloud := list "ecr" "gar" "acr" }}
+            {{- if get $logins $cloud }}
+            - --registry-login={{ $cloud }}
+            {{- end }}
+            {{- end }}
+            {{- if $logins.secretName }}
+            - --registry-auth=/etc/seaworthy-logins/.dockerconfigjson
+            {{- end }}
+            {{- if include "seaworthy.answers" . }}
+            - --answer-for={{ $name }}
+            {{- end }}
+            {{- with dig "metrics" "namespaces" 0 .Values.AsMap }}
+            - --metric-namespaces={{ . }}
             {{- end }}
             {{- if not .Values.registryAccess }}
             - --no-images
@@ -143,11 +168,17 @@ spec:
           volumeMounts:
             - {name: policy, mountPath: /etc/seaworthy, readOnly: true}
             - {name: image-cache, mountPath: /var/cache/seaworthy}
+            {{- if $logins.secretName }}
+            - {name: logins, mountPath: /etc/seaworthy-logins, readOnly: true}
+            {{- end }}
             {{- if ne $source "self" }}
             - {name: tls, mountPath: /etc/seaworthy-tls, readOnly: true}
             {{- end }}
       volumes:
         - {name: policy, configMap: {name: {{ $name }}}}
+        {{- with $logins.secretName }}
+        - {name: logins, secret: {secretName: {{ quote . }}}}
+        {{- end }}
         {{- if not $hasClaims }}
         - {name: image-cache, emptyDir: {sizeLimit: {{ $cacheSize }}}}
         {{- end }}

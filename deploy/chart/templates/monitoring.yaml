@@ -13,6 +13,10 @@ spec:
   endpoints:
     - port: https
       scheme: https
+      {{- if dig "metrics" "namespaces" 0 .Values.AsMap }}
+      # Or Prometheus renames a finding's namespace to exported_namespace.
+      honorLabels: true
+      {{- end }}
       tlsConfig:
         serverName: {{ $name }}.{{ .Release.Namespace }}.svc
         ca: {secret: {name: {{ include "seaworthy.certificateSecret" . }}, key: ca.crt}}

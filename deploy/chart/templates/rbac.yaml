@@ -4,6 +4,9 @@ apiVersion: v1
 kind: ServiceAccount
 metadata:
   {{- include "seaworthy.metadata" (list . "") | nindent 2 }}
+  {{- with dig "serviceAccount" "annotations" dict .Values.AsMap }}
+  annotations: {{ toJson . }}
+  {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -13,7 +16,7 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, serviceaccounts, persistentvolumeclaims, persistentvolumes, limitranges, resourcequotas, services, namespaces]
     verbs: [get, list, watch]
-  {{- if .Values.secretAccess }}
+  {{- if and .Values.secretAccess (not .Values.secretNamespaces) }}
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
   {{- end }}
   - {apiGroups: [""], resources: [pods, nodes], verbs: [list, watch]}
@@ -52,6 +55,8 @@ rules:
   {{- if include "seaworthy.rehearses" . }}
   - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list]}
+  {{- end }}
+  {{- if or (include "seaworthy.rehearses" .) (include "seaworthy.answers" .) }}
   - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [{{ $name }}], verbs: [get, patch]}
   {{- end }}
   {{- if include "seaworthy.hasExtension" . }}
@@ -99,4 +104,22 @@ apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata:
   {{- include "seaworthy.metadata" (list . "") | nindent 2 }}
+{{- end }}
+{{- if and .Values.secretAccess .Values.secretNamespaces }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $name }}-secrets
+rules:
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch]}
+{{- range uniq .Values.secretNamespaces }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: {{ $name }}-secrets, namespace: {{ quote . }}}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {{ $name }}-secrets}
+subjects:
+  - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ $.Release.Namespace }}}
+{{- end }}
 {{- end }}

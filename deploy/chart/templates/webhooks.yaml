@@ -46,6 +46,10 @@ webhooks:
           has(object.data) != has(oldObject.data) || has(object.data) && object.data != oldObject.data ||
           has(object.binaryData) != has(oldObject.binaryData) || has(object.binaryData) && object.binaryData != oldObject.binaryData ||
           has(object.imagePullSecrets) != has(oldObject.imagePullSecrets) || has(object.imagePullSecrets) && object.imagePullSecrets != oldObject.imagePullSecrets
+      {{- if and .Values.secretAccess .Values.secretNamespaces }}
+      - name: may-be-read
+        expression: {{ printf "request.resource.resource != 'secrets' || request.namespace in %s" (toJson .Values.secretNamespaces) | quote }}
+      {{- end }}
   - {{ include "seaworthy.webhook" (list . "settings" "validate" false) | nindent 4 | trim }}
     rules:
       - {apiGroups: [seaworthy.dev], apiVersions: [v1alpha1], operations: [CREATE, UPDATE], scope: "*", resources: [policies]}
@@ -56,6 +60,23 @@ webhooks:
           request.resource.resource == 'policies' ||
           has(object.metadata.labels) && object.metadata.labels.exists(key, key.startsWith('seaw')) ||
           has(object.metadata.annotations) && object.metadata.annotations.exists(key, key.startsWith('seaw'))
+  {{- if include "seaworthy.answers" . }}
+  - name: questions.seaworthy.dev
+    # The server fills in the path, which holds a secret, so that nobody can ask in another's name.
+    clientConfig:
+      service: {name: {{ $name }}, namespace: {{ .Release.Namespace }}, port: 443}
+    admissionReviewVersions: [v1]
+    sideEffects: NoneOnDryRun
+    failurePolicy: Ignore
+    timeoutSeconds: 15
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: {{ include "seaworthy.excluded" . }}}
+    objectSelector:
+      matchExpressions: [{key: seaworthy.dev/question, operator: Exists}]
+    rules:
+      - {apiGroups: [autoscaling], apiVersions: [v2], operations: [CREATE], scope: "*", resources: [horizontalpodautoscalers]}
+  {{- end }}
   {{- if include "seaworthy.rehearses" . }}
   {{- $selector := .Values.rehearsal.namespaceSelector | default (dict "matchLabels" (dict "seaworthy.dev/rehearse" "true")) }}
   - name: rehearse.seaworthy.dev

@@ -51,10 +51,14 @@ impl Ceiling {
             .next()
             .or(of_parent.map(String::as_str));
         let raised = annotation.and_then(whole_number);
-        let replicas = raised
-            .unwrap_or(0)
-            .max(default)
-            .min(scope.settings.hard_max_replicas);
+        let replicas = if scope.settings.is_ceiling_fixed {
+            default
+        } else {
+            raised
+                .unwrap_or(0)
+                .max(default)
+                .min(scope.settings.hard_max_replicas)
+        };
         Self {
             replicas,
             is_namespaces: is_namespaces && replicas == default,

@@ -82,6 +82,17 @@ impl PullSecrets {
         found
     }
 
+    /// Everyone whom [`Pull::of`] may ask as.
+    pub fn all_identities(&self, image: &ImageRef, cluster: &Cluster) -> Vec<Identity> {
+        [
+            self.identities(cluster.namespace, image),
+            vec![Identity::Anonymous],
+            self.others_for(image, cluster),
+            vec![Identity::Own],
+        ]
+        .concat()
+    }
+
     pub fn identities(&self, namespace: &str, image: &ImageRef) -> Vec<Identity> {
         self.named
             .iter()
@@ -152,7 +163,7 @@ impl Pull {
             let identities = secrets
                 .others_for(&image, cluster)
                 .into_iter()
-                .chain([Identity::User])
+                .chain([Identity::Own])
                 .collect();
             match first_open(images, &image, identities) {
                 (Access::Refused, _) => {}
@@ -170,6 +181,25 @@ impl Pull {
         }
     }
 
+    /// Whether our own login has been told that it is absent, on a host where the nodes log in as we do.
+    pub fn is_absent_for_nodes(&self, settings: &Settings) -> bool {
+        matches!(self.best, (Access::NotFound, Identity::Own))
+            && settings.nodes_log_in_for(&self.image)
+    }
+
+    /// Whether a pod that has no pull secret runs an image from this host.
+    pub fn host_needs_no_secret(&self, cluster: &Cluster) -> bool {
+        cluster.has_pod(|pod| {
+            pod.running().is_some_and(|spec| {
+                spec.pull_secrets.is_empty()
+                    && spec
+                        .images
+                        .iter()
+                        .any(|image| image.host == self.image.host)
+            })
+        })
+    }
+
     /// Why a node might get the image although the registry does not give it to us.
     pub fn node_advantage(
         &self,
@@ -181,7 +211,8 @@ impl Pull {
         let image = &self.image;
         let credentials = settings.registry(image).and_then(|entry| entry.credentials);
         let always_pulls = image.pull_policy(written_policy) == "Always";
-        if credentials == Some(CredentialSource::Node) {
+        let is_believed = self.is_absent_for_nodes(settings);
+        if credentials == Some(CredentialSource::Node) && !is_believed {
             Some(format!(
                 "nodes often have credentials of their own for {}",
                 image.host
@@ -191,16 +222,28 @@ impl Pull {
         } else if image.hostless && !always_pulls {
             Some("an image with no host may have been loaded onto the nodes".to_owned())
         } else if !always_pulls && self.is_on_a_node(cluster).is_present() {
-            Some("a node already holds it".to_owned())
-        } else if credentials != Some(CredentialSource::Required)
-            && self.pods_run_what_we_cannot_fetch(cluster, images)
-        {
+            Some(self.hope_of_a_held_image(cluster).to_owned())
+        } else if credentials.is_none() && self.pods_run_what_we_cannot_fetch(cluster, images) {
             Some(format!(
                 "pods run images from {} that their own secrets do not get us, so nodes may have credentials or a mirror",
                 image.host
             ))
         } else {
             None
+        }
+    }
+
+    /// From 1.35 the kubelet asks for credentials before it reuses an image that it has pulled with some.
+    fn hope_of_a_held_image(&self, cluster: &Cluster) -> &'static str {
+        let name = Node::image_key(&self.image);
+        let has_older_holder = cluster
+            .any(|node: &Node| node.images.contains(&name) && node.minor_version < Some(35))
+            .is_present();
+        match self.access {
+            Access::Refused if !has_older_holder => {
+                "a node holds it, which helps only if it was loaded there and not pulled with a secret"
+            }
+            _ => "a node already holds it",
         }
     }
 

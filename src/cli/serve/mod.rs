@@ -3,6 +3,9 @@
 mod options;
 mod tasks;
 
+use crate::cluster::index::SecretAccess;
+use crate::hash::random_hex;
+use crate::registry::login::own::OwnLogins;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::ExitCode;
@@ -62,7 +65,13 @@ async fn serve(options: Options) -> anyhow::Result<()> {
         client,
         url: url.to_string(),
         own_namespace: options.namespace.clone(),
+        secret: random_hex(24),
     });
+    if let Some(registration) = &registration {
+        server
+            .questions_entry
+            .set(&registration.secret, Default::default());
+    }
     tracing::info!(
         address = listener.local_addr()?.to_string(),
         mode = server.policy.load().mode.name(),
@@ -128,11 +137,22 @@ fn build_server(
     cache_dir: Option<&Path>,
 ) -> anyhow::Result<Server> {
     let breaker = Arc::<Breaker>::default();
+    let secrets = match &options.secrets_in[..] {
+        _ if options.no_secrets => SecretAccess::None,
+        [] => SecretAccess::All,
+        listed => SecretAccess::In(listed.to_vec()),
+    };
+    let own = OwnLogins::of_server(
+        options.registry_auth.clone(),
+        options.registry_login.clone(),
+    )
+    .context("cannot use --registry-auth")?;
     let cluster = client
         .filter(|_| !options.no_cluster)
-        .map(|client| Connection::start(client, !options.no_secrets, breaker.clone()));
+        .map(|client| Connection::start(client, secrets, breaker.clone()));
     let keychain = Keychain {
         live: cluster.as_ref().map(|cluster| cluster.live.clone()),
+        own,
         ..Keychain::default()
     };
     let open = |directory: &Path| {
@@ -161,8 +181,9 @@ fn build_server(
                 options.rehearsal_slots.div_ceil(2),
             )
         });
-    let server = Server {
+    let mut server = Server {
         rehearser,
+        own_namespace: options.namespace.clone(),
         file_policy: Arc::new(policy.clone()).into(),
         policy: Arc::new(policy).into(),
         cluster,
@@ -170,6 +191,7 @@ fn build_server(
         breaker,
         ..Server::default()
     };
+    server.metrics.max_namespaces = options.metric_namespaces;
     match &options.cert_dir {
         Some(directory) => server.serving.set(&Bundle::read(directory)?)?,
         None if options.cert_secret.is_none() => server

@@ -1,5 +1,6 @@
 //! The flags of `serve`.
 
+use crate::registry::login::cloud::Cloud;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
@@ -58,6 +59,21 @@ pub struct Options {
     /// Do not try to read Secrets, which then count as unknown
     #[arg(long)]
     pub no_secrets: bool,
+    /// Read Secrets only in this namespace; may be repeated
+    #[arg(long, value_name = "NAMESPACE", conflicts_with = "no_secrets")]
+    pub secrets_in: Vec<String>,
+    /// A Docker config with logins of our own. It is read again when it changes
+    #[arg(long, value_name = "FILE")]
+    pub registry_auth: Option<PathBuf>,
+    /// Log in to this cloud's registries with the Pod's identity; may be repeated
+    #[arg(long, value_name = "CLOUD")]
+    pub registry_login: Vec<Cloud>,
+    /// Label the metrics of findings with their namespace, for up to so many namespaces
+    #[arg(long, value_name = "COUNT", default_value_t = 0)]
+    pub metric_namespaces: usize,
+    /// Tell teams the policy and their own history, through the entry that the chart adds to the webhook configuration of this name
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["no_cluster", "register"])]
+    pub answer_for: Option<String>,
     /// Read no evidence from registries
     #[arg(long)]
     pub no_images: bool,

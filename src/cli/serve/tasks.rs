@@ -1,5 +1,7 @@
 //! What the server does besides answering: it gets ready, and then keeps certificates, policy, webhooks and records current.
 
+use crate::webhook::private_entry::{QUESTIONS, REHEARSALS};
+use futures::future::join_all;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -81,13 +83,16 @@ pub async fn work(
             .context("cannot register the webhooks")?;
         await_canary(registration).await;
     }
-    let rehearsal = options
-        .rehearse_for
-        .as_ref()
-        .zip(server.cluster.as_ref().map(|cluster| &cluster.live.0));
-    if let Some((configuration, client)) = rehearsal {
-        // A failure is told, and tried again, once we serve.
-        let _ = bounded(server.rehearsal_entry.read(client, configuration)).await;
+    let mut private_entries = Vec::new();
+    for (configuration, state, entry) in [
+        (&options.rehearse_for, &server.rehearsal_entry, REHEARSALS),
+        (&options.answer_for, &server.questions_entry, QUESTIONS),
+    ] {
+        if let (Some(configuration), Some(cluster)) = (configuration, &server.cluster) {
+            // A failure is told, and tried again, once we serve.
+            let _ = bounded(state.read(&cluster.live.0, configuration, entry)).await;
+            private_entries.push(state.follow(&cluster.live.0, configuration, entry));
+        }
     }
     server.is_ready.store(true, Ordering::Relaxed);
     tracing::info!("ready");
@@ -121,11 +126,7 @@ pub async fn work(
         registration,
         extension,
         owners,
-        OptionFuture::from(
-            rehearsal.map(|(configuration, client)| server
-                .rehearsal_entry
-                .follow(client, configuration))
-        ),
+        join_all(private_entries),
         keep_history(options, server),
         warming,
         audit_in_background(options, server, &excluded, election)

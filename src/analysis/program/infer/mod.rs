@@ -7,10 +7,8 @@ mod startup;
 
 use self::clues::usual_syntax;
 pub use self::clues::{Clues, usual_settings};
-use super::invocation::{Execution, Invocation};
-use super::settings::{Setting, read_options};
-use super::table::{Program, Syntax};
-use crate::analysis::process::Word;
+use super::settings::Setting;
+use super::table::Program;
 use crate::paths;
 
 pub fn entry(clues: &Clues) -> Program {

@@ -1,8 +1,9 @@
-//! The webhook entry for rehearsals, as the API server has it.
+//! A webhook entry that only the API server can call.
 //!
-//! A rehearsal runs code with a namespace's Secrets, and anyone in the cluster can send us a review in any user's name.
-//! So the entry's path holds a secret, which we write into the webhook configuration, and only the API server calls that path.
+//! Anyone in the cluster can send us a review in any user's name. That must not start a rehearsal or fetch a team's history.
+//! So the path of such an entry holds a secret, which we write into the webhook configuration.
 
+use crate::cluster::questions::QUESTIONS_ENTRY;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,8 +19,9 @@ use crate::k8s::json::decode;
 use crate::k8s::metadata::Labels;
 use crate::k8s::selector::LabelSelector;
 
-const NAME: &str = "rehearse.seaworthy.dev";
-const PREFIX: &str = "/rehearse/";
+/// Each is the name of an entry, and the start of its path.
+pub const REHEARSALS: (&str, &str) = ("rehearse.seaworthy.dev", "/rehearse/");
+pub const QUESTIONS: (&str, &str) = (QUESTIONS_ENTRY, "/answer/");
 const RECHECK: Duration = Duration::from_secs(3);
 
 struct Registered {
@@ -29,9 +31,9 @@ struct Registered {
 }
 
 #[derive(Default)]
-pub struct RehearsalEntry(ArcSwapOption<Registered>);
+pub struct PrivateEntry(ArcSwapOption<Registered>);
 
-impl RehearsalEntry {
+impl PrivateEntry {
     pub fn is_secret(&self, given: &str) -> bool {
         self.0
             .load()
@@ -46,18 +48,19 @@ impl RehearsalEntry {
             .is_some_and(|entry| entry.namespaces.matches(namespace_labels))
     }
 
-    pub async fn follow(&self, client: &Client, configuration: &str) {
+    pub async fn follow(&self, client: &Client, configuration: &str, entry: (&str, &str)) {
         let mut complaint = None;
         loop {
             let error = self
-                .read(client, configuration)
+                .read(client, configuration, entry)
                 .await
                 .err()
                 .map(|error| describe(&error));
             if let Some(error) = error.as_ref().filter(|_| error != complaint) {
                 tracing::warn!(
                     error,
-                    "cannot read or write the webhook entry for rehearsals"
+                    entry = entry.0,
+                    "cannot read or write a webhook entry"
                 );
             }
             complaint = error;
@@ -65,25 +68,30 @@ impl RehearsalEntry {
         }
     }
 
-    pub async fn read(&self, client: &Client, configuration: &str) -> Result<(), kube::Error> {
+    pub async fn read(
+        &self,
+        client: &Client,
+        configuration: &str,
+        (name, prefix): (&str, &str),
+    ) -> Result<(), kube::Error> {
         let api = configurations(client, VALIDATING);
         let found = api.get(configuration).await?;
         let Some(webhook) = found.data["webhooks"]
             .as_array()
             .into_iter()
             .flatten()
-            .find(|webhook| webhook["name"] == NAME)
+            .find(|webhook| webhook["name"] == name)
         else {
             self.0.store(None);
             return Ok(());
         };
         let written = webhook["clientConfig"]["service"]["path"]
             .as_str()
-            .and_then(|path| path.strip_prefix(PREFIX));
+            .and_then(|path| path.strip_prefix(prefix));
         let secret = written.map_or_else(|| random_hex(24), str::to_owned);
         if written.is_none() {
             // With the version, only one replica's secret is stored.
-            let entry = json!({"name": NAME, "clientConfig": {"service": {"path": format!("{PREFIX}{secret}")}}});
+            let entry = json!({"name": name, "clientConfig": {"service": {"path": format!("{prefix}{secret}")}}});
             let patch = json!({"metadata": {"resourceVersion": found.metadata.resource_version}, "webhooks": [entry]});
             let params = PatchParams {
                 field_manager: Some("seaworthy".to_owned()),
@@ -92,11 +100,17 @@ impl RehearsalEntry {
             api.patch(configuration, &params, &Patch::Strategic(patch))
                 .await?;
         }
-        let namespaces = decode(&webhook["namespaceSelector"].to_string()).unwrap_or_default();
+        self.set(
+            &secret,
+            decode(&webhook["namespaceSelector"].to_string()).unwrap_or_default(),
+        );
+        Ok(())
+    }
+
+    pub fn set(&self, secret: &str, namespaces: LabelSelector) {
         self.0.store(Some(Arc::new(Registered {
             secret_digest: sha256_hex(secret.as_bytes()),
             namespaces,
         })));
-        Ok(())
     }
 }
