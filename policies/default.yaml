@@ -60,6 +60,8 @@ rules:
   crashes-elsewhere: warn
   mistyped-setting: warn
   fails-to-start: deny
+  invalid-object: deny
+  broken-reference: warn
 
 replicas:
   max: 100

@@ -1,6 +1,13 @@
 //! Checks the objects of one set of files, for the `check` command.
 
+use crate::analysis::fidelity::Fidelity;
+use crate::engine::evaluate::{Found, Trace};
+use crate::engine::verdict::Verdict;
+use crate::evidence::facts::{Facts, NoFacts};
+use crate::evidence::written::{WrittenFiles, WrittenObject};
+use crate::k8s::workload::Workload;
 use crate::resolve::gaps::unread_kinds;
+use crate::rules::rule::Check;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
@@ -15,10 +22,10 @@ use crate::k8s::json::decode;
 use crate::k8s::keyring::Credentials;
 use crate::k8s::metadata::{Marker, Object};
 use crate::k8s::workload::list_items;
-use crate::manifests::build::Unit;
 use crate::manifests::facts::FileFacts;
 use crate::manifests::files::{Manifest, STDIN, by_name, name_of};
 use crate::manifests::origins::{Origin, Origins};
+use crate::manifests::unit::Unit;
 use crate::manifests::workloads::{is_really_owned, read_workload};
 use crate::output::report::{Report, Row};
 use crate::policy::Policy;
@@ -75,6 +82,22 @@ fn is_early_hook(manifest: &Manifest) -> bool {
         && hooks().is_some_and(|hooks| list_items(&hooks).any(|hook| hook == "pre-upgrade"))
 }
 
+fn fidelity_of(manifest: &Manifest, unit: &Unit) -> Fidelity {
+    // Such a file may be meant for `kubectl patch`.
+    let is_bare_patch = || {
+        unit.built.is_none()
+            && !manifest.json.contains("\"image\":")
+            && !manifest.json.contains("\"selector\":")
+            && !manifest.json.contains("\"scaleTargetRef\":")
+    };
+    Fidelity {
+        is_from_helm: unit.fidelity.is_from_helm || manifest.is_from_helm(),
+        is_fragment: unit.fidelity.is_fragment || is_bare_patch(),
+        is_rewritten: manifest.is_rewritten,
+        ..unit.fidelity
+    }
+}
+
 impl Checker<'_> {
     pub async fn check(
         &self,
@@ -125,7 +148,27 @@ impl Checker<'_> {
             .as_ref()
             .map(|(policy, files)| resolver_of(policy, files));
 
-        let (origins, by_name) = (Origins::of(unit.built.as_ref()), by_name(manifests));
+        let (origins, by_name) = (Origins::of(unit.built.as_deref()), by_name(manifests));
+        let locate = |mut row: Row, manifest: &Manifest| {
+            let Origin {
+                file,
+                line,
+                excerpt,
+            } = origins.find(manifest, &row.field);
+            let source = unit.built.as_ref().map(|_| manifest.file.to_string());
+            row.details.extend(
+                source
+                    .iter()
+                    .map(|source| format!("As built from {}.", printable(source))),
+            );
+            Row {
+                file: Some(file),
+                line,
+                excerpt,
+                source,
+                ..row
+            }
+        };
         let unresolved: HashSet<_> = manifests
             .iter()
             .flat_map(|manifest| manifest.unresolved.clone())
@@ -134,7 +177,14 @@ impl Checker<'_> {
         let mut checked = Vec::new();
         for manifest in progress.wrap_iter(manifests.iter()) {
             let errors_before = report.errors.len();
-            let workload = read_workload(manifest, custom, &mut report.errors, &mut report.notes);
+            let fidelity = fidelity_of(manifest, unit);
+            let workload = read_workload(
+                manifest,
+                custom,
+                fidelity.is_fragment,
+                &mut report.errors,
+                &mut report.notes,
+            );
             if unit.built.is_some() {
                 // A line of a tool's output is no line of any file.
                 report.errors[errors_before..]
@@ -149,6 +199,7 @@ impl Checker<'_> {
             let mut request =
                 Request::new(Purpose::Check, workload, namespace, &self.policy.settings);
             request.unresolved = unresolved.clone();
+            request.fidelity = fidelity;
             if request.author != Author::Person
                 && !is_really_owned(&request.workload, manifest, &by_name)
             {
@@ -179,30 +230,80 @@ impl Checker<'_> {
             }
             report.note_once(resolved.image_notes().collect());
             report.workloads += 1;
-            report.add(&request, &resolved.verdict, |mut row| {
-                let Origin {
-                    file,
-                    line,
-                    excerpt,
-                } = origins.find(manifest, &row.field);
-                let source = unit.built.as_ref().map(|_| manifest.file.to_string());
-                row.details.extend(
-                    source
-                        .iter()
-                        .map(|source| format!("As built from {}.", printable(source))),
-                );
-                Row {
-                    file: Some(file),
-                    line,
-                    excerpt,
-                    source,
-                    ..row
-                }
-            });
+            report.add(&request, &resolved.verdict, |row| locate(row, manifest));
+        }
+        for (manifest, request, verdict) in
+            self.between_objects(unit, sources.api_server.is_some(), &all.over(&NoFacts))
+        {
+            report.add(&request, &verdict, |row| locate(row, manifest));
         }
         report.note_once(Vec::from_iter(unread_kinds(
             resolver.answers.unknown_kinds(),
         )));
+    }
+
+    /// The verdicts of the rules that read the files as a whole.
+    pub fn between_objects<'u>(
+        &self,
+        unit: &'u Unit,
+        has_cluster: bool,
+        facts: &dyn Facts,
+    ) -> Vec<(&'u Manifest, Request, Verdict)> {
+        let written = |manifest: &'u Manifest| WrittenObject {
+            group: &manifest.group,
+            kind: &manifest.kind,
+            name: &manifest.name,
+            namespace: manifest
+                .namespace
+                .as_deref()
+                .unwrap_or(self.default_namespace),
+            place: if unit.built.is_some() {
+                None
+            } else {
+                Path::new(&*manifest.file).parent()
+            },
+            json: &manifest.json,
+            unresolved: &manifest.unresolved,
+            unset: &manifest.unset,
+        };
+        let objects: Vec<_> = unit.loaded.manifests.iter().map(written).collect();
+        let files = WrittenFiles {
+            objects: &objects,
+            has_cluster,
+            is_exact: !unit.fidelity.is_partial && !unit.fidelity.is_fragment,
+        };
+        let mut verdicts = Vec::new();
+        for (rule, _) in self.policy.built_in_rules() {
+            let Check::Files(check) = rule.check else {
+                continue;
+            };
+            for (index, finding) in check(&files) {
+                let manifest = &unit.loaded.manifests[index];
+                let metadata = decode::<Object<Marker>>(&manifest.json)
+                    .map(|object| object.metadata)
+                    .unwrap_or_default();
+                let object = Workload {
+                    kind: manifest.kind.clone(),
+                    metadata,
+                    ..Workload::default()
+                };
+                let request = Request::new(
+                    Purpose::Check,
+                    object,
+                    objects[index].namespace,
+                    &self.policy.settings,
+                );
+                let verdict = Verdict::on_findings(
+                    vec![Found::new(rule, finding)],
+                    Trace::default(),
+                    self.policy,
+                    &request,
+                    facts,
+                );
+                verdicts.push((manifest, request, verdict));
+            }
+        }
+        verdicts
     }
 
     async fn rehearse(

@@ -40,6 +40,7 @@ mod storm;
 mod testing;
 mod text;
 mod tls;
+mod user_cache;
 mod webhook;
 
 pub use cli::run;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
+use wildmatch::WildMatchPattern;
 
 use regex::{Captures, Regex};
 
@@ -29,21 +30,8 @@ pub fn number_with_exponent(text: &str) -> Option<f64> {
 
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
-    budget::spend(1 + text.len() / 64);
-    let mut parts = pattern.split('*');
-    let Some(mut rest) = parts.next().and_then(|first| text.strip_prefix(first)) else {
-        return false;
-    };
-    let Some(last) = parts.next_back() else {
-        return rest.is_empty();
-    };
-    for part in parts {
-        match rest.split_once(part) {
-            Some((_, after)) => rest = after,
-            None => return false,
-        }
-    }
-    rest.ends_with(last)
+    budget::spend(1 + text.len() * pattern.len().div_ceil(16) / 64);
+    WildMatchPattern::<'*', '\0'>::new(pattern).matches(text)
 }
 
 /// The edit distance. Past what the two have in common at each end, only 64 characters count.
@@ -156,6 +144,19 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         }
     };
     text.chars().map(escape).collect::<String>().into()
+}
+
+/// Cuts out the middle of a long error, since tools give the cause last.
+pub fn keep_ends(text: &str, most_bytes: usize) -> String {
+    let text = masked(text);
+    if text.len() <= most_bytes {
+        return text.into_owned();
+    }
+    let (start, end) = (
+        text.floor_char_boundary(most_bytes / 3),
+        text.ceil_char_boundary(text.len() - 2 * most_bytes / 3),
+    );
+    format!("{} … {}", &text[..start], &text[end..])
 }
 
 /// Hides the password of each URL.

@@ -26,6 +26,7 @@ const LAYERS: &[&[&str]] = &[
         "slots",
         "text",
         "tls",
+        "user_cache",
     ],
 ];
 

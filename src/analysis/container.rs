@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::files::mount::Mount;
 use super::files::view::Search;
-use super::inherited::{EnvFrom, Inherited, either};
+use super::inherited::{EnvFrom, Inherited};
 use super::launch::Launch;
 use super::pod::injected::Injected;
 use super::pod::pull::Pull;
@@ -14,9 +14,8 @@ use super::program::table::{Program, Programs};
 use super::program::usage::Usage;
 use crate::evidence::image::{Image, ImageConfig};
 use crate::evidence::layer::Layers;
-use crate::k8s::kind::Kind;
 use crate::k8s::location::Location;
-use crate::k8s::pod::{Container, Hook, KeyRef};
+use crate::k8s::pod::{Container, Hook};
 use crate::text::numbers;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,31 +99,6 @@ impl<'a> ContainerContext<'a> {
 
     pub fn is(&self, other: &ContainerContext) -> bool {
         std::ptr::eq(self.spec, other.spec)
-    }
-
-    /// Each `envFrom` entry: its index, prefix, kind and reference.
-    pub fn env_sources(&self) -> impl Iterator<Item = (usize, &'a str, Kind, &'a KeyRef)> {
-        self.spec
-            .env_from
-            .iter()
-            .enumerate()
-            .filter_map(|(index, from)| {
-                let (kind, reference) = either(&from.config_map_ref, &from.secret_ref)?;
-                Some((index, from.prefix.as_str(), kind, reference))
-            })
-    }
-
-    /// Each `env` entry that reads a key: its index, kind and reference.
-    pub fn env_keys(&self) -> impl Iterator<Item = (usize, Kind, &'a KeyRef)> {
-        self.spec
-            .env
-            .iter()
-            .enumerate()
-            .filter_map(|(index, variable)| {
-                let source = variable.value_from.as_ref()?;
-                let (kind, reference) = either(&source.config_map_key_ref, &source.secret_key_ref)?;
-                Some((index, kind, reference))
-            })
     }
 
     pub fn inherited<'v>(&'v self, injected: &'v Injected<'v>) -> Inherited<'v> {

@@ -1,5 +1,6 @@
 //! The variables that a container's first process gets: from `env`, `envFrom`, service links and the image.
 
+use crate::k8s::pod::either;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -11,8 +12,7 @@ use crate::evidence::cluster::Cluster;
 use crate::evidence::facts::Keys;
 use crate::evidence::image::ImageConfig;
 use crate::evidence::lookup::Lookup;
-use crate::k8s::kind::Kind;
-use crate::k8s::pod::{Container, KeyRef};
+use crate::k8s::pod::Container;
 
 /// Each `envFrom` entry's prefix, and the keys of its object.
 pub struct EnvFrom<'a>(Vec<(&'a str, Lookup<Arc<Keys>>)>);
@@ -57,16 +57,6 @@ impl<'a> EnvFrom<'a> {
         }
         answer
     }
-}
-
-pub fn either<'a>(
-    config_map: &'a Option<KeyRef>,
-    secret: &'a Option<KeyRef>,
-) -> Option<(Kind, &'a KeyRef)> {
-    config_map
-        .as_ref()
-        .map(|found| (Kind::ConfigMap, found))
-        .or(secret.as_ref().map(|found| (Kind::Secret, found)))
 }
 
 /// What containerd searches when neither the image nor the container sets PATH.

@@ -4,6 +4,7 @@ pub mod annotations;
 pub mod certainty;
 pub mod container;
 pub mod executables;
+pub mod fidelity;
 pub mod files;
 pub mod forgotten_mount;
 pub mod inherited;

@@ -1,5 +1,6 @@
 //! Everything that a rule may look at.
 
+use super::fidelity::Fidelity;
 use std::ops::ControlFlow;
 use std::rc::Rc;
 
@@ -47,6 +48,7 @@ pub struct Scope<'a> {
     /// Other namespaces whose pods its author may list. `None` unless a person is applying it.
     pub visible_namespaces: Option<&'a [String]>,
     pub rehearsal: Option<&'a Rehearsal>,
+    pub fidelity: Fidelity,
     pub settings: &'a Settings,
     pub cluster: &'a Cluster<'a>,
     pub images: &'a dyn Images,
@@ -103,6 +105,7 @@ impl<'a> Scope<'a> {
             is_derived: false,
             visible_namespaces: None,
             rehearsal: None,
+            fidelity: Fidelity::default(),
             settings,
             cluster,
             images,

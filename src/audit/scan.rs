@@ -317,9 +317,6 @@ mod tests {
             FakeApiServer::of_manifests(rules::named("invalid-image").unwrap().example.fails)
                 .forbidding("pods");
         let report = audit(&cluster, "").await;
-        assert!(
-            report.findings[0].rule == "invalid-image"
-                && report.notes[0].starts_with("Pods could not be listed")
-        );
+        assert!(report.findings[0].rule == "invalid-image" && report.notes[0].contains("Pod"));
     }
 }

@@ -4,17 +4,14 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::ensure;
-
 use super::clients::Clients;
 use super::policies::ChosenPolicy;
 use super::reporting::Reporting;
 use super::shared::{ClusterOptions, PolicyOption, block_on};
 use crate::check::{Checker, finish, pull_secrets_among};
-use crate::manifests::build::{DEFAULT_TIME_LIMIT, HelmFlags, load_units};
-use crate::manifests::files::STDIN;
-use crate::manifests::flux;
-use crate::manifests::repository::Repository;
+use crate::manifests::gather::gather;
+use crate::manifests::job::{self, DEFAULT_TIME_LIMIT};
+
 use crate::output::report::Report;
 use crate::policy::action::Mode;
 use crate::rehearsal::rehearser::Rehearser;
@@ -56,6 +53,18 @@ pub struct Input {
     /// A value for helm; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     set: Vec<String>,
+    /// The name of the release, for helm
+    #[arg(long, value_name = "NAME")]
+    release_name: Option<String>,
+    /// Leave out this path, in which * and ** may be used; may be repeated
+    #[arg(long, value_name = "PATH")]
+    exclude: Vec<String>,
+    /// Download remote charts, bases and chart dependencies into a cache
+    #[arg(long)]
+    fetch: bool,
+    /// Let a kustomization read any file of its repository, as Flux does
+    #[arg(long)]
+    no_load_restrictor: bool,
     /// How long helm or kustomize may take for one directory
     #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIME_LIMIT.as_secs())]
     build_timeout: u64,
@@ -91,37 +100,27 @@ pub async fn check(
         .or(live.as_ref().map(|live| live.0.default_namespace()))
         .unwrap_or("default");
 
-    let mut report = Report::default();
-    let mut repository = Repository::under(&options.paths, &mut report.errors);
-    let has_helm_flags = !options.values.is_empty() || !options.set.is_empty();
-    ensure!(
-        !has_helm_flags || !repository.charts.is_empty(),
-        "--values and --set are for a chart, and no directory here has a Chart.yaml"
-    );
-    if options.only_manifests {
-        let mentions_api_version =
-            |bytes: Vec<u8>| encoding_rs::UTF_8.decode(&bytes).0.contains("apiVersion");
-        repository.plain.retain(|file| {
-            *file == *STDIN || std::fs::read(file).map_or(true, mentions_api_version)
-        });
-    }
-    let mut units = load_units(
-        repository,
-        &HelmFlags {
-            namespace,
-            values: &options.values,
-            set: &options.set,
-            time_limit: Duration::from_secs(options.build_timeout),
-        },
-        &mut report.notes,
-    );
-    flux::substitute(&mut units, &of_file.settings.workloads);
-    report.errors.extend(
-        units
-            .iter_mut()
-            .flat_map(|unit| unit.loaded.problems.drain(..)),
-    );
-
+    let building = job::Options {
+        namespace,
+        release_name: options.release_name.as_deref(),
+        values: &options.values,
+        set: &options.set,
+        time_limit: Duration::from_secs(options.build_timeout),
+        fetch: options.fetch,
+        no_load_restrictor: options.no_load_restrictor,
+        exclude: &options.exclude,
+        is_under_policy: options.policy.path.is_some(),
+        only_manifests: options.only_manifests,
+    };
+    let gathered = gather(&options.paths, &building, &of_file.settings.workloads)
+        .map_err(anyhow::Error::msg)?;
+    let units = gathered.units;
+    let mut report = Report {
+        errors: gathered.problems,
+        notes: gathered.notes,
+        excluded: Some(gathered.excluded),
+        ..Report::default()
+    };
     let all: Vec<_> = units
         .iter()
         .flat_map(|unit| &unit.loaded.manifests)
@@ -159,7 +158,10 @@ pub async fn check(
         floor: options.policy.path.is_some().then_some(&of_file),
         at_once: rehearser.map_or(1, |(_, slots)| slots),
     };
-    for unit in &units {
+    for unit in units
+        .iter()
+        .filter(|unit| !unit.loaded.manifests.is_empty())
+    {
         let secrets = options
             .images
             .then(|| pull_secrets_among(&unit.loaded.manifests, namespace));
@@ -171,8 +173,13 @@ pub async fn check(
         };
         checker.check(unit, sources, &progress, &mut report).await;
     }
+    report.leave_out(gathered.gaps);
     finish(&mut report, options.stdin_filename.as_deref());
-    if report.workloads == 0 && report.errors.is_empty() && !options.only_manifests {
+    if report.workloads == 0
+        && report.errors.is_empty()
+        && report.left_out.is_empty()
+        && !options.only_manifests
+    {
         report
             .notes
             .push("These files hold no workload, so nothing was checked.".to_owned());

@@ -11,9 +11,9 @@ use crate::fix::encoding::encode_like;
 use crate::fix::files::editable_files;
 use crate::fix::overlays::Overlays;
 use crate::fix::{SAFE_RULES, fix};
-use crate::manifests::build::{DEFAULT_TIME_LIMIT, HelmFlags};
 use crate::manifests::facts::FileFacts;
 use crate::manifests::files::{self, Loaded, Problem, STDIN};
+use crate::manifests::job::{self, DEFAULT_TIME_LIMIT};
 use crate::manifests::workloads::read_workload;
 use crate::text::{counted, printable};
 
@@ -33,10 +33,11 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let policy = options.policy.load()?.patching_only(&SAFE_RULES);
     let (mut loaded, mut files, mut notes) = (Loaded::default(), Vec::new(), Vec::new());
     let (editable, users) = editable_files(&options.paths, &mut loaded.problems, &mut notes);
-    let flags = HelmFlags {
+    let flags = job::Options {
         namespace: "default",
         time_limit: DEFAULT_TIME_LIMIT,
-        ..HelmFlags::default()
+        no_load_restrictor: true,
+        ..job::Options::default()
     };
     let overlays = Overlays::build(users, &flags, &policy);
     for path in editable {
@@ -60,6 +61,7 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
         read_workload(
             manifest,
             &policy.settings.workloads,
+            true,
             &mut problems,
             &mut notes,
         );
@@ -104,12 +106,7 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
             .done
             .iter()
             .for_each(|(line, what)| eprintln!("{}", printable(&format!("{name}:{line}: {what}"))));
-        fixed.left.iter().for_each(|(line, what)| {
-            eprintln!(
-                "{}",
-                printable(&format!("{name}:{line}: left for you, since it cannot be written there without changing something else: {what}"))
-            )
-        });
+        fixed.left.iter().for_each(|(line, what)| eprintln!("{}", printable(&format!("{name}:{line}: left for you, since it cannot be written there without changing something else: {what}"))));
         notes.extend(
             fixed
                 .skipped

@@ -41,7 +41,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Run the admission webhook
-    Serve(serve::Options),
+    Serve(Box<serve::Options>),
     /// Check manifests. Exits 1 if any would be denied, 2 if some input is unusable
     Check(check::Options),
     /// Check manifests, and start each Pod in your cluster with no network to see whether it dies
@@ -126,7 +126,7 @@ pub fn run() -> ExitCode {
     // It fails only if the program that embeds us has chosen a provider, which then serves as well.
     let _ = (*crate::tls::provider()).clone().install_default();
     let outcome = match Cli::parse_from(arguments()).command {
-        Command::Serve(options) => serve::run(options),
+        Command::Serve(options) => serve::run(*options),
         Command::Check(options) => check::run(options),
         Command::Rehearse(options) => rehearse::run(options),
         #[cfg(target_os = "linux")]

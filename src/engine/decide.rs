@@ -1,5 +1,6 @@
 //! The one place where a finding gets its action. `docs/verdicts.md` says the same in words.
 
+use crate::analysis::fidelity::STAND_IN_RELEASE;
 use jiff::Timestamp;
 
 use super::evaluate::Found;
@@ -61,6 +62,10 @@ pub fn decide(
         // The other object may be changed by the same apply.
         || (request.dry_run && certainty == Certainty::Contradicted)
         || (request.is_for_debugging() && is_waivable)
+// What we could not apply may cure it. Anyone can add such a thing, so that gets no more than an annotation would.
+|| (request.fidelity.is_partial && is_waivable)
+// The name will be another.
+|| (!request.is_live() && found.finding.location.field == "metadata.name" && request.workload.name().contains(STAND_IN_RELEASE))
 || found.is_observation;
     let denies = configured >= Action::Patch && is_certain && !is_spared;
 

@@ -162,7 +162,25 @@ pub fn evaluate(
         .is_some_and(|rehearsal| rehearsal.ending == Ending::Ready);
     found.retain(|found| !(is_ready && found.finding.is_guess));
     found.retain_mut(|found| holds_despite_unresolved(&mut found.finding, request));
+    found.retain(|found| {
+        !(request.fidelity.has_blanks
+            && !policy.has_custom_rule(&found.rule)
+            && is_about_a_blank(&found.finding))
+    });
     found
+}
+
+/// Whether the offending text is empty, or has lost a part, as `repository:tag` has in `:stable`.
+fn is_about_a_blank(finding: &Finding) -> bool {
+    let text = finding.subject.trim_matches('"');
+    let has_lost_part = text.starts_with([':', '@'])
+        || text.ends_with([':', '=', '/', '@', '-'])
+        || ["/:", ":@", "<no value>", "<nil>"]
+            .iter()
+            .any(|mark| text.contains(mark));
+    let is_name_without_start = finding.location.short_field == "image" && text.starts_with('/');
+    finding.certainty != Certainty::OverLimit
+        && (text.is_empty() || has_lost_part || is_name_without_start)
 }
 
 /// A finding that quotes such text is void. Any other in a container that it may change is no longer certain.
@@ -263,7 +281,8 @@ impl<'a> Run<'a> {
                 && has_secret_to_attach(request.workload.pod_spec(), &policy.settings, &cluster)
         };
         let applies = |(rule, action): &(&Rule, Action)| match rule.check {
-            Check::Inventory(_) | Check::Edit => false,
+            Check::Inventory(_) | Check::Files(_) | Check::Edit => false,
+            Check::Written(_) => request.purpose == Purpose::Check && !request.fidelity.is_fragment,
             Check::Rehearsal(_) => {
                 request.rehearse != Rehearse::No || request.rehearsals[0].is_some()
             }
@@ -337,6 +356,7 @@ impl<'a> Run<'a> {
         let is_own = std::ptr::eq(workload, &*request.workload);
         scope.rehearsal = request.rehearsals[usize::from(!is_own)].as_deref();
         scope.is_derived = request.author == Author::Controller;
+        scope.fidelity = request.fidelity;
         if !self.is_past_limits
             && (!self.custom.is_empty() || self.rules.iter().any(|rule| rule.reads_containers()))
         {
@@ -427,7 +447,7 @@ impl<'a> Run<'a> {
         let (request, workload) = (self.request, scope.workload);
         let described = json!({
             "operation": if scope.previous.is_some() { "UPDATE" } else { "CREATE" },
-            "kind": {"group": workload.group, "kind": workload.kind},
+
             "name": workload.name(),
             "namespace": request.namespace,
             "userInfo": request.user,

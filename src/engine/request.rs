@@ -1,5 +1,6 @@
 //! The one value that says who asks for a verdict, on what, and why.
 
+use crate::analysis::fidelity::Fidelity;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -116,6 +117,7 @@ pub struct Request {
     pub is_over_budget: bool,
     /// Text in the files that a tool will replace before it applies them, so that no finding may rest on it.
     pub unresolved: Arc<[String]>,
+    pub fidelity: Fidelity,
     /// Other namespaces whose pods the user may list, of those that matter. `None` unless a person is applying it.
     pub visible_namespaces: Option<Vec<String>>,
     pub rehearse: Rehearse,
@@ -203,6 +205,7 @@ impl Request {
             pod_counts: None,
             is_over_budget: false,
             unresolved: Arc::default(),
+            fidelity: Fidelity::default(),
             visible_namespaces: None,
             rehearse: Rehearse::No,
             rehearsals: Default::default(),

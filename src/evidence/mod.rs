@@ -11,3 +11,4 @@ pub mod pod_counts;
 pub mod pods;
 pub mod rehearsal;
 pub mod spec_summary;
+pub mod written;

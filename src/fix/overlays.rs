@@ -8,10 +8,11 @@ use crate::engine::evaluate::{Evidence, Found};
 use crate::evidence::facts::NoFacts;
 use crate::evidence::image::NoImages;
 use crate::k8s::json::pointer;
-use crate::manifests::build::{HelmFlags, load_units};
+use crate::manifests::build::objects_of;
 use crate::manifests::facts::FileFacts;
 use crate::manifests::files::Manifest;
-use crate::manifests::repository::{Buildable, Repository, real};
+use crate::manifests::job::Options;
+use crate::manifests::repository::{Buildable, real};
 use crate::policy::Policy;
 use crate::rules::finding::Edit;
 
@@ -30,7 +31,7 @@ pub struct Overlays {
 }
 
 impl Overlays {
-    pub fn build(overlays: Vec<Buildable>, flags: &HelmFlags, policy: &Policy) -> Self {
+    pub fn build(overlays: Vec<Buildable>, flags: &Options, policy: &Policy) -> Self {
         let mut built = Self::default();
         for overlay in overlays {
             for file in &overlay.files {
@@ -44,15 +45,8 @@ impl Overlays {
                 overlay.directory.display().to_string(),
                 patched_paths(&overlay),
             );
-            let units = load_units(
-                Repository {
-                    overlays: vec![overlay],
-                    ..Repository::default()
-                },
-                flags,
-                &mut Vec::new(),
-            );
-            let manifests = || units.iter().flat_map(|unit| &unit.loaded.manifests);
+            let objects = objects_of(&overlay.directory, flags);
+            let manifests = || objects.iter();
             let facts = FileFacts::of(manifests(), flags.namespace, &policy.settings.workloads);
             let evidence = Evidence {
                 facts: &facts.over(&NoFacts),

@@ -18,6 +18,16 @@ pub fn pointer(field: &str) -> String {
         .collect()
 }
 
+/// Empty if it is no string.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// Empty if it is no list.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
 /// Reads JSON as the API server does, for which `null` is the same as leaving a field out.
 pub fn decode<T: DeserializeOwned>(json: &str) -> Result<T, ParseError> {
     serde_json::from_str(json).or_else(|_| {

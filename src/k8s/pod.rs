@@ -1,5 +1,6 @@
 //! The Pod spec.
 
+use super::kind::Kind;
 use std::fmt;
 
 use serde::Deserialize;
@@ -316,7 +317,37 @@ impl PodSpec {
     }
 }
 
+pub fn either<'a>(
+    config_map: &'a Option<KeyRef>,
+    secret: &'a Option<KeyRef>,
+) -> Option<(Kind, &'a KeyRef)> {
+    config_map
+        .as_ref()
+        .map(|found| (Kind::ConfigMap, found))
+        .or(secret.as_ref().map(|found| (Kind::Secret, found)))
+}
+
 impl Container {
+    /// Each `envFrom` entry: its index, prefix, kind and reference.
+    pub fn env_sources(&self) -> impl Iterator<Item = (usize, &str, Kind, &KeyRef)> {
+        self.env_from
+            .iter()
+            .enumerate()
+            .filter_map(|(index, from)| {
+                let (kind, reference) = either(&from.config_map_ref, &from.secret_ref)?;
+                Some((index, from.prefix.as_str(), kind, reference))
+            })
+    }
+
+    /// Each `env` entry that reads a key: its index, kind and reference.
+    pub fn env_keys(&self) -> impl Iterator<Item = (usize, Kind, &KeyRef)> {
+        self.env.iter().enumerate().filter_map(|(index, variable)| {
+            let source = variable.value_from.as_ref()?;
+            let (kind, reference) = either(&source.config_map_key_ref, &source.secret_key_ref)?;
+            Some((index, kind, reference))
+        })
+    }
+
     pub fn port_number(&self, endpoint: &Endpoint) -> Option<i64> {
         match endpoint.port.as_ref()? {
             IntOrString::Int(number) => Some(*number),

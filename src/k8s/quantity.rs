@@ -28,35 +28,9 @@ pub struct Quantity {
 impl Quantity {
     pub fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
-        let (number, suffix) = split_unit(text);
-        let digits = number.strip_prefix(['+', '-']).unwrap_or(number);
-        let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
-        let (binary, decimal) = scale(suffix)?;
-        let mut digits = whole
-            .bytes()
-            .chain(fraction.bytes())
-            .map(|byte| char::from(byte).to_digit(10).map(u64::from));
-        let first = digits.next()??;
-        let mantissa = digits.try_fold(first, |number, digit| {
-            number.checked_mul(10)?.checked_add(digit?)
-        })?;
-        let scaled = u128::from(mantissa) << binary;
-        let exponent = i64::from(decimal) + 3 - fraction.len() as i64;
-        let power = 10u128.saturating_pow(exponent.unsigned_abs().min(64) as u32);
-        let millis = if exponent < 0 {
-            scaled.div_ceil(power)
-        } else {
-            scaled.saturating_mul(power)
-        };
-        // The API server's own cap, which also keeps sums and products of quantities from overflowing.
-        let millis = millis.min(i64::MAX as u128 * 1000) as i128;
         Some(Self {
             text: text.into(),
-            millis: if number.starts_with('-') {
-                -millis
-            } else {
-                millis
-            },
+            millis: scaled(text, 3)?,
         })
     }
 
@@ -70,6 +44,33 @@ impl PartialEq for Quantity {
     fn eq(&self, other: &Self) -> bool {
         self.millis == other.millis
     }
+}
+
+/// A quantity times ten to the power of `decimals`, rounded away from zero.
+pub fn scaled(text: &str, decimals: u32) -> Option<i128> {
+    let (number, suffix) = split_unit(text.trim());
+    let digits = number.strip_prefix(['+', '-']).unwrap_or(number);
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let (binary, decimal) = scale(suffix)?;
+    let mut digits = whole
+        .bytes()
+        .chain(fraction.bytes())
+        .map(|byte| char::from(byte).to_digit(10).map(u64::from));
+    let first = digits.next()??;
+    let mantissa = digits.try_fold(first, |number, digit| {
+        number.checked_mul(10)?.checked_add(digit?)
+    })?;
+    let shifted = u128::from(mantissa) << binary;
+    let exponent = i64::from(decimal) + i64::from(decimals) - fraction.len() as i64;
+    let power = 10u128.saturating_pow(exponent.unsigned_abs().min(64) as u32);
+    let size = if exponent < 0 {
+        shifted.div_ceil(power)
+    } else {
+        shifted.saturating_mul(power)
+    };
+    // The API server's own cap, which also keeps sums and products of quantities from overflowing.
+    let size = size.min(i64::MAX as u128 * 10u128.pow(decimals)) as i128;
+    Some(if number.starts_with('-') { -size } else { size })
 }
 
 pub fn split_unit(text: &str) -> (&str, &str) {

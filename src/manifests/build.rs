@@ -1,172 +1,473 @@
-//! Builds charts and overlays with the user's own helm, kustomize or kubectl.
+//! Does one job: finds its source, and builds it as its tool would.
 
-use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
+use std::sync::Arc;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::files::{Loaded, Problem};
-use super::repository::{Buildable, Repository, is_kustomization, read_yaml, tidy};
-use super::tools::{ToolError, output_of};
-use crate::text::shorten;
+use super::chart::Rendering;
+use super::fetch::Fetcher;
+use super::files::{Loaded, Manifest, Problem, files};
+use super::gap::{Cause, Failure, Gap};
+use super::job::{Job, Listing, Options, Source, Tool};
+use super::kustomize;
+use super::plain::{add_found_files, is_encrypted_workload};
+use super::repository::{
+    Buildable, is_kustomization, is_left_out_of_checkout, kustomization_in, real, shown, top_of,
+};
+use super::staging::{Root, Staged, Staging, read_kustomization};
+use super::unit::{Built, Unit, Values};
+use crate::k8s::json::{items, text};
+use crate::text::{glob, keep_ends};
 
-pub const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
+/// The fields of a kustomization that leave its resources as they are written.
+const HARMLESS_FIELDS: [&str; 6] = [
+    "apiversion",
+    "kind",
+    "metadata",
+    "resources",
+    "bases",
+    "namespace",
+];
 
 #[derive(Default)]
-pub struct HelmFlags<'a> {
-    pub namespace: &'a str,
-    pub values: &'a [PathBuf],
-    pub set: &'a [String],
-    /// For each chart or overlay.
-    pub time_limit: Duration,
+pub struct Outcome {
+    pub unit: Unit,
+    pub gaps: Vec<Gap>,
+    /// The files that it accounts for. A chart counts by its Chart.yaml.
+    pub used: Vec<PathBuf>,
+    /// Directories in it that are built by themselves.
+    pub parts: Vec<Job>,
+    /// The top of its repository, if it has been found.
+    pub top: Option<PathBuf>,
 }
 
-/// Objects that are applied together, and so are evidence for each other.
-pub struct Unit {
-    pub loaded: Loaded,
-    /// `None` for plain files.
-    pub built: Option<Built>,
+pub(super) fn build(job: &Job, options: &Options, fetcher: &Fetcher) -> Outcome {
+    let mut builder = Builder {
+        job,
+        options,
+        fetcher,
+        outcome: Outcome::default(),
+    };
+    builder.outcome.unit.fidelity = job.fidelity;
+    if let Err(failure) = builder.run() {
+        builder.report(failure);
+    }
+    let mut outcome = builder.outcome;
+    let namespace = job.edits.get("namespace").map(text);
+    for manifest in &mut outcome.unit.loaded.manifests {
+        manifest.namespace = namespace
+            .map(str::to_owned)
+            .or(manifest.namespace.take())
+            .or(job.namespace.clone());
+    }
+    outcome
 }
 
-pub struct Built {
-    pub from: Buildable,
-    pub is_chart: bool,
-}
-
-/// A directory's name must never be taken for a flag, or for a chart in a repository.
-fn local(directory: &Path) -> PathBuf {
-    Path::new(".").join(directory)
-}
-
-fn render(chart: &Path, flags: &HelmFlags) -> Result<String, ToolError> {
-    let mut helm = Command::new("helm");
-    helm.arg("template")
-        .arg(local(chart))
-        .arg(format!("--namespace={}", flags.namespace));
-    flags
-        .values
-        .iter()
-        .for_each(|file| _ = helm.arg("--values").arg(file));
-    output_of(
-        helm.args(flags.set.iter().map(|setting| format!("--set={setting}"))),
-        flags.time_limit,
-    )
-}
-
-fn kustomize(overlay: &Path, limit: Duration) -> Result<String, ToolError> {
-    match output_of(
-        Command::new("kustomize").arg("build").arg(local(overlay)),
-        limit,
-    ) {
-        Err(ToolError::NotInstalled(_)) => output_of(
-            Command::new("kubectl").arg("kustomize").arg(local(overlay)),
-            limit,
-        ),
-        built => built,
+/// The objects of an overlay. None if it cannot be built as its own tool would.
+pub fn objects_of(overlay: &Path, options: &Options) -> Vec<Manifest> {
+    let source = Source::Local {
+        directory: real(overlay),
+        top: top_of(overlay),
+    };
+    let Outcome { unit, .. } = build(
+        &Job::new(source, Tool::Kustomize),
+        options,
+        &Fetcher::new(options),
+    );
+    let is_exact =
+        unit.built.is_some() && !unit.fidelity.is_partial && unit.loaded.problems.is_empty();
+    if is_exact {
+        unit.loaded.manifests
+    } else {
+        Vec::new()
     }
 }
 
-/// kustomize quotes a generator's literals in its errors, as they are or in base64.
-fn without_literals(said: &str, overlay: &Buildable) -> String {
-    let mut secrets = Vec::new();
-    for document in overlay
-        .files
-        .iter()
-        .filter(|file| is_kustomization(file))
-        .map(|file| read_yaml(file))
-    {
-        let generators = document["secretGenerator"].as_array().into_iter().flatten();
-        for literal in generators
-            .filter_map(|generator| generator["literals"].as_array())
-            .flatten()
-            .filter_map(Value::as_str)
+struct Builder<'a> {
+    job: &'a Job,
+    options: &'a Options<'a>,
+    fetcher: &'a Fetcher,
+    outcome: Outcome,
+}
+
+impl Builder<'_> {
+    fn run(&mut self) -> Result<(), Failure> {
+        for values in &self.job.release.values {
+            if let Values::File(file) = values {
+                self.outcome.used.push(file.clone());
+            }
+        }
+        let (directory, top) = self.locate()?;
+        let root = Root {
+            directory: &directory,
+            top: &top,
+        };
+        self.outcome.top = Some(top.clone());
+        let (is_chart, kustomization) = (
+            directory.join("Chart.yaml").is_file(),
+            kustomization_in(&directory),
+        );
+        let fields = match (&self.job.tool, kustomization) {
+            (Tool::Helm, _) => return self.render(root),
+            (Tool::Argo(_), _) if is_chart => return self.render(root),
+            (_, Some(file)) => {
+                self.outcome.used.push(file.clone());
+                read_kustomization(&file)?
+            }
+            (Tool::Argo(listing), None) => {
+                self.read_plain(&listed_by_argo(&directory, listing));
+                return Ok(());
+            }
+            (_, None) => {
+                let fields = Map::from_iter([("resources".to_owned(), listed_by_flux(&directory))]);
+                if self.job.edits.keys().all(|name| name == "namespace") {
+                    self.take_apart(root, &fields);
+                    return Ok(());
+                }
+                fields
+            }
+        };
+        let mut fields = fields;
+        kustomize::apply_edits(&mut fields, &self.job.edits);
+        let built = self.kustomize(root, fields.clone());
+        if built.is_err() {
+            self.take_apart(root, &fields);
+            self.outcome
+                .parts
+                .iter_mut()
+                .for_each(|part| part.is_remainder = true);
+            // They have been reported with the failure.
+            self.outcome
+                .unit
+                .loaded
+                .problems
+                .retain(|problem| problem.line.is_none());
+        }
+        built
+    }
+
+    fn locate(&self) -> Result<(PathBuf, PathBuf), Failure> {
+        Ok(match &self.job.source {
+            Source::Local { directory, top } => (directory.clone(), top.clone()),
+            Source::Chart(chart) => self
+                .fetcher
+                .chart(chart)
+                .map(|directory| (directory.clone(), directory))?,
+            Source::Git {
+                url,
+                revision,
+                path,
+            } => {
+                let top = self.fetcher.git(url, revision)?;
+                let directory = real(&top.join(path.trim_start_matches('/')));
+                if !directory.is_dir() || !directory.starts_with(&top) {
+                    return Err(Cause::FetchFailed
+                        .because(format!("{url} has no directory {path}"))
+                        .into());
+                }
+                (directory, top)
+            }
+        })
+    }
+
+    fn report(&mut self, failure: Failure) {
+        let subject = self.job.subject();
+        match failure {
+            _ if self.job.is_remainder => {}
+            Failure::Lack(lack) => self
+                .outcome
+                .gaps
+                .push(subject.lacks(lack.cause.because(keep_ends(&lack.reason, 300)))),
+            Failure::Fault(fault) => {
+                let fault = keep_ends(&fault, 1000);
+                self.outcome
+                    .unit
+                    .loaded
+                    .problems
+                    .push(match &self.job.deployer {
+                        Some(_) => Problem {
+                            message: format!("{} {:?}: {fault}", subject.kind, subject.name),
+                            file: subject.file,
+                            line: subject.line,
+                        },
+                        None => Problem {
+                            file: subject.name,
+                            line: None,
+                            message: fault,
+                        },
+                    });
+            }
+        }
+    }
+
+    fn render(&mut self, root: Root) -> Result<(), Failure> {
+        self.outcome.used.push(root.directory.join("Chart.yaml"));
+        let mut release = self.job.release.clone();
+        let own = self.own_values_files(root)?;
+        self.outcome.used.extend(own.clone());
+        release
+            .values
+            .splice(..0, own.into_iter().map(Values::File));
+        let fidelity = self.outcome.unit.fidelity;
+        let has_unresolved = self
+            .job
+            .deployer
+            .as_ref()
+            .is_some_and(|deployer| !deployer.manifest.unresolved.is_empty());
+        let rendering = Rendering {
+            chart: root.directory,
+            top: root.top,
+            release: &release,
+            namespace: self
+                .job
+                .namespace
+                .as_deref()
+                .unwrap_or(self.options.namespace),
+            lacks_values: fidelity.has_blanks || fidelity.is_partial || has_unresolved,
+            time_limit: self.options.time_limit,
+        };
+        let mut lacks = Vec::new();
+        let rendered = rendering.run(self.fetcher, &mut lacks);
+        // A dependency has default values, which its parent may print.
+        self.outcome.unit.fidelity.has_blanks |= !lacks.is_empty();
+        self.outcome.unit.fidelity.is_from_helm = true;
+        lacks.into_iter().for_each(|lack| self.report(lack.into()));
+        self.take_output(&rendered?, root, Vec::new(), Some(release.values));
+        Ok(())
+    }
+
+    fn own_values_files(&mut self, root: Root) -> Result<Vec<PathBuf>, Failure> {
+        let mut found = Vec::new();
+        for written in &self.job.release.own_files {
+            let file = real(
+                &written
+                    .strip_prefix('/')
+                    .map_or(root.directory.join(written), |path| root.top.join(path)),
+            );
+            if file.is_file() && file.starts_with(root.top) {
+                found.push(file);
+            } else if written.contains("://")
+                || written.contains(['*', '$'])
+                || is_left_out_of_checkout(&file, root.top)
+            {
+                self.outcome.unit.fidelity.is_partial = true;
+                self.report(Cause::NotInCheckout.because(written).into());
+            } else if !self.job.release.may_lack_files {
+                return Err(Failure::Fault(format!(
+                    "the values file {written} does not exist"
+                )));
+            }
+        }
+        Ok(found)
+    }
+
+    fn kustomize(&mut self, root: Root, fields: Map<String, Value>) -> Result<(), Failure> {
+        let scratch = tempfile::tempdir()?;
+        let scratch_path = real(scratch.path());
+        let has_no_load_restrictor =
+            self.job.has_no_load_restrictor || self.options.no_load_restrictor;
+        let mut staging = Staging {
+            scratch: &scratch_path,
+            options: self.options,
+            fetcher: self.fetcher,
+            has_no_load_restrictor,
+            found: Staged::default(),
+        };
+        staging.kustomization(root, fields)?;
+        let staged = staging.found;
+        let built = kustomize::run(&scratch_path, &staged, self.options.time_limit);
+        staged
+            .lacks
+            .iter()
+            .for_each(|lack| self.report(lack.clone().into()));
+        for (directory, fault) in &staged.faults {
+            let file = shown(&kustomization_in(directory).unwrap_or(directory.clone()))
+                .display()
+                .to_string();
+            self.outcome.unit.loaded.problems.push(Problem {
+                file,
+                line: None,
+                message: keep_ends(fault, 1000),
+            });
+        }
+        self.outcome.used.extend(
+            staged
+                .files
+                .iter()
+                .cloned()
+                .chain(staged.charts.iter().map(|chart| chart.join("Chart.yaml"))),
+        );
+        let built = built?;
+        self.outcome.unit.fidelity.is_partial |= staged.is_partial;
+        self.outcome.unit.fidelity.is_from_helm = staged.has_helm_output;
+        let own_files = staged
+            .files
+            .iter()
+            .filter(|file| file.starts_with(root.top) || !self.options.fetch);
+        self.take_output(
+            &built,
+            root,
+            own_files.map(|file| shown(file)).collect(),
+            None,
+        );
+        Ok(())
+    }
+
+    /// `values`: those of a chart.
+    fn take_output(
+        &mut self,
+        output: &str,
+        root: Root,
+        files: Vec<PathBuf>,
+        values: Option<Vec<Values>>,
+    ) {
+        let (directory, deployer) = (shown(root.directory), self.job.deployer.clone());
+        let is_fetched = self.job.local_directory().is_none();
+        let subject = self.job.subject();
+        let name = match (&deployer, is_fetched) {
+            (None, _) => directory.display().to_string(),
+            (Some(_), true) => format!("{} {}", subject.kind, subject.name),
+            (Some(_), false) => format!(
+                "{} by {} {}",
+                directory.display(),
+                subject.kind,
+                subject.name
+            ),
+        };
+        let loaded = &mut self.outcome.unit.loaded;
+        loaded.add_text(&name, output);
+        if loaded
+            .manifests
+            .extract_if(.., |manifest| is_encrypted_workload(manifest))
+            .count()
+            > 0
         {
-            let value = literal
-                .split_once('=')
-                .map_or(literal, |(_, value)| value)
-                .trim_matches(['"', '\'']);
-            secrets.extend(
-                value
-                    .split_whitespace()
-                    .map(str::to_owned)
-                    .chain([BASE64_STANDARD.encode(value)]),
+            self.report(
+                Cause::Plugin
+                    .because("SOPS has encrypted some of its objects")
+                    .into(),
             );
         }
+        let built = Built {
+            from: Buildable { directory, files },
+            is_chart: values.is_some(),
+            is_fetched,
+            deployer,
+            values: values.unwrap_or_default(),
+        };
+        self.outcome.unit.built = Some(Arc::new(built));
     }
-    secrets.sort_by_key(|secret| Reverse(secret.len()));
-    secrets
-        .iter()
-        .filter(|secret| secret.len() > 2)
-        .fold(said.to_owned(), |text, secret| text.replace(secret, "***"))
+
+    /// Reads a kustomization's own resources as plain files, and leaves each of its bases to a job of its own.
+    fn take_apart(&mut self, root: Root, fields: &Map<String, Value>) {
+        let is_changed = fields
+            .keys()
+            .any(|name| !HARMLESS_FIELDS.contains(&name.as_str()));
+        let fidelity = &mut self.outcome.unit.fidelity;
+        fidelity.is_partial |= is_changed;
+        fidelity.is_fragment |= is_changed;
+        let fidelity = *fidelity;
+        let named = ["resources", "bases"]
+            .into_iter()
+            .filter_map(|name| fields.get(name))
+            .flat_map(items);
+        let mut plain = Vec::new();
+        for path in named
+            .map(|entry| real(&root.directory.join(text(entry))))
+            .filter(|path| path.starts_with(root.top))
+        {
+            if path.is_file() {
+                plain.push(shown(&path));
+            } else if path != root.directory && kustomization_in(&path).is_some() {
+                self.outcome.parts.push(Job {
+                    source: Source::Local {
+                        directory: path,
+                        top: root.top.to_owned(),
+                    },
+                    tool: Tool::Kustomize,
+                    edits: fields
+                        .get("namespace")
+                        .map(|namespace| ("namespace".to_owned(), namespace.clone()))
+                        .into_iter()
+                        .collect(),
+                    fidelity,
+                    ..self.job.clone()
+                });
+            }
+        }
+        self.read_plain(&plain);
+    }
+
+    fn read_plain(&mut self, files: &[PathBuf]) {
+        let mut loaded = Loaded::default();
+        add_found_files(&mut loaded, files, &mut self.outcome.gaps);
+        self.outcome
+            .unit
+            .loaded
+            .manifests
+            .append(&mut loaded.manifests);
+        self.outcome
+            .unit
+            .loaded
+            .problems
+            .append(&mut loaded.problems);
+        self.outcome.used.extend_from_slice(files);
+    }
 }
 
-/// `notes` gets a sentence for each chart or overlay whose tool is missing.
-pub fn load_units(
-    Repository {
-        charts,
-        overlays,
-        mut plain,
-        all,
-    }: Repository,
-    flags: &HelmFlags,
-    notes: &mut Vec<String>,
-) -> Vec<Unit> {
-    let mut units = Vec::new();
-    for (from, is_chart) in charts
-        .into_iter()
-        .map(|chart| (chart, true))
-        .chain(overlays.into_iter().map(|overlay| (overlay, false)))
+fn files_below(directory: &Path) -> Vec<PathBuf> {
+    let mut found = files(&[directory.to_owned()], &mut Vec::new());
+    found.retain(|file| real(file).starts_with(directory));
+    found
+}
+
+/// Every YAML file below it. A directory with a kustomization counts as a whole.
+fn listed_by_flux(directory: &Path) -> Value {
+    let mut entries = Vec::new();
+    for file in files_below(directory)
+        .iter()
+        .filter(|file| file.extension().is_some_and(|end| end != "json"))
     {
-        let (name, mut loaded) = (
-            tidy(&from.directory).display().to_string(),
-            Loaded::default(),
-        );
-        match if is_chart {
-            render(&from.directory, flags)
-        } else {
-            kustomize(&from.directory, flags.time_limit)
-        } {
-            Ok(text) => loaded.add_text(&name, &text),
-            Err(ToolError::NotInstalled(_)) if is_chart => {
-                notes.push(format!(
-                    "{name} is a chart, and helm is not on PATH. Its templates were left out."
-                ));
-                let is_template = |file: &PathBuf| {
-                    std::fs::read(file)
-                        .is_ok_and(|bytes| bytes.windows(2).any(|pair| pair == b"{{"))
-                };
-                plain.extend(from.files.into_iter().filter(|file| !is_template(file)));
-                continue;
-            }
-            Err(ToolError::NotInstalled(_)) => {
-                notes.push(format!("{name} has a kustomization, and neither kustomize nor kubectl is on PATH. Its bases elsewhere, patches and generators were left out."));
-                plain.extend(
-                    all.iter()
-                        .filter(|file| from.files.contains(&tidy(file)))
-                        .cloned(),
-                );
-                continue;
-            }
-            Err(error) => loaded.problems.push(Problem {
-                file: name,
-                line: None,
-                message: shorten(&without_literals(&error.to_string(), &from), 1000).into_owned(),
-            }),
+        let above = || {
+            file.ancestors()
+                .skip(1)
+                .take_while(|above| *above != directory)
+        };
+        let entry = above()
+            .filter(|above| kustomization_in(above).is_some())
+            .last()
+            .unwrap_or(file);
+        let is_of_chart = above().any(|above| above.join("Chart.yaml").is_file());
+        let entry = Value::from(entry.display().to_string());
+        if !is_of_chart && entries.last() != Some(&entry) {
+            entries.push(entry);
         }
-        units.push(Unit {
-            loaded,
-            built: Some(Built { from, is_chart }),
-        });
     }
-    units.insert(
-        0,
-        Unit {
-            loaded: Loaded::from_paths(&plain),
-            built: None,
-        },
-    );
-    units
+    entries.into()
+}
+
+fn listed_by_argo(directory: &Path, listing: &Listing) -> Vec<PathBuf> {
+    let matches = |patterns: &str, name: &str| {
+        patterns
+            .trim_matches(['{', '}'])
+            .split(',')
+            .any(|pattern| glob(pattern.trim(), name))
+    };
+    let is_listed = |file: &PathBuf| {
+        let name = file
+            .strip_prefix(directory)
+            .unwrap_or(file)
+            .to_string_lossy();
+        let is_in_reach = listing.is_recursive || !name.contains('/');
+        is_in_reach
+            && !is_kustomization(file)
+            && !matches(&listing.exclude, &name)
+            && (listing.include.is_empty() || matches(&listing.include, &name))
+    };
+    files_below(directory)
+        .into_iter()
+        .filter(is_listed)
+        .map(|file| shown(&file))
+        .collect()
 }

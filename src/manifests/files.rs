@@ -19,6 +19,7 @@ const TEMPLATE_HINT: &str =
     ". If it is a template, check what it renders to: helm template … | seaworthy check -";
 
 /// One Kubernetes object, and where it is written.
+#[derive(Clone)]
 pub struct Manifest {
     pub file: Arc<str>,
     pub group: String,
@@ -26,8 +27,12 @@ pub struct Manifest {
     pub name: String,
     pub namespace: Option<String>,
     pub json: String,
-    /// The references in it, such as `${NAME}`, that Flux will replace with we know not what.
+    /// The text in it, such as `${NAME}`, that a tool will replace with we know not what.
     pub unresolved: Vec<String>,
+    /// The Flux variables in it that nothing sets.
+    pub unset: Vec<String>,
+    /// A tool replaces text in it, so a string may become a number.
+    pub is_rewritten: bool,
     pub line: usize,
     /// The whole file.
     text: Arc<str>,
@@ -35,6 +40,7 @@ pub struct Manifest {
 }
 
 /// Positions take several times the memory of the text, and few objects have a finding that needs them.
+#[derive(Clone)]
 enum Positions {
     Kept(Position),
     /// The bytes and first line of the part of the file that holds just this object.
@@ -96,6 +102,18 @@ impl Manifest {
             text: shown(text),
             span: start..end,
         })
+    }
+
+    pub fn value(&self) -> Value {
+        serde_json::from_str(&self.json).unwrap_or_default()
+    }
+
+    /// Whether `helm template` wrote its file.
+    pub fn is_from_helm(&self) -> bool {
+        self.text
+            .get(..200)
+            .unwrap_or(&self.text)
+            .contains("---\n# Source: ")
     }
 
     /// `app.yaml:12: Deployment "app"`
@@ -380,6 +398,8 @@ impl Loaded {
                     namespace,
                     json: serde_json::to_string(&value).unwrap_or_default(),
                     unresolved: Vec::new(),
+                    unset: Vec::new(),
+                    is_rewritten: false,
                     line: position.line,
                     positions: Positions::Kept(position),
                 });

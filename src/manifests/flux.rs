@@ -1,252 +1,195 @@
-//! The `${VAR}` references that a Flux Kustomization with `postBuild` replaces before it applies.
+//! What a Flux Kustomization or HelmRelease deploys.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::Arc;
 
-use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::build::Unit;
-use super::files::{Loaded, Manifest, by_name, files};
-use super::repository::git_root;
-use crate::analysis::keys::keys;
-use crate::k8s::json::pointer;
-use crate::k8s::kind::{CustomWorkload, Kind};
-use crate::k8s::workload::Workload;
+use super::gap::{Cause, Lack};
+use super::job::{Job, Release, RemoteChart, Source, Tool, Variables};
+use super::known::Surroundings;
+use super::repository::local_directory;
+use super::substitution::PostBuild;
+use super::unit::{Deployer, Values};
+use crate::k8s::json::{items, text};
+use crate::k8s::yaml;
 
-const GROUP: &str = "kustomize.toolkit.fluxcd.io";
-const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
-const MAX_RETYPED: usize = 32;
+pub const KUSTOMIZE_GROUP: &str = "kustomize.toolkit.fluxcd.io";
+pub const HELM_GROUP: &str = "helm.toolkit.fluxcd.io";
 
-/// One Kustomization's `postBuild`.
-struct PostBuild {
-    /// The directory that it applies, or else the file that it is written in.
-    covers: Result<PathBuf, String>,
-    variables: BTreeMap<String, String>,
-    /// All its sources are known, so a variable that none has gets its default.
-    is_complete: bool,
-}
+/// Each field of a Flux Kustomization, and the field of kustomize's that it sets.
+const EDITS: [(&str, &str); 6] = [
+    ("targetNamespace", "namespace"),
+    ("images", "images"),
+    ("patches", "patches"),
+    ("components", "components"),
+    ("namePrefix", "namePrefix"),
+    ("nameSuffix", "nameSuffix"),
+];
 
-impl PostBuild {
-    fn of(kustomization: &Manifest, by_name: &HashMap<&str, Vec<&Manifest>>) -> Option<Self> {
-        let object: Value =
-            serde_json::from_str((kustomization.group == GROUP).then_some(&kustomization.json)?)
-                .ok()?;
-        let (spec, post_build) = (&object["spec"], &object["spec"]["postBuild"]);
-        // A parent often patches it into all the Kustomizations below.
-        let is_inherited = spec["patches"].to_string().contains("postBuild");
-        (is_inherited
-            || post_build
-                .as_object()
-                .is_some_and(|fields| !fields.is_empty()))
-        .then_some(())?;
-        let (mut variables, mut is_complete) = (BTreeMap::new(), !is_inherited);
-        for source in post_build["substituteFrom"]
-            .as_array()
-            .into_iter()
-            .flatten()
-        {
-            let named = by_name.get(source["name"].as_str().unwrap_or_default());
-            let mut written = named
-                .into_iter()
-                .flatten()
-                .filter(|other| source["kind"] == *other.kind);
-            let only = written.next().filter(|first| {
-                written.all(|other| other.json == first.json) && !first.json.contains("ENC[")
-            });
-            // A Secret's values must reach no message, so its variables stay unknown.
-            match only
-                .filter(|only| only.kind == "ConfigMap")
-                .and_then(|only| keys(&Kind::ConfigMap, &only.json, true).ok()?.content)
-            {
-                Some(content) => variables.extend(
-                    content
-                        .0
-                        .into_iter()
-                        .map(|(name, text)| (name, text.replace('\n', ""))),
-                ),
-                // It may override any that came before.
-                None => (variables, is_complete) = (BTreeMap::new(), false),
-            }
-        }
-        let inline = post_build["substitute"].as_object().into_iter().flatten();
-        variables.extend(inline.map(|(name, value)| {
-            (
-                name.clone(),
-                value
-                    .as_str()
-                    .map_or_else(|| value.to_string(), str::to_owned),
-            )
-        }));
-
-        // Its path is from the top of the repository, which is some directory above it.
-        let (file, path) = (
-            Path::new(&*kustomization.file)
-                .canonicalize()
-                .unwrap_or_default(),
-            spec["path"].as_str().unwrap_or("."),
-        );
-        let tops = git_root(&file)
-            .into_iter()
-            .chain(file.ancestors().skip(1).map(Path::to_owned));
-        let directory = tops
-            .filter_map(|top| top.join(path.trim_start_matches('/')).canonicalize().ok())
-            .next();
-        Some(Self {
-            covers: directory.ok_or_else(|| kustomization.file.to_string()),
-            variables,
-            is_complete,
-        })
-    }
-
-    /// `form`: what follows the name, such as `:=default`.
-    fn value(&self, name: &str, form: &str) -> Option<String> {
-        let (set, default) = (
-            self.variables.get(name),
-            [":=", ":-", "="]
-                .iter()
-                .find_map(|mark| form.strip_prefix(mark)),
-        );
-        match set.filter(|value| !value.is_empty() || default.is_none()) {
-            Some(value) if form.is_empty() || default.is_some() => Some(value.clone()),
-            None if self.is_complete || set.is_some() => default.map(str::to_owned),
-            _ => None,
-        }
-    }
-}
-
-/// The Kustomizations are among the files, or elsewhere in the git repository that holds those.
-pub fn substitute(units: &mut [Unit], custom: &[CustomWorkload]) {
-    let all: Vec<_> = units
-        .iter()
-        .flat_map(|unit| &unit.loaded.manifests)
-        .collect();
-    let Some(first) = all.iter().find(|manifest| manifest.json.contains("${")) else {
-        return;
-    };
-    let elsewhere = git_root(Path::new(&*first.file))
-        .map(|top| flux_files(&top))
-        .unwrap_or_default();
-    let all: Vec<_> = all.iter().copied().chain(&elsewhere.manifests).collect();
-    let by_name = by_name(all.iter().copied());
-    let mut by_place = HashMap::<_, Vec<_>>::new();
-    for post_build in all
-        .iter()
-        .filter_map(|manifest| PostBuild::of(manifest, &by_name))
-    {
-        by_place
-            .entry(post_build.covers.clone())
-            .or_default()
-            .push(post_build);
-    }
-    for manifest in units
-        .iter_mut()
-        .flat_map(|unit| &mut unit.loaded.manifests)
-        .filter(|manifest| manifest.json.contains("${"))
-    {
-        let file = Path::new(&*manifest.file)
-            .canonicalize()
-            .unwrap_or_default();
-        let places = file
-            .ancestors()
-            .map(|directory| Ok(directory.to_owned()))
-            .chain([Err(manifest.file.to_string())]);
-        let covering: Vec<_> = places
-            .filter_map(|place| by_place.get(&place))
-            .flatten()
-            .collect();
-        if !covering.is_empty() {
-            replace_references(manifest, &covering, custom);
-        }
-    }
-}
-
-fn flux_files(top: &Path) -> Loaded {
-    let matters = |text: &str| text.contains(GROUP) || text.contains("kind: ConfigMap");
-    let mut all = files(&[top.to_owned()], &mut Vec::new());
-    all.retain(|file| std::fs::read_to_string(file).is_ok_and(|text| matters(&text)));
-    Loaded::from_paths(&all)
-}
-
-/// Where several Kustomizations apply an object, as for several clusters, only what they agree on is known.
-fn replace_references(manifest: &mut Manifest, covering: &[&PostBuild], custom: &[CustomWorkload]) {
-    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(\$)?\$\{([A-Za-z_]\w*)([^}]*)\}").expect("the pattern is fixed")
-    });
-    let Ok(mut object) = serde_json::from_str::<Value>(&manifest.json) else {
-        return;
-    };
-    if ["labels", "annotations"]
-        .iter()
-        .any(|field| object["metadata"][field][OPT_OUT] == "disabled")
-    {
-        return;
-    }
-    let (written, mut unresolved) = (object.clone(), Vec::new());
-    let mut replace = |found: &Captures| {
-        let mut values = covering
-            .iter()
-            .map(|post_build| post_build.value(&found[2], &found[3]));
-        match values
-            .next()
-            .flatten()
-            .filter(|first| values.all(|other| other.as_ref() == Some(first)))
-        {
-            _ if found.get(1).is_some() => found[0][1..].to_owned(),
-            Some(value) => value,
-            None => {
-                unresolved.push(found[0].to_owned());
-                found[0].to_owned()
-            }
-        }
-    };
-    for_each_string(&mut object, &mut |text| {
-        *text = REFERENCE.replace_all(text, &mut replace).into_owned()
-    });
-    retype(&mut object, &written, manifest, custom);
-    let text = |field: &str| object["metadata"][field].as_str().map(str::to_owned);
-    (manifest.name, manifest.namespace) = (
-        text("name").unwrap_or_default(),
-        text("namespace").filter(|name| !name.is_empty()),
+pub fn kustomization(deployer: &Deployer, around: Surroundings) -> Result<Job, Lack> {
+    let spec = &deployer.object["spec"];
+    let mut job = Job::new(
+        in_repository(deployer, &spec["sourceRef"], text(&spec["path"]), around)?,
+        Tool::Flux,
     );
-    (manifest.json, manifest.unresolved) = (object.to_string(), unresolved);
+    for (own, theirs) in EDITS {
+        if !items(&spec[own]).is_empty() || !text(&spec[own]).is_empty() {
+            job.edits.insert(theirs.to_owned(), spec[own].clone());
+        }
+    }
+    job.fidelity.is_partial = ["patchesStrategicMerge", "patchesJson6902"]
+        .iter()
+        .any(|field| !spec[field].is_null());
+    job.variables = Variables::Own(
+        PostBuild::of(
+            &deployer.object,
+            deployer.manifest.namespace.as_deref(),
+            around,
+        )
+        .map(Arc::new),
+    );
+    Ok(job)
 }
 
-fn for_each_string(value: &mut Value, change: &mut impl FnMut(&mut String)) {
-    match value {
-        Value::String(text) => change(text),
-        Value::Array(items) => items
-            .iter_mut()
-            .for_each(|item| for_each_string(item, change)),
-        Value::Object(map) => map
-            .values_mut()
-            .for_each(|inner| for_each_string(inner, change)),
-        _ => {}
+pub fn helm_release(deployer: &Deployer, around: Surroundings) -> Result<Job, Lack> {
+    let (spec, manifest) = (&deployer.object["spec"], &deployer.manifest);
+    let chart = match &spec["chartRef"] {
+        Value::Null => &spec["chart"]["spec"],
+        reference => source_object(deployer, reference, around)?,
+    };
+    let source = match text(&chart["sourceRef"]["kind"]) {
+        _ if spec["chartRef"]["kind"] == "OCIRepository" => {
+            let version = chart["ref"]["semver"]
+                .as_str()
+                .unwrap_or(text(&chart["ref"]["tag"]));
+            let digest = chart["ref"]["digest"]
+                .as_str()
+                .filter(|_| version.is_empty())
+                .map(|digest| format!("@{digest}"));
+            remote_chart(chart, &digest.unwrap_or_default(), "", version)
+        }
+        "HelmRepository" => remote_chart(
+            source_object(deployer, &chart["sourceRef"], around)?,
+            "",
+            text(&chart["chart"]),
+            text(&chart["version"]),
+        ),
+        _ => in_repository(deployer, &chart["sourceRef"], text(&chart["chart"]), around)?,
+    };
+    if matches!(&source, Source::Local { directory, .. } if !directory.join("Chart.yaml").is_file())
+    {
+        return Err(
+            Cause::UnknownSource.because(format!("{} has no Chart.yaml", text(&chart["chart"])))
+        );
     }
+    let target = spec["targetNamespace"].as_str();
+    let default_name = target.map_or(manifest.name.clone(), |namespace| {
+        format!("{namespace}-{}", manifest.name)
+    });
+    let mut job = Job::new(source, Tool::Helm);
+    job.namespace = target.map(str::to_owned).or(manifest.namespace.clone());
+    job.variables = Variables::Own(None);
+    job.fidelity.is_partial = !items(&spec["postRenderers"]).is_empty();
+    job.release = Release {
+        name: Some(
+            spec["releaseName"]
+                .as_str()
+                .map_or(default_name, str::to_owned),
+        ),
+        own_files: items(&chart["valuesFiles"])
+            .iter()
+            .map(|file| format!("/{}", text(file)))
+            .collect(),
+        may_lack_files: chart["ignoreMissingValuesFiles"] == true,
+        ..Release::default()
+    };
+    for reference in items(&spec["valuesFrom"]) {
+        let data = around.find(
+            text(&reference["kind"]),
+            text(&reference["name"]),
+            manifest.namespace.as_deref(),
+        );
+        let written = data.and_then(|data| {
+            data[reference["valuesKey"].as_str().unwrap_or("values.yaml")].as_str()
+        });
+        match (written, reference["targetPath"].as_str()) {
+            (Some(value), Some(path)) => job.release.flags.push(format!("--set={path}={value}")),
+            (Some(values), None) => job.release.values.extend(
+                yaml::first_document(values)
+                    .and_then(Result::ok)
+                    .map(|(values, _)| Values::Inline { values, field: "" }),
+            ),
+            (None, _) => {
+                job.fidelity.is_partial = true;
+                job.fidelity.has_blanks = true;
+            }
+        }
+    }
+    if spec["values"].is_object() {
+        job.release.values.push(Values::Inline {
+            values: spec["values"].clone(),
+            field: "spec.values",
+        });
+    }
+    Ok(job)
 }
 
-/// Flux replaces text, so `replicas: ${COUNT}` becomes a number. Where that is unknown, the field is left out.
-fn retype(object: &mut Value, written: &Value, manifest: &Manifest, custom: &[CustomWorkload]) {
-    for _ in 0..MAX_RETYPED {
-        let Some(Err(error)) =
-            Workload::parse(&manifest.group, &manifest.kind, &object.to_string(), custom)
-        else {
-            return;
-        };
-        let path = pointer(&error.field);
-        let had_reference = written
-            .pointer(&path)
-            .is_some_and(|value| value.to_string().contains("${"));
-        let Some(value) = object
-            .pointer_mut(&path)
-            .filter(|value| had_reference && !value.is_null())
-        else {
-            return;
-        };
-        *value = value
-            .as_str()
-            .and_then(|text| serde_json::from_str(text).ok())
-            .unwrap_or_default();
+fn source_object<'a>(
+    deployer: &Deployer,
+    reference: &Value,
+    around: Surroundings<'a>,
+) -> Result<&'a Value, Lack> {
+    let (kind, name) = (text(&reference["kind"]), text(&reference["name"]));
+    let namespace = reference["namespace"]
+        .as_str()
+        .or(deployer.manifest.namespace.as_deref());
+    around.find(kind, name, namespace).ok_or_else(|| {
+        Cause::UnknownSource.because(format!(
+            "the files have no {kind} {name:?}, or several that differ"
+        ))
+    })
+}
+
+fn remote_chart(repository: &Value, digest: &str, name: &str, version: &str) -> Source {
+    Source::Chart(RemoteChart {
+        repository: format!("{}{digest}", text(&repository["url"])),
+        name: name.to_owned(),
+        version: version.to_owned(),
+        is_plain_http: repository["insecure"] == true,
+    })
+}
+
+/// A path in a GitRepository, or in an artifact that may be made from this repository.
+fn in_repository(
+    deployer: &Deployer,
+    reference: &Value,
+    path: &str,
+    around: Surroundings,
+) -> Result<Source, Lack> {
+    let object = source_object(deployer, reference, around);
+    // Flux's bootstrap gives that name to the repository that it manages itself from.
+    let url = object
+        .as_ref()
+        .ok()
+        .filter(|_| reference["name"] != "flux-system")
+        .map(|object| text(&object["url"]));
+    if let Some((directory, top)) = local_directory(&deployer.tops, path, url) {
+        return Ok(Source::Local { directory, top });
     }
+    let object = object?;
+    if reference["kind"] != "GitRepository" {
+        return Err(Cause::UnknownSource.because(format!(
+            "{path} is in the {} {}",
+            text(&reference["kind"]),
+            text(&object["url"])
+        )));
+    }
+    let revision = ["commit", "name", "tag", "branch"]
+        .iter()
+        .find_map(|field| object["ref"][field].as_str());
+    Ok(Source::Git {
+        url: text(&object["url"]).to_owned(),
+        revision: revision.unwrap_or("HEAD").to_owned(),
+        path: path.to_owned(),
+    })
 }

@@ -1,14 +1,16 @@
 //! Where a field of a built object is written: in which source file, and on which line if that can be known.
 
+use super::repository::{read_text, shown};
+use crate::k8s::yaml;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::build::Built;
 use super::files::{Excerpt, Loaded, Manifest};
 use super::repository::tidy;
+use super::unit::{Built, Deployer, Values};
 use crate::k8s::json::pointer;
 
 pub struct Origin {
@@ -22,6 +24,7 @@ pub struct Origins<'a> {
     built: Option<&'a Built>,
     sources: OnceCell<Loaded>,
     texts: RefCell<HashMap<PathBuf, String>>,
+    values_files: RefCell<HashMap<PathBuf, (Value, yaml::Position)>>,
 }
 
 /// How well a source object accounts for a field. The later, the better.
@@ -39,6 +42,14 @@ impl Origin {
             file: manifest.file.to_string(),
             line: Some(nearest.line),
             excerpt: manifest.excerpt(&position, nearest),
+        }
+    }
+
+    fn of_deployer(deployer: &Deployer) -> Self {
+        Self {
+            file: deployer.subject.file.clone(),
+            line: deployer.subject.line,
+            excerpt: None,
         }
     }
 
@@ -60,12 +71,47 @@ fn scalar_at(object: &Value, field: &str) -> Option<String> {
     }
 }
 
+/// The path of the one value that is this text, or else of the longest that is a part of it. Among equals, its key decides.
+fn source_of(values: &Value, wanted: &str, key: &str) -> Option<String> {
+    const SHORTEST_PART: usize = 3;
+    let (mut open, mut found) = (vec![(String::new(), values)], Vec::new());
+    while let Some((path, value)) = open.pop() {
+        match value {
+            Value::Object(map) => open.extend(
+                map.iter()
+                    .map(|(name, inner)| (format!("{path}.{name}"), inner)),
+            ),
+            Value::Array(items) => open.extend(
+                items
+                    .iter()
+                    .enumerate()
+                    .map(|(index, inner)| (format!("{path}[{index}]"), inner)),
+            ),
+            scalar => {
+                let text = scalar
+                    .as_str()
+                    .map_or_else(|| scalar.to_string(), str::to_owned);
+                if text == wanted || (text.len() >= SHORTEST_PART && wanted.contains(&text)) {
+                    found.push(((text.len(), path.ends_with(key)), path));
+                }
+            }
+        }
+    }
+    found.sort();
+    let (rank, path) = found.pop()?;
+    found
+        .last()
+        .is_none_or(|(next, _)| *next < rank)
+        .then(|| path.trim_start_matches('.').to_owned())
+}
+
 impl<'a> Origins<'a> {
     pub fn of(built: Option<&'a Built>) -> Self {
         Self {
             built,
             sources: OnceCell::new(),
             texts: RefCell::default(),
+            values_files: RefCell::default(),
         }
     }
 
@@ -113,33 +159,99 @@ impl<'a> Origins<'a> {
         let Some(built) = self.built else {
             return Origin::in_manifest(manifest, field);
         };
-        let object: Value = serde_json::from_str(&manifest.json).unwrap_or_default();
-        if built.is_chart {
-            self.in_chart(built, manifest, &object, field)
+        let object = manifest.value();
+        let in_source = match built.is_chart {
+            _ if built.is_fetched => None,
+            true => self.in_chart(built, manifest, &object, field),
+            false => self.in_overlay(built, manifest, &object, field),
+        };
+        let in_values = || self.in_values(built, &object, field);
+        let of_deployer = || built.deployer.as_deref().map(Origin::of_deployer);
+        let mark = if built.is_chart {
+            "Chart.yaml"
         } else {
-            self.in_overlay(built, manifest, &object, field)
+            "kustomization.yaml"
+        };
+        in_source
+            .or_else(in_values)
+            .or_else(of_deployer)
+            .unwrap_or_else(|| {
+                Origin::whole(
+                    built
+                        .from
+                        .files
+                        .first()
+                        .unwrap_or(&built.from.directory.join(mark)),
+                )
+            })
+    }
+
+    /// The line of the values that gave a field its value, or else a part of it.
+    fn in_values(&self, built: &Built, object: &Value, field: &str) -> Option<Origin> {
+        let (wanted, key) = (scalar_at(object, field)?, field.rsplit('.').next()?);
+        for values in built.values.iter().rev() {
+            match values {
+                Values::File(file) => {
+                    let mut documents = self.values_files.borrow_mut();
+                    let read = || {
+                        yaml::documents(&read_text(file).unwrap_or_default())
+                            .into_iter()
+                            .flatten()
+                            .next()
+                            .unwrap_or_default()
+                    };
+                    let (values, position) = documents.entry(file.clone()).or_insert_with(read);
+                    if let Some(path) = source_of(values, &wanted, key) {
+                        return Some(Origin {
+                            line: Some(position.line_of(&path)),
+                            ..Origin::whole(&shown(file))
+                        });
+                    }
+                }
+                Values::Inline { values, field } => {
+                    let (Some(path), Some(deployer)) =
+                        (source_of(values, &wanted, key), &built.deployer)
+                    else {
+                        continue;
+                    };
+                    let origins = Origins::of(deployer.built.as_deref());
+                    if field.is_empty() {
+                        let by_text = origins.only_line(
+                            &[deployer.subject.file.clone().into()],
+                            &scalar_at(values, &path)?,
+                        );
+                        return by_text.or(Some(Origin::of_deployer(deployer)));
+                    }
+                    return Some(origins.find(&deployer.manifest, &format!("{field}.{path}")));
+                }
+            }
         }
+        None
     }
 
     /// Helm names each object's template. A line of that is known only if it alone has the value, or else the field's key.
-    fn in_chart(&self, built: &Built, manifest: &Manifest, object: &Value, field: &str) -> Origin {
+    fn in_chart(
+        &self,
+        built: &Built,
+        manifest: &Manifest,
+        object: &Value,
+        field: &str,
+    ) -> Option<Origin> {
         let named = manifest
             .comment_above("# Source: ")
             .and_then(|path| path.split_once('/'))
             .map(|(_, path)| built.from.directory.join(path));
-        let Some(template) = named.filter(|file| file.is_file()) else {
-            return Origin::whole(&built.from.directory.join("Chart.yaml"));
-        };
-        let files = [template];
+        let files = [named.filter(|file| file.is_file())?];
         let key = field
             .rsplit('.')
             .next()
             .and_then(|last| last.split('[').next())
             .unwrap_or_default();
         let by_value = scalar_at(object, field).and_then(|text| self.only_line(&files, &text));
-        by_value
+        let found = by_value.or_else(|| self.in_values(built, object, field));
+        found
             .or_else(|| self.only_line(&files, &format!("{key}:")))
-            .unwrap_or_else(|| Origin::whole(&files[0]))
+            .or(Some(Origin::whole(&files[0])))
     }
 
     fn in_overlay(
@@ -148,18 +260,20 @@ impl<'a> Origins<'a> {
         manifest: &Manifest,
         object: &Value,
         field: &str,
-    ) -> Origin {
+    ) -> Option<Origin> {
         let sources = &self
             .sources
             .get_or_init(|| Loaded::from_paths(&built.from.files))
             .manifests;
         // An overlay may add a prefix and a suffix to a name.
+        let is_named_so = |source: &Manifest| {
+            source.name.contains("${")
+                || (!source.name.is_empty() && manifest.name.contains(&source.name))
+        };
         let alike = || {
-            sources.iter().filter(|source| {
-                source.kind == manifest.kind
-                    && !source.name.is_empty()
-                    && manifest.name.contains(&source.name)
-            })
+            sources
+                .iter()
+                .filter(|source| source.kind == manifest.kind && is_named_so(source))
         };
         let longest = alike().map(|source| source.name.len()).max();
         let compared = alike()
@@ -171,19 +285,19 @@ impl<'a> Origins<'a> {
         let by_text = || self.only_line(&built.from.files, &scalar_at(object, field)?);
         match best {
             Some(((likeness, field), source)) if likeness.has_the_value => {
-                Origin::in_manifest(source, &field)
+                Some(Origin::in_manifest(source, &field))
             }
             Some(((_, field), source)) => {
-                by_text().unwrap_or_else(|| Origin::in_manifest(source, &field))
+                by_text().or_else(|| Some(Origin::in_manifest(source, &field)))
             }
-            None => by_text().unwrap_or_else(|| Origin::whole(&built.from.files[0])),
+            None => by_text(),
         }
     }
 }
 
 /// Follows a field of the built object into a source object, whose lists may be in another order. Returns the field there.
 fn follow(built: &Value, source: &Manifest, field: &str) -> (Likeness, String) {
-    let written: Value = serde_json::from_str(&source.json).unwrap_or_default();
+    let written = source.value();
     let (mut built, mut written, mut path, whole) = (built, &written, Vec::new(), pointer(field));
     for part in whole.split('/').skip(1) {
         let inner = part

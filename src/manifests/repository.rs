@@ -1,7 +1,11 @@
 //! Sorts what is under some paths into charts, overlays and plain files, which are each checked apart from the others.
 
+use super::tools::output_of;
+use serde_json::Map;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -15,7 +19,7 @@ pub struct Repository {
     pub charts: Vec<Buildable>,
     pub overlays: Vec<Buildable>,
     pub plain: Vec<PathBuf>,
-    /// Every manifest under the paths, for when a tool is missing.
+    /// Every manifest under the paths.
     pub all: Vec<PathBuf>,
 }
 
@@ -41,11 +45,37 @@ pub fn tidy(path: &Path) -> PathBuf {
     }
 }
 
-fn kustomization_in(directory: &Path) -> Option<PathBuf> {
+/// From the working directory, if it is inside that.
+pub fn shown(path: &Path) -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    tidy(path.strip_prefix(here).unwrap_or(path))
+}
+
+/// People also give that name to a file that holds a Flux Kustomization.
+pub fn kustomization_in(directory: &Path) -> Option<PathBuf> {
+    let is_of_flux = |text: String| {
+        text.lines()
+            .any(|line| line.starts_with("apiVersion: kustomize.toolkit"))
+    };
     KUSTOMIZATION_NAMES
         .iter()
         .map(|name| directory.join(name))
-        .find(|file| file.is_file())
+        .find(|file| file.is_file() && !read_text(file).is_ok_and(is_of_flux))
+}
+
+/// kustomize reads its fields as Go does, in any case.
+pub fn folded(fields: Map<String, Value>) -> Map<String, Value> {
+    fields
+        .into_iter()
+        .map(|(name, value)| (name.to_uppercase().to_lowercase(), value))
+        .collect()
+}
+
+pub fn read_text(file: &Path) -> std::io::Result<String> {
+    Ok(encoding_rs::UTF_8
+        .decode(&std::fs::read(file)?)
+        .0
+        .into_owned())
 }
 
 pub fn is_kustomization(file: &Path) -> bool {
@@ -53,8 +83,7 @@ pub fn is_kustomization(file: &Path) -> bool {
 }
 
 pub fn read_yaml(file: &Path) -> Value {
-    let bytes = std::fs::read(file).unwrap_or_default();
-    yaml::first_document(&encoding_rs::UTF_8.decode(&bytes).0)
+    yaml::first_document(&read_text(file).unwrap_or_default())
         .and_then(Result::ok)
         .map(|(value, _)| value)
         .unwrap_or_default()
@@ -72,7 +101,120 @@ pub fn git_root(path: &Path) -> Option<PathBuf> {
         .map(Path::to_owned)
 }
 
+/// Nothing above it is read. Without git, that is the working directory if it holds the path.
+pub fn top_of(path: &Path) -> PathBuf {
+    let (path, here) = (real(path), real(Path::new(".")));
+    match git_root(&path) {
+        Some(top) => top,
+        None if path.starts_with(&here) && here.parent().is_some() => here,
+        None if path.is_dir() => path,
+        None => path.parent().map_or(here, Path::to_owned),
+    }
+}
+
+/// Where a path in an object of this place may start: the top, and else a directory between the two.
+pub fn tops_for(place: &Path, top: &Path) -> Vec<PathBuf> {
+    let between = place
+        .ancestors()
+        .take_while(|above| above.starts_with(top) && *above != top)
+        .filter(|above| above.is_dir());
+    [top]
+        .into_iter()
+        .chain(between)
+        .map(Path::to_owned)
+        .collect()
+}
+
+/// The directory that a deployer's path names here, and its top. A fork or a mirror has another URL, so it goes by the path.
+pub fn local_directory(
+    tops: &[PathBuf],
+    path: &str,
+    url: Option<&str>,
+) -> Option<(PathBuf, PathBuf)> {
+    let path = tidy(Path::new(path.trim_start_matches('/')));
+    let outermost = tops.first()?;
+    if path == Path::new(".") {
+        // Every repository has that path.
+        let is_this = url.is_none_or(|url| is_own_url(outermost, url))
+            || outermost.join("Chart.yaml").is_file();
+        return is_this.then(|| (outermost.clone(), outermost.clone()));
+    }
+    let mut candidates = tops.iter().map(|top| (real(&top.join(&path)), top.clone()));
+    candidates.find(|(directory, _)| directory.is_dir() && directory.starts_with(outermost))
+}
+
+fn is_own_url(top: &Path, url: &str) -> bool {
+    let name = url
+        .trim_end_matches('/')
+        .trim_end_matches(".git")
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
+    let is_remote = |line: &str| {
+        line.trim()
+            .trim_end_matches(".git")
+            .ends_with(&format!("/{name}"))
+    };
+    top.ends_with(name)
+        || read_text(&top.join(".git/config")).is_ok_and(|config| config.lines().any(is_remote))
+}
+
+/// Whether a missing file is one that a pipeline would have: git ignores it, it is in a submodule, or it is made from another.
+pub fn is_left_out_of_checkout(path: &Path, top: &Path) -> bool {
+    let Some(existing) = path
+        .ancestors()
+        .find(|above| above.is_dir())
+        .filter(|above| above.starts_with(top) && tidy(path).starts_with(top))
+    else {
+        return true;
+    };
+    let beside: Vec<_> = existing
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name())
+        .collect();
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_made_from =
+        |other: &std::ffi::OsString| other.to_string_lossy().starts_with(&format!("{name}."));
+    let is_ignored = || {
+        output_of(
+            Command::new("git")
+                .current_dir(existing)
+                .args(["check-ignore", "--"])
+                .arg(path),
+            Duration::from_secs(10),
+        )
+        .is_ok()
+    };
+    beside.is_empty() || beside.iter().any(is_made_from) || is_ignored()
+}
+
+impl Buildable {
+    /// Of a chart: such files as `values-prod.yaml`.
+    pub fn other_values_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(|file| {
+            let name = file.file_stem().unwrap_or_default().to_string_lossy();
+            let is_values = name != "values"
+                && name.split(['-', '_', '.']).any(|word| word == "values")
+                && !name.ends_with(".schema");
+            is_values && file.parent() == Some(&self.directory)
+        })
+    }
+}
+
 impl Repository {
+    /// Returns how many files that leaves out.
+    pub fn leave_out(&mut self, is_excluded: impl Fn(&Path) -> bool) -> usize {
+        self.charts
+            .retain(|chart| !is_excluded(&chart.directory.join("Chart.yaml")));
+        self.overlays
+            .retain(|overlay| !is_excluded(&overlay.files[0]));
+        self.plain.retain(|file| !is_excluded(file));
+        self.all.extract_if(.., |file| is_excluded(file)).count()
+    }
+
     pub fn under(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Self {
         let all = files(paths, problems);
         let is_in_a_named_directory = |file: &&PathBuf| {

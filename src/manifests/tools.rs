@@ -60,3 +60,14 @@ fn text_of(mut file: File) -> io::Result<String> {
     file.read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
+
+/// A tool may follow a URL that we have not seen. With a proxy that is not there, it gets nowhere.
+pub fn offline(command: &mut Command) -> &mut Command {
+    for variable in ["HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"] {
+        command.env(variable, "http://127.0.0.1:0");
+    }
+    command
+        .env_remove("NO_PROXY")
+        .env_remove("no_proxy")
+        .env("GIT_ALLOW_PROTOCOL", "none")
+}

@@ -12,6 +12,7 @@ use crate::text::{UnknownName, distance};
 pub fn read_workload(
     manifest: &Manifest,
     custom: &[CustomWorkload],
+    may_be_patch: bool,
     errors: &mut Vec<Problem>,
     notes: &mut Vec<String>,
 ) -> Option<Workload> {
@@ -29,18 +30,12 @@ pub fn read_workload(
             message: UnknownName::new("kind", &manifest.kind, &[kind]).to_string(),
         });
     }
-    // Only a group with a dot in its name can be a custom one.
-    let is_misplaced = |(group, kind, _): &(&str, &str, &str)| {
-        *kind == manifest.kind && *group != manifest.group && !manifest.group.contains('.')
-    };
-    if let Some((group, ..)) = BUILT_IN.into_iter().find(is_misplaced) {
-        let version = format!("{group}/v{}", if group == "autoscaling" { 2 } else { 1 });
-        let (label, version) = (manifest.label(), version.trim_start_matches('/'));
-        notes.push(format!(
-            "{label}: not checked: the API server knows this kind as apiVersion: {version}."
-        ));
-    }
-    let workload = match Workload::parse(&manifest.group, &manifest.kind, &manifest.json, custom)? {
+    // Only a group with a dot in its name can be a custom one. With a wrong group, it still gets the other rules.
+    let meant = BUILT_IN
+        .into_iter()
+        .find(|(_, kind, _)| *kind == manifest.kind && !manifest.group.contains('.'));
+    let group = meant.map_or(manifest.group.as_str(), |(group, ..)| group);
+    let workload = match Workload::parse(group, &manifest.kind, &manifest.json, custom)? {
         Ok(workload) => workload,
         Err(error) => {
             let hint = if error.reason.ends_with("expected a string") {
@@ -58,9 +53,12 @@ pub fn read_workload(
         }
     };
     // A kustomize patch gives a part of a Pod spec, and what it leaves out is not absent.
-    if let Some(container) = workload.imageless_container() {
+    if let Some(container) = workload
+        .imageless_container()
+        .filter(|_| may_be_patch || meant.is_none())
+    {
         notes.push(format!(
-            "{}: not checked: container {:?} has no image, so this is a patch or the API server refuses it.",
+            "{}: not checked: container {:?} has no image, so this is taken for a patch.",
             manifest.label(),
             container
         ));
@@ -68,7 +66,10 @@ pub fn read_workload(
     }
     let has_template =
         !workload.is_outline && !workload.is_autoscaler() && !workload.pod_field.is_empty();
-    if has_template && workload.pod_spec().containers.is_empty() {
+    if has_template
+        && workload.pod_spec().containers.is_empty()
+        && (may_be_patch || meant.is_none())
+    {
         let (label, field) = (manifest.label(), &workload.pod_field);
         notes.push(format!(
             "{label}: only its count is checked, since it has no {field}.containers."

@@ -3,6 +3,7 @@
 use crate::analysis::settings::Settings;
 use crate::k8s::metadata::Metadata;
 use crate::k8s::workload::Workload;
+use crate::manifests::gap::Gap;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
@@ -143,11 +144,14 @@ impl Row {
 
     /// `Deployment team/app`
     pub fn object(&self) -> String {
-        printable(&format!(
-            "{} {}",
-            self.kind,
-            format!("{}/{}", self.namespace, self.name).trim_start_matches('/')
-        ))
+        printable(
+            format!(
+                "{} {}",
+                self.kind,
+                format!("{}/{}", self.namespace, self.name).trim_start_matches('/')
+            )
+            .trim_end(),
+        )
         .into_owned()
     }
 
@@ -168,6 +172,12 @@ pub struct Report {
     /// What was not checked, and why.
     pub notes: Vec<String>,
     pub workloads: usize,
+    /// In `check`: what could not be built, wholly or in part.
+    #[serde(rename = "leftOut", skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<Gap>,
+    /// In `check`: how many files were excluded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excluded: Option<usize>,
     /// What the policy was made of.
     pub policy: String,
     /// In an audit: the workloads whose pods are failing, with or without a finding.
@@ -270,6 +280,50 @@ impl Report {
         self.findings.last_mut().expect("one has just been added")
     }
 
+    /// Adds one warning for each cause. The gaps are in the order of their causes.
+    pub fn leave_out(&mut self, gaps: Vec<Gap>) {
+        const SHOWN: usize = 5;
+        for alike in gaps.chunk_by(|a, b| a.lack.cause == b.lack.cause) {
+            let (what, fix) = alike[0].lack.cause.words();
+            let describe = |Gap { subject, lack }: &Gap| {
+                printable(&format!(
+                    "{} {}: {}",
+                    subject.kind, subject.name, lack.reason
+                ))
+                .into_owned()
+            };
+            let mut lines: Vec<_> = alike.iter().take(SHOWN).map(describe).collect();
+            if alike.len() > SHOWN {
+                lines.push(format!(
+                    "And {} more, which -o json lists.",
+                    alike.len() - SHOWN
+                ));
+            }
+            let row = self.add_unchecked(what, "", "", fix);
+            row.headline = format!("Left out, wholly or in part: {}.", counts_by_kind(alike));
+            row.message = format!("{} {}", row.headline, lines.join("; "));
+            row.details.splice(..1, lines);
+            (row.file, row.line) = (Some(alike[0].subject.file.clone()), alike[0].subject.line);
+        }
+        self.left_out = gaps;
+    }
+
+    fn left_out_totals(&self) -> String {
+        let Some(excluded) = self.excluded else {
+            return String::new();
+        };
+        let parts = [
+            counts_by_kind(&self.left_out),
+            counted(excluded, "excluded file"),
+        ];
+        match (self.left_out.is_empty(), excluded) {
+            (true, 0) => " Nothing was left out.".to_owned(),
+            (true, _) => format!(" Left out: {}.", parts[1]),
+            (false, 0) => format!(" Left out, wholly or in part: {}.", parts[0]),
+            (false, _) => format!(" Left out, wholly or in part: {}.", parts.join(", ")),
+        }
+    }
+
     pub fn note_once(&mut self, notes: Vec<String>) {
         for note in notes {
             if !self.notes.contains(&note) {
@@ -313,12 +367,13 @@ impl Report {
             (self.errors.len(), "input error"),
         ]);
         format!(
-            "Checked {}{}: {found}{}{aside}.",
+            "Checked {}{}: {found}{}{aside}.{}",
             counted(self.workloads, "workload"),
             self.rehearsed
                 .map(|count| format!(", and rehearsed {count}"))
                 .unwrap_or_default(),
-            if aside.is_empty() { "" } else { "; " }
+            if aside.is_empty() { "" } else { "; " },
+            self.left_out_totals()
         )
     }
 
@@ -338,4 +393,13 @@ impl Report {
         self.is_audit
             .then(|| [When::Now, When::IfCreatedAnew].map(of))
     }
+}
+
+/// `2 Applications, 1 chart`
+fn counts_by_kind(gaps: &[Gap]) -> String {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for subject in gaps.iter().map(|gap| &gap.subject).collect::<BTreeSet<_>>() {
+        *counts.entry(&subject.kind).or_default() += 1;
+    }
+    Vec::from_iter(counts.into_iter().map(|(kind, count)| counted(count, kind))).join(", ")
 }

@@ -121,7 +121,12 @@ fn in_file(row: &Row, out: &mut impl Write) -> io::Result<()> {
     } else {
         String::new()
     };
-    let title = format!("{} {:?}{outcome}", printable(&row.kind), row.name);
+    let name = if row.name.is_empty() {
+        String::new()
+    } else {
+        format!(" {:?}", row.name)
+    };
+    let title = format!("{}{name}{outcome}", printable(&row.kind));
     let file = printable(row.file.as_deref().unwrap_or_default());
     let mut group = Group::with_title(
         level

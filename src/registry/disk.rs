@@ -24,10 +24,7 @@ pub struct DiskCache {
 
 impl DiskCache {
     pub fn of_user() -> Option<Self> {
-        let base = std::env::var_os("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
-        Self::open(&base.join("seaworthy"), USER_CACHE_BYTES).ok()
+        Self::open(&crate::user_cache::directory()?, USER_CACHE_BYTES).ok()
     }
 
     pub fn open(parent: &Path, capacity: u64) -> std::io::Result<Self> {

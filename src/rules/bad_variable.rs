@@ -48,6 +48,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
         .map(|(index, variable)| (variable.name.as_str(), index))
         .collect();
     for (index, kind, reference) in container
+        .spec
         .env_keys()
         .filter(|(index, ..)| last_of[spec.env[*index].name.as_str()] == *index)
     {
@@ -71,7 +72,7 @@ fn check(scope: &Scope, container: &ContainerContext, report: &mut Report) {
             });
         }
     }
-    for (index, prefix, kind, reference) in container.env_sources() {
+    for (index, prefix, kind, reference) in container.spec.env_sources() {
         let Lookup::Present(keys) = scope.cluster.keys(&kind, &reference.name) else {
             continue;
         };
@@ -144,6 +145,7 @@ fn has_small_pages(scope: &Scope, container: &ContainerContext) -> bool {
 fn too_long_when_expanded(scope: &Scope, container: &ContainerContext) -> Option<Finding> {
     let mut least_sizes: HashMap<&str, (usize, usize, bool)> = HashMap::default();
     let stored: HashMap<usize, _> = container
+        .spec
         .env_keys()
         .map(|(index, kind, reference)| (index, (kind, reference)))
         .collect();

@@ -89,12 +89,13 @@ fn texts_of(scope: &Scope, container: &ContainerContext) -> Vec<String> {
         budget::keep(text.len());
         texts.push(text.to_string());
     };
-    for (index, kind, reference) in container.env_keys() {
+    for (index, kind, reference) in container.spec.env_keys() {
         if kind == Kind::ConfigMap && may_name_host(&env[index].name) {
             add_key(&reference.name, &reference.key);
         }
     }
     for (.., reference) in container
+        .spec
         .env_sources()
         .filter(|(_, _, kind, _)| *kind == Kind::ConfigMap)
     {

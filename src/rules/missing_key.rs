@@ -84,6 +84,7 @@ fn check(scope: &Scope, report: &mut Report) {
 
 fn check_variables(scope: &Scope, container: &ContainerContext, report: &mut Report) {
     for (index, kind, reference) in container
+        .spec
         .env_keys()
         .filter(|(.., reference)| !reference.optional)
     {

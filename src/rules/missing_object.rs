@@ -73,6 +73,7 @@ impl Needs<'_> {
         const EFFECT: &str = "the container cannot be created";
         for container in &self.scope.containers {
             for (index, kind, reference) in container
+                .spec
                 .env_keys()
                 .filter(|(.., reference)| !reference.optional)
             {
@@ -81,6 +82,7 @@ impl Needs<'_> {
                 });
             }
             for (index, _, kind, reference) in container
+                .spec
                 .env_sources()
                 .filter(|(.., reference)| !reference.optional)
             {

@@ -7,6 +7,7 @@ mod bad_executable;
 mod bad_mount;
 mod bad_variable;
 pub mod breaking_edit;
+mod broken_reference;
 mod command_not_found;
 mod crashes_elsewhere;
 pub mod custom;
@@ -20,6 +21,7 @@ mod host_network_dns;
 mod image_not_found;
 mod image_platform;
 mod invalid_image;
+mod invalid_object;
 mod job_sidecar;
 mod joined_arguments;
 mod limit_range;
@@ -113,15 +115,9 @@ pub const ALL: &[&Rule] = &[
     &crashes_elsewhere::RULE,
     &mistyped_setting::RULE,
     &fails_to_start::RULE,
+    &invalid_object::RULE,
+    &broken_reference::RULE,
 ];
-
-/// Whether no custom rule may have this name. A rule added since the first release gives way to a custom rule
-/// of its name, so that no policy that once loaded stops loading.
-pub fn is_reserved(name: &str) -> bool {
-    names()
-        .take_while(|known| *known != dead_webhook::RULE.name)
-        .any(|known| known == name)
-}
 
 pub fn named(name: &str) -> Option<&'static Rule> {
     ALL.iter().copied().find(|rule| rule.name == name)

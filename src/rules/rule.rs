@@ -9,6 +9,7 @@ use crate::budget;
 use crate::evidence::inventory::Inventory;
 use crate::evidence::pod_counts::PodCounts;
 use crate::evidence::rehearsal::Rehearsal;
+use crate::evidence::written::WrittenFiles;
 
 /// The findings of one rule on one object.
 pub struct Report {
@@ -107,6 +108,10 @@ pub enum Check {
     Rehearsal(fn(&Scope, &Rehearsal, &mut Report)),
     /// A running cluster. Only `audit` has one.
     Inventory(fn(&Inventory) -> Vec<ObjectFinding>),
+    /// A built-in workload as it is written, before the API server has seen it. Only `check` has one.
+    Written(fn(&Scope, &mut Report)),
+    /// All the objects that are applied together. Each finding comes with the index of its object. Only `check` has them.
+    Files(fn(&WrittenFiles) -> Vec<(usize, Finding)>),
     /// Nothing: it speaks for what the other rules find after an edit of an object that workloads use.
     Edit,
 }
@@ -143,7 +148,9 @@ impl Rule {
         mut report: Report,
     ) -> Vec<Finding> {
         match (&self.check, counts) {
-            (Check::Object(check) | Check::Count(check), _) => check(scope, &mut report),
+            (Check::Object(check) | Check::Count(check) | Check::Written(check), _) => {
+                check(scope, &mut report)
+            }
             (Check::Pod(check) | Check::Credentials(check), _) if !scope.containers.is_empty() => {
                 check(scope, &mut report)
             }

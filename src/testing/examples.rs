@@ -1,5 +1,7 @@
 //! Runs each rule's examples, in `examples/rules/`, with the evidence that their first line names.
 
+use crate::check::Checker;
+use crate::manifests::unit::Unit;
 use serde_json::{Value, json};
 
 use super::fakes::{FakeApiServer, FakeImages, audit};
@@ -139,14 +141,29 @@ async fn findings(example: &str) -> Vec<(String, Action, String)> {
         &NoImages
     };
 
-    shown(Verdict::of(
+    let mut found = shown(Verdict::of(
         &policy,
         &request,
         Evidence {
             facts: &facts,
             images,
         },
-    ))
+    ));
+    let checker = Checker {
+        default_namespace: "default",
+        policy: &policy,
+        floor: None,
+        at_once: 1,
+    };
+    let mut unit = Unit::default();
+    unit.loaded.add_text("example", example);
+    found.extend(
+        checker
+            .between_objects(&unit, false, &facts)
+            .into_iter()
+            .flat_map(|(.., verdict)| shown(verdict)),
+    );
+    found
 }
 
 fn shown(verdict: Verdict) -> Vec<(String, Action, String)> {

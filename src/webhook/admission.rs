@@ -168,6 +168,7 @@ impl<'a> Admission<'a> {
             workload.metadata.name = self.name.clone().unwrap_or_default();
         }
         Ok(Some(Request {
+            fidelity: Default::default(),
             purpose,
             // Without the old object we could not tell new findings from old ones.
             previous: self

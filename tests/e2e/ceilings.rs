@@ -146,7 +146,7 @@ fn autoscalers_are_held_at_the_object_that_a_person_wrote() {
     };
     service(json!({"autoscaling.knative.dev/max-scale": "10"})).silent();
     service(json!({"autoscaling.knative.dev/maxScale": "500"})).denied("maxScale]: 500");
-    service(json!({"autoscaling.knative.dev/max-scale": "0"})).warned("max-scale]: not set");
+    service(json!({"autoscaling.knative.dev/max-scale": "0"})).warned("max-scale]: 0");
     cluster.kubectl("create namespace knative-serving").ok();
     cluster
         .kubectl(

@@ -68,12 +68,12 @@ impl Cloud {
                 );
             }
             let token = || format!("granted-{}", count.fetch_add(1, Relaxed));
-            if has("/service-accounts/default/token") && has("metadata-flavor: Google") {
-                json_answer(json!({"access_token": token(), "expires_in": life}))
-            } else if has("/tenant/oauth2/v2.0/token")
+            let asks_google =
+                has("/service-accounts/default/token") && has("metadata-flavor: Google");
+            let asks_entra = has("/tenant/oauth2/v2.0/token")
                 && has("client_assertion=of-the-pod")
-                && has("client_id=client")
-            {
+                && has("client_id=client");
+            if asks_google || asks_entra {
                 json_answer(json!({"access_token": token(), "expires_in": life}))
             } else if has("/oauth2/exchange")
                 && has("access_token=granted-")

@@ -53,7 +53,7 @@ fn an_edit_is_told_only_the_findings_that_it_adds() {
     };
     edit(json!({"spare": null, "app.yaml": "level: debug\n", "new": "/a"})).silent();
     let dropped = edit(json!({"app.yaml": null, "app.yml": "level: info\n"}))
-        .warned(r#"Deployment "web" would crash-loop"#);
+        .warned(r#"Deployment "web" names a file that nothing provides"#);
     assert!(
         dropped.stderr.lines().count() == 1 && dropped.stderr.contains("add the new key first"),
         "{dropped:?}"

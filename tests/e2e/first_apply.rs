@@ -56,6 +56,8 @@ fn a_replica_warms_what_is_deployed_unless_that_is_off_or_over_the_days_allowanc
         })
     };
     let _off = start("{enabled: false}");
+    std::thread::sleep(Duration::from_millis(500));
+    assert!(mock.asked("HEAD", "").is_empty());
     let _spent = start("{bytesPerDay: 100}");
     eventually("the manifest is read", || {
         !mock.asked("GET", "/blobs/").is_empty()

@@ -170,7 +170,7 @@ fn the_chart_lets_every_signed_in_user_read_the_policy() {
         (1, 1),
         "{reply:?}"
     );
-    assert!(!rendered("--kube-version 1.34.1-gke.100").contains("system:authenticated"));
+    assert!(!rendered("--api-versions networking.gke.io/v1").contains("system:authenticated"));
 }
 
 #[test]

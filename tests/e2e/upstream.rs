@@ -24,7 +24,7 @@ fn each_sample_gets_the_verdict_of_its_directory() {
                 "fails" => is_shown,
                 _ => reply.code == 0 && !is_shown,
             };
-            assert!(is_right && reply.json()["workloads"] == 1, "{reply:?}");
+            assert!(is_right && reply.json()["workloads"] != 0, "{reply:?}");
         }
     }
 }

@@ -1,6 +1,6 @@
 {{- $name := include "seaworthy.name" . }}
 {{- $groups := dig "teams" "policyReaders" (list "system:authenticated") .Values.AsMap }}
-{{- if contains "-gke" .Capabilities.KubeVersion.Version }}{{ $groups = without $groups "system:authenticated" }}{{ end }}
+{{- if or (contains "-gke" .Capabilities.KubeVersion.Version) (.Capabilities.APIVersions.Has "networking.gke.io/v1") }}{{ $groups = without $groups "system:authenticated" }}{{ end }}
 {{- range $kind := ternary (list) (list "ClusterRole" "Role") (empty $groups) }}
 {{- $place := ternary (printf ", namespace: %s" $.Release.Namespace) "" (eq $kind "Role") }}
 ---

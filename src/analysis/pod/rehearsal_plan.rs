@@ -162,9 +162,8 @@ fn obstacle(scope: &Scope, template: &Value) -> Option<String> {
             .all_containers()
             .any(|container| !container.volume_devices.is_empty());
     let is_absent = |kind: &Kind, name: &str| scope.cluster.find(kind, name).is_absent();
-    let lacks_claim = scope.containers.iter().flat_map(|container| &container.mounts).any(|mount| {
-        matches!(mount.source(), VolumeSource::Claim(claim) if is_absent(&Kind::PersistentVolumeClaim, &claim.claim_name))
-    });
+    let lacks_claim =
+        scope.containers.iter().flat_map(|container| &container.mounts).any(|mount| matches!(mount.source(), VolumeSource::Claim(claim) if is_absent(&Kind::PersistentVolumeClaim, &claim.claim_name)));
     let needed =
         [Side::Requests, Side::Limits].map(|side| scope.demand.total(side).get("memory").copied());
     let reason = if scope.is_windows {
@@ -314,7 +313,7 @@ fn used_objects(scope: &Scope) -> Vec<UsedObject> {
         }
     };
     for container in &scope.containers {
-        for (_, kind, reference) in container.env_keys() {
+        for (_, kind, reference) in container.spec.env_keys() {
             add(
                 kind,
                 reference.name.as_str(),
@@ -322,7 +321,7 @@ fn used_objects(scope: &Scope) -> Vec<UsedObject> {
                 reference.optional,
             );
         }
-        for (_, _, kind, reference) in container.env_sources() {
+        for (_, _, kind, reference) in container.spec.env_sources() {
             add(kind, &reference.name, None, reference.optional);
         }
         for part in container

@@ -2,16 +2,17 @@
 //!
 //! A URL, an address or a CIDR range is its canonical text, so `==` and `string()` work on it as they are.
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use std::cmp::Ordering;
 use std::net::IpAddr;
 use std::sync::Arc;
 
-use cel::objects::Opaque;
+use cel::objects::{Opaque, OptionalValue};
 use cel::{ExecutionError, Value};
 use ipnet::IpNet;
 use url::Url;
 
-use crate::k8s::quantity::Quantity;
+use crate::k8s::quantity::{Quantity, scaled};
 
 /// Each call of one of [`FUNCTIONS`] becomes a call of this, with that name and any receiver as its first arguments.
 pub const DISPATCH: &str = "@library";
@@ -56,6 +57,11 @@ pub const FUNCTIONS: &[&str] = &[
     "max",
     "indexOf",
     "lastIndexOf",
+    "first",
+    "last",
+    "includes",
+    "optional.unwrap",
+    "unwrapOpt",
     "sets.contains",
     "sets.equivalent",
     "sets.intersects",
@@ -67,7 +73,9 @@ pub const FUNCTIONS: &[&str] = &[
 pub const PAIRS: &str = "@pairs";
 pub const MERGE: &str = "@merge";
 
-/// In thousandths.
+const UNIT: i128 = 1_000_000_000;
+
+/// In billionths, as Kubernetes keeps it.
 #[derive(Debug, PartialEq, Eq)]
 struct Amount(i128);
 
@@ -91,27 +99,27 @@ pub fn call(arguments: &[Value]) -> Result<Value, ExecutionError> {
 fn quantities(name: &str, arguments: &[Value]) -> Option<Value> {
     let amount = |value: &Value| match value {
         Value::Opaque(opaque) => Some(opaque.downcast_ref::<Amount>()?.0),
-        Value::Int(whole) => Some(i128::from(*whole) * 1000),
+        Value::Int(whole) => Some(i128::from(*whole) * UNIT),
         _ => None,
     };
-    let quantity = |millis| Value::Opaque(Arc::new(Amount(millis)));
-    let whole = |millis: i128| {
-        i64::try_from(millis / 1000)
-            .ok()
-            .filter(|_| millis % 1000 == 0)
+    let quantity = |nanos| Value::Opaque(Arc::new(Amount(nanos)));
+    let whole = |nanos: i128| {
+        if nanos % UNIT == 0 {
+            i64::try_from(nanos / UNIT).ok()
+        } else {
+            None
+        }
     };
     Some(match (name, arguments) {
-        ("quantity", [Value::String(text)]) => quantity(Quantity::parse(text)?.millis),
+        ("quantity", [Value::String(text)]) => quantity(scaled(text, 9)?),
         // A file may have `cpu: 1`, where the API server would send a string.
-        ("quantity", [Value::Int(number)]) => quantity(i128::from(*number) * 1000),
-        ("quantity", [Value::Float(number)]) => {
-            quantity(Quantity::parse(&number.to_string())?.millis)
-        }
+        ("quantity", [Value::Int(number)]) => quantity(i128::from(*number) * UNIT),
+        ("quantity", [Value::Float(number)]) => quantity(scaled(&number.to_string(), 9)?),
         ("isQuantity", [Value::String(text)]) => Quantity::parse(text).is_some().into(),
         ("sign", [one]) => (amount(one)?.signum() as i64).into(),
         ("isInteger", [one]) => whole(amount(one)?).is_some().into(),
         ("asInteger", [one]) => whole(amount(one)?)?.into(),
-        ("asApproximateFloat", [one]) => (amount(one)? as f64 / 1000.0).into(),
+        ("asApproximateFloat", [one]) => (amount(one)? as f64 / UNIT as f64).into(),
         ("add", [one, other]) => quantity(amount(one)?.checked_add(amount(other)?)?),
         ("sub", [one, other]) => quantity(amount(one)?.checked_sub(amount(other)?)?),
         ("isGreaterThan", [one, other]) => (amount(one)? > amount(other)?).into(),
@@ -119,6 +127,14 @@ fn quantities(name: &str, arguments: &[Value]) -> Option<Value> {
         ("compareTo", [one, other]) => (amount(one)?.cmp(&amount(other)?) as i64).into(),
         _ => return None,
     })
+}
+
+fn optional(value: Option<&Value>) -> Value {
+    Value::Opaque(Arc::new(
+        value
+            .cloned()
+            .map_or_else(OptionalValue::none, OptionalValue::of),
+    ))
 }
 
 fn lists(name: &str, arguments: &[Value]) -> Option<Value> {
@@ -158,6 +174,17 @@ fn lists(name: &str, arguments: &[Value]) -> Option<Value> {
         }
         ("lastIndexOf", [Value::String(text), Value::String(part)]) => {
             index(text.rfind(&**part).map(|at| text[..at].chars().count()))
+        }
+        ("first", [Value::List(items)]) => optional(items.first()),
+        ("last", [Value::List(items)]) => optional(items.last()),
+        ("includes", [Value::List(items), item]) => items.contains(item).into(),
+        ("includes", [one, other]) => (one == other).into(),
+        ("optional.unwrap" | "unwrapOpt", [Value::List(items)]) => {
+            let mut present = Vec::new();
+            for item in items.iter() {
+                present.extend(<&OptionalValue>::try_from(item).ok()?.value().cloned());
+            }
+            present.into()
         }
         ("sets.contains", [Value::List(items), Value::List(others)]) => {
             holds_all(items, others).into()
@@ -228,6 +255,18 @@ fn patterns(name: &str, arguments: &[Value]) -> Option<Value> {
     })
 }
 
+const ESCAPED_IN_PATH: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'<')
+    .add(b'>')
+    .add(b'\\')
+    .add(b'^')
+    .add(b'`')
+    .add(b'{')
+    .add(b'|')
+    .add(b'}');
+
 fn urls(name: &str, arguments: &[Value]) -> Option<Value> {
     let [Value::String(text)] = arguments else {
         return None;
@@ -240,7 +279,7 @@ fn urls(name: &str, arguments: &[Value]) -> Option<Value> {
         text.to_string()
     })
     .ok();
-    // The parser drops a scheme's default port and adds an empty path's slash, and Kubernetes does neither.
+    // The parser drops a scheme's default port and tidies the path, and Kubernetes does neither.
     let after_scheme = text
         .split_once("://")
         .filter(|_| !is_path)
@@ -262,12 +301,12 @@ fn urls(name: &str, arguments: &[Value]) -> Option<Value> {
         ("getHost", Some(_)) => host.into(),
         ("getHostname", Some(_)) => hostname.trim_matches(['[', ']']).into(),
         ("getPort", Some(_)) => port.into(),
-        ("getEscapedPath", Some(url)) => if is_path || rest.starts_with('/') {
-            url.path()
-        } else {
-            ""
+        ("getEscapedPath", Some(_)) => {
+            let path = if is_path { text } else { rest }.split(['?', '#']).next()?;
+            utf8_percent_encode(path, ESCAPED_IN_PATH)
+                .to_string()
+                .into()
         }
-        .into(),
         ("getQuery", Some(url)) => {
             let mut query = std::collections::HashMap::<String, Vec<String>>::new();
             url.query_pairs().for_each(|(key, value)| {

@@ -9,6 +9,8 @@ mod patterns;
 mod reads;
 mod rewrite;
 
+use crate::k8s::kind::CustomWorkload;
+use crate::k8s::workload::BUILT_IN;
 use std::collections::{BTreeMap, HashMap};
 
 use cel::Value as Cel;
@@ -145,9 +147,10 @@ pub struct Input {
 
 impl Input {
     /// `is_defaulted`: the API server has filled in its defaults.
-    pub fn new(scope: &Scope, request: Value, is_defaulted: bool) -> Self {
+    pub fn new(scope: &Scope, mut request: Value, is_defaulted: bool) -> Self {
         let read = |workload: &Workload| serde_json::from_str(&workload.json).unwrap_or_default();
-        let mut object = read(scope.workload);
+        let mut object: Value = read(scope.workload);
+        describe_type(&mut request, &object, scope);
         if !is_defaulted {
             defaults::apply(&mut object, scope.workload, scope.cluster.namespace);
         }
@@ -159,9 +162,29 @@ impl Input {
     }
 }
 
+fn describe_type(request: &mut Value, object: &Value, scope: &Scope) {
+    let Workload { group, kind, .. } = scope.workload;
+    let version = object["apiVersion"]
+        .as_str()
+        .and_then(|text| text.rsplit('/').next());
+    let resource = match CustomWorkload::find(&scope.settings.workloads, group, kind) {
+        Some(entry) => Some(entry.resource.as_str()),
+        None => BUILT_IN
+            .iter()
+            .find(|known| known.1 == kind)
+            .map(|known| known.2),
+    };
+    for field in ["kind", "requestKind"] {
+        request[field] = json!({"group": group, "version": version, "kind": kind});
+    }
+    for field in ["resource", "requestResource"] {
+        request[field] = json!({"group": group, "version": version, "resource": resource});
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum DefinitionError {
-    #[error("{0:?} must be lower-case letters, digits and dashes, and no built-in rule's name")]
+    #[error("{0:?} must be lower-case letters, digits and dashes")]
     Name(String),
     #[error("rule {0}: {1}")]
     Kind(String, UnknownName),
@@ -177,7 +200,6 @@ impl Definition {
             || !name
                 .bytes()
                 .all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-            || super::is_reserved(&name)
         {
             return Err((self.name.referenced.line(), DefinitionError::Name(name)));
         }
@@ -393,16 +415,14 @@ impl CustomRule {
                 self.on_error(EvaluationError::TooLarge).map(Some)
             }
             Ok(Cel::Bool(true)) | Err(EvaluationError::Unknown) => Ok(None),
-            Ok(Cel::Bool(false)) => {
-                match self
-                    .message_expression
-                    .as_ref()
-                    .map(|expression| run.evaluate(expression, scope))
-                {
-                    Some(Ok(Cel::String(text))) => Ok(Some(text.to_string())),
-                    _ => Ok(Some(self.message.clone())),
-                }
-            }
+            Ok(Cel::Bool(false)) => match self
+                .message_expression
+                .as_ref()
+                .map(|expression| run.evaluate(expression, scope))
+            {
+                Some(Ok(Cel::String(text))) => Ok(Some(text.to_string())),
+                _ => Ok(Some(self.message.clone())),
+            },
             other => self
                 .on_error(other.err().unwrap_or(EvaluationError::NoBoolean))
                 .map(Some),
@@ -624,6 +644,10 @@ mod tests {
             "ip('10.0.0.1').family() == 4 && ip('::1').isLoopback() && !ip.isCanonical('2001:DB8::1') && !isIP('::ffff:1.2.3.4')",
             "cidr('10.0.0.0/8').containsIP(ip('10.1.2.3')) && cidr('10.0.0.0/8').containsCIDR('10.1.0.0/16') && ip('8.8.8.8').isGlobalUnicast()",
             "cidr('10.1.2.3/8').masked() == cidr('10.0.0.0/8') && string(cidr('10.1.2.3/8').ip()) == '10.1.2.3' && cidr('::/0').prefixLength() == 0",
+            "[1, 2].first().value() == 1 && [1, 2].last().orValue(0) == 2 && ![].last().hasValue() && ['a'].includes('a')",
+            "optional.unwrap([optional.of(1), optional.none()]) == [1] && [optional.none()].unwrapOpt() == []",
+            "quantity('500u').isLessThan(quantity('1m')) && url('https://a.test/b/../c d?e').getEscapedPath() == '/b/../c%20d'",
+            "request.resource.resource == 'deployments' && request.requestKind == request.kind && request.kind.version == 'v1'",
             "[1, 2, 3].isSorted() && [1, 3].sum() == 4 && [2, 1].min() == 1 && [2, 1].max() == 2 && [1, 2, 1].lastIndexOf(1) == 2",
             "['a', 'b'].indexOf('b') == 1 && 'héllo'.indexOf('l') == 2 && 'abab'.indexOf('a', 1) == 2 && [2, 1].sort() == [1, 2]",
             "sets.contains([1, 2], [2]) && sets.equivalent([1, 1], [1]) && !sets.intersects([1], [2])",

@@ -3,12 +3,12 @@
 use super::clues::{Clues, usual_settings};
 use crate::analysis::files::mount::Mount;
 use crate::analysis::files::view::TextSource;
-use crate::analysis::inherited::either;
 use crate::analysis::program::listeners::{address, is_loopback};
 use crate::analysis::program::settings::{Rank, Setting};
 use crate::analysis::program::table::{ListenRule, Source};
 use crate::analysis::program::vocabulary::{Class, Name, is_configuration};
 use crate::k8s::kind::Kind;
+use crate::k8s::pod::either;
 use crate::paths;
 use crate::text::numbers;
 
