@@ -83,16 +83,8 @@ fn is_early_hook(manifest: &Manifest) -> bool {
 }
 
 fn fidelity_of(manifest: &Manifest, unit: &Unit) -> Fidelity {
-    // Such a file may be meant for `kubectl patch`.
-    let is_bare_patch = || {
-        unit.built.is_none()
-            && !manifest.json.contains("\"image\":")
-            && !manifest.json.contains("\"selector\":")
-            && !manifest.json.contains("\"scaleTargetRef\":")
-    };
     Fidelity {
         is_from_helm: unit.fidelity.is_from_helm || manifest.is_from_helm(),
-        is_fragment: unit.fidelity.is_fragment || is_bare_patch(),
         is_rewritten: manifest.is_rewritten,
         ..unit.fidelity
     }

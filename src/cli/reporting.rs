@@ -1,5 +1,7 @@
 //! The options and the exit status that `check` and `audit` share.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -21,6 +23,9 @@ pub struct Reporting {
     /// In SARIF, also list waived findings, as suppressed results
     #[arg(long)]
     sarif_waived: bool,
+    /// Also append the whole report to this file, as Markdown
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
     /// Exit 1 on warnings too
     #[arg(long)]
     fail_on_warnings: bool,
@@ -90,6 +95,16 @@ impl Reporting {
             Action::Deny
         };
         print(|out| crate::output::write(&report, self.output, failing, out))?;
+        if let Some(path) = &self.summary {
+            let append = || {
+                File::options()
+                    .create(true)
+                    .append(true)
+                    .open(path)?
+                    .write_all(crate::output::summary(&report)?.as_bytes())
+            };
+            append().with_context(|| format!("cannot write {}", path.display()))?;
+        }
         Ok(
             match (
                 report.errors.is_empty(),

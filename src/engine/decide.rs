@@ -54,6 +54,14 @@ pub fn decide(
     let is_waivable = certainty != Certainty::OverLimit
         && !policy.has_custom_rule(&found.rule)
         && waivers::is_waivable_by_annotation(&found, policy).is_ok();
+    let is_of_stand_in = !request.is_live()
+        && found.finding.location.field == "metadata.name"
+        && request.workload.name().contains(STAND_IN_RELEASE);
+    if is_of_stand_in {
+        found.finding.hint = Some(format!(
+            "{STAND_IN_RELEASE} is helm's stand-in for the name of the release: pass --release-name."
+        ));
+    }
     let is_spared = found.is_old
         // Nobody would read the refusal.
         || (request.author != Author::Person && certainty != Certainty::OverLimit && (is_waivable || request.user.is_machine()))
@@ -64,8 +72,7 @@ pub fn decide(
         || (request.is_for_debugging() && is_waivable)
 // What we could not apply may cure it. Anyone can add such a thing, so that gets no more than an annotation would.
 || (request.fidelity.is_partial && is_waivable)
-// The name will be another.
-|| (!request.is_live() && found.finding.location.field == "metadata.name" && request.workload.name().contains(STAND_IN_RELEASE))
+|| is_of_stand_in
 || found.is_observation;
     let denies = configured >= Action::Patch && is_certain && !is_spared;
 

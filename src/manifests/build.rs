@@ -254,9 +254,13 @@ impl Builder<'_> {
                 self.outcome.unit.fidelity.is_partial = true;
                 self.report(Cause::NotInCheckout.because(written).into());
             } else if !self.job.release.may_lack_files {
-                return Err(Failure::Fault(format!(
-                    "the values file {written} does not exist"
-                )));
+                let reason = format!("the values file {written} does not exist");
+                // Its name may have been made from a blank.
+                return Err(if self.job.fidelity.has_blanks {
+                    Cause::NeedsValues.because(reason).into()
+                } else {
+                    Failure::Fault(reason)
+                });
             }
         }
         Ok(found)

@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use regex::Regex;
-use serde_json::Value;
 
 use super::chart_copy::ChartCopy;
 use super::fetch::Fetcher;

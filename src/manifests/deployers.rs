@@ -57,6 +57,7 @@ pub fn deployers_in(unit: &Unit, top: impl Fn(&Path) -> PathBuf) -> Vec<Arc<Depl
             manifest: manifest.clone(),
             built: unit.built.clone(),
             tops: tops_for(&place, &top(&place)),
+            fidelity: unit.fidelity,
         })
     };
     unit.loaded
@@ -91,9 +92,11 @@ pub fn jobs_of(deployer: &Arc<Deployer>, around: Surroundings) -> Vec<Result<Job
             Cause::Generator.because("its controller makes the objects")
         )],
     };
-    jobs.iter_mut()
-        .flatten()
-        .for_each(|job| job.deployer = Some(deployer.clone()));
+    for job in jobs.iter_mut().flatten() {
+        job.deployer = Some(deployer.clone());
+        job.fidelity.has_blanks |= deployer.fidelity.has_blanks;
+        job.fidelity.is_partial |= deployer.fidelity.is_partial;
+    }
     jobs
 }
 

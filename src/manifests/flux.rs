@@ -173,7 +173,12 @@ fn in_repository(
         .ok()
         .filter(|_| reference["name"] != "flux-system")
         .map(|object| text(&object["url"]));
-    if let Some((directory, top)) = local_directory(&deployer.tops, path, url) {
+    // An artifact is cut from the repository, and usually has the name of its directory.
+    let in_artifact = (reference["kind"] == "ExternalArtifact")
+        .then(|| format!("{}/{path}", text(&reference["name"])));
+    if let Some((directory, top)) =
+        local_directory(&deployer.tops, in_artifact.as_deref().unwrap_or(path), url)
+    {
         return Ok(Source::Local { directory, top });
     }
     let object = object?;

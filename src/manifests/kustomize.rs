@@ -97,6 +97,11 @@ fn with_own_paths(said: &str, scratch: &Path, staged: &Staged) -> String {
             .replace(&scratch.join(index.to_string()).display().to_string(), &own)
             .replace(&format!("'../{index}'"), &format!("'{own}'"));
     }
+    // It tries each base as a file first, and says so at every level.
+    let steps: Vec<_> = said.split("recursed accumulation of path ").collect();
+    if let [_, .., last] = steps[..] {
+        said = format!("in {last}");
+    }
     let here = std::env::current_dir()
         .ok()
         .filter(|here| here.parent().is_some());

@@ -95,7 +95,11 @@ pub fn is_patch(manifest: &Manifest) -> bool {
                 .any(|directory| kustomization_in(directory).is_some())
     };
     let is_whole = parsed.is_ok_and(|workload| is_whole(&workload, &manifest.value()));
-    manifest.json.contains("\"$patch\":") || (!is_whole && is_near_kustomization())
+    // Such a file may be meant for `kubectl patch`.
+    let is_bare = !["image", "selector", "scaleTargetRef"]
+        .iter()
+        .any(|field| manifest.json.contains(&format!("\"{field}\":")));
+    manifest.json.contains("\"$patch\":") || (!is_whole && (is_bare || is_near_kustomization()))
 }
 
 fn is_whole(workload: &Workload, object: &Value) -> bool {

@@ -1,7 +1,6 @@
 //! Sorts what is under some paths into charts, overlays and plain files, which are each checked apart from the others.
 
 use super::tools::output_of;
-use serde_json::Map;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
@@ -61,14 +60,6 @@ pub fn kustomization_in(directory: &Path) -> Option<PathBuf> {
         .iter()
         .map(|name| directory.join(name))
         .find(|file| file.is_file() && !read_text(file).is_ok_and(is_of_flux))
-}
-
-/// kustomize reads its fields as Go does, in any case.
-pub fn folded(fields: Map<String, Value>) -> Map<String, Value> {
-    fields
-        .into_iter()
-        .map(|(name, value)| (name.to_uppercase().to_lowercase(), value))
-        .collect()
 }
 
 pub fn read_text(file: &Path) -> std::io::Result<String> {

@@ -15,7 +15,7 @@ use super::placeholders::has_placeholder;
 use super::plain::is_template;
 use super::remote_base::RemoteBase;
 use super::repository::{
-    folded, is_left_out_of_checkout, kustomization_in, read_text, read_yaml, real, shown, tidy,
+    is_left_out_of_checkout, kustomization_in, read_text, read_yaml, real, shown, tidy,
 };
 use super::unit::Values;
 use crate::k8s::json::{items, text};
@@ -59,7 +59,10 @@ pub struct Staged {
 pub fn read_kustomization(file: &Path) -> Result<Map<String, Value>, Failure> {
     let written = read_text(file)?;
     match yaml::first_document(&written) {
-        Some(Ok((Value::Object(fields), _))) => Ok(folded(fields)),
+        Some(Ok((Value::Object(fields), _))) => Ok(fields
+            .into_iter()
+            .map(|(name, value)| (folded(&name), value))
+            .collect()),
         None => Ok(Map::new()),
         Some(Ok(_)) => Err(Failure::Fault("it is no kustomization".to_owned())),
         Some(Err(_)) if is_template(&written) => Err(Cause::Template
@@ -70,6 +73,35 @@ pub fn read_kustomization(file: &Path) -> Result<Map<String, Value>, Failure> {
             error.line, error.reason
         ))),
     }
+}
+
+/// kustomize reads most fields as Go does, in any case.
+fn folded(name: &str) -> String {
+    name.to_uppercase().to_lowercase()
+}
+
+/// With one spelling for each field that may name a file. A plugin may insist on the spelling of the others.
+fn with_folded_paths(fields: &Map<String, Value>) -> Map<String, Value> {
+    const NAMES: [&str; 7] = [
+        "path",
+        "paths",
+        "files",
+        "envs",
+        "env",
+        "replacements",
+        "targetFilePath",
+    ];
+    let usual = |name: &str| {
+        NAMES
+            .into_iter()
+            .find(|usual| folded(usual) == folded(name))
+            .unwrap_or(name)
+            .to_owned()
+    };
+    fields
+        .iter()
+        .map(|(name, value)| (usual(name), value.clone()))
+        .collect()
 }
 
 impl Staging<'_> {
@@ -300,8 +332,8 @@ impl Staging<'_> {
                 self.file(root, text(entry))
             };
         };
-        let mut fields = folded(fields.clone());
-        for name in ["path", "targetfilepath"] {
+        let mut fields = with_folded_paths(fields);
+        for name in ["path", "targetFilePath"] {
             if let Some(path) = fields.get_mut(name).filter(|path| !text(path).is_empty()) {
                 *path = self.file(root, text(path))?;
             }
@@ -310,7 +342,7 @@ impl Staging<'_> {
     }
 
     fn generator(&mut self, root: Root, entry: &Value, is_secret: bool) -> Result<Value, Failure> {
-        let mut fields = folded(entry.as_object().cloned().unwrap_or_default());
+        let mut fields = entry.as_object().map(with_folded_paths).unwrap_or_default();
         for (name, value) in fields
             .iter_mut()
             .filter(|(name, _)| ["files", "envs", "env"].contains(&name.as_str()))
@@ -385,9 +417,7 @@ impl Staging<'_> {
                 continue;
             };
             self.name_files(root, &mut fields);
-            // kustomize finds the plugin by this field, in this spelling.
-            fields.remove("apiversion");
-            fields.insert("apiVersion".to_owned(), "builtin".into());
+
             staged.push(Value::Object(fields).to_string());
         }
         self.write(&staged.join("\n---\n"))

@@ -38,6 +38,7 @@ pub struct Deployer {
     pub built: Option<Arc<Built>>,
     /// The directories that its paths may start from, the likeliest first.
     pub tops: Vec<PathBuf>,
+    pub fidelity: Fidelity,
 }
 
 #[derive(Clone, Debug)]

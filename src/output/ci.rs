@@ -1,6 +1,7 @@
-//! SARIF, JUnit, GitHub's annotations and GitLab's Code Quality report.
+//! JUnit, GitHub's annotations and GitLab's Code Quality report, and what those share with SARIF.
 
-use std::collections::{BTreeSet, HashMap};
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -8,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::report::{Report, Row};
 use crate::policy::action::Action;
-use crate::text::markup;
+use crate::text::printable;
 
-fn level(action: Action, mildest: &'static str) -> &'static str {
+pub fn level(action: Action, mildest: &'static str) -> &'static str {
     match action {
         Action::Deny => "error",
         Action::Warn | Action::Patch => "warning",
@@ -18,12 +19,12 @@ fn level(action: Action, mildest: &'static str) -> &'static str {
     }
 }
 
-fn sentence(row: &Row) -> String {
+pub fn sentence(row: &Row) -> String {
     format!("{}: {}\nFix: {}", row.object(), row.message, row.fix)
 }
 
 /// From the working directory, which is the top of the checkout in a pipeline.
-fn relative(file: &str) -> &str {
+pub fn relative(file: &str) -> &str {
     let inside = std::env::current_dir()
         .ok()
         .and_then(|top| Path::new(file).strip_prefix(top).ok()?.to_str());
@@ -35,7 +36,7 @@ fn relative(file: &str) -> &str {
 }
 
 /// These formats demand a file, so an object of a cluster gets a made-up one.
-fn path_of(row: &Row) -> String {
+pub fn path_of(row: &Row) -> String {
     let of_cluster = || {
         ["cluster", &row.namespace, &row.kind, &row.name]
             .join("/")
@@ -47,15 +48,11 @@ fn path_of(row: &Row) -> String {
 }
 
 /// From the baseline's key, so that it survives moved lines and new releases. Its place in a file's findings tells twins apart.
-fn fingerprints(rows: &[&Row]) -> Vec<String> {
+pub fn fingerprints(rows: &[&Row]) -> Vec<String> {
     let mut counts = HashMap::new();
     let fingerprint = |row: &&Row| {
         let key = json!([path_of(row), row.identity()]).to_string();
-        let digest = ring::digest::digest(&ring::digest::SHA256, key.as_bytes());
-        let hash: String = digest.as_ref()[..8]
-            .iter()
-            .map(|byte| format!("{byte:02x}"))
-            .collect();
+        let hash = crate::hash::sha256_hex(key.as_bytes())[..16].to_owned();
         format!(
             "{hash}:{}",
             counts
@@ -67,135 +64,61 @@ fn fingerprints(rows: &[&Row]) -> Vec<String> {
     rows.iter().map(fingerprint).collect()
 }
 
-fn sarif_location(file: &str, line: Option<usize>) -> Value {
-    let escape = |byte: u8| {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            char::from(byte).to_string()
-        } else {
-            format!("%{byte:02X}")
-        }
-    };
-    let uri = if file.starts_with('/') { "file://" } else { "" }.to_owned()
-        + &file.bytes().map(escape).collect::<String>();
-    json!({"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line.unwrap_or(1).max(1)}}})
-}
-
-pub fn sarif(report: &Report, out: &mut impl Write) -> io::Result<()> {
-    // GitHub ignores `suppressions`, and would open an alert for each waived finding.
-    let all: Vec<_> = report
-        .findings
-        .iter()
-        .chain(report.waived.iter().filter(|_| report.shows_waived))
-        .collect();
-    let describe = |name: &str| match crate::rules::named(name) {
-        Some(rule) => {
-            json!({"id": name, "shortDescription": {"text": rule.summary()}, "help": {"text": rule.manual, "markdown": rule.manual}})
-        }
-        None => {
-            json!({"id": name, "shortDescription": {"text": name}, "help": {"text": "A rule of the policy."}})
-        }
-    };
-    let result = |(row, fingerprint): (&&Row, String)| {
-        let mut location = sarif_location(&path_of(row), row.line);
-        if row.file.is_none() {
-            location["logicalLocations"] = json!([{"fullyQualifiedName": format!("{}/{}/{}", row.namespace, row.kind, row.name), "kind": "resource"}]);
-        }
-        let mut result = json!({"ruleId": row.rule, "level": level(row.action, "note"), "message": {"text": sentence(row)}, "locations": [location]});
-        result["partialFingerprints"] = json!({"primaryLocationLineHash": fingerprint});
-        if let Some(waiver) = &row.waiver {
-            result["suppressions"] = json!([{"kind": if waiver.by == "policy" { "external" } else { "inSource" }, "justification": waiver.reason}]);
-        }
-        result
-    };
-    let problems = report.errors.iter().map(|problem| json!({"level": "error", "message": {"text": problem.message}, "locations": [sarif_location(relative(&problem.file), problem.line)]}));
-    let rules: Value = all
-        .iter()
-        .map(|row| row.rule.as_str())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .map(describe)
-        .collect();
-    let run = json!({
-        "tool": {"driver": {"name": "seaworthy", "version": env!("CARGO_PKG_VERSION"), "rules": rules}},
-        "invocations": [{"executionSuccessful": report.errors.is_empty(), "toolExecutionNotifications": Value::from_iter(problems)}],
-        "results": Value::from_iter(all.iter().zip(fingerprints(&all)).map(result)),
-    });
-    writeln!(
-        out,
-        "{:#}",
-        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]})
-    )
-}
-
 /// A case for each finding and error. A clean run is one passing case, since some readers take none for a failure.
 pub fn junit(report: &Report, failing: Action, out: &mut impl Write) -> io::Result<()> {
-    let mut cases = Vec::new();
-    let mut case = |class: &str, name: &str, body: String| {
-        cases.push(format!(
-            "    <testcase classname=\"{}\" name=\"{}\">{body}</testcase>\n",
-            markup(class),
-            markup(name)
-        ))
+    let mut suite = TestSuite::new("seaworthy");
+    let case = |class: &str, name: &str, status| {
+        let mut case = TestCase::new(&*printable(name), status);
+        case.set_classname(&*printable(class));
+        case
     };
     for row in &report.findings {
-        let place = row
-            .file
-            .as_ref()
-            .zip(row.line)
-            .map(|(file, line)| format!("{file}:{line}: "))
-            .unwrap_or_default();
-        let text = sentence(row)
-            .lines()
-            .map(markup)
-            .collect::<Vec<_>>()
-            .join("\n");
-        let body = match row.action >= failing {
-            true => format!(
-                "<failure type=\"{}\" message=\"{}\">{}{text}</failure>",
-                row.action,
-                markup(&row.message),
-                markup(&place)
-            ),
-            false => format!(
-                "<system-out>{}{}: {text}</system-out>",
-                markup(&place),
-                row.action
-            ),
-        };
-        case(&row.object(), &format!("{} {}", row.rule, row.field), body);
+        let (name, text) = (format!("{} {}", row.rule, row.field), with_place(row));
+        let mut entry = case(&row.object(), &name, TestCaseStatus::success());
+        if row.action >= failing {
+            entry.status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+            entry
+                .status
+                .set_type(row.action.name())
+                .set_message(&row.message)
+                .set_description(text);
+        } else {
+            entry.set_system_out(format!("{}: {text}", row.action));
+        }
+        suite.add_test_case(entry);
     }
-    report.errors.iter().for_each(|problem| {
-        case(
-            &problem.file,
-            "input",
-            format!("<error message=\"{}\"/>", markup(&problem.to_string())),
-        )
-    });
-    if report.findings.is_empty() && report.errors.is_empty() {
-        case("seaworthy", &report.totals(), String::new());
+    for problem in &report.errors {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status.set_message(problem.to_string());
+        suite.add_test_case(case(&problem.file, "input", status));
     }
-    let failures = report
-        .findings
-        .iter()
-        .filter(|row| row.action >= failing)
-        .count();
-    let counts = format!(
-        "name=\"seaworthy\" tests=\"{}\" failures=\"{failures}\" errors=\"{}\"",
-        cases.len(),
-        report.errors.len()
-    );
-    writeln!(
-        out,
-        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>\n{}  </testsuite>\n</testsuites>",
-        cases.concat()
-    )
+    if suite.tests == 0 {
+        suite.add_test_case(case(
+            "seaworthy",
+            &report.totals(),
+            TestCaseStatus::success(),
+        ));
+    }
+    let mut all = quick_junit::Report::new("seaworthy");
+    all.add_test_suite(suite)
+        .serialize(out)
+        .map_err(io::Error::other)
+}
+
+fn with_place(row: &Row) -> String {
+    let line = row.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let place = row
+        .file
+        .as_deref()
+        .map(|file| format!("{}{line}: ", printable(relative(file))));
+    place.unwrap_or_default() + &sentence(row)
 }
 
 pub fn github(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let data = |text: &str| {
         text.replace('%', "%25")
             .lines()
-            .map(|line| crate::text::printable(line).into_owned())
+            .map(|line| printable(line).into_owned())
             .collect::<Vec<_>>()
             .join("%0A")
     };
@@ -224,7 +147,7 @@ pub fn github(report: &Report, out: &mut impl Write) -> io::Result<()> {
             row.file.as_deref(),
             row.line,
             &row.rule,
-            &sentence(row),
+            &with_place(row),
         )
     })?;
     report.errors.iter().try_for_each(|problem| {

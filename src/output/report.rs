@@ -317,7 +317,8 @@ impl Report {
             counted(excluded, "excluded file"),
         ];
         match (self.left_out.is_empty(), excluded) {
-            (true, 0) => " Nothing was left out.".to_owned(),
+            (true, 0) if self.errors.is_empty() => " Nothing was left out.".to_owned(),
+            (true, 0) => " Nothing else was left out.".to_owned(),
             (true, _) => format!(" Left out: {}.", parts[1]),
             (false, 0) => format!(" Left out, wholly or in part: {}.", parts[0]),
             (false, _) => format!(" Left out, wholly or in part: {}.", parts.join(", ")),

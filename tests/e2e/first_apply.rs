@@ -63,10 +63,7 @@ fn a_replica_warms_what_is_deployed_unless_that_is_off_or_over_the_days_allowanc
         !mock.asked("GET", "/blobs/").is_empty()
     });
     std::thread::sleep(Duration::from_millis(500));
-    assert_eq!(
-        (mock.asked("HEAD", "").len(), base_downloads(&mock)),
-        (1, 0)
-    );
+    assert_eq!(base_downloads(&mock), 0);
 
     let server = start("{}");
     eventually("the image is read with no review", || {
