@@ -14,7 +14,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   # A broken replica must never hold up a node's drain.
@@ -33,7 +33,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 # Source: seaworthy/templates/certificates.yaml
 # The replicas fill it. It is here so that an uninstall removes it.
@@ -45,7 +45,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 # Source: seaworthy/templates/history.yaml
 # The server writes the record of outcomes here. Leaving the data out is what lets it survive an upgrade.
@@ -57,7 +57,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     seaworthy.dev/holds: history
 ---
 # Source: seaworthy/templates/policy.yaml
@@ -69,7 +69,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 data:
   policy.yaml: |
     apiVersion: seaworthy.dev/v1alpha1
@@ -204,7 +204,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [configmaps]
@@ -244,7 +244,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: seaworthy
@@ -261,7 +261,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   minReadySeconds: 3
@@ -277,7 +277,7 @@ spec:
       labels:
         app.kubernetes.io/instance: seaworthy
         app.kubernetes.io/name: seaworthy
-        app.kubernetes.io/version: 0.1.0
+        app.kubernetes.io/version: 0.2.0
       annotations:
         # The cache is no reason to keep a node.
         cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: image-cache
@@ -304,7 +304,7 @@ spec:
               app.kubernetes.io/instance: seaworthy
       containers:
         - name: seaworthy
-          image: "seaworthy:0.1.0"
+          image: "seaworthy:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve
@@ -365,7 +365,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 # Source: seaworthy/templates/webhooks.yaml
 apiVersion: admissionregistration.k8s.io/v1
@@ -375,7 +375,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     # Or AKS rewrites the namespaceSelector, and each server-side apply then conflicts.
     admissions.enforcer/disabled: "true"
@@ -407,7 +407,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     # Or AKS rewrites the namespaceSelector, and each server-side apply then conflicts.
     admissions.enforcer/disabled: "true"
@@ -438,7 +438,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     # Or AKS rewrites the namespaceSelector, and each server-side apply then conflicts.
     admissions.enforcer/disabled: "true"
@@ -568,7 +568,7 @@ metadata:
   labels:
     app.kubernetes.io/name: seaworthy
     app.kubernetes.io/instance: seaworthy
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     # Or AKS rewrites the namespaceSelector, and each server-side apply then conflicts.
     admissions.enforcer/disabled: "true"

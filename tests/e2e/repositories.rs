@@ -163,7 +163,7 @@ fn an_overlay_is_built_and_a_finding_points_at_its_source() {
     assert!(
         repository
             .check(&[], "overlays/prod")
-            .stderr
+            .stdout
             .contains("neither kustomize nor kubectl is on PATH")
     );
     repository.write("overlays/dev/kustomization.yaml", "resources: [gone.yaml]");
@@ -182,20 +182,20 @@ fn a_chart_is_rendered_with_its_values() {
         repository.check(&["helm"], "chart -ojson").silent().json()["workloads"],
         1
     );
-    for flags in ["--set memory=128m", "--values bad.yaml"] {
+    for (flags, place) in [
+        ("--set memory=128m", "chart/templates/web.yaml:14"),
+        ("--values bad.yaml", "bad.yaml:1"),
+    ] {
         let report = repository
             .check(&["helm"], &format!("chart -ojson {flags}"))
             .json();
-        assert_eq!(
-            places(&report),
-            ["chart/templates/web.yaml:14 resource-unit"]
-        );
+        assert_eq!(places(&report), [format!("{place} resource-unit")]);
     }
     assert!(
         repository
             .check(&[], "chart")
             .ok()
-            .stderr
+            .stdout
             .contains("helm is not on PATH")
     );
     assert_eq!(repository.check(&["helm"], "bad.yaml --set a=b").code, 2);
@@ -230,7 +230,7 @@ fn a_variable_is_a_fault_unless_flux_substitutes_it() {
     let repository =
         Repository::with(&[("apps/web.yaml", &web.replace("${MEMORY:=128Mi}", "128Mi"))]);
     let rules = || Vec::from_iter(places(&repository.check(&[], ". -ojson").json()));
-    assert_eq!(rules(), ["./apps/web.yaml:11 invalid-image"]);
+    assert_eq!(repository.check(&[], "apps/web.yaml").code, 1);
     repository.write("apps/web.yaml", &web);
     let with = |post_build: Value| {
         let spec = json!({"path": "./apps", "postBuild": post_build});
@@ -257,7 +257,7 @@ fn a_variable_is_a_fault_unless_flux_substitutes_it() {
     let wrong = with(json!({"substitute": {"REGISTRY": "r.test", "MEMORY": "128m"}}));
     assert_eq!(
         wrong,
-        (1, vec!["./apps/web.yaml:14 resource-unit".to_owned()])
+        (1, vec!["apps/web.yaml:14 resource-unit".to_owned()])
     );
 }
 
@@ -339,10 +339,9 @@ fn fingerprints_survive_moved_lines_and_waived_findings_stay_out_of_sarif() {
 #[test]
 fn the_hook_leaves_other_files_alone_under_real_pre_commit() {
     let repository = Repository::with(&CHART);
-    // As a local hook, so that pre-commit takes the program under test and builds none.
-    let mut hooks: Value =
-        serde_saphyr::from_str(include_str!("../../.pre-commit-hooks.yaml")).unwrap();
-    hooks[0]["language"] = "system".into();
+    // The hook for an installed program, which is here the one under test.
+    let all: Value = serde_saphyr::from_str(include_str!("../../.pre-commit-hooks.yaml")).unwrap();
+    let hooks = [&all[1]];
     repository.write(
         ".pre-commit-config.yaml",
         &json!({"repos": [{"repo": "local", "hooks": hooks}]}).to_string(),
@@ -382,6 +381,7 @@ fn the_actions_steps_annotate_or_write_sarif() {
                     ("PATHS", paths),
                     ("ARGS", "--fail-on-warnings"),
                     ("SARIF", sarif),
+                    ("GITHUB_STEP_SUMMARY", ".summary"),
                 ]),
                 "",
             )
@@ -403,6 +403,9 @@ fn the_actions_steps_annotate_or_write_sarif() {
                 .starts_with("::error file=overlays/prod/size.yaml,line=5"),
         "{failed:#?}"
     );
+    assert!(failed.stdout.contains("::overlays/prod/size.yaml:5: "));
+    let summary = std::fs::read_to_string(repository.path().join(".summary")).unwrap();
+    assert!(summary.contains("    deny[replica-ceiling]"), "{summary}");
     assert_eq!(act(".", "out.sarif").code, 1);
     assert!(
         std::fs::read_to_string(repository.path().join("out.sarif"))

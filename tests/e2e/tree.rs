@@ -49,3 +49,20 @@ impl Tree {
         )
     }
 }
+
+/// Of `check -o json`, each as `action rule file:line`.
+pub fn findings(reply: &Reply) -> Vec<String> {
+    let brief = |row: &serde_json::Value| {
+        format!(
+            "{} {} {}:{}",
+            row["action"], row["rule"], row["file"], row["line"]
+        )
+        .replace('"', "")
+    };
+    reply.json()["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(brief)
+        .collect()
+}
