@@ -1,4 +1,4 @@
-# No image is published: build and push one, and name it here.
+# Copy the release's image to your registry, and name it here.
 image:
   repository: seaworthy
   # Defaults to the chart's appVersion.

@@ -17,6 +17,8 @@ mod excerpts;
 mod hash;
 #[path = "../../src/json_size.rs"]
 mod json_size;
+#[path = "../../src/manifests/remote_base.rs"]
+mod remote_base;
 #[path = "../../src/sandbox/mod.rs"]
 mod sandbox;
 #[path = "../../src/registry/table_formats.rs"]
@@ -56,23 +58,39 @@ use k8s::workload::Workload;
 use k8s::yaml;
 use serde_json::{Value, json};
 
+#[derive(serde::Deserialize)]
+struct Table {
+    programs: Vec<analysis::program::table::Program>,
+}
+
 static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let mut settings = Settings::default();
-    for table in [include_str!("../../policies/tools.yaml"), include_str!("../../policies/programs.yaml")] {
-        let mut policy: Value = serde_saphyr::from_str(table).unwrap();
-        settings.programs.extend(serde_json::from_value::<Vec<_>>(policy["programs"].take()).unwrap().into_iter());
+    for table in [
+        include_str!("../../policies/tools.yaml"),
+        include_str!("../../policies/programs.yaml"),
+    ] {
+        settings.programs.extend(
+            serde_saphyr::from_str::<Table>(table)
+                .unwrap()
+                .programs
+                .into_iter(),
+        );
     }
     settings
 });
 
 fn paths_are_clean(command: Vec<&str>, env: Vec<Value>) {
-    let container = json!({"name": "a", "image": "a", "workingDir": "/w", "command": command, "env": env});
+    let container =
+        json!({"name": "a", "image": "a", "workingDir": "/w", "command": command, "env": env});
     let pod = json!({"spec": {"containers": [container]}}).to_string();
-    analyze(&Workload::parse("", "Pod", &pod, &[]).unwrap().unwrap(), |scope| {
-        for used in &scope.containers[0].usage.paths {
-            assert_eq!(paths::clean(&used.path), used.path);
-        }
-    });
+    analyze(
+        &Workload::parse("", "Pod", &pod, &[]).unwrap().unwrap(),
+        |scope| {
+            for used in &scope.containers[0].usage.paths {
+                assert_eq!(paths::clean(&used.path), used.path);
+            }
+        },
+    );
 }
 
 fn analyze(workload: &Workload, check: impl FnOnce(&Scope)) {
@@ -87,7 +105,12 @@ fn analyze(workload: &Workload, check: impl FnOnce(&Scope)) {
 pub fn workload(data: &[u8]) {
     let json = String::from_utf8_lossy(data);
     if let Some(Ok(whole)) = Workload::parse("apps", "Deployment", &json, &[]) {
-        analyze(&whole, |scope| assert_eq!(scope.containers.len(), whole.pod_spec().all_containers().count()));
+        analyze(&whole, |scope| {
+            assert_eq!(
+                scope.containers.len(),
+                whole.pod_spec().all_containers().count()
+            )
+        });
         Workload::parse_outline("apps", "Deployment", &json, &[]);
     }
 }
@@ -120,16 +143,23 @@ pub fn expression(data: &[u8]) {
     let source = String::from_utf8_lossy(data);
     custom::patterns::compiled(&source);
     if let Ok(compiled) = custom::expression::Expression::compile(&source, &[], &[]) {
-        analyze(&Workload::default(), |scope| drop(custom::functions::Run::new().evaluate(&compiled, scope)));
+        analyze(&Workload::default(), |scope| {
+            drop(custom::functions::Run::new().evaluate(&compiled, scope))
+        });
     }
 }
 
 /// As a registry's challenge, and as a Docker config in a pull secret.
 pub fn login(data: &[u8]) {
-    let (text, image) = (String::from_utf8_lossy(data), ImageRef::parse("r.test/a").unwrap());
+    let (text, image) = (
+        String::from_utf8_lossy(data),
+        ImageRef::parse("r.test/a").unwrap(),
+    );
     challenge::Challenge::parse(text.lines());
     let secret = json!({"type": "kubernetes.io/dockerconfigjson", "stringData": {".dockerconfigjson": text}}).to_string();
-    let has_password = !k8s::keyring::Credentials::of_secret(&secret).for_image(&image).is_empty();
+    let has_password = !k8s::keyring::Credentials::of_secret(&secret)
+        .for_image(&image)
+        .is_empty();
     assert!(!has_password || k8s::keyring::Keyring::of_secret(&secret).covers(&image));
 }
 
@@ -137,7 +167,12 @@ pub fn login(data: &[u8]) {
 pub fn arguments(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
     let pairs = text.lines().filter_map(|line| line.split_once('='));
-    paths_are_clean(text.lines().collect(), pairs.map(|(name, value)| json!({"name": name, "value": value})).collect());
+    paths_are_clean(
+        text.lines().collect(),
+        pairs
+            .map(|(name, value)| json!({"name": name, "value": value}))
+            .collect(),
+    );
 }
 
 pub fn shell(data: &[u8]) {
@@ -149,39 +184,72 @@ pub fn shell(data: &[u8]) {
 }
 
 pub fn quantity(data: &[u8]) {
-    if let Some(parsed) = Quantity::parse(&String::from_utf8_lossy(data)).filter(|parsed| parsed.millis.abs() < u64::MAX.into()) {
-        assert_eq!(Quantity::parse(&show("memory", parsed.millis)), Some(parsed));
+    if let Some(parsed) = Quantity::parse(&String::from_utf8_lossy(data))
+        .filter(|parsed| parsed.millis.abs() < u64::MAX.into())
+    {
+        assert_eq!(
+            Quantity::parse(&show("memory", parsed.millis)),
+            Some(parsed)
+        );
     }
 }
 
 pub fn image_name(data: &[u8]) {
-    if let Some(parsed) = ImageRef::parse(&String::from_utf8_lossy(data)).ok().filter(|parsed| parsed.repository.len() <= 255) {
-        assert_eq!(ImageRef::parse(&parsed.to_string()).unwrap().to_string(), parsed.to_string());
+    remote_base::RemoteBase::parse(&String::from_utf8_lossy(data));
+    if let Some(parsed) = ImageRef::parse(&String::from_utf8_lossy(data))
+        .ok()
+        .filter(|parsed| parsed.repository.len() <= 255)
+    {
+        assert_eq!(
+            ImageRef::parse(&parsed.to_string()).unwrap().to_string(),
+            parsed.to_string()
+        );
     }
 }
 
 /// As an archive, and as lines of entries, since checksums keep a fuzzer from making many of the first.
 pub fn layer(data: &[u8]) {
     let text = String::from_utf8_lossy(data);
-    let mut layers = Vec::from_iter(unpack::index_layer(data, &unpack::Hasher::digest_of("sha256", data), &mut |_| Ok(())).ok().map(Arc::new));
+    let mut layers = Vec::from_iter(
+        unpack::index_layer(
+            data,
+            &unpack::Hasher::digest_of("sha256", data),
+            &mut |_| Ok(()),
+        )
+        .ok()
+        .map(Arc::new),
+    );
     for part in text.split("\n\n").take(8) {
         let mut layer = Layer::default();
         for line in part.lines() {
             let (path, target) = line.split_once(' ').unwrap_or((line, ""));
-            let kinds = [EntryKind::Directory, EntryKind::File, EntryKind::Symlink, EntryKind::HardLink];
+            let kinds = [
+                EntryKind::Directory,
+                EntryKind::File,
+                EntryKind::Symlink,
+                EntryKind::HardLink,
+            ];
             layer.add(path, kinds[line.len() % kinds.len()], target, None);
         }
         layers.push(Arc::new(layer.finish()));
     }
     let layers = Layers(layers);
     for path in text.split_whitespace().take(16) {
-        layers.entry(&analysis::files::mount::follow_links(Some(&layers), &paths::clean(path), &|_| false));
+        layers.entry(&analysis::files::mount::follow_links(
+            Some(&layers),
+            &paths::clean(path),
+            &|_| false,
+        ));
     }
 }
 
 pub fn yaml(data: &[u8]) {
     let text = encoding_rs::UTF_8.decode(data).0;
-    for (_, position) in yaml::chunks(&text).into_iter().flat_map(|(range, line)| yaml::chunk(&text, range, line)).flatten() {
+    for (_, position) in yaml::chunks(&text)
+        .into_iter()
+        .flat_map(|(range, line)| yaml::chunk(&text, range, line))
+        .flatten()
+    {
         assert!(position.line_of("spec.containers[0]") >= 1);
     }
 }

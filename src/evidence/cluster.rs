@@ -92,7 +92,7 @@ impl<'a> Cluster<'a> {
     /// A Secret is given as it will be, if a controller is to make or fill it.
     pub fn find(&self, kind: &Kind, name: &str) -> Lookup<Fact> {
         let found = self.find_in(kind, self.home_of(kind), name);
-        let is_final = |fact: &Fact| fact.keys().is_none_or(|keys| keys.filled_by.is_none());
+        let is_final = |fact: &Fact| fact.keys().is_none_or(|keys| !keys.may_grow());
         if *kind != Kind::Secret || matches!(&found, Lookup::Present(fact) if is_final(fact)) {
             return found;
         }

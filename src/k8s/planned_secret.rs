@@ -1,5 +1,6 @@
 //! The Secret that an ExternalSecret, a SealedSecret or a Certificate will make.
 
+use super::json::items;
 use std::collections::BTreeSet;
 
 use serde_json::Value;
@@ -24,10 +25,6 @@ fn names(map: &Value) -> impl Iterator<Item = String> {
     map.as_object()
         .into_iter()
         .flat_map(|map| map.keys().cloned())
-}
-
-fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
 }
 
 impl PlannedSecret {

@@ -270,7 +270,7 @@ fn an_owner_reference_is_no_exemption() {
         "batch/v1",
         "CronJob",
         "nightly",
-        json!({"jobTemplate": {"spec": job("", json!({}))["spec"]}}),
+        json!({"schedule": "@daily", "jobTemplate": {"spec": job("", json!({}))["spec"]}}),
     );
     let codes = [run.clone(), exported, list([run, source])]
         .map(|files| cluster.seaworthy("check -", &files.to_string()).code);

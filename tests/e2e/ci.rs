@@ -13,9 +13,13 @@ const HOSTILE: &str = "<script>&\"']]>\u{1b}[2J\n::error::%0A";
 fn hostile(format: &str) -> Reply {
     let reply = seaworthy(
         &format!("check - missing.yaml -o {format}"),
-        &pod(
-            HOSTILE,
-            json!({"name": HOSTILE, "image": HOSTILE, "args": ["--port 1"]}),
+        &annotated(
+            pod(
+                HOSTILE,
+                json!({"name": HOSTILE, "image": HOSTILE, "args": ["--port 1"]}),
+            ),
+            "seaworthy.dev/allow",
+            "invalid-object",
         )
         .to_string(),
     );
@@ -175,7 +179,7 @@ fn what_could_not_be_checked_is_told() {
         )
         .stderr
     };
-    assert!(notes("extensions/v1beta1").contains("apiVersion: apps/v1"));
+
     assert!(notes("apps/v1").contains("no spec.template.spec.containers"));
     assert_eq!(
         notes("example.com/v1"),

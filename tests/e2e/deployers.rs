@@ -296,7 +296,7 @@ fn a_placeholder_of_another_tool_is_not_a_fault() {
     ]);
     assert_eq!(
         findings(&tree.seaworthy("check . -ojson").ok()),
-        ["warn not-checked ./envsubst.json:null"]
+        ["warn not-checked envsubst.json:null"]
     );
     assert_eq!(
         [0, 1],

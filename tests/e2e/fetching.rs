@@ -95,8 +95,8 @@ fn charts_come_from_a_repository_and_a_registry_only_when_asked() {
     assert_eq!(
         findings(&fetched),
         [
-            "deny resource-unit ./releases.json:1",
-            "deny resource-unit ./releases.json:1",
+            "deny resource-unit releases.json:1",
+            "deny resource-unit releases.json:1",
             "deny resource-unit all/Chart.yaml:null"
         ]
     );

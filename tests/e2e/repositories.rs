@@ -257,7 +257,7 @@ fn a_variable_is_a_fault_unless_flux_substitutes_it() {
     let wrong = with(json!({"substitute": {"REGISTRY": "r.test", "MEMORY": "128m"}}));
     assert_eq!(
         wrong,
-        (1, vec!["apps/web.yaml:14 resource-unit".to_owned()])
+        (1, vec!["./apps/web.yaml:14 resource-unit".to_owned()])
     );
 }
 

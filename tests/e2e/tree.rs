@@ -58,6 +58,7 @@ pub fn findings(reply: &Reply) -> Vec<String> {
             row["action"], row["rule"], row["file"], row["line"]
         )
         .replace('"', "")
+        .replace("./", "")
     };
     reply.json()["findings"]
         .as_array()

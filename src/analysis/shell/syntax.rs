@@ -74,7 +74,16 @@ fn program(text: &str) -> Result<Program, Unread> {
     let ended = format!("{text}\n{}", if text.ends_with('\\') { "\n" } else { "" });
     let Ok(tokens) = brush_parser::uncached_tokenize_str(&ended, &options().tokenizer_options())
     else {
-        return Err(if text.contains("<<") || text.contains("case ") {
+        // Inside `$( )` the tokenizer misreads here-documents, the patterns of `case`, and quotes in comments.
+        let is_quoting_comment = |line: &str| {
+            line.split_once('#')
+                .is_some_and(|(_, rest)| rest.contains(['\'', '"', '`', '(', ')']))
+        };
+        let has_such_comment = text
+            .split_once("$(")
+            .is_some_and(|(_, inside)| inside.lines().any(is_quoting_comment));
+        let may_be_valid = text.contains("<<") || text.contains("case ") || has_such_comment;
+        return Err(if may_be_valid {
             Unread::Syntax
         } else {
             Unread::Unclosed
