@@ -1,5 +1,6 @@
 //! The ConfigMaps and Secrets that a rehearsal takes along, with only the keys that the Pod uses.
 
+use crate::hash::random_hex;
 use base64::prelude::*;
 use serde_json::{Map, Value, json};
 
@@ -17,6 +18,8 @@ pub struct Copy {
     pub name: String,
     /// In seconds since 1970. Zero for an object in a file.
     pub last_written: i64,
+    /// The original's UID and version, or a random text if it has none.
+    version: String,
     /// Its type and data.
     body: Value,
 }
@@ -56,10 +59,20 @@ impl Copy {
         };
         let last_written =
             decode::<Object<Marker>>(json).map_or(0, |object| object.metadata.last_written());
+        let version = match [
+            &original["metadata"]["uid"],
+            &original["metadata"]["resourceVersion"],
+        ]
+        .map(Value::as_str)
+        {
+            [Some(uid), Some(version)] => format!("{uid} {version}"),
+            _ => random_hex(16),
+        };
         Self {
             kind: used.kind.clone(),
             name: used.name.clone(),
             last_written,
+            version,
             body,
         }
     }
@@ -71,7 +84,17 @@ impl Copy {
             kind: Kind::ConfigMap,
             name: name.to_owned(),
             last_written: 0,
+            version: String::new(),
             body,
+        }
+    }
+
+    /// It goes into the Job's name, from which nobody must be able to guess a Secret's value.
+    pub fn identity(&self) -> String {
+        if self.kind == Kind::Secret {
+            self.version.clone()
+        } else {
+            self.content()
         }
     }
 

@@ -85,7 +85,8 @@ pub async fn ensure(
     let text = GUARDS
         .replace("$IMAGE", &name)
         .replace("$MAKER", COMMAND)
-        .replace("$PULL_SECRETS", "");
+        .replace("$PULL_SECRETS", "")
+        .replace("$SERVER", "");
     let text = text
         .replace("$JOBS", &(2 * slots).to_string())
         .replace("$PODS", &(4 * slots).to_string());

@@ -85,11 +85,23 @@ impl PodIdentity {
         })
     }
 
+    /// Whether the Pod reads a label or an annotation that its template lacks, such as its node's zone.
+    pub fn lacks_what_is_read(&self, template: &Value) -> bool {
+        match template {
+            Value::Object(fields) => match fields.get("fieldPath").and_then(Value::as_str) {
+                Some(path) => self.field(path).is_some_and(|value| value.is_empty()),
+                None => fields.values().any(|inner| self.lacks_what_is_read(inner)),
+            },
+            Value::Array(items) => items.iter().any(|item| self.lacks_what_is_read(item)),
+            _ => false,
+        }
+    }
+
     /// It has the claims of a real one, and a signature that nobody accepts.
-    pub fn token(&self) -> String {
+    pub fn token(&self, audience: Option<&str>) -> String {
         let (namespace, account) = (&self.namespace, &self.account);
         let claims = json!({
-            "iss": "https://kubernetes.default.svc", "aud": ["https://kubernetes.default.svc"], "iat": 1_700_000_000, "exp": 4_000_000_000u64,
+            "iss": "https://kubernetes.default.svc", "aud": [audience.unwrap_or("https://kubernetes.default.svc")], "iat": 1_700_000_000, "exp": 4_000_000_000u64,
             "sub": format!("system:serviceaccount:{namespace}:{account}"),
             "kubernetes.io": {"namespace": namespace, "pod": {"name": self.name}, "serviceaccount": {"name": account}},
         });

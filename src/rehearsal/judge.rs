@@ -187,10 +187,15 @@ pub fn look<'a>(
                 addresses: seen.listening.iter().map(ToString::to_string).collect(),
             }
         }
-        Some((probe, ProbeState::Failing(why))) => Ending::Unknown(format!(
-            "it runs, but the {} of container {:?} does not pass yet: {why}",
-            probe.field, probe.container
-        )),
+        Some((probe, ProbeState::Failing(status))) => {
+            let why = status
+                .map(|status| format!(": it gets HTTP {status}"))
+                .unwrap_or_default();
+            Ending::Unknown(format!(
+                "it runs, but the {} of container {:?} does not pass yet{why}",
+                probe.field, probe.container
+            ))
+        }
         _ if has_probes => Ending::Unknown("it runs, but was not ready yet".to_owned()),
         _ => Ending::Alive,
     })

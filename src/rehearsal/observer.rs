@@ -53,7 +53,8 @@ pub enum ProbeState {
     /// Nothing listens there.
     #[default]
     Closed,
-    Failing(String),
+    /// With its HTTP status, if it got one. No text, since a container that shares the process namespace could forge it.
+    Failing(Option<u16>),
     Passed,
 }
 
@@ -182,10 +183,8 @@ async fn keep_probing(
                     shared.lock().own_refusals += 1;
                     ProbeState::Closed
                 }
-                Ok(Err(_)) => {
-                    ProbeState::Failing("it gets no answer that it understands".to_owned())
-                }
-                Err(_) => ProbeState::Failing("it gets no answer in time".to_owned()),
+                Ok(Err(_)) => ProbeState::Failing(None),
+                Err(_) => ProbeState::Failing(None),
             };
             shared.lock().states.insert(index, state.clone());
             if state == ProbeState::Passed {
@@ -231,8 +230,7 @@ async fn probe(target: SocketAddr, request: &ProbeRequest) -> io::Result<ProbeSt
                 .await
                 .map_err(cause)?
                 .status();
-            (!status.is_success() && !status.is_redirection())
-                .then(|| format!("it gets HTTP {}", status.as_u16()))
+            (!status.is_success() && !status.is_redirection()).then_some(Some(status.as_u16()))
         }
         ProbeRequest::Grpc { service } => {
             // One uncompressed message each way, of one field: the service's name, and the status SERVING.
@@ -254,8 +252,7 @@ async fn probe(target: SocketAddr, request: &ProbeRequest) -> io::Result<ProbeSt
                 .send()
                 .await
                 .map_err(cause)?;
-            (answer.bytes().await.map_err(cause)?.get(5..) != Some(&[0x08, 1]))
-                .then(|| "the service is not SERVING".to_owned())
+            (answer.bytes().await.map_err(cause)?.get(5..) != Some(&[0x08, 1])).then_some(None)
         }
     };
     Ok(failure.map_or(ProbeState::Passed, ProbeState::Failing))
@@ -272,7 +269,7 @@ mod tests {
         let _ = (*crate::tls::provider()).clone().install_default();
         for (status, expected) in [
             (302, ProbeState::Passed),
-            (404, ProbeState::Failing("it gets HTTP 404".into())),
+            (404, ProbeState::Failing(Some(404))),
         ] {
             let server = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
             let address = server.local_addr().unwrap();

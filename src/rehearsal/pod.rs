@@ -98,7 +98,7 @@ fn only(object: &Value, fields: &[&str]) -> Value {
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
+    crate::k8s::json::items(list).iter()
 }
 
 struct Builder<'a> {
@@ -237,7 +237,7 @@ impl Builder<'_> {
             .map(|name| json!({"name": name}))
             .collect();
         let fixed = json!({
-            "restartPolicy": "OnFailure", "terminationGracePeriodSeconds": 1, "automountServiceAccountToken": false, "enableServiceLinks": false,
+            "restartPolicy": "OnFailure", "activeDeadlineSeconds": JOB_SECONDS, "terminationGracePeriodSeconds": 1, "automountServiceAccountToken": false, "enableServiceLinks": false,
             "hostname": host.trim_end_matches('-'), "imagePullSecrets": pull_secrets, "affinity": only(&written["affinity"], &["nodeAffinity"]),
         });
         json_patch::merge(&mut pod, &fixed);
@@ -266,7 +266,7 @@ impl Builder<'_> {
             volumes.push(volume);
         }
         let authority = json!({"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}});
-        let token = self.file(&json!({"path": "token"}), self.identity.token());
+        let token = self.file(&json!({"path": "token"}), self.identity.token(None));
         let namespace = self.file(&json!({"path": "namespace"}), self.cast.namespace.clone());
         volumes.push(
             json!({"name": TOKEN_VOLUME, "projected": {"sources": [token, namespace, authority]}}),
@@ -310,10 +310,13 @@ impl Builder<'_> {
         }
         if source["serviceAccountToken"].is_object() {
             // The kubelet gives a token to the Pod's user, whatever the volume's mode.
-            return vec![self.file(
-                &json!({"path": source["serviceAccountToken"]["path"], "mode": 0o644}),
-                self.identity.token(),
-            )];
+            return vec![
+                self.file(
+                    &json!({"path": source["serviceAccountToken"]["path"], "mode": 0o644}),
+                    self.identity
+                        .token(source["serviceAccountToken"]["audience"].as_str()),
+                ),
+            ];
         }
         let project = |item: &Value| match self.downward(item, None) {
             Some(text) => self.file(item, text),

@@ -34,7 +34,7 @@ impl Cast {
         let copies: Vec<_> = self
             .copies
             .iter()
-            .map(|copy| (&copy.name, copy.content()))
+            .map(|copy| (&copy.name, copy.identity()))
             .collect();
         // The API server labels a Job's template with a new UID on each attempt to create it.
         let template = plan.template["spec"].to_string()
@@ -83,6 +83,10 @@ impl Rehearser {
             runs,
             tasks: TaskTracker::new(),
         })
+    }
+
+    pub fn has_pull_secrets(&self) -> bool {
+        !self.image.pull_secrets.is_empty()
     }
 
     pub fn remembers_any(&self) -> bool {

@@ -1,5 +1,6 @@
 //! One Job of a rehearsal: it is created or joined, watched until it tells something, and deleted.
 
+use super::identity::PodIdentity;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::{Pod, PodStatus};
@@ -322,6 +323,14 @@ impl JobRun<'_> {
                     .any(|copy| copy.content().contains(".svc"))
         };
         let sources = plan.template["spec"]["volumes"].to_string();
+        let identity = PodIdentity::of(&self.cast.workload, &self.cast.namespace, plan);
+        let names_link = |text: &str| {
+            ["_service_host", "_service_port", "_tcp_addr"]
+                .iter()
+                .any(|end| text.contains(end))
+        };
+        let lacks_link = pod.enable_service_links != Some(false)
+            && (names_link(&said) || names_link(&plan.template.to_string().to_lowercase()));
         let all = [
             (
                 has_company,
@@ -334,6 +343,18 @@ impl JobRun<'_> {
             (
                 !has_own_limit && mentions(&["memory", "heap"]),
                 "the rehearsal limits its memory",
+            ),
+            (
+                lacks_link,
+                "a Service that it needs the variables of may come later",
+            ),
+            (
+                identity.lacks_what_is_read(&plan.template),
+                "it reads a label or annotation that may be added to its Pod later",
+            ),
+            (
+                sources.contains("serviceAccountToken") && mentions(&["token", "jwt", "issuer"]),
+                "its projected token was not a real one",
             ),
             (
                 plan.mounts_token && mentions(&["serviceaccount", "service account", "jwt"]),

@@ -1,6 +1,9 @@
 //! What the cluster would add to a real Pod, and does not add to a rehearsed one.
 
+use crate::k8s::json::{items, text};
+use crate::k8s::kind::Resource;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::cluster::api_server::ApiServer;
 use crate::cluster::webhooks::{MUTATING, Webhook, list_webhooks_of};
@@ -53,6 +56,9 @@ pub async fn additions(
     let Ok(webhooks) = webhooks else {
         return Some("the cluster's mutating webhooks could not be read".to_owned());
     };
+    if has_mutating_policy(api_server).await {
+        return Some("a MutatingAdmissionPolicy may change its Pods".to_owned());
+    }
     let labels = home.map(|home| home.labels).unwrap_or_default();
     let other = webhooks.iter().find(|webhook| {
         !webhook.spec.name.ends_with(".seaworthy.dev") && mutates(webhook, &labels, workload)
@@ -61,6 +67,36 @@ pub async fn additions(
         "the webhook {} may change its Pods",
         other.spec.name
     ))
+}
+
+/// For Pods, in any namespace. One that cannot be read counts too.
+async fn has_mutating_policy(api_server: &dyn ApiServer) -> bool {
+    for version in ["v1", "v1beta1", "v1alpha1"] {
+        let resource = Resource {
+            group: "admissionregistration.k8s.io",
+            version,
+            kind: "MutatingAdmissionPolicy",
+            plural: "mutatingadmissionpolicies",
+            namespaced: false,
+        };
+        if api_server.serves(resource).await {
+            let mut is_found = false;
+            let mut visit = |_, json: &str| {
+                let policy: Value = serde_json::from_str(json).unwrap_or_default();
+                let rules = items(&policy["spec"]["matchConstraints"]["resourceRules"]);
+                is_found |= rules
+                    .iter()
+                    .flat_map(|rule| items(&rule["resources"]))
+                    .any(|name| name == "pods" || text(name).starts_with('*'));
+            };
+            return api_server
+                .list(resource, "", Default::default(), &mut visit)
+                .await
+                .is_err()
+                || is_found;
+        }
+    }
+    false
 }
 
 fn selects(selector: &impl Serialize, labels: &Labels) -> bool {

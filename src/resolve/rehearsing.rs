@@ -164,6 +164,10 @@ impl Rehearsing<'_> {
 
     /// The error says why it cannot be rehearsed.
     pub async fn cast(&self, workload: Arc<Workload>, mut plan: Plan) -> Result<Arc<Cast>, String> {
+        // The kubelet would try our pull secret for the tenant's images too.
+        if self.rehearser.has_pull_secrets() && !plan.opens_all_images {
+            return Err("one of its images could not be read with its own credentials".to_owned());
+        }
         let mut used = plan.objects.clone();
         for name in &plan.pull_secrets {
             let is_optional = used.iter().all(|other| {
@@ -204,7 +208,8 @@ impl Rehearsing<'_> {
                     copies.push(copy);
                     may_change
                 }
-                Lookup::Absent if used.is_optional => may_follow,
+                // A controller may be about to make it.
+                Lookup::Absent if used.is_optional => true,
                 Lookup::Absent => return Err(format!("it names {kind} {name:?}, which is absent")),
                 Lookup::Unknown => return Err(format!("{kind} {name:?} could not be read")),
             };
@@ -301,7 +306,12 @@ impl Rehearsing<'_> {
                 }
                 return None;
             }
-            (Some(_), Some(_)) => return None,
+            // What the cluster adds to its Pods has not mattered so far, and will be the same.
+            (Some((_, cast)), Some(_))
+                if has_same_identity(&cast.workload, &self.request.workload) =>
+            {
+                return None;
+            }
             (_, None) if earlier.is_some() => rehearsal
                 .doubts
                 .push("the earlier revision could not be rehearsed for comparison".to_owned()),
@@ -323,10 +333,12 @@ impl Rehearsing<'_> {
         known.map(Rehearsal::of)
     }
 
-    /// A program can print its Secrets in a form that we do not mask.
+    /// A program can spell out its Secrets in a form that we do not mask, even by the addresses that it listens on.
     async fn hide_output(&self, cast: &Cast, rehearsal: &mut Rehearsal) {
-        let Ending::Died(death) = &mut rehearsal.ending else {
-            return;
+        let output = match &mut rehearsal.ending {
+            Ending::Died(death) => &mut death.last_words,
+            Ending::ListensElsewhere { addresses, .. } => addresses,
+            _ => return,
         };
         let Request {
             user,
@@ -365,9 +377,21 @@ impl Rehearsing<'_> {
                     .await
                     .unwrap_or(false));
         if !is_shown {
-            death.last_words.clear();
+            output.clear();
         }
     }
+}
+
+fn has_same_identity(one: &Workload, other: &Workload) -> bool {
+    let marks = |workload: &Workload| {
+        let template = template_of(workload);
+        (
+            workload.pod_spec().account().to_owned(),
+            template["metadata"]["labels"].clone(),
+            template["metadata"]["annotations"].clone(),
+        )
+    };
+    marks(one) == marks(other)
 }
 
 fn is_shown(ending: &Ending) -> bool {

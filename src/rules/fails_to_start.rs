@@ -34,19 +34,21 @@ fn check(scope: &Scope, rehearsal: &Rehearsal, report: &mut Report) {
             port,
             addresses,
         } => {
-            let evidence = format!(
-                "In a rehearsal with no network, the Pod listened only on {}.",
-                list(addresses)
-            );
+            let evidence = "In a rehearsal with no network, the Pod listened, but not there.";
             let fix = "probe a port that it listens on, at an address other than 127.0.0.1.";
-            Finding::new(
+            let finding = Finding::new(
                 Certainty::Probable,
                 location(scope, container, probe),
                 port.to_string(),
                 evidence,
                 fix,
-            )
-            .outcome("would never become ready")
+            );
+            let output = if addresses.is_empty() {
+                Vec::new()
+            } else {
+                vec![format!("listening on {}", list(addresses))]
+            };
+            Finding { output, ..finding }.outcome("would never become ready")
         }
         _ => return,
     };

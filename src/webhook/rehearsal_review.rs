@@ -57,7 +57,8 @@ pub async fn review(server: &Arc<Server>, admission: &Admission<'_>, clock: Cloc
     let (Some(cluster), Some(Ok(Some(mut request)))) = (&server.cluster, decoded) else {
         return Answer::default();
     };
-    if !is_new_launch(&request) {
+    // Whoever has learnt the path must not get a namespace rehearsed that the entry does not select.
+    if !is_also_rehearsed(server, &request) {
         return Answer::default();
     }
     request.rehearse = if request.dry_run {
@@ -104,11 +105,7 @@ async fn rehearse(
         .decisions
         .iter()
         .any(|decision| decision.denies() && !decision.found.is_rehearsed);
-    if let Some(cluster) = server
-        .cluster
-        .as_ref()
-        .filter(|_| !is_denied_elsewhere && is_also_rehearsed(server, &request))
-    {
+    if let Some(cluster) = server.cluster.as_ref().filter(|_| !is_denied_elsewhere) {
         server
             .history
             .note(&request, &verdict, policy, &*cluster.index);

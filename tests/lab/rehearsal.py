@@ -117,6 +117,16 @@ def a_death_after_a_packet_is_not_shown() -> None:
         assert not reply.returncode and not reply.stderr, reply.stderr
 
 
+def what_may_come_later_is_a_doubt() -> None:
+    zone = [{"name": "ZONE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.labels['topology.kubernetes.io/zone']"}}}]
+    for made in (python("linked", "import os; os.environ['LATER_SERVICE_HOST']"),
+                 python("zoned", "import os; assert os.environ['ZONE']", env=zone),
+                 python("optional", "import os; os.environ['A']", envFrom=[{"secretRef": {"name": "later", "optional": True}}])):
+        reply = lab.kubectl("create", "-f-", "-n", TEAM, objects=[made])
+        assert reply.returncode == 0 and "may go better" in reply.stderr, reply.stderr
+        lab.kubectl("delete", "-f-", "-n", TEAM, objects=[made])
+
+
 def nothing_leaves_the_pod() -> None:
     lab.apply(lab.placed([service("target", 8080, type="NodePort", ports=[{"port": 8080, "nodePort": NODE_PORT}])], TEAM))
     start(workload("target", readinessProbe={"httpGet": {"port": 8080}, "periodSeconds": 1}))
@@ -194,11 +204,13 @@ def our_account_can_start_nothing_else() -> None:
         lambda pod: pod["initContainers"][0]["securityContext"].update(privileged=True, allowPrivilegeEscalation=True),
         lambda pod: pod["volumes"].append({"name": "node", "hostPath": {"path": "/"}}),
         lambda pod: pod["volumes"].append({"name": "own", "projected": {"sources": [{"serviceAccountToken": {"path": "token"}}]}}),
+        lambda pod: pod.pop("activeDeadlineSeconds"),
         lambda pod: pod.pop("initContainers"), lambda pod: pod.update(hostNetwork=True), lambda pod: pod.update(hostPID=True)]
     assert not create(lambda pod: None), create(lambda pod: None)
     for index, change in enumerate(changes):
         assert "ValidatingAdmissionPolicy" in create(change), (index, create(change))
     assert "cannot create" in create(lambda pod: None, TEAM)
+    assert "must go with its Job" in lab.kubectl("create", "configmap", "lasting", "-n", HOME, f"--as={SERVER}").stderr
     for namespace in (HOME, TEAM, helm.NAMESPACE):
         assert "cannot create" in lab.kubectl("run", "stolen", "--image=public.test/app:1", "-n", namespace, f"--as={SERVER}").stderr
 
@@ -306,7 +318,8 @@ def install(**values: object) -> None:
 
 
 def main() -> None:
-    tests = [a_crash_is_refused_in_the_programs_words, a_death_after_a_packet_is_not_shown, nothing_leaves_the_pod,
+    tests = [a_crash_is_refused_in_the_programs_words, a_death_after_a_packet_is_not_shown, what_may_come_later_is_a_doubt,
+             nothing_leaves_the_pod,
              no_service_sends_it_traffic, a_migration_does_not_touch_the_database, a_claim_is_never_mounted,
              our_account_can_start_nothing_else, a_secret_reaches_no_message, a_failed_seal_starts_nothing,
              a_working_revision_is_compared, doctor_tries_the_seal, many_applies_share_the_slots, a_kill_leaves_nothing_for_long]

@@ -18,7 +18,8 @@ apiVersion: v1
 kind: ResourceQuota
 metadata: {name: seaworthy-rehearsal, namespace: seaworthy-rehearsal}
 spec:
-  hard: {count/jobs.batch: "$JOBS", count/pods: "$PODS", count/secrets: "500", count/configmaps: "500"}
+  hard: {count/jobs.batch: "$JOBS", count/pods: "$PODS", count/secrets: "500", count/configmaps: "500",
+         requests.cpu: "$JOBS", requests.memory: "$JOBSGi"}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -36,10 +37,10 @@ spec:
     namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: seaworthy-rehearsal}}
     resourceRules:
       - {apiGroups: [batch], apiVersions: [v1], operations: [CREATE], resources: [jobs]}
-      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods, secrets]}
+      - {apiGroups: [""], apiVersions: [v1], operations: [CREATE], resources: [pods, secrets, configmaps]}
   variables:
     - {name: kind, expression: request.kind.kind}
-    - {name: isSecret, expression: variables.kind == 'Secret'}
+    - {name: isData, expression: "variables.kind in ['Secret', 'ConfigMap']"}
     - {name: template, expression: "variables.kind == 'Job' ? dyn(object).spec.template : dyn(object)"}
     - {name: pod, expression: variables.template.spec}
     - {name: all, expression: "variables.pod.?initContainers.orValue([]) + variables.pod.containers"}
@@ -48,7 +49,7 @@ spec:
   validations:
     - message: The first init container must be the seal, of the image $IMAGE, with nothing added.
       expression: >-
-        variables.isSecret || has(variables.pod.initContainers) && variables.seal.name == 'seaworthy-seal' &&
+        variables.isData || has(variables.pod.initContainers) && variables.seal.name == 'seaworthy-seal' &&
         variables.seal.image == '$IMAGE' && variables.seal.?args.orValue([]) == ['rehearsal-seal'] &&
         variables.seal.all(key, key in ['name', 'image', 'imagePullPolicy', 'args', 'resources', 'securityContext',
         'terminationMessagePath', 'terminationMessagePolicy']) &&
@@ -56,7 +57,13 @@ spec:
         variables.seal.securityContext.capabilities.add == ['NET_ADMIN'] &&
         variables.seal.securityContext.seccompProfile.type == 'RuntimeDefault'
     - message: A Secret here is only a copy.
-      expression: "!variables.isSecret || dyn(object).type in ['Opaque', 'kubernetes.io/dockerconfigjson', 'kubernetes.io/dockercfg']"
+      expression: "variables.kind != 'Secret' || dyn(object).type in ['Opaque', 'kubernetes.io/dockerconfigjson', 'kubernetes.io/dockercfg']"
+    - message: A copy must go with its Job.
+      expression: >-
+        !variables.isData || request.userInfo.username != '$SERVER' || !has(object.metadata.finalizers) &&
+        object.metadata.?ownerReferences.orValue([]).map(owner, owner.apiVersion + ' ' + owner.kind) == ['batch/v1 Job']
+    - message: A Pod must end within 120 s, even if it loses its Job.
+      expression: "variables.isData || variables.pod.?activeDeadlineSeconds.orValue(121) <= 120"
     - message: A Job must run one Pod, end within 120 s and then be removed.
       expression: >-
         variables.kind != 'Job' || dyn(object).spec.?activeDeadlineSeconds.orValue(121) <= 120 &&
@@ -66,17 +73,17 @@ spec:
         !has(variables.pod.priorityClassName) && variables.pod.terminationGracePeriodSeconds <= 5
     - message: The Pod may use nothing of its node, and no identity.
       expression: >-
-        variables.isSecret || !variables.pod.?hostNetwork.orValue(false) && !variables.pod.?hostPID.orValue(false) &&
+        variables.isData || !variables.pod.?hostNetwork.orValue(false) && !variables.pod.?hostPID.orValue(false) &&
         !variables.pod.?hostIPC.orValue(false) && !has(variables.pod.nodeName) && !has(variables.pod.resourceClaims) &&
         variables.pod.?serviceAccountName.orValue('default') == 'default' && !variables.pod.?automountServiceAccountToken.orValue(true)
     - message: The Pod may have only emptyDirs, image volumes, and projections of ConfigMaps, Secrets and its own fields.
       expression: >-
-        variables.isSecret || variables.pod.?volumes.orValue([]).all(volume,
+        variables.isData || variables.pod.?volumes.orValue([]).all(volume,
         volume.all(key, key in ['name', 'emptyDir', 'image', 'projected']) &&
         volume.?projected.?sources.orValue([]).all(source, source.all(key, key in ['configMap', 'secret', 'downwardAPI'])))
     - message: Every container but the seal must meet the baseline Pod Security Standard.
       expression: >-
-        variables.isSecret || variables.contexts.all(context, !context.?privileged.orValue(false) &&
+        variables.isData || variables.contexts.all(context, !context.?privileged.orValue(false) &&
         context.?procMount.orValue('Default') == 'Default' && !has(context.windowsOptions) &&
         context.?seccompProfile.?type.orValue('') != 'Unconfined' && context.?appArmorProfile.?type.orValue('') != 'Unconfined' &&
         !context.?seLinuxOptions.?user.hasValue() && !context.?seLinuxOptions.?role.hasValue() &&
@@ -87,7 +94,7 @@ spec:
         'SETUID', 'SYS_CHROOT']))
     - message: Every container must have limits, no ports and no devices, and the kubelet must not dial for it.
       expression: >-
-        variables.isSecret || variables.all.all(c, !has(c.ports) && !has(c.volumeDevices) && !has(c.livenessProbe) &&
+        variables.isData || variables.all.all(c, !has(c.ports) && !has(c.volumeDevices) && !has(c.livenessProbe) &&
         has(c.resources.limits) && size(c.resources.limits) == 3 &&
         c.resources.limits.all(name, name in ['cpu', 'memory', 'ephemeral-storage']) &&
         [c.?startupProbe.orValue({}), c.?readinessProbe.orValue({}), c.?lifecycle.?postStart.orValue({}), c.?lifecycle.?preStop.orValue({})].all(

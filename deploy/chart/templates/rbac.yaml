@@ -54,7 +54,7 @@ rules:
   {{- end }}
   {{- if include "seaworthy.rehearses" . }}
   - {apiGroups: [apps], resources: [replicasets, controllerrevisions], verbs: [list]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [list]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, mutatingadmissionpolicies], verbs: [list]}
   {{- end }}
   {{- if or (include "seaworthy.rehearses" .) (include "seaworthy.answers" .) }}
   - {apiGroups: [admissionregistration.k8s.io], resources: [validatingwebhookconfigurations], resourceNames: [{{ $name }}], verbs: [get, patch]}

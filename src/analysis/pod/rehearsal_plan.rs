@@ -35,6 +35,7 @@ pub struct Plan {
     pub restarted: BTreeSet<String>,
     /// `None` unless every image has been read.
     pub digests: Option<Vec<String>>,
+    pub opens_all_images: bool,
     /// Where an emptyDir stands in for a claim that is new.
     pub new_claim_paths: Vec<String>,
     pub doubts: Vec<String>,
@@ -97,6 +98,11 @@ impl Plan {
                 .map(|container| container.spec.name.clone())
                 .collect(),
             digests: scope.containers.iter().map(digests).collect(),
+            opens_all_images: scope.pulled_images().all(|image| {
+                image
+                    .pull
+                    .is_some_and(|pull| matches!(pull.best.0, Access::Open(_)))
+            }),
             new_claim_paths: Vec::new(),
             doubts: doubts(scope),
         };
