@@ -244,4 +244,27 @@ mod tests {
             ],
         );
     }
+
+    #[test]
+    fn what_a_pool_or_a_device_class_can_supply() {
+        let pool = "{apiVersion: karpenter.sh/v1, kind: NodePool, metadata: {name: a}, spec: {template: {spec: {}}}}";
+        let class = "{apiVersion: resource.k8s.io/v1, kind: DeviceClass, metadata: {name: a}, spec: {extendedResourceName: example.com/gpu}}";
+        let gpu = "resources: {limits: {example.com/gpu: 1}}";
+        crate::testing::expect(
+            &super::RULE,
+            Evidence::Cluster,
+            &[
+                (
+                    Warn("gone"),
+                    &format!("nodeSelector: {{kubernetes.io/hostname: gone}}, given: [{pool}]"),
+                ),
+                (
+                    Silent,
+                    &format!("nodeSelector: {{kubernetes.io/arch: arm64}}, given: [{pool}]"),
+                ),
+                (Warn("example.com/gpu"), gpu),
+                (Silent, &format!("{gpu}, given: [{class}]")),
+            ],
+        );
+    }
 }

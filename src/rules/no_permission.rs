@@ -432,4 +432,47 @@ mod tests {
             ],
         );
     }
+
+    #[test]
+    fn k3s_opens_low_ports() {
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            "command: [python3, -m, http.server, '80'], securityContext: {runAsUser: 1000}",
+            &[
+                (
+                    Warn("80"),
+                    "given: [{node: a, runtime: 'containerd://1.7.2'}]",
+                ),
+                (
+                    Silent,
+                    "given: [{node: a, runtime: 'containerd://1.7.2-k3s1'}]",
+                ),
+            ],
+        );
+    }
+
+    #[test]
+    fn a_new_block_disk_belongs_to_root() {
+        let base = "kind: StatefulSet, command: [sh, -ec, 'touch /data/a; exec /app/server'], volumeMounts: [{name: data, mountPath: /data}], \
+  volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: disk, accessModes: [ReadWriteOnce]}}]";
+        let on = |provisioner: &str, context: &str| {
+            format!(
+                "podSecurityContext: {{{context}}}, given: [{{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {{name: disk}}, provisioner: {provisioner}}}]"
+            )
+        };
+        expect_with(
+            &super::RULE,
+            Evidence::Cluster,
+            base,
+            &[
+                (Warn("fsGroup"), &on("ebs.csi.aws.com", "runAsUser: 1000")),
+                (
+                    Silent,
+                    &on("ebs.csi.aws.com", "runAsUser: 1000, fsGroup: 1000"),
+                ),
+                (Silent, &on("rancher.io/local-path", "runAsUser: 1000")),
+            ],
+        );
+    }
 }

@@ -197,3 +197,24 @@ fn the_chart_still_takes_every_value() {
     )
     .silent();
 }
+
+#[test]
+fn the_policy_object_has_the_same_effect() {
+    let namespace = object(
+        "Namespace",
+        "batch",
+        json!({"metadata": {"labels": {"tier": "batch"}}}),
+    );
+    let code = |replicas: u32| {
+        let workload = merged(
+            deployment("web", json!({})),
+            json!({"spec": {"replicas": replicas}}),
+        );
+        seaworthy(
+            "check - -n batch",
+            &list([released("policy-object.json"), namespace.clone(), workload]).to_string(),
+        )
+        .code
+    };
+    assert_eq!([500, 501].map(code), [0, 1]);
+}

@@ -85,11 +85,15 @@ fn bearer_wins_over_basic_and_only_a_registrys_403_is_a_refusal() {
 }
 
 #[test]
-fn the_files_of_an_overlaybd_layer_are_unknown() {
+fn the_files_of_a_layer_that_a_snapshotter_fills_are_unknown() {
     let plain = Image::new(&[archive(&["overlaybd.commit"])]);
-    let mut wrapped = plain.clone();
-    wrapped.manifest["layers"][0]["annotations"] =
-        json!({"containerd.io/snapshot/overlaybd/blob-digest": "sha256:0"});
+    let annotated = |key: &str| {
+        let mut image = plain.clone();
+        image.manifest["layers"][0]["annotations"] =
+            json!({format!("containerd.io/snapshot/{key}"): "sha256:0"});
+        image
+    };
+    let (overlaybd, nix) = (annotated("overlaybd/blob-digest"), annotated("nix-layer"));
     let is_allowed = |image: Image| {
         review(
             &Mock::start(move |asked| image.answer(&asked.path)),
@@ -97,5 +101,54 @@ fn the_files_of_an_overlaybd_layer_are_unknown() {
         )["allowed"]
             == true
     };
-    assert!(!is_allowed(plain) && is_allowed(wrapped));
+    assert!(!is_allowed(plain) && is_allowed(overlaybd) && is_allowed(nix));
+}
+
+#[test]
+fn the_variables_that_the_runners_controller_adds_are_defined() {
+    let warns_of = |name: &str| {
+        let template = json!({"spec": {"containers": [{"name": "runner", "image": "r.test/runner:1", "args": [format!("--config=$({name})")]}]}});
+        let runners = custom(
+            "actions.github.com/v1alpha1",
+            "AutoscalingRunnerSet",
+            "a",
+            json!({"maxRunners": 2, "template": template}),
+        );
+        seaworthy("check -", &runners.to_string())
+            .stdout
+            .contains("unexpanded-variable")
+    };
+    assert!(warns_of("OTHER") && !warns_of("ACTIONS_RUNNER_INPUT_JITCONFIG"));
+}
+
+#[test]
+fn permissions_are_checked_for_a_namespace_that_does_not_exist_yet() {
+    let mount = json!({"args": ["--token-file=/keys/token"], "volumeMounts": [{"name": "keys", "mountPath": "/keys"}], "securityContext": {"runAsUser": 1000}});
+    let volumes = json!({"spec": {"volumes": [{"name": "keys", "secret": {"secretName": "keys", "defaultMode": 256}}]}});
+    let files = list([merged(pod("p", mount), volumes), secret("keys", "token")]);
+    let reply = Cluster::new().seaworthy("check - --cluster -n not-made-yet", &files.to_string());
+    assert!(reply.stdout.contains("[no-permission]"), "{reply:?}");
+}
+
+#[test]
+fn what_is_inferred_can_be_printed_as_an_entry_and_corrected() {
+    let workload = pod(
+        "p",
+        json!({"command": ["java", "-jar", "/app/orders.jar", "--tls-cert-file=/tls/a.crt"]}),
+    );
+    let tree = crate::tree::Tree::of(&[("p.json", &workload.to_string())]);
+    let inferred = tree.seaworthy("explain p.json").ok().stdout;
+    assert!(inferred.contains("tls-cert-file"), "{inferred}");
+    tree.write("inferred.yaml", &inferred);
+    assert!(
+        tree.seaworthy("check p.json --policy inferred.yaml")
+            .stdout
+            .contains("[unmounted-path]")
+    );
+    tree.write("own.yaml", "programs: [{name: orders, code: ['orders*.jar'], paths: [{settings: [tls-cert-file], role: optional}]}]");
+    assert!(
+        tree.seaworthy("check p.json --policy own.yaml")
+            .stdout
+            .contains("no findings")
+    );
 }

@@ -12,11 +12,15 @@ from images import Files, push
 from more_images import Member, archive, capability
 
 LOADER, LIBC = "/lib64/ld-linux-x86-64.so.2", "/usr/lib/x86_64-linux-gnu/libc.so.6"
+MUSL = "/lib/ld-musl-x86_64.so.1"
+SU_EXEC = """#include <stdlib.h>
+#include <unistd.h>
+int main(int count, char **words) { return count < 3 || setuid(atoi(words[1])) || execv(words[2], words + 2); }"""
 FOLDER: dict[str, Any] = {"type": tarfile.DIRTYPE}
 
 
-def build(work: Path, source: str, *flags: str) -> bytes:
-    subprocess.run(["gcc", "-s", "-xc", "-", "-xnone", "-o", "out", *flags], input=source.encode(), cwd=work, check=True)
+def build(work: Path, source: str, *flags: str, compiler: str = "gcc") -> bytes:
+    subprocess.run([compiler, "-s", "-xc", "-", "-xnone", "-o", "out", *flags], input=source.encode(), cwd=work, check=True)
     return (work / "out").read_bytes()
 
 
@@ -38,7 +42,7 @@ def main() -> None:
     server = Path(os.environ["LAB_STATE"], "app").read_bytes()
     busybox = Path("/bin/busybox").read_bytes()
     base: Files = {"tmp/.keep": b"", "etc/passwd": b"root:x:0:0::/:/bin/sh\napp:x:1000:1000::/:/bin/sh\n", "bin/busybox": busybox}
-    base |= {f"bin/{name}": "busybox" for name in "sh ln mkdir".split()}
+    base |= {f"bin/{name}": "busybox" for name in "sh ln mkdir cp".split()}
     glibc: Files = {LOADER[1:]: Path(LOADER).read_bytes(), LIBC[1:]: Path(LIBC).read_bytes()}
 
     def image(tag: str, *layers: Files | bytes, **config: Any) -> None:
@@ -50,6 +54,14 @@ def main() -> None:
         (work / "libx.so").write_bytes(new)
         source = "int x(void), pause(void); int main(void) { x(); return pause(); }"
         needs_x: Files = {"app/server": build(work, source, "-L.", "-lx")}
+        of_musl = build(work, "int x(void) { return 0; }", "-shared", "-fPIC", "-Wl,-soname,libx.so.1", compiler="musl-gcc")
+        (work / "libx.so").write_bytes(of_musl)
+        musl: Files = {"app/server": build(work, source, "-L.", "-lx", compiler="musl-gcc"), MUSL[1:]: Path(MUSL).read_bytes()}
+        image("musl-path-file", musl, {"etc/ld-musl-x86_64.path": b"/opt/vendor\n"})
+        image("musl-library", {"opt/libx.so.1": of_musl})
+        image("glibc-missing-library", glibc, needs_x)
+        su_exec = build(work, SU_EXEC, "-static", compiler="musl-gcc")
+        image("setuid-su-exec", archive(("app/server", server, {}), ("bin/su-exec", su_exec, {"mode": 0o4755})))
         image("pax-sparse", sparse(work, server))
 
     image("newer-library", glibc, needs_x, {"usr/lib/libx.so.3": new})

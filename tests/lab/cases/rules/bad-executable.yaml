@@ -151,3 +151,36 @@
   verdict: allow
   needs: image
   container: {image: 'public.test/loader:other-loader', command: [sh, -ec, mkdir -p /lib64; ln -s /lib/ld.so /lib64/ld-linux-x86-64.so.2; exec /app/server]}
+
+# A relative entry of LD_LIBRARY_PATH counts from the working directory, where a volume has the library.
+- name: library-path-relative
+  truth: runs
+  verdict: allow
+  needs: image
+  container:
+    image: 'public.test/loader:glibc-missing-library'
+    workingDir: /work
+    env: [{name: LD_LIBRARY_PATH, value: vendor}]
+    volumeMounts: [{name: v, mountPath: /work/vendor}]
+  pod:
+    volumes: [{name: v, emptyDir: {}}]
+    initContainers:
+      - {name: fill, image: 'public.test/loader:own-library-path', command: [cp, /opt/vendor/libx.so.1, /v], volumeMounts: [{name: v, mountPath: /v}]}
+
+# musl reads its path file at each start, and that names the directory which the volume fills.
+- name: musl-path-file
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:musl-path-file', volumeMounts: [{name: v, mountPath: /opt/vendor}]}
+  pod:
+    volumes: [{name: v, emptyDir: {}}]
+    initContainers:
+      - {name: fill, image: 'public.test/loader:musl-library', command: [cp, /opt/libx.so.1, /v], volumeMounts: [{name: v, mountPath: /v}]}
+
+- name: musl-library-absent
+  truth: fails
+  verdict: deny
+  rule: bad-executable
+  needs: image
+  container: {image: 'public.test/loader:musl-path-file'}

@@ -187,3 +187,11 @@
   needs: image
   container: {image: 'public.test/loader:root-0700', args: [--config=/app/config.yaml]}
   pod: {securityContext: {runAsUser: 1000}}
+
+# su-exec is set-user-ID root here, so any user may change to another.
+- name: setuid-su-exec
+  truth: runs
+  verdict: allow
+  needs: image
+  container: {image: 'public.test/loader:setuid-su-exec', command: [su-exec, '0', /app/server]}
+  pod: {securityContext: {runAsUser: 1000}}
