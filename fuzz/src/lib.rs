@@ -93,7 +93,24 @@ fn paths_are_clean(command: Vec<&str>, env: Vec<Value>) {
     );
 }
 
+/// libFuzzer's hook aborts at any panic, even at those of the shell parser, which we catch.
+fn allow_panics_of_the_shell_parser() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        let abort = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if !panic
+                .location()
+                .is_some_and(|place| place.file().contains("brush-parser"))
+            {
+                abort(panic);
+            }
+        }));
+    });
+}
+
 fn analyze(workload: &Workload, check: impl FnOnce(&Scope)) {
+    allow_panics_of_the_shell_parser();
     let (cluster, mut budget) = (Cluster::new(&NoFacts, "a"), budget::Budget::WHOLE);
     let mut scope = Scope::new(workload, &SETTINGS, &cluster, &NoImages);
     let _ = budget.run(|| {
