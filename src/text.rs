@@ -31,6 +31,9 @@ pub fn number_with_exponent(text: &str) -> Option<f64> {
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
     budget::spend(1 + text.len() * pattern.len().div_ceil(16) / 64);
+    if !pattern.contains('*') {
+        return pattern == text;
+    }
     WildMatchPattern::<'*', '\0'>::new(pattern).matches(text)
 }
 

@@ -54,12 +54,9 @@ pub(super) fn build(job: &Job, options: &Options, fetcher: &Fetcher) -> Outcome 
         builder.report(failure);
     }
     let mut outcome = builder.outcome;
-    let namespace = job.edits.get("namespace").map(text);
+
     for manifest in &mut outcome.unit.loaded.manifests {
-        manifest.namespace = namespace
-            .map(str::to_owned)
-            .or(manifest.namespace.take())
-            .or(job.namespace.clone());
+        manifest.namespace = manifest.namespace.take().or(job.namespace.clone());
     }
     outcome
 }
@@ -108,7 +105,7 @@ impl Builder<'_> {
             directory.join("Chart.yaml").is_file(),
             kustomization_in(&directory),
         );
-        let fields = match (&self.job.tool, kustomization) {
+        let mut fields = match (&self.job.tool, kustomization) {
             (Tool::Helm, _) => return self.render(root),
             (Tool::Argo(_), _) if is_chart => return self.render(root),
             (_, Some(file)) => {
@@ -117,18 +114,28 @@ impl Builder<'_> {
             }
             (Tool::Argo(listing), None) => {
                 self.read_plain(&listed_by_argo(&directory, listing));
-                return Ok(());
+                let has_jsonnet = directory
+                    .read_dir()?
+                    .flatten()
+                    .any(|entry| entry.path().extension().is_some_and(|end| end == "jsonnet"));
+                return if has_jsonnet {
+                    Err(Cause::Template.because("it has Jsonnet files").into())
+                } else {
+                    Ok(())
+                };
             }
             (_, None) => {
-                let fields = Map::from_iter([("resources".to_owned(), listed_by_flux(&directory))]);
+                let mut fields =
+                    Map::from_iter([("resources".to_owned(), listed_by_flux(&directory))]);
                 if self.job.edits.keys().all(|name| name == "namespace") {
+                    fields.extend(self.job.edits.clone());
                     self.take_apart(root, &fields);
                     return Ok(());
                 }
                 fields
             }
         };
-        let mut fields = fields;
+
         kustomize::apply_edits(&mut fields, &self.job.edits);
         let built = self.kustomize(root, fields.clone());
         if built.is_err() {
@@ -401,6 +408,14 @@ impl Builder<'_> {
             }
         }
         self.read_plain(&plain);
+        if let Some(namespace) = fields.get("namespace").and_then(Value::as_str) {
+            self.outcome
+                .unit
+                .loaded
+                .manifests
+                .iter_mut()
+                .for_each(|manifest| manifest.namespace = Some(namespace.to_owned()));
+        }
     }
 
     fn read_plain(&mut self, files: &[PathBuf]) {

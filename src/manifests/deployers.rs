@@ -1,12 +1,13 @@
 //! Finds the objects that deploy others, and turns each into jobs.
 
+use super::repository::shown;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::{Loaded, Manifest, files};
 use super::gap::{Cause, Lack, Subject};
-use super::job::{Job, Variables};
+use super::job::Job;
 use super::known::{Known, Surroundings};
 use super::origins::Origins;
 use super::repository::{read_text, real, tops_for};
@@ -117,7 +118,8 @@ impl Written {
         for file in files(roots, &mut Vec::new()) {
             let text = read_text(&file).unwrap_or_default();
             if mentions_deployer(&text) {
-                unit.loaded.add_text(&file.display().to_string(), &text);
+                unit.loaded
+                    .add_text(&shown(&file).display().to_string(), &text);
             } else if text.contains("ConfigMap") {
                 config_maps.push(file);
             }
@@ -166,10 +168,7 @@ impl Written {
                         .map(Arc::new),
                 );
             }
-            written.jobs.extend(local.into_iter().map(|job| Job {
-                variables: Variables::ByPlace,
-                ..job
-            }));
+            written.jobs.extend(local);
         }
         written
     }

@@ -2,7 +2,9 @@
 //!
 //! A chart or overlay that something deploys is built that way. Only what is left is built as it stands.
 
+use super::deployers::is_deployer;
 use super::repository::{is_kustomization, kustomization_in};
+use crate::analysis::fidelity::Fidelity;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -82,6 +84,11 @@ pub fn gather(
         .iter()
         .filter_map(|(path, _)| git_root(path).or(path.is_dir().then(|| path.clone())))
         .collect();
+    // Plain files with no variables are the same whatever deploys them.
+    let may_depend = |manifest: &Manifest| manifest.json.contains('$') || is_deployer(manifest);
+    if !paths.iter().any(|path| path.is_dir()) && !named.manifests.iter().any(may_depend) {
+        roots.clear();
+    }
     roots.sort();
     roots.dedup();
     let written = Written::under(&roots, &named.manifests, |place| top_among(&places, place));
@@ -156,27 +163,28 @@ impl Work<'_> {
             .filter(|job| is_wanted(job))
             .filter_map(|job| job.local_directory().map(Path::to_owned))
             .collect();
-        // One that lies in its own target, or outside the given paths, is found by no build.
-        let is_start = |job: &&Job| {
-            let file = job
-                .deployer
-                .as_ref()
-                .map(|deployer| real(Path::new(&deployer.subject.file)))
-                .unwrap_or_default();
-            is_wanted(job)
-                && (!self.is_given(&file)
-                    || job
-                        .local_directory()
-                        .is_some_and(|target| file.starts_with(target)))
-        };
-        let starts: Vec<_> = self
-            .written
-            .jobs
-            .iter()
-            .filter(is_start)
-            .cloned()
-            .chain(releases.into_iter().filter(is_wanted))
-            .collect();
+        let mut starts: Vec<_> = releases.into_iter().filter(is_wanted).collect();
+        // No build finds a deployer that lies outside the given paths, or in its own target.
+        for job in self.written.jobs.iter().filter(|job| is_wanted(job)) {
+            let file = real(Path::new(&job.subject().file));
+            if !self.is_given(&file) {
+                // An overlay that we do not build may give it further values and variables.
+                let fidelity = Fidelity {
+                    has_blanks: matches!(job.tool, Tool::Helm),
+                    ..job.fidelity
+                };
+                starts.push(Job {
+                    variables: Variables::ByPlace,
+                    fidelity,
+                    ..job.clone()
+                });
+            } else if job
+                .local_directory()
+                .is_some_and(|target| file.starts_with(target))
+            {
+                starts.push(job.clone());
+            }
+        }
         let is_target = |path: &Path| real(path).ancestors().any(|above| targets.contains(above));
         let makes_deployers = |chart: &&Buildable| {
             chart

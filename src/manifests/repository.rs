@@ -94,7 +94,8 @@ pub fn git_root(path: &Path) -> Option<PathBuf> {
 
 /// Nothing above it is read. Without git, that is the working directory if it holds the path.
 pub fn top_of(path: &Path) -> PathBuf {
-    let (path, here) = (real(path), real(Path::new(".")));
+    let here = real(Path::new("."));
+    let path = here.join(real(path));
     match git_root(&path) {
         Some(top) => top,
         None if path.starts_with(&here) && here.parent().is_some() => here,

@@ -38,9 +38,20 @@ sets `fsGroup` for an unreadable Secret or ConfigMap, if the Pod has no claim wh
     check: Check::Start(check),
 };
 
-fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
+fn check(
+    &Start {
+        files,
+        ref executables,
+    }: &Start,
+    report: &mut Report,
+) {
     let container = files.container;
-    for used in container.usage.paths.iter().filter(|used| used.moment.is_meant_to_succeed()) {
+    for used in container
+        .usage
+        .paths
+        .iter()
+        .filter(|used| used.moment.is_meant_to_succeed())
+    {
         report.add(|| closed_path(files, used));
     }
     for mount in &container.mounts {
@@ -50,16 +61,44 @@ fn check(&Start { files, ref executables }: &Start, report: &mut Report) {
     for run in executables {
         report.add(|| closed_program(files, run));
     }
-    for process in container.run.processes.iter().filter(|process| process.moment.is_reached && process.moment.is_fatal) {
+    for process in container
+        .run
+        .processes
+        .iter()
+        .filter(|process| process.moment.is_reached && process.moment.is_fatal)
+    {
         report.add(|| {
-            let Refusal { certainty, evidence, fix } = privileges::refusal(files, process)?;
+            let Refusal {
+                certainty,
+                evidence,
+                fix,
+            } = privileges::refusal(files, process)?;
             let word = &process.argv[0];
-            Some(Finding::new(certainty, container.location(word.origin), process.line(), evidence + &word.whereabouts(), fix))
+            Some(Finding::new(
+                certainty,
+                container.location(word.origin),
+                process.line(),
+                evidence + &word.whereabouts(),
+                fix,
+            ))
         });
     }
     report.add(|| {
-        let Refusal { certainty, evidence, fix } = privileges::of_server(files)?;
-        Some(Finding::new(certainty, container.location("securityContext"), base_name(container.run.main()?.name()), evidence, fix).about("server"))
+        let Refusal {
+            certainty,
+            evidence,
+            fix,
+        } = privileges::of_server(files)?;
+        Some(
+            Finding::new(
+                certainty,
+                container.location("securityContext"),
+                base_name(container.run.main()?.name()),
+                evidence,
+                fix,
+            )
+            .about("server"),
+        )
     });
 }
 
@@ -71,40 +110,87 @@ fn fresh_disk(files: FileView, mount: &Mount) -> Option<Finding> {
         return None;
     }
     let is_shut_out = user.uid != 0 && files.scope.pod.security_context.fs_group.is_none();
-    let is_data_directory = |used: &PathUse| used.role == Role::Data && files.resolve(&used.path) == mount.path;
-    let is_in_the_way = usage.server.as_ref().is_some_and(|program| program.needs_empty_data) && mount.spec.sub_path.is_empty() && usage.paths.iter().any(is_data_directory);
+    let is_data_directory =
+        |used: &PathUse| used.role == Role::Data && files.resolve(&used.path) == mount.path;
+    let is_in_the_way = usage
+        .server
+        .as_ref()
+        .is_some_and(|program| program.needs_empty_data)
+        && mount.spec.sub_path.is_empty()
+        && usage.paths.iter().any(is_data_directory);
     let (fault, fix) = if is_shut_out {
-        (format!("belongs to root, so user {} may not write to it", user.uid), "set securityContext.fsGroup on the Pod.")
+        (
+            format!("belongs to root, so user {} may not write to it", user.uid),
+            "set securityContext.fsGroup on the Pod.",
+        )
     } else if is_in_the_way {
-        ("holds lost+found, and the program wants an empty data directory".to_owned(), "give the mount a subPath, or keep the data in a directory below it.")
+        (
+            "holds lost+found, and the program wants an empty data directory".to_owned(),
+            "give the mount a subPath, or keep the data in a directory below it.",
+        )
     } else {
         return None;
     };
-    let evidence = format!("A new disk from {} {fault}.", storage::fresh_disk(files.scope, mount)?);
+    let evidence = format!(
+        "A new disk from {} {fault}.",
+        storage::fresh_disk(files.scope, mount)?
+    );
     let location = container.location(format_args!("volumeMounts[{}]", mount.index));
-    Some(Finding::new(Certainty::Probable, location, &mount.spec.mount_path, evidence, fix))
+    Some(Finding::new(
+        Certainty::Probable,
+        location,
+        &mount.spec.mount_path,
+        evidence,
+        fix,
+    ))
 }
 
 fn prefixed_capability(files: FileView) -> Option<Finding> {
     let context = &files.spec.security_context;
     let mut without_prefixed = context.clone();
-    without_prefixed.capabilities.add.retain(|name| !name.starts_with("CAP_"));
-    let mut meant = context.capabilities.add.iter().filter_map(|name| name.strip_prefix("CAP_"));
-    let name = meant.find(|name| is_out_of_bounds(name, &without_prefixed) && !files.cluster.has_cri_o())?;
+    without_prefixed
+        .capabilities
+        .add
+        .retain(|name| !name.starts_with("CAP_"));
+    let mut meant = context
+        .capabilities
+        .add
+        .iter()
+        .filter_map(|name| name.strip_prefix("CAP_"));
+    let name = meant
+        .find(|name| is_out_of_bounds(name, &without_prefixed) && !files.cluster.has_cri_o())?;
     let evidence = "containerd puts CAP_ before each name itself, so this adds no capability.";
     let location = files.container.location("securityContext.capabilities.add");
-    Some(Finding::new(Certainty::Probable, location, format!("CAP_{name}"), evidence, format!("write {name}.")))
+    Some(Finding::new(
+        Certainty::Probable,
+        location,
+        format!("CAP_{name}"),
+        evidence,
+        format!("write {name}."),
+    ))
 }
 
 fn describe(obstacle: &Obstacle, user: &User) -> String {
-    let Obstacle { path, attributes: Attributes { mode, uid, gid, .. }, permission, .. } = obstacle;
+    let Obstacle {
+        path,
+        attributes: Attributes { mode, uid, gid, .. },
+        permission,
+        ..
+    } = obstacle;
     let verb = match permission {
         Permission::Read => "read",
         Permission::Write => "write",
         Permission::Execute => "run or enter",
     };
-    let capability = if user.uid == 0 { " without DAC_OVERRIDE" } else { "" };
-    format!("{path} belongs to {uid}:{gid} and has mode {mode:04o}, so user {}{capability} may not {verb} it.", user.uid)
+    let capability = if user.uid == 0 {
+        " without DAC_OVERRIDE"
+    } else {
+        ""
+    };
+    format!(
+        "{path} belongs to {uid}:{gid} and has mode {mode:04o}, so user {}{capability} may not {verb} it.",
+        user.uid
+    )
 }
 
 fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
@@ -118,21 +204,40 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         _ if used.is_read() && used.context != Context::Supplied => Permission::Read,
         Role::Other if used.source.is_certain() => Permission::Read,
         // `mkdir -p` leaves a directory that is there alone, and `read-only-write` speaks for what nobody may write.
-        Role::Output if used.shape == Shape::Directory && located.file.is_present() && used.source.is_certain() => {
+        Role::Output
+            if used.shape == Shape::Directory
+                && located.file.is_present()
+                && used.source.is_certain() =>
+        {
             return None;
         }
         // It may write as the user to which it changes.
-        Role::Output | Role::Data if user.uid == 0 && files.container.usage.new_user.is_some() && !used.source.is_certain() => {
+        Role::Output | Role::Data
+            if user.uid == 0
+                && files.container.usage.new_user.is_some()
+                && !used.source.is_certain() =>
+        {
             return None;
         }
-        Role::Output | Role::Data if !files.is_immutable(&located) && matches!(located.provider, Provider::Image) => Permission::Write,
+        Role::Output | Role::Data
+            if !files.is_immutable(&located) && matches!(located.provider, Provider::Image) =>
+        {
+            Permission::Write
+        }
         _ => return None,
     };
     let obstacle = files.obstacle(&used.path, user, permission)?;
     let has_been_root = run.processes.first()?.moment.user != moment.user;
-    let is_touched = run.has(ChangeKind::Permissions, &located.path, moment.changes) || run.has_made(&located.path, moment.changes) || (has_been_root && moment.is_after_unknown);
-    let reader = files.find_program(&used.program, &moment.search).present().and_then(|program| files.attributes(&program));
-    let may_gain_rights = reader.is_some_and(|attributes| attributes.mode & 0o6000 != 0 || attributes.capabilities & 0b110 != 0);
+    let is_touched = run.has(ChangeKind::Permissions, &located.path, moment.changes)
+        || run.has_made(&located.path, moment.changes)
+        || (has_been_root && moment.is_after_unknown);
+    let reader = files
+        .find_program(&used.program, &moment.search)
+        .present()
+        .and_then(|program| files.attributes(&program));
+    let may_gain_rights = reader.is_some_and(|attributes| {
+        attributes.mode & 0o6000 != 0 || attributes.capabilities & 0b110 != 0
+    });
     if may_gain_rights || (is_touched && !files.is_immutable(&located)) {
         return None;
     }
@@ -140,9 +245,19 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         Certainty::Faint => Certainty::Faint,
         _ if used.may_be_replaced(&located) => Certainty::Probable,
         // The runtime enters the working directory as root, so a relative path need not pass those above it.
-        _ if used.is_relative() && moment.search.directory.as_ref().is_some_and(|directory| is_below(directory, &obstacle.path)) => Certainty::Probable,
+        _ if used.is_relative()
+            && moment
+                .search
+                .directory
+                .as_ref()
+                .is_some_and(|directory| is_below(directory, &obstacle.path)) =>
+        {
+            Certainty::Probable
+        }
         // Runtimes differ on who owns an image's VOLUME.
-        _ if files.is_in_image_volume(&located.path) && obstacle.volume.is_none() => Certainty::Probable,
+        _ if files.is_in_image_volume(&located.path) && obstacle.volume.is_none() => {
+            Certainty::Probable
+        }
         certainty => certainty,
     };
     let as_owner = match obstacle.attributes.uid {
@@ -150,38 +265,93 @@ fn closed_path(files: FileView, used: &PathUse) -> Option<Finding> {
         owner => format!(", or run as user {owner}"),
     };
     let (fix, patch) = match (&obstacle.volume, obstacle.permission) {
-        (Some(volume), _) => (format!("set securityContext.fsGroup on the Pod, or give volume {volume:?} a mode that others may read."), group_patch(files.scope, user)),
-        (None, Permission::Write) => (format!("mount a writable volume at {}{as_owner}.", obstacle.path), None),
+        (Some(volume), _) => (
+            format!(
+                "set securityContext.fsGroup on the Pod, or give volume {volume:?} a mode that others may read."
+            ),
+            group_patch(files.scope, user),
+        ),
+        (None, Permission::Write) => (
+            format!("mount a writable volume at {}{as_owner}.", obstacle.path),
+            None,
+        ),
         (None, _) => (format!("change that mode in the image{as_owner}."), None),
     };
-    Some(Finding::of_path(files.container, used, certainty, describe(&obstacle, user), fix).patch(patch))
+    Some(
+        Finding::of_path(
+            files.container,
+            used,
+            certainty,
+            describe(&obstacle, user),
+            fix,
+        )
+        .patch(patch),
+    )
 }
 
 fn group_patch(scope: &Scope, user: &User) -> Option<Patch> {
-    let is_plain = |volume: &Volume| volume.is_projected() || matches!(volume.source, VolumeSource::EmptyDir | VolumeSource::HostPath);
-    let is_safe = scope.pod.volumes.iter().all(is_plain) && scope.workload.controls.volume_claim_templates.is_empty();
-    let edit = Edit::Set { field: scope.location("securityContext.fsGroup").field, value: user.uid.into() };
-    (is_safe && scope.pod.security_context.fs_group.is_none()).then(|| Patch::new(format!("set fsGroup to {}", user.uid), vec![edit]))
+    let is_plain = |volume: &Volume| {
+        volume.is_projected()
+            || matches!(
+                volume.source,
+                VolumeSource::EmptyDir | VolumeSource::HostPath
+            )
+    };
+    let is_safe = scope.pod.volumes.iter().all(is_plain)
+        && scope.workload.controls.volume_claim_templates.is_empty();
+    let edit = Edit::Set {
+        field: scope.location("securityContext.fsGroup").field,
+        value: user.uid.into(),
+    };
+    (is_safe && scope.pod.security_context.fs_group.is_none())
+        .then(|| Patch::new(format!("set fsGroup to {}", user.uid), vec![edit]))
 }
 
 fn closed_program(files: FileView, run: &Executable) -> Option<Finding> {
     let Lookup::Present(file) = &run.file else {
         return None;
     };
-    let attributes = files.attributes(file).filter(|attributes| attributes.mode & 0o111 != 0 && !run.may_be_changed(files, file))?;
+    let attributes = files
+        .attributes(file)
+        .filter(|attributes| attributes.mode & 0o111 != 0 && !run.may_be_changed(files, file))?;
     let context = &files.spec.security_context;
     let bits = (0..u32::BITS as usize).filter(|bit| attributes.capabilities >> bit & 1 == 1);
     let demanded = bits.filter_map(|bit| CAPABILITIES.get(bit).copied());
-    let lacking: Vec<_> = demanded.filter(|name| is_out_of_bounds(name, context)).collect();
+    let lacking: Vec<_> = demanded
+        .filter(|name| is_out_of_bounds(name, context))
+        .collect();
     if !lacking.is_empty() && files.scope.pod.runtime_class_name.is_empty() {
-        let evidence = format!("{} demands the file capability {}, which the container does not have, so {}.", file.path, list(&lacking), run.effect);
-        return Some(Finding::of_executable(run, evidence, format!("add {} to securityContext.capabilities.add.", list(&lacking))));
+        let evidence = format!(
+            "{} demands the file capability {}, which the container does not have, so {}.",
+            file.path,
+            list(&lacking),
+            run.effect
+        );
+        return Some(Finding::of_executable(
+            run,
+            evidence,
+            format!(
+                "add {} to securityContext.capabilities.add.",
+                list(&lacking)
+            ),
+        ));
     }
     // The runtime still has the container's capabilities when it starts the first program, and PATH may have another.
-    let is_checked = (run.process.starter != Starter::Runtime || is_out_of_bounds("DAC_OVERRIDE", context)) && run.name().contains('/');
-    let user = run.process.moment.user.as_deref().filter(|_| is_checked && is_out_of_bounds("DAC_READ_SEARCH", context))?;
+    let is_checked = (run.process.starter != Starter::Runtime
+        || is_out_of_bounds("DAC_OVERRIDE", context))
+        && run.name().contains('/');
+    let user = run
+        .process
+        .moment
+        .user
+        .as_deref()
+        .filter(|_| is_checked && is_out_of_bounds("DAC_READ_SEARCH", context))?;
     let obstacle = files.obstacle(&file.path, user, Permission::Execute)?;
-    Some(Finding::of_executable(run, describe(&obstacle, user), "give it a mode such as 0755, or run as its owner."))
+    Some(Finding::of_executable(
+        run,
+        describe(&obstacle, user),
+        "give it a mode such as 0755, or run as its owner.",
+    ))
 }
 
 #[cfg(test)]
@@ -212,20 +382,53 @@ mod tests {
                     Warn("CHOWN"),
                     r#"image: public.test/programs/find/chown:root, command: [find, /d, "!", -user, app, -exec, chown, app, "{}", +], securityContext: {capabilities: {drop: [ALL]}}, volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
                 ),
-                (Silent, "image: public.test/app:root, args: [-u, admin], ports: [{containerPort: 8080}], securityContext: {capabilities: {drop: [ALL]}}"),
-                (Warn("A probe expects"), "readinessProbe: {tcpSocket: {port: 80}}, hostNetwork: true"),
+                (
+                    Silent,
+                    "image: public.test/app:root, args: [-u, admin], ports: [{containerPort: 8080}], securityContext: {capabilities: {drop: [ALL]}}",
+                ),
+                (
+                    Warn("A probe expects"),
+                    "readinessProbe: {tcpSocket: {port: 80}}, hostNetwork: true",
+                ),
                 (Warn("may not write"), "args: [--pid-file=/etc/app.pid]"),
                 (Silent, "args: [--pid-file=/tmp/app.pid]"),
-                (Deny("may not write"), "image: public.test/programs/app:1, command: [sh, -ec, 'echo > /etc/a; app']"),
-                (Deny("CHOWN"), r#"image: public.test/programs/chown:1, command: [chown, "1", /d], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#),
-                (Deny("CHOWN"), r#"image: public.test/programs/mkdir/chown:1, command: [sh, -ec, "mkdir /d/a; chown 1 /d/a"], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#),
-                (Silent, r#"image: public.test/programs/mkdir/chown:1, command: [sh, -ec, "mkdir /d/a; chown 1000 /d/a"], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#),
-                (Deny("SETUID"), "image: public.test/programs/gosu/app:root, command: [gosu, app, app], securityContext: {capabilities: {drop: [ALL]}}"),
-                (Silent, "image: public.test/programs/gosu/app:root, command: [gosu, app, app]"),
-                (Deny("privileged"), "image: a, command: [sysctl, -w, vm.a=1]"),
-                (Silent, "image: a, command: [sysctl, -w, vm.a=1], securityContext: {privileged: true}"),
+                (
+                    Deny("may not write"),
+                    "image: public.test/programs/app:1, command: [sh, -ec, 'echo > /etc/a; app']",
+                ),
+                (
+                    Deny("CHOWN"),
+                    r#"image: public.test/programs/chown:1, command: [chown, "1", /d], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
+                ),
+                (
+                    Deny("CHOWN"),
+                    r#"image: public.test/programs/mkdir/chown:1, command: [sh, -ec, "mkdir /d/a; chown 1 /d/a"], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
+                ),
+                (
+                    Silent,
+                    r#"image: public.test/programs/mkdir/chown:1, command: [sh, -ec, "mkdir /d/a; chown 1000 /d/a"], volumeMounts: [{name: d, mountPath: /d}], volumes: [{name: d}]"#,
+                ),
+                (
+                    Deny("SETUID"),
+                    "image: public.test/programs/gosu/app:root, command: [gosu, app, app], securityContext: {capabilities: {drop: [ALL]}}",
+                ),
+                (
+                    Silent,
+                    "image: public.test/programs/gosu/app:root, command: [gosu, app, app]",
+                ),
+                (
+                    Deny("privileged"),
+                    "image: a, command: [sysctl, -w, vm.a=1]",
+                ),
+                (
+                    Silent,
+                    "image: a, command: [sysctl, -w, vm.a=1], securityContext: {privileged: true}",
+                ),
                 (Warn("1024"), "args: [--port=80], hostNetwork: true"),
-                (Silent, r#"args: [--port=80], podSecurityContext: {sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]}"#),
+                (
+                    Silent,
+                    r#"args: [--port=80], podSecurityContext: {sysctls: [{name: net.ipv4.ip_unprivileged_port_start, value: "0"}]}"#,
+                ),
             ],
         );
     }
@@ -236,7 +439,16 @@ mod tests {
             &super::RULE,
             Evidence::Image,
             "args: [--port=80], securityContext: {runAsUser: 1000}",
-            &[(Warn("80"), "given: [{node: a, runtime: 'containerd://1.7.2'}]"), (Recorded("80"), "given: [{node: a, runtime: 'containerd://1.7.2-k3s1'}]")],
+            &[
+                (
+                    Warn("80"),
+                    "given: [{node: a, runtime: 'containerd://1.7.2'}]",
+                ),
+                (
+                    Recorded("80"),
+                    "given: [{node: a, runtime: 'containerd://1.7.2-k3s1'}]",
+                ),
+            ],
         );
     }
 
@@ -245,7 +457,9 @@ mod tests {
         let base = "kind: StatefulSet, command: [sh, -ec, 'touch /data/a; exec /app/server'], volumeMounts: [{name: data, mountPath: /data}], \
   volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: disk, accessModes: [ReadWriteOnce]}}]";
         let on = |provisioner: &str, context: &str| {
-            format!("podSecurityContext: {{{context}}}, given: [{{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {{name: disk}}, provisioner: {provisioner}}}]")
+            format!(
+                "podSecurityContext: {{{context}}}, given: [{{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {{name: disk}}, provisioner: {provisioner}}}]"
+            )
         };
         expect_with(
             &super::RULE,
@@ -253,7 +467,10 @@ mod tests {
             base,
             &[
                 (Warn("fsGroup"), &on("ebs.csi.aws.com", "runAsUser: 1000")),
-                (Silent, &on("ebs.csi.aws.com", "runAsUser: 1000, fsGroup: 1000")),
+                (
+                    Silent,
+                    &on("ebs.csi.aws.com", "runAsUser: 1000, fsGroup: 1000"),
+                ),
                 (Silent, &on("rancher.io/local-path", "runAsUser: 1000")),
             ],
         );

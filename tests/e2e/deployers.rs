@@ -345,3 +345,35 @@ fn names_of_a_series_and_absent_objects_are_no_slips() {
         assert!(!flagged(wanted, beside, "app/secret.json"), "{wanted}");
     }
 }
+
+#[test]
+fn a_cluster_that_manages_itself_is_built_once_and_a_subdirectory_as_it_is_deployed() {
+    let sync = custom(
+        FLUX,
+        "Kustomization",
+        "root",
+        json!({"path": "./cluster", "targetNamespace": "shop"}),
+    )
+    .to_string();
+    let (release, own) = (
+        release(json!({"values": {"memory": "1m"}})),
+        pod("own", json!({})).to_string(),
+    );
+    let tree = with_chart(&[
+        (".git/config", ""),
+        ("cluster/sync.yaml", &sync),
+        ("cluster/release.yaml", &release),
+        ("cluster/own.yaml", &own),
+    ]);
+    let whole = tree.seaworthy("check . -ojson").json();
+    assert_eq!(
+        (&whole["workloads"], &whole["findings"][0]["namespace"]),
+        (&json!(2), &json!("shop"))
+    );
+    let part = tree.seaworthy("check chart -ojson");
+    assert!(
+        findings(&part)[0].starts_with("deny resource-unit")
+            && findings(&part)[0].contains("cluster/release.yaml"),
+        "{part:#?}"
+    );
+}

@@ -152,7 +152,7 @@
     command:
       - "sh"
       - "-ec"
-      - "printf \"nameserver %s\\noptions timeout:1 attempts:1\\n\" \"$DNS_SERVICE_HOST\" >/etc/resolv.conf; echo \"events {} http { server { listen 80; location / { proxy_pass http://api.shop.test; } } }\" >/tmp/n.conf; exec nginx -c /tmp/n.conf -g \"daemon off;\""
+      - "printf \"nameserver %s\\noptions timeout:1 attempts:1\\n\" \"$DNS_SERVICE_HOST\" >/etc/resolv.conf; echo \"user nginx; events {} http { server { listen 80; location / { proxy_pass http://api.shop.test; } } }\" >/tmp/n.conf; exec nginx -c /tmp/n.conf -g \"daemon off;\""
     securityContext: {runAsUser: 0}
 
 - name: name-resolved-by-node

@@ -143,6 +143,7 @@ mod tests {
             ("exits-at-once", at_7000("args: [-C, conf/server.rb]")),
             ("joined-arguments", at_7000("args: [sh, -c, run, -n]")),
             ("", at_7000("args: [-n, --route-prefix=/server]")),
+            ("", at_8080("args: [-n, --entrypoints.web.address=:8000]")),
             (
                 "",
                 at_7000("securityContext: {readOnlyRootFilesystem: true}"),

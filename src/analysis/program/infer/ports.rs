@@ -151,8 +151,20 @@ fn exposed(clues: &Clues, probed: &[i64], given: &[String]) -> Option<(ListenRul
     let has_other_port = probed
         .iter()
         .any(|other| *other != port && may_be_served(other));
+    // A container that is told to listen elsewhere has left the image's defaults behind, as in `address: ":8000"`.
+    let is_other_listener = |word: &str| {
+        word.contains(':')
+            && address(word).is_some_and(|(host, port, _)| {
+                matches!(host, "" | "0.0.0.0" | "[::]") && !exposed.contains(&port)
+            })
+    };
+    let has_own_ports = given.iter().any(|text| {
+        text.split([' ', '\n', '=', '"', '\''])
+            .any(is_other_listener)
+    });
     // The table knows of settings that we could not read.
     if has_other_port
+        || has_own_ports
         || !is_as_built
         || !config.has_own_ports
         || clues.is_told(|entry| !entry.listens.is_empty())
