@@ -108,12 +108,18 @@ impl Manifest {
         serde_json::from_str(&self.json).unwrap_or_default()
     }
 
-    /// Whether `helm template` wrote its file.
+    /// Whether `helm template` wrote its file, or its labels say that it is of a chart.
     pub fn is_from_helm(&self) -> bool {
+        let labels = [
+            r#""app.kubernetes.io/managed-by":"Helm""#,
+            r#""heritage":"Helm""#,
+            r#""helm.sh/chart":"#,
+        ];
         self.text
             .get(..200)
             .unwrap_or(&self.text)
             .contains("---\n# Source: ")
+            || labels.iter().any(|label| self.json.contains(label))
     }
 
     /// `app.yaml:12: Deployment "app"`

@@ -177,3 +177,25 @@ fn whatever_is_denied_the_api_server_refuses() {
         caught.len()
     );
 }
+
+#[test]
+fn a_field_only_warns_if_it_may_be_new_or_helm_would_let_it_pass() {
+    let action = |field: &str, labels: Value| {
+        let workload = merged(
+            pod("p", json!({field: true})),
+            json!({"metadata": {"labels": labels}}),
+        );
+        crate::command_line::seaworthy("check - -ojson", &workload.to_string()).json()["findings"]
+            [0]["action"]
+            .take()
+    };
+    let of_helm = json!({"app.kubernetes.io/managed-by": "Helm"});
+    assert_eq!(
+        [
+            action("hostNetwork", json!({})),
+            action("hibernation", json!({})),
+            action("hostNetwork", of_helm)
+        ],
+        ["deny", "warn", "warn"]
+    );
+}
