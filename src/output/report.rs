@@ -247,7 +247,7 @@ impl Report {
         self.waived.extend(verdict.waived.iter().map(row));
         // The webhook warns of these too, and a gate that could not check must not look green.
         self.findings.extend(verdict.trace.notes.iter().map(|note| {
-            let fix = "if that names a custom rule, correct it: has() guards a field that may be unset. Otherwise make that part smaller.";
+            let fix = "make that part smaller. If a custom rule is named, its author should correct it: has() guards a field that may be unset.";
             let finding = Finding::new(Certainty::Probable, Location::at("spec"), "not checked in full", note, fix).about(note);
             locate(Row::new(NOT_CHECKED, if verdict.mode == Mode::Audit { Action::Audit } else { Action::Warn }, request, &finding))
         }));

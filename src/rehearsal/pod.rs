@@ -37,7 +37,7 @@ const POD_FIELDS: [&str; 11] = [
     "subdomain",
     "setHostnameAsFQDN",
 ];
-const CONTAINER_FIELDS: [&str; 10] = [
+const CONTAINER_FIELDS: [&str; 11] = [
     "name",
     "image",
     "imagePullPolicy",
@@ -48,6 +48,7 @@ const CONTAINER_FIELDS: [&str; 10] = [
     "volumeMounts",
     "stdin",
     "tty",
+    "terminationMessagePath",
 ];
 
 /// Our own image, for the seal and the observer.

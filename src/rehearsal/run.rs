@@ -70,6 +70,17 @@ impl JobRun<'_> {
             .map_err(kube::Error::SerdeError)
     }
 
+    /// Writes that race for the namespace's quota are refused with a conflict.
+    async fn create_copy(&self, kind: &Kind, object: Value) -> Result<Value, kube::Error> {
+        for _ in 0..3 {
+            match self.create(kind, object.clone()).await {
+                Err(error) if status_of(&error) == Some(409) => sleep(POLL).await,
+                answer => return answer,
+            }
+        }
+        self.create(kind, object).await
+    }
+
     /// Also returns whether the Job is ours to delete.
     pub async fn perform(&self) -> (JobEnd, bool) {
         let prefix = format!("copy-{}", random_hex(12));
@@ -88,7 +99,7 @@ impl JobRun<'_> {
                 .chain(&staging.own_copies)
                 .filter(|_| is_ours);
             futures::future::try_join_all(
-                copies.map(|copy| self.create(&copy.kind, copy.object(&prefix, &job))),
+                copies.map(|copy| self.create_copy(&copy.kind, copy.object(&prefix, &job))),
             )
             .await?;
             self.watch(
