@@ -13,6 +13,8 @@ pub enum Ending {
         /// Such as `readinessProbe`.
         probe: String,
         port: u16,
+        /// It has that port, on an address that the probe does not reach.
+        has_port: bool,
         addresses: Vec<String>,
     },
     /// Why nothing is known.

@@ -184,6 +184,10 @@ pub fn look<'a>(
                 container: probe.container.clone(),
                 probe: probe.field.clone(),
                 port: probe.port,
+                has_port: seen
+                    .listening
+                    .iter()
+                    .any(|address| address.port() == probe.port),
                 addresses: seen.listening.iter().map(ToString::to_string).collect(),
             }
         }

@@ -32,12 +32,29 @@ fn check(scope: &Scope, rehearsal: &Rehearsal, report: &mut Report) {
             container,
             probe,
             port,
+            has_port,
             addresses,
         } => {
             let evidence = "In a rehearsal with no network, the Pod listened, but not there.";
             let fix = "probe a port that it listens on, at an address other than 127.0.0.1.";
+            // A slow program opens its ports one after another, and its image says that this one is to come.
+            let mut configs = scope
+                .containers
+                .iter()
+                .filter_map(|container| container.config());
+            let is_to_come = !has_port
+                && configs.any(|config| {
+                    config
+                        .exposed("tcp")
+                        .any(|exposed| exposed == i64::from(*port))
+                });
+            let certainty = if is_to_come {
+                Certainty::Faint
+            } else {
+                Certainty::Probable
+            };
             let finding = Finding::new(
-                Certainty::Probable,
+                certainty,
                 location(scope, container, probe),
                 port.to_string(),
                 evidence,
@@ -230,5 +247,39 @@ mod tests {
             (1, 0)
         );
         assert_eq!(found("replicas: 500", Ending::Ready), 1);
+    }
+
+    #[test]
+    fn a_port_that_the_image_exposes_may_only_be_late() {
+        let action = |port: u16, has_port: bool| {
+            with_case(
+                "image: public.test/app:exposed",
+                Evidence::Image,
+                "",
+                |policy, request, _, evidence| {
+                    let ending = Ending::ListensElsewhere {
+                        container: "app".into(),
+                        probe: "readinessProbe".into(),
+                        port,
+                        has_port,
+                        addresses: Vec::new(),
+                    };
+                    let request = crate::engine::request::Request {
+                        rehearsals: [Some(Rehearsal::of(ending).into()), None],
+                        ..request.clone()
+                    };
+                    let decisions = Verdict::of(policy, &request, evidence).decisions;
+                    decisions
+                        .iter()
+                        .find(|decision| decision.found.is_rehearsed)
+                        .unwrap()
+                        .action
+                },
+            )
+        };
+        assert_eq!(
+            [action(7000, false), action(7000, true), action(8080, false)],
+            [Action::Audit, Action::Warn, Action::Warn]
+        );
     }
 }
