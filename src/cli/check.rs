@@ -119,6 +119,7 @@ pub async fn check(
         errors: gathered.problems,
         notes: gathered.notes,
         excluded: Some(gathered.excluded),
+        skips_images: !options.images,
         ..Report::default()
     };
     let all: Vec<_> = units

@@ -122,7 +122,7 @@ pub fn run(options: Options) -> anyhow::Result<ExitCode> {
         .iter()
         .for_each(|problem| eprintln!("error: {problem}"));
     eprintln!(
-        "{} {}. `seaworthy check` shows what has no safe fix.",
+        "{} {}. Run `seaworthy check` to see what remains.",
         if options.diff { "Would fix" } else { "Fixed" },
         counted(count, "fault")
     );

@@ -79,7 +79,7 @@ pub async fn diagnose(live: &Live, namespace: &str) -> Vec<Diagnosis> {
         Ok(Canary::Unanswered) => (
             Grade::Bad,
             format!(
-                "A dry run in namespace {namespace:?} was admitted unchecked, and so are workloads."
+                "seaworthy did not see a dry run in namespace {namespace:?}, so workloads there are not being checked."
             ),
         ),
         Ok(Canary::Failed(error)) => (
@@ -126,7 +126,7 @@ async fn installed_policy(live: &Live, namespace: &str) -> Vec<Diagnosis> {
         Grade::Good,
         "policy",
         format!(
-            "In use: {}, in mode {}.",
+            "In use: {}, in mode {} where a namespace's label sets no other.",
             of_file.origin(),
             of_file.mode.name()
         ),
@@ -348,7 +348,7 @@ fn certificate(served: &str, ca: &str, name: &str) -> Diagnosis {
         (valid.end - jiff::Timestamp::now().as_second()) / 86400
     });
     let (grade, text) = match verify(served, ca, name) {
-        Ok(()) => (Grade::Good, format!("The caBundle vouches for it as {name}, for {days} more days.")),
+        Ok(()) => (Grade::Good, format!("The API server trusts it for {name}, for {days} more days.")),
         Err(_) if ca.is_empty() => (Grade::Bad, "The caBundle is empty. The server's log, or cert-manager's, says why it was not filled in.".to_owned()),
         Err(error) => (Grade::Bad, format!("The caBundle does not vouch for it as {name}: {error}. See certs/README.md. {FARGATE_HINT}")),
     };

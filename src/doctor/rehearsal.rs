@@ -66,9 +66,10 @@ pub async fn diagnose(live: &Live) -> Diagnosis {
     rehearser.clean_up().await;
     let ending = progress.borrow().ending.clone();
     let (grade, text) = match ending {
-        Ending::Unknown(why) if why.contains("forbidden") => {
-            (Grade::Unknown, "It is on, and only an administrator may try it.".to_owned())
-        }
+        Ending::Unknown(why) if why.contains("forbidden") => (
+            Grade::Unknown,
+            "It is on, and only an administrator may try it.".to_owned(),
+        ),
         Ending::Unknown(why) => (Grade::Bad, format!("None can run: {why}.")),
         _ if !is_guarded => (
             Grade::Bad,
@@ -78,13 +79,16 @@ pub async fn diagnose(live: &Live) -> Diagnosis {
         ),
         Ending::Died(death) if death.follows_a_packet => (
             Grade::Good,
-            "One ran, and the seal holds: its attempt to reach the API server was counted, and got no answer."
-                .to_owned(),
+            "A test Pod ran, and the seal holds: it could not reach the API server.".to_owned(),
         ),
-        Ending::Died(_) => {
-            (Grade::Bad, "A Pod's packets are not counted on this runtime, so turn rehearsal off.".to_owned())
-        }
-        _ => (Grade::Bad, "A sealed Pod reached the API server. Turn rehearsal off.".to_owned()),
+        Ending::Died(_) => (
+            Grade::Bad,
+            "A Pod's packets are not counted on this runtime, so turn rehearsal off.".to_owned(),
+        ),
+        _ => (
+            Grade::Bad,
+            "A sealed Pod reached the API server. Turn rehearsal off.".to_owned(),
+        ),
     };
     (grade, TOPIC, text)
 }

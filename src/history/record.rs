@@ -409,4 +409,20 @@ mod tests {
             Err(FormatError::Version(3))
         ));
     }
+
+    #[test]
+    fn what_the_last_release_wrote_opens_whole() {
+        let stored: serde_json::Value =
+            serde_json::from_str(include_str!("../../tests/released/history-config-map.json"))
+                .unwrap();
+        let text = stored["data"]["history.json"].as_str().unwrap();
+        let written: serde_json::Value = serde_json::from_str(text).unwrap();
+        let read = serde_json::to_value(Record::parse(text).unwrap()).unwrap();
+        assert!(
+            written["rows"]
+                .as_array()
+                .is_some_and(|rows| !rows.is_empty())
+        );
+        assert_eq!(read["rows"], written["rows"]);
+    }
 }

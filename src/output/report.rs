@@ -175,6 +175,9 @@ pub struct Report {
     /// In `check`: what could not be built, wholly or in part.
     #[serde(rename = "leftOut", skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<Gap>,
+    /// In `check`: `--images` was not given.
+    #[serde(skip)]
+    pub skips_images: bool,
     /// In `check`: how many files were excluded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excluded: Option<usize>,
@@ -317,8 +320,8 @@ impl Report {
             counted(excluded, "excluded file"),
         ];
         match (self.left_out.is_empty(), excluded) {
-            (true, 0) if self.errors.is_empty() => " Nothing was left out.".to_owned(),
-            (true, 0) => " Nothing else was left out.".to_owned(),
+            (true, 0) if self.errors.is_empty() => " No file was left out.".to_owned(),
+            (true, 0) => " No other file was left out.".to_owned(),
             (true, _) => format!(" Left out: {}.", parts[1]),
             (false, 0) => format!(" Left out, wholly or in part: {}.", parts[0]),
             (false, _) => format!(" Left out, wholly or in part: {}.", parts.join(", ")),
@@ -368,13 +371,18 @@ impl Report {
             (self.errors.len(), "input error"),
         ]);
         format!(
-            "Checked {}{}: {found}{}{aside}.{}",
+            "Checked {}{}: {found}{}{aside}.{}{}",
             counted(self.workloads, "workload"),
             self.rehearsed
                 .map(|count| format!(", and rehearsed {count}"))
                 .unwrap_or_default(),
             if aside.is_empty() { "" } else { "; " },
-            self.left_out_totals()
+            self.left_out_totals(),
+            if self.skips_images && self.workloads > 0 {
+                " Images were not read: --images reads them."
+            } else {
+                ""
+            }
         )
     }
 

@@ -12,6 +12,7 @@ use crate::analysis::pod_files::FileView;
 use crate::evidence::lookup::Lookup;
 use crate::k8s::pod::Hook;
 use crate::paths::{base_name, is_within};
+use crate::text::distance;
 use crate::text::{list, nearest_first};
 
 pub const RULE: Rule = Rule {
@@ -163,12 +164,9 @@ fn absent(files: FileView, run: &Executable) -> Option<Finding> {
     );
     let fix = match (files.layers().and_then(|layers| layers.program_named(base_name(name))), run.hook) {
         (Some(found), _) => format!("write {found}, which the image has."),
-        (None, Some(Hook::PostStart | Hook::PreStop)) => {
-            "use a handler that needs no program (httpGet or sleep), or add it to the image.".to_owned()
-        }
-        (None, Some(_)) => {
-            "use a handler that needs no program (httpGet, tcpSocket or grpc), or add it to the image.".to_owned()
-        }
+        (None, Some(Hook::PostStart | Hook::PreStop)) => "use a handler that needs no program (httpGet or sleep), or add it to the image.".to_owned(),
+        (None, Some(_)) => "use a handler that needs no program (httpGet, tcpSocket or grpc), or add it to the image.".to_owned(),
+        (None, None) if let Some(meant) = one_slip_from(&files, name) => format!("write {meant}, which the image has."),
         (None, None) => "name a program that the image has, or use an image that has this one.".to_owned(),
     };
     Some(Finding::of_executable(run, evidence, fix))
@@ -232,15 +230,8 @@ fn unusable(files: FileView, run: &Executable, found: &Located) -> Option<Findin
                 .into_iter()
                 .map(|path| files.locate(&path));
             others.all(|other| other.path == *path || other.file.is_absent()).then(|| {
-                let evidence = format!(
-                    "The image has {path}, but the emptyDir {:?} at {} hides it, so {effect}.",
-                    mount.spec.name, mount.spec.mount_path
-                );
-                Finding::of_executable(
-                    run,
-                    evidence,
-                    "mount the volume elsewhere, or copy the program into it from an init container.",
-                )
+                let evidence = format!("The image has {path}, but the emptyDir {:?} at {} hides it, so {effect}.", mount.spec.name, mount.spec.mount_path);
+                Finding::of_executable(run, evidence, "mount the volume elsewhere, or copy the program into it from an init container.")
             })
         }
         (provider, Lookup::Present(FileKind::Directory)) => {
@@ -277,6 +268,16 @@ fn unusable(files: FileView, run: &Executable, found: &Located) -> Option<Findin
         }
         _ => None,
     }
+}
+
+fn one_slip_from(files: &FileView, path: &str) -> Option<String> {
+    if !path.starts_with('/') || base_name(path).len() <= 3 {
+        return None;
+    }
+    files
+        .list(crate::paths::parent(path))?
+        .into_iter()
+        .find(|other| distance(other, path) == 1)
 }
 
 #[cfg(test)]
@@ -359,5 +360,14 @@ mod tests {
     fn a_program_in_a_volume_needs_no_image() {
         let case = "command: [/s/start.sh], volumeMounts: [{name: s, mountPath: /s}], volumes: [{name: s, configMap: {name: s}}], given: [{configmap: s, keys: [run.sh]}]";
         expect(&super::RULE, Cluster, &[(Deny("It has: run.sh"), case)]);
+    }
+
+    #[test]
+    fn a_slip_in_a_path_is_corrected() {
+        crate::testing::expect(
+            &super::RULE,
+            crate::testing::Evidence::Image,
+            &[(Deny("write /app/server"), "command: [/app/sever]")],
+        );
     }
 }

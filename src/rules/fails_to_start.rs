@@ -123,7 +123,7 @@ fn died(scope: &Scope, death: &Death, doubts: &[String]) -> Finding {
         _ if death.last_words.is_empty() => {
             "correct its command, settings or files. `seaworthy rehearse` shows any output."
         }
-        _ => "correct what the program complains of.",
+        _ => "correct the error in the program's output.",
     };
     let image = scope
         .pod

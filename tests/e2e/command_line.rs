@@ -74,7 +74,7 @@ fn lists_are_opened_and_their_objects_are_evidence() {
         seaworthy("check -", &pod("p", reads_key).to_string())
             .silent()
             .stdout,
-        "Checked 1 workload: no findings. Nothing was left out.\n"
+        "Checked 1 workload: no findings. No file was left out. Images were not read: --images reads them.\n"
     );
 }
 

@@ -242,7 +242,7 @@ fn the_project_file_pairs_and_excludes_but_cannot_loosen_a_policy() {
     ]);
     assert_eq!(
         tree.seaworthy("check .").silent().stdout,
-        "Checked 1 workload: no findings. Left out: 1 excluded file.\n"
+        "Checked 1 workload: no findings. Left out: 1 excluded file. Images were not read: --images reads them.\n"
     );
     assert_eq!(
         findings(&tree.seaworthy("check . -ojson --policy .policy")).len(),

@@ -27,7 +27,8 @@ for host, port in [(os.environ["POD"], 8080), (os.environ["TARGET_SERVICE_HOST"]
     print("reached" if s.connect_ex((host, port)) == 0 else "no answer", end=", ")
 for index, name in socket.if_nameindex()[1:]:
     for send in (lambda: socket.socket(socket.AF_INET6, socket.SOCK_DGRAM).sendto({MARK!r} + b"-ipv6", ("ff02::1", 9, 0, index)),
-                 lambda: socket.socket(socket.AF_PACKET, socket.SOCK_RAW).sendto(b"\\xff" * 12 + b"\\x88\\xb5" + {MARK!r} + b"-raw", (name, 0))):
+                 lambda: socket.socket(socket.AF_PACKET, socket.SOCK_RAW).sendto(
+                     b"\\xff" * 12 + b"\\x88\\xb5" + {MARK!r} + b"-raw", (name, 0))):
         try: send()
         except OSError: pass
 print("all tried")
