@@ -45,7 +45,7 @@ pub fn add_gaps(
             Gap::SlowImage if is_followed_up => {
                 text + " If they show a fault, an Event will follow."
             }
-            Gap::SlowImage => text + "  It is still being read, so a later apply may show more.",
+            Gap::SlowImage => text + " It is still being read, so a later apply may show more.",
             _ => text,
         }));
 }

@@ -75,7 +75,8 @@ fn junit_and_html_are_well_formed_and_keep_text_as_text() {
             .iter()
             .all(|count| junit.contains(count))
     );
-    assert_eq!(["section", "script"].map(|tag| count(&html, tag)), [1, 0]);
+    // The findings, and the waived ones.
+    assert_eq!(["section", "script"].map(|tag| count(&html, tag)), [2, 0]);
 }
 
 #[test]

@@ -169,7 +169,7 @@ fn a_found_program_is_not_held_for_the_rest_and_a_late_doom_becomes_an_event() {
     assert_eq!(late.stderr.lines().count(), 1);
     cluster
         .dry_run(&named("tried", json!({"command": ["/app/servre"]})))
-        .warned("try again shortly");
+        .warned("still being read");
     assert!(
         server
             .metrics()
