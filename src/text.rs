@@ -31,8 +31,19 @@ pub fn number_with_exponent(text: &str) -> Option<f64> {
 /// Matches a pattern in which `*` stands for any run of characters.
 pub fn glob(pattern: &str, text: &str) -> bool {
     budget::spend(1 + text.len() * pattern.len().div_ceil(16) / 64);
-    if !pattern.contains('*') {
-        return pattern == text;
+    // A review tries hundreds of patterns, and building one costs more than this.
+    let mut parts = pattern.split('*');
+    let (start, end) = (parts.next().unwrap_or_default(), parts.next_back());
+    match end {
+        None => return pattern == text,
+        Some(end)
+            if !text.starts_with(start)
+                || !text.ends_with(end)
+                || !parts.all(|part| text.contains(part)) =>
+        {
+            return false;
+        }
+        Some(_) => {}
     }
     WildMatchPattern::<'*', '\0'>::new(pattern).matches(text)
 }

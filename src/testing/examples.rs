@@ -110,7 +110,7 @@ async fn findings(example: &str) -> Vec<(String, Action, String)> {
             is_repeated: true,
             ..Death::default()
         };
-        let ending = if example.contains("--max-memory") {
+        let ending = if example.contains("--max-clients") {
             Ending::Died(death)
         } else {
             Ending::Alive

@@ -10,4 +10,4 @@ spec:
       containers:
         - name: redis
           image: redis:7.4
-          args: [--max-memory, 100mb]
+          args: [--max-clients, "100"]

@@ -10,4 +10,4 @@ spec:
       containers:
         - name: redis
           image: redis:7.4
-          args: [--maxmemory, 100mb]
+          args: [--maxclients, "100"]
