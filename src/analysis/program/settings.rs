@@ -5,6 +5,7 @@ use super::vocabulary::{Name, shape_of};
 use crate::analysis::process::{UNKNOWN, Word};
 use crate::budget;
 use crate::text::glob;
+use std::borrow::Cow;
 
 /// Where a setting is made. A later one overrides an earlier one.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -45,18 +46,22 @@ impl Setting {
     /// Programs mostly take `_` and `-` alike, and the keys of a file in either case.
     pub fn is_named(&self, pattern: &str) -> bool {
         budget::spend(1);
-        let plain = |name: &str| {
-            let name = name
-                .trim_start_matches('-')
-                .trim_end_matches(':')
-                .replace('_', "-");
-            if self.rank == Rank::Config {
-                name.to_lowercase()
-            } else {
-                name
-            }
-        };
-        glob(&plain(pattern), &plain(&self.name))
+        glob(&self.plain(pattern), &self.plain(&self.name))
+    }
+
+    /// Most names are plain already, and each is compared with every pattern of the table.
+    fn plain<'a>(&self, name: &'a str) -> Cow<'a, str> {
+        let mut name = Cow::from(name.trim_start_matches('-').trim_end_matches(':'));
+        if name.contains('_') {
+            name = name
+                .chars()
+                .map(|c| if c == '_' { '-' } else { c })
+                .collect();
+        }
+        if self.rank == Rank::Config && name.contains(char::is_uppercase) {
+            name = name.to_lowercase().into();
+        }
+        name
     }
 
     pub fn text(&self) -> String {
