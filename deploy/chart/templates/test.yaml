@@ -11,7 +11,7 @@ metadata:
   name: {{ $name }}-test
 rules:
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations], verbs: [list]}
-  - {apiGroups: [""], resources: [namespaces], resourceNames: [{{ .Values.test.namespace }}], verbs: [get]}
+  - {apiGroups: [""], resources: [namespaces], resourceNames: [seaworthy-rehearsal, {{ .Values.test.namespace }}], verbs: [get]}
   - {apiGroups: [seaworthy.dev], resources: [policies], verbs: [list]}
 ---
 {{ include "seaworthy.binding" (list . "-test" "ClusterRole" "") }}
