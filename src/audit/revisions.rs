@@ -7,16 +7,9 @@ use serde_json::Value;
 
 use crate::cluster::api_server::ApiServer;
 use crate::evidence::inventory::{Inventory, ListedWorkload};
-use crate::k8s::kind::{Kind, Resource};
+use crate::k8s::kind::{CONTROLLER_REVISIONS, Kind};
 use crate::text::shorten;
 
-const CONTROLLER_REVISIONS: Resource = Resource {
-    group: "apps",
-    version: "v1",
-    kind: "ControllerRevision",
-    plural: "controllerrevisions",
-    namespaced: true,
-};
 const MAX_CHANGES: usize = 12;
 
 struct Revision {

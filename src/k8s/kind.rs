@@ -16,6 +16,14 @@ pub struct Resource<'a> {
     pub namespaced: bool,
 }
 
+pub const CONTROLLER_REVISIONS: Resource = Resource {
+    group: "apps",
+    version: "v1",
+    kind: "ControllerRevision",
+    plural: "controllerrevisions",
+    namespaced: true,
+};
+
 macro_rules! kinds {
     ($($kind:ident: $group:literal $version:literal $plural:literal $namespaced:literal,)*) => {
         /// The kinds of object that are evidence.

@@ -259,6 +259,11 @@ impl Workload {
     }
 
     /// An HPA, or a custom kind that scales another workload.
+    pub fn has_claim_template(&self, name: &str) -> bool {
+        let claims = &self.controls.volume_claim_templates;
+        claims.iter().any(|claim| claim.metadata.name == name)
+    }
+
     pub fn is_autoscaler(&self) -> bool {
         self.is("autoscaling", "HorizontalPodAutoscaler")
             || !self.controls.scale_target_ref.name.is_empty()

@@ -251,17 +251,10 @@ impl Builder<'_> {
             .flat_map(|container| &container.volume_mounts)
             .map(|mount| &mount.name)
             .collect();
-        let is_claim_template = |name: &str| {
-            workload
-                .controls
-                .volume_claim_templates
-                .iter()
-                .any(|claim| claim.metadata.name == name)
-        };
         let mut volumes = Vec::new();
         for name in mounted {
             let declared = items(&written["volumes"])
-                .find(|volume| volume["name"] == *name && !is_claim_template(name));
+                .find(|volume| volume["name"] == *name && !workload.has_claim_template(name));
             let mut volume = self.volume_source(declared.unwrap_or(&Value::Null));
             volume["name"] = name.as_str().into();
             volumes.push(volume);

@@ -4,15 +4,7 @@ use kube::api::ListParams;
 use serde_json::Value;
 
 use crate::cluster::api_server::ApiServer;
-use crate::k8s::kind::{Kind, Resource};
-
-const CONTROLLER_REVISIONS: Resource = Resource {
-    group: "apps",
-    version: "v1",
-    kind: "ControllerRevision",
-    plural: "controllerrevisions",
-    namespaced: true,
-};
+use crate::k8s::kind::{CONTROLLER_REVISIONS, Kind};
 
 pub struct Revision {
     pub template: Value,

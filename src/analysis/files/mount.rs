@@ -36,13 +36,6 @@ impl<'a> Mount<'a> {
         layers: Option<&Layers>,
         listings: &Listings,
     ) -> Vec<Self> {
-        let is_claim_template = |name: &str| {
-            workload
-                .controls
-                .volume_claim_templates
-                .iter()
-                .any(|claim| claim.metadata.name == name)
-        };
         let is_in_another_mount = |path: &str| {
             container
                 .volume_mounts
@@ -58,7 +51,7 @@ impl<'a> Mount<'a> {
                 index,
                 listing: listings
                     .get(spec.name.as_str())
-                    .filter(|_| !is_claim_template(&spec.name))
+                    .filter(|_| !workload.has_claim_template(&spec.name))
                     .cloned(),
                 path: follow_links(
                     layers,
@@ -70,7 +63,7 @@ impl<'a> Mount<'a> {
                     .volumes
                     .iter()
                     .find(|volume| volume.name == spec.name)
-                    .filter(|_| !is_claim_template(&spec.name)),
+                    .filter(|_| !workload.has_claim_template(&spec.name)),
             });
         mounts.collect()
     }
