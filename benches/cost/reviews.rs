@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
-use crate::harness::{ROOT, SEAWORTHY, eventually, free_port, tool};
+use crate::harness::{ROOT, ReservedPort, SEAWORTHY, eventually, tool};
 use crate::load::{self, cpu_a_review, hold_to, mebibytes, percentile};
 use crate::synthetic::Synthetic;
 
@@ -79,7 +79,9 @@ pub struct Peer {
 impl Peer {
     /// In `args`, `PORT` stands for a free one. It starts in a directory with a certificate.
     fn start(program: impl AsRef<std::ffi::OsStr>, args: &str) -> Self {
-        let (directory, port) = (tempfile::tempdir().unwrap(), free_port());
+        let directory = tempfile::tempdir().unwrap();
+        let reserved = ReservedPort::new();
+        let port = reserved.address().port();
         crate::harness::run(
             Command::new(SEAWORTHY)
                 .args(["certs", "--out"])

@@ -9,7 +9,7 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::harness::{Server, deployment, eventually, free_port, run, tool};
+use crate::harness::{ReservedPort, Server, deployment, eventually, run, tool};
 use crate::registries::{Answer, Asked, Image, Mock, archive, status};
 
 const ECR: &str = "123456789012.dkr.ecr.eu-west-1.amazonaws.com";
@@ -276,7 +276,8 @@ impl Drop for Moto {
 
 #[test]
 fn irsa_gets_a_token_from_a_stand_in_that_checks_signatures() {
-    let port = free_port();
+    let reserved = ReservedPort::new();
+    let port = reserved.address().port();
     let mut moto = Command::new(tool("moto_server"));
     // From its fourth request on, it checks the signature and the role's rights.
     moto.args(["-H", "127.0.0.1", "-p", &port.to_string()])

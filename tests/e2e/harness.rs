@@ -1,7 +1,7 @@
 //! A real API server, shared by the tests one at a time, and a seaworthy registered with it.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use tokio::net::TcpSocket;
 
 pub const SEAWORTHY: &str = env!("CARGO_BIN_EXE_seaworthy");
 pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -101,12 +102,23 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-pub fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port()
+/// A loopback port for a child process to listen on. Keep this until the child listens.
+///
+/// The socket is bound and does not listen. So the kernel gives its port to no other test, and a
+/// server that sets SO_REUSEADDR, as all of ours do, can still take it.
+pub struct ReservedPort(TcpSocket);
+
+impl ReservedPort {
+    pub fn new() -> Self {
+        let socket = TcpSocket::new_v4().unwrap();
+        socket.set_reuseaddr(true).unwrap();
+        socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+        Self(socket)
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.0.local_addr().unwrap()
+    }
 }
 
 struct ControlPlane(Child);
@@ -320,10 +332,9 @@ impl Server {
         flags: &str,
         prepare: impl FnOnce(&mut Command) -> &mut Command,
     ) -> Self {
-        let (directory, address) = (
-            tempfile::tempdir().unwrap(),
-            format!("127.0.0.1:{}", free_port()),
-        );
+        let directory = tempfile::tempdir().unwrap();
+        let reserved = ReservedPort::new();
+        let address = reserved.address().to_string();
         let url = format!("https://{address}");
         std::fs::write(directory.path().join("policy.yaml"), policy).unwrap();
         let mut command = Command::new(SEAWORTHY);

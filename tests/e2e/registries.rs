@@ -13,7 +13,7 @@ use ring::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::harness::{eventually, free_port, merged, run, tool};
+use crate::harness::{ReservedPort, eventually, merged, run, tool};
 
 /// For `lab:lab`.
 const HTPASSWD: &str = "lab:$2y$04$l9etTt4fB2XK2Cthu/i2buWikXGNbtyLgKv1ToXjAtNkVxWYzy0uq\n";
@@ -268,7 +268,8 @@ impl Real {
         let token_auth = json!({"token": {"realm": format!("http://{}/token", tokens.host), "service": "test", "issuer": "test", "rootcertbundle": "signer.crt"}});
         let mut servers = Vec::new();
         let [open, basic, bearer] = [None, Some(json!({"htpasswd": {"realm": "test", "path": "htpasswd"}})), Some(token_auth)].map(|auth| {
-            let host = format!("127.0.0.1:{}", free_port());
+            let reserved = ReservedPort::new();
+            let host = reserved.address().to_string();
             let auth = auth.map(|auth| format!("auth: {auth}")).unwrap_or_default();
             std::fs::write(directory.path().join(&host), format!("version: 0.1\nstorage: {{filesystem: {{rootdirectory: store}}}}\nhttp: {{addr: '{host}'}}\n{auth}")).unwrap();
             servers.push(Command::new(tool("docker-registry")).current_dir(&directory).args(["serve", &host]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
