@@ -8,6 +8,8 @@ rules:
 customRules:
   - name: allowed-registries
     forEach: container
+    # Without this, an object that is too large to read would pass.
+    failurePolicy: Fail
     variables:
       - {name: allowed, expression: "['registry.example.com/', 'registry.k8s.io/']"}
     expression: variables.allowed.exists(prefix, container.image.startsWith(prefix))

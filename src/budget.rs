@@ -48,6 +48,16 @@ impl Budget {
         deadline: None,
     };
 
+    /// With no limit but that of time.
+    pub fn until(deadline: Option<Instant>) -> Self {
+        Self {
+            steps: usize::MAX,
+            bytes: usize::MAX,
+            deadline,
+            ..Self::WHOLE
+        }
+    }
+
     /// Takes the steps and the parsing time that `work` spends out of this budget. Its memory is free again afterwards.
     pub fn run<T>(&mut self, work: impl FnOnce() -> T) -> Result<T, Exhausted> {
         let outer = self.install();

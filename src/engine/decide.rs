@@ -50,7 +50,8 @@ pub fn decide(
     let is_certain = certainty.denies()
         || (found.is_advisory && certainty != Certainty::Faint)
         || policy.also_deny.contains(&certainty);
-    // Anyone can pose as `kubectl debug` or as an operator, so that gets no more than an annotation would.
+    // Anyone can pose as `kubectl debug` or as an operator, or add what we cannot build. So those
+    // lift only the findings that an annotation could waive.
     let is_waivable = certainty != Certainty::OverLimit
         && !policy.has_custom_rule(&found.rule)
         && waivers::is_waivable_by_annotation(&found, policy).is_ok();
@@ -62,18 +63,26 @@ pub fn decide(
             "{STAND_IN_RELEASE} is helm's stand-in for the name of the release: pass --release-name."
         ));
     }
+    let is_limit = certainty == Certainty::OverLimit;
+    // Whoever writes an owner reference by hand gives no reason and no end for the exception.
+    let has_no_reader = request.author != Author::Person
+        && !is_limit
+        && (!request.is_written_by_hand(policy)
+            || (is_waivable && !policy.annotation_waivers.are_governed()));
+    // It is judged as new when it is started.
+    let starts_nothing =
+        request.workload.is_stopped() && !is_limit && !policy.has_custom_rule(&found.rule);
+    let may_change_in_same_apply = request.dry_run && certainty == Certainty::Contradicted;
+    // What we could not apply may cure it.
+    let may_be_cured_unseen = request.fidelity.is_partial && is_waivable;
     let is_spared = found.is_old
-        // Nobody would read the refusal.
-        || (request.author != Author::Person && certainty != Certainty::OverLimit && (is_waivable || request.user.is_machine()))
-        // It starts nothing yet, and is judged as new when it does.
- || (request.workload.is_stopped() && certainty != Certainty::OverLimit && !policy.has_custom_rule(&found.rule))
-        // The other object may be changed by the same apply.
-        || (request.dry_run && certainty == Certainty::Contradicted)
-        || (request.is_for_debugging() && is_waivable)
-// What we could not apply may cure it. Anyone can add such a thing, so that gets no more than an annotation would.
-|| (request.fidelity.is_partial && is_waivable)
-|| is_of_stand_in
-|| found.is_observation;
+        || found.is_observation
+        || has_no_reader
+        || starts_nothing
+        || may_change_in_same_apply
+        || may_be_cured_unseen
+        || is_of_stand_in
+        || (request.is_for_debugging() && is_waivable);
     let denies = configured >= Action::Patch && is_certain && !is_spared;
 
     let patches = found.finding.patch.as_ref().is_some_and(|patch| {
@@ -232,6 +241,11 @@ mod tests {
         } else {
             Author::Person
         };
+        if has("by hand") {
+            request.user.username = "someone".to_owned();
+        } else if has("by Flux") {
+            request.field_manager = "kustomize-controller".to_owned();
+        }
         (request.dry_run, request.previous) = (
             has("dry run"),
             has("update").then(|| request.workload.clone()),
@@ -298,6 +312,22 @@ mod tests {
             (OverLimit, "stopped", Deny),
             (Doomed, "operator", Warn),
             (OverLimit, "operator", Deny),
+            (Doomed, "operator, by hand", Warn),
+            (
+                Doomed,
+                "operator, policy annotationWaivers: {maxDays: 30}",
+                Warn,
+            ),
+            (
+                Doomed,
+                "operator, by hand, policy annotationWaivers: {maxDays: 30}",
+                Deny,
+            ),
+            (
+                Doomed,
+                "operator, by Flux, policy neverWaiveByAnnotation: [bad-mount]",
+                Deny,
+            ),
             (OverLimit, "audit, observation", Warn),
             // Modes.
             (Doomed, "policy mode: warn", Warn),

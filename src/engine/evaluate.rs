@@ -130,14 +130,16 @@ pub fn evaluate(
     evidence: Evidence,
     trace: &mut Trace,
 ) -> Vec<Found> {
-    let run = Run::select(policy, request, evidence, trace);
+    let mut run = Run::select(policy, request, evidence, trace);
     let mut found = run.on(&request.workload, request.previous.as_deref(), trace);
-    if let Some(previous) = request
-        .previous
-        .as_deref()
-        .filter(|previous| !found.is_empty() && is_within_limits(previous))
+    if let Some(previous) = request.previous.as_deref()
+        && !found.is_empty()
+        && !previous.is_outline
     {
         let told = trace.notes.len();
+        if !is_within_limits(previous) {
+            run.leave_out_containers();
+        }
         let old = run.on(previous, None, trace);
         trace.notes.truncate(told);
         // The ceiling compares the counts itself, and reports only a rise.
@@ -292,7 +294,7 @@ impl<'a> Run<'a> {
             Check::Credentials(_) if only_patches => *action >= Action::Patch && may_attach(),
             _ => is_written && (!only_patches || *action == Action::Patch),
         };
-        let mut rules: Vec<_> = policy
+        let rules: Vec<_> = policy
             .built_in_rules()
             .filter(applies)
             .map(|(rule, _)| rule)
@@ -313,7 +315,7 @@ impl<'a> Run<'a> {
             ),
         };
         if let Some(excess) = excess.filter(|_| !rules.is_empty()) {
-            let checked = if custom.is_empty() {
+            let checked = if custom.is_empty() || request.workload.is_outline {
                 "its count was"
             } else {
                 "its count and the custom rules were"
@@ -321,16 +323,24 @@ impl<'a> Run<'a> {
             trace
                 .notes
                 .push(format!("{excess}, so only {checked} checked."));
-            rules.retain(|rule| !rule.reads_containers());
         }
-        Self {
+        let mut run = Self {
             policy,
             request,
             evidence,
             rules,
             custom,
-            is_past_limits: excess.is_some(),
+            is_past_limits: false,
+        };
+        if excess.is_some() {
+            run.leave_out_containers();
         }
+        run
+    }
+
+    fn leave_out_containers(&mut self) {
+        self.rules.retain(|rule| !rule.reads_containers());
+        self.is_past_limits = true;
     }
 
     fn on(

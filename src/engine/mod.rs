@@ -11,6 +11,9 @@ mod same_apply;
 pub mod verdict;
 pub mod waivers;
 
+use std::sync::Arc;
+use std::time::Instant;
+
 use evaluate::Evidence;
 use request::{Purpose, Request};
 use verdict::Verdict;
@@ -21,7 +24,7 @@ use crate::policy::Policy;
 pub fn run(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
     let mut budget = Budget::WHOLE;
     run_within(&mut budget, policy, request, evidence)
-        .unwrap_or_else(|Exhausted| count_only(policy, request, evidence))
+        .unwrap_or_else(|Exhausted| past_budget(None, policy, request, evidence))
 }
 
 pub fn run_within(
@@ -33,16 +36,29 @@ pub fn run_within(
     budget.run(|| run_unbounded(policy, request, evidence))
 }
 
-/// The verdict on an object that is past its budget.
-pub fn count_only(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
-    run_unbounded(
-        policy,
-        &Request {
-            is_over_budget: true,
-            ..request.clone()
-        },
-        evidence,
-    )
+/// The verdict on an object that is past its budget: its count, and the custom rules if they end by the deadline.
+pub fn past_budget(
+    deadline: Option<Instant>,
+    policy: &Policy,
+    request: &Request,
+    evidence: Evidence,
+) -> Verdict {
+    let mut request = Request {
+        is_over_budget: true,
+        ..request.clone()
+    };
+    let mut budget = Budget::until(deadline);
+    if let Ok(verdict) = run_within(&mut budget, policy, &request, evidence) {
+        return verdict;
+    }
+    // No expression runs on an outline, and a rule that fails closed denies it.
+    for workload in [&mut request.workload]
+        .into_iter()
+        .chain(&mut request.previous)
+    {
+        Arc::make_mut(workload).is_outline = true;
+    }
+    run_unbounded(policy, &request, evidence)
 }
 
 fn run_unbounded(policy: &Policy, request: &Request, evidence: Evidence) -> Verdict {
@@ -55,9 +71,11 @@ fn run_unbounded(policy: &Policy, request: &Request, evidence: Evidence) -> Verd
 
 #[cfg(test)]
 mod tests {
+    use std::time::Instant;
+
     use crate::policy::action::Action;
     use crate::policy::action::Action::*;
-    use crate::testing::{Evidence, decisions};
+    use crate::testing::{Evidence, decisions, with_case};
 
     fn actions(case: &str, policy: &str) -> Vec<Action> {
         decisions(case, Evidence::Cluster, policy)
@@ -86,6 +104,30 @@ mod tests {
             actions(&owned("example.com/v1", "Database"), ""),
             [Deny, Warn]
         );
+    }
+
+    #[test]
+    fn custom_rules_end_at_the_deadline_and_only_those_that_fail_closed_then_deny() {
+        let case = format!("containers: [{}]", "{name: c, image: a},".repeat(500));
+        for (failure_policy, denies) in [("Fail", true), ("Ignore", false)] {
+            let policy = format!(
+                "customRules: [{{name: own, forEach: container, expression: 'true', message: m, fix: f, failurePolicy: {failure_policy}}}]"
+            );
+            with_case(
+                &case,
+                Evidence::Spec,
+                &policy,
+                |policy, request, _, evidence| {
+                    assert!(!super::past_budget(None, policy, request, evidence).denies());
+                    let late = super::past_budget(Some(Instant::now()), policy, request, evidence);
+                    assert_eq!(late.denies(), denies);
+                    assert_eq!(
+                        late.trace.notes.concat().contains("own was left out"),
+                        !denies
+                    );
+                },
+            );
+        }
     }
 
     #[test]

@@ -14,8 +14,8 @@ use crate::k8s::metadata::FieldManager;
 use crate::k8s::workload::Workload;
 use crate::policy::Policy;
 
-/// The user of every built-in controller, where they have no ServiceAccounts of their own.
 pub const NODE_USERS: &str = "system:node:";
+/// The user of every built-in controller, where they have no ServiceAccounts of their own.
 pub const CONTROLLER_MANAGER: &str = "system:kube-controller-manager";
 pub const SYSTEM_ACCOUNTS: &str = "system:serviceaccount:kube-system:";
 /// The ServiceAccounts of the built-in controllers that create Pods.
@@ -274,18 +274,23 @@ impl Request {
     pub fn is_started_by_hand(&self, policy: &Policy) -> bool {
         let is_started = self.previous.as_ref().is_some_and(|old| old.is_stopped())
             && !self.workload.is_stopped();
-        let is_tool_of_people =
-            self.field_manager.starts_with("kubectl") || self.field_manager == "helm";
-        is_started && (!self.user.is_machine() || is_tool_of_people || self.is_by_git_ops(policy))
+        is_started && self.is_written_by_hand(policy)
+    }
+
+    /// Whether a person wrote what is sent, even if a pipeline or a GitOps tool sends it.
+    pub fn is_written_by_hand(&self, policy: &Policy) -> bool {
+        let is_tool_of_people = self.field_manager.starts_with("kubectl")
+            || self.field_manager == "helm"
+            || self.is_by_git_ops(policy);
+        !self.user.is_machine() || is_tool_of_people || self.purpose == Purpose::Check
     }
 
     pub fn only_scales_down(&self) -> bool {
         let count = |workload: &Workload| workload.count.as_ref().map(|count| count.value);
-        !self.changes_pod_spec()
-            && self
-                .previous
-                .as_ref()
-                .is_some_and(|old| count(&self.workload) < count(old))
+        self.previous.as_ref().is_some_and(|old| {
+            count(&self.workload) < count(old)
+                && old.written_template() == self.workload.written_template()
+        })
     }
 
     /// Whether it has no Pod spec from before, or another one. Only then can an image show a new fault.
@@ -296,11 +301,12 @@ impl Request {
     }
 
     /// Writes that clean up, and the steady rewrites of Pods and of operators' objects.
-    pub fn always_passes(&self) -> bool {
+    pub fn always_passes(&self, policy: &Policy) -> bool {
         let new = &self.workload;
         let is_unchanged =
             |old: &Workload| old.template.spec == new.template.spec && old.count == new.count;
-        let is_routine = new.is_pod() || self.author != Author::Person;
+        let is_routine =
+            new.is_pod() || (self.author != Author::Person && !self.is_written_by_hand(policy));
         new.metadata.deletion_timestamp.is_some()
             || self
                 .previous

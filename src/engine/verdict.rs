@@ -30,7 +30,7 @@ impl Verdict {
     /// Evaluates, and then decides.
     pub fn of(policy: &Policy, request: &Request, evidence: Evidence) -> Self {
         let mut trace = Trace::default();
-        let mut found = if request.always_passes() {
+        let mut found = if request.always_passes(policy) {
             Vec::new()
         } else {
             evaluate(policy, request, evidence, &mut trace)

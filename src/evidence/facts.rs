@@ -97,9 +97,11 @@ impl Fact {
     pub fn ties(&self) -> Labels {
         match self {
             Self::Service(service) => service.selector.clone(),
-            Self::PodDisruptionBudget(budget) => {
-                budget.selector.clone().unwrap_or_default().match_labels
-            }
+            Self::PodDisruptionBudget(budget) => budget
+                .selector
+                .clone()
+                .unwrap_or_default()
+                .required_labels(),
             Self::HorizontalPodAutoscaler(autoscaler) => [(
                 autoscaler.scale_target_ref.kind.clone(),
                 autoscaler.scale_target_ref.name.clone(),

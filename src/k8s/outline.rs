@@ -10,6 +10,8 @@ use crate::json_size::JsonSize;
 
 /// An empty container is three bytes to send and hundreds to hold, so large objects are counted before they are read.
 pub const MAX_VALUES: usize = 200_000;
+/// serde_json gives up at 128 levels, and `managedFields` can be written with any number.
+const MAX_DEPTH: usize = 100;
 const MAX_VALUES_IN_A_FIELD: usize = 1000;
 const BUILT_IN_FIELDS: [&str; 14] = [
     "metadata.name",
@@ -29,7 +31,8 @@ const BUILT_IN_FIELDS: [&str; 14] = [
 ];
 
 pub fn is_too_large(json: &str) -> bool {
-    json.len() > MAX_VALUES && JsonSize::of(json.as_bytes()).values > MAX_VALUES
+    let size = JsonSize::of(json.as_bytes());
+    size.values > MAX_VALUES || size.depth > MAX_DEPTH
 }
 
 pub fn outline(json: &str, entry: Option<&CustomWorkload>) -> String {

@@ -26,6 +26,7 @@ pub struct PodSpec {
     pub enable_service_links: Option<bool>,
     pub security_context: SecurityContext,
     pub host_network: bool,
+    pub share_process_namespace: bool,
     pub host_users: Option<bool>,
     pub dns_policy: String,
     pub dns_config: Marker,

@@ -102,6 +102,17 @@ impl Requirement {
 }
 
 impl LabelSelector {
+    /// The labels that everything it selects has.
+    pub fn required_labels(self) -> Labels {
+        let mut labels = self.match_labels;
+        for wanted in self.match_expressions {
+            if let ("In", [value]) = (wanted.operator.as_str(), &wanted.values[..]) {
+                labels.insert(wanted.key, value.clone());
+            }
+        }
+        labels
+    }
+
     pub fn matches(&self, labels: &Labels) -> bool {
         self.match_labels
             .iter()

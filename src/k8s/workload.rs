@@ -5,14 +5,14 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::json::{ParseError, decode, decode_at};
+use super::json::{ParseError, decode, decode_at, pointer};
 use super::kind::{CustomWorkload, TargetField};
 use super::metadata::{Metadata, Object, api_group};
 use super::outline::{is_too_large, outline};
 use super::pod::{IntOrString, PodSpec};
 use super::volume::ClaimTemplate;
 
-/// The built-in kinds that asks for Pods: group, kind and resource.
+/// The built-in kinds that ask for Pods: group, kind and resource.
 pub const BUILT_IN: [(&str, &str, &str); 9] = [
     ("", "Pod", "pods"),
     ("", "ReplicationController", "replicationcontrollers"),
@@ -240,6 +240,14 @@ impl Workload {
         &self.template.spec
     }
 
+    /// The Pod or its template, with the fields that are not read here.
+    pub fn written_template(&self) -> Option<Value> {
+        let mut object: Value = serde_json::from_str(&self.json).ok()?;
+        let spec = pointer(&self.pod_field);
+        let template = object.pointer_mut(spec.strip_suffix("/spec")?)?;
+        Some(template.take())
+    }
+
     /// The API server refuses such a container, so in a file it marks a kustomize patch.
     pub fn imageless_container(&self) -> Option<&str> {
         self.pod_spec()
@@ -258,12 +266,12 @@ impl Workload {
         }
     }
 
-    /// An HPA, or a custom kind that scales another workload.
     pub fn has_claim_template(&self, name: &str) -> bool {
         let claims = &self.controls.volume_claim_templates;
         claims.iter().any(|claim| claim.metadata.name == name)
     }
 
+    /// An HPA, or a custom kind that scales another workload.
     pub fn is_autoscaler(&self) -> bool {
         self.is("autoscaling", "HorizontalPodAutoscaler")
             || !self.controls.scale_target_ref.name.is_empty()

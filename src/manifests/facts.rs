@@ -100,13 +100,27 @@ impl<'a> FileFacts<'a> {
 
     /// These objects, with `base` answering for all others.
     pub fn over<'b>(&'b self, base: &'b dyn Facts) -> impl Facts + 'b {
-        Layered { files: self, base }
+        Layered {
+            files: self,
+            base,
+            has_cluster: false,
+        }
+    }
+
+    /// The same, where `cluster` can tell which objects exist already.
+    pub fn over_cluster<'b>(&'b self, cluster: &'b dyn Facts) -> impl Facts + 'b {
+        Layered {
+            files: self,
+            base: cluster,
+            has_cluster: true,
+        }
     }
 }
 
 struct Layered<'a> {
     files: &'a FileFacts<'a>,
     base: &'a dyn Facts,
+    has_cluster: bool,
 }
 
 impl Facts for Layered<'_> {
@@ -124,6 +138,13 @@ impl Facts for Layered<'_> {
     }
 
     fn get(&self, kind: &Kind, namespace: &str, name: &str) -> Lookup<Fact> {
+        // Applying a claim again leaves it bound to its volume, with the data there.
+        if self.has_cluster && *kind == Kind::PersistentVolumeClaim {
+            let live = self.base.get(kind, namespace, name);
+            if !live.is_absent() {
+                return live;
+            }
+        }
         match self.files.written(kind, namespace, name) {
             Some(Some((fact, _))) => Lookup::Present(fact.clone()),
             Some(None) => Lookup::Unknown,
@@ -199,8 +220,39 @@ pub fn definitions_among(manifests: &[&Manifest]) -> Vec<Crd> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::evidence::cluster::Cluster;
+    use crate::k8s::volume::ClaimSpec;
     use crate::manifests::files::Loaded;
     use crate::testing::fakes::FakeApiServer;
+
+    #[test]
+    fn a_claim_that_exists_is_not_replaced_by_its_manifest() {
+        let claim = |name: &str, volume: &str| {
+            format!(
+                "{{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {{name: {name}}}, spec: {{volumeName: '{volume}'}}}}"
+            )
+        };
+        let (index, mut loaded) = (
+            FakeApiServer::of(&claim("old", "disk")).index(),
+            Loaded::default(),
+        );
+        loaded.add_text(
+            "claims",
+            &format!("{}\n---\n{}", claim("old", ""), claim("new", "")),
+        );
+        let files = FileFacts::of(&loaded.manifests, "default", &[]);
+        let facts = files.over_cluster(&index);
+        let cluster = Cluster::new(&facts, "default");
+        let volume = |name| {
+            cluster
+                .get::<ClaimSpec>(name)
+                .present()
+                .unwrap()
+                .volume_name
+                .clone()
+        };
+        assert_eq!([volume("old"), volume("new")], ["disk", ""]);
+    }
 
     #[test]
     fn the_indexs_summary_of_nodes_holds_unless_the_files_add_one() {

@@ -46,6 +46,10 @@ pub struct AnnotationWaivers {
 }
 
 impl AnnotationWaivers {
+    pub fn are_governed(self) -> bool {
+        self.require_reason == Some(true) || self.max_days.is_some_and(|days| days > 0)
+    }
+
     pub fn or(self, base: Self) -> Self {
         Self {
             require_reason: self.require_reason.or(base.require_reason),

@@ -1,6 +1,7 @@
 //! Keeps costly evaluations from holding up the server's other requests.
 
 use std::sync::LazyLock;
+use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
@@ -9,6 +10,8 @@ use crate::slots::Slots;
 
 /// Larger objects go straight to a slot.
 const MAX_QUICK_BYTES: usize = 32 << 10;
+/// The wait for a slot may have used up the review's time.
+const LEAST_TIME_TO_FINISH: Duration = Duration::from_millis(200);
 
 /// For costly evaluations, by namespace.
 static SLOTS: LazyLock<Slots> = LazyLock::new(|| Slots::new(2, 1));
@@ -50,5 +53,11 @@ impl<'a> Pacing<'a> {
             .await
             .map_err(|_| Exhausted)?;
         tokio::task::block_in_place(|| evaluate(&mut self.budget))
+    }
+
+    /// Runs what must be checked even past the budget, off the async workers. `evaluate` gets its deadline.
+    pub fn finish<T>(&self, evaluate: impl FnOnce(std::time::Instant) -> T) -> T {
+        let deadline = self.deadline.max(Instant::now() + LEAST_TIME_TO_FINISH);
+        tokio::task::block_in_place(|| evaluate(deadline.into_std()))
     }
 }

@@ -303,8 +303,10 @@ impl<'a> Resolver<'a> {
             })
         };
         pacing.run(within).await.unwrap_or_else(|Exhausted| {
-            self.with_evidence(view, |evidence| {
-                engine::count_only(self.policy, request, evidence)
+            pacing.finish(|deadline| {
+                self.with_evidence(view, |evidence| {
+                    engine::past_budget(Some(deadline), self.policy, request, evidence)
+                })
             })
         })
     }
@@ -373,6 +375,10 @@ impl<'a> Resolver<'a> {
         let live = self.answers.over(self.indexed());
         let images = view.map_or(&NoImages as &dyn Images, |view| view);
         match self.sources.files {
+            Some(files) if self.sources.api_server.is_some() => run(Evidence {
+                facts: &files.over_cluster(&live),
+                images,
+            }),
             Some(files) => run(Evidence {
                 facts: &files.over(&live),
                 images,

@@ -1,5 +1,3 @@
-use serde_json::Value;
-
 use super::finding::Finding;
 use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
@@ -7,7 +5,6 @@ use crate::analysis::pod::pod_security::Level;
 use crate::analysis::pod::pod_security::violations;
 use crate::analysis::scope::Scope;
 use crate::budget;
-use crate::k8s::json::pointer;
 use crate::k8s::node::{Node, minor_version};
 
 pub const RULE: Rule = Rule {
@@ -42,7 +39,7 @@ fn check(scope: &Scope, report: &mut Report) {
     };
     report.add(|| {
         budget::keep(8 * scope.workload.json.len());
-        let object: Value = serde_json::from_str(&scope.workload.json).ok()?;
+        let template = scope.workload.written_template()?;
         let pinned = namespace
             .labels
             .get("pod-security.kubernetes.io/enforce-version")
@@ -55,9 +52,8 @@ fn check(scope: &Scope, report: &mut Report) {
         let allows_root_in_user_namespace = scope.pod.host_users == Some(false)
             && pinned.is_none_or(|minor| minor >= 35)
             && !are_nodes_old();
-        let template = object.pointer(pointer(&scope.workload.pod_field).strip_suffix("/spec")?)?;
         let fixes = Some(violations(
-            template,
+            &template,
             Level {
                 is_restricted: level == "restricted",
                 allows_root_in_user_namespace,

@@ -100,6 +100,37 @@ fn no_size_or_oddity_lifts_the_ceiling() {
     }
 }
 
+const NO_HOST_PID: &str = "customRules: [{name: no-host-pid, forEach: container, expression: '!has(podSpec.hostPID)', message: m, fix: f, failurePolicy: Fail}]";
+
+#[test]
+fn deep_nesting_lifts_no_rule_that_fails_closed() {
+    let server = Server::start(NO_HOST_PID, "--no-cluster --no-images", |command| command);
+    let deep = (0..130).fold(json!({}), |inner, _| json!({"f:a": inner}));
+    let nested = merged(
+        deployment("app", json!({})),
+        json!({"metadata": {"managedFields": [{"fieldsV1": deep}]}, "spec": {"template": {"spec": {"hostPID": true}}}}),
+    );
+    let answer = server.review("default", &nested);
+    assert!(
+        answer["status"].to_string().contains("no-host-pid"),
+        "{answer}"
+    );
+}
+
+#[test]
+fn an_owner_reference_that_is_written_by_hand_lifts_no_custom_rule() {
+    let cluster = Cluster::new();
+    let (_server, _tidy) = (cluster.serve(NO_HOST_PID), Tidy(&cluster));
+    let owned = owned_by(deployment("app", json!({})), "example.com/v1", "Made", "up");
+    cluster.apply(&owned).silent();
+    let patch = r#"patch deploy app -p {"spec":{"template":{"spec":{"hostPID":true}}}}"#;
+    cluster.kubectl(patch).denied("no-host-pid");
+    let machine = acting_as("system:serviceaccount:tools:machine");
+    let by = |manager| cluster.kubectl(&format!("{patch} {machine} --field-manager={manager}"));
+    by("kustomize-controller").denied("no-host-pid");
+    by("operator").ok();
+}
+
 #[test]
 fn leaving_enforce_keeps_the_pull_secret_that_pods_rely_on() {
     let cluster = Cluster::new();

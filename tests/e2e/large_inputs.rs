@@ -30,11 +30,17 @@ fn many_services_in_one_namespace() {
                 &name,
                 json!({"spec": {"selector": {"app": name}, "ports": [{"port": 80}]}}),
             );
+            let selector = match n % 2 {
+                0 => json!({"matchLabels": {"app": name}}),
+                _ => {
+                    json!({"matchExpressions": [{"key": "app", "operator": "In", "values": [name]}]})
+                }
+            };
             let budget = custom(
                 "policy/v1",
                 "PodDisruptionBudget",
                 &name,
-                json!({"selector": {"matchLabels": {"app": name}}}),
+                json!({"selector": selector}),
             );
             format!(
                 "{}\n---\n{service}\n---\n{budget}\n---\n",

@@ -13,11 +13,14 @@ use super::libraries::{self, DISPATCH};
 use super::meter::Meter;
 use crate::analysis::pod_files::FileView;
 use crate::analysis::scope::Scope;
+use crate::budget;
 use crate::k8s::kind::Kind;
 use crate::k8s::quantity::Quantity;
 use crate::text::{masked, shorten};
 
 const MAX_LOOK_UPS: usize = 64;
+/// What even the smallest expression costs.
+const STEPS_TO_START: usize = 500;
 /// For the deepest expression that compiles. An unoptimised interpreter has far larger frames.
 const STACK_BYTES: usize = if cfg!(debug_assertions) {
     32 << 20
@@ -110,6 +113,7 @@ impl Run {
         scope: &Scope,
     ) -> Result<Value, EvaluationError> {
         loop {
+            budget::spend(STEPS_TO_START);
             self.shared.lock().met_unknown = false;
             let result = stacker::maybe_grow(STACK_BYTES, 2 * STACK_BYTES, || {
                 self.context.resolve(&expression.tree)

@@ -718,6 +718,29 @@ mod tests {
     }
 
     #[test]
+    fn an_old_finding_lets_only_a_pure_scale_down_pass() {
+        let rule = json!({"expression": "object.spec.replicas < 2 && !has(podSpec.hostIPC)"});
+        let mounts = "{name: v, mountPath: /v},".repeat(257);
+        for (case, expected) in [
+            ("replicas: 3, was: {replicas: 5}".to_owned(), "warn"),
+            (
+                format!("replicas: 3, volumeMounts: [{mounts}], was: {{replicas: 5}}"),
+                "warn",
+            ),
+            (
+                "replicas: 3, hostIPC: true, was: {replicas: 5, hostIPC: null}".to_owned(),
+                "deny",
+            ),
+        ] {
+            assert_eq!(
+                outcome_of(rule.clone(), &case, Evidence::Spec),
+                expected,
+                "{case}"
+            );
+        }
+    }
+
+    #[test]
     fn an_annotation_waives_it_only_with_its_consent() {
         let waived = |rule| {
             outcome_of(
