@@ -173,25 +173,29 @@ pub fn keep_ends(text: &str, most_bytes: usize) -> String {
     format!("{} … {}", &text[..start], &text[end..])
 }
 
-/// Hides the password of each URL.
+/// Hides the password of each URL. Where it is unclear how far one goes, too much is hidden.
 pub fn masked(text: &str) -> Cow<'_, str> {
     static PASSWORD: LazyLock<Regex> = LazyLock::new(|| {
-        // One slash, where the URL has been tidied as a path. Digits before a slash are a port.
-        let in_authority = r"(?<before>:/{1,2}[^\s/:@]*:)(?<secret>[^\s,]+)(?<after>@)";
-        let in_query = r"(?<name>[?&;](?i:password|pwd)=)[^\s&;]+";
+        // One slash, where the URL has been tidied as a path.
+        let in_authority = r"(?<before>:/{1,2}[^\s/:]*:)(?<secret>\S+)@(?<digest>sha\d+:)?";
+        let in_query = r"(?<name>[?&;][\w.-]*(?i:password|passwd|pwd)=)[^\s&;]+";
         Regex::new(&format!("{in_authority}|{in_query}")).expect("the pattern is fixed")
     });
-    PASSWORD.replace_all(text, |found: &Captures| match found.name("secret") {
-        Some(secret)
-            if secret
-                .as_str()
-                .split_once('/')
-                .is_some_and(|(port, _)| port.parse::<u16>().is_ok()) =>
-        {
+    PASSWORD.replace_all(text, |found: &Captures| {
+        let Some(secret) = found.name("secret") else {
+            return format!("{}***", &found["name"]);
+        };
+        let digest = found.name("digest").map_or("", |digest| digest.as_str());
+        // As in `oci://host:5000/app@sha256:…`.
+        let is_port_and_path = secret
+            .as_str()
+            .split_once('/')
+            .is_some_and(|(port, path)| port.parse::<u16>().is_ok() && !path.contains('@'));
+        if is_port_and_path && !digest.is_empty() {
             found[0].to_owned()
+        } else {
+            format!("{}***@{digest}", &found["before"])
         }
-        Some(_) => format!("{}***@", &found["before"]),
-        None => format!("{}***", &found["name"]),
     })
 }
 
@@ -269,9 +273,12 @@ mod tests {
                 "--db=postgres://app:***@db:5432/x y@z",
             ),
             (
-                "redis://:pw@a,redis:/u:pw@b",
-                "redis://:***@a,redis:/u:***@b",
+                "redis://:pw@a redis:/u:pw@b",
+                "redis://:***@a redis:/u:***@b",
             ),
+            ("pg://me@corp:a,b@db/x", "pg://me@corp:***@db/x"),
+            ("pg://me:1234/pw@db/x", "pg://me:***@db/x"),
+            ("pg://db/x?sslpassword=pw", "pg://db/x?sslpassword=***"),
             (
                 "jdbc:mysql://db/x?user=a&Password=b&c=d",
                 "jdbc:mysql://db/x?user=a&Password=***&c=d",

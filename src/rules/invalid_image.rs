@@ -3,6 +3,7 @@ use super::rule::{Check, Report, Rule, example};
 use crate::analysis::certainty::Certainty;
 use crate::analysis::scope::{PulledImage, Scope};
 use crate::k8s::image_ref::{ImageRef, NameError};
+use crate::text::masked;
 
 pub const RULE: Rule = Rule {
     name: "invalid-image",
@@ -37,6 +38,9 @@ fn check_name(scope: &Scope, pulled: &PulledImage, report: &mut Report) {
             "fill it in before applying: Kubernetes expands nothing in an image name.".to_owned()
         }
         NameError::Space => "remove the white space.".to_owned(),
+        NameError::Scheme if masked(image) != image => {
+            "leave out the scheme and the login, and put the login in a pull secret.".to_owned()
+        }
         NameError::Scheme => format!(
             "write {}.",
             image.split_once("://").map_or("", |(_, name)| name)
@@ -76,6 +80,7 @@ mod tests {
                     "image: r.test/Team/App:V1",
                 ),
                 (Deny("write r.test/a."), "image: 'https://r.test/a'"),
+                (Deny("in a pull secret"), "image: 'https://u:pw@r.test/a'"),
                 (Deny("white space"), "image: 'a:1 '"),
                 (
                     Silent,

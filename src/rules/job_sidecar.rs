@@ -14,13 +14,16 @@ A Job has a server among its ordinary containers, which holds it open when the w
 
 A container counts as a server if it has ports or a readiness probe, runs a well-known proxy or log
 shipper, or loops for ever. The rule stays silent if the containers show a way of stopping each other,
-such as `quitquitquit` or `kill`.",
+such as `quitquitquit`, `kill` or `shareProcessNamespace`.",
     example: example!("job-sidecar"),
     check: Check::Pod(check),
 };
 
 fn check(scope: &Scope, report: &mut Report) {
-    if !scope.workload.is_job() || scope.pod.containers.len() < 2 {
+    if !scope.workload.is_job()
+        || scope.pod.containers.len() < 2
+        || scope.pod.share_process_namespace
+    {
         return;
     }
     let mains = || {
@@ -118,6 +121,10 @@ mod tests {
                 (
                     Silent,
                     "kind: Job, command: [sh, -c, 'work; curl -XPOST localhost/quitquitquit'], containers: [{name: e, image: envoy}]",
+                ),
+                (
+                    Silent,
+                    "kind: Job, shareProcessNamespace: true, containers: [{name: e, image: envoy}]",
                 ),
                 (Silent, "kind: Job, containers: [{name: second, image: a}]"),
                 (Silent, "containers: [{name: e, image: envoy}]"),

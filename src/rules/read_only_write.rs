@@ -144,7 +144,11 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
                 let evidence = "readOnlyRootFilesystem is true, and no volume is mounted there.".to_owned();
                 // Without the image, a VOLUME or a link may make it writable.
                 let certainty = if files.layers().is_some() { if_needed } else { Certainty::Probable };
-                finding(certainty, evidence, format!("mount an emptyDir at {directory}."))
+                let fix = match used.shape == Shape::Directory || parent(&used.path) != "/" {
+                    true => format!("mount an emptyDir at {directory}."),
+                    false => "mount an emptyDir, such as at /tmp, and write there.".to_owned(),
+                };
+                finding(certainty, evidence, fix)
                     .patch(scratch_patch(files, directory))
             })
         }

@@ -89,7 +89,7 @@ fn finding(
             let said = if word.text.is_empty() {
                 ".".to_owned()
             } else {
-                format!(": {}", shorten(&word.text, 450))
+                format!(": {}.", shorten(&word.text, 450).trim_end_matches('.'))
             };
             let condition = if is_sure {
                 "With this spec"
@@ -234,6 +234,11 @@ mod tests {
                     "command: [sh, -c, 'exec app register; app']",
                 ),
                 (Silent, "command: [sh, -c, 'exec app && echo done']"),
+                (
+                    Silent,
+                    "command: [bash, -c, 'exec {fd}>/tmp/a; flock $fd; exec app']",
+                ),
+                (Silent, "command: [bash, -c, 'exec {out}>&1 && exec app']"),
                 (Silent, "command: [sh, -c, 'exec app; rm /tmp/a; exit 1']"),
                 (
                     Silent,

@@ -47,13 +47,7 @@ pub fn stranding_exec<'s>(
                 suffix: Some(suffix),
                 ..
             }),
-        ] => {
-            name.value == "exec"
-                && matches!(
-                    suffix.0.first(),
-                    Some(ast::CommandPrefixOrSuffixItem::Word(_))
-                )
-        }
+        ] => name.value == "exec" && starts_with_program(&suffix.0),
         _ => false,
     };
     let matters = |pipeline: &Pipeline| {
@@ -81,4 +75,14 @@ pub fn stranding_exec<'s>(
                 .is_some_and(|item| starts_server(&item.0.first))
     };
     (is_exec(&chain.first) && is_followed()).then_some(&chain.first)
+}
+
+/// In `exec {fd}>file`, the first word names a variable for the descriptor.
+fn starts_with_program(items: &[ast::CommandPrefixOrSuffixItem]) -> bool {
+    use ast::CommandPrefixOrSuffixItem::{IoRedirect, Word};
+    match items {
+        [Word(word), IoRedirect(_), ..] => !word.value.starts_with('{'),
+        [Word(_), ..] => true,
+        _ => false,
+    }
 }

@@ -178,7 +178,7 @@ fn unknown_field(
     refusals.add_if(
         is_wrong && !refusals.scope.fidelity.is_from_helm,
         place,
-        key,
+        "unknown field",
         &evidence,
         &fix,
     );
