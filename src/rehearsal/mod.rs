@@ -4,6 +4,7 @@
 //! [`seal`] and [`observer`] are the two programs of ours that run inside the Pod.
 
 pub mod copies;
+mod doubts;
 pub mod guards;
 mod identity;
 mod judge;

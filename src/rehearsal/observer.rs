@@ -260,9 +260,44 @@ async fn probe(target: SocketAddr, request: &ProbeRequest) -> io::Result<ProbeSt
 
 #[cfg(test)]
 mod tests {
+    use hyper_util::rt::{TokioExecutor, TokioIo};
+    use hyper_util::service::TowerToHyperService;
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
     use super::*;
+
+    #[tokio::test]
+    async fn a_grpc_probe_passes_only_for_a_service_that_is_serving() {
+        let _ = (*crate::tls::provider()).clone().install_default();
+        let server = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = server.local_addr().unwrap();
+        let health = async |asked: axum::body::Bytes| {
+            let status = if asked == b"\0\0\0\0\x04\x0a\x02up"[..] {
+                1
+            } else {
+                2
+            };
+            vec![0, 0, 0, 0, 2, 0x08, status]
+        };
+        let routes =
+            axum::Router::new().route("/grpc.health.v1.Health/Check", axum::routing::post(health));
+        tokio::spawn(async move {
+            while let Ok((stream, _)) = server.accept().await {
+                let service = TowerToHyperService::new(routes.clone());
+                let http2 = hyper::server::conn::http2::Builder::new(TokioExecutor::new());
+                tokio::spawn(http2.serve_connection(TokioIo::new(stream), service));
+            }
+        });
+        for (service, expected) in [
+            ("up", ProbeState::Passed),
+            ("down", ProbeState::Failing(None)),
+        ] {
+            let request = ProbeRequest::Grpc {
+                service: service.into(),
+            };
+            assert_eq!(probe(address, &request).await.unwrap(), expected);
+        }
+    }
 
     #[tokio::test]
     async fn a_listener_is_found_and_probed_as_the_kubelet_would() {

@@ -23,7 +23,7 @@ const TOKEN_VOLUME: &str = "seaworthy-token";
 /// Names for the copies of our own making. No object can have them.
 const FILES: &str = "#files";
 const LINKS: &str = "#links";
-const MAX_MILLICORES: i128 = 1000;
+pub const MAX_MILLICORES: i128 = 1000;
 const POD_FIELDS: [&str; 11] = [
     "nodeSelector",
     "tolerations",
@@ -67,6 +67,19 @@ pub struct Cast {
     pub copies: Vec<Copy>,
     /// In thousandths of a byte.
     pub max_memory: i128,
+}
+
+impl Cast {
+    /// The limit that a container has in its own namespace.
+    pub fn limit(&self, container: &str, resource: &str) -> Option<i128> {
+        let mut all = self
+            .workload
+            .pod_spec()
+            .all_containers()
+            .zip(&self.plan.resources);
+        let (_, (_, limits)) = all.find(|(own, _)| own.name == container)?;
+        limits.get(resource).copied()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -220,10 +233,11 @@ impl Builder<'_> {
         let (workload, plan) = (&self.cast.workload, &self.cast.plan);
         let written = &plan.template["spec"];
         let mut pod = only(written, &POD_FIELDS);
-        let host = written["hostname"]
-            .as_str()
-            .filter(|host| !host.is_empty())
-            .unwrap_or(&self.identity.name);
+        // A StatefulSet's controller overwrites the template's host name.
+        let host = match written["hostname"].as_str() {
+            Some(own) if !own.is_empty() && !workload.is("apps", "StatefulSet") => own,
+            _ => &self.identity.name,
+        };
         let host: String = host
             .chars()
             .take(63)
@@ -498,13 +512,13 @@ fn network_probe(container: &Value, field: &str) -> Option<Probe> {
 }
 
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use super::*;
     use crate::engine::request::Rehearse;
     use crate::engine::verdict::Verdict;
     use crate::testing::{Evidence, with_case};
 
-    fn planned(case: &str) -> Result<Cast, String> {
+    pub fn planned(case: &str) -> Result<Cast, String> {
         with_case(
             case,
             Evidence::Cluster,
@@ -529,7 +543,7 @@ mod tests {
 
     #[test]
     fn the_pod_names_nothing_of_its_own_namespace_and_keeps_its_true_values() {
-        let case = "kind: StatefulSet, priorityClassName: real, serviceAccountName: default, resources: {requests: {cpu: 3}}, \
+        let case = "kind: StatefulSet, hostname: real, priorityClassName: real, serviceAccountName: default, resources: {requests: {cpu: 3}}, \
             env: [{name: A, valueFrom: {secretKeyRef: {name: real, key: a}}}, {name: B, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}, \
               {name: C, valueFrom: {resourceFieldRef: {resource: requests.cpu, divisor: 1m}}}], envFrom: [{configMapRef: {name: real}}], \
             volumeMounts: [{name: a, mountPath: /a}, {name: b, mountPath: /b}, {name: c, mountPath: /c}], imagePullSecrets: [{name: real}], \
@@ -558,6 +572,24 @@ mod tests {
         assert_eq!(
             [1, 2].map(|index| &pod["containers"][1]["env"][index]["value"]),
             [&json!("team"), &json!("3000")]
+        );
+    }
+
+    #[test]
+    fn the_pod_goes_to_the_nodes_of_its_namespace() {
+        let case = "nodeSelector: {disk: ssd}, given: [{apiVersion: v1, kind: Namespace, metadata: \
+            {name: default, annotations: {openshift.io/node-selector: 'team=a, zone=b'}}}]";
+        let job = stage(
+            &planned(case).unwrap(),
+            "job",
+            "p",
+            &OwnImage::default(),
+            Layout::Plain,
+        )
+        .job;
+        assert_eq!(
+            job["spec"]["template"]["spec"]["nodeSelector"],
+            json!({"disk": "ssd", "team": "a", "zone": "b"})
         );
     }
 

@@ -63,6 +63,7 @@ impl Cast {
             plan.mounts_token,
             &plan.digests,
             &plan.new_claim_paths,
+            plan.shares_new_claim,
             self.max_memory,
         );
         sha256_hex(format!("{:?}", (identity, template, copies, surroundings)).as_bytes())

@@ -1,6 +1,5 @@
 //! One Job of a rehearsal: it is created or joined, watched until it tells something, and deleted.
 
-use super::identity::PodIdentity;
 use std::time::Duration;
 
 use k8s_openapi::api::core::v1::{Pod, PodStatus};
@@ -10,6 +9,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep};
 
+use super::doubts::doubts_of_death;
 use super::judge::{self, Exit, Sight, Times};
 use super::last_words::{gist, masked_lines, telling_lines};
 use super::observer::Observation;
@@ -230,10 +230,7 @@ impl JobRun<'_> {
         self.progress
             .send_modify(|progress| progress.has_died = true);
         let (seen, lines) = tokio::join!(self.later_observation(pod), self.output(pod, exit));
-        let containers = self.cast.workload.pod_spec().all_containers();
-        let has_own_limit = containers
-            .zip(&self.cast.plan.resources)
-            .any(|(own, (_, limits))| own.name == *name && limits.contains_key("memory"));
+        let has_own_limit = self.cast.limit(name, "memory").is_some();
         let is_out_of_memory = exit.terminated.reason.as_deref() == Some("OOMKilled");
         if !has_own_limit && (is_out_of_memory || code == 137) {
             return Some(JobEnd::Ended(Ending::Unknown(format!(
@@ -259,7 +256,7 @@ impl JobRun<'_> {
             follows_a_packet: seen?.packets > 0,
             last_words: telling_lines(&lines),
             cause: sha256_hex(last_line.as_bytes())[..12].to_owned(),
-            doubts: self.doubts(status, name, &lines, has_own_limit),
+            doubts: doubts_of_death(self.cast, status, name, &lines),
         };
         if let Some((first_code, first_line)) = first.as_ref().filter(|_| death.is_repeated)
             && (*first_code != code
@@ -284,106 +281,6 @@ impl JobRun<'_> {
             .iter()
             .any(|init| init.name == *name);
         (code == 0 && self.layout == Layout::Plain && !is_sidecar).then_some(JobEnd::NeedsRestart)
-    }
-
-    /// What the death itself shows of how the rehearsal may differ from a real start.
-    fn doubts(
-        &self,
-        status: &PodStatus,
-        container: &str,
-        lines: &[String],
-        has_own_limit: bool,
-    ) -> Vec<String> {
-        let (plan, pod) = (&self.cast.plan, self.cast.workload.pod_spec());
-        let said = lines.join("\n").to_lowercase();
-        let mentions = |words: &[&str]| words.iter().any(|word| said.contains(word));
-        let lasting = pod
-            .init_containers
-            .iter()
-            .filter(|init| init.restart_policy == "Always")
-            .chain(&pod.containers);
-        let has_started = |name: &str| {
-            status
-                .init_container_statuses
-                .iter()
-                .chain(&status.container_statuses)
-                .flatten()
-                .any(|own| own.name == name && own.container_id.is_some())
-        };
-        let is_init = pod
-            .init_containers
-            .iter()
-            .any(|init| init.name == container && init.restart_policy != "Always");
-        let has_company = lasting
-            .filter(|other| other.name != container)
-            .any(|other| !is_init || has_started(&other.name));
-        let is_about_claim = said.is_empty()
-            || mentions(&["permi", "owner", "writable", "space", "mount"])
-            || plan
-                .new_claim_paths
-                .iter()
-                .any(|path| said.contains(&path.to_lowercase()));
-        let has_domain = !self.cast.workload.controls.service_name.is_empty()
-            || plan.template["spec"]["subdomain"].is_string();
-        let may_compare_names = || {
-            plan.template.to_string().contains(".svc")
-                || self
-                    .cast
-                    .copies
-                    .iter()
-                    .any(|copy| copy.content().contains(".svc"))
-        };
-        let sources = plan.template["spec"]["volumes"].to_string();
-        let identity = PodIdentity::of(&self.cast.workload, &self.cast.namespace, plan);
-        let names_link = |text: &str| {
-            ["_service_host", "_service_port", "_tcp_addr"]
-                .iter()
-                .any(|end| text.contains(end))
-        };
-        let lacks_link = pod.enable_service_links != Some(false)
-            && (names_link(&said) || names_link(&plan.template.to_string().to_lowercase()));
-        let all = [
-            (
-                has_company,
-                "another container of the Pod may have been too slow for it",
-            ),
-            (
-                !plan.new_claim_paths.is_empty() && is_about_claim,
-                "an emptyDir stood in for a new claim, whose owner and mode may differ",
-            ),
-            (
-                !has_own_limit && mentions(&["memory", "heap"]),
-                "the rehearsal limits its memory",
-            ),
-            (
-                lacks_link,
-                "a Service that it needs the variables of may come later",
-            ),
-            (
-                identity.lacks_what_is_read(&plan.template),
-                "it reads a label or annotation that may be added to its Pod later",
-            ),
-            (
-                sources.contains("serviceAccountToken") && mentions(&["token", "jwt", "issuer"]),
-                "its projected token was not a real one",
-            ),
-            (
-                plan.mounts_token && mentions(&["serviceaccount", "service account", "jwt"]),
-                "its ServiceAccount token was not a real one",
-            ),
-            (
-                said.contains(REHEARSAL_NAMESPACE) || (has_domain && may_compare_names()),
-                "its full host name was in another namespace",
-            ),
-            (
-                sources.contains("clusterTrustBundle") || sources.contains("podCertificate"),
-                "it got no certificates from the kubelet",
-            ),
-        ];
-        all.into_iter()
-            .filter(|(holds, _)| *holds)
-            .map(|(_, doubt)| doubt.to_owned())
-            .collect()
     }
 
     async fn log(&self, pod: &str, container: &str, previous: bool, lines: i64) -> Option<String> {

@@ -8,6 +8,7 @@ use rtnetlink::packet_route::link::{
     AfSpecInet6, AfSpecUnspec, In6AddrGenMode, InfoKind, LinkAttribute, LinkFlags, LinkInfo,
     LinkMessage,
 };
+use rtnetlink::packet_route::route::{RouteAddress, RouteAttribute};
 use rtnetlink::{Handle, LinkUnspec, LinkVeth, RouteMessageBuilder};
 
 use super::observer::{FAR_END, packets_sent};
@@ -54,6 +55,7 @@ pub async fn seal() -> Result<(), SealError> {
         return Err(SealError::Unproved("an earlier attempt has failed"));
     }
     let addresses = pod_addresses(&kernel).await?;
+    let gateways = pod_gateways(&kernel).await?;
     let mut near_end = "eth0";
     for link in links(&kernel)
         .await?
@@ -94,26 +96,49 @@ pub async fn seal() -> Result<(), SealError> {
             .set(AddressHeaderFlags::Nodad, address.is_ipv6());
         request.execute().await?;
     }
-    kernel
-        .route()
-        .add(
-            RouteMessageBuilder::<Ipv4Addr>::new()
-                .output_interface(index)
-                .build(),
-        )
-        .execute()
-        .await?;
-    // This fails where the kernel has no IPv6, and then there is nothing to count.
-    let _ = kernel
-        .route()
-        .add(
-            RouteMessageBuilder::<Ipv6Addr>::new()
-                .output_interface(index)
-                .build(),
-        )
-        .execute()
-        .await;
+    add_default_routes(&kernel, index, &gateways).await?;
     prove(&kernel, near_end).await
+}
+
+/// Those of the default routes. Scripts look there for their node's address.
+async fn pod_gateways(kernel: &Handle) -> Result<Vec<RouteAddress>, rtnetlink::Error> {
+    let of_any_family = RouteMessageBuilder::<IpAddr>::new().build();
+    let routes: Vec<_> = kernel
+        .route()
+        .get(of_any_family)
+        .execute()
+        .try_collect()
+        .await?;
+    let gateways = routes
+        .into_iter()
+        .filter(|route| route.header.destination_prefix_length == 0)
+        .flat_map(|route| route.attributes)
+        .filter_map(|attribute| match attribute {
+            RouteAttribute::Gateway(address) => Some(address),
+            _ => None,
+        });
+    Ok(gateways.collect())
+}
+
+async fn add_default_routes(
+    kernel: &Handle,
+    link: u32,
+    gateways: &[RouteAddress],
+) -> Result<(), rtnetlink::Error> {
+    let mut ipv4 = RouteMessageBuilder::<Ipv4Addr>::new().output_interface(link);
+    let mut ipv6 = RouteMessageBuilder::<Ipv6Addr>::new().output_interface(link);
+    // A gateway may be outside the Pod's subnet, as Calico's is.
+    for gateway in gateways {
+        match gateway {
+            RouteAddress::Inet(address) => ipv4 = ipv4.gateway(*address).onlink(),
+            RouteAddress::Inet6(address) => ipv6 = ipv6.gateway(*address).onlink(),
+            _ => {}
+        }
+    }
+    kernel.route().add(ipv4.build()).execute().await?;
+    // This fails where the kernel has no IPv6, and then there is nothing to count.
+    let _ = kernel.route().add(ipv6.build()).execute().await;
+    Ok(())
 }
 
 async fn pod_addresses(kernel: &Handle) -> Result<Vec<(IpAddr, u8)>, rtnetlink::Error> {

@@ -14,7 +14,6 @@ use crate::cluster::api_server::ApiServer;
 use crate::engine::request::{Author, Purpose, Rehearse, Request};
 use crate::evidence::lookup::Lookup;
 use crate::evidence::rehearsal::{Ending, Rehearsal};
-use crate::k8s::json::pointer;
 use crate::k8s::kind::Kind;
 use crate::k8s::workload::Workload;
 use crate::manifests::facts::FileFacts;
@@ -24,6 +23,7 @@ use crate::rehearsal::pod::{Cast, JOB_SECONDS};
 use crate::rehearsal::rehearser::Rehearser;
 use crate::rehearsal::revisions::{Revision, essence, revisions};
 use crate::rehearsal::surroundings::additions;
+use crate::text::shorten;
 
 const MAX_COPIES: usize = 32;
 /// An object that is younger has had its turn in this apply.
@@ -56,11 +56,11 @@ pub struct Earlier {
 }
 
 fn template_of(workload: &Workload) -> Value {
-    let object: Value = serde_json::from_str(&workload.json).unwrap_or_default();
-    let template = pointer(&workload.pod_field)
-        .strip_suffix("/spec")
-        .and_then(|at| object.pointer(at));
-    template.map(essence).unwrap_or_default()
+    workload
+        .written_template()
+        .as_ref()
+        .map(essence)
+        .unwrap_or_default()
 }
 
 /// Only a person's or a GitOps tool's change of the template is rehearsed.
@@ -113,17 +113,17 @@ impl Rehearsing<'_> {
         else {
             return Ok(None);
         };
-        let all = timeout_at(
+        let mut all = timeout_at(
             self.deadline(),
             revisions(self.api_server, &workload.kind, &object, namespace),
         )
         .await
         .unwrap_or_default();
-        if previous.is_some()
-            && all
-                .iter()
-                .any(|revision| revision.template == template_of(workload))
-        {
+        let template = template_of(workload);
+        if self.request.purpose == Purpose::FollowUp {
+            // The apply has been admitted, and has made a revision of its own by now.
+            all.retain(|revision| revision.template != template);
+        } else if previous.is_some() && all.iter().any(|revision| revision.template == template) {
             return Err("it goes back to an earlier revision".to_owned());
         }
         let Some(Revision {
@@ -146,20 +146,28 @@ impl Rehearsing<'_> {
         }))
     }
 
-    async fn object(&self, used: &UsedObject) -> Lookup<String> {
+    /// Text that a tool replaces before the apply, such as what SOPS has encrypted.
+    fn placeholder_in(&self, json: &str) -> Option<&String> {
+        let mut all = self.request.unresolved.iter();
+        all.find(|placeholder| json.contains(*placeholder))
+    }
+
+    /// With whether the live object stands in for one in the files, whose values are not known.
+    async fn object(&self, used: &UsedObject) -> (Lookup<String>, bool) {
         let namespace = &self.request.namespace;
-        match self.files.map_or(Lookup::Absent, |files| {
+        let written = self.files.map_or(Lookup::Absent, |files| {
             files.json(&used.kind, namespace, &used.name)
-        }) {
-            Lookup::Absent => timeout_at(
-                self.deadline(),
-                self.api_server
-                    .get(used.kind.resource(), namespace, &used.name),
-            )
-            .await
-            .unwrap_or(Lookup::Unknown),
-            found => found,
-        }
+        });
+        let stands_in = match &written {
+            Lookup::Absent => false,
+            Lookup::Present(json) if self.placeholder_in(json).is_some() => true,
+            _ => return (written, false),
+        };
+        let live = self
+            .api_server
+            .get(used.kind.resource(), namespace, &used.name);
+        let live = timeout_at(self.deadline(), live).await;
+        (live.unwrap_or(Lookup::Unknown), stands_in)
     }
 
     /// The error says why it cannot be rehearsed.
@@ -167,6 +175,12 @@ impl Rehearsing<'_> {
         // The kubelet would try our pull secret for the tenant's images too.
         if self.rehearser.has_pull_secrets() && !plan.opens_all_images {
             return Err("one of its images could not be read with its own credentials".to_owned());
+        }
+        if let Some(placeholder) = self.placeholder_in(&plan.template.to_string()) {
+            let placeholder = shorten(placeholder, 60);
+            return Err(format!(
+                "it holds {placeholder}, which another tool replaces"
+            ));
         }
         let mut used = plan.objects.clone();
         for name in &plan.pull_secrets {
@@ -189,7 +203,7 @@ impl Rehearsing<'_> {
         let may_follow = self.request.is_by_kubectl_apply(self.policy);
         let just_now = jiff::Timestamp::now().as_second() - JUST_WRITTEN_SECONDS;
         let (mut copies, mut unsettled) = (Vec::new(), None);
-        for (used, found) in used
+        for (used, (found, stands_in)) in used
             .iter()
             .zip(join_all(used.iter().map(|used| self.object(used))).await)
         {
@@ -202,9 +216,12 @@ impl Rehearsing<'_> {
             let may_change = match found {
                 Lookup::Present(json) => {
                     let copy = Copy::of(used, &json);
-                    let may_change =
-                        (may_follow && copy.last_written < just_now && name != "kube-root-ca.crt")
-                            || keys(kind, &json, false).is_ok_and(|keys| keys.may_grow());
+                    // Flux and `kubectl diff` try a whole set before they write any of it.
+                    let may_be_in_apply = self.request.dry_run
+                        || stands_in
+                        || (may_follow && copy.last_written < just_now);
+                    let may_change = (may_be_in_apply && name != "kube-root-ca.crt")
+                        || keys(kind, &json, false).is_ok_and(|keys| keys.may_grow());
                     copies.push(copy);
                     may_change
                 }

@@ -318,12 +318,7 @@ def install(**values: object) -> None:
     helm.install(**{"rehearsal": {"enabled": True}, **values})
 
 
-def main() -> None:
-    tests = [a_crash_is_refused_in_the_programs_words, a_death_after_a_packet_is_not_shown, what_may_come_later_is_a_doubt,
-             nothing_leaves_the_pod,
-             no_service_sends_it_traffic, a_migration_does_not_touch_the_database, a_claim_is_never_mounted,
-             our_account_can_start_nothing_else, a_secret_reaches_no_message, a_failed_seal_starts_nothing,
-             a_working_revision_is_compared, doctor_tries_the_seal, many_applies_share_the_slots, a_kill_leaves_nothing_for_long]
+def run_tests(tests: list[Callable[[], None]]) -> None:
     install()
     make_namespace(TEAM)
     # The node pulls these, and the server reads them.
@@ -342,4 +337,8 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run_tests([
+        a_crash_is_refused_in_the_programs_words, a_death_after_a_packet_is_not_shown, what_may_come_later_is_a_doubt,
+        nothing_leaves_the_pod, no_service_sends_it_traffic, a_migration_does_not_touch_the_database, a_claim_is_never_mounted,
+        our_account_can_start_nothing_else, a_secret_reaches_no_message, a_failed_seal_starts_nothing,
+        a_working_revision_is_compared, doctor_tries_the_seal, many_applies_share_the_slots, a_kill_leaves_nothing_for_long])

@@ -11,7 +11,6 @@ use crate::analysis::container::{ContainerContext, ContainerKind};
 use crate::analysis::files::mount::Mount;
 use crate::analysis::scope::Scope;
 use crate::evidence::image::Access;
-use crate::k8s::json::pointer;
 use crate::k8s::kind::Kind;
 use crate::k8s::objects::{Service, ServiceAccount};
 use crate::k8s::pod::Hook;
@@ -38,6 +37,8 @@ pub struct Plan {
     pub opens_all_images: bool,
     /// Where an emptyDir stands in for a claim that is new.
     pub new_claim_paths: Vec<String>,
+    /// One of those claims is no template's, so another workload may write to it first.
+    pub shares_new_claim: bool,
     pub doubts: Vec<String>,
 }
 
@@ -54,15 +55,15 @@ impl Plan {
     /// The error says why it is never rehearsed.
     pub fn of(scope: &Scope) -> Result<Self, String> {
         let (workload, pod) = (scope.workload, scope.pod);
-        let object: Value = serde_json::from_str(&workload.json).unwrap_or_default();
-        let template = pointer(&workload.pod_field)
-            .strip_suffix("/spec")
-            .and_then(|at| object.pointer(at));
-        let Some(template) = template.filter(|_| !scope.containers.is_empty()) else {
-            return Err("it has no containers that were analysed".to_owned());
+        let mut template = match workload.written_template() {
+            Some(template) if !scope.containers.is_empty() => template,
+            _ => return Err("it has no containers that were analysed".to_owned()),
         };
-        if let Some(obstacle) = obstacle(scope, template) {
+        if let Some(obstacle) = obstacle(scope, &template) {
             return Err(obstacle);
+        }
+        for (label, value) in node_selector_of_namespace(scope) {
+            template["spec"]["nodeSelector"][label] = value.into();
         }
         let account = scope.cluster.get::<ServiceAccount>(pod.account()).present();
         let mounts_token = pod
@@ -83,7 +84,7 @@ impl Plan {
             scope.is_restarted(container) || container.kind == ContainerKind::Sidecar
         });
         let mut plan = Self {
-            template: template.clone(),
+            template,
             resources: scope
                 .demand
                 .containers
@@ -104,6 +105,7 @@ impl Plan {
                     .is_some_and(|pull| matches!(pull.best.0, Access::Open(_)))
             }),
             new_claim_paths: Vec::new(),
+            shares_new_claim: false,
             doubts: doubts(scope),
         };
         for mount in scope
@@ -132,7 +134,9 @@ impl Plan {
                         .as_ref()
                         .is_none_or(|class| *class == volume.storage_class_name)
             };
-            scope.cluster.any(may_be_bound).is_absent()
+            let is_filled_by_another = mount.spec.read_only
+                || claim.access_modes.iter().any(|mode| mode.ends_with("Many"));
+            !is_filled_by_another && scope.cluster.any(may_be_bound).is_absent()
         });
         let doubt = format!(
             "an empty directory stood in for volume {:?}",
@@ -140,10 +144,28 @@ impl Plan {
         );
         if is_new {
             self.new_claim_paths.push(mount.spec.mount_path.clone());
+            self.shares_new_claim |= matches!(mount.source(), VolumeSource::Claim(_))
+                && !scope.workload.has_claim_template(&mount.spec.name);
         } else if !self.doubts.contains(&doubt) {
             self.doubts.push(doubt);
         }
     }
+}
+
+/// The API server adds it to each Pod of the namespace, which may have nodes of its own.
+fn node_selector_of_namespace(scope: &Scope) -> Vec<(String, String)> {
+    const ANNOTATIONS: [&str; 2] = [
+        "scheduler.alpha.kubernetes.io/node-selector",
+        "openshift.io/node-selector",
+    ];
+    let namespace = scope.cluster.own_namespace().present().unwrap_or_default();
+    ANNOTATIONS
+        .iter()
+        .filter_map(|key| namespace.annotations.get(*key))
+        .flat_map(|selector| selector.split(','))
+        .filter_map(|term| term.split_once('='))
+        .map(|(label, value)| (label.trim().to_owned(), value.trim().to_owned()))
+        .collect()
 }
 
 fn obstacle(scope: &Scope, template: &Value) -> Option<String> {
@@ -244,6 +266,7 @@ fn doubts(scope: &Scope) -> Vec<String> {
             "it did not run on the node that it names",
         ),
         (has_restart_rules, "it has restart rules of its own"),
+        (scope.fidelity.has_blanks, "its chart may get other values"),
         (
             pod.all_containers().any(|container| container.stdin),
             "nobody was attached to its standard input",
