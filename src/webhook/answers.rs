@@ -1,5 +1,6 @@
 //! Answers the questions of [`crate::cluster::questions`].
 
+use kube::Client;
 use tokio::sync::Semaphore;
 
 use super::admission::{Admission, Detail};
@@ -29,7 +30,7 @@ pub async fn review(server: &Server, admission: &Admission<'_>, clock: Clock) ->
         .get(QUESTION_LABEL)
         .map(String::as_str)
     {
-        Some(POLICY) if request.dry_run => answer(&Ok(policy_in_force(server))),
+        Some(POLICY) if request.dry_run => answer(&policy_in_force(server, &request).await),
         Some(HISTORY) if request.dry_run => answer(&history(server, &request).await),
         _ => return Answer::default(),
     };
@@ -39,46 +40,54 @@ pub async fn review(server: &Server, admission: &Admission<'_>, clock: Clock) ->
     }
 }
 
-fn policy_in_force(server: &Server) -> PolicyInForce {
+/// A team is whoever may list the namespace's pods.
+async fn client_for_team<'a>(
+    server: &'a Server,
+    request: &Request,
+    subject: &str,
+) -> Result<&'a Client, String> {
+    let Request {
+        user, namespace, ..
+    } = request;
+    let cluster = server
+        .cluster
+        .as_ref()
+        .ok_or("the server reads no cluster")?;
+    let client = &cluster.live.0;
+    if !may(client, user, "list", "pods", namespace, "").await {
+        return Err(format!(
+            "the {subject} of namespace {namespace:?} is for those who may list its pods"
+        ));
+    }
+    Ok(client)
+}
+
+async fn policy_in_force(server: &Server, request: &Request) -> Result<PolicyInForce, String> {
+    client_for_team(server, request, POLICY).await?;
     let text = server
         .file_policy
         .load()
         .file_text
         .as_deref()
         .map(str::to_owned);
-    PolicyInForce {
+    Ok(PolicyInForce {
         file: text.map(|text| ("the server's file".to_owned(), text)),
         objects: stored_objects(server)
             .into_iter()
             .map(|object| object.json)
             .collect(),
-    }
+    })
 }
 
-async fn history(
-    server: &Server,
-    Request {
-        user, namespace, ..
-    }: &Request,
-) -> Result<Record, String> {
+async fn history(server: &Server, request: &Request) -> Result<Record, String> {
     // Each read holds whole days of the record.
     static TURN: Semaphore = Semaphore::const_new(1);
-    let client = &server
-        .cluster
-        .as_ref()
-        .ok_or("the server keeps no history")?
-        .live
-        .0;
-    if !may(client, user, "list", "pods", namespace, "").await {
-        return Err(format!(
-            "the history of namespace {namespace:?} is for those who may list its pods"
-        ));
-    }
+    let client = client_for_team(server, request, HISTORY).await?;
     let _turn = TURN.acquire().await;
     store::find(
         client,
         &[server.own_namespace.clone(), "kube-system".to_owned()],
-        Some(namespace),
+        Some(&request.namespace),
     )
     .await
     .map_err(|error| error.to_string())

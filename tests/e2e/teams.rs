@@ -143,6 +143,20 @@ fn a_developer_sees_the_rules_and_the_history_of_their_own_namespace() {
             .stderr
             .contains("may list its pods")
     );
+    let question = object(
+        "HorizontalPodAutoscaler",
+        "question",
+        json!({
+            "apiVersion": "autoscaling/v2", "metadata": {"labels": {"seaworthy.dev/question": "policy"}},
+            "spec": {"maxReplicas": 1, "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "none"}},
+        }),
+    );
+    cluster
+        .kubectl_with(
+            &format!("create --dry-run=server --validate=false --as=system:serviceaccount:{theirs}:developer -f-"),
+            &question.to_string(),
+        )
+        .denied("is for those who may list its pods");
     assert_eq!(server.curl("/answer/guess", Some("{}")).0, 404);
 }
 
