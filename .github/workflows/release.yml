@@ -9,26 +9,46 @@ env:
   # This repository's own packages.
   REGISTRY: ghcr.io
 jobs:
+  test:
+    uses: ./.github/workflows/test.yml
+
   linux:
     runs-on: ubuntu-24.04
+    # The program needs a glibc as new as the one that it is built with. buildah needs the privileges.
+    container:
+      image: rust:1.95-bookworm
+      options: --privileged
+    defaults:
+      run:
+        shell: bash
     steps:
       - uses: actions/checkout@11bd71901bbe5b1630ceea73d27597364c9af683 # v4.2.2
         with:
           persist-credentials: false
       - name: Install the compilers
         run: |
+          git config --global --add safe.directory "$GITHUB_WORKSPACE"
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target aarch64-unknown-linux-gnu
-          sudo apt-get update -q
-          sudo apt-get install -y -q gcc-aarch64-linux-gnu libc6-dev-arm64-cross buildah
-          echo "$CONDA/condabin" >>"$GITHUB_PATH"
+          apt-get update -q
+          apt-get install -y -q gcc-aarch64-linux-gnu libc6-dev-arm64-cross buildah qemu-user
+          curl --fail --silent --location --output /usr/local/bin/micromamba \
+            https://github.com/mamba-org/micromamba-releases/releases/download/2.3.2-0/micromamba-linux-64
+          chmod +x /usr/local/bin/micromamba
       - name: Build
         run: |
           [[ $(cargo pkgid) == *[@#]"${GITHUB_REF_NAME#v}" ]] || { echo "The tag is not the crate's version." >&2 && exit 1; }
-          IMAGE_REPOSITORY=$REGISTRY/${GITHUB_REPOSITORY,,} scripts/release "$RUNNER_TEMP/release"
+          IMAGE_REPOSITORY=$REGISTRY/${GITHUB_REPOSITORY,,} scripts/release release
+      - name: Try each program once
+        run: |
+          target/x86_64-unknown-linux-gnu/release/seaworthy check examples/statusreconciler.yaml >amd64 || true
+          qemu-aarch64 -L /usr/aarch64-linux-gnu target/aarch64-unknown-linux-gnu/release/seaworthy \
+            check examples/statusreconciler.yaml >arm64 || true
+          grep unmounted-path amd64
+          cmp amd64 arm64
       - uses: actions/upload-artifact@ea165f8d65b6e75b540449e92b4886f43607fa02 # v4.6.2
         with:
           name: linux
-          path: ${{ runner.temp }}/release
+          path: release
 
   macos:
     runs-on: macos-15
@@ -59,7 +79,7 @@ jobs:
           path: ${{ runner.temp }}/seaworthy-*.tar.gz
 
   publish:
-    needs: [linux, macos]
+    needs: [test, linux, macos]
     runs-on: ubuntu-24.04
     permissions:
       contents: write
