@@ -24,6 +24,7 @@ use crate::k8s::metadata::{Marker, Object};
 use crate::k8s::workload::list_items;
 use crate::manifests::facts::FileFacts;
 use crate::manifests::files::{Manifest, STDIN, by_name, name_of};
+use crate::manifests::gap::Subject;
 use crate::manifests::origins::{Origin, Origins};
 use crate::manifests::unit::Unit;
 use crate::manifests::workloads::{is_really_owned, read_workload};
@@ -90,6 +91,21 @@ fn fidelity_of(manifest: &Manifest, unit: &Unit) -> Fidelity {
     }
 }
 
+/// A Policy among the files may have said that a custom kind has its count or its template elsewhere.
+fn read_under(policy: &Policy, request: &Request) -> Request {
+    let (settings, workload) = (&policy.settings, &request.workload);
+    let mut request = request.clone();
+    if !workload.is_outline
+        && let Some(reread) = workload.reread(&workload.json, &settings.workloads)
+    {
+        if request.author != Author::Person {
+            request.author = Author::by_owner(&reread, settings);
+        }
+        request.workload = reread.into();
+    }
+    request
+}
+
 impl Checker<'_> {
     pub async fn check(
         &self,
@@ -99,16 +115,16 @@ impl Checker<'_> {
         report: &mut Report,
     ) {
         let (manifests, custom) = (&unit.loaded.manifests, &self.policy.settings.workloads);
-        let facts_of = |is_kept: fn(&&Manifest) -> bool| {
+        let facts_of = |policy: &Policy, is_kept: fn(&&Manifest) -> bool| {
             FileFacts::of(
                 manifests.iter().filter(is_kept),
                 self.default_namespace,
-                custom,
+                &policy.settings.workloads,
             )
         };
-        let all = facts_of(|_| true);
+        let all = facts_of(self.policy, |_| true);
         let before_upgrade = manifests.iter().any(is_early_hook).then(|| {
-            facts_of(|manifest| {
+            facts_of(self.policy, |manifest| {
                 !["ConfigMap", "Secret"].contains(&manifest.kind.as_str())
                     || is_early_hook(manifest)
             })
@@ -119,10 +135,12 @@ impl Checker<'_> {
                     .iter()
                     .any(|manifest| manifest.kind == "Namespace")
         };
-        let floor = self
-            .floor
-            .filter(may_loosen)
-            .map(|floor| (floor, facts_of(|manifest| manifest.kind != "Namespace")));
+        let floor = self.floor.filter(may_loosen).map(|floor| {
+            (
+                floor,
+                facts_of(floor, |manifest| manifest.kind != "Namespace"),
+            )
+        });
         let resolver_of = |policy, files| {
             Resolver::new(
                 policy,
@@ -148,11 +166,14 @@ impl Checker<'_> {
                 excerpt,
             } = origins.find(manifest, &row.field);
             let source = unit.built.as_ref().map(|_| manifest.file.to_string());
-            row.details.extend(
-                source
-                    .iter()
-                    .map(|source| format!("As built from {}.", printable(source))),
-            );
+            if let Some(source) = &source {
+                row.details
+                    .push(format!("As built from {}.", printable(source)));
+            } else if let Some(deployer) = &unit.deployer {
+                let Subject { kind, name, .. } = &deployer.subject;
+                row.details
+                    .push(format!("As deployed by {kind} {}.", printable(name)));
+            }
             Row {
                 file: Some(file),
                 line,
@@ -215,10 +236,9 @@ impl Checker<'_> {
                     entry,
                 )
             }));
-            if let Some(of_floor) = &mut of_floor {
-                resolved
-                    .verdict
-                    .raise_to(of_floor.resolve(&request).await.verdict);
+            if let Some((policy, of_floor)) = self.floor.zip(of_floor.as_mut()) {
+                let under_floor = of_floor.resolve(&read_under(policy, &request)).await;
+                resolved.verdict.raise_to(under_floor.verdict);
             }
             report.note_once(resolved.image_notes().collect());
             report.workloads += 1;

@@ -119,6 +119,7 @@ pub async fn check(
         errors: gathered.problems,
         notes: gathered.notes,
         excluded: Some(gathered.excluded),
+        unused_patches: gathered.unused_patches,
         skips_images: !options.images,
         ..Report::default()
     };

@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -13,7 +14,6 @@ use crate::fix::overlays::Overlays;
 use crate::fix::{SAFE_RULES, fix};
 use crate::manifests::facts::FileFacts;
 use crate::manifests::files::{self, Loaded, Problem, STDIN};
-use crate::manifests::job::{self, DEFAULT_TIME_LIMIT};
 use crate::manifests::workloads::read_workload;
 use crate::text::{counted, printable};
 
@@ -32,14 +32,9 @@ pub struct Options {
 pub fn run(options: Options) -> anyhow::Result<ExitCode> {
     let policy = options.policy.load()?.patching_only(&SAFE_RULES);
     let (mut loaded, mut files, mut notes) = (Loaded::default(), Vec::new(), Vec::new());
-    let (editable, users) = editable_files(&options.paths, &mut loaded.problems, &mut notes);
-    let flags = job::Options {
-        namespace: "default",
-        time_limit: DEFAULT_TIME_LIMIT,
-        no_load_restrictor: true,
-        ..job::Options::default()
-    };
-    let overlays = Overlays::build(users, &flags, &policy);
+    let editable = editable_files(&options.paths, &mut loaded.problems, &mut notes);
+    // They are built when the first fix is due, and so before any file has changed.
+    let overlays = LazyCell::new(|| Overlays::build(&options.paths, &policy));
     for path in editable {
         let name = files::name_of(&path);
         match files::read(&path) {

@@ -1,5 +1,7 @@
 //! Makes many changes to a text at once, and reads it again to make sure that it means just what they meant.
 
+use std::cmp::Reverse;
+
 use serde_json::Value;
 
 use super::splice::{Splice, Text};
@@ -83,7 +85,8 @@ impl Chunk {
                 }
                 // An earlier change may have made this one too, through an alias.
                 if !matches!(edit, Edit::Set { value, .. } if value == old) {
-                    splices.extend(text.splice(edit, old));
+                    let depth = text.depth_of(edit.field());
+                    splices.extend(text.splice(edit, old).map(|splice| (splice, depth)));
                 }
                 apply(object, edit)?;
             }
@@ -107,11 +110,11 @@ fn objects(manifests: &[Manifest]) -> Option<Vec<Value>> {
         .collect()
 }
 
-/// `None` if two of them overlap.
-fn spliced(text: &str, mut splices: Vec<Splice>) -> Option<String> {
-    splices.sort_by_key(|(range, _)| range.start);
+/// `None` if two of them overlap. Each comes with its depth, since blocks that end on one line grow from the inside.
+fn spliced(text: &str, mut splices: Vec<(Splice, usize)>) -> Option<String> {
+    splices.sort_by_key(|((range, _), depth)| (range.start, Reverse(*depth)));
     let (mut result, mut copied) = (String::new(), 0);
-    for (range, replacement) in splices {
+    for ((range, replacement), _) in splices {
         result.extend([text.get(copied..range.start)?, &replacement]);
         copied = range.end;
     }

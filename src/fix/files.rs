@@ -1,22 +1,17 @@
 //! Which files `fix` may edit.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::manifests::files::{Problem, STDIN};
-use crate::manifests::repository::{Buildable, Repository, belongs_to_chart, git_root, real, tidy};
+use crate::manifests::files::{Problem, STDIN, files};
+use crate::manifests::repository::{belongs_to_chart, real, tidy};
 
-/// With the overlays that use them, which may be anywhere in the same git repository.
 pub fn editable_files(
     paths: &[PathBuf],
     problems: &mut Vec<Problem>,
     notes: &mut Vec<String>,
-) -> (Vec<PathBuf>, Vec<Buildable>) {
-    let Repository {
-        all: mut editable,
-        mut overlays,
-        ..
-    } = Repository::under(paths, problems);
+) -> Vec<PathBuf> {
+    let mut editable = files(paths, problems);
     let (real_paths, mut charts) = (
         Vec::from_iter(paths.iter().map(|path| real(path))),
         BTreeSet::new(),
@@ -46,21 +41,5 @@ pub fn editable_files(
             chart.display()
         )
     }));
-
-    let roots: BTreeSet<_> = paths.iter().filter_map(|path| git_root(path)).collect();
-    if !roots.is_empty() {
-        overlays.extend(Repository::under(&Vec::from_iter(roots), &mut Vec::new()).overlays);
-    }
-    let (real_files, mut seen): (HashSet<_>, _) = (
-        editable.iter().map(|file| real(file)).collect(),
-        HashSet::new(),
-    );
-    overlays.retain(|overlay| {
-        overlay
-            .files
-            .iter()
-            .any(|file| real_files.contains(&real(file)))
-            && seen.insert(real(&overlay.directory))
-    });
-    (editable, overlays)
+    editable
 }

@@ -34,17 +34,28 @@ impl<'a> Text<'a> {
         }
     }
 
+    /// How many levels of a field's path are written.
+    pub fn depth_of(&self, field: &str) -> usize {
+        self.written_along(&pointer(field)).len()
+    }
+
+    /// The object itself, and then what is written of each step of a JSON pointer.
+    fn written_along(&self, path: &str) -> Vec<&'a Position> {
+        let mut written = vec![self.root];
+        for name in path.split('/').skip(1) {
+            match written[written.len() - 1].child(name) {
+                Some(child) => written.push(child),
+                None => break,
+            }
+        }
+        written
+    }
+
     /// How to write an edit. `old` is what its field holds now. The caller checks the result by reading it.
     pub fn splice(&self, edit: &Edit, old: &Value) -> Option<Splice> {
-        let (Self { text, root, .. }, field) = (*self, edit.field());
-        let path = pointer(field);
+        let (text, path) = (self.text, pointer(edit.field()));
         let names: Vec<&str> = path.split('/').skip(1).collect();
-        let written: Vec<&Position> =
-            std::iter::successors(Some((root, 0)), |(position, depth)| {
-                Some((position.child(names.get(*depth)?)?, depth + 1))
-            })
-            .map(|found| found.0)
-            .collect();
+        let written = self.written_along(&path);
         let (nearest, missing) = (*written.last()?, &names[written.len() - 1..]);
         let is_mode = names
             .last()

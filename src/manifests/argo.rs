@@ -4,7 +4,9 @@ use serde_json::{Map, Value, json};
 
 use super::gap::{Cause, Lack};
 use super::job::{Job, Listing, Release, RemoteChart, Source, Tool, Variables};
-use super::repository::{local_directory, real};
+use super::own_source::own_source;
+use super::placeholders::has_placeholder;
+use super::repository::real;
 use super::unit::{Deployer, Values};
 use crate::k8s::json::{items, text};
 use crate::k8s::yaml;
@@ -52,8 +54,8 @@ fn job(deployer: &Deployer, application: &Value, source: &Value) -> Result<Job, 
             version: revision,
             ..RemoteChart::default()
         }),
-        None => match local_directory(&deployer.tops, path, Some(url)) {
-            Some((directory, top)) => Source::Local { directory, top },
+        None => match own_source(&deployer.tops, path, Some(url), &revision) {
+            Some(own) => own?,
             None => Source::Git {
                 url: url.to_owned(),
                 revision,
@@ -115,10 +117,23 @@ fn add_release(job: &mut Job, deployer: &Deployer, application: &Value, helm: &V
             values: helm["valuesObject"].clone(),
             field,
         });
-    } else if let Some(Ok((values @ Value::Object(_), _))) =
-        yaml::first_document(text(&helm["values"]))
-    {
-        release.values.push(Values::Inline { values, field: "" });
+    } else {
+        let written = text(&helm["values"]);
+        match yaml::first_document(written) {
+            Some(Ok((values @ Value::Object(_), _))) => {
+                release.values.push(Values::Inline { values, field: "" });
+            }
+            Some(Err(_)) if has_placeholder(written) => {
+                job.do_without("its helm.values, which another tool fills in".to_owned());
+            }
+            Some(Err(error)) => {
+                release.fault = Some(format!(
+                    "line {} of helm.values: {}",
+                    error.line, error.reason
+                ));
+            }
+            _ => {}
+        }
     }
     for parameter in items(&helm["parameters"]) {
         let flag = if parameter["forceString"] == true {
@@ -139,7 +154,9 @@ fn add_release(job: &mut Job, deployer: &Deployer, application: &Value, helm: &V
             }
         ));
     }
-    job.fidelity.is_partial = !items(&helm["fileParameters"]).is_empty();
+    if !items(&helm["fileParameters"]).is_empty() {
+        job.do_without("its fileParameters".to_owned());
+    }
     job.release = release;
 }
 

@@ -7,13 +7,13 @@ use serde_json::{Map, Value};
 
 use super::chart::Rendering;
 use super::fetch::Fetcher;
-use super::files::{Loaded, Manifest, Problem, files};
+use super::files::{Loaded, Problem, files};
 use super::gap::{Cause, Failure, Gap};
 use super::job::{Job, Listing, Options, Source, Tool};
 use super::kustomize;
 use super::plain::{add_found_files, is_encrypted_workload};
 use super::repository::{
-    Buildable, is_kustomization, is_left_out_of_checkout, kustomization_in, real, shown, top_of,
+    Buildable, is_kustomization, is_left_out_of_checkout, kustomization_in, real, shown,
 };
 use super::staging::{Root, Staged, Staging, read_kustomization};
 use super::unit::{Built, Unit, Values};
@@ -61,26 +61,6 @@ pub(super) fn build(job: &Job, options: &Options, fetcher: &Fetcher) -> Outcome 
     outcome
 }
 
-/// The objects of an overlay. None if it cannot be built as its own tool would.
-pub fn objects_of(overlay: &Path, options: &Options) -> Vec<Manifest> {
-    let source = Source::Local {
-        directory: real(overlay),
-        top: top_of(overlay),
-    };
-    let Outcome { unit, .. } = build(
-        &Job::new(source, Tool::Kustomize),
-        options,
-        &Fetcher::new(options),
-    );
-    let is_exact =
-        unit.built.is_some() && !unit.fidelity.is_partial && unit.loaded.problems.is_empty();
-    if is_exact {
-        unit.loaded.manifests
-    } else {
-        Vec::new()
-    }
-}
-
 struct Builder<'a> {
     job: &'a Job,
     options: &'a Options<'a>,
@@ -101,6 +81,9 @@ impl Builder<'_> {
             top: &top,
         };
         self.outcome.top = Some(top.clone());
+        for what in &self.job.unapplied {
+            self.report(Cause::NotApplied.because(what).into());
+        }
         let (is_chart, kustomization) = (
             directory.join("Chart.yaml").is_file(),
             kustomization_in(&directory),
@@ -211,6 +194,9 @@ impl Builder<'_> {
     fn render(&mut self, root: Root) -> Result<(), Failure> {
         self.outcome.used.push(root.directory.join("Chart.yaml"));
         let mut release = self.job.release.clone();
+        if let Some(fault) = release.fault.take() {
+            return Err(Failure::Fault(fault));
+        }
         let own = self.own_values_files(root)?;
         self.outcome.used.extend(own.clone());
         release

@@ -143,6 +143,10 @@ impl Rendering<'_> {
         match without {
             _ if is_unreadable => Failure::Fault(format!("helm failed: {said}")),
             Some(lack) => lack.into(),
+            // No value would define it.
+            None if has(&["template: no template "]) => {
+                Failure::Fault(format!("helm failed: {said}"))
+            }
             None if asks_for_values || (self.lacks_values && self.may_be_for_a_blank(said)) => {
                 Cause::NeedsValues
                     .because(said.trim_start_matches("Error: "))

@@ -1,6 +1,5 @@
 //! Finds the objects that deploy others, and turns each into jobs.
 
-use super::repository::shown;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,10 +9,11 @@ use super::gap::{Cause, Lack, Subject};
 use super::job::Job;
 use super::known::{Known, Surroundings};
 use super::origins::Origins;
-use super::repository::{read_text, real, tops_for};
+use super::repository::{patches_among, read_text, real, shown, tops_for};
 use super::substitution::PostBuild;
 use super::unit::{Deployer, Unit};
 use super::{application_set, argo, flux};
+use crate::k8s::json::text;
 
 /// Kinds whose controllers make workloads in ways that we do not follow.
 const OTHER_GENERATORS: [(&str, &str); 3] = [
@@ -30,6 +30,18 @@ pub fn is_deployer(manifest: &Manifest) -> bool {
             | (flux::HELM_GROUP, "HelmRelease")
             | (argo::GROUP, "Application" | "ApplicationSet")
     ) || OTHER_GENERATORS.contains(&kind)
+}
+
+/// Whether it is a Flux object that names no source, as a patch of one does not.
+pub fn lacks_source(manifest: &Manifest) -> bool {
+    [flux::KUSTOMIZE_GROUP, flux::HELM_GROUP].contains(&manifest.group.as_str())
+        && [
+            "/spec/sourceRef",
+            "/spec/chartRef",
+            "/spec/chart/spec/sourceRef",
+        ]
+        .iter()
+        .all(|field| manifest.value().pointer(field).is_none())
 }
 
 pub fn mentions_deployer(text: &str) -> bool {
@@ -115,7 +127,9 @@ impl Written {
     /// `named`: objects that are not below `roots`, such as those of standard input.
     pub fn under(roots: &[PathBuf], named: &[Manifest], top: impl Fn(&Path) -> PathBuf) -> Self {
         let (mut unit, mut config_maps) = (Unit::default(), Vec::new());
-        for file in files(roots, &mut Vec::new()) {
+        let all = files(roots, &mut Vec::new());
+        let patches = patches_among(&all);
+        for file in all {
             let text = read_text(&file).unwrap_or_default();
             if mentions_deployer(&text) {
                 unit.loaded
@@ -142,35 +156,66 @@ impl Written {
                 .add(&Loaded::from_paths(&config_maps).manifests);
         }
         for deployer in deployers_in(&unit, top) {
-            let jobs = jobs_of(&deployer, Surroundings(&[&written.known]));
-            let local: Vec<_> = jobs
-                .into_iter()
-                .flatten()
-                .filter(|job| job.local_directory().is_some())
-                .collect();
-            if deployer.manifest.group == flux::KUSTOMIZE_GROUP {
-                let place = local
-                    .first()
-                    .and_then(Job::local_directory)
-                    .map_or(real(Path::new(&*deployer.manifest.file)), Path::to_owned);
-                // A parent often patches a postBuild into all the Kustomizations below.
-                let is_inherited = deployer.object["spec"]["patches"]
-                    .to_string()
-                    .contains("postBuild");
-                let own = PostBuild::of(
-                    &deployer.object,
-                    deployer.manifest.namespace.as_deref(),
-                    Surroundings(&[&written.known]),
-                );
-                written.post_builds.entry(place).or_default().extend(
-                    own.into_iter()
-                        .chain(is_inherited.then(PostBuild::default))
-                        .map(Arc::new),
+            let file = real(Path::new(&*deployer.manifest.file));
+            let is_kustomization = deployer.manifest.group == flux::KUSTOMIZE_GROUP;
+            // With no path it would apply the whole repository, but a patch may yet give it one.
+            let is_part = patches.contains(&file)
+                || (is_kustomization && deployer.object["spec"]["path"].is_null());
+            let mut jobs = Vec::new();
+            if !is_part {
+                let all = jobs_of(&deployer, Surroundings(&[&written.known]));
+                jobs.extend(
+                    all.into_iter()
+                        .flatten()
+                        .filter(|job| job.local_directory().is_some()),
                 );
             }
-            written.jobs.extend(local);
+            if is_kustomization {
+                match jobs.first().and_then(Job::local_directory) {
+                    Some(directory) => written.add_post_build(&deployer, directory),
+                    None => written.add_unknown_variables(&deployer, file),
+                }
+            }
+            written.jobs.extend(jobs);
         }
         written
+    }
+
+    fn add_post_build(&mut self, deployer: &Deployer, directory: &Path) {
+        // A parent often patches a postBuild into all the Kustomizations below.
+        let is_inherited = deployer.object["spec"]["patches"]
+            .to_string()
+            .contains("postBuild");
+        let own = PostBuild::of(
+            &deployer.object,
+            deployer.manifest.namespace.as_deref(),
+            Surroundings(&[&self.known]),
+        );
+        let all = own.into_iter().chain(is_inherited.then(PostBuild::default));
+        self.post_builds
+            .entry(directory.to_owned())
+            .or_default()
+            .extend(all.map(Arc::new));
+    }
+
+    /// For a Kustomization that is a patch, or has a variable in its path, or applies another repository.
+    fn add_unknown_variables(&mut self, deployer: &Deployer, file: PathBuf) {
+        let spec = &deployer.object["spec"];
+        let path = text(&spec["path"]);
+        let fixed: PathBuf = path
+            .split('/')
+            .take_while(|step| !step.contains('$'))
+            .collect();
+        let is_own = path.contains('$') || spec["sourceRef"].is_null();
+        let directory = deployer.tops.first().map(|top| real(&top.join(&fixed)));
+        let directory = directory.filter(|directory| {
+            is_own && directory.is_dir() && deployer.tops.first() != Some(directory)
+        });
+        let has_variables = path.contains('$') || !spec["postBuild"].is_null();
+        for place in directory.into_iter().chain([file]) {
+            let unknown = has_variables.then(Arc::default);
+            self.post_builds.entry(place).or_default().extend(unknown);
+        }
     }
 
     pub fn is_applied_by_flux(&self, path: &Path) -> bool {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::gap::{Cause, Lack};
 use super::job::{Job, Release, RemoteChart, Source, Tool, Variables};
 use super::known::Surroundings;
-use super::repository::local_directory;
+use super::own_source::own_source;
 use super::substitution::PostBuild;
 use super::unit::{Deployer, Values};
 use crate::k8s::json::{items, text};
@@ -37,9 +37,11 @@ pub fn kustomization(deployer: &Deployer, around: Surroundings) -> Result<Job, L
             job.edits.insert(theirs.to_owned(), spec[own].clone());
         }
     }
-    job.fidelity.is_partial = ["patchesStrategicMerge", "patchesJson6902"]
-        .iter()
-        .any(|field| !spec[field].is_null());
+    for field in ["patchesStrategicMerge", "patchesJson6902"] {
+        if !spec[field].is_null() {
+            job.do_without(format!("its {field}"));
+        }
+    }
     job.variables = Variables::Own(
         PostBuild::of(
             &deployer.object,
@@ -89,7 +91,9 @@ pub fn helm_release(deployer: &Deployer, around: Surroundings) -> Result<Job, La
     let mut job = Job::new(source, Tool::Helm);
     job.namespace = target.map(str::to_owned).or(manifest.namespace.clone());
     job.variables = Variables::Own(None);
-    job.fidelity.is_partial = !items(&spec["postRenderers"]).is_empty();
+    if !items(&spec["postRenderers"]).is_empty() {
+        job.do_without("its postRenderers".to_owned());
+    }
     job.release = Release {
         name: Some(
             spec["releaseName"]
@@ -120,7 +124,8 @@ pub fn helm_release(deployer: &Deployer, around: Surroundings) -> Result<Job, La
                     .map(|(values, _)| Values::Inline { values, field: "" }),
             ),
             (None, _) => {
-                job.fidelity.is_partial = true;
+                let (kind, name) = (text(&reference["kind"]), text(&reference["name"]));
+                job.do_without(format!("the values of {kind} {name:?}"));
                 job.fidelity.has_blanks = true;
             }
         }
@@ -167,19 +172,26 @@ fn in_repository(
     around: Surroundings,
 ) -> Result<Source, Lack> {
     let object = source_object(deployer, reference, around);
-    // Flux's bootstrap gives that name to the repository that it manages itself from.
-    let url = object
-        .as_ref()
-        .ok()
-        .filter(|_| reference["name"] != "flux-system")
-        .map(|object| text(&object["url"]));
+    let url = match &object {
+        // Flux's bootstrap gives that name to the repository that it manages itself from.
+        Ok(_) if reference["name"] == "flux-system" => None,
+        // An artifact may have any name, so only its top is told by that.
+        Ok(_) if reference["kind"] != "GitRepository" && !is_top(path) => None,
+        Ok(object) => Some(text(&object["url"])),
+        Err(_) => None,
+    };
     // An artifact is cut from the repository, and usually has the name of its directory.
     let in_artifact = (reference["kind"] == "ExternalArtifact")
         .then(|| format!("{}/{path}", text(&reference["name"])));
-    if let Some((directory, top)) =
-        local_directory(&deployer.tops, in_artifact.as_deref().unwrap_or(path), url)
-    {
-        return Ok(Source::Local { directory, top });
+    let revision = object.as_ref().ok().and_then(|object| {
+        ["commit", "name", "tag", "branch"]
+            .iter()
+            .find_map(|field| object["ref"][field].as_str())
+    });
+    let revision = revision.unwrap_or("HEAD");
+    let own_path = in_artifact.as_deref().unwrap_or(path);
+    if let Some(source) = own_source(&deployer.tops, own_path, url, revision) {
+        return source;
     }
     let object = object?;
     if reference["kind"] != "GitRepository" {
@@ -189,12 +201,13 @@ fn in_repository(
             text(&object["url"])
         )));
     }
-    let revision = ["commit", "name", "tag", "branch"]
-        .iter()
-        .find_map(|field| object["ref"][field].as_str());
     Ok(Source::Git {
         url: text(&object["url"]).to_owned(),
-        revision: revision.unwrap_or("HEAD").to_owned(),
+        revision: revision.to_owned(),
         path: path.to_owned(),
     })
+}
+
+fn is_top(path: &str) -> bool {
+    path.trim_matches(['.', '/']).is_empty()
 }

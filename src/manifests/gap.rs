@@ -9,6 +9,7 @@ pub enum Cause {
     FetchFailed,
     UnknownSource,
     NeedsValues,
+    NotApplied,
     Plugin,
     Template,
     Generator,
@@ -40,6 +41,10 @@ impl Cause {
                 "Charts that need values",
                 "pass --values or --set, or pair the chart with its values in .seaworthy.yaml.",
             ),
+            Self::NotApplied => (
+                "Values and patches that were not applied, so that faults only warn",
+                "export what is deployed, as `helm get manifest` does, and check that.",
+            ),
             Self::Plugin => ("Plugins and encrypted files", PIPE),
             Self::Template => ("Templates of another tool", PIPE),
             Self::Generator => (
@@ -52,7 +57,7 @@ impl Cause {
             ),
             Self::NotInCheckout => (
                 "Files that this checkout lacks",
-                "create them, or check out the submodule, before the check.",
+                "correct the path, or create them or check out the submodule before the check.",
             ),
             Self::NoHelm => ("Charts, since helm is not on PATH", "install helm."),
             Self::NoKustomize => (

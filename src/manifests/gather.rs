@@ -2,8 +2,6 @@
 //!
 //! A chart or overlay that something deploys is built that way. Only what is left is built as it stands.
 
-use super::deployers::is_deployer;
-use super::repository::{is_kustomization, kustomization_in};
 use crate::analysis::fidelity::Fidelity;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -12,17 +10,23 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::build::{Outcome, build};
-use super::deployers::{Written, deployers_in, jobs_of, mentions_deployer};
+use super::deployers::{
+    Written, deployers_in, is_deployer, jobs_of, lacks_source, mentions_deployer,
+};
 use super::fetch::Fetcher;
 use super::files::{Loaded, Manifest, Problem, STDIN};
 use super::gap::{Cause, Gap, Subject};
 use super::job::{Job, Options, Release, Source, Tool, Variables};
 use super::known::{Known, Surroundings};
 use super::placeholders::{mark_certain, mark_template};
-use super::plain::{add_found_files, is_patch};
+use super::plain::{add_found_files, hidden_directories_note, is_patch};
 use super::project::{Exclusions, Project};
-use super::repository::{Buildable, Repository, git_root, read_text, real, shown, top_of};
+use super::repository::{
+    Buildable, Repository, git_root, is_kustomization, kustomization_in, read_text, real, shown,
+    top_of, with_overlays_for_files,
+};
 use super::substitution::substitute;
+use super::unbuilt::unbuilt_workloads;
 use super::unit::{Deployer, Unit, Values};
 use crate::k8s::kind::CustomWorkload;
 use crate::text::list;
@@ -39,6 +43,8 @@ pub struct Gathered {
     pub notes: Vec<String>,
     /// How many files.
     pub excluded: usize,
+    /// How many objects look like patches, and are used by nothing.
+    pub unused_patches: usize,
 }
 
 /// Fails if the options cannot be used.
@@ -47,6 +53,11 @@ pub fn gather(
     options: &Options,
     custom: &[CustomWorkload],
 ) -> Result<Gathered, String> {
+    // A hook is given the files that have changed, and a base is not applied as it is written.
+    let paths = &match options.only_manifests {
+        true => with_overlays_for_files(paths),
+        false => paths.to_vec(),
+    };
     let mut gathered = Gathered::default();
     let places: Vec<_> = paths
         .iter()
@@ -64,8 +75,10 @@ pub fn gather(
         exclusions = Exclusions::default();
     }
     exclusions.add(&real(Path::new(".")), options.exclude)?;
-    let mut repository = Repository::under(paths, &mut gathered.problems);
-    gathered.excluded = repository.leave_out(|path| exclusions.cover(path));
+    let is_excluded = |path: &Path| exclusions.cover(path);
+    let repository = Repository::under(paths, is_excluded, &mut gathered.problems);
+    gathered.excluded = repository.excluded;
+    gathered.notes.extend(hidden_directories_note(paths));
     if options.has_helm_flags() && repository.charts.is_empty() {
         return Err("--values, --set and --release-name are for a chart, and no directory here has a Chart.yaml".to_owned());
     }
@@ -235,12 +248,7 @@ impl Work<'_> {
                 self.custom,
             );
         }
-        // A patch of a deployer names no source.
-        manifests.retain(|manifest| {
-            !manifest.group.contains("fluxcd")
-                || manifest.json.contains("Ref\":")
-                || manifest.json.contains("\"url\":")
-        });
+        manifests.retain(|manifest| !lacks_source(manifest));
         let mut unit = Unit::default();
         unit.loaded.manifests = manifests;
         self.pending(&unit, None)
@@ -394,12 +402,16 @@ impl Work<'_> {
         outcome.unit.loaded.manifests.retain(|manifest| {
             outcome.unit.built.is_some() || !self.exclusions.cover(Path::new(&*manifest.file))
         });
+        let mut told_unset = HashSet::new();
         for manifest in &mut outcome.unit.loaded.manifests {
             substitute(manifest, &post_builds, self.custom);
             mark_certain(manifest, inherited, self.custom);
-            if matches!(job.variables, Variables::ByPlace) {
-                manifest.unset.clear();
-            }
+            // One cause is told once. What the deployer itself holds was its parent's to set.
+            manifest.unset.retain(|name| {
+                !matches!(job.variables, Variables::ByPlace)
+                    && !inherited.contains(&format!("${{{name}}}"))
+                    && told_unset.insert(name.clone())
+            });
             if !is_by_flux && let Some(placeholder) = mark_template(manifest, self.custom) {
                 outcome.gaps.push(
                     job.subject()
@@ -419,7 +431,13 @@ impl Work<'_> {
         gathered: &mut Gathered,
     ) {
         found.retain(|file| !self.used.contains(&real(file)));
-        gathered.units.extend(self.plain_units(named, &found));
+        let mut walked = Loaded::default();
+        add_found_files(&mut walked, &found, &mut self.gaps);
+        gathered.unused_patches = walked
+            .manifests
+            .extract_if(.., |manifest| is_patch(manifest))
+            .count();
+        gathered.units.extend(self.plain_units(named, walked));
         for (job, mut outcome, as_it_stands) in std::mem::take(&mut self.done) {
             // What deploys it may have turned up only later.
             let is_superseded = job.local_directory().is_some_and(|directory| {
@@ -427,8 +445,14 @@ impl Work<'_> {
             });
             if !(as_it_stands && is_superseded) {
                 gathered.gaps.append(&mut outcome.gaps);
+                outcome.unit.inputs = outcome.used;
+                outcome.unit.deployer = job.deployer;
                 gathered.units.push(outcome.unit);
             }
+        }
+        if self.options.is_under_policy {
+            let unbuilt = unbuilt_workloads(repository, &self.used, &gathered.units, self.custom);
+            gathered.units.push(unbuilt);
         }
         gathered.gaps.append(&mut self.gaps);
         gathered.gaps.sort();
@@ -454,22 +478,20 @@ impl Work<'_> {
     }
 
     /// The whole objects, and the patches that were named on the command line.
-    fn plain_units(&mut self, mut named: Loaded, found: &[PathBuf]) -> [Unit; 2] {
+    fn plain_units(&mut self, mut named: Loaded, mut walked: Loaded) -> [Unit; 2] {
         let mut patches = Unit::default();
         patches.fidelity.is_fragment = true;
         patches.loaded.manifests = named
             .manifests
             .extract_if(.., |manifest| is_patch(manifest))
             .collect();
-        let count_named = named.manifests.len();
-        let mut walked = Loaded::default();
-        add_found_files(&mut walked, found, &mut self.gaps);
-        named.manifests.extend(
-            walked
-                .manifests
-                .into_iter()
-                .filter(|manifest| !is_patch(manifest)),
-        );
+        // Whoever names a file says that it is no template, but a hook names every file.
+        let count_named = if self.options.only_manifests {
+            0
+        } else {
+            named.manifests.len()
+        };
+        named.manifests.append(&mut walked.manifests);
         named.problems.append(&mut walked.problems);
         for (index, manifest) in named
             .manifests

@@ -88,6 +88,8 @@ pub struct Release {
     pub values: Vec<Values>,
     /// Whole flags, such as `--set=a=b`.
     pub flags: Vec<String>,
+    /// Why its deployer's values cannot be read by any tool.
+    pub fault: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -110,6 +112,8 @@ pub struct Job {
     pub variables: Variables,
     pub deployer: Option<Arc<Deployer>>,
     pub fidelity: Fidelity,
+    /// What its deployer would apply, and we cannot.
+    pub unapplied: Vec<String>,
     pub has_no_load_restrictor: bool,
     /// It is a part of something that could not be built, which has been reported.
     pub is_remainder: bool,
@@ -127,8 +131,14 @@ impl Job {
             variables: Variables::default(),
             deployer: None,
             fidelity: Fidelity::default(),
+            unapplied: Vec::new(),
             is_remainder: false,
         }
+    }
+
+    pub fn do_without(&mut self, what: String) {
+        self.fidelity.is_partial = true;
+        self.unapplied.push(what);
     }
 
     pub fn local_directory(&self) -> Option<&Path> {
@@ -163,7 +173,7 @@ impl Job {
         let directory = shown(self.local_directory().unwrap_or(Path::new(".")));
         let (kind, file) = match self.tool {
             Tool::Helm => ("chart", "Chart.yaml"),
-            _ => ("kustomization", "kustomization.yaml"),
+            _ => ("overlay", "kustomization.yaml"),
         };
         Subject {
             kind: kind.to_owned(),

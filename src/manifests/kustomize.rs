@@ -65,7 +65,9 @@ pub fn run(scratch: &Path, staged: &Staged, limit: Duration) -> Result<String, F
 
 fn explain(said: &str, staged: &Staged) -> Failure {
     // A patch may have lost its target with what we took out.
-    if let Some(lack) = staged.lacks.first() {
+    if let Some(lack) = staged.lacks.first()
+        && !said.contains("unknown field")
+    {
         return lack.clone().into();
     }
     for file in &staged.files {

@@ -18,9 +18,9 @@ static CERTAIN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is fixed")
 });
 
-/// Those of envsubst and of template engines. A script may hold the same text.
+/// Those of envsubst, sed and template engines. A script may hold the same text.
 static POSSIBLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\$\{\{?[^"{}\\]+\}\}?|\$[A-Z_][A-Z0-9_]+|\{\{[^{}]+\}\}"#)
+    Regex::new(r#"\$\{\{?[^"{}\\]+\}\}?|\$[A-Z_][A-Z0-9_]+|\{\{[^{}]+\}\}|__[A-Z][A-Z0-9_]*__"#)
         .expect("the pattern is fixed")
 });
 
@@ -44,6 +44,15 @@ pub fn mark_certain(manifest: &mut Manifest, inherited: &[String], custom: &[Cus
             .filter(|reference| manifest.json.contains(*reference))
             .cloned(),
     );
+    if !found.is_empty() {
+        let object = manifest.value();
+        store_with_unresolved(manifest, object.clone(), &object, found, custom);
+    }
+}
+
+/// For an object that may be a template.
+pub fn mark_possible(manifest: &mut Manifest, custom: &[CustomWorkload]) {
+    let found = all(&POSSIBLE, &manifest.json);
     if !found.is_empty() {
         let object = manifest.value();
         store_with_unresolved(manifest, object.clone(), &object, found, custom);
@@ -75,9 +84,8 @@ pub fn mark_template(manifest: &mut Manifest, custom: &[CustomWorkload]) -> Opti
         };
     let mut placeholders = strict.iter().flat_map(|text| all(&POSSIBLE, text));
     let first = placeholders.find(|found| !manifest.unresolved.contains(found))?;
-    let mut found = all(&POSSIBLE, &manifest.json);
-    found.push(first.clone());
-    store_with_unresolved(manifest, object.clone(), &object, found, custom);
+    mark_possible(manifest, custom);
+    manifest.unresolved.push(first.clone());
     Some(first)
 }
 

@@ -1,14 +1,17 @@
 //! Reads plain files, and passes over those in a directory that are not meant to be applied as they are.
 
+use std::collections::BTreeSet;
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::files::{Loaded, Manifest, STDIN};
+use super::files::{Loaded, Manifest, STDIN, files};
 use super::gap::{Cause, Gap, Subject};
-use super::repository::{kustomization_in, read_text};
+use super::repository::{kustomization_in, read_text, tidy};
 use crate::k8s::json::{items, pointer};
 use crate::k8s::workload::Workload;
+use crate::text::list;
 
 const TEMPLATE_MARKS: [&str; 5] = ["{{", "{%", "<%", "${", "%{"];
 /// How far above a patch its kustomization is looked for.
@@ -43,6 +46,36 @@ pub fn add_found_files(loaded: &mut Loaded, files: &[PathBuf], gaps: &mut Vec<Ga
         loaded.manifests.append(&mut own.manifests);
         loaded.problems.append(&mut own.problems);
     }
+}
+
+/// The walk enters no hidden directory. Some repositories keep their manifests in one at the top, such as `.k8s`.
+pub fn hidden_directories_note(paths: &[PathBuf]) -> Option<String> {
+    let holds_workload = |directory: &PathBuf| {
+        let all = files(std::slice::from_ref(directory), &mut Vec::new());
+        let mut texts = all.iter().filter_map(|file| read_text(file).ok());
+        texts.any(|text| may_be_manifest(&text) && text.contains("containers:"))
+    };
+    let is_hidden = |entry: &DirEntry| {
+        let name = entry.file_name();
+        name != ".git"
+            && name.as_encoded_bytes().starts_with(b".")
+            && entry.file_type().is_ok_and(|kind| kind.is_dir())
+    };
+    let entries = paths
+        .iter()
+        .flat_map(|path| path.read_dir().into_iter().flatten().flatten());
+    let names: BTreeSet<_> = entries
+        .filter(is_hidden)
+        .map(|entry| tidy(&entry.path()))
+        .filter(|directory| !paths.contains(directory) && holds_workload(directory))
+        .map(|directory| directory.display().to_string())
+        .collect();
+    (!names.is_empty()).then(|| {
+        format!(
+            "Hidden directories are left out. To check the workloads in {}, add that to the paths.",
+            list(names)
+        )
+    })
 }
 
 fn may_be_manifest(text: &str) -> bool {

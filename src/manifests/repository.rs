@@ -9,6 +9,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::files::{Problem, files};
+use crate::k8s::json::items;
 use crate::k8s::yaml;
 
 const KUSTOMIZATION_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -20,6 +21,8 @@ pub struct Repository {
     pub plain: Vec<PathBuf>,
     /// Every manifest under the paths.
     pub all: Vec<PathBuf>,
+    /// How many files.
+    pub excluded: usize,
 }
 
 pub struct Buildable {
@@ -117,40 +120,6 @@ pub fn tops_for(place: &Path, top: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// The directory that a deployer's path names here, and its top. A fork or a mirror has another URL, so it goes by the path.
-pub fn local_directory(
-    tops: &[PathBuf],
-    path: &str,
-    url: Option<&str>,
-) -> Option<(PathBuf, PathBuf)> {
-    let path = tidy(Path::new(path.trim_start_matches('/')));
-    let outermost = tops.first()?;
-    if path == Path::new(".") {
-        // Every repository has that path.
-        let is_this = url.is_none_or(|url| is_own_url(outermost, url))
-            || outermost.join("Chart.yaml").is_file();
-        return is_this.then(|| (outermost.clone(), outermost.clone()));
-    }
-    let mut candidates = tops.iter().map(|top| (real(&top.join(&path)), top.clone()));
-    candidates.find(|(directory, _)| directory.is_dir() && directory.starts_with(outermost))
-}
-
-fn is_own_url(top: &Path, url: &str) -> bool {
-    let name = url
-        .trim_end_matches('/')
-        .trim_end_matches(".git")
-        .rsplit('/')
-        .next()
-        .unwrap_or_default();
-    let is_remote = |line: &str| {
-        line.trim()
-            .trim_end_matches(".git")
-            .ends_with(&format!("/{name}"))
-    };
-    top.ends_with(name)
-        || read_text(&top.join(".git/config")).is_ok_and(|config| config.lines().any(is_remote))
-}
-
 /// Whether a missing file is one that a pipeline would have: git ignores it, it is in a submodule, or it is made from another.
 pub fn is_left_out_of_checkout(path: &Path, top: &Path) -> bool {
     let Some(existing) = path
@@ -168,8 +137,11 @@ pub fn is_left_out_of_checkout(path: &Path, top: &Path) -> bool {
         .map(|entry| entry.file_name())
         .collect();
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_made_from =
-        |other: &std::ffi::OsString| other.to_string_lossy().starts_with(&format!("{name}."));
+    let is_made_from = |other: &std::ffi::OsString| {
+        let other = other.to_string_lossy();
+        let ending = other.strip_prefix(&format!("{name}."));
+        ending.is_some_and(|ending| !["bak", "old", "orig"].contains(&ending))
+    };
     let is_ignored = || {
         output_of(
             Command::new("git")
@@ -197,17 +169,54 @@ impl Buildable {
 }
 
 impl Repository {
-    /// Returns how many files that leaves out.
-    pub fn leave_out(&mut self, is_excluded: impl Fn(&Path) -> bool) -> usize {
+    pub fn under(
+        paths: &[PathBuf],
+        is_excluded: impl Fn(&Path) -> bool,
+        problems: &mut Vec<Problem>,
+    ) -> Self {
+        let mut found = Self::sort(paths, problems);
+        found.leave_out(is_excluded);
+        found.keep_outermost_overlays(paths);
+        found
+            .charts
+            .retain(|chart| read_yaml(&chart.directory.join("Chart.yaml"))["type"] != "library");
+        found
+    }
+
+    fn leave_out(&mut self, is_excluded: impl Fn(&Path) -> bool) {
         self.charts
             .retain(|chart| !is_excluded(&chart.directory.join("Chart.yaml")));
         self.overlays
             .retain(|overlay| !is_excluded(&overlay.files[0]));
         self.plain.retain(|file| !is_excluded(file));
-        self.all.extract_if(.., |file| is_excluded(file)).count()
+        self.excluded = self.all.extract_if(.., |file| is_excluded(file)).count();
     }
 
-    pub fn under(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Self {
+    /// A base is built as a part of what includes it, unless it is one of the paths.
+    fn keep_outermost_overlays(&mut self, paths: &[PathBuf]) {
+        self.overlays
+            .retain(|overlay| read_yaml(&overlay.files[0])["kind"] != "Component");
+        let inputs =
+            |overlay: &Buildable| Vec::from_iter(overlay.files[1..].iter().map(|file| real(file)));
+        let included: HashSet<_> = self.overlays.iter().flat_map(inputs).collect();
+        let is_base = |overlay: &mut Buildable| {
+            included.contains(&real(&overlay.files[0]))
+                && !paths
+                    .iter()
+                    .any(|path| real(path) == real(&overlay.directory))
+        };
+        let bases: Vec<_> = self.overlays.extract_if(.., is_base).collect();
+        let mut built: HashSet<_> = self.overlays.iter().flat_map(inputs).collect();
+        // Kustomizations that include each other have no outermost one.
+        for base in bases {
+            if !built.contains(&real(&base.files[0])) {
+                built.extend(inputs(&base));
+                self.overlays.push(base);
+            }
+        }
+    }
+
+    fn sort(paths: &[PathBuf], problems: &mut Vec<Problem>) -> Self {
         let all = files(paths, problems);
         let is_in_a_named_directory = |file: &&PathBuf| {
             paths
@@ -260,21 +269,6 @@ impl Repository {
             .cloned()
             .collect();
         found.all = all;
-
-        let included: HashSet<_> = found
-            .overlays
-            .iter()
-            .flat_map(|overlay| overlay.files.iter().skip(1))
-            .map(|file| real(file))
-            .collect();
-        let is_named = |directory: &Path| paths.iter().any(|path| real(path) == real(directory));
-        found.overlays.retain(|Buildable { directory, files }| {
-            read_yaml(&files[0])["kind"] != "Component"
-                && (is_named(directory) || !included.contains(&real(&files[0])))
-        });
-        found
-            .charts
-            .retain(|chart| read_yaml(&chart.directory.join("Chart.yaml"))["type"] != "library");
         found
     }
 }
@@ -287,8 +281,7 @@ fn is_read_by_helm(path: &Path, chart: &Path) -> bool {
 
 /// A plain manifest beside a chart is applied by something else, and so is checked by itself.
 pub fn belongs_to_chart(file: &Path, chart: &Path) -> bool {
-    let is_plain_manifest = |bytes: Vec<u8>| {
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let is_plain_manifest = |text: String| {
         // A template is seldom valid YAML, and a values file has no kind.
         let is_object = |document: &yaml::Document| {
             document
@@ -303,7 +296,7 @@ pub fn belongs_to_chart(file: &Path, chart: &Path) -> bool {
             && !has_template_action(&text)
     };
     file.starts_with(chart)
-        && (is_read_by_helm(file, chart) || !std::fs::read(file).is_ok_and(is_plain_manifest))
+        && (is_read_by_helm(file, chart) || !read_text(file).is_ok_and(is_plain_manifest))
 }
 
 /// Whether a line is one that only a template engine could read.
@@ -350,4 +343,40 @@ fn strings_in<'a>(value: &'a Value, found: &mut Vec<&'a str>) {
         Value::Object(map) => map.values().for_each(|inner| strings_in(inner, found)),
         _ => {}
     }
+}
+
+/// The paths, with each file that overlays are built from replaced by the outermost of those.
+pub fn with_overlays_for_files(paths: &[PathBuf]) -> Vec<PathBuf> {
+    let tops: BTreeSet<_> = paths.iter().filter_map(|path| git_root(path)).collect();
+    let overlays = Repository::under(&Vec::from_iter(tops), |_| false, &mut Vec::new()).overlays;
+    let mut found = BTreeSet::new();
+    for path in paths {
+        let file = real(path);
+        let users: Vec<_> = overlays
+            .iter()
+            .filter(|overlay| overlay.files.contains(&file))
+            .map(|overlay| shown(&overlay.directory))
+            .collect();
+        found.extend(if users.is_empty() {
+            vec![path.clone()]
+        } else {
+            users
+        });
+    }
+    found.into_iter().collect()
+}
+
+/// The files that the kustomizations among these name as patches.
+pub fn patches_among(files: &[PathBuf]) -> HashSet<PathBuf> {
+    let mut found = HashSet::new();
+    for file in files.iter().filter(|file| is_kustomization(file)) {
+        let kustomization = read_yaml(file);
+        let entries =
+            ["patches", "patchesStrategicMerge"].map(|field| items(&kustomization[field]));
+        for entry in entries.into_iter().flatten() {
+            let path = entry.as_str().or(entry["path"].as_str());
+            found.extend(path.map(|path| real(&file.with_file_name(path))));
+        }
+    }
+    found
 }

@@ -17,6 +17,9 @@ pub struct Unit {
     /// `None` for plain files.
     pub built: Option<Arc<Built>>,
     pub fidelity: Fidelity,
+    /// The files that its build has read, even if that failed. A chart counts by its Chart.yaml.
+    pub inputs: Vec<PathBuf>,
+    pub deployer: Option<Arc<Deployer>>,
 }
 
 pub struct Built {

@@ -181,6 +181,9 @@ pub struct Report {
     /// In `check`: how many files were excluded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excluded: Option<usize>,
+    /// In `check`: how many parts of workloads lie beside a kustomization that does not use them.
+    #[serde(skip)]
+    pub unused_patches: usize,
     /// What the policy was made of.
     pub policy: String,
     /// In an audit: the workloads whose pods are failing, with or without a finding.
@@ -315,16 +318,20 @@ impl Report {
         let Some(excluded) = self.excluded else {
             return String::new();
         };
-        let parts = [
-            counts_by_kind(&self.left_out),
-            counted(excluded, "excluded file"),
-        ];
-        match (self.left_out.is_empty(), excluded) {
-            (true, 0) if self.errors.is_empty() => " No file was left out.".to_owned(),
-            (true, 0) => " No other file was left out.".to_owned(),
-            (true, _) => format!(" Left out: {}.", parts[1]),
-            (false, 0) => format!(" Left out, wholly or in part: {}.", parts[0]),
-            (false, _) => format!(" Left out, wholly or in part: {}.", parts.join(", ")),
+        let mut parts = vec![counts_by_kind(&self.left_out)];
+        for (count, noun) in [
+            (excluded, "excluded file"),
+            (self.unused_patches, "incomplete workload"),
+        ] {
+            parts.extend((count > 0).then(|| counted(count, noun)));
+        }
+        parts.retain(|part| !part.is_empty());
+        let parts = parts.join(", ");
+        match (parts.is_empty(), self.left_out.is_empty()) {
+            (true, _) if self.errors.is_empty() => " No file was left out.".to_owned(),
+            (true, _) => " No other file was left out.".to_owned(),
+            (false, true) => format!(" Left out: {parts}."),
+            (false, false) => format!(" Left out, wholly or in part: {parts}."),
         }
     }
 

@@ -95,7 +95,10 @@ fn a_chart_is_checked_only_as_it_is_deployed_and_findings_point_at_the_values() 
     );
     assert_eq!(
         findings(&tree.seaworthy("check . -ojson").ok()),
-        ["warn resource-unit chart/templates/web.yaml:14"]
+        [
+            "warn resource-unit chart/templates/web.yaml:14",
+            "warn not-checked release.json:5"
+        ]
     );
 
     tree.write(
@@ -122,7 +125,11 @@ fn a_blank_default_is_no_fault_and_a_broken_template_is() {
     let tree = with_chart(&[("chart/templates/web.yaml", &template)]);
     assert_eq!(findings(&tree.seaworthy("check . -ojson").ok()), [""; 0]);
     assert_eq!(tree.seaworthy("check . --set release=a").code, 1);
-    for broken in ["a: {{ .Values.memory", "a: b: {{ .Values.memory }}"] {
+    for broken in [
+        "a: {{ .Values.memory",
+        "a: b: {{ .Values.memory }}",
+        "a: {{ include \"absent\" . }}",
+    ] {
         tree.write("chart/templates/web.yaml", broken);
         let reply = tree.seaworthy("check .");
         assert!(

@@ -31,6 +31,7 @@ mod registries;
 mod registry_quirks;
 mod released;
 mod repositories;
+mod repository_layouts;
 mod secrets;
 mod server;
 mod storms;

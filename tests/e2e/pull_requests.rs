@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::*;
-use crate::tree::Tree;
+use crate::tree::{Tree, findings};
 
 #[test]
 fn nothing_among_the_files_loosens_a_given_policy() {
@@ -63,6 +63,143 @@ fn nothing_among_the_files_loosens_a_given_policy() {
         ],
         [0, 1]
     );
+}
+
+#[test]
+fn no_added_file_hides_a_workload_from_a_given_policy() {
+    const CHART: &str = "{apiVersion: v2, name: web, version: 1.0.0}";
+    let many = merged(
+        deployment("app", json!({})),
+        json!({"spec": {"replicas": 500}}),
+    )
+    .to_string();
+    let check = |files: &[(&str, &str)]| {
+        let tree = Tree::of(files);
+        tree.write(".ci.yaml", "");
+        findings(&tree.seaworthy("check . --policy .ci.yaml -o json"))
+    };
+    let cases: [(&str, &[(&str, &str)]); 6] = [
+        (
+            "app.yaml",
+            &[
+                (
+                    "kustomization.yaml",
+                    "{resources: [s.yaml], commonAnnotations: {a: app.yaml}}",
+                ),
+                ("s.yaml", &secret("s", "a").to_string()),
+            ],
+        ),
+        (
+            "app.yaml",
+            &[(
+                "kustomization.yaml",
+                "{kind: Component, resources: [app.yaml]}",
+            )],
+        ),
+        (
+            "templates/app.yaml",
+            &[(
+                "Chart.yaml",
+                "{apiVersion: v2, name: web, version: 1.0.0, type: library}",
+            )],
+        ),
+        (
+            "templates/app.yaml",
+            &[("Chart.yaml", CHART), (".helmignore", "app.yaml")],
+        ),
+        ("charts/_k8s/app.yaml", &[("Chart.yaml", CHART)]),
+        // What the chart does render is told once.
+        (
+            "templates/app.yaml",
+            &[
+                ("Chart.yaml", CHART),
+                (
+                    "templates/b.yaml",
+                    &deployment("{{ .Release.Name }}", json!({})).to_string(),
+                ),
+            ],
+        ),
+    ];
+    for (file, added) in cases {
+        assert_eq!(
+            check(&[&[(file, many.as_str())], added].concat()),
+            [format!("deny replica-ceiling {file}:1")],
+            "{added:?}"
+        );
+    }
+
+    let rollout = custom(
+        "argoproj.io/v1alpha1",
+        "Rollout",
+        "app",
+        json!({"replicas": 500}),
+    );
+    let entry = json!({"group": "argoproj.io", "kind": "Rollout", "resource": "rollouts", "replicas": "spec.nothing"});
+    let policy = object(
+        "Policy",
+        "mine",
+        json!({"apiVersion": "seaworthy.dev/v1alpha1", "workloads": [entry]}),
+    );
+    assert_eq!(
+        check(&[
+            ("app.yaml", &rollout.to_string()),
+            ("policy.yaml", &policy.to_string())
+        ]),
+        ["deny replica-ceiling app.yaml:1"]
+    );
+}
+
+#[test]
+fn fix_knows_the_patches_of_deployers_and_every_copy_of_a_base() {
+    let container = json!({
+        "command": ["sh", "-c", "date > /var/cache/app/now; exec app"],
+        "securityContext": {"readOnlyRootFilesystem": true},
+    });
+    let base = serde_saphyr::to_string(&deployment("app", container)).unwrap();
+    let mount = json!({"volumeMounts": [{"name": "data", "mountPath": "/var/cache"}]});
+    let claim = json!({"spec": {"template": {"spec": {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}}}});
+    let patches = json!([{"patch": merged(deployment("app", mount), claim).to_string()}]);
+    let flux = custom(
+        "kustomize.toolkit.fluxcd.io/v1",
+        "Kustomization",
+        "prod",
+        json!({"path": "base", "sourceRef": {"kind": "GitRepository", "name": "own"}, "patches": patches}),
+    );
+    let argo = custom(
+        "argoproj.io/v1alpha1",
+        "Application",
+        "prod",
+        json!({"source": {"repoURL": "https://git.test/own", "path": "base", "kustomize": {"patches": patches}}}),
+    );
+    let production =
+        json!({"resources": ["../base"], "namePrefix": "production-", "patches": patches});
+    let cases: [(&[(&str, &str)], bool); 4] = [
+        (&[], true),
+        (&[("flux.yaml", &flux.to_string())], false),
+        (&[("argo.yaml", &argo.to_string())], false),
+        (
+            &[
+                (
+                    "all/kustomization.yaml",
+                    "resources: [../dev, ../production]",
+                ),
+                (
+                    "dev/kustomization.yaml",
+                    "{resources: [../base], namePrefix: dev-}",
+                ),
+                ("production/kustomization.yaml", &production.to_string()),
+            ],
+            false,
+        ),
+    ];
+    for (users, is_fixed) in cases {
+        let tree = Tree::of(users);
+        tree.write("base/kustomization.yaml", "resources: [app.yaml]");
+        tree.write("base/app.yaml", &base);
+        let said = tree.seaworthy("fix .").ok().stderr;
+        assert_eq!(tree.read("base/app.yaml") != base, is_fixed, "{said}");
+        assert_eq!(said.contains("does not need that"), !is_fixed, "{said}");
+    }
 }
 
 #[test]
