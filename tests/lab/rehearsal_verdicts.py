@@ -4,6 +4,8 @@
     rehearsal_verdicts.py SEAWORTHY [TEST...]
 """
 import json
+import os
+import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -123,11 +125,15 @@ def in_audit_mode_nobody_waits_and_the_history_tells() -> None:
 
 def a_late_death_of_an_update_becomes_an_event() -> None:
     start(workload("late", readinessProbe={"httpGet": {"port": 8080}, "periodSeconds": 1}))
-    reply = apply(workload("late", args=DIES, pod={"nodeSelector": {"late": "true"}}))
+    # The lab has a process namespace of its own, so this is the lab's kubelet.
+    kubelet = int(helm.run("pgrep", "-x", "kubelet"))
+    os.kill(kubelet, signal.SIGSTOP)
+    try:
+        reply = apply(workload("late", args=DIES))
+    finally:
+        os.kill(kubelet, signal.SIGCONT)
     assert not reply.returncode and "an Event follows" in reply.stderr, reply.stderr
-    helm.run("kubectl", "label", "nodes", "--all", "late=true")
     lab.until("it has an Event", lambda: "before its rehearsal had ended" in get("events", "--field-selector=involvedObject.name=late"))
-    helm.run("kubectl", "label", "nodes", "--all", "late-")
 
 
 if __name__ == "__main__":
