@@ -9,7 +9,7 @@ use jiff::civil::Date;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{ListParams, ObjectMeta, PostParams};
-use kube::{Api, Client, Resource};
+use kube::{Api, Client, Resource, ResourceExt};
 
 use super::record::{FormatError, KEPT_DAYS, OPEN_DAYS, Record, VERSION};
 use crate::cluster::client::describe;
@@ -37,6 +37,7 @@ pub enum StoreError {
 
 pub struct Store {
     api: Api<ConfigMap>,
+    namespace: String,
     name: String,
 }
 
@@ -98,6 +99,7 @@ impl Store {
     pub fn new(client: Client, namespace: &str, name: String) -> Self {
         Self {
             api: Api::namespaced(client, namespace),
+            namespace: namespace.to_owned(),
             name,
         }
     }
@@ -117,8 +119,27 @@ impl Store {
 
     /// The open days, with the object that [`Self::write`] is to replace.
     pub async fn read(&self) -> Result<(Record, ConfigMap), StoreError> {
-        let map = self.get_or_new(&self.name, OF_OPEN_DAYS).await?;
+        let mut map = self.get_or_new(&self.name, OF_OPEN_DAYS).await?;
+        if map.metadata.resource_version.is_none() {
+            self.let_chart_adopt(&mut map);
+        }
         Ok((record_in(&map)?, map))
+    }
+
+    /// The chart has a ConfigMap of this name, and Helm refuses to install over one without these marks.
+    fn let_chart_adopt(&self, map: &mut ConfigMap) {
+        let Some(release) = self.name.strip_suffix("-history") else {
+            return;
+        };
+        map.labels_mut()
+            .insert("app.kubernetes.io/managed-by".to_owned(), "Helm".to_owned());
+        map.annotations_mut().extend([
+            ("meta.helm.sh/release-name".to_owned(), release.to_owned()),
+            (
+                "meta.helm.sh/release-namespace".to_owned(),
+                self.namespace.clone(),
+            ),
+        ]);
     }
 
     /// Moves each day that no longer changes out of the record. One that is moved twice is the same both times.
