@@ -132,7 +132,12 @@ pub fn is_patch(manifest: &Manifest) -> bool {
     let is_bare = !["image", "selector", "scaleTargetRef"]
         .iter()
         .any(|field| manifest.json.contains(&format!("\"{field}\":")));
-    manifest.json.contains("\"$patch\":") || (!is_whole && (is_bare || is_near_kustomization()))
+    let has_directive = manifest.json.contains("\"$patch\":");
+    if is_whole {
+        has_directive && is_near_kustomization()
+    } else {
+        has_directive || is_bare || is_near_kustomization()
+    }
 }
 
 fn is_whole(workload: &Workload, object: &Value) -> bool {

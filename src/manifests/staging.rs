@@ -113,6 +113,7 @@ impl Staging<'_> {
     ) -> Result<usize, Failure> {
         let index = self.found.directories.len();
         self.found.directories.push(root.directory.to_owned());
+        self.found.done.insert(root.directory.to_owned(), None);
         self.found.files.extend(kustomization_in(root.directory));
         let mut take = |name: &str| match fields.remove(name) {
             Some(Value::Array(entries)) => Ok(entries),
@@ -236,7 +237,6 @@ impl Staging<'_> {
                 let file = kustomization_in(root.directory).ok_or_else(|| {
                     Cause::FetchFailed.because(format!("{name} has no kustomization"))
                 })?;
-                self.found.done.insert(root.directory.to_owned(), None);
                 self.found.depth += 1;
                 let staged =
                     read_kustomization(&file).and_then(|fields| self.kustomization(root, fields));

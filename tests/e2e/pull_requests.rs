@@ -128,6 +128,15 @@ fn no_added_file_hides_a_workload_from_a_given_policy() {
         );
     }
 
+    let disguised = merged(
+        serde_json::from_str(&many).unwrap(),
+        json!({"metadata": {"managedFields": [{"fieldsV1": {"$patch": "a"}}]}}),
+    );
+    assert_eq!(
+        check(&[("app.yaml", &disguised.to_string())]),
+        ["deny replica-ceiling app.yaml:1"]
+    );
+
     let rollout = custom(
         "argoproj.io/v1alpha1",
         "Rollout",

@@ -153,7 +153,8 @@ fn a_fault_is_not_taken_for_a_lack_of_means() {
     let cases: [(&[(&str, &str)], &str); 4] = [
         (
             &[
-                ("a/kustomization.yaml", "resources: [../b]"),
+                ("a/kustomization.yaml", "resources: [../b, pod.yaml]"),
+                ("a/pod.yaml", &pod("web", json!({})).to_string()),
                 ("b/kustomization.yaml", "resources: [../a]"),
             ],
             "includes itself",
