@@ -142,14 +142,14 @@ pub fn evaluate(
         }
         let old = run.on(previous, None, trace);
         trace.notes.truncate(told);
+        let only_scales_down = request.only_scales_down();
         // The ceiling compares the counts itself, and reports only a rise.
         for new in found
             .iter_mut()
             .filter(|new| new.finding.certainty != Certainty::OverLimit)
         {
-            let is_unchanged = |old: &Found| {
-                old.finding.inputs == new.finding.inputs || request.only_scales_down()
-            };
+            let is_unchanged =
+                |old: &Found| old.finding.inputs == new.finding.inputs || only_scales_down;
             // A stopped workload was only warned of, but a custom rule has had its say.
             let is_judged_anew =
                 request.is_started_by_hand(policy) && !policy.has_custom_rule(&new.rule);

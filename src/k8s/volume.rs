@@ -93,6 +93,13 @@ pub struct ClaimSpec {
     pub data_source_ref: Marker,
 }
 
+impl ClaimSpec {
+    /// Whether Pods on several nodes may mount it at once.
+    pub fn is_shared(&self) -> bool {
+        self.access_modes.iter().any(|mode| mode.ends_with("Many"))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Ephemeral {

@@ -34,14 +34,17 @@ pub fn is_deployer(manifest: &Manifest) -> bool {
 
 /// Whether it is a Flux object that names no source, as a patch of one does not.
 pub fn lacks_source(manifest: &Manifest) -> bool {
-    [flux::KUSTOMIZE_GROUP, flux::HELM_GROUP].contains(&manifest.group.as_str())
-        && [
-            "/spec/sourceRef",
-            "/spec/chartRef",
-            "/spec/chart/spec/sourceRef",
-        ]
-        .iter()
-        .all(|field| manifest.value().pointer(field).is_none())
+    if ![flux::KUSTOMIZE_GROUP, flux::HELM_GROUP].contains(&manifest.group.as_str()) {
+        return false;
+    }
+    let object = manifest.value();
+    [
+        "/spec/sourceRef",
+        "/spec/chartRef",
+        "/spec/chart/spec/sourceRef",
+    ]
+    .iter()
+    .all(|field| object.pointer(field).is_none())
 }
 
 pub fn mentions_deployer(text: &str) -> bool {

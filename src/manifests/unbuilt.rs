@@ -41,10 +41,12 @@ pub fn unbuilt_workloads(
         if built.contains(manifest.json.as_str()) || !is_workload(manifest) {
             return false;
         }
-        let is_template = mark_template(manifest, custom).is_some();
+        if mark_template(manifest, custom).is_some() {
+            return false;
+        }
         mark_certain(manifest, &[], custom);
         mark_possible(manifest, custom);
-        !is_template
+        true
     });
     unit
 }

@@ -136,7 +136,8 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
                     || located.file != Lookup::Present(FileKind::Directory)
             };
             (!(holds_a_mount || may_be_read && has_content())).then(|| {
-                let directory = if used.shape == Shape::Directory || parent(&used.path) == "/" {
+                let is_file_at_top = used.shape != Shape::Directory && parent(&used.path) == "/";
+                let directory = if used.shape == Shape::Directory || is_file_at_top {
                     &used.path
                 } else {
                     parent(&used.path)
@@ -144,9 +145,10 @@ fn unwritable(files: FileView, used: &PathUse, located: &Located) -> Option<Find
                 let evidence = "readOnlyRootFilesystem is true, and no volume is mounted there.".to_owned();
                 // Without the image, a VOLUME or a link may make it writable.
                 let certainty = if files.layers().is_some() { if_needed } else { Certainty::Probable };
-                let fix = match used.shape == Shape::Directory || parent(&used.path) != "/" {
-                    true => format!("mount an emptyDir at {directory}."),
-                    false => "mount an emptyDir, such as at /tmp, and write there.".to_owned(),
+                let fix = if is_file_at_top {
+                    "mount an emptyDir, such as at /tmp, and write there.".to_owned()
+                } else {
+                    format!("mount an emptyDir at {directory}.")
                 };
                 finding(certainty, evidence, fix)
                     .patch(scratch_patch(files, directory))

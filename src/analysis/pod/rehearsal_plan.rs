@@ -134,8 +134,7 @@ impl Plan {
                         .as_ref()
                         .is_none_or(|class| *class == volume.storage_class_name)
             };
-            let is_filled_by_another = mount.spec.read_only
-                || claim.access_modes.iter().any(|mode| mode.ends_with("Many"));
+            let is_filled_by_another = mount.spec.read_only || claim.is_shared();
             !is_filled_by_another && scope.cluster.any(may_be_bound).is_absent()
         });
         let doubt = format!(

@@ -53,13 +53,12 @@ pub fn fresh_disk(scope: &Scope, mount: &Mount) -> Option<String> {
                 .1
         }
     };
-    let is_shared = claim.access_modes.iter().any(|mode| mode.ends_with("Many"));
     let is_block = scope
         .settings
         .block_provisioners
         .iter()
         .any(|pattern| glob(pattern, &provisioner));
-    (is_block && !is_shared).then_some(provisioner)
+    (is_block && !claim.is_shared()).then_some(provisioner)
 }
 
 /// Whether the claim names no class, and the cluster has neither a default one nor a volume without a class.
